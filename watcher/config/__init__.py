@@ -1,0 +1,1 @@
+"""A watch's settings: their names, their files and their checks."""

@@ -1,0 +1,1 @@
+"""Bytes to Document: decoding, formats, blocks and Markdown."""

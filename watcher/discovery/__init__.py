@@ -1,0 +1,1 @@
+"""Which addresses a run fetches, and in what order."""

@@ -1,0 +1,34 @@
+"""Errors that a person can mend. Each message is one sentence: the cause, then the mend."""
+
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    OK = 0
+    CHANGED = 1
+    USAGE = 2
+    FAILED = 3
+
+
+class WatcherError(Exception):
+    """The base of every error that watcher raises on purpose."""
+
+    exit_code = ExitCode.FAILED
+
+
+class UsageError(WatcherError):
+    """A bad argument, setting, store or folder."""
+
+    exit_code = ExitCode.USAGE
+
+
+class NotFoundError(UsageError):
+    """No such watch, page or run."""
+
+
+class AlreadyRunningError(WatcherError):
+    """The watch is being run by another process or thread."""
+
+
+class UnreadableError(WatcherError):
+    """One page or sitemap cannot be read. The message is a short reason, in lower case."""

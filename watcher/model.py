@@ -1,0 +1,167 @@
+"""The records that watcher tells people about. Their field names are the JSON keys."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, Literal, TypedDict
+
+import msgspec
+
+from watcher.errors import ExitCode
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+    MOVED = "moved"
+    SITEWIDE = "sitewide"
+    UNREACHABLE = "unreachable"
+    RECOVERED = "recovered"
+
+
+class Category(StrEnum):
+    STRUCTURAL = "structural"
+    BODY = "body"
+    BOTH = "both"
+
+
+class PageStatus(StrEnum):
+    BASELINE = "baseline"
+    ADDED = "added"
+    REMOVED = "removed"
+    MOVED = "moved"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    SUPPRESSED = "suppressed"
+    PENDING = "pending"
+    UNVERIFIED = "unverified"
+    FAILED = "failed"
+
+
+class StoppedBy(StrEnum):
+    MAX_PAGES = "max_pages"
+    MAX_SECONDS = "max_seconds"
+    CANCELLED = "cancelled"
+    ERROR = "error"
+
+    @property
+    def cut_short(self) -> bool:
+        """A run that is cut short records nothing; one that ends at a limit counts."""
+        return self in (StoppedBy.CANCELLED, StoppedBy.ERROR)
+
+
+class SectionChange(TypedDict):
+    """`before` and `after` are Markdown, and hold only the blocks that differ."""
+
+    heading: str
+    path: list[str]
+    kind: Literal["added", "removed", "edited"]
+    before: str
+    after: str
+
+
+class FieldChange(TypedDict):
+    """Plain text; `noindex` is "true" or "false"."""
+
+    before: str
+    after: str
+
+
+class Record:
+    def to_dict(self) -> dict[str, Any]:
+        """The record as plain JSON values."""
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return plain
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change(Record):
+    """One entry that a person is told about."""
+
+    id: str = ""
+    cursor: int = 0
+    watch: str = ""
+    run: int = 0
+    detected_at: str = ""
+    kind: ChangeKind
+    category: Category | None = None
+    url: str
+    title: str = ""
+    before_hash: str | None = None
+    after_hash: str | None = None
+    backfill: bool = False
+    fields: dict[str, FieldChange] = field(default_factory=dict)
+    sections: list[SectionChange] = field(default_factory=list)
+    to: str | None = None
+    pages: list[str] = field(default_factory=list)
+    note: str | None = None
+    """What the sections cannot say: why pages are unreachable, or that a file's bytes differ."""
+
+
+@dataclass(frozen=True)
+class HeldBack(Record):
+    """A difference that was not told, in plain text, and the rule that held it back."""
+
+    rule: str
+    before: str
+    after: str
+    heading: str = ""
+
+
+@dataclass(kw_only=True)
+class Summary(Record):
+    """What one run did. The counts from `added` to `unverified` are pages by status."""
+
+    watch: str
+    run: int
+    baseline: bool = False
+    stopped_by: StoppedBy | None = None
+    pages_ok: int = 0
+    pages_failed: int = 0
+    not_modified: int = 0
+    beyond_cap: int = 0
+    added: int = 0
+    removed: int = 0
+    moved: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    suppressed: int = 0
+    pending: int = 0
+    unverified: int = 0
+    structural: int = 0
+    body: int = 0
+    near_duplicates: int = 0
+    error: str | None = None
+    """Why the run failed, as one sentence; None when it did not."""
+    warnings: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+
+    def exit_code(self, fail_on_change: bool = False) -> ExitCode:
+        if self.error:
+            return ExitCode.FAILED
+        return ExitCode.CHANGED if fail_on_change and self.changes else ExitCode.OK
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageRow(Record):
+    """A page as the last run left it."""
+
+    url: str
+    status: PageStatus
+    category: Category | None = None
+    title: str | None = None
+    h1: str | None = None
+    meta_description: str | None = None
+    previous_title: str | None = None
+    previous_h1: str | None = None
+    previous_meta_description: str | None = None
+    near_duplicate_of: str | None = None
+    error: str | None = None
+
+
+def timestamp(moment: datetime) -> str:
+    """The one form in which times are stored and shown; it sorts as text."""
+    return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

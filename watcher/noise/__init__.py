@@ -1,0 +1,1 @@
+"""The named rules that say what is not news."""

@@ -1,0 +1,1 @@
+"""Feeds, digests and the other forms in which changes are told."""

@@ -1,0 +1,1 @@
+"""Making a watch; beginning, judging and committing a run."""

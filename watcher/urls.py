@@ -1,0 +1,186 @@
+"""Addresses: which are the same page, and which parts of one are noise."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit, urlunsplit
+
+from w3lib.url import safe_url_string
+
+from watcher.errors import UsageError
+
+MAX_URL_LENGTH = 4000
+
+TRACKING = "tracking-parameter"
+SESSION = "session-id"
+CACHE_BUSTER = "cache-buster"
+SIGNED = "signed-url"
+
+_TRACKING_NAME = re.compile(
+    r"(utm|pk|mtm|hsa|matomo|piwik|itm)_\w+|ref|ref_(src|url)?|referr?er|[fgdy]b?clid|[gw]braid"
+    r"|gclsrc|gad_\w+|msclkid|ttclid|twclid|igshid|srsltid|mc_[ce]id|mkt_tok|_ga|_gl|_hsenc|_hsmi"
+    r"|__hs(tc|sc|fp)|hsctatracking|vero_id|oly_\w+_id|s_cid|icid|wt[._]mc_id|xtor|trk"
+)
+_SESSION_NAME = re.compile(
+    r"(j|asp)sessionid\w*|phpsessid|session_?(id|token)|sessid|cfid|cftoken|oscsid|zenid"
+)
+_SIGNED_NAME = re.compile(r"x-(amz|goog)-[\w-]+|signature|key-pair-id|awsaccesskeyid|hmac")
+_BUSTER_NAME = re.compile(r"_|_dc|cache_?bust(er)?|no_?cache|bust")
+_STAMP_NAMES = frozenset(
+    ("v", "ver", "version", "rev", "t", "ts", "_t", "time", "timestamp", "cb", "rand", "rnd", "r")
+)
+_EPOCH = re.compile(r"1\d{9}(\d{3})?(\.\d+)?")
+_STAMP = re.compile(r"\d{8,}|0\.\d{6,}|(?=.*\d)(?=.*[a-f])[0-9a-f]{6,}")
+_TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+-]{16,}")
+_STATIC_FILE = re.compile(
+    r"\.(pdf|docx?|xlsx?|pptx?|css|js|png|jpe?g|gif|svg|webp|avif|ico)$", re.I
+)
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w{20,}\)\)", re.I)
+_INDEX_FILE = re.compile(
+    r"/(?:index\.(?:s?html?|php|aspx?|jsp|cfm)|default\.(?:aspx?|html?))$", re.I
+)
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:.]*:[0-9a-f:.]*")
+_ALL_NOISE = frozenset((TRACKING, SESSION, CACHE_BUSTER, SIGNED))
+_NEEDLESS_TO_FETCH = frozenset((TRACKING, SESSION))
+
+
+def resolve(base: str, href: str) -> str | None:
+    """The absolute http(s) address that `href` leads to, without its fragment, or None.
+
+    >>> resolve("https://example.edu/a/", "b c#top")
+    'https://example.edu/a/b%20c'
+    """
+    try:
+        url = urljoin(base, href.strip().partition("#")[0])
+    except ValueError:
+        return None
+    return _checked(url)
+
+
+@lru_cache(maxsize=20_000)
+def _checked(url: str) -> str | None:
+    if len(url) > MAX_URL_LENGTH:
+        return None
+    try:
+        url = safe_url_string(url)
+        parts = urlsplit(url)
+        parts.port  # noqa: B018 - raises when the port is no number
+    except ValueError:
+        return None
+    if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(parts.hostname or ""):
+        return None
+    return urlunsplit(parts._replace(path=parts.path or "/", fragment=""))
+
+
+def start_address(typed: str) -> str:
+    """What a person typed, as an address. With no scheme it is https, or http for this machine."""
+    text = typed.strip()
+    if not re.match(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", text, re.I):
+        local = re.match(r"(localhost|127(\.\d+){3}|\[::1\])(:|/|$)", text, re.I)
+        text = ("http://" if local else "https://") + text.removeprefix("//")
+        authority = text.split("/")[2]
+        if not local and not re.search(r"\w[.:]\w", authority):
+            text = ""
+    url = resolve("", text)
+    if url is None:
+        raise UsageError(f"{typed!r} is not a web address; give one like https://example.edu/.")
+    return url
+
+
+def site_of(url: str) -> str:
+    """The host and port, spelt alike for the `www` and http/https twins of a site."""
+    parts = urlsplit(url)
+    host = (parts.hostname or "").rstrip(".").removeprefix("www.")
+    if ":" in host:
+        host = f"[{host}]"
+    return host if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{host}:{parts.port}"
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).hostname or ""
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+@lru_cache(maxsize=20_000)
+def page_key(url: str) -> str:
+    """The identity of the page at a resolved address: every spelling of it gives the same key.
+
+    >>> page_key("http://www.example.edu:80/fees/index.html?b=2&utm_source=x&a=1#top")
+    'example.edu/fees?a=1&b=2'
+    """
+    parts = urlsplit(without_noise(url, _ALL_NOISE)[0])
+    path = "/".join(_respelt(segment) for segment in parts.path.split("/"))
+    path = _INDEX_FILE.sub("/", path).rstrip("/")
+    pairs = [pair.partition("=") for pair in parts.query.replace("+", " ").split("&") if pair]
+    query = "&".join(sorted(f"{_respelt(name)}={_respelt(value)}" for name, _, value in pairs))
+    return f"{site_of(url)}{path or '/'}{'?' + query if query else ''}"
+
+
+def _respelt(part: str) -> str:
+    return quote(unquote_to_bytes(part), safe="")
+
+
+def fetch_address(url: str) -> str:
+    """The address without what only identifies a visitor. A signature stays: it may be needed."""
+    return without_noise(url, _NEEDLESS_TO_FETCH)[0]
+
+
+def without_noise(url: str, rules: frozenset[str]) -> tuple[str, frozenset[str]]:
+    """The address less the parts that the given rules name, and the rules that took one out."""
+    if "?" not in url and ";" not in url and "/(" not in url:
+        return url, frozenset()
+    rest, hash_sign, fragment = url.partition("#")
+    path, _, query = rest.partition("?")
+    used: set[str] = set()
+    if SESSION in rules:
+        path, count = _PATH_SESSION.subn("", path)
+        if count:
+            used.add(SESSION)
+    kept = []
+    for pair in filter(None, query.split("&")):
+        rule = _parameter_rule(pair, path, query)
+        if rule is not None and rule in rules:
+            used.add(rule)
+        else:
+            kept.append(pair)
+    if not used:
+        return url, frozenset()
+    return f"{path}{'?' if kept else ''}{'&'.join(kept)}{hash_sign}{fragment}", frozenset(used)
+
+
+def _parameter_rule(pair: str, path: str, query: str) -> str | None:
+    name, equals, value = pair.partition("=")
+    name = name.lower()
+    if _TRACKING_NAME.fullmatch(name):
+        return TRACKING
+    if _SESSION_NAME.fullmatch(name) or (name in ("sid", "session") and _TOKEN.fullmatch(value)):
+        return SESSION
+    if _SIGNED_NAME.fullmatch(name) or (name in ("sig", "token") and _TOKEN.fullmatch(value)):
+        return SIGNED
+    if name in ("expires", "exp", "policy", "se", "st") and re.search(
+        r"(^|&)(signature|sig|token|hmac)=", query, re.I
+    ):
+        return SIGNED
+    is_file = _STATIC_FILE.search(path) is not None
+    if not equals:
+        return CACHE_BUSTER if _EPOCH.fullmatch(name) or (is_file and _STAMP.match(name)) else None
+    return CACHE_BUSTER if _busts_cache(name, value, is_file) else None
+
+
+def _busts_cache(name: str, value: str, is_file: bool) -> bool:
+    """`?t=1234` may be a forum's topic and `?v=2` a page, so a short name needs more evidence."""
+    if _BUSTER_NAME.fullmatch(name):
+        return True
+    if name not in _STAMP_NAMES:
+        return False
+    if is_file and name not in ("version", "rev"):
+        return True
+    if name in ("cb", "rand", "rnd"):
+        return any(character.isdigit() for character in value)
+    return bool(_EPOCH.fullmatch(value) or (name in ("v", "ver") and _STAMP.fullmatch(value)))
