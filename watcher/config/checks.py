@@ -1,0 +1,152 @@
+"""What a setting's type cannot say: that it is an address, an id, a pattern or a header."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from watcher.config.schedule import checked_schedule
+from watcher.errors import UsageError
+from watcher.urls import resolve, site_of, start_address
+
+MAX_ID_LENGTH = 64
+
+_ID = re.compile(rf"[A-Za-z0-9_][A-Za-z0-9._-]{{0,{MAX_ID_LENGTH - 1}}}")
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]*")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_PLACEHOLDER = re.compile(r"\$\{\w+\}")
+
+
+def checked(field: str, value: Any) -> Any:
+    """The value of a field, already of the right type, as it is stored.
+
+    A check goes by the field's name, so it holds in nested tables too.
+    """
+    if field.endswith("_patterns"):
+        return [_pattern(field, pattern) for pattern in value]
+    check = _CHECKS.get(field)
+    return check(value) if check else value
+
+
+@dataclass(frozen=True, slots=True)
+class HostRule:
+    """One entry of `allowed_hosts`."""
+
+    host: str
+    port: int | None
+    subdomains: bool
+
+    @classmethod
+    def parse(cls, entry: str) -> HostRule:
+        rest = re.sub(r"^(https?:)?//", "", entry.strip(), flags=re.I)
+        bare = re.sub(r"^\*?\.", "", rest)
+        url = None if re.match(r"[^/]*://", bare) else resolve("", f"http://{bare}")
+        if url is None:
+            raise UsageError(
+                f"{entry!r} in allowed_hosts is not a host; "
+                "give one like example.edu, example.edu:8080 or *.example.edu."
+            )
+        host = urlsplit(f"//{site_of(url)}").hostname or ""
+        if bare != rest:
+            # *.www.example.edu must not widen to *.example.edu.
+            host = (urlsplit(url).hostname or "").rstrip(".")
+        return cls(host, urlsplit(url).port, subdomains=bare != rest)
+
+    def matches(self, host: str, port: int) -> bool:
+        if self.port not in (None, port) and {self.port, port} != {80, 443}:
+            return False
+        if self.host in (host, host.removeprefix("www.")):
+            return True
+        return self.subdomains and host.endswith(f".{self.host}")
+
+
+def _hosts(entries: list[str]) -> list[str]:
+    hosts = [host for entry in entries for host in re.split(r"\s*,\s*", entry) if host]
+    for host in hosts:
+        HostRule.parse(host)
+    return hosts
+
+
+def _id(text: str) -> str:
+    if not _ID.fullmatch(text):
+        raise UsageError(
+            f"{text!r} cannot be an id; use up to {MAX_ID_LENGTH} letters, digits, dots, "
+            "dashes and underscores, not starting with a dot or a dash."
+        )
+    return text
+
+
+def _pattern(field: str, pattern: str) -> str:
+    import regex
+
+    if "\b" in pattern:
+        raise UsageError(
+            f"{pattern!r} in {field} holds a backspace, which is what \\b means in double "
+            "quotes; write \\\\b, or use single quotes."
+        )
+    try:
+        regex.compile(pattern)
+    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
+        if re.search(r"^[*?]|\*\*", pattern) and not re.search(r"[\\()\[\]|^$]", pattern):
+            raise UsageError(
+                f"'{pattern}' in {field} is a glob, not a regular expression; "
+                f"use '{_glob_as_regex(pattern)}'."
+            ) from None
+        raise UsageError(
+            f"'{pattern}' in {field} is not a regular expression ({error}); "
+            "put a backslash before a sign that stands for itself."
+        ) from None
+    return pattern
+
+
+def _glob_as_regex(glob: str) -> str:
+    body = ".*".join(re.escape(part) for part in re.split(r"\*+", glob.strip("*")))
+    is_anchored = "*" in glob and not glob.endswith("*")
+    return (body or ".*") + ("$" if is_anchored else "")
+
+
+def _headers(headers: dict[str, str]) -> dict[str, str]:
+    seen: dict[str, tuple[str, str]] = {}
+    for name, value in headers.items():
+        if not name or not _HEADER_NAME.fullmatch(name):
+            # What follows the fault may be a value that was typed into the name.
+            start = _HEADER_NAME.findall(name)[0]
+            raise UsageError(
+                f"The header name that starts {start!r} is not valid; "
+                "use letters, digits and dashes, with no colon or space."
+            )
+        if _CONTROL.search(value):
+            raise UsageError(
+                f"The header {name} holds a line break or a control character; take it out."
+            )
+        if seen.setdefault(name.lower(), (name, value))[1] != value:
+            raise UsageError(f"The header {name} is given twice with different values; keep one.")
+    return dict(seen.values())
+
+
+def _proxy(text: str) -> str:
+    if "://" not in text:
+        if _PLACEHOLDER.match(text):
+            return text
+        text = f"http://{text}"
+    sample = _PLACEHOLDER.sub("1", re.sub(rf"^{_PLACEHOLDER.pattern}", "http", text))
+    url = None if re.search(r"\s", sample) else resolve("", sample)
+    if url is None or "@" in sample.replace(urlsplit(sample).netloc, "", 1):
+        raise UsageError(
+            "The proxy is not an http or https address; give one like "
+            "http://proxy.example.edu:3128, with any password percent-encoded."
+        )
+    return text
+
+
+_CHECKS: dict[str, Callable[[Any], Any]] = {
+    "id": _id,
+    "url": start_address,
+    "allowed_hosts": _hosts,
+    "headers": _headers,
+    "proxy": _proxy,
+    "schedule": checked_schedule,
+}

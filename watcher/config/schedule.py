@@ -1,0 +1,64 @@
+"""Lengths of time as people type them, and when a watch is next due."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from watcher.errors import UsageError
+
+LONGEST = timedelta(days=36_500)
+
+_UNIT_SECONDS = {
+    name: seconds
+    for names, seconds in (
+        ("s sec secs second seconds", 1),
+        ("m min mins minute minutes", 60),
+        ("h hr hrs hour hours", 3600),
+        ("d day days", 86_400),
+        ("w wk wks week weeks", 604_800),
+    )
+    for name in names.split()
+}
+_NAMED = {"hourly": "1h", "daily": "1d", "weekly": "1w"}
+_NUMBER = r"[0-9]{1,15}(?:\.[0-9]{1,9})?"
+_PART = re.compile(rf"({_NUMBER})\s*({'|'.join(_UNIT_SECONDS)})(?![a-z])[\s,]*")
+
+
+def parse_duration(text: str) -> timedelta:
+    """A number of seconds, or amounts with their units.
+
+    >>> parse_duration("1h30m") == parse_duration("90 minutes") == parse_duration("5400")
+    True
+    """
+    typed = text.strip().lower().removeprefix("every ").strip()
+    typed = f"{typed}s" if re.fullmatch(_NUMBER, typed) else _NAMED.get(typed, typed)
+    if not re.fullmatch(f"(?:{_PART.pattern})+", typed):
+        raise UsageError(f"{text!r} is not a length of time; give one like 90s, 30m, 2h or 7d.")
+    seconds = sum(float(amount) * _UNIT_SECONDS[unit] for amount, unit in _PART.findall(typed))
+    if seconds > LONGEST.total_seconds():
+        raise UsageError(f"{text!r} is over a hundred years; give a shorter time.")
+    return timedelta(seconds=seconds)
+
+
+def checked_schedule(text: str) -> str:
+    """The schedule as it is stored: as typed, but a bare number of seconds gets units."""
+    interval = parse_duration(text)
+    if interval < timedelta(seconds=1):
+        raise UsageError(f"A schedule of {text!r} is too short; give one second or more.")
+    if not re.fullmatch(_NUMBER, text):
+        return " ".join(text.lower().split())
+    rest, parts = round(interval.total_seconds()), []
+    for unit in "dhms":
+        amount, rest = divmod(rest, _UNIT_SECONDS[unit])
+        if amount:
+            parts.append(f"{amount}{unit}")
+    return "".join(parts)
+
+
+def next_due(schedule: str, last: datetime) -> datetime:
+    """When a watch last run at `last` is due again, in real time even if the clocks change."""
+    interval = parse_duration(schedule)
+    if last.tzinfo is None:
+        return last + interval
+    return (last.astimezone(UTC) + interval).astimezone(last.tzinfo)

@@ -1,0 +1,73 @@
+"""robots.txt, read as RFC 9309 says."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from protego import Protego
+
+from watcher.urls import resolve
+
+PRODUCT_TOKEN = "watcher"
+MAX_ROBOTS_BYTES = 500 * 1024
+
+_AGENT = re.compile(r"user[- ]?agent\b\s*:?\s*(\*(?!\S)|[a-z_-]*)(\w?)", re.I)
+# Any other record must not end a group. The odd spellings are those that Protego forgives.
+_RECORD = re.compile(r"(allow|di[as]+l+[oa]w|crawl[- ]delay|site-?maps?)\b", re.I)
+_ASCII = bytes(range(128))
+
+
+@dataclass(frozen=True, slots=True)
+class Robots:
+    """What one site's robots.txt asks of watcher."""
+
+    _rules: Protego
+    crawl_delay: float | None = None
+    sitemaps: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, body: bytes, url: str) -> Robots:
+        rules = Protego.parse("\n".join(_records(body)))
+        sitemaps = filter(None, (resolve(url, sitemap) for sitemap in rules.sitemaps))
+        return cls(rules, rules.crawl_delay(PRODUCT_TOKEN), tuple(dict.fromkeys(sitemaps)))
+
+    @classmethod
+    def allow_all(cls) -> Robots:
+        return cls(Protego.parse(""))
+
+    def allows(self, url: str) -> bool:
+        return self._rules.can_fetch(url, PRODUCT_TOKEN)
+
+
+def _records(body: bytes) -> Iterator[str]:
+    """The records, with each agent named exactly.
+
+    Left to itself Protego takes `watch` for our token, and misses `watcher/1.0`.
+    """
+    for line in _lines(body):
+        if agent := _AGENT.match(line):
+            token = agent[1].lower()
+            applies = token in ("*", PRODUCT_TOKEN) and not agent[2]
+            yield f"user-agent: {token if applies else 'another'}"
+        elif _RECORD.match(line):
+            yield line
+
+
+def _lines(body: bytes) -> Iterator[str]:
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        body = body[: 4 * MAX_ROBOTS_BYTES].decode("utf-16", "replace").encode()
+    lines = body[: MAX_ROBOTS_BYTES + 1].splitlines(keepends=True)
+    if len(body) > MAX_ROBOTS_BYTES and not lines[-1].endswith((b"\n", b"\r")):
+        lines.pop()  # Half a rule would cover more than the whole one.
+    for line in lines:
+        record = line.partition(b"#")[0]
+        try:
+            yield record.decode().lstrip("\ufeff").strip()
+        except UnicodeDecodeError:
+            # The site may spell such a path in UTF-8 or in its own bytes: the rule covers both.
+            yield record.decode("cp1252", "replace").strip()
+            yield quote(record.strip(), safe=_ASCII)

@@ -1,0 +1,149 @@
+"""Which addresses belong to a watch, and which are not worth downloading."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from urllib.parse import unquote, urlsplit, urlunsplit
+
+import regex
+
+from watcher.config.checks import HostRule
+from watcher.config.schema import Settings
+from watcher.urls import site_of
+
+PATTERN_SECONDS = 0.25
+
+_DOWNLOAD_ENDING = re.compile(
+    r"\.(a?png|jpe?g|jfif|jxl|gif|svgz?|webp|avif|hei[cf]|bmp|tiff?|ico|psd|eps"
+    r"|mp[34g]|mpeg|m4[abv]|m3u8|mov|avi|mkv|webm|wm[av]|flv|swf|3gp|og[agv]|opus|wav|flac|aac|aiff?"
+    r"|woff2?|[ot]tf|ttc|eot"
+    r"|zip|tar|t?gz|t?bz2|t?xz|zst|lzma|7z|rar|cab|iso|img|[jw]ar|whl|egg"
+    r"|exe|msix?|dll|dmg|pkg|deb|rpm|apk|ipa|appimage|css|m?js|wasm|(css|js)\.map)$",
+    re.I,
+)
+_DOWNLOAD_TYPE = re.compile(
+    r"(image|video|audio|font)/.+|text/css|(text|application)/(x-)?(java|ecma)script"
+    r"|application/(x-)?(zip(-compressed)?|g?tar|gzip|bzip2?|xz|zstd|lzma|compress(ed)?"
+    r"|(7z|rar)-compressed|java-archive|iso9660-image|font-.+|ogg|mp4|wasm|shockwave-flash|mpegurl"
+    r"|msdownload|msdos-program|msi|ms-installer|executable|apple-diskimage|rpm"
+    r"|debian-package|redhat-package-manager)"
+    r"|application/vnd\.(rar|ms-fontobject|ms-cab-compressed|android\.package-archive"
+    r"|debian\.binary-package|microsoft\.portable-executable|apple\.mpegurl)"
+)
+# A dot alone does not make a file: /3.11 and /~jane.doe are folders.
+_PAGE_ENDING = re.compile(
+    r"\.([sxpdj]?html?|php\d?|as[hm]x|aspx?|jspx?|jsf|cfml?|cgi|pl|py|do|action|faces|nsf|page"
+    r"|txt|md|rst|[ct]sv|xml|rss|atom|rdf|json|ya?ml|ics|pdf|rtf|docx?|xlsx?|pptx?|od[tsp])$",
+    re.I,
+)
+_LANDING_NAME = re.compile(r"home(page)?|index|default|welcome|start(seite)?|accueil|inicio", re.I)
+
+
+class Scope:
+    """The start URL's site and folder, as the settings widen or narrow them.
+
+    An address on which a pattern runs out of time is left out, and the pattern is put in
+    `slow_patterns` for the run to warn about.
+    """
+
+    def __init__(self, start_url: str, settings: Settings) -> None:
+        self._site = site_of(start_url)
+        self._folder = _folder_of(start_url)
+        self._hosts = [HostRule.parse(entry) for entry in settings.allowed_hosts]
+        self._includes = [regex.compile(pattern) for pattern in settings.url_include_patterns]
+        self._excludes = [regex.compile(pattern) for pattern in settings.url_exclude_patterns]
+        self.slow_patterns: set[str] = set()
+
+    def contains(self, url: str) -> bool:
+        site = _site_or_none(url)
+        if site != self._site and not (site and self._is_allowed_host(url)):
+            return False
+        if self._includes:
+            is_inside = self._search(self._includes, url, if_slow=False)
+        else:
+            is_inside = (
+                site != self._site or self._folder == "/" or _path_of(url).startswith(self._folder)
+            )
+        return is_inside and not self.excluded(url)
+
+    def on_site(self, url: str) -> bool:
+        site = _site_or_none(url)
+        return site is not None and (site == self._site or self._is_allowed_host(url))
+
+    def excluded(self, url: str) -> bool:
+        return self._search(self._excludes, url, if_slow=True)
+
+    def _is_allowed_host(self, url: str) -> bool:
+        parts = urlsplit(url)
+        host = (parts.hostname or "").rstrip(".")
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        return any(rule.matches(host, port) for rule in self._hosts)
+
+    def _search(self, patterns: list[regex.Pattern[str]], url: str, *, if_slow: bool) -> bool:
+        for pattern in patterns:
+            try:
+                # People write /café/, and the address has /caf%C3%A9/.
+                if pattern.search(url, timeout=PATTERN_SECONDS) or (
+                    "%" in url and pattern.search(unquote(url), timeout=PATTERN_SECONDS)
+                ):
+                    return True
+            except TimeoutError:
+                self.slow_patterns.add(pattern.pattern)
+                if if_slow:
+                    return True
+        return False
+
+
+def scope_after_redirect(start_url: str, final_url: str) -> str:
+    """The address to build the scope from. It follows a move, but not into a landing page.
+
+    >>> scope_after_redirect("https://example.edu/", "https://example.edu/home")
+    'https://example.edu/'
+    """
+    start_folder, final_folder = _folder_of(start_url), _folder_of(final_url)
+    final = urlsplit(final_url)
+    if final_folder in (start_folder, "/") or final_folder != _path_of(final_url):
+        return final_url
+    parent, _, name = final.path.rstrip("/").rpartition("/")
+    went_deeper = site_of(start_url) == site_of(final_url) and final_folder.startswith(start_folder)
+    if _LANDING_NAME.fullmatch(name) or (went_deeper and not final.path.endswith("/")):
+        return urlunsplit((final.scheme, final.netloc, f"{parent}/", "", ""))
+    return final_url
+
+
+def is_download(url: str) -> bool:
+    """Whether the address ends like media, a font, an archive, an installer, a style or a script."""
+    name = urlsplit(url).path.rpartition("/")[2].partition(";")[0]
+    # A wiki's File:Map.png is a page about the file.
+    return ":" not in name and _DOWNLOAD_ENDING.search(name) is not None
+
+
+def is_download_type(content_type: str | None) -> bool:
+    """The same as `is_download`, told by a Content-Type header."""
+    media_type = re.split("[;,]", content_type or "")[0].strip().lower()
+    return _DOWNLOAD_TYPE.fullmatch(media_type) is not None
+
+
+def _site_or_none(url: str) -> str | None:
+    try:
+        return site_of(url) if urlsplit(url).scheme in ("http", "https") else None
+    except ValueError:
+        return None
+
+
+def _path_of(url: str) -> str:
+    """The path in one spelling, with a slash at its end so that /dept is within /dept/."""
+    path = urlsplit(url).path
+    if ";" in path:
+        path = re.sub(r";[^/]*", "", path)
+    if "/(" in path:
+        path = re.sub(r"/\([SAF]\(\w+\)\)", "", path)
+    return posixpath.normpath("/" + unquote(path, "latin-1").lstrip("/")).rstrip("/") + "/"
+
+
+def _folder_of(url: str) -> str:
+    path = _path_of(url)
+    parent, _, name = path[:-1].rpartition("/")
+    is_file = _PAGE_ENDING.search(name) and not urlsplit(url).path.endswith("/")
+    return f"{parent}/" if is_file else path

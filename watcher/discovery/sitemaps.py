@@ -1,0 +1,265 @@
+"""Sitemaps in every form that sites serve, told apart by content and read as a stream."""
+
+from __future__ import annotations
+
+import codecs
+import html
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from xml.parsers import expat
+
+from watcher.errors import UnreadableError
+from watcher.urls import MAX_URL_LENGTH, resolve
+
+# The protocol allows 50 MB and 50,000 addresses.
+MAX_INFLATED_BYTES = 256 * 1024 * 1024
+MAX_ADDRESSES = 1_000_000
+MAX_GZIP_LAYERS = 4
+MAX_DEPTH = 200
+
+_CHUNK = 64 * 1024
+_GZIP = b"\x1f\x8b"
+_CUT_OFF = "it is cut off"
+_ROOT = re.compile(
+    r"<!--.*?-->|(?P<page><(?:!doctype\s+html|html|head|body)[\s>])"
+    r"|<(?:[\w.-]+:)?(?P<root>urlset|sitemapindex|rss|rdf|feed)[\s/>]",
+    re.I | re.S,
+)
+_HTML_TAG = re.compile(r"<(meta|script|title|div|p|h1|a|br)[\s/>]", re.I)
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_AMPERSAND = re.compile(r"&(?:(amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});)?")
+_OTHER_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)[A-Za-z_][\w.-]*;")
+_ENTRY_NAMES = {
+    "urlset": ("url", "sitemap"),
+    "sitemapindex": ("url", "sitemap"),
+    "rss": ("item",),
+    "rdf": ("item",),
+    "feed": ("entry",),
+}
+
+
+class NotASitemapError(UnreadableError):
+    """A web page came instead, as it does from sites that answer every address."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sitemap:
+    """`problem` is a short reason, in lower case, when the sitemap was faulty but not useless."""
+
+    pages: tuple[str, ...] = ()
+    children: tuple[str, ...] = ()
+    problem: str | None = None
+
+
+def parse_sitemap(body: bytes, url: str) -> Sitemap:
+    """The pages and further sitemaps listed in `body`, which was served from `url`."""
+    found = _Found(url)
+    try:
+        _read(_decoded(_unpacked(body)), found)
+    except _StoppedError as stop:
+        found.problem = str(stop)
+    if found.problem and not found.pages and not found.children:
+        raise UnreadableError(found.problem)
+    found.children.pop(resolve("", url) or url, None)
+    return Sitemap(tuple(found.pages), tuple(found.children), found.problem)
+
+
+class _StoppedError(Exception):
+    """Nothing after this point can be read."""
+
+
+@dataclass(slots=True)
+class _Found:
+    url: str
+    pages: dict[str, None] = field(default_factory=dict)
+    children: dict[str, None] = field(default_factory=dict)
+    problem: str | None = None
+
+    def add(self, address: str | None, *, is_child: bool = False) -> None:
+        if address is None:
+            self.problem = self.problem or "it lists something that is not a web address"
+            return
+        if len(self.pages) + len(self.children) >= MAX_ADDRESSES:
+            raise _StoppedError(f"it lists over {MAX_ADDRESSES:,} addresses")
+        (self.children if is_child else self.pages)[address] = None
+
+
+def _unpacked(body: bytes) -> Iterator[bytes]:
+    chunks: Iterator[bytes] = (body[at : at + _CHUNK] for at in range(0, len(body), _CHUNK))
+    for _ in range(MAX_GZIP_LAYERS + 1):
+        first = next(chunks, b"")
+        chunks = chain([first], chunks)
+        if not first.startswith(_GZIP):
+            return chunks
+        chunks = _inflated(chunks)
+    raise _StoppedError("it is gzipped too many times")
+
+
+def _inflated(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Unlike the gzip module, this gives all that came before a cut."""
+    inflater, size = zlib.decompressobj(wbits=31), 0
+    for chunk in chunks:
+        while chunk:
+            if inflater.eof:
+                if not _GZIP.startswith(chunk[:2]):
+                    return
+                inflater = zlib.decompressobj(wbits=31)
+            try:
+                data = inflater.decompress(chunk, _CHUNK)
+            except zlib.error:
+                raise _StoppedError("its gzip data is damaged") from None
+            size += len(data)
+            if size > MAX_INFLATED_BYTES:
+                raise _StoppedError(f"it inflates to over {MAX_INFLATED_BYTES >> 20} MB")
+            if data:
+                yield data
+            chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+    if not inflater.eof:
+        raise _StoppedError(_CUT_OFF)
+
+
+def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
+    first = next(chunks, b"")
+    decoder = codecs.getincrementaldecoder(_encoding(first))("replace")
+    for chunk in chain([first], chunks):
+        yield _CONTROL.sub("", decoder.decode(chunk))
+
+
+def _encoding(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if 0 in head[:2]:
+        return "utf-16-be" if head[0] == 0 else "utf-16-le"
+    declared = re.match(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""", head)
+    name = declared[1].decode() if declared else "utf-8-sig"
+    try:
+        # The declaration was read as ASCII, so a name like UTF-16 is untrue.
+        return name if b"<?xml \\x".decode(name, "replace") == "<?xml \\x" else "utf-8-sig"
+    except (LookupError, ValueError):
+        return "utf-8-sig"
+
+
+def _read(chunks: Iterator[str], found: _Found) -> None:
+    head = next(chunks, "")
+    for tag in _ROOT.finditer(head):
+        if tag["page"]:
+            raise NotASitemapError("it is a web page, not a sitemap")
+        if tag["root"]:
+            # Starting at the root leaves out stray output before it, and any DTD.
+            _XmlReader(found, tag["root"].lower()).read(chain([head[tag.start() :]], chunks))
+            return
+    if _HTML_TAG.search(head):
+        raise NotASitemapError("it is a web page, not a sitemap")
+    if not head.lstrip().startswith("<"):
+        _read_lines(chain([head], chunks), found)
+    if not found.pages:
+        raise UnreadableError("it is not a sitemap or a feed" if head.strip() else "it is empty")
+
+
+def _read_lines(chunks: Iterator[str], found: _Found) -> None:
+    unfinished = ""
+    for chunk in chain(chunks, ["\n"]):
+        *lines, unfinished = re.split(r"[\r\n]+", unfinished + chunk)
+        unfinished = unfinished[: MAX_URL_LENGTH + 1]
+        for line in map(str.strip, lines):
+            if line and not line.startswith("#"):
+                found.add(resolve("", line))
+
+
+class _XmlReader:
+    """Takes one address from each entry. Namespaces are often wrong, so only prefixes count."""
+
+    def __init__(self, found: _Found, root: str) -> None:
+        self._found = found
+        self._entry_names = _ENTRY_NAMES[root]
+        self._bases = [found.url]  # One for each open element, and one for the file.
+        self._is_complete = False
+        self._entry = ""
+        self._entry_depth = 0
+        self._has_address = False
+        self._fallback = ""
+        self._collecting = ""
+        self._text = ""
+
+    def read(self, chunks: Iterator[str]) -> None:
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._characters
+        try:
+            for chunk in chunks:
+                # The parser sees no references, so a bare & cannot stop it and no entity expands.
+                parser.Parse(chunk.replace("&", "&amp;"), False)
+        except expat.ExpatError as error:
+            if not self._is_complete:
+                raise _StoppedError(f"its XML is broken: {expat.ErrorString(error.code)}") from None
+            return
+        try:
+            parser.Parse("", True)
+        except expat.ExpatError:
+            if not self._is_complete:
+                raise _StoppedError(_CUT_OFF) from None
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        base = self._bases[-1]
+        if "xml:base" in attributes:
+            base = resolve(base, attributes["xml:base"]) or base
+        self._bases.append(base)
+        depth = len(self._bases)
+        if depth > MAX_DEPTH:
+            raise _StoppedError("its XML is nested too deeply")
+        prefix, _, local = name.lower().rpartition(":")
+        if not self._entry and local in self._entry_names:
+            self._entry, self._entry_depth = name.lower(), depth
+            self._has_address, self._fallback = False, attributes.get("rdf:about", "")
+            # Some sitemaps put the address straight into the entry.
+            self._collecting, self._text = local if local in ("url", "sitemap") else "", ""
+            return
+        self._collecting = self._text = ""
+        is_field = depth == self._entry_depth + 1 and prefix == self._entry.rpartition(":")[0]
+        if self._entry and is_field:
+            self._start_field(local, attributes)
+
+    def _start_field(self, name: str, attributes: dict[str, str]) -> None:
+        if name == "link" and "href" in attributes:
+            if self._entry.endswith("entry") and attributes.get("rel", "alternate") == "alternate":
+                self._take(attributes["href"])
+        elif name in ("loc", "link") or (
+            name == "guid" and attributes.get("isPermaLink", "").lower() != "false"
+        ):
+            self._collecting = name
+
+    def _characters(self, text: str) -> None:
+        if self._collecting and len(self._text) < _CHUNK:
+            self._text += text
+
+    def _end(self, _name: str) -> None:
+        if self._collecting == "guid":
+            self._fallback = self._text
+        elif self._collecting:
+            self._take(self._text)
+        self._collecting = ""
+        if self._entry and len(self._bases) == self._entry_depth:
+            if resolve("", self._fallback):
+                self._take(self._fallback)
+            self._entry = ""
+        self._bases.pop()
+        self._is_complete = len(self._bases) == 1
+
+    def _take(self, text: str) -> None:
+        if self._has_address or not text.strip():
+            return
+        self._has_address = True
+        address = None
+        if not _OTHER_ENTITY.search(text):
+            address = resolve(self._bases[-1], _AMPERSAND.sub(self._unescaped, text))
+        self._found.add(address, is_child=self._entry.endswith("sitemap"))
+
+    def _unescaped(self, reference: re.Match[str]) -> str:
+        if not reference[1]:
+            self._found.problem = self._found.problem or "an address holds a bare &"
+        return html.unescape(reference[0])
