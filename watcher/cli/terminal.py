@@ -1,0 +1,161 @@
+"""Print for a person: colour on a terminal, plain text anywhere else."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TextIO
+from unicodedata import category, east_asian_width
+
+from watcher.model import Change, Summary
+from watcher.report.layout import Role, Row, history_rows, summary_rows
+from watcher.report.safety import one_line, shown_url
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+_STYLES: dict[Role, str] = {
+    "plain": "",
+    "faint": "dim",
+    "title": "bold",
+    "heading": "cyan",
+    "good": "bold green",
+    "notice": "bold yellow",
+    "bad": "bold red",
+    "removed": "red",
+    "added": "green",
+}
+
+
+def print_summary(summary: Summary) -> None:
+    _print_rows(summary_rows(summary))
+
+
+def print_changes(changes: Sequence[Change]) -> None:
+    _print_rows(history_rows(changes))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Nothing is cut off: a terminal folds long cells, and a pipe gets a line for each row."""
+    cells = [[_writable(one_line(cell), sys.stdout) for cell in row] for row in (columns, *rows)]
+    if _is_colourful():
+        _print_rich_table(cells[0], cells[1:])
+        return
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (
+            cell + " " * (size - _width(cell)) for cell, size in zip(row, widths, strict=True)
+        )
+        print("  ".join(padded).rstrip())
+
+
+class ProgressBar:
+    """Shows the watch that is running; does nothing when there is no display."""
+
+    def __init__(self, display: "Progress | None") -> None:
+        self._display = display
+
+    def update(self, watch_id: str, done: int, total: int, url: str) -> None:
+        if self._display is None:
+            return
+        name = _writable(one_line(watch_id, 30), sys.stderr)
+        address = _writable(shown_url(url), sys.stderr)
+        tasks = self._display.task_ids or [self._display.add_task(name, url=address)]
+        self._display.update(
+            tasks[0], description=name, completed=done, total=max(total, done, 1), url=address
+        )
+
+
+@contextmanager
+def progress() -> Iterator[ProgressBar]:
+    """A bar on stderr that leaves no trace. Print results after leaving it."""
+    if not _is_terminal(sys.stderr):
+        yield ProgressBar(None)
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+    from rich.table import Column
+
+    rest_of_line = Column(ratio=1, no_wrap=True, overflow="ellipsis")
+    with Progress(
+        TextColumn("{task.description}", style="bold", markup=False),
+        BarColumn(bar_width=24, complete_style="cyan", finished_style="cyan"),
+        MofNCompleteColumn(),
+        TextColumn("{task.fields[url]}", style="dim", markup=False, table_column=rest_of_line),
+        console=_console(sys.stderr),
+        transient=True,
+        expand=True,
+        redirect_stdout=False,
+        refresh_per_second=5,
+    ) as display:
+        yield ProgressBar(display)
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _is_colourful() -> bool:
+    return _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
+
+
+def _console(stream: TextIO) -> "Console":
+    from rich.console import Console
+
+    return Console(file=stream, markup=False, emoji=False, highlight=False)
+
+
+def _writable(text: str, stream: TextIO) -> str:
+    """A stream that is not UTF-8 shows "?" for what it cannot hold, rather than failing."""
+    encoding = stream.encoding or "utf-8"
+    return text.encode(encoding, "replace").decode(encoding)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    spacing = (char for char in text if category(char) not in ("Mn", "Me", "Cf"))
+    return sum(2 if east_asian_width(char) in "WF" else 1 for char in spacing)
+
+
+def _print_rows(rows: Iterable[Row]) -> None:
+    if not _is_colourful():
+        for row in rows:
+            print(_writable(row.text, sys.stdout))
+        return
+    from rich.text import Text
+
+    console = _console(sys.stdout)
+    for row in rows:
+        margin = Text.assemble((row.margin[0], _STYLES[row.margin[1]]))
+        body = Text.assemble(
+            *((_writable(text, sys.stdout), _STYLES[role]) for text, role in row.pieces)
+        )
+        # A word too long for the line, such as an address, stays whole so that it can be copied.
+        room = max(console.width - len(margin), 20)
+        for index, line in enumerate(body.divide(_line_starts(body.plain, room))):
+            line.rstrip()
+            console.print(
+                Text(" " * len(margin)) + line if index else margin + line, soft_wrap=True
+            )
+
+
+def _line_starts(text: str, room: int) -> Iterator[int]:
+    used = 0
+    for word in re.finditer(r"\S+\s*|\s+", text):
+        if used and used + _width(word[0].rstrip()) > room:
+            yield word.start()
+            used = 0
+        used += _width(word[0])
+
+
+def _print_rich_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    headers = (Column(Text(name), overflow="fold") for name in columns)
+    table = Table(*headers, box=None, pad_edge=False, header_style="bold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    _console(sys.stdout).print(table)

@@ -1,0 +1,142 @@
+"""Atom, RSS and JSON Feed. The same changes always give the same bytes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from watcher.model import Change, timestamp
+from watcher.report import wording
+from watcher.report.html import change_html
+from watcher.report.records import json_text
+from watcher.report.safety import link_target, one_line
+
+FEED_ENTRIES = 200
+_ENTRY_ROOM = 5000
+_TAG_OPENING = re.compile(r"<(?=[A-Za-z/!?])")
+
+FeedFormat = Literal["atom", "rss", "jsonfeed"]
+
+
+@dataclass(frozen=True)
+class FeedInfo:
+    id: str
+    title: str
+    link: str
+    created_at: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    title: str
+    link: str
+    html: str
+    kind: str
+    date: datetime
+
+
+def render_feed(info: FeedInfo, changes: Sequence[Change], fmt: FeedFormat) -> str:
+    """A feed of the newest of `changes`, which are given oldest first."""
+    return render_entries(info, feed_entries(info, changes), fmt)
+
+
+def feed_entries(info: FeedInfo, changes: Sequence[Change]) -> list[Entry]:
+    """Newest first. If the last run alone overflows the feed, a closing entry says so."""
+    newest = wording.fold_backfill(changes)[::-1]
+    entries = [_entry(info, change) for change in newest[:FEED_ENTRIES]]
+    unshown = [
+        change
+        for change in newest[FEED_ENTRIES:]
+        if (change.watch, change.run) == (newest[0].watch, newest[0].run)
+    ]
+    return [*entries, _overflow(info, unshown)] if unshown else entries
+
+
+def render_entries(info: FeedInfo, entries: Sequence[Entry], fmt: FeedFormat) -> str:
+    return _json_feed(info, entries) if fmt == "jsonfeed" else _xml_feed(info, entries, fmt)
+
+
+def _entry(info: FeedInfo, change: Change) -> Entry:
+    return Entry(
+        id=f"urn:uuid:{change.id}",
+        title=wording.headline(change),
+        link=link_target(change.to or change.url) or link_target(info.link),
+        html=change_html(change, _ENTRY_ROOM),
+        kind=change.kind.value,
+        date=_moment(change.detected_at or info.created_at),
+    )
+
+
+def _overflow(info: FeedInfo, unshown: Sequence[Change]) -> Entry:
+    last = unshown[0]
+    return Entry(
+        id=f"urn:uuid:{wording.stable_id('overflow', last.watch, last.run)}",
+        title=f"{wording.count(len(unshown), 'more change')} in run {last.run}",
+        link=link_target(info.link),
+        html="<p>This run found more changes than a feed holds. "
+        "<code>watcher changes</code> lists them all.</p>",
+        kind="overflow",
+        date=_moment(last.detected_at or info.created_at),
+    )
+
+
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text) if text else datetime.fromtimestamp(0, UTC)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _title(info: FeedInfo) -> str:
+    return one_line(info.title, 200) or one_line(info.id, 200) or "watcher"
+
+
+def _xml_feed(info: FeedInfo, entries: Sequence[Entry], fmt: FeedFormat) -> str:
+    from feedgen.feed import FeedGenerator
+
+    def text(title: str) -> str:
+        # RSS cannot say that a title is plain text, and many readers take it for HTML.
+        return _TAG_OPENING.sub("＜", title) if fmt == "rss" else title
+
+    feed = FeedGenerator()
+    feed.id(f"urn:uuid:{wording.stable_id('feed', info.id, info.created_at)}")
+    feed.title(text(_title(info)))
+    feed.description(text(f"What changed: {_title(info)}"))
+    feed.author(name="watcher")
+    feed.generator("watcher")
+    feed.updated(max((entry.date for entry in entries), default=_moment(info.created_at)))
+    if (link := link_target(info.link)) or fmt == "rss":  # RSS must have one
+        feed.link(href=link or "about:blank", rel="alternate")
+    for entry in entries:
+        item = feed.add_entry(order="append")
+        item.guid(entry.id, permalink=False)
+        item.title(text(entry.title))
+        item.content(entry.html, type="html")
+        item.category(term=entry.kind)
+        item.published(entry.date)
+        item.updated(entry.date)
+        if entry.link:
+            item.link(href=entry.link, rel="alternate")
+    xml: bytes = feed.atom_str(pretty=True) if fmt == "atom" else feed.rss_str(pretty=True)
+    return xml.decode()
+
+
+def _json_feed(info: FeedInfo, entries: Sequence[Entry]) -> str:
+    home = link_target(info.link)
+    feed = {
+        "version": "https://jsonfeed.org/version/1.1",
+        "title": _title(info),
+        **({"home_page_url": home} if home else {}),
+        "items": [
+            {
+                "id": entry.id,
+                **({"url": entry.link} if entry.link else {}),
+                "title": entry.title,
+                "content_html": entry.html,
+                "date_published": timestamp(entry.date),
+                "tags": [entry.kind],
+            }
+            for entry in entries
+        ],
+    }
+    return json_text(feed, indent=2) + "\n"

@@ -1,0 +1,92 @@
+"""The feed folder: the files that each run leaves for feed readers and other programs."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from watcher.errors import UsageError, WatcherError
+from watcher.model import Change, PageRow, Summary
+from watcher.report.digest import render_digest
+from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
+from watcher.report.records import json_array, json_lines, summary_json
+
+_FEEDS: dict[str, FeedFormat] = {"atom.xml": "atom", "rss.xml": "rss", "feed.json": "jsonfeed"}
+_DRAFT = ".watcher-draft"
+
+
+def check_writable(folder: Path) -> None:
+    """Make the folder and try it, so that a bad one is found before the crawl."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except (OSError, ValueError) as error:
+        raise UsageError(_cannot_write(folder, error)) from error
+
+
+def write_folder(
+    folder: Path,
+    info: FeedInfo,
+    summary: Summary,
+    recent: Callable[[], Sequence[Change]],
+    rows: Iterable[PageRow],
+) -> None:
+    """Write every file aside, then move each into place, so a full disk replaces none."""
+    drafts: dict[Path, Path] = {}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for leftover in folder.glob(f".*{_DRAFT}"):
+            leftover.unlink(missing_ok=True)
+        for name, pieces in _files(folder, info, summary, recent, rows):
+            draft = folder / f".{name}.{os.urandom(4).hex()}{_DRAFT}"
+            drafts[draft] = folder / name
+            _write(draft, pieces)
+        for draft, path in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise WatcherError(_cannot_write(folder, error)) from error
+    finally:
+        for draft in drafts:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _files(
+    folder: Path,
+    info: FeedInfo,
+    summary: Summary,
+    recent: Callable[[], Sequence[Change]],
+    rows: Iterable[PageRow],
+) -> Iterator[tuple[str, Iterable[str]]]:
+    if summary.changes or not all((folder / name).is_file() for name in _FEEDS):
+        # The run's own changes may be more than `recent` loads, and the feed counts them all.
+        own = {change.id for change in summary.changes}
+        earlier = [change for change in recent() if change.id not in own]
+        entries = feed_entries(info, [*earlier, *summary.changes])
+        for name, fmt in _FEEDS.items():
+            yield name, [render_entries(info, entries, fmt)]
+    yield "changes.json", json_array(summary.changes)
+    yield "digest.md", [render_digest(summary)]
+    yield "pages.jsonl", json_lines(rows)
+    # Last, so that whoever sees a run's summary also sees its other files.
+    yield "summary.json", summary_json(summary)
+
+
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    # Not tempfile, whose files only their owner can read: a web server must read these.
+    with path.open("x", encoding="utf-8", newline="\n") as file:
+        file.writelines(pieces)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _cannot_write(folder: Path, error: Exception) -> str:
+    if isinstance(error, FileExistsError):
+        reason = "it is a file"
+    else:
+        reason = (getattr(error, "strerror", None) or str(error)).lower()
+    return (
+        f"Cannot write to the feed folder {folder} ({reason}); "
+        "make it writable or choose another with --feed-dir."
+    )

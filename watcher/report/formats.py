@@ -1,0 +1,26 @@
+"""Changes in a format chosen by name."""
+
+from collections.abc import Sequence
+
+from watcher.errors import UsageError
+from watcher.model import Change
+from watcher.report.digest import changes_markdown
+from watcher.report.feeds import FeedInfo, render_feed
+from watcher.report.records import json_array
+from watcher.report.text import changes_text
+
+CHANGE_FORMATS = ("text", "md", "json", "atom", "rss", "jsonfeed")
+
+
+def render_changes(info: FeedInfo, changes: Sequence[Change], fmt: str) -> str:
+    """The text ends in a newline."""
+    match fmt:
+        case "text":
+            return changes_text(changes)
+        case "md":
+            return changes_markdown(changes)
+        case "json":
+            return "".join(json_array(changes))
+        case "atom" | "rss" | "jsonfeed":
+            return render_feed(info, changes, fmt)
+    raise UsageError(f"There is no format {fmt!r}; use one of {', '.join(CHANGE_FORMATS)}.")

@@ -1,0 +1,95 @@
+"""A change as HTML that is safe to embed: it runs nothing and loads nothing."""
+
+from collections.abc import Iterator
+from html import escape
+from itertools import groupby
+
+from watcher.model import Change, SectionChange
+from watcher.report import wording
+from watcher.report.excerpts import Excerpt, change_excerpts, section_excerpt
+from watcher.report.lines import Line, Span
+from watcher.report.safety import link_target, shown_url
+
+_CONTAINERS = {"item": "ul", "header": "table", "row": "table"}
+
+
+def change_html(change: Change, room: int | None = None) -> str:
+    """All but the headline, with about `room` characters of page text (None: all of it)."""
+    parts = [f"<p>{escape(note)}</p>"] if (note := wording.note(change)) else []
+    if change.to:
+        parts.append(f"<p>Moved from {_link(change.url)} to {_link(change.to)}</p>")
+    excerpts, left_out = change_excerpts(change, room)
+    parts += map(_excerpt, excerpts)
+    if left_out:
+        parts.append(f"<p><em>{left_out}</em></p>")
+    pages, more = wording.listed_pages(change)
+    if pages:
+        items = [*map(_link, pages), *([more] if more else [])]
+        parts.append(f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>")
+    elif not change.to:
+        parts.append(f"<p>{_link(change.url)}</p>")
+    return "\n".join(parts)
+
+
+def section_html(section: SectionChange, room: int | None = None) -> str:
+    """A heading, then before and after, with the changed words in `del` and `ins`."""
+    return _excerpt(section_excerpt(section, room))
+
+
+def _link(url: str) -> str:
+    return _anchor(escape(shown_url(url)), link_target(url))
+
+
+def _anchor(inner: str, href: str) -> str:
+    return f'<a href="{escape(href)}" rel="nofollow noreferrer">{inner}</a>' if href else inner
+
+
+def _excerpt(excerpt: Excerpt) -> str:
+    parts = [f"<h3>{escape(excerpt.heading)}</h3>"] if excerpt.heading else []
+    for name, lines, mark in (
+        ("Before" if excerpt.after else "Removed", excerpt.before, "del"),
+        ("After" if excerpt.before else "Added", excerpt.after, "ins"),
+    ):
+        if lines:
+            body = "".join(_blocks(lines, mark))
+            parts.append(f"<p><strong>{name}</strong></p>\n<blockquote>{body}</blockquote>")
+    return "\n".join(parts)
+
+
+def _blocks(lines: list[Line], mark: str) -> Iterator[str]:
+    for tag, group in groupby(lines, key=lambda line: _CONTAINERS.get(line.kind)):
+        inner = "\n".join(_line(line, mark) for line in group)
+        yield f"<{tag}>{inner}</{tag}>" if tag else inner
+
+
+def _line(line: Line, mark: str) -> str:
+    cells = [_cell(cell, mark) for cell in line.cells]
+    if line.kind == "code":
+        return f"<pre><code>{cells[0]}</code></pre>"
+    cells = [cell.replace("\n", "<br>") for cell in cells]
+    if line.kind in ("header", "row"):
+        tag = "th" if line.kind == "header" else "td"
+        return f"<tr>{''.join(f'<{tag}>{cell}</{tag}>' for cell in cells)}</tr>"
+    if line.kind == "item":
+        return f"<li>{line.marker.lstrip(' -')}{cells[0]}</li>"
+    return f"<h4>{cells[0]}</h4>" if line.kind == "heading" else f"<p>{cells[0]}</p>"
+
+
+def _cell(cell: list[Span], mark: str) -> str:
+    parts = []
+    label_changed = False
+    for (href, address), group in groupby(cell, key=lambda span: (span.href, span.address)):
+        spans = list(group)
+        changed = any(span.changed and span.text.strip() for span in spans)
+        # An address is spelt out only when nothing else would show that its link changed.
+        if not address or (changed and not label_changed):
+            parts.append(_anchor("".join(_span(span, mark) for span in spans), href))
+        label_changed = changed and bool(href)
+    return "".join(parts)
+
+
+def _span(span: Span, mark: str) -> str:
+    text = escape(span.text, quote=False)
+    if span.code:
+        text = f"<code>{text}</code>"
+    return f"<{mark}>{text}</{mark}>" if span.changed and span.text.strip() else text

@@ -1,0 +1,41 @@
+"""Records as JSON, in pieces, so that a run of 50,000 changes is never one string."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import msgspec
+
+from watcher.model import Record, Summary
+from watcher.report.safety import encodable
+
+# JSON allows these raw, but a terminal obeys them and some readers split lines at them.
+_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def json_text(value: object, indent: int | None = None) -> str:
+    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=indent)
+    return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", encodable(text))
+
+
+def json_array(records: Iterable[Record]) -> Iterator[str]:
+    """An array with a record on each line."""
+    yield "["
+    separator = "\n"
+    for record in records:
+        yield separator + json_text(record)
+        separator = ",\n"
+    yield "]\n" if separator == "\n" else "\n]\n"
+
+
+def json_lines(records: Iterable[Record]) -> Iterator[str]:
+    return (json_text(record) + "\n" for record in records)
+
+
+def summary_json(summary: Summary) -> Iterator[str]:
+    members = msgspec.to_builtins(replace(summary, changes=[]))
+    del members["changes"]
+    yield json_text(members).removesuffix("}") + ', "changes": '
+    yield from json_array(summary.changes)
+    yield "}\n"

@@ -1,0 +1,24 @@
+"""Runs and changes as plain text, for pipes, logs and cron's mail."""
+
+from collections.abc import Sequence
+
+from watcher.model import Change, Summary
+from watcher.report.layout import history_rows, outcome_row, summary_rows
+from watcher.report.safety import printable
+
+__all__ = ["changes_text", "printable", "summary_line", "summary_text"]
+
+
+def summary_line(summary: Summary) -> str:
+    """For example "uni: 2 changes; 198 pages read, 1 failed", with no newline."""
+    return outcome_row(summary).text
+
+
+def summary_text(summary: Summary) -> str:
+    """The summary line, the error and warnings, then the changes at a readable length."""
+    return "".join(f"{row.text}\n" for row in summary_rows(summary))
+
+
+def changes_text(changes: Sequence[Change]) -> str:
+    """Every change in full."""
+    return "".join(f"{row.text}\n" for row in history_rows(changes))

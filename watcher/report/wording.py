@@ -1,0 +1,139 @@
+"""The words that every form shares: what a change is called, and what a run amounts to."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from uuid import NAMESPACE_URL, uuid5
+
+from watcher.model import Change, ChangeKind, StoppedBy, Summary
+from watcher.report.safety import one_line, shown_url
+
+_PAGES_LISTED = 10
+_HEADINGS_NAMED = 3
+
+_LABELS = {
+    ChangeKind.CHANGED: "Changed",
+    ChangeKind.ADDED: "Added",
+    ChangeKind.REMOVED: "Removed",
+    ChangeKind.MOVED: "Moved",
+    ChangeKind.SITEWIDE: "Site-wide",
+    ChangeKind.UNREACHABLE: "Unreachable",
+    ChangeKind.RECOVERED: "Recovered",
+}
+_FIELDS = {"title": "Title", "h1": "Main heading", "meta_description": "Description"}
+_STOPS = {
+    StoppedBy.MAX_PAGES: "stopped at max_pages",
+    StoppedBy.MAX_SECONDS: "stopped at max_seconds",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def stable_id(*parts: object) -> str:
+    """A UUID that depends on `parts` alone."""
+    return str(uuid5(NAMESPACE_URL, f"watcher:{list(parts)!a}"))
+
+
+def fold_backfill(changes: Sequence[Change]) -> list[Change]:
+    """Put one change that lists their pages in place of each run's backfill changes."""
+    folded: list[Change] = []
+    pages_by_run: dict[tuple[str, int], list[str]] = {}
+    for change in changes:
+        if not change.backfill:
+            folded.append(change)
+            continue
+        run = change.watch, change.run
+        if run not in pages_by_run:
+            pages = pages_by_run[run] = []
+            entry_id = stable_id("backfill", *run)
+            folded.append(replace(change, id=entry_id, pages=pages, sections=[], fields={}))
+        pages_by_run[run].append(change.url)
+    return folded
+
+
+def label(change: Change) -> str:
+    return "Now watched" if change.backfill else _LABELS[change.kind]
+
+
+def subject(change: Change) -> str:
+    """What a change is about: a page's title, else its address, or a number of pages."""
+    if change.backfill:
+        return f"{count(len(change.pages), 'older page')} read for the first time"
+    if len(change.pages) > 1:
+        return count(len(change.pages), "page")
+    return one_line(change.title, 120) or one_line(shown_url(change.url), 200)
+
+
+def headline(change: Change) -> str:
+    """For example "Changed: Circulars — 2027, Fees"."""
+    page = subject(change)
+    names = [field_name(name) for name in change.fields]
+    names += [one_line(section["heading"], 60) for section in change.sections]
+    names = [name for name in dict.fromkeys(names) if name and name != page]
+    named = ", ".join(names[:_HEADINGS_NAMED])
+    if len(names) > _HEADINGS_NAMED:
+        named += f" and {len(names) - _HEADINGS_NAMED:,} more"
+    return f"{label(change)}: {page}" + (f" — {named}" if named else "")
+
+
+def field_name(name: str) -> str:
+    return _FIELDS.get(name) or one_line(name, 60)
+
+
+def note(change: Change) -> str:
+    return one_line(change.note or "", 500)
+
+
+def listed_pages(change: Change) -> tuple[list[str], str]:
+    """The first few of a change's pages, and "and 12 more pages" if there are others."""
+    if change.pages == [change.url]:
+        return [], ""
+    rest = len(change.pages) - _PAGES_LISTED
+    return change.pages[:_PAGES_LISTED], f"and {count(rest, 'more page')}" if rest > 0 else ""
+
+
+def failure(summary: Summary) -> str:
+    """Why the run failed, or "" if it did not."""
+    if summary.error:
+        return one_line(summary.error, 1000)
+    if summary.stopped_by and summary.stopped_by.cut_short:
+        return "The run was cut short; the next one will report what it missed."
+    return ""
+
+
+def outcome(summary: Summary) -> str:
+    """For example "3 changes (2 changed, 1 added)". A failed run is never "no changes"."""
+    kinds = Counter(change.kind for change in summary.changes if not change.backfill)
+    backfill = len(summary.changes) - kinds.total()
+    parts = []
+    if failure(summary):
+        parts.append("run failed")
+    elif summary.baseline:
+        parts.append("baseline taken")
+    if kinds:
+        each = ", ".join(
+            f"{kinds[kind]:,} {name.lower()}" for kind, name in _LABELS.items() if kinds[kind]
+        )
+        only_edits = set(kinds) == {ChangeKind.CHANGED}
+        parts.append(count(kinds.total(), "change") + ("" if only_edits else f" ({each})"))
+    if backfill:
+        parts.append(f"{count(backfill, 'older page')} now watched")
+    return ", ".join(parts) or "no changes"
+
+
+def coverage(summary: Summary) -> str:
+    """How much of the site was read, as in "198 pages read, 1 failed"."""
+    gaps = {
+        "failed": summary.pages_failed,
+        "not checked": summary.unverified,
+        "beyond the page limit": summary.beyond_cap,
+        "awaiting a second look": summary.pending,
+        "with only noise": summary.suppressed,
+    }
+    parts = [f"{count(summary.pages_ok, 'page')} read"]
+    parts += [f"{number:,} {what}" for what, number in gaps.items() if number]
+    if summary.stopped_by in _STOPS:
+        parts.append(_STOPS[summary.stopped_by])
+    return ", ".join(parts)
