@@ -178,7 +178,7 @@ def _number(value: object, kind: types.IntType | types.FloatType, name: str) -> 
 def _list(value: object, item_kind: types.Type, name: str) -> list[Any]:
     if isinstance(value, str):
         # "[0-9]" is a pattern and "[hidden]" a selector, so only a list of text or tables counts.
-        if re.match(r'\s*\[\s*("|\{\s*"|\]\s*$)', value) and value.rstrip().endswith("]"):
+        if re.fullmatch(r'\[\s*(".*"|\{\s*".*\})?\s*\]', value.strip(), re.S):
             value = _json(value, name, '["a", "b"]')
     elif isinstance(value, set | frozenset):
         value = sorted(value, key=str)

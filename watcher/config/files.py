@@ -22,6 +22,12 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+# What pasting from a web page or a word processor leaves, and a parser cannot name.
+_PASTED = (
+    (r"^\s*```", "``` is a Markdown fence; take the line out"),
+    (r"^[^\"'#]*\xa0", "there is a no-break space; type a plain one"),
+    (r"^[^\"'#]*=\s*[“‘]|^\s*\{?“", "there is a curly quote; type a straight one"),
+)
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?|[{}]')
 
 
@@ -73,8 +79,10 @@ def _text_of(path: Path) -> str:
 
 
 def _read(reader: Callable[[str, str], object], text: str, source: str) -> dict[str, object]:
+    if not text.strip():
+        raise UsageError(f"{source} is empty; put at least one setting in it.")
     try:
-        table = reader(text, source) if text.strip() else {}
+        table = reader(text, source)
     except (RecursionError, ValueError):
         raise UsageError(f"{source} holds a value too deep or odd to read; simplify it.") from None
     if not isinstance(table, dict):
@@ -90,7 +98,12 @@ def _by_content(text: str) -> Callable[[str, str], object]:
     return _toml if re.match(r"""\[|[\w"'. \t-]+=""", line) else _yaml
 
 
-def _fault(source: str, line: int, cause: str) -> UsageError:
+def _fault(source: str, text: str, line: int, cause: str) -> UsageError:
+    # YAML notices such a fault a line late.
+    for number, typed in enumerate(text.split("\n")[:line], 1):
+        for pasted, mend in _PASTED:
+            if number >= line - 1 and "twice" not in cause and re.search(pasted, typed):
+                return UsageError(f"{source}, line {number}: {mend}.")
     return UsageError(f"{source}, line {line}: {cause[0].lower()}{cause[1:]}.")
 
 
@@ -104,7 +117,7 @@ def _json(text: str, source: str) -> object:
             else "JSON needs double quotes, and allows no comment or comma at the end"
         )
         cause = re.sub(r"( starting)? at$", "", error.msg)
-        raise _fault(source, error.lineno, f"{cause}; {mend}") from None
+        raise _fault(source, text, error.lineno, f"{cause}; {mend}") from None
     open_tables: list[set[str]] = []
     for token in _JSON_TOKEN.finditer(text):
         if token[0] == "{":
@@ -115,7 +128,7 @@ def _json(text: str, source: str) -> object:
             key = json.loads(token[1])
             if key in open_tables[-1]:
                 line = text.count("\n", 0, token.start()) + 1
-                raise _fault(source, line, f"{key!r} is given twice; keep one")
+                raise _fault(source, text, line, f"{key!r} is given twice; keep one")
             open_tables[-1].add(key)
     return value
 
@@ -133,7 +146,7 @@ def _toml(text: str, source: str) -> object:
             cause = "a backslash in double quotes is an escape; use single quotes"
         else:
             cause += '; write name = "text", name = 5 or name = true'
-        raise _fault(source, line, cause) from None
+        raise _fault(source, text, line, cause) from None
 
 
 def _yaml(text: str, source: str) -> object:
@@ -142,7 +155,7 @@ def _yaml(text: str, source: str) -> object:
     try:
         documents = read_yaml(text)
     except YamlError as error:
-        raise _fault(source, error.line, str(error)) from None
+        raise _fault(source, text, error.line, str(error)) from None
     if len(documents) > 1:
         raise UsageError(f"{source} holds several YAML documents; keep one watch in a file.")
     return documents[0] if documents else {}

@@ -113,7 +113,7 @@ def scope_after_redirect(start_url: str, final_url: str) -> str:
 
 
 def is_download(url: str) -> bool:
-    """Whether the address ends like media, a font, an archive, an installer, a style or a script."""
+    """Whether the address names media, a font, an archive, an installer, a style or a script."""
     name = urlsplit(url).path.rpartition("/")[2].partition(";")[0]
     # A wiki's File:Map.png is a page about the file.
     return ":" not in name and _DOWNLOAD_ENDING.search(name) is not None
