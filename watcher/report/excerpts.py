@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
-from os.path import commonprefix
+from itertools import groupby, islice, takewhile
+from operator import eq
 
 from watcher.model import Change, SectionChange
 from watcher.report.lines import Line, Span, markdown_lines, plain_lines
@@ -13,7 +13,6 @@ from watcher.report.wording import count, field_name
 _CONTEXT = 160  # unchanged characters kept on each side of an edit, when room is short
 _SPAN_COST = 12  # so that a thousand tiny cells count for more than their letters
 _LEAST_ROOM = 600  # for one part: better a few parts that can be read than many stubs
-_SOURCE_PER_ROOM = 3  # Markdown read for each character that may be shown
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,8 @@ def section_excerpt(section: SectionChange, room: int | None) -> Excerpt:
         heading += f" ({section['kind']})"
     before, after = section["before"], section["after"]
     if room is not None:
-        before, after = _window(before, after, room * _SOURCE_PER_ROOM)
+        # Parsing is the costly step, so little more is read than can be shown.
+        before, after = _window(before, after, room)
     excerpt = _excerpt(heading, markdown_lines(before), markdown_lines(after), room)
     whole = (before, after) == (section["before"], section["after"])
     return excerpt if whole else replace(excerpt, shortened=True)
@@ -57,7 +57,7 @@ def _window(before: str, after: str, size: int) -> tuple[str, str]:
     """At most `size` characters of each text, taken where they begin to differ."""
     if max(len(before), len(after)) <= size:
         return before, after
-    shared = len(commonprefix([before, after]))
+    shared = sum(takewhile(bool, map(eq, before, after)))
     start = shared - _CONTEXT if shared > max(size // 2, _CONTEXT) else 0
 
     def cut(text: str) -> str:

@@ -7,10 +7,8 @@ from itertools import groupby
 from watcher.report.lines import Line, Span
 from watcher.report.safety import link_target, shown_url
 
-_MARKUP = re.compile(
-    r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\$(?!\d)|!$|#$"
-    r"|:(?=//)|(?<=www)\."  # a bare address would become a link
-)
+_MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\$(?!\d)|!$|#$")
+_BARE_ADDRESS = re.compile(r":(?=//)|(?<=www)\.")
 _BLOCK_OPENING = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=#>:]))")
 # GitHub finds these after it has undone backslashes, so a word joiner has to part them.
 _REFERENCE = re.compile(r"(?<![A-Za-z0-9])@|#(?=\d)|\bGH-(?=\d)|@(?=[0-9a-f]{7})", re.I | re.A)
@@ -22,6 +20,10 @@ _GITHUB_THREAD = re.compile(
 
 def escape(text: str) -> str:
     """One line of printable text, as Markdown that shows just that text."""
+    return _BARE_ADDRESS.sub(r"\\\g<0>", _label(text))
+
+
+def _label(text: str) -> str:
     text = _MARKUP.sub(r"\\\g<0>", _REFERENCE.sub("\\g<0>\u2060", text))
     return text.replace("<", "&lt;")
 
@@ -34,7 +36,7 @@ def paragraph(text: str) -> str:
 def link(text: str, url: str) -> str:
     target = _GITHUB_THREAD.sub("https://redirect.github.com", link_target(url))
     target = re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", target)
-    return f"[{escape(text)}]({target})" if target else escape(text)
+    return f"[{_label(text)}]({target})" if target else escape(text)
 
 
 def address(url: str) -> str:

@@ -11,7 +11,7 @@ from watcher.model import Record, Summary
 from watcher.report.safety import encodable
 
 # JSON allows these raw, but a terminal obeys them and some readers split lines at them.
-_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def json_text(value: object, indent: int | None = None) -> str:

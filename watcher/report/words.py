@@ -13,9 +13,10 @@ _MAX_PAIRS = 100_000_000
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTERS = rf"[\w--[{_UNSPACED}]]+"
+_GLYPH = r"\p{Regional_Indicator}{1,2}|\X"  # \X alone is quadratic on a run of flags
 # "1,250.00", "10:30" and "don't" are one word; in scripts without spaces each character is one.
 _TOKEN = regex.compile(
-    rf"(\s*+)({_LETTERS}(?:(?:['’]|(?<=\d)[.,:](?=\d)){_LETTERS})*|\X|\Z)", regex.VERSION1
+    rf"(\s*+)({_LETTERS}(?:(?:['’]|(?<=\d)[.,:](?=\d)){_LETTERS})*|{_GLYPH}|\Z)", regex.VERSION1
 )
 
 
