@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+CELL_SEPARATOR = " | "
+
 
 @dataclass(frozen=True)
 class Source:
@@ -39,6 +41,22 @@ class Block(Struct, array_like=True, gc=False):
     """The element that holds it, as `tag.class`; for a field, the field's name."""
     chrome: str = ""
     """The rule that labelled it chrome; empty for content."""
+    menu_like: bool = False
+    """In a run of short internal links that one page cannot prove to be a menu."""
+    pinned: bool = False
+    """Chosen by `content_selectors`, so that nothing may label it chrome."""
+    level: int = 0
+    """A heading's level, 1 to 6."""
+    images: tuple[str, ...] = ()
+    """The addresses of its pictures and embedded frames."""
+    struck: str = ""
+    """Those of its words that are struck through."""
+    markup: str = ""
+    """Its inline HTML; empty when it has none."""
+    base: str = ""
+    """The address that the links in `markup` are relative to."""
+    header: tuple[str, ...] = ()
+    """For a row, the text of its table's column headings."""
 
 
 class Document(Struct, kw_only=True):
@@ -51,3 +69,24 @@ class Document(Struct, kw_only=True):
     links: tuple[str, ...] = ()
     """Every address that a crawler may follow from here: resolved, once each, in order."""
     blocks: list[Block] = []
+    cards: list[tuple[int, int]] = []
+    """The ranges of blocks held by elements that repeat side by side, outermost first."""
+    has_password_field: bool = False
+    has_scripts: bool = False
+    guessed_encoding: str = ""
+    """Empty unless nothing said how the bytes were to be read."""
+
+    def field_blocks(self) -> list[Block]:
+        """What is compared apart from the body, as blocks."""
+        fields = {
+            "title": self.title,
+            "h1": self.h1,
+            "meta_description": self.description,
+            "noindex": "true" if self.noindex else "false",
+        }
+        return [Block(BlockKind.FIELD, text, slot=name) for name, text in fields.items()]
+
+
+def first_h1(blocks: list[Block]) -> Block | None:
+    """The page's own heading: an H1 in chrome is the site's name."""
+    return next((block for block in blocks if block.level == 1 and not block.chrome), None)

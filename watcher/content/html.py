@@ -1,0 +1,109 @@
+"""Reads an HTML page: its fields, its links and every visible block."""
+
+from __future__ import annotations
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from watcher.content.document import Document, Format
+from watcher.content.inline import Addresses, unescape
+from watcher.content.layout import Layout, find_cards
+from watcher.content.nesting import check_nesting
+from watcher.content.selecting import Chooser, Selectors
+from watcher.content.splitting import Splitter
+from watcher.urls import resolve
+
+_UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
+_OF_INTEREST = f"{_UNSEEN},meta,link,base,input,iframe,xmp,plaintext"
+_UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
+_COMMENT = re.compile(r"<!--.*?-->", re.S)
+_FOLLOWED = re.compile(r'<(?:a(?:rea)? (?:[^>]*? )?href|i?frame (?:[^>]*? )?src)="([^"#]+)')
+_SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
+
+
+def read_html(text: str, url: str, selectors: Selectors) -> Layout:
+    check_nesting(text)
+    tree = LexborHTMLParser(Chooser.unmarked(text) if selectors else text)
+    document = Document(format=Format.HTML)
+    nodes = tree.css(_OF_INTEREST)
+    addresses = Addresses(_base(nodes, url))
+    for node in reversed(nodes):  # so that the first of each kind wins
+        _read_field(document, node, addresses)
+    is_scrambled = "email-protection" in text or "data-cfemail" in text
+    if is_scrambled:
+        for node in tree.css("[data-cfemail]"):
+            node.inner_html = _escaped(_unscramble(node.attrs.sget("data-cfemail")))
+    chooser = Chooser(tree, selectors) if selectors else None
+    for node in reversed(nodes):  # children before their parents
+        _drop_unseen(node)
+    html = _COMMENT.sub("", tree.html or "")
+    if is_scrambled:
+        html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{_escaped(_unscramble(m[1]))}"', html)
+
+    pages = (addresses.page(unescape(href)) for href in dict.fromkeys(_FOLLOWED.findall(html)))
+    document.links = tuple(dict.fromkeys(p for p in pages if p and "/cdn-cgi/" not in p))
+    splitter = Splitter(addresses, chooser)
+    splitter.split(html)
+    document.blocks = splitter.blocks
+    regions = [region for region in splitter.regions if region.end > region.start]
+    document.cards = find_cards(regions)
+    return Layout(document, url, regions, splitter.link_lengths)
+
+
+def _base(nodes: list[LexborNode], url: str) -> str:
+    href = next((n.attrs.sget("href") for n in nodes if n.tag == "base" and "href" in n.attrs), "")
+    return resolve(url, href) or url
+
+
+def _read_field(document: Document, node: LexborNode, addresses: Addresses) -> None:
+    tag, attribute = node.tag, node.attrs.sget
+    if tag == "script":
+        document.has_scripts |= "json" not in attribute("type")
+    elif tag == "input":
+        document.has_password_field |= attribute("type").lower() == "password"
+    elif tag == "title" and not _is_in_drawing(node):
+        document.title = " ".join(node.text().split())
+    elif tag == "link" and "canonical" in attribute("rel").lower().split():
+        document.canonical = addresses.page(attribute("href")) if attribute("href") else None
+    elif tag == "meta":
+        name, content = attribute("name").lower(), attribute("content")
+        if name == "description":
+            document.description = " ".join(content.split())
+        elif name == "robots":
+            document.noindex |= not {"noindex", "none"}.isdisjoint(
+                re.findall(r"[\w:-]+", content.lower())
+            )
+
+
+def _is_in_drawing(node: LexborNode) -> bool:
+    parent = node.parent
+    while parent and parent.tag != "svg":
+        parent = parent.parent
+    return parent is not None
+
+
+def _drop_unseen(node: LexborNode) -> None:
+    """Also leaves no raw text, whose brackets the serialiser would not escape."""
+    tag = node.tag
+    if tag in _UNSEEN_TAGS:
+        node.decompose()
+    elif tag == "iframe":
+        for child in list(node.iter(include_text=True)):
+            child.decompose()
+    elif tag in ("xmp", "plaintext"):
+        node.replace_with(node.text())
+
+
+def _unscramble(scrambled: str) -> str:
+    """Cloudflare hides an e-mail address by XOR with its first byte, new at each fetch."""
+    try:
+        key, *rest = bytes.fromhex(scrambled)
+    except ValueError:
+        return ""
+    return bytes(byte ^ key for byte in rest).decode(errors="replace")
+
+
+def _escaped(text: str) -> str:
+    text = text.replace("&", "&amp;").replace('"', "&quot;")
+    return text.replace("<", "&lt;").replace(">", "&gt;")

@@ -1,0 +1,141 @@
+"""Blocks as Markdown for a person to read. A page's text never becomes Markdown syntax."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from watcher.content.document import CELL_SEPARATOR, Block, BlockKind, Document
+from watcher.content.inline import (
+    CELL,
+    TAG,
+    Addresses,
+    attributes_of,
+    picture_of,
+    text_of,
+    without_controls,
+)
+
+if TYPE_CHECKING:
+    from markdownify import MarkdownConverter
+
+_SYNTAX = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)")
+_LINE_SYNTAX = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>|]|[-+](?:\s|$)|[-=\s]+$))")
+_TAG_NAME = re.compile(r"</?([\w-]*)")
+_STYLES = {
+    **dict.fromkeys(("b", "strong"), "b"),
+    **dict.fromkeys(("i", "em"), "i"),
+    **dict.fromkeys(("del", "s", "strike"), "del"),
+    "code": "code",
+}
+_EMBEDS = frozenset(("iframe", "video", "audio", "embed"))
+
+
+def escape(text: str) -> str:
+    r"""Text that reads the same once rendered, with no more backslashes than that takes.
+
+    >>> print(escape("a < b, [1] and snake_case (v2.1)"))
+    a \< b, \[1\] and snake_case (v2.1)
+    """
+    return _SYNTAX.sub(r"\\\g<0>", text)
+
+
+def document_markdown(document: Document) -> str:
+    return blocks_markdown(block for block in document.blocks if not block.chrome)
+
+
+def blocks_markdown(blocks: Iterable[Block]) -> str:
+    parts = []
+    for (kind, header), group in groupby(blocks, lambda block: (block.kind, block.header)):
+        if kind is BlockKind.ROW:
+            parts.append(_table(list(group), header))
+        elif kind is BlockKind.CODE:
+            parts.append(_fenced("\n".join(block.text for block in group)))
+        elif kind is BlockKind.ITEM:
+            parts.append("\n".join(f"- {_line(block)}" for block in group))
+        else:
+            parts.extend(f"{'#' * block.level} {_line(block)}".lstrip() for block in group)
+    return without_controls("\n\n".join(parts))
+
+
+def _line(block: Block) -> str:
+    line = _inline(block.markup, block.base) if block.markup else escape(block.text)
+    return _LINE_SYNTAX.sub(r"\g<0>\\", line, count=1)
+
+
+def _fenced(code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}\n{code}\n{fence}"
+
+
+def _table(rows: list[Block], header: tuple[str, ...]) -> str:
+    body = [_cells(row) for row in rows]
+    head = [escape(name) for name in header]
+    if rows[0].text == CELL_SEPARATOR.join(header):
+        head = body.pop(0)
+    width = max(map(len, [head, *body]))
+    lines = ([*cells, *[""] * (width - len(cells))] for cells in (head, ["---"] * width, *body))
+    return "\n".join(
+        f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |" for cells in lines
+    )
+
+
+def _cells(row: Block) -> list[str]:
+    if not row.markup:
+        return [escape(cell) for cell in row.text.split(CELL_SEPARATOR)]
+    return [_inline(cell, row.base) for cell in CELL.split(row.markup)[1:]]
+
+
+def _inline(markup: str, base: str) -> str:
+    addresses = Addresses(base)
+    simple = TAG.sub(lambda tag: _simplified(tag[0], addresses), markup)
+    if "<" not in simple:
+        return escape(text_of(simple))
+    try:
+        return " ".join(_converter().convert(simple).split())
+    except RecursionError:
+        return escape(text_of(simple))
+
+
+def _simplified(tag: str, addresses: Addresses) -> str:
+    """The tag as Markdown can say it, with a safe absolute address; otherwise nothing."""
+    match = _TAG_NAME.match(tag)
+    name, closing = match[1] if match else "", tag.startswith("</")
+    if name in _STYLES:
+        return f"<{'/' * closing}{_STYLES[name]}>"
+    if name == "a":
+        link = None if closing else addresses.link(attributes_of(tag).get("href", ""))
+        return f'<a href="{_destination(link)}">' if link else f"<{'/' * closing}a>"
+    if (name == "img" or name in _EMBEDS) and (picture := picture_of(tag, addresses)):
+        address, alt = _destination(picture[0]), escape(picture[1])
+        if name in _EMBEDS:
+            return f'<a href="{address}">Embedded content</a>'
+        alt = alt.replace("&", "&amp;").replace('"', "&quot;")
+        return f'<img src="{address}" alt="{alt}">'
+    return ""
+
+
+def _destination(address: str) -> str:
+    return quote(address, safe="%/:?#@!$&'*+,;=~[]").replace("&", "&amp;")
+
+
+@cache
+def _converter() -> MarkdownConverter:
+    from markdownify import MarkdownConverter
+
+    class Converter(MarkdownConverter):
+        def escape(self, text: str, parent_tags: Any) -> str:
+            return escape(text)
+
+        def convert_a(self, el: Any, text: str, parent_tags: Any) -> str:
+            """Unlike markdownify's, keeps a link that has no words."""
+            if not el.get("href") or "code" in parent_tags:
+                return text
+            lead, tail = " " * text.startswith(" "), " " * text.endswith(" ")
+            return f"{lead}[{text.strip() or 'link'}]({el['href']}){tail}"
+
+    return Converter()

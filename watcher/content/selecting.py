@@ -1,0 +1,85 @@
+"""Carries the user's CSS selectors from the tree into its serialised form.
+
+Each chosen element is bracketed with Unicode noncharacters, so that a `<span>` within a sentence
+or a cell within a row can be chosen just as a whole `<div>` can.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser
+
+_END = "\ufdd2"
+_MARK = re.compile("([\ufdd0-\ufdd2])")
+
+
+class Choice(Enum):
+    NONE = ""
+    IGNORE = "\ufdd0"
+    CONTENT = "\ufdd1"
+
+
+@dataclass(frozen=True)
+class Selectors:
+    ignore: tuple[str, ...] = ()
+    content: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.ignore or self.content)
+
+
+def is_valid_selector(selector: str) -> bool:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("<p>").css(selector)
+    except SelectolaxError:
+        return False
+    return bool(selector.strip())
+
+
+class Chooser:
+    """Where selectors nest, the innermost decides; on one element, ignoring does."""
+
+    def __init__(self, tree: LexborHTMLParser, selectors: Selectors) -> None:
+        self._open = [Choice.NONE]
+        chosen = {
+            node.mem_id: (node, choice)
+            for choice, group in (
+                (Choice.CONTENT, selectors.content),
+                (Choice.IGNORE, selectors.ignore),
+            )
+            for selector in group
+            for node in tree.css(selector)
+        }
+        for node, choice in chosen.values():
+            if node.tag in ("html", "body"):
+                self._open = [choice]
+            elif node.tag not in ("td", "th"):
+                node.insert_before(choice.value)
+                node.insert_after(_END)
+            elif node.first_child and node.last_child:  # The cell stays, to keep its column.
+                node.first_child.insert_before(choice.value)
+                node.last_child.insert_after(_END)
+
+    @staticmethod
+    def unmarked(html: str) -> str:
+        return _MARK.sub("", html)
+
+    def divide(self, run: str) -> list[tuple[Choice, str]]:
+        """The run's markup, gathered by what was chosen for it. Runs must come in order."""
+        parts: dict[Choice, list[str]] = {}
+        for piece in _MARK.split(run):
+            if piece == _END:
+                if len(self._open) > 1:
+                    self._open.pop()
+            elif _MARK.match(piece):
+                self._open.append(Choice(piece))
+            elif piece:
+                parts.setdefault(self._open[-1], []).append(piece)
+        return [(choice, "".join(parts[choice])) for choice in Choice if choice in parts]

@@ -1,0 +1,201 @@
+"""Cuts serialised HTML into blocks.
+
+Walking the tree node by node is several times slower than parsing it. The serialised tree is
+well formed, so this visits only its block-level tags, and a block's markup is a slice.
+"""
+
+from __future__ import annotations
+
+import re
+
+from watcher.content.document import CELL_SEPARATOR, Block, BlockKind
+from watcher.content.inline import (
+    CELL,
+    HREF,
+    PICTURE,
+    TAG,
+    Addresses,
+    picture_of,
+    text_of,
+    unescape,
+)
+from watcher.content.layout import IGNORE_SELECTOR, Region, slot_of
+from watcher.content.selecting import Choice, Chooser
+
+_BLOCK_NAMES = (
+    "p|d(?:iv|[dtl]|etails|ialog|ir)|l(?:i|egend)|[uo]l|h(?:[1-6r]|eader|group)|pre"
+    "|t(?:[rdh]|able|body|head|foot|extarea)|b(?:r|lockquote|ody)|s(?:ection|ummary|elect|earch)"
+    "|a(?:rticle|side|ddress)|n(?:av|oscript)|m(?:ain|enu|arquee)|c(?:enter|aption)"
+    "|f(?:ooter|orm|ieldset|igure|igcaption)|opt(?:ion|group)"
+)
+_BOUNDARY = re.compile(rf"<(/?)({_BLOCK_NAMES}|[a-z]+-[\w-]+)( [^>]*)?>")
+_BREAK_IN_CELL = re.compile(r"</?(?:p|div|br|li|[uod]l|d[dt]|option|h[1-6]|pre)(?: [^>]*)?>")
+_LINE_IN_CELL = re.compile(r"<(?:p|br|li|div)[ >]")
+_SIGN_OF_LAYOUT = re.compile(
+    r"<(?:table|h[1-3]|nav|aside|header|footer|main|article|marquee)[ >]"
+    r'|<td [^>]*(?:class|id)="[^"]*(?:nav|menu|sidebar|footer)'
+)
+_CLICKABLE = re.compile(r"<a [^>]*>.*?(?:</a>|$)|<button[ >].*?(?:</button>|$)", re.S)
+_STRUCK = re.compile(r"<(del|s|strike)(?: [^>]*)?>(.*?)(?:</\1>|$)", re.S)
+_PERMALINK = re.compile(r'<a [^>]*href="[^"#]*#[^>]*>\s*[¶#§🔗]\s*</a>')
+_TOUCHING_CONTROLS = re.compile(r"(</(?:a|button|label)>)(?=<(?:a|button|label)[ >])")
+_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_MOST_LINES_A_CELL = 4
+
+
+class Splitter:
+    def __init__(self, addresses: Addresses, chooser: Chooser | None) -> None:
+        self.blocks: list[Block] = []
+        self.link_lengths: list[int] = []
+        self.regions: list[Region] = []
+        self._addresses = addresses
+        self._chooser = chooser
+        self._open = Region("", "", None, 0)
+        self._open_link = ""
+        self._headers: dict[Region, tuple[str, ...]] = {}
+
+    def split(self, html: str) -> None:
+        start = position = 0
+        search = _BOUNDARY.search
+        while match := search(html, position):
+            closing, tag, attributes = match.groups("")
+            position = match.end()
+            if "-" in tag and self._is_inline(tag, closing):
+                continue
+            run = html[start : match.start()]
+            if run and not run.isspace():
+                self._add_run(run, BlockKind.PARAGRAPH)
+            if closing:
+                self._close(tag)
+            elif tag != "br" and tag != "hr":
+                self._open = Region(tag, attributes, self._open, len(self.blocks))
+                self.regions.append(self._open)
+                if tag == "tr":
+                    position = self._read_row(html, position)
+                elif tag == "pre" or tag in _LEVELS:
+                    position = self._read_whole(html, position, tag)
+            start = position
+
+    def _is_inline(self, tag: str, closing: str) -> bool:
+        """A custom element is a container, except within a line of text."""
+        return self._open.tag != tag if closing else self._open.tag in ("p", "li", "dd", "dt")
+
+    def _close(self, tag: str) -> None:
+        region = self._open
+        if region.tag == tag and region.parent:
+            region.end = len(self.blocks)
+            self._open = region.parent
+
+    def _read_whole(self, html: str, start: int, tag: str) -> int:
+        """A heading or a code block is one block, unless it was left open around others."""
+        end = html.find(f"</{tag}>", start)
+        inner = html[start:end]
+        if tag == "pre":
+            if "<pre" in inner:
+                return start
+            self._add_run(_BREAK_IN_CELL.sub("\n", inner), BlockKind.CODE)
+        elif len(_LINE_IN_CELL.findall(inner)) > 2 or _SIGN_OF_LAYOUT.search(inner):
+            return start
+        else:
+            self._add_run(_BREAK_IN_CELL.sub(" ", inner), BlockKind.HEADING)
+        return end
+
+    def _read_row(self, html: str, start: int) -> int:
+        """A row of data is one block. A row that lays the page out is only a container."""
+        table = self._open
+        while table.tag != "table" and table.parent:
+            table = table.parent
+        end = html.find("</tr>", start)
+        inner = html[start:end]
+        cells = len(CELL.findall(inner))
+        header = self._headers.get(table)
+        if cells < 2 or 'role="presentation"' in table.attributes or _SIGN_OF_LAYOUT.search(inner):
+            return start
+        if not header and len(_LINE_IN_CELL.findall(inner)) > _MOST_LINES_A_CELL * cells:
+            return start
+        inner = _BREAK_IN_CELL.sub(" ", inner)
+        in_head = self._open.parent is not None and self._open.parent.tag == "thead"
+        if in_head or "<td" not in inner or (header is None and _is_all_bold(inner)):
+            header = tuple(text_of(cell) for cell in CELL.split(Chooser.unmarked(inner))[1:])
+        self._headers[table] = header or ()
+        first = len(self.blocks)
+        self._add_run(inner, BlockKind.ROW)
+        for block in self.blocks[first:]:
+            block.header = header or ()
+        return end
+
+    def _add_run(self, run: str, kind: BlockKind) -> None:
+        if self._open_link:
+            run = self._open_link + run
+        opened = run.rfind("<a ")
+        # A link may be wrapped around several blocks; each of them gets it.
+        is_open = opened >= 0 and run.find("</a>", opened) < 0
+        self._open_link = run[opened : run.find(">", opened) + 1] if is_open else ""
+        if self._chooser is None:
+            self._add_block(run, kind)
+            return
+        for choice, part in self._chooser.divide(run):
+            is_cut_out = kind is BlockKind.ROW and not CELL.search(part)
+            block = self._add_block(part, BlockKind.PARAGRAPH if is_cut_out else kind)
+            if block:
+                block.pinned = choice is Choice.CONTENT
+                block.chrome = IGNORE_SELECTOR if choice is Choice.IGNORE else ""
+
+    def _add_block(self, run: str, kind: BlockKind) -> Block | None:
+        has_tags = "<" in run
+        if has_tags and "</a>" in run:
+            run = _TOUCHING_CONTROLS.sub(r"\1 ", _PERMALINK.sub("", run))
+        block = Block(kind, _text(run, kind))
+        link_length = self._read_markup(block, run) if has_tags else 0
+        if not block.text and not block.images:
+            return None
+        holder = self._open
+        block.slot = slot_of(holder.tag, holder.attributes)
+        if holder.tag in _LEVELS and holder.start == len(self.blocks) and block.text:
+            block.kind, block.level = BlockKind.HEADING, _LEVELS[holder.tag]
+        elif kind is BlockKind.HEADING:
+            block.kind = BlockKind.PARAGRAPH
+        elif kind is BlockKind.PARAGRAPH and _is_item(holder):
+            block.kind = BlockKind.ITEM
+        self.blocks.append(block)
+        self.link_lengths.append(link_length)
+        return block
+
+    def _read_markup(self, block: Block, run: str) -> int:
+        """Fills in what the tags say, and gives the length of the text that can be clicked."""
+        if block.kind is not BlockKind.CODE:
+            block.markup = run.strip()
+        link_length = 0
+        if tags := PICTURE.findall(run):
+            pictures = [found for tag in tags if (found := picture_of(tag, self._addresses))]
+            block.images = tuple(address for address, _ in pictures)
+            block.text = block.text or " ".join(alt for _, alt in pictures if alt)
+            block.base = self._addresses.base
+        if "<a " in run or "<button" in run:
+            found_links = (self._addresses.link(unescape(href)) for href in HREF.findall(run))
+            block.links = tuple(filter(None, found_links))
+            block.base = self._addresses.base
+            link_length = max(len(block.text) - len(text_of(_CLICKABLE.sub("", run))), 0)
+        if "</del>" in run or "</s>" in run or "</strike>" in run:
+            block.struck = text_of(" ".join(words for _, words in _STRUCK.findall(run)))
+        return link_length
+
+
+def _text(run: str, kind: BlockKind) -> str:
+    if kind is BlockKind.ROW:
+        cells = [text_of(cell) for cell in CELL.split(run)[1:]]
+        return CELL_SEPARATOR.join(cells) if any(cells) else ""
+    if kind is BlockKind.CODE:
+        return unescape(TAG.sub("", run)).rstrip().lstrip("\n")
+    return text_of(run)
+
+
+def _is_item(holder: Region) -> bool:
+    parent = holder.parent
+    return holder.tag == "li" or bool(
+        parent and parent.tag == "li" and parent.start == holder.start
+    )
+
+
+def _is_all_bold(row: str) -> bool:
+    return all("<b>" in cell or "<strong" in cell for cell in CELL.split(row)[1:])

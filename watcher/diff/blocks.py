@@ -1,0 +1,183 @@
+"""Compares two documents block by block."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from msgspec.structs import replace
+
+from watcher.content.decoding import reread
+from watcher.content.document import Block, Document, first_h1
+from watcher.diff.alignment import gaps
+from watcher.diff.edits import Difference, Edit
+from watcher.diff.matching import Gap, Matcher
+from watcher.diff.pairing import pair_up
+from watcher.diff.sides import Side
+from watcher.model import HeldBack
+from watcher.noise import echoes
+from watcher.noise.masks import mask_block, rule_between
+from watcher.noise.rules import Rules
+
+Times = tuple[datetime, datetime]
+Rewrite = tuple[int | None, int | None]
+
+
+def compare_documents(
+    before: Document, after: Document, rules: Rules, times: Times | None = None
+) -> Difference:
+    """What a reader would call changed, and what else differs. `times` are the captures'."""
+    return _Comparison(_read_alike(before, after), after, rules, times).difference()
+
+
+def _read_alike(before: Document, after: Document) -> Document:
+    """Two guesses at the encoding of nearly the same bytes must not make every line differ."""
+    wrong, right = before.guessed_encoding, after.guessed_encoding
+    if not wrong or not right or wrong == right:
+        return before
+    known = {after.title, after.h1, after.description, *(block.text for block in after.blocks)}
+
+    def mended(text: str) -> str:
+        again = reread(text, wrong, right)
+        return again if again in known else text
+
+    return replace(
+        before,
+        title=mended(before.title),
+        h1=mended(before.h1),
+        description=mended(before.description),
+        blocks=[replace(block, text=mended(block.text)) for block in before.blocks],
+    )
+
+
+class _Comparison:
+    def __init__(self, before: Document, after: Document, rules: Rules, times: Times | None):
+        self._old, self._new = Side(before, rules), Side(after, rules)
+        self._rules, self._times = rules, times
+        self._matcher = Matcher(self._old, self._new, rules)
+        self._paths_now: dict[int, tuple[str, ...]] = {}
+        self._differing = list(gaps(self._matcher.pairs, len(before.blocks), len(after.blocks)))
+
+    def difference(self) -> Difference:
+        places = [(gap, list(self._rewrites(gap))) for gap in self._matcher.unmatched()]
+        rewrites = [rewrite for _, found in places for rewrite in found]
+        came = {j for i, j in rewrites if i is None}
+        went = {i for i, j in rewrites if j is None}
+        changed = {j for _, j in rewrites}
+        edits = list(self._field_edits())
+        self._note_headings([*self._matcher.pairs, *rewrites] if went else [])
+        for place, (gap, found) in enumerate(places, 1):
+            anchor = self._anchor(gap.start, changed)
+            for i, j in found:
+                if not self._is_title(i, j):
+                    path, kind = self._section(i, j, came, went)
+                    old = None if i is None else self._old.blocks[i]
+                    new = None if j is None else self._new.blocks[j]
+                    edits.append(Edit(path, old, new, kind, place, anchor))
+        return Difference(edits, self._matcher.held)
+
+    def _rewrites(self, gap: Gap) -> Iterator[Rewrite]:
+        olds = [i for i in gap.old if not self._is_husk(i, None, wholly=True)]
+        news = [j for j in gap.new if not self._is_husk(None, j, wholly=True)]
+        paired = pair_up([self._old.blocks[i] for i in olds], [self._new.blocks[j] for j in news])
+        for a, b in paired:
+            i, j = None if a is None else olds[a], None if b is None else news[b]
+            if i is None or j is None:
+                if not self._is_husk(i, j, wholly=False):
+                    yield i, j
+            elif rule := self._echo_rule(i, j):
+                self._matcher.hold(rule, [i], [j])
+            else:
+                yield i, j
+
+    def _is_husk(self, i: int | None, j: int | None, wholly: bool) -> bool:
+        """Holds back a block that came or went with little but noise in it, or with nothing else."""
+        olds, news = [] if i is None else [i], [] if j is None else [j]
+        masked = self._old.masked(olds[0]) if olds else self._new.masked(news[0])
+        if not masked.is_husk or (wholly and masked.words):
+            return False
+        self._matcher.hold(masked.taken[0][0], olds, news)
+        return True
+
+    def _echo_rule(self, i: int, j: int) -> str | None:
+        was, now = self._old.masked(i), self._new.masked(j)
+        label = self._new.blocks[j - 1].text if j else ""
+        context = " ".join((label if len(label) < 40 else "", *self._new.blocks[j].header))
+        for rule, steps in self._steps.items():
+            if steps and self._rules.on(rule) and echoes.follows(was, now, steps, context):
+                return rule
+        return None
+
+    @cached_property
+    def _steps(self) -> dict[str, list[echoes.Step]]:
+        was = echoes.stamp_days(self._old.masked(i) for olds, _ in self._differing for i in olds)
+        now = echoes.stamp_days(self._new.masked(j) for _, news in self._differing for j in news)
+        return {
+            "own-date": echoes.capture_steps(self._times) if self._times else [],
+            "stamp-date": [(was, now)] if was and now else [],
+        }
+
+    def _field_edits(self) -> Iterator[Edit]:
+        olds, news = self._old.document.field_blocks(), self._new.document.field_blocks()
+        for old, new in zip(olds, news, strict=True):
+            if old.text == new.text or (old.slot == "h1" and self._is_relabelled_title()):
+                continue
+            if rule := self._field_rule(old, new):
+                self._matcher.held.append(HeldBack(rule, old.text, new.text))
+            else:
+                yield Edit((), old, new)
+
+    def _field_rule(self, old: Block, new: Block) -> str | None:
+        was, now = mask_block(old, self._rules), mask_block(new, self._rules)
+        if was.key == now.key:
+            return rule_between(old, new, was, now)
+        for rule, steps in self._steps.items():
+            if steps and self._rules.on(rule) and echoes.follows(was, now, steps, ""):
+                return rule
+        return None
+
+    def _is_relabelled_title(self) -> bool:
+        """Whether the same first H1 was taken for chrome on one side only."""
+        old, new = (
+            [(b.text, bool(b.chrome)) for b in side.blocks if b.level == 1]
+            for side in (self._old, self._new)
+        )
+        return [text for text, _ in old] == [text for text, _ in new] and old != new
+
+    @cached_property
+    def _titles(self) -> tuple[Block | None, Block | None]:
+        return first_h1(self._old.blocks), first_h1(self._new.blocks)
+
+    def _is_title(self, i: int | None, j: int | None) -> bool:
+        """Whether the edit is told in full by the `h1` field."""
+        old = None if i is None else self._old.blocks[i]
+        new = None if j is None else self._new.blocks[j]
+        if (old and old is not self._titles[0]) or (new and new is not self._titles[1]):
+            return False
+        return self._old.document.h1 != self._new.document.h1
+
+    def _note_headings(self, same: list[Rewrite]) -> None:
+        """A block that went is told under its section's present name."""
+        for i, j in same:
+            if i is not None and j is not None and self._old.blocks[i].level:
+                self._paths_now[i] = self._new.path(j)
+
+    def _anchor(self, start: int, changed: set[int | None]) -> str:
+        blocks = self._new.blocks
+        before = (j for j in range(start - 1, -1, -1) if not blocks[j].chrome and j not in changed)
+        return next((blocks[j].text for j in before), "")
+
+    def _section(
+        self, i: int | None, j: int | None, came: set[int | None], went: set[int | None]
+    ) -> tuple[tuple[str, ...], Literal["added", "removed", "edited"]]:
+        if j is not None:
+            start = self._new.section_start(j)
+            is_new = start in came and not self._is_title(None, start)
+            return self._new.path(j), "added" if is_new else "edited"
+        assert i is not None
+        start = self._old.section_start(i)
+        if start in went and not self._is_title(start, None):
+            return self._old.path(i), "removed"
+        return self._paths_now.get(start, self._old.path(i)), "edited"

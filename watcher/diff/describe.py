@@ -1,0 +1,93 @@
+"""Puts edits into the words that a person is told."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from watcher.content.document import Block, BlockKind, Document, first_h1
+from watcher.content.markdown import blocks_markdown
+from watcher.diff.alignment import align, gaps
+from watcher.diff.edits import Edit
+from watcher.model import Category, FieldChange, SectionChange
+
+OPENING_LENGTH = 600
+
+_MOST_LINES_SHOWN_WHOLE = 12
+
+
+@dataclass(frozen=True)
+class Description:
+    category: Category | None
+    sections: list[SectionChange]
+    fields: dict[str, FieldChange]
+
+
+def describe(edits: Sequence[Edit]) -> Description:
+    fields: dict[str, FieldChange] = {}
+    body = []
+    for edit in edits:
+        block = edit.new or edit.old
+        if block and block.kind is BlockKind.FIELD:
+            before, after = (side.text if side else "" for side in (edit.old, edit.new))
+            fields[block.slot] = FieldChange(before=before, after=after)
+        elif block:
+            body.append(edit)
+    by_section = groupby(body, lambda edit: (edit.path, edit.section_kind))
+    sections = [_section(list(group)) for _, group in by_section]
+    if fields:
+        return Description(Category.BOTH if sections else Category.STRUCTURAL, sections, fields)
+    return Description(Category.BODY if sections else None, sections, fields)
+
+
+def opening(document: Document) -> list[SectionChange]:
+    """How a new page begins: its content from its own heading on."""
+    content = [block for block in document.blocks if not block.chrome]
+    title = first_h1(content)
+    under_title = content[content.index(title) + 1 :] if title else content
+    candidates = [b for b in under_title if not b.menu_like] or under_title or content
+    shown, room = [], OPENING_LENGTH
+    for block in candidates:
+        if len(block.text) > room + OPENING_LENGTH // 2:
+            cut = block.text[:room]
+            block = replace(block, text=f"{cut.rpartition(' ')[0] or cut} …", markup="")
+            room = 0
+        shown.append(block)
+        room -= max(len(block.text), 20)
+        if room <= 0:
+            break
+    path = (title.text,) if title else ()
+    return describe([Edit(path, None, block, "added") for block in shown]).sections
+
+
+def _section(edits: list[Edit]) -> SectionChange:
+    shown = [_differing_lines(edit.old, edit.new) for edit in edits]
+    path = edits[0].path
+    return SectionChange(
+        heading=path[-1] if path else "",
+        path=list(path),
+        kind=edits[0].section_kind,
+        before=blocks_markdown(old for old, _ in shown if old),
+        after=blocks_markdown(new for _, new in shown if new),
+    )
+
+
+def _differing_lines(old: Block | None, new: Block | None) -> tuple[Block | None, Block | None]:
+    """Of a long code block, only the lines that differ; its links, when only they do."""
+    if not old or not new or not old.kind == new.kind == BlockKind.CODE:
+        return old, new
+    if old.text == new.text and old.links != new.links:
+        was, now = ([*old.links], [*new.links])
+    else:
+        was, now = old.text.split("\n"), new.text.split("\n")
+        if len(now) <= _MOST_LINES_SHOWN_WHOLE:
+            return old, new
+    between = list(gaps(align(was, now), len(was), len(now)))
+    before = "\n".join(was[i] for olds, _ in between for i in olds)
+    after = "\n".join(now[j] for _, news in between for j in news)
+    return replace(old, text=before) if before else None, replace(
+        new, text=after
+    ) if after else None

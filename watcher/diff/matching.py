@@ -1,0 +1,206 @@
+"""Decides which blocks of two documents are the same, be they masked, rewrapped or moved."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from watcher.content.document import CELL_SEPARATOR, BlockKind
+from watcher.diff.alignment import Pair, align, gaps
+from watcher.diff.owners import find_owners
+from watcher.diff.sides import Side
+from watcher.model import HeldBack
+from watcher.noise.masks import rule_between, squeezed
+from watcher.noise.rules import Rules
+
+
+@dataclass
+class Gap:
+    """The blocks of each side that lie between the same two unchanged blocks."""
+
+    old: list[int]
+    new: list[int]
+    start: int
+    """Where it starts in the new document."""
+
+
+class Matcher:
+    def __init__(self, old: Side, new: Side, rules: Rules) -> None:
+        self.old, self.new, self._rules = old, new, rules
+        self.held: list[HeldBack] = []
+        self.pairs = align(old.exact, new.exact)
+        self._old_keys, self._new_keys = list(old.exact), list(new.exact)
+
+    def unmatched(self) -> list[Gap]:
+        """The content blocks that differ. All else that differs is added to `held`."""
+        self._match_masked()
+        may_move = not self._rules.order_matters and self._has_moves()
+        if may_move:
+            self._match_by_owner()
+        for i, j in self.pairs:
+            if self.old.exact[i] != self.new.exact[j]:
+                self._hold_masked(i, j)
+        found = self._gaps()
+        for gap in found:
+            self._drop_rewrapped(gap)
+            self._drop_chrome(gap)
+            self._drop_rewrapped(gap)
+        if may_move:
+            self._drop_moved(found)
+        return [gap for gap in found if gap.old or gap.new]
+
+    def hold(self, rule: str, olds: Iterable[int], news: Iterable[int]) -> None:
+        olds, news = list(olds), list(news)
+        heading = self.new.heading(news[0]) if news else self.old.heading(olds[0])
+        before, after = _shown(self.old, olds), _shown(self.new, news)
+        if before == after and len(olds) == len(news) == 1:
+            was, now = self.old.blocks[olds[0]], self.new.blocks[news[0]]
+            addresses = (*was.links, *was.images), (*now.links, *now.images)
+            before = " ".join((before, *(a for a in addresses[0] if a not in addresses[1])))
+            after = " ".join((after, *(a for a in addresses[1] if a not in addresses[0])))
+        self.held.append(HeldBack(rule, before, after, heading))
+
+    def _gaps(self) -> list[Gap]:
+        between = gaps(self.pairs, len(self.old.blocks), len(self.new.blocks))
+        return [Gap(list(olds), list(news), news.start) for olds, news in between]
+
+    def _match_masked(self) -> None:
+        """Aligns again, with the noise masked in the blocks that differ."""
+        found = self._gaps()
+        if all(self._is_chrome(gap) for gap in found):
+            return
+        for gap in found:
+            for i in gap.old:
+                self._old_keys[i] = self.old.masked(i).key
+            for j in gap.new:
+                self._new_keys[j] = self.new.masked(j).key
+            again = align(
+                [self._old_keys[i] for i in gap.old], [self._new_keys[j] for j in gap.new]
+            )
+            self.pairs.extend((gap.old[i], gap.new[j]) for i, j in again)
+        self.pairs.sort()
+
+    def _is_chrome(self, gap: Gap) -> bool:
+        return all(self.old.blocks[i].chrome for i in gap.old) and all(
+            self.new.blocks[j].chrome for j in gap.new
+        )
+
+    def _hold_masked(self, i: int, j: int) -> None:
+        was, now = self.old.blocks[i], self.new.blocks[j]
+        rule = now.chrome or rule_between(was, now, self.old.masked(i), self.new.masked(j))
+        self.hold(rule, [i], [j])
+
+    def _has_moves(self) -> bool:
+        found = self._gaps()
+        gone = {
+            self._old_keys[i] for gap in found for i in gap.old if not self.old.blocks[i].chrome
+        }
+        return any(self._new_keys[j] in gone for gap in found for j in gap.new)
+
+    def _match_by_owner(self) -> None:
+        """Aligns again, with each short block tied to what it is said of, so that swaps show."""
+        # One spelling for each block, whether or not the first alignment had need to mask it.
+        spelling = dict(zip(self.old.exact, self._old_keys, strict=True))
+        for side, keys in ((self.old, self._old_keys), (self.new, self._new_keys)):
+            spelling.update({e: k for e, k in zip(side.exact, keys, strict=True) if e is not k})
+        old_keys = [spelling.get(exact, exact) for exact in self.old.exact]
+        new_keys = [spelling.get(exact, exact) for exact in self.new.exact]
+        lasting = set(old_keys) & set(new_keys)
+        old_owners = [tuple(old_keys[i] for i in found) for found in find_owners(self.old.document)]
+        new_owners = [tuple(new_keys[j] for j in found) for found in find_owners(self.new.document)]
+        for i, j in self.pairs:
+            # Under a renamed or inserted heading, what stayed in place has not changed hands.
+            is_renamed = not lasting.issuperset((*old_owners[i], *new_owners[j]))
+            if is_renamed or self.old.blocks[i].chrome or self.new.blocks[j].chrome:
+                new_owners[j] = old_owners[i]
+        self._old_keys = list(zip(old_keys, old_owners, strict=True))
+        self._new_keys = list(zip(new_keys, new_owners, strict=True))
+        self.pairs = align(self._old_keys, self._new_keys)
+
+    def _drop_chrome(self, gap: Gap) -> None:
+        by_rule: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for which, (side, indices) in enumerate(((self.old, gap.old), (self.new, gap.new))):
+            for index in indices:
+                by_rule[side.blocks[index].chrome][which].append(index)
+        gap.old, gap.new = by_rule.pop("", ([], []))
+        for rule, (olds, news) in by_rule.items():
+            self.hold(rule, olds, news)
+
+    def _drop_rewrapped(self, gap: Gap) -> None:
+        """Takes from both ends of the gap the runs of blocks that spell the same words."""
+        if not (gap.old and gap.new and self._rules.on("rewrapped")) or self._is_chrome(gap):
+            return
+        for step in (1, -1):
+            olds, news = deque(gap.old[::step]), deque(gap.new[::step])
+            while counts := self._same_words(olds, news, step):
+                taken_old = [olds.popleft() for _ in range(counts[0])]
+                taken_new = [news.popleft() for _ in range(counts[1])]
+                self.hold("rewrapped", taken_old[::step], taken_new[::step])
+            gap.old, gap.new = list(olds)[::step], list(news)[::step]
+
+    def _same_words(self, olds: deque[int], news: deque[int], step: int) -> Pair | None:
+        """How many leading blocks of each side first come to the same text and links."""
+        sides, rests = (self.old, self.new), (iter(olds), iter(news))
+        taken: tuple[list[int], list[int]] = ([], [])
+        spare = ["", ""]
+        while spare[0] or spare[1] or not (taken[0] and taken[1]):
+            which = 1 if spare[0] or (taken[0] and not taken[1]) else 0
+            index = next(rests[which], None)
+            if index is None:
+                return None
+            taken[which].append(index)
+            spare[which] = _words(sides[which], index).replace(" ", "")[::step]
+            shared = min(map(len, spare))
+            if spare[0][:shared] != spare[1][:shared]:
+                return None
+            spare = [text[shared:] for text in spare]
+        was, now = _whole(self.old, taken[0][::step]), _whole(self.new, taken[1][::step])
+        kinds = [
+            side.blocks[i].kind for side, found in zip(sides, taken, strict=True) for i in found
+        ]
+        # Between two rows, the same words in other cells are news; so is a block that changed hands.
+        is_recut = len(kinds) > 2 or kinds.count(BlockKind.ROW) == 1
+        if was != now or not is_recut or set(kinds) == {BlockKind.ROW}:
+            return None
+        return len(taken[0]), len(taken[1])
+
+    def _drop_moved(self, found: list[Gap]) -> None:
+        gone: dict[Hashable, deque[int]] = defaultdict(deque)
+        for gap in found:
+            for i in gap.old:
+                gone[self._old_keys[i]].append(i)
+        moved: dict[int, int] = {}
+        for gap in found:
+            here = [j for j in gap.new if self._claim(gone, j, moved)]
+            if here:
+                self.hold("moved", (moved[j] for j in here), here)
+                gap.new = [j for j in gap.new if j not in moved]
+        left = set(moved.values())
+        for gap in found:
+            gap.old = [i for i in gap.old if i not in left]
+        self.pairs.extend((i, j) for j, i in moved.items())
+
+    def _claim(self, gone: dict[Hashable, deque[int]], j: int, moved: dict[int, int]) -> bool:
+        if waiting := gone.get(self._new_keys[j]):
+            moved[j] = waiting.popleft()
+        return j in moved
+
+
+def _shown(side: Side, indices: list[int]) -> str:
+    return "\n".join(side.blocks[i].text or " ".join(side.blocks[i].images) for i in indices)
+
+
+def _words(side: Side, index: int) -> str:
+    words = side.masked(index).words
+    is_row = side.blocks[index].kind is BlockKind.ROW
+    return words.replace(CELL_SEPARATOR.strip(), " ") if is_row else words
+
+
+def _whole(side: Side, indices: list[int]) -> tuple[str, tuple[str, ...], str]:
+    addresses = (address for index in indices for address in side.masked(index).addresses)
+    return (
+        squeezed(" ".join(_words(side, index) for index in indices)),
+        tuple(dict.fromkeys(addresses)),
+        "".join(side.masked(index).struck for index in indices),
+    )

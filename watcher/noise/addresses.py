@@ -1,0 +1,79 @@
+"""Masks the parts of links and picture addresses that do not say where they lead."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from watcher import urls
+
+_PARAMETER_RULES = frozenset((urls.TRACKING, urls.SESSION, urls.CACHE_BUSTER, urls.SIGNED))
+_ONE_TIME = re.compile(
+    r"_*(?:wp)?nonce|[\w-]*[cx]srf[\w-]*|_token|authenticity_token|form_key", re.I
+)
+_OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+\[\]-]{16,}")
+_GENERATED_FRAGMENT = re.compile(
+    r"(?:id|index)-?\d+|.*[0-9a-f]{8}.*|(?:xtor|utm_\w+)=.*|\.\w{8,}.*"
+)
+_PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico|bmp)\b", re.I)
+_PICTURE_NOISE = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[-_.~]?(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}(?![a-z])"
+    r"|[-_/]\d{2,4}x\d{0,4}(?![a-z\d])|@\dx|-scaled|/v?\d{10,13}(?=/)|[-_.]1\d{9}(?!\d)"
+    r"|/(?:[a-z]{1,7}[_=][\w.:]+,)+[^/]+(?=/)|/[whq]_\d+(?=/)|/styles/[\w-]+(?=/)"
+    r"|[-.](?=[\w]*[A-Z])(?=\w*[a-z])(?=\w*\d)\w{8}(?=\.)|/(?=\w*\d)(?=\w*[A-Z])\w{20,}(?=/)"
+)
+_PICTURE_OPTION = re.compile(
+    r"[whqsv]|width|height|size|quality|fit|format|fm|dpr?|dpl|auto|crop|t"
+)
+
+
+@lru_cache(maxsize=4096)
+def masked_link(link: str, active: frozenset[str]) -> tuple[str, frozenset[str]]:
+    """What is compared of a link, and the rules that took something out of it."""
+    if not link.startswith("http"):
+        return link, frozenset()
+    link, found = urls.without_noise(link, active & _PARAMETER_RULES)
+    used = set(found)
+    page, _, fragment = link.partition("#")
+    path, _, query = page.partition("?")
+    pairs = [pair.partition("=") for pair in query.split("&") if pair]
+    # A link that forwards to another address is signed, so that it cannot be misused.
+    forwards = any(unquote(value).startswith(("http://", "https://")) for _, _, value in pairs)
+    kept = []
+    for name, equals, value in pairs:
+        if urls.SESSION in active and _ONE_TIME.fullmatch(name):
+            used.add(urls.SESSION)
+        elif urls.SIGNED in active and forwards and "%2F" not in value and _OPAQUE.fullmatch(value):
+            used.add(urls.SIGNED)
+        else:
+            kept.append(name + equals + value)
+    page = f"{path}?{'&'.join(kept)}" if kept else path
+    if "link-spelling" in active:
+        if _GENERATED_FRAGMENT.fullmatch(fragment) and not fragment.startswith(("/", "!")):
+            fragment = ""
+        if urls.without_noise(page, _PARAMETER_RULES)[0] == page:  # else a rule is switched off
+            page = urls.page_key(page)
+    return f"{page}#{fragment}" if fragment else page, frozenset(used)
+
+
+@lru_cache(maxsize=4096)
+def masked_picture(address: str) -> str:
+    """What names the picture, whichever copy of it the address leads to.
+
+    >>> masked_picture("https://cdn2.example.net/img/map-300x200.3fa9c1d2.webp?v=7")
+    '/img/map'
+    """
+    parts = urlsplit(urls.without_noise(address, _PARAMETER_RULES)[0])
+    path, pairs = unquote(parts.path), parse_qsl(parts.query)
+    wrapped = next((value for _, value in pairs if _PICTURE_FILE.search(value)), None)
+    if wrapped and not _PICTURE_FILE.search(path):
+        path = re.sub(r"^(?:https?:)?//[^/]*|\?.*", "", wrapped)
+    if _PICTURE_FILE.search(path):
+        return _PICTURE_FILE.sub("", _PICTURE_NOISE.sub("", path))
+    naming = sorted(
+        f"{name}={value}"
+        for name, value in pairs
+        if not _PICTURE_OPTION.fullmatch(name.lower()) and not _OPAQUE.fullmatch(value)
+    )
+    return "?".join((_PICTURE_NOISE.sub("", path), *naming))

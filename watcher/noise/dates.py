@@ -1,0 +1,89 @@
+"""Dates and times as pages write them."""
+
+from __future__ import annotations
+
+import re
+
+from watcher.noise.patterns import Lazy
+
+# English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic, Polish, Russian, Indonesian.
+_MONTHS = (
+    "jan(?:uary?|uari|vier|v|eiro)?|jänner|ene(?:ro)?|gen(?:naio)?|stycz(?:nia|eń)|январ[ья]",
+    "feb(?:ruary?|ruari|rero|braio)?|f[ée]v(?:rier|r|ereiro)?|lut(?:ego|y)|феврал[ья]",
+    "mar(?:ch|s|zo|ço|ts|ca|zec|et)?|märz?|mrz|maart|mrt|марта?",
+    "apr(?:ile?)?|avr(?:il)?|abr(?:il)?|kwie(?:tnia|cień)|апрел[ья]",
+    "ma(?:yo?|io?|ja?)|mag(?:gio)?|mei|ма[йя]",
+    "jun(?:e|i|io|ho)?|juin|giu(?:gno)?|czerw(?:ca|iec)|июн[ья]",
+    "jul(?:y|i|io|ho)?|juil(?:let)?|lug(?:lio)?|lip(?:ca|iec)|июл[ья]",
+    "aug(?:ust(?:us|i)?)?|ao[ûu]t|ago(?:sto)?|agustus|sierp(?:nia|ień)|августа?",
+    "sep(?:t|tember|tembre|tiembre)?|set(?:tembre|embro)?|wrze(?:śnia|sień)|сентябр[ья]",
+    "o[ck]t(?:ober|obre|ubre)?|ott(?:obre)?|out(?:ubro)?|października?|октябр[ья]",
+    "nov(?:ember|embre|iembre|embro)?|listopada?|ноябр[ья]",
+    "d[eé][czs](?:ember|embre|embro)?|dic(?:iembre|embre)?|grud(?:nia|zień)|декабр[ья]",
+)
+_MONTH = rf"(?<![^\W\d])(?:{'|'.join(_MONTHS)})(?![^\W\d])\.?"
+WEEKDAY = (
+    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|mittwoch"
+    r"|(?:mon|diens|donners|frei|sams|sonn)tag|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes"
+    r"|martes|miércoles|jueves|viernes|s[áa]ba[dt]o|domingo|(?:lune|marte|mercole|giove|vener)dì"
+    r"|domenica|\w+-feira|\w{2,6}dag|senin|selasa|rabu|kamis|jum'?at|sabtu|minggu)\b\.?"
+)
+_DAY = r"(?<!\d)[0-3]?\d(?!\d)(?:st|nd|rd|th|er|[.º°])?"
+_YEAR = r"(?:19|20)\d\d(?!\d)"
+_DAY_OF_YEAR = (
+    rf"(?<![\d.])(?:{_YEAR}[-/.][01]?\d[-/.][0-3]?\d(?!\d)"
+    rf"|[0-3]?\d(?:[-/]|\. ?)[0-3]?\d(?:[-/]|\. ?){_YEAR}"
+    r"|[0-3]?\d/[0-3]?\d/\d\d(?!\d)|[0-3]\d[-.][0-3]\d[-.]\d\d(?![\d]|\.\d)"
+    r"|(?:\d{1,4} ?[年년] ?)?\d\d? ?[月월] ?\d\d? ?[日일]"
+    rf"|{_DAY}[ -]?(?:of |de )?{_MONTH}(?:,?[ -]?(?:del? )?{_YEAR}(?: ?[гr]\.)?)?)"
+    rf"|{_MONTH} ?{_DAY}(?!:\d)(?:,? ?{_YEAR})?"
+)
+DATE = rf"(?:{WEEKDAY},? (?:the |den |le )?)?(?:{_DAY_OF_YEAR})"
+MONTH_OF_YEAR = rf"{_MONTH},? (?:de )?{_YEAR}"
+ZONE = r"(?: ?\(?(?-i:Z|UTC|GMT|[A-Z]{1,3}[SDE]?T|MES?Z|WIB)\b\)?)?(?: ?[+-]\d\d:?\d\d)?"
+TIME = (
+    r"(?<![\d:])(?:[0-2]?\d[:h][0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?!\d)(?: ?[ap]\.?m\b\.?)?"
+    r"|[01]?\d(?:\.[0-5]\d)? ?[ap]\.?m\b\.?|[0-2]?\d(?:\.[0-5]\d)?(?= ?(?:uhr|uur)\b)"
+    rf"|\d\d?[時时]\d\d?分)(?: ?(?:uhr|uur|hrs|h)\b)?{ZONE}"
+)
+_JOIN = r"(?:T|[\s,|@–-]*(?:(?:at|on|um|à|a las|às|alle(?: ore)?|om|kl\.?|o|в) )?)"
+MOMENT = rf"(?:(?:{DATE})(?:{_JOIN}{TIME}(?: {_YEAR})?)?|{TIME}(?:{_JOIN}(?:{DATE}))?)"
+
+DATES = Lazy(DATE)
+_MONTH_PATTERNS = [Lazy(month) for month in _MONTHS]
+_DIGIT = re.compile(r"\d")
+
+Day = tuple[int | None, int, int]
+"""Year, if it is given, month and day."""
+
+
+def has_date(text: str) -> bool:
+    return _DIGIT.search(text) is not None and DATES.search(text) is not None
+
+
+def readings(written: str) -> set[Day]:
+    """The days that a match of DATE may mean: 03/04/2027 is either of two.
+
+    >>> readings("Monday, 4 January 2027")
+    {(2027, 1, 4)}
+    """
+    numbers = [int(number) for number in re.findall(r"\d+", written)]
+    for word in reversed(re.findall(r"[^\W\d]{3,}", written)):
+        for month, pattern in enumerate(_MONTH_PATTERNS, 1):
+            if pattern.fullmatch(word):
+                return {(numbers[1] if len(numbers) > 1 else None, month, numbers[0])}
+    if len(numbers) < 3:
+        return {(None, numbers[0], numbers[-1])}
+    first, second, third = numbers[:3]
+    if first > 31:
+        return {(first, second, third)}
+    year = third if third > 99 else 2000 + third
+    return {(year, first, second), (year, second, first)}
+
+
+def same_day(these: set[Day], those: set[Day]) -> bool:
+    return any(
+        this[1:] == that[1:] and (this[0] == that[0] or None in (this[0], that[0]))
+        for this in these
+        for that in those
+    )

@@ -1,0 +1,151 @@
+"""Measurements of a page that the chrome rules weigh."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from watcher.content.document import Block, BlockKind
+from watcher.content.layout import Layout, Region, slot_of
+from watcher.noise.dates import has_date
+from watcher.noise.signs import ARTICLE, MAIN, signs_of
+
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip)(?:$|[?#])", re.I)
+PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|(?:EUR|USD|GBP|CHF|zł|kr)\b)")
+_IDEOGRAPH = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_MOST_WORDS_IN_A_LABEL = 5
+
+
+def word_count(text: str) -> int:
+    """Scripts without spaces count a word for every two characters."""
+    if text.isascii():
+        return len(text.split())
+    rest, ideographs = _IDEOGRAPH.subn(" ", text)
+    return len(rest.split()) + (ideographs + 1) // 2
+
+
+def looks_like_notice(block: Block) -> bool:
+    return any(_DOCUMENT.search(link) for link in block.links) or has_date(block.text)
+
+
+class Evidence:
+    def __init__(self, layout: Layout) -> None:
+        self.blocks = layout.blocks
+        self._regions = layout.regions
+        self._link_lengths = layout.link_lengths
+        self._text = list(accumulate((len(block.text) for block in self.blocks), initial=0))
+        self._linked = list(accumulate(layout.link_lengths, initial=0))
+        self.signed = [
+            (region, signs)
+            for region in layout.regions
+            if (signs := signs_of(region.tag, region.attributes))
+        ]
+        self._mains = [region for region, signs in self.signed if MAIN in signs][:5]
+        self._titles = [index for index, block in enumerate(self.blocks) if block.level == 1][:5]
+
+    def length(self, region: Region) -> int:
+        return self._text[region.end] - self._text[region.start]
+
+    def prose(self, start: int, end: int) -> int:
+        """The characters outside links."""
+        return self._text[end] - self._text[start] - self._linked[end] + self._linked[start]
+
+    def link_density(self, region: Region) -> float:
+        length = self.length(region)
+        return 1 - self.prose(region.start, region.end) / length if length else 1
+
+    def text(self, region: Region) -> str:
+        return " ".join(block.text for block in self.blocks[region.start : region.end])
+
+    def is_link(self, index: int) -> bool:
+        """Whether the block is little else than links or buttons."""
+        block, linked = self.blocks[index], self._link_lengths[index]
+        return linked >= 0.7 * len(block.text) if block.text else bool(block.links)
+
+    def is_menu_item(self, index: int) -> bool:
+        block = self.blocks[index]
+        return (
+            self.is_link(index)
+            and word_count(block.text) <= _MOST_WORDS_IN_A_LABEL * max(len(block.links), 1)
+            and not looks_like_notice(block)
+            and not PRICE.search(block.text)
+        )
+
+    def is_label(self, index: int) -> bool:
+        """A few words that state nothing: a menu's title, a button, a logo."""
+        block = self.blocks[index]
+        return (
+            block.level != 1
+            and block.kind is not BlockKind.ROW
+            and word_count(block.text) <= 3
+            and not re.search(r"[\d:!]|\.$", block.text)
+        )
+
+    def holds_main(self, region: Region) -> bool:
+        return any(region.start <= m.start and m.end <= region.end for m in self._mains)
+
+    def holds_title(self, region: Region) -> bool:
+        """Whether every H1 of the page is in it."""
+        return bool(self._titles) and all(region.start <= i < region.end for i in self._titles)
+
+    def follows_title(self, region: Region) -> bool:
+        """Whether it is the first thing under an H1, and so what the page is about."""
+        return region.start - 1 in self._titles
+
+    def precedes_title(self, run: range) -> bool:
+        return (
+            bool(self._titles)
+            and run.stop <= self._titles[-1]
+            and (run.stop <= self._titles[0] or len(self._titles) == 2)
+        )
+
+    def title_text(self) -> str:
+        return " ".join(self.blocks[index].text for index in self._titles)
+
+    def prose_outside(self, region: Region) -> int:
+        return self.prose(0, region.start) + self.prose(region.end, len(self.blocks))
+
+    def has_most_words(self, region: Region) -> bool:
+        return self.length(region) > 2 * self.prose_outside(region)
+
+    def has_many_like(self, region: Region) -> bool:
+        return self._kinds[region.parent, slot_of(region.tag, region.attributes)] > 3
+
+    def has_form(self, region: Region) -> bool:
+        """Whether it is in a form, or holds the start of one."""
+        after = bisect_left(self._form_starts, region.start)
+        if after < len(self._form_starts) and self._form_starts[after] < region.end:
+            return True
+        return any(parent.tag == "form" for parent in ancestors(region, 2))
+
+    def links_a_document(self, index: int) -> bool:
+        return any(_DOCUMENT.search(link) for link in self.blocks[index].links)
+
+    @cached_property
+    def _kinds(self) -> Counter[tuple[Region | None, str]]:
+        return Counter((r.parent, slot_of(r.tag, r.attributes)) for r, _ in self.signed)
+
+    @cached_property
+    def _form_starts(self) -> list[int]:
+        return [region.start for region in self._regions if region.tag in ("form", "search")]
+
+    def in_main(self, region: Region) -> bool:
+        return any(m.start <= region.start and region.end <= m.end for m in self._mains)
+
+    def outside_main(self, region: Region) -> bool:
+        """Whether the page says where its content is, and this is elsewhere."""
+        return bool(self._mains) and not self.in_main(region) and not self.holds_main(region)
+
+    def in_article(self, region: Region) -> bool:
+        return any(ARTICLE in signs_of(a.tag, a.attributes) for a in ancestors(region))
+
+
+def ancestors(region: Region, most: int = 30) -> Iterator[Region]:
+    parent = region.parent
+    while parent and most:
+        yield parent
+        parent, most = parent.parent, most - 1

@@ -1,0 +1,199 @@
+"""Takes the noise out of a block, leaving what is compared."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from watcher.content.document import CELL_SEPARATOR, Block, BlockKind
+from watcher.errors import UnreadableError
+from watcher.noise import spans
+from watcher.noise.addresses import masked_link, masked_picture
+from watcher.noise.catalogue import NOISE_PATTERN
+from watcher.noise.evidence import word_count
+from watcher.noise.rules import Rules
+
+PATTERN_SECONDS = 1.0
+
+GAP = "\ufdd3"
+"""Stands where a span was taken out."""
+
+_VARIANTS = str.maketrans(
+    {
+        **dict.fromkeys("‘’‚‛′´", "'"),
+        **dict.fromkeys("“”„‟«»", '"'),
+        **dict.fromkeys("‐‑‒–—―−", "-"),
+        **dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f"),
+        **{chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},
+        "…": "...",
+        "ﬁ": "fi",
+        "ﬂ": "fl",
+    }
+)
+_GAP_AND_TRIM = re.compile(rf"(?:[|·•,;:(\[-] ?)?{GAP}(?: ?[|·•,;:.)\]{GAP}])*")
+_NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+_URL = re.compile(r"https?://[^\s<>\"]+")
+_DIGEST_LENGTHS = frozenset((32, 40, 64, 96, 128))
+_LONG_AGO = re.compile(r"year|jahr|\bans?\b|a[ñn]o|ann[oi]|jaar", re.I)
+_LONGEST_LABEL = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Masked:
+    text: str
+    addresses: tuple[str, ...]
+    taken: tuple[tuple[str, str], ...]
+    """Each rule that applied, with the text that it took."""
+    struck: str = ""
+
+    @property
+    def words(self) -> str:
+        """The text, blind to spacing except between digits."""
+        text = _GAP_AND_TRIM.sub(" ", self.text) if GAP in self.text else self.text
+        return squeezed(text)
+
+    @property
+    def key(self) -> str:
+        return "\n".join((self.words, *self.addresses, self.struck)).rstrip("\n")
+
+    @property
+    def is_husk(self) -> bool:
+        """Whether a mask left so little that its coming or going is not news."""
+        if GAP not in self.text or self.addresses or re.search(r"\d", self.text):
+            return False
+        return word_count(" ".join(re.findall(r"\w+", self.text))) < 3
+
+
+def squeezed(text: str) -> str:
+    return _NEEDLESS_SPACE.sub("", " ".join(text.split()))
+
+
+def masked_key(block: Block, rules: Rules) -> str:
+    """Equal for blocks whose text and links differ in noise alone."""
+    return mask_block(block, rules).key
+
+
+def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None = None) -> Masked:
+    """`label` is the text of the block before it, and `heading` that of its section, if known."""
+    taken: list[tuple[str, str]] = []
+    text = _mask_patterns(block.text, rules, taken)
+    if rules.on("unicode-variant") and not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_VARIANTS)
+    if "://" in text:
+        text = _URL.sub(lambda url: _mask_link(url[0], rules, taken), text)
+    if block.kind is BlockKind.ROW and block.header:
+        text = _mask_counter_columns(text, block.header, rules, taken)
+    setting = _Setting(block, label, heading)
+    text = _mask_spans(text, setting, rules, taken)
+    if GAP not in text and len(text) <= 2 * _LONGEST_LABEL:
+        text = _mask_labelled_value(text, setting, rules, taken)
+    addresses = [_mask_link(_mask_patterns(x, rules, taken), rules, taken) for x in block.links]
+    for image in block.images:
+        image = _mask_patterns(image, rules, taken)
+        addresses.append(masked_picture(image) if rules.on("image-address") else image)
+    return Masked(text, tuple(dict.fromkeys(addresses)), tuple(taken), squeezed(block.struck))
+
+
+def rule_between(old: Block, new: Block, was: Masked, now: Masked) -> str:
+    """The rule that makes two different blocks compare equal."""
+    differing = set(was.taken) ^ set(now.taken)
+    if differing:
+        return next(rule for rule, text in (*now.taken, *was.taken) if (rule, text) in differing)
+    if old.text != new.text:
+        return "unicode-variant"
+    return "link-spelling" if old.links != new.links else "image-address"
+
+
+@dataclass(frozen=True)
+class _Setting:
+    block: Block
+    label: str
+    heading: str | None
+
+    def vouches_for(self, rule: str, span: str) -> bool:
+        """Whether what surrounds a span shows it to be content after all."""
+        block = self.block
+        if rule == "relative-time":
+            return word_count(block.text) > 6 and _LONG_AGO.search(span) is not None
+        if rule not in spans.BLOBS:
+            return False
+        if rule == "hex-blob" and len(span) in _DIGEST_LENGTHS:
+            is_quoted = block.kind in (BlockKind.CODE, BlockKind.ROW) or "<code" in block.markup
+            if is_quoted or self.heading is None:
+                return True
+        return self._is_published
+
+    @cached_property
+    def _is_published(self) -> bool:
+        around = (self.block.text, self.label, self.heading or "", *self.block.header)
+        return spans.PUBLISHED.search(" ".join(around)) is not None
+
+
+def _mask_patterns(text: str, rules: Rules, taken: list[tuple[str, str]]) -> str:
+    for pattern in rules.patterns:
+        try:
+            found = [m.span() for m in pattern.finditer(text, timeout=PATTERN_SECONDS) if m[0]]
+        except TimeoutError:
+            raise UnreadableError(f"the noise pattern {pattern.pattern!r} took too long") from None
+        taken.extend((NOISE_PATTERN, text[start:end]) for start, end in found)
+        edges = [0, *(edge for span in found for edge in span), len(text)]
+        text = GAP.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+    return text
+
+
+def _mask_link(link: str, rules: Rules, taken: list[tuple[str, str]]) -> str:
+    try:
+        masked, used = masked_link(link, rules.active)
+    except ValueError:  # text that only looks like an address
+        return link
+    taken.extend((rule, link) for rule in sorted(used))
+    return masked
+
+
+def _mask_spans(text: str, setting: _Setting, rules: Rules, taken: list[tuple[str, str]]) -> str:
+    def take(mask: spans.Mask, match: re.Match[str]) -> str:
+        lead = match.string[max(match.start() - _LONGEST_LABEL, 0) : match.start()]
+        if mask.unless_after and mask.unless_after.search(lead or setting.label[-_LONGEST_LABEL:]):
+            return match[0]
+        if setting.vouches_for(mask.rule, match[0]):
+            return match[0]
+        taken.append((mask.rule, match[0]))
+        return (match.groupdict().get("kept") or "") + GAP
+
+    for mask in spans.MASKS:
+        if rules.on(mask.rule) and mask.cue.search(text):
+            text = mask.pattern.compiled.sub(partial(take, mask), text)
+    return text
+
+
+def _mask_labelled_value(
+    text: str, setting: _Setting, rules: Rules, taken: list[tuple[str, str]]
+) -> str:
+    """A bare date or number is noise when its label is the block before it, or its class."""
+    if not re.search(r"\d", text):
+        return text
+    labels = [setting.label] if 0 < len(setting.label) <= _LONGEST_LABEL else []
+    names = f"{setting.block.slot} {setting.block.markup[:200].partition(text)[0]}"
+    labels += [label for name, label in spans.LABELS_BY_CLASS if name.search(names)]
+    for label in labels:
+        found: list[tuple[str, str]] = []
+        whole = f"{label.rstrip(': ')}: {text}"
+        if not re.search(r"\w", _mask_spans(whole, setting, rules, found)):
+            taken.extend((rule, text) for rule, _ in found)
+            return GAP if found else text
+    return text
+
+
+def _mask_counter_columns(
+    text: str, header: tuple[str, ...], rules: Rules, taken: list[tuple[str, str]]
+) -> str:
+    cells = text.split(CELL_SEPARATOR)
+    if len(cells) != len(header) or not rules.on("counter"):
+        return text
+    for column, name in enumerate(header):
+        if spans.COUNTER_COLUMN.fullmatch(name) and re.fullmatch(r"[\d,. ]+k?", cells[column]):
+            taken.append(("counter", cells[column]))
+            cells[column] = GAP
+    return CELL_SEPARATOR.join(cells)

@@ -1,0 +1,54 @@
+"""Wording, in the common languages, that speaks for or against a part of a page being chrome."""
+
+from watcher.noise.patterns import Lazy
+
+NOTICE_HEADING = Lazy(
+    r"(?:(?:latest|recent|important|public|current|campus) )?(?:news|notices?|notice ?board"
+    r"|announcements?|circulars?|alerts?|updates|notifications?|tenders?|vacancies|results"
+    r"|downloads|(?:upcoming )?events|press releases|what['’]s new)(?: (?:&|and) \w+)?:?"
+    r"|aktuelles|neuigkeiten|meldungen|bekanntmachungen|actualités|annonces|avis|noticias|avisos"
+    r"|anuncios|notícias|editais|avvisi|notizie|circolari|nieuws|mededelingen|aktualności"
+    r"|ogłoszenia|nyheter|новости|объявления|お知らせ|新着情報|通知公告|通知|公告|공지사항"
+)
+NOTICE_WORDS = Lazy(
+    r"\b(?:closed|closures?|cancell?ed|postponed|suspended|emergency|warning|outage|evacuat\w+"
+    r"|deadline|urgent|recall|disrupt\w+|geschlossen|abgesagt|warnung|fermée?s?|fermeture|annulée?"
+    r"|cerrad[oa]s?|cancelad[oa]|fechad[oa]|chius[oa]|gesloten|zamknięt\w+|закрыт\w*)\b"
+    r"|休[校館業止]|中止|緊急|紧急|停课"
+)
+RELATED_HEADING = Lazy(
+    r"(?:(?:related|similar|popular|trending|recommended) (?:articles?|posts?|stories|topics|reads)"
+    r"|recent (?:posts|comments)|most (?:read|popular|viewed)|trending(?: now)?|read (?:next|also)"
+    r"|you (?:may|might) also (?:like|enjoy)|(?:ähnliche|verwandte) (?:artikel|beiträge)"
+    r"|meistgelesen|articles (?:connexes|similaires|liés|associés)|[àa] lire aussi|les plus lus"
+    r"|(?:artículos|artigos) relacionados|lo más leído|articoli correlati|leggi anche"
+    r"|gerelateerde (?:artikelen|berichten)|похожие статьи|читайте также|関連記事|人気記事"
+    r"|相关文章|热门文章)\s?:?"
+)
+COPYRIGHT = Lazy(r"©|\(c\) ?\d{4}|copyright|rights reserved|droits réservés|版权所有")
+COOKIES = Lazy(r"cookie|ciasteczk|куки|クッキー|쿠키|traceurs|your privacy|tracking technolog")
+CONSENT = Lazy(
+    r"\b(?:accept|agree|allow|reject|decline|got it|ok\b|akzept|zustimm|ablehn|einverstanden"
+    r"|refus|acept|aceit|accett|akkoord|akcept|godkänn|принять)|同意"
+)
+SHARING = Lazy(
+    r"facebook|twitter|linkedin|whatsapp|instagram|pinterest|youtube|mastodon|reddit|telegram"
+    r"|weibo|//x\.com|\b(?:tweet|share(?: this| on| via|:|$)|\d shares$|teilen|partage[rz]"
+    r"|compartir|condividi|delen)|シェア|分享"
+)
+CONSULTATION = Lazy(
+    r"public comment|comment period|comments? (?:are |is |must be )?(?:due|invited|accepted"
+    r"|received|submitted|sought|close on)|(?:submit|send) (?:written )?comments|consultation"
+    r"|written comments|deadline|stellungnahme|enquête publique|consulta pública"
+)
+WEATHER = Lazy(r"weather|forecast|wetter|m[ée]t[ée]o|tiempo|pogoda|погода|天気|天气")
+
+# These three are looked for in an element's attributes.
+BANNER_NAME = Lazy(
+    r"banner|bar\b|notice|consent|pop-?up|modal|dialog|overlay|notif|message|warning|hinweis"
+    r"|onetrust|didomi|cookiebot|cmplz|cky-|law-info|tarteaucitron"
+)
+ADVERT_NAME = Lazy(
+    r"(?<![a-z])ads?(?![a-z])|advert|adsby|adslot|dfp|sponsored|werbung|publici|taboola|outbrain"
+)
+TRAP_NAME = Lazy(r"captcha|honey.?pot|turnstile|validation.container")

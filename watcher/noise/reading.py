@@ -1,0 +1,18 @@
+"""From what was fetched to a Document with its chrome labelled."""
+
+from __future__ import annotations
+
+from watcher.content.document import Document, Source, first_h1
+from watcher.content.formats import extract
+from watcher.noise.chrome import label_chrome
+from watcher.noise.rules import Rules
+
+
+def read_document(source: Source, rules: Rules) -> Document:
+    """Raises UnreadableError when the source is past a limit."""
+    layout = extract(source, rules.selectors)
+    if layout.regions:
+        label_chrome(layout, rules)
+    heading = first_h1(layout.blocks)
+    layout.document.h1 = heading.text if heading else ""
+    return layout.document

@@ -1,0 +1,242 @@
+"""The spans of text that each mask rule takes out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from watcher.noise.dates import DATE, MOMENT, MONTH_OF_YEAR, TIME, WEEKDAY, ZONE
+from watcher.noise.patterns import Lazy
+
+
+@dataclass(frozen=True)
+class Mask:
+    rule: str
+    pattern: Lazy
+    cue: Lazy
+    """Cheap to compile and to search for, and found in any text that `pattern` is."""
+    unless_after: Lazy | None = None
+    """The words just before a span that show it to be news."""
+
+
+_UNIT = (
+    r"(?:sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|weeks?|months?|years?|mo|yrs?|[smhdwy]"
+    r"|sekunden?|minuten?|minuut|stunden?|std\.?|tag(?:en)?|wochen?|monat(?:en)?|jahr(?:en)?"
+    r"|second[eio]s?|heures?|jours?|semaines?|mois|ans?|segundos?|minut[oiy]s?|horas?|d[ií]as?"
+    r"|semanas?|mes(?:es|[ei])?|mês|a[ñn]os?|or[ae]|giorn[oi]|settiman[ae]|ann[oi]|seconden|uur|uren"
+    r"|dag(?:en|ar|e)?|we(?:ek|ken)|maand(?:en)?|jaar|minuter|timm(?:e|ar)|godzin[ęy]?|dni|dzień"
+    r"|секунд[уы]?|минут[уы]?|час(?:а|ов)?|дн(?:я|ей)|день|недел[иью]|menit|jam|hari)\b"
+)
+_SOME = (
+    r"(?:\d{1,3}|an?|one|two|three|four|five|six|a few|several|eine[mr]|wenigen|un[eao]?|uma?"
+    r"|quelques|een)"
+)
+_ABOUT = r"(?:(?:about|over|almost|less than|more than|etwa|environ|plus de|más de|circa) )?"
+_SPAN = rf"{_ABOUT}{_SOME} ?{_UNIT}(?:,? (?:and )?\d\d? ?{_UNIT})?"
+_AGO = (
+    rf"(?:\b{_SPAN} (?:ago|fa|geleden|sedan|siden|temu|назад|atrás|(?:yang )?lalu)\b"
+    rf"|\b(?:vor|il y a|hace|há) {_SPAN}(?! (?:de[rms]?|nach|vor)\b)"
+    r"|\d{1,3} ?(?:秒|分钟?|分鐘|小[时時]|時間|天|日|週間|周|[个ヶか]月|초|분|시간|일) ?[前전](?!まで|に)"
+    r"|\b(?:just now|moments ago|gerade eben|à l'instant|ahora mismo|только что)\b|刚刚|たった今)"
+)
+_TODAY = r"(?:today|yesterday|heute|gestern|aujourd'hui|hier|hoy|ayer|oggi|ieri|hoje|ontem|vandaag)"
+_WHEN = (
+    rf"(?:{MOMENT}|{MONTH_OF_YEAR}|{_AGO}|(?:{_TODAY}|{WEEKDAY}|(?:this|last) (?:week|month))"
+    rf"(?:,? (?:at |um |à )?{TIME})?)"
+)
+_UPDATED = (
+    r"\b(?:(?:(?:this )?(?:page|site|document) (?:was )?|date )?(?:(?:last|latest)[ -])?"
+    r"(?:updated?|modified|reviewed|revised|refreshed|generated|rendered|cached|retrieved)"
+    r"|last[ -](?:edit(?:ed)?|changed?|published|checked|built|build|sync(?:ed)?|revision"
+    r"|modification)|built(?= on| at)|build (?:date|time)|timestamp"
+    r"|(?:data|current|accurate|correct) as (?:of|at)"
+    r"|(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet|generiert)|stand(?=:| vom| \d)"
+    r"|letzte[sr]? (?:änderung|aktualisierung|update)"
+    r"|(?:dernière )?mise? [àa] jour|dernière modification|modifiée?|générée?"
+    r"|(?:[úu]ltima )?(?:actualizaci[óo]n|modificaci[óo]n|atualização|modifica)"
+    r"|ac?tualizad[oa]|(?:ultimo )?aggiornamento|aggiornat[oa]"
+    r"|(?:laatst )?(?:bijgewerkt|gewijzigd)|laatste (?:update|wijziging)"
+    r"|(?:senast |sidst |sist )?(?:uppdaterad|op+dateret|oppdatert)|päivitetty|diperbarui"
+    r"|(?:ostatnia |poslední )?(?:aktualizac[je]a?|modyfikacja)|zaktualizowano"
+    r"|обновлено|(?:последнее |дата )(?:обновлени|изменени)[ея])"
+    r"|(?:最終|最后|最後)?(?:更新|修改)(?:日時|日期|时间|時間|日|于|於)?|(?:최종 ?)?(?:수정일|업데이트)"
+)
+_TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|date|time|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:]*)*"
+_NOW = (
+    r"\b(?:(?:current|local|server) (?:date and time|time|date)(?: is)?|the time (?:now )?is"
+    r"|time now|it is (?:now|currently)|today is|today's date(?: is)?|aktuelle (?:uhr)?zeit"
+    r"|serverzeit|heute ist|heure (?:actuelle|locale)|nous sommes le|hora (?:actual|local|atual)"
+    r"|hoy es|ora (?:attuale|locale)|oggi è|huidige tijd|текущее время)|現在時刻|当前时间|今天是"
+)
+# A time that was set, such as 09:30:00 or 23:59:59, is no clock.
+_TICKING = rf"(?!\d\d:(?:[0-5][05]:00|59:59))[0-2]?\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?: ?[ap]m)?{ZONE}"
+_COUNT = r"(?<![\w.,])\d+(?:[.,' ]\d{3})*(?:[.,]\d)?(?: ?[km万])?\+?"
+_VIEWS = (
+    r"(?:(?:page ?)?views?|hits|reads|likes?|comments?|replies|followers|aufrufe|zugriffe"
+    r"|kommentare?|vues|commentaires?|vistas|visualizaciones|comentarios?|visualizações"
+    r"|visualizzazioni|commenti|weergaven|wyświetle\w+|odsłon\w*|просмотр\w*|dilihat|dibaca)"
+)
+_VISITORS = (
+    r"(?:visitors?|visits|besucher(?:zähler)?|besuche|visiteurs?|visites|visitas|visitantes?"
+    r"|visitatori|visite|bezoekers?|odwiedzin|посетител\w+|pengunjung)"
+)
+_PERIOD = r"(?: (?:today|yesterday|this (?:week|month|year)|so far|online|heute|gesamt|total))"
+_ENDS = r"(?=\s*(?:$|[|·•,;)/–-]\s|[|·•)]|\.(?:\s|$)|\w+:))"
+_STARTS = r"(?:^|(?<=[|·•(])|(?<=[|·•,;.–\d-] ))"
+_PEOPLE = (
+    r"(?:other )?(?:people|persons?|others|users?|visitors?|guests?|members?|customers|shoppers"
+    r"|personen|besucher|nutzer|personnes|visiteurs|personas|usuarios|persone|utenti|pessoas|mensen)"
+)
+_YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:(?:19|20)?\d\d|present))*(?!\d)"
+_OPAQUE = r"(?=[\w+/=.:-]*\d)[\w+/=-][\w+/=.:-]{4,}[\w+/=-]"
+
+_DIGIT = Lazy(r"\d")
+_LONG_WORD = Lazy(r"[\w+/-]{16}")
+_TIME_CUE = Lazy(
+    rf"\d|ago|now|day|week|month|{_TODAY}|\b(?:vor|il y a|hace|há|fa|geleden|eben|mismo)\b"
+    "|instant|только|刚刚|たった今"
+)
+SCHEDULED = (
+    r"deadline|\bdue\b|closing|closes|expir|effective|until|\bexam|\bevent|meeting|hearing|starts"
+    r"|begins|frist|termin|date limite|échéance|plazo|fecha límite|scadenza|prazo|締切|截止"
+)
+
+MASKS = (
+    Mask(
+        "update-stamp",
+        Lazy(
+            rf"(?:{_UPDATED}){_TO_VALUE}{_WHEN}|(?:{MOMENT}) ?(?:更新|現在)|\bas (?:of|at) {TIME}"
+            rf"(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
+        ),
+        _TIME_CUE,
+        Lazy(
+            rf"(?:\b(?:be|next|wird|sera|será|prochaine|próxima|nächste)|次回|(?:{SCHEDULED})\w*"
+            r"(?: date)?(?: (?:is|was|has been))?)[\s:]*$"
+        ),
+    ),
+    Mask(
+        "build-stamp",
+        Lazy(
+            r"\b(?:(?:page )?(?:generated|rendered|loaded|executed|processed|created) in"
+            r"|(?:load|render|execution|generation) time:?|generiert in|générée? en)"
+            r" \d+(?:[.,]\d+)? ?(?:ms|s|(?:milli)?se[ck]\w*)\b(?:,? (?:with )?\d+ queries)?"
+            r"|\b(?:build|revision|rev|commit|deploy(?:ment)?)(?: id)?[:.# ]+"
+            r"(?=\w*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?=[\s.)]*(?:$|[|·•(]))"
+            r"|\b(?:served by|server(?: id| name)?:|node:) ?[a-z][\w.-]*\d[\w.-]*(?=\s*(?:$|[|·•]))"
+            r"|\b(?:site|website) (?:version|build):? v?\d[\w.+-]*"
+        ),
+        _DIGIT,
+    ),
+    Mask(
+        "clock",
+        Lazy(rf"(?:{_NOW})[\s:：|,]*{MOMENT}|^(?:(?:{DATE})[\sT,|-]*(?:at )?)?{_TICKING}$"),
+        _DIGIT,
+        Lazy(rf"\d ?(?:[ap]\.?m\.?)? \(?$|(?:{SCHEDULED}).{{0,20}}$"),
+    ),
+    Mask(
+        "relative-time",
+        Lazy(rf"(?:\b(?:posted|published|added) )?{_AGO}|^{_TODAY},? at {TIME}$"),
+        _TIME_CUE,
+    ),
+    Mask(
+        "copyright-year",
+        Lazy(
+            rf"(?:(?:©|\(c\)(?= ?{_YEARS} [A-Z])|\bcopyright\b)[\s:]*(?:\(c\) ?)?)+{_YEARS}"
+            rf"|{_YEARS} ?©|{_YEARS}(?=[^\d]{{0,50}}all rights reserved)"
+            rf"|(?<=©)(?P<kept>[^\d]{{1,50}}){_YEARS}"
+        ),
+        Lazy(r"©|\(c\)|copyright|reserved"),
+    ),
+    Mask(
+        "live-audience",
+        Lazy(
+            rf"(?:{_COUNT} {_PEOPLE}(?: and \d+ {_PEOPLE})? (?:(?:are|is|sont|están|stanno|estão) )?"
+            r"(?:currently )?(?:viewing|looking at|watching|browsing|online|viewed|sehen|schauen"
+            r"|regardent|consultent|en ligne|viendo|en línea|guardando|vendo|bekijken)"
+            r"(?: this(?: \w+)?)?(?: right)?(?: now)?"
+            rf"|\b(?:{_PEOPLE} online|online(?: now| {_PEOPLE})|currently online): ?{_COUNT}"
+            r"|\d+ ?人(?:が閲覧中|が見ています|正在浏览|在线))"
+        ),
+        _DIGIT,
+    ),
+    Mask(
+        "counter",
+        Lazy(
+            rf"\b(?:total )?{_VIEWS}{_PERIOD}?(?: count)? ?[:：(] ?{_COUNT}(?: (?:kali|times))?\)?{_ENDS}"
+            rf"|{_STARTS}{_VIEWS} {_COUNT}(?: kali)?{_ENDS}"
+            rf"|{_COUNT} {_VIEWS}{_PERIOD}?{_ENDS}"
+            rf"|{_STARTS}(?:(?:total|site|unique|online|number of|no\. of|today's) )*{_VISITORS}"
+            rf"{_PERIOD}?(?: (?:count(?:er)?|no\.?|number|since {DATE}|since \d{{4}}))?"
+            rf" ?[:：#]? ?{_COUNT}{_ENDS}"
+            rf"|\b(?:visitor (?:count(?:er)?|number|no\.?)|hit count(?:er)?)[:# ]*{_COUNT}"
+            rf"|{_STARTS}{_COUNT} {_VISITORS}(?:{_PERIOD}|(?= since| seit| depuis)|$)"
+            rf"|\b(?:you are|sie sind|vous êtes|eres|sei)(?: (?:the|our|der|le|el|il))?"
+            rf" (?:{_VISITORS} (?:n\w*[.°º]? ?|#)?{_COUNT}|{_COUNT}(?:st|nd|rd|th|\.|e|ème)? {_VISITORS})"
+            rf"|\b(?:viewed|read|visited|accessed|seen) {_COUNT} times"
+            rf"|{_COUNT}[ -]?(?:mal (?:gelesen|aufgerufen|angesehen)|keer bekeken)|\b(?:vu|lu) {_COUNT} fois"
+            r"|(?:(?:阅读|浏览|点击|访问|閲覧|アクセス|瀏覽)(?:次数|次數|人数|量|数|數)?|访客数|总字数|조회수?)"
+            r"[\s:：(]*\d[\d,.]*[km万]?次?|\d[\d,]* ?次(?:浏览|阅读)"
+        ),
+        _DIGIT,
+        Lazy(
+            r"\b(?:max\w*|min\w*|limit\w*|up to|at (?:most|least)|received|of|than|public)[.: ]*$"
+        ),
+    ),
+    Mask(
+        "token",
+        Lazy(
+            r"\b(?:(?:session|request|trace|correlation|ray|visitor)[ _-]?id|session(?=[:=])"
+            r"|(?:[cx]srf|session|authenticity)[ _-]?token|csrf|nonce|jsessionid|phpsessid"
+            rf"|token(?=[:=]))[\s:=#]+(?=[\w+/=.:-]{{8}}|\d*[a-z]){_OPAQUE}"
+        ),
+        Lazy(r"id|session|token|srf|nonce"),
+    ),
+    Mask("jwt", Lazy(r"\b(?-i:eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*"), Lazy("eyJ")),
+    Mask(
+        "uuid",
+        Lazy(r"(?<![/=\w])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b(?!\.\w)"),
+        _LONG_WORD,
+    ),
+    Mask(
+        "hex-blob",
+        Lazy(r"(?<![/\w.-])(?=[a-f]*\d)(?=(?:\d*[a-f]){3})[0-9a-f]{16,}\b(?!\.\w)"),
+        _LONG_WORD,
+    ),
+    Mask(
+        "base64-blob",
+        Lazy(
+            r"(?<![\w+/.:-])(?-i:(?=(?:[A-Za-z+/]*+\d){2})(?=(?:[a-z\d+/]*+[A-Z]){5})"
+            r"(?=(?:[A-Z\d+/]*+[a-z]){5})(?![A-Za-z\d+/]*[a-z]{10})[A-Za-z\d+/]{32,}+={0,2})(?![\w-]|\.\w)"
+        ),
+        _LONG_WORD,
+    ),
+    Mask("epoch", Lazy(r"(?<![\w.,])1\d{9}(?:\d{3})?(?!\w)"), _DIGIT),
+)
+
+BLOBS = frozenset(("uuid", "hex-blob", "base64-blob"))
+PUBLISHED = Lazy(
+    r"\bsha|md5|blake|checksum|prüfsumme|somme de contrôle|digest|\bhash|fingerprint|signature"
+    r"|\bkeys?\b|pgp|gpg|\bssh|commit|address|wallet|integrity|download|verify|校验"
+    r"|\.(?:zip|[tgx]+z|bz2|iso|exe|msi|dmg|deb|rpm|whl|jar|apk|img|bin)\b"
+)
+"""Near these words, a blob is something that readers are meant to copy."""
+
+COUNTER_COLUMN = Lazy(
+    r"(?:page ?)?views|aufrufe|zugriffe|vues|vistas|просмотры|조회수?|点击量|浏览量"
+)
+LABELS_BY_CLASS = (
+    (
+        Lazy(r"(?<![a-z])(?:last.?(?:updated?|mod\w*)|updated|(?:date.?)?modified)(?![a-z])"),
+        "Updated",
+    ),
+    (
+        Lazy(r"(?<![a-z-])(?:clock|(?:current|server|live).?(?:time|date|clock))(?![a-z])"),
+        "Current time",
+    ),
+    (
+        Lazy(
+            r"(?<![a-z])(?:(?:view|visit|visitor|hit|like)s?.?count(?:er)?|(?:post|page).?views|fa-eye)"
+        ),
+        "Views",
+    ),
+)
+"""What an element's class says of a bare value in it, as a page would put it in words."""
