@@ -65,7 +65,7 @@ def _declared_within(body: bytes) -> str | None:
 
 
 def _guess(body: bytes) -> str:
-    from chardetng_py import detect
+    from chardetng_py import detect  # type: ignore[import-untyped]
 
     sample = body[:_SAMPLE_BYTES].decode(errors="replace")
     if len(re.findall(r"[^\x00-\x7f\ufffd]", sample)) > 4 * sample.count("\ufffd"):

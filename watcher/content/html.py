@@ -18,6 +18,8 @@ _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,nofram
 _OF_INTEREST = f"{_UNSEEN},meta,link,base,input,iframe,xmp,plaintext"
 _UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
 _COMMENT = re.compile(r"<!--.*?-->", re.S)
+# Highlighted code is mostly these, and every later step is quicker without them.
+_PLAIN_SPAN = re.compile(r'<span(?: class="[a-z0-9]{1,4}")?>')
 _FOLLOWED = re.compile(r'<(?:a(?:rea)? (?:[^>]*? )?href|i?frame (?:[^>]*? )?src)="([^"#]+)')
 _SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
 
@@ -37,7 +39,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     chooser = Chooser(tree, selectors) if selectors else None
     for node in reversed(nodes):  # children before their parents
         _drop_unseen(node)
-    html = _COMMENT.sub("", tree.html or "")
+    html = _PLAIN_SPAN.sub("", _COMMENT.sub("", tree.html or "").replace("</span>", ""))
     if is_scrambled:
         html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{_escaped(_unscramble(m[1]))}"', html)
 
@@ -46,7 +48,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     splitter = Splitter(addresses, chooser)
     splitter.split(html)
     document.blocks = splitter.blocks
-    regions = [region for region in splitter.regions if region.end > region.start]
+    regions = [r for r in splitter.regions if r.end > r.start or r.tag == "form"]
     document.cards = find_cards(regions)
     return Layout(document, url, regions, splitter.link_lengths)
 

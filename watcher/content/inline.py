@@ -11,7 +11,7 @@ from functools import lru_cache
 from watcher.urls import resolve
 
 TAG = re.compile(r"<[^>]*>")
-HREF = re.compile(r'<a (?:[^>]*? )?href="([^"]*)"')
+HREF = re.compile(r'<a(?: [^\s=>]*+="[^"]*+")*? href="([^"]*+)"')
 PICTURE = re.compile(r"<(?:img|iframe|video|audio|embed) [^>]*>")
 CELL = re.compile(r"<t[dh](?: [^>]*)?>")
 _ATTRIBUTE = re.compile(r' ([^\s=]+)="([^"]*)"')
@@ -29,7 +29,8 @@ def unescape(text: str) -> str:
 
 
 def text_of(markup: str) -> str:
-    return " ".join(unescape(TAG.sub("", markup)).split())
+    text = TAG.sub("", markup) if "<" in markup else markup
+    return " ".join((unescape(text) if "&" in text else text).split())
 
 
 def without_controls(text: str) -> str:
@@ -58,6 +59,7 @@ class Addresses:
     def __init__(self, base: str) -> None:
         self.base = base
         self._folder = resolve(base, "./") or base
+        self._links: dict[str, str | None] = {}
 
     def page(self, href: str) -> str | None:
         """Where a crawler would go."""
@@ -67,6 +69,11 @@ class Addresses:
 
     def link(self, href: str) -> str | None:
         """Where a reader would go; None for a script or a jump within the page."""
+        if href not in self._links:
+            self._links[href] = self._link(href)
+        return self._links[href]
+
+    def _link(self, href: str) -> str | None:
         path, _, fragment = href.strip().partition("#")
         if not path and not fragment.startswith(("/", "!")):
             return None

@@ -133,9 +133,13 @@ def _converter() -> MarkdownConverter:
 
         def convert_a(self, el: Any, text: str, parent_tags: Any) -> str:
             """Unlike markdownify's, keeps a link that has no words."""
-            if not el.get("href") or "code" in parent_tags:
+            if not el.get("href") or (not text and "#" in el["href"]):
                 return text
-            lead, tail = " " * text.startswith(" "), " " * text.endswith(" ")
+            if "code" in parent_tags:
+                return f"{text} ({el['href']})"
+            # Straight after an exclamation mark, a link would be read as a picture.
+            lead = " " * (text.startswith(" ") or str(el.previous_sibling).endswith("!"))
+            tail = " " * text.endswith(" ")
             return f"{lead}[{text.strip() or 'link'}]({el['href']}){tail}"
 
     return Converter()

@@ -10,39 +10,44 @@ from watcher.errors import UnreadableError
 
 MAX_NESTING = 5000
 
-_NEVER_NESTS = (
-    "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
-    "|a|p|li|dd|dt|option|tr|td|th|path"
-)
-_DIRECTION = re.compile(rf"<(/?)(?!(?:{_NEVER_NESTS})[\s/>])[a-z]", re.I)
-_NAMED_TAG = re.compile(r"<(/?)([a-z][^\s/<>]*)", re.I)
+# With fewer elements than this, even the worst nesting is parsed in under a second.
+_FEW_ELEMENTS = 20_000
+_CHUNK = 2048
+_NAMED_TAG = re.compile(r"<(/?)([a-z][^\s/<>]*)")
 _CLOSED_BY_ITS_LIKE = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "th"))
-_LEAVES = frozenset(_NEVER_NESTS.split("|")) - _CLOSED_BY_ITS_LIKE
+_LEAVES = frozenset(("a", "area", "br", "col", "hr", "img", "input", "link", "meta", "path", "wbr"))
 _OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 
 def check_nesting(html: str) -> None:
-    """Each test is dearer than the one before, and nearly every page stops at the first."""
-    if html.count("<") - html.count("</") <= MAX_NESTING:
-        return
-    steps = [-1 if closing else 1 for closing in _DIRECTION.findall(html)]
-    depths = list(accumulate(steps, initial=0))
-    if max(depths) - min(depths) > MAX_NESTING and _is_too_deep(html):
+    if _may_be_too_deep(html) and _is_too_deep(html):
         raise UnreadableError(f"nested more than {MAX_NESTING:,} elements deep")
+
+
+def _may_be_too_deep(html: str) -> bool:
+    """Counts brackets, which is quick, and clears nearly every page."""
+    elements = html.count("<") - html.count("</")
+    if elements <= MAX_NESTING or elements > _FEW_ELEMENTS:
+        return elements > MAX_NESTING
+    chunks = (html[start : start + _CHUNK] for start in range(0, len(html), _CHUNK))
+    depths = list(accumulate((c.count("<") - 2 * c.count("</") for c in chunks), initial=0))
+    return max(depths) - min(depths) > MAX_NESTING - _CHUNK
 
 
 def _is_too_deep(html: str) -> bool:
     """Follows the open elements, since old pages leave a `<font>` open in each of many cells."""
     stack: list[str] = []
     open_now: Counter[str] = Counter()
-    for match in _NAMED_TAG.finditer(html):
-        closing, name = match[1], match[2].lower()
+    for match in _NAMED_TAG.finditer(html.lower()):
+        closing, name = match.groups()
+        if name in _LEAVES:
+            continue
         ends_its_like = name in _CLOSED_BY_ITS_LIKE and stack and stack[-1] not in _OPENS_A_SCOPE
         if open_now[name] and (closing or ends_its_like):
             while (top := stack.pop()) != name:
                 open_now[top] -= 1
             open_now[name] -= 1
-        if not closing and name not in _LEAVES:
+        if not closing:
             stack.append(name)
             open_now[name] += 1
             if len(stack) > MAX_NESTING:

@@ -28,19 +28,22 @@ _BLOCK_NAMES = (
     "|a(?:rticle|side|ddress)|n(?:av|oscript)|m(?:ain|enu|arquee)|c(?:enter|aption)"
     "|f(?:ooter|orm|ieldset|igure|igcaption)|opt(?:ion|group)"
 )
-_BOUNDARY = re.compile(rf"<(/?)({_BLOCK_NAMES}|[a-z]+-[\w-]+)( [^>]*)?>")
+_BOUNDARY = re.compile(rf"<(/?+)(?!a[ >]|span|code)({_BLOCK_NAMES}|[a-z]++-[\w-]++)( [^>]*+)?>\s*+")
 _BREAK_IN_CELL = re.compile(r"</?(?:p|div|br|li|[uod]l|d[dt]|option|h[1-6]|pre)(?: [^>]*)?>")
 _LINE_IN_CELL = re.compile(r"<(?:p|br|li|div)[ >]")
 _SIGN_OF_LAYOUT = re.compile(
     r"<(?:table|h[1-3]|nav|aside|header|footer|main|article|marquee)[ >]"
     r'|<td [^>]*(?:class|id)="[^"]*(?:nav|menu|sidebar|footer)'
 )
-_CLICKABLE = re.compile(r"<a [^>]*>.*?(?:</a>|$)|<button[ >].*?(?:</button>|$)", re.S)
+_CLICKABLE = re.compile(r"<(?:a |button)[^>]*+>((?:[^<]++|<(?!/a>|/button>))*+)")
 _STRUCK = re.compile(r"<(del|s|strike)(?: [^>]*)?>(.*?)(?:</\1>|$)", re.S)
-_PERMALINK = re.compile(r'<a [^>]*href="[^"#]*#[^>]*>\s*[¶#§🔗]\s*</a>')
-_TOUCHING_CONTROLS = re.compile(r"(</(?:a|button|label)>)(?=<(?:a|button|label)[ >])")
+_PERMALINK = re.compile(r">[¶#§🔗]</a>(?=\s*$)")
+_TOUCHING_CONTROLS = re.compile(r"(?:(?<=</a>)|(?<=</button>)|(?<=</label>))<(?=a |button|label)")
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _MOST_LINES_A_CELL = 4
+# Looking a member up in an enum is slow, for something done several times a block.
+_PARAGRAPH, _HEADING = BlockKind.PARAGRAPH, BlockKind.HEADING
+_ITEM, _CODE = BlockKind.ITEM, BlockKind.CODE
 
 
 class Splitter:
@@ -62,9 +65,8 @@ class Splitter:
             position = match.end()
             if "-" in tag and self._is_inline(tag, closing):
                 continue
-            run = html[start : match.start()]
-            if run and not run.isspace():
-                self._add_run(run, BlockKind.PARAGRAPH)
+            if start < (end := match.start()):
+                self._add_run(html[start:end], _PARAGRAPH)
             if closing:
                 self._close(tag)
             elif tag != "br" and tag != "hr":
@@ -73,7 +75,7 @@ class Splitter:
                 if tag == "tr":
                     position = self._read_row(html, position)
                 elif tag == "pre" or tag in _LEVELS:
-                    position = self._read_whole(html, position, tag)
+                    position = self._read_whole(html, html.index(">", match.start()) + 1, tag)
             start = position
 
     def _is_inline(self, tag: str, closing: str) -> bool:
@@ -142,43 +144,49 @@ class Splitter:
                 block.chrome = IGNORE_SELECTOR if choice is Choice.IGNORE else ""
 
     def _add_block(self, run: str, kind: BlockKind) -> Block | None:
-        has_tags = "<" in run
-        if has_tags and "</a>" in run:
-            run = _TOUCHING_CONTROLS.sub(r"\1 ", _PERMALINK.sub("", run))
-        block = Block(kind, _text(run, kind))
-        link_length = self._read_markup(block, run) if has_tags else 0
+        if "a><a " in run or "</button><" in run or "</label><" in run:
+            run = _TOUCHING_CONTROLS.sub(" <", run)
+        text = text_of(run) if kind is _PARAGRAPH else _text(run, kind)
+        if text.endswith(("¶", "#", "§", "🔗")) and "</a>" in run:
+            run = _PERMALINK.sub("></a>", run)
+            text = _text(run, kind)
+        holder = self._open
+        block = Block(kind, text, (), slot_of(holder.tag, holder.attributes))
+        link_length = self._read_markup(block, run) if "<" in run else 0
         if not block.text and not block.images:
             return None
-        holder = self._open
-        block.slot = slot_of(holder.tag, holder.attributes)
         if holder.tag in _LEVELS and holder.start == len(self.blocks) and block.text:
             block.kind, block.level = BlockKind.HEADING, _LEVELS[holder.tag]
-        elif kind is BlockKind.HEADING:
-            block.kind = BlockKind.PARAGRAPH
-        elif kind is BlockKind.PARAGRAPH and _is_item(holder):
-            block.kind = BlockKind.ITEM
+        elif kind is _HEADING:
+            block.kind = _PARAGRAPH
+        elif kind is _PARAGRAPH and _is_item(holder):
+            block.kind = _ITEM
         self.blocks.append(block)
         self.link_lengths.append(link_length)
         return block
 
     def _read_markup(self, block: Block, run: str) -> int:
         """Fills in what the tags say, and gives the length of the text that can be clicked."""
-        if block.kind is not BlockKind.CODE:
+        if block.kind is not _CODE:
             block.markup = run.strip()
-        link_length = 0
-        if tags := PICTURE.findall(run):
-            pictures = [found for tag in tags if (found := picture_of(tag, self._addresses))]
+        if "src=" in run or "data-original=" in run:
+            found = (picture_of(tag, self._addresses) for tag in PICTURE.findall(run))
+            pictures = list(filter(None, found))
             block.images = tuple(address for address, _ in pictures)
             block.text = block.text or " ".join(alt for _, alt in pictures if alt)
             block.base = self._addresses.base
-        if "<a " in run or "<button" in run:
-            found_links = (self._addresses.link(unescape(href)) for href in HREF.findall(run))
-            block.links = tuple(filter(None, found_links))
-            block.base = self._addresses.base
-            link_length = max(len(block.text) - len(text_of(_CLICKABLE.sub("", run))), 0)
         if "</del>" in run or "</s>" in run or "</strike>" in run:
             block.struck = text_of(" ".join(words for _, words in _STRUCK.findall(run)))
-        return link_length
+        if "<a " not in run and "<button" not in run:
+            return 0
+        link = self._addresses.link
+        block.links = tuple([to for href in HREF.findall(run) if (to := link(unescape(href)))])
+        block.base = self._addresses.base
+        if run.startswith("<a ") and run.find("</a>") in (-1, len(block.markup) - len("</a>")):
+            return len(block.text)
+        clickable = text_of(" ".join(_CLICKABLE.findall(run)))
+        is_a_picture = not clickable and block.images and not text_of(run)
+        return len(block.text) if is_a_picture else min(len(clickable), len(block.text))
 
 
 def _text(run: str, kind: BlockKind) -> str:

@@ -93,7 +93,7 @@ class _Comparison:
                 yield i, j
 
     def _is_husk(self, i: int | None, j: int | None, wholly: bool) -> bool:
-        """Holds back a block that came or went with little but noise in it, or with nothing else."""
+        """Holds back a block that came or went with little, or nothing, but noise in it."""
         olds, news = [] if i is None else [i], [] if j is None else [j]
         masked = self._old.masked(olds[0]) if olds else self._new.masked(news[0])
         if not masked.is_husk or (wholly and masked.words):

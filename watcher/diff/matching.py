@@ -159,7 +159,7 @@ class Matcher:
         kinds = [
             side.blocks[i].kind for side, found in zip(sides, taken, strict=True) for i in found
         ]
-        # Between two rows, the same words in other cells are news; so is a block that changed hands.
+        # The same words in other cells are news, and so is one block under another owner.
         is_recut = len(kinds) > 2 or kinds.count(BlockKind.ROW) == 1
         if was != now or not is_recut or set(kinds) == {BlockKind.ROW}:
             return None

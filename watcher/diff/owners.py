@@ -10,8 +10,8 @@ from watcher.noise.evidence import word_count
 from watcher.noise.patterns import Lazy
 
 _STATUS = Lazy(
-    r"open|closed|yes|no|full|free|(?:un|not )?available|sold out|(?:in|out of) stock|up|down|on|off"
-    r"|online|offline|(?:in)?active|pass(?:ed)?|fail(?:ed)?|approved|rejected|pending|cancell?ed"
+    r"open|closed|yes|no|full|free|(?:un|not )?available|sold out|(?:in|out of) stock|up|down"
+    r"|on|off|online|offline|(?:in)?active|pass(?:ed)?|fail(?:ed)?|approved|rejected|pending|cancell?ed"
     r"|operational|delayed|on time|booked|true|false|geöffnet|offen|geschlossen|ja|nein|ouverte?"
     r"|fermée?|oui|non|abiert[oa]|cerrad[oa]|s[íì]|apert[oa]|chius[oa]|gesloten|[^\w\s]{1,2}"
 )

@@ -32,9 +32,9 @@ _DESCRIPTIONS = {
     RuleKind.CHROME: {
         "navigation": "Menus, tables of contents, pagers and skip links.",
         "breadcrumb": "The trail of links to the page.",
-        "header": "Logos, buttons and short links in the site's header.",
+        "header": "Logos, buttons, short links and today's date in the site's header.",
         "footer": "The site's footer.",
-        "sidebar": "Short links and site statistics in a sidebar.",
+        "sidebar": "Lists of short links in a sidebar.",
         "cookie-banner": "A box that asks for consent to cookies.",
         "share-bar": "Buttons to share or follow.",
         "advert": "Advertisements and promotions.",
@@ -43,7 +43,7 @@ _DESCRIPTIONS = {
         "tag-cloud": "Clouds of tags.",
         "weather": "A small weather widget.",
         "form-furniture": "Search, sign-up and newsletter boxes, captchas and spam traps.",
-        "hidden": "A scrap of hidden text that nothing on the page unfolds.",
+        "hidden": "A hidden identifier that nothing on the page unfolds.",
     },
     RuleKind.MASK: {
         "unicode-variant": "Other spellings of the same characters, quotes, dashes and spaces.",

@@ -9,12 +9,23 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
+from watcher.content.document import Block, BlockKind
 from watcher.content.layout import Layout, Region
 from watcher.noise import phrases
-from watcher.noise.evidence import PRICE, Evidence, ancestors, looks_like_notice, word_count
+from watcher.noise.evidence import (
+    PRICE,
+    Evidence,
+    ancestors,
+    is_notice_heading,
+    links_a_document,
+    looks_like_notice,
+    word_count,
+)
 from watcher.noise.link_runs import label_link_runs
 from watcher.noise.rules import Rules
 from watcher.noise.signs import FOLDED, LANDMARK, NOTICE, signs_of
+
+_IDENTIFIER = re.compile(r"(?=.*[a-zA-Z])(?=.*[\d_])[\w.:+/=-]{5,}")
 
 Signs = frozenset[str]
 Judge = Callable[[Evidence, Region, Signs], Iterable[int]]
@@ -44,18 +55,21 @@ def _notice_blocks(page: Evidence) -> set[int]:
             is_menu_entry = region.tag == "li" or "navigation" in signs
             if not is_menu_entry:
                 found.update(_all(region))
-    for region in (region for region, signs in page.signed if not signs.isdisjoint(_BOXES)):
-        found.update(_under_notice_headings(page, region))
+    for region, signs in page.signed:
+        if not signs.isdisjoint(_BOXES):
+            found.update(_under_notice_headings(page, region, signs))
     return found
 
 
-def _under_notice_headings(page: Evidence, region: Region) -> Iterable[int]:
+def _under_notice_headings(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
+    """Menus and footers have a column headed "News" too, but its links are mere labels."""
+    fewest_words = 1 if signs.isdisjoint(("navigation", "footer")) else 4
     inside = False
     for index in _all(region):
         block = page.blocks[index]
-        if not page.is_link(index) and (block.level or page.is_label(index)):
-            inside = phrases.NOTICE_HEADING.fullmatch(block.text) is not None
-        elif inside and (word_count(block.text) > 3 or looks_like_notice(block)):
+        if block.level or (not page.is_link[index] and page.is_label(index)):
+            inside = is_notice_heading(block)
+        elif inside and (word_count(block.text) >= fewest_words or looks_like_notice(block)):
             yield index
 
 
@@ -99,9 +113,10 @@ def _navigation(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     return [
         index
         for index in _all(region)
-        if (is_sure or page.is_link(index) or page.is_label(index))
+        if not page.blocks[index].chrome
+        and (is_sure or page.is_link[index] or page.is_label(index))
         and not looks_like_notice(page.blocks[index])
-        and (page.is_link(index) or not phrases.NOTICE_WORDS.search(page.blocks[index].text))
+        and (page.is_link[index] or not phrases.NOTICE_WORDS.search(page.blocks[index].text))
     ]
 
 
@@ -125,10 +140,17 @@ def _header(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         if not page.blocks[index].text
         or (
             page.is_menu_item(index)
-            and not page.blocks[index].level
+            and _is_button_or_entry(page.blocks[index])
             and not phrases.NOTICE_WORDS.search(page.blocks[index].text)
         )
     ]
+
+
+def _is_button_or_entry(block: Block) -> bool:
+    """A longer link that stands alone in a header is a banner."""
+    if block.kind is BlockKind.ITEM or len(block.links) > 1 or block.images:
+        return not block.level
+    return not block.level and word_count(block.text) <= 3 and not re.search(r"\d", block.text)
 
 
 def _footer(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
@@ -149,9 +171,9 @@ def _sidebar(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     """Opening hours, downloads and notices live in sidebars too; only its menus are chrome."""
     if page.holds_main(region) or page.holds_title(region) or page.in_article(region):
         return ()
-    items = _menu_items(page, region)
-    links = sum(page.is_link(index) for index in _all(region))
-    if len(items) < 3 or len(items) < 0.6 * links or not page.prose_outside(region):
+    links = [i for i in _all(region) if page.is_link[i] and not page.blocks[i].chrome]
+    items = [index for index in links if page.is_menu_item(index)]
+    if len(items) < 3 or len(items) < 0.6 * len(links) or not page.prose_outside(region):
         return ()
     return [i for i in items if not phrases.NOTICE_WORDS.search(page.blocks[i].text)]
 
@@ -165,7 +187,7 @@ def _cookie_banner(page: Evidence, region: Region, signs: Signs) -> Iterable[int
         return ()
     is_named_a_box = phrases.BANNER_NAME.search(region.attributes) is not None
     asks = any(
-        page.is_link(index) and phrases.CONSENT.search(page.blocks[index].text)
+        page.is_link[index] and phrases.CONSENT.search(page.blocks[index].text)
         for index in _all(region)
     ) or "<button" in "".join(page.blocks[index].markup for index in _all(region))
     if page.in_main(region) or phrases.COOKIES.search(page.title_text()):
@@ -180,7 +202,7 @@ def _share_bar(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     blocks = page.blocks[region.start : region.end]
     if not any(phrases.SHARING.search(" ".join((b.text, *b.links))) for b in blocks):
         return ()
-    return [i for i in _all(region) if page.is_link(i) or word_count(page.blocks[i].text) <= 3]
+    return [i for i in _all(region) if page.is_link[i] or word_count(page.blocks[i].text) <= 3]
 
 
 def _advert(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
@@ -200,6 +222,10 @@ def _comments(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         return ()
     if region.tag in ("p", "td", "tr", "dd", "pre"):
         return ()
+    ends = page.blocks[region.start : region.start + 1] + page.blocks[region.end : region.end + 1]
+    is_a_chapter = len(ends) == 2 and ends[0].level >= ends[1].level > 0
+    if is_a_chapter and "class=" not in region.attributes and not page.has_form(region):
+        return ()  # of a manual, with its heading for an id
     opening = " ".join(b.text for b in page.blocks[region.start : region.end][:2])
     return () if phrases.CONSULTATION.search(opening) else _all(region)
 
@@ -215,7 +241,7 @@ def _related(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         return ()
     if page.link_density(region) < 0.15:
         return ()
-    return [index for index in _all(region) if not page.links_a_document(index)]
+    return [index for index in _all(region) if not links_a_document(page.blocks[index])]
 
 
 def _tag_cloud(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
@@ -253,7 +279,7 @@ def _hidden(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     if any(FOLDED in signs_of(a.tag, a.attributes) for a in ancestors(region, 2)):
         return ()
     text = page.blocks[region.start].text
-    return _all(region) if word_count(text) <= 1 and not PRICE.search(text) else ()
+    return _all(region) if _IDENTIFIER.fullmatch(text) else ()
 
 
 _JUDGES: dict[str, Judge] = {

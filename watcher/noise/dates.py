@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from watcher.noise.patterns import Lazy
 
@@ -30,11 +31,14 @@ WEEKDAY = (
 )
 _DAY = r"(?<!\d)[0-3]?\d(?!\d)(?:st|nd|rd|th|er|[.º°])?"
 _YEAR = r"(?:19|20)\d\d(?!\d)"
-_DAY_OF_YEAR = (
-    rf"(?<![\d.])(?:{_YEAR}[-/.][01]?\d[-/.][0-3]?\d(?!\d)"
+_IN_FIGURES = (
+    rf"{_YEAR}[-/.][01]?\d[-/.][0-3]?\d(?!\d)"
     rf"|[0-3]?\d(?:[-/]|\. ?)[0-3]?\d(?:[-/]|\. ?){_YEAR}"
     r"|[0-3]?\d/[0-3]?\d/\d\d(?!\d)|[0-3]\d[-.][0-3]\d[-.]\d\d(?![\d]|\.\d)"
     r"|(?:\d{1,4} ?[年년] ?)?\d\d? ?[月월] ?\d\d? ?[日일]"
+)
+_DAY_OF_YEAR = (
+    rf"(?<![\d.])(?:{_IN_FIGURES}"
     rf"|{_DAY}[ -]?(?:of |de )?{_MONTH}(?:,?[ -]?(?:del? )?{_YEAR}(?: ?[гr]\.)?)?)"
     rf"|{_MONTH} ?{_DAY}(?!:\d)(?:,? ?{_YEAR})?"
 )
@@ -50,15 +54,29 @@ _JOIN = r"(?:T|[\s,|@–-]*(?:(?:at|on|um|à|a las|às|alle(?: ore)?|om|kl\.?|o|
 MOMENT = rf"(?:(?:{DATE})(?:{_JOIN}{TIME}(?: {_YEAR})?)?|{TIME}(?:{_JOIN}(?:{DATE}))?)"
 
 DATES = Lazy(DATE)
-_MONTH_PATTERNS = [Lazy(month) for month in _MONTHS]
-_DIGIT = re.compile(r"\d")
+_MONTH_NAME = Lazy("|".join(f"({month})" for month in _MONTHS))
+_DATE_IN_FIGURES = Lazy(rf"(?<![\d.])(?:{_IN_FIGURES})")
+_DAY_NUMBER = re.compile(r"(?<!\d)\d\d?(?!\d)")
+_WORD = re.compile(r"[^\W\d]{3,}")
 
 Day = tuple[int | None, int, int]
 """Year, if it is given, month and day."""
 
 
+@lru_cache(maxsize=4096)
 def has_date(text: str) -> bool:
-    return _DIGIT.search(text) is not None and DATES.search(text) is not None
+    """Every link of every menu is asked, so the full pattern is the last resort."""
+    if not _DAY_NUMBER.search(text):
+        return False
+    if any(map(_month_named, _WORD.findall(text))):
+        return DATES.search(text) is not None
+    return _DATE_IN_FIGURES.search(text) is not None
+
+
+@lru_cache(maxsize=4096)
+def _month_named(word: str) -> int | None:
+    match = _MONTH_NAME.fullmatch(word)
+    return match.lastindex if match else None
 
 
 def readings(written: str) -> set[Day]:
@@ -68,10 +86,9 @@ def readings(written: str) -> set[Day]:
     {(2027, 1, 4)}
     """
     numbers = [int(number) for number in re.findall(r"\d+", written)]
-    for word in reversed(re.findall(r"[^\W\d]{3,}", written)):
-        for month, pattern in enumerate(_MONTH_PATTERNS, 1):
-            if pattern.fullmatch(word):
-                return {(numbers[1] if len(numbers) > 1 else None, month, numbers[0])}
+    for word in reversed(_WORD.findall(written)):
+        if month := _month_named(word):
+            return {(numbers[1] if len(numbers) > 1 else None, month, numbers[0])}
     if len(numbers) < 3:
         return {(None, numbers[0], numbers[-1])}
     first, second, third = numbers[:3]

@@ -1,4 +1,4 @@
-"""Dates with no label, which are noise only because they follow the calendar or the page's stamp."""
+"""Dates with no label, which are noise when they follow the calendar or the page's stamp."""
 
 from __future__ import annotations
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from watcher.content.document import Block, BlockKind
 from watcher.content.layout import Layout, Region, slot_of
+from watcher.noise import phrases
 from watcher.noise.dates import has_date
 from watcher.noise.signs import ARTICLE, MAIN, signs_of
 
@@ -29,20 +29,37 @@ def word_count(text: str) -> int:
 
 
 def looks_like_notice(block: Block) -> bool:
-    return any(_DOCUMENT.search(link) for link in block.links) or has_date(block.text)
+    return has_date(block.text) or links_a_document(block)
+
+
+def is_notice_heading(block: Block) -> bool:
+    return word_count(block.text) <= 4 and phrases.NOTICE_HEADING.search(block.text) is not None
+
+
+def links_a_document(block: Block) -> bool:
+    return any(map(_is_document, block.links))
+
+
+@lru_cache(maxsize=4096)
+def _is_document(link: str) -> bool:
+    return _DOCUMENT.search(link) is not None
 
 
 class Evidence:
     def __init__(self, layout: Layout) -> None:
         self.blocks = layout.blocks
         self._regions = layout.regions
-        self._link_lengths = layout.link_lengths
+        self.is_link = [
+            linked >= 0.7 * len(block.text) if block.text else bool(block.links)
+            for block, linked in zip(self.blocks, layout.link_lengths, strict=True)
+        ]
+        """For each block, whether it is little else than links or buttons."""
         self._text = list(accumulate((len(block.text) for block in self.blocks), initial=0))
         self._linked = list(accumulate(layout.link_lengths, initial=0))
         self.signed = [
             (region, signs)
             for region in layout.regions
-            if (signs := signs_of(region.tag, region.attributes))
+            if (signs := signs_of(region.tag, region.attributes)) and region.end > region.start
         ]
         self._mains = [region for region, signs in self.signed if MAIN in signs][:5]
         self._titles = [index for index, block in enumerate(self.blocks) if block.level == 1][:5]
@@ -61,15 +78,10 @@ class Evidence:
     def text(self, region: Region) -> str:
         return " ".join(block.text for block in self.blocks[region.start : region.end])
 
-    def is_link(self, index: int) -> bool:
-        """Whether the block is little else than links or buttons."""
-        block, linked = self.blocks[index], self._link_lengths[index]
-        return linked >= 0.7 * len(block.text) if block.text else bool(block.links)
-
     def is_menu_item(self, index: int) -> bool:
         block = self.blocks[index]
         return (
-            self.is_link(index)
+            self.is_link[index]
             and word_count(block.text) <= _MOST_WORDS_IN_A_LABEL * max(len(block.links), 1)
             and not looks_like_notice(block)
             and not PRICE.search(block.text)
@@ -116,22 +128,17 @@ class Evidence:
         return self._kinds[region.parent, slot_of(region.tag, region.attributes)] > 3
 
     def has_form(self, region: Region) -> bool:
-        """Whether it is in a form, or holds the start of one."""
-        after = bisect_left(self._form_starts, region.start)
-        if after < len(self._form_starts) and self._form_starts[after] < region.end:
-            return True
-        return any(parent.tag == "form" for parent in ancestors(region, 2))
-
-    def links_a_document(self, index: int) -> bool:
-        return any(_DOCUMENT.search(link) for link in self.blocks[index].links)
+        """Whether it holds a form, or is just within one."""
+        return region in self._around_forms or any(a.tag == "form" for a in ancestors(region, 2))
 
     @cached_property
     def _kinds(self) -> Counter[tuple[Region | None, str]]:
         return Counter((r.parent, slot_of(r.tag, r.attributes)) for r, _ in self.signed)
 
     @cached_property
-    def _form_starts(self) -> list[int]:
-        return [region.start for region in self._regions if region.tag in ("form", "search")]
+    def _around_forms(self) -> set[Region]:
+        forms = [region for region in self._regions if region.tag in ("form", "search")]
+        return {around for form in forms for around in (form, *ancestors(form))}
 
     def in_main(self, region: Region) -> bool:
         return any(m.start <= region.start and region.end <= m.end for m in self._mains)

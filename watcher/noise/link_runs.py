@@ -2,28 +2,42 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
+from watcher.content.document import Block
 from watcher.content.layout import Layout
 from watcher.noise import phrases
-from watcher.noise.evidence import Evidence, word_count
+from watcher.noise.dates import DATE, WEEKDAY, has_date
+from watcher.noise.evidence import Evidence, is_notice_heading, links_a_document, word_count
+from watcher.noise.patterns import Lazy
 from watcher.noise.rules import Rules
-from watcher.urls import origin_of
+from watcher.urls import origin_of, page_key
 
 _SHORTEST_MENU = 4
+_LONGEST_MENU = 400
+_LONGEST_HEADING = 50
+_TOP_BLOCKS = 12
+_JUMP = re.compile(r'href="([^"#]*)#[\w-]')
+_DAY_IN_FULL = Lazy(rf"(?={WEEKDAY}){DATE}")
 _PROSE_OF_AN_ARTICLE = 1000
 
 
 def label_link_runs(layout: Layout, page: Evidence, notices: set[int], rules: Rules) -> None:
     origin = origin_of(layout.url)
+    _label_page_top(layout, page, notices, rules)
     for run in _runs(page, notices):
         heading = page.blocks[run.start - 1] if run.start else None
-        if heading and phrases.NOTICE_HEADING.fullmatch(heading.text):
+        if heading and len(heading.text) > _LONGEST_HEADING:
+            heading = None
+        if heading and is_notice_heading(heading):
             continue
         if heading and phrases.RELATED_HEADING.fullmatch(heading.text):
             if page.prose(0, run.start - 1) > 100:
-                taken = [i for i in (run.start - 1, *run) if not page.links_a_document(i)]
+                taken = [i for i in (run.start - 1, *run) if not links_a_document(page.blocks[i])]
                 _label(page, taken, "related", rules)
+            continue
+        if len(run) > _LONGEST_MENU:
             continue
         items = [index for index in run if page.is_menu_item(index)]
         links = [link for index in items for link in page.blocks[index].links]
@@ -36,12 +50,34 @@ def label_link_runs(layout: Layout, page: Evidence, notices: set[int], rules: Ru
             block.menu_like = is_internal and not block.chrome and not block.pinned
 
 
+def _label_page_top(layout: Layout, page: Evidence, notices: set[int], rules: Rules) -> None:
+    """Above the menus stand skip links, and today's date as a newspaper prints it."""
+    for index, block in enumerate(page.blocks[:_TOP_BLOCKS]):
+        if block.level or page.prose(0, index) > 100:
+            return
+        if block.chrome or index in notices:
+            continue
+        if not any(b.chrome == "navigation" for b in page.blocks[index + 1 : index + 4]):
+            continue
+        if page.is_link[index] and _only_jumps(block, layout.url):
+            _label(page, [index], "navigation", rules)
+        elif has_date(block.text) and _DAY_IN_FULL.fullmatch(block.text):
+            _label(page, [index], "header", rules)
+
+
+def _only_jumps(block: Block, url: str) -> bool:
+    """Whether each of the block's links leads to a place on its own page."""
+    jumps = _JUMP.findall(block.markup)
+    is_here = all(page_key(link) == page_key(url) for link in block.links if link[:4] == "http")
+    return is_here and 0 < len(jumps) == block.markup.count("href=")
+
+
 def _runs(page: Evidence, notices: set[int]) -> Iterator[range]:
     """Stretches of content blocks that are links. A menu's unlinked titles do not end one."""
     start = last = -1
     for index, block in enumerate(page.blocks):
         is_free = not block.chrome and index not in notices
-        if is_free and block.markup and not block.level and page.is_link(index):
+        if is_free and block.markup and not block.level and page.is_link[index]:
             start, last = index if start < 0 else start, index
         elif start >= 0 and not (is_free and index == last + 1 and _is_title(page, index)):
             yield range(start, last + 1)
@@ -51,9 +87,9 @@ def _runs(page: Evidence, notices: set[int]) -> Iterator[range]:
 
 
 def _is_title(page: Evidence, index: int) -> bool:
-    text = page.blocks[index].text
+    block = page.blocks[index]
     return page.is_label(index) and not (
-        phrases.NOTICE_HEADING.fullmatch(text) or phrases.RELATED_HEADING.fullmatch(text)
+        is_notice_heading(block) or phrases.RELATED_HEADING.fullmatch(block.text)
     )
 
 

@@ -121,7 +121,7 @@ class _Setting:
             return False
         if rule == "hex-blob" and len(span) in _DIGEST_LENGTHS:
             is_quoted = block.kind in (BlockKind.CODE, BlockKind.ROW) or "<code" in block.markup
-            if is_quoted or self.heading is None:
+            if is_quoted or span == block.text or self.heading is None:
                 return True
         return self._is_published
 

@@ -3,12 +3,11 @@
 from watcher.noise.patterns import Lazy
 
 NOTICE_HEADING = Lazy(
-    r"(?:(?:latest|recent|important|public|current|campus) )?(?:news|notices?|notice ?board"
-    r"|announcements?|circulars?|alerts?|updates|notifications?|tenders?|vacancies|results"
-    r"|downloads|(?:upcoming )?events|press releases|what['’]s new)(?: (?:&|and) \w+)?:?"
+    r"\b(?:news|notices?|noticeboard|announcements?|circulars?|alerts?|updates|notifications?"
+    r"|tenders?|vacancies|results|downloads|documents|events|releases|what['’]s new|important"
     r"|aktuelles|neuigkeiten|meldungen|bekanntmachungen|actualités|annonces|avis|noticias|avisos"
     r"|anuncios|notícias|editais|avvisi|notizie|circolari|nieuws|mededelingen|aktualności"
-    r"|ogłoszenia|nyheter|новости|объявления|お知らせ|新着情報|通知公告|通知|公告|공지사항"
+    r"|ogłoszenia|nyheter|новости|объявления|pengumuman)\b|お知らせ|新着|通知|公告|공지|सूचना"
 )
 NOTICE_WORDS = Lazy(
     r"\b(?:closed|closures?|cancell?ed|postponed|suspended|emergency|warning|outage|evacuat\w+"

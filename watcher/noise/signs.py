@@ -37,6 +37,7 @@ _BY_ROLE = {
     "article": (ARTICLE,),
     "alert": (NOTICE,),
     "marquee": (NOTICE,),
+    **dict.fromkeys(("dialog", "alertdialog"), ("cookie-banner",)),
     "tabpanel": (FOLDED,),
 }
 _SITE_PART = r"(?:(?:site|page|global|main|top|bottom|sub|pre|region|l|c|js|app) ?)?"
@@ -44,15 +45,15 @@ _WRAPPER = r"(?: ?(?:wrap|wrapper|container|inner|area|section|top|bottom|main|c
 # Each is searched for in one class or id, spelt as lower-case words.
 _BY_NAME = {
     "navigation": r"\b(?:(?:main|top|sub|side|left|right|mega|site|global|g)?(?:nav|menu)"
-    r"(?:bar|s|list|box)?|navi|navigation|toc|table of contents|pagination|pager|skip ?(?:links?|to)"
-    r"|jump ?links?|lang(?:uage)? (?:switch|select)\w*)\b",
+    r"(?:bar|s|list|box)?|navi|navigation|toc|table of contents|pagination|pager"
+    r"|skip ?(?:links?|to)|jump ?links?|lang(?:uage)? (?:switch|select)\w*)\b",
     "breadcrumb": r"bread ?crumb|\b(?:crumbs?|ariane|brotkr\w+|topic ?path)\b",
     "header": rf"^{_SITE_PART}(?:header|masthead|top ?bar){_WRAPPER}$",
     "footer": rf"^{_SITE_PART}(?:footer|foot|colophon|copyright|pied de page){_WRAPPER}$"
     r"|\b(?:site|global) footer\b|^footer ",
     "sidebar": r"side ?bar|\b(?:aside|left ?col(?:umn)?|right ?col(?:umn)?|rail|widget area)\b",
     "cookie-banner": r"cookie|\b(?:consent|gdpr|onetrust|didomi|cmplz|cky|tarteaucitron\w*|cc "
-    r"(?:window|banner))\b",
+    r"(?:window|banner)|privacy (?:banner|bar|popup|modal|dialog))\b",
     "share-bar": r"\b(?:share|sharing|sharedaddy|sharethis|addthis|addtoany|social|follow us)\b",
     "advert": r"\b(?:ads?|advert|adverts|advertis\w+|adsbygoogle|adslot|dfp|sponsored|promo"
     r"|promotion|promo ?bar|werbung|publicidad|publicite|taboola|outbrain)\b",
@@ -65,7 +66,8 @@ _BY_NAME = {
     "tag-cloud": r"\btags? ?cloud|\b(?:card|widget) tags\b",
     "weather": r"weather|\b(?:wetter|meteo|clima)\b",
     "form-furniture": r"captcha|honey ?pot|\b(?:turnstile|validation container|search ?(?:form|box)"
-    r"|newsletter|mailchimp|mc embed|(?:sign ?up|subscribe|login|registration) ?(?:form|box))\b",
+    r"|newsletter|mailchimp|mc embed|(?:sign ?up|subscribe|login) ?(?:form|box))\b"
+    r"|^(?:sign ?up|subscribe)$",
     NOTICE: r"\b(?:alerts?|notices?|notice ?board|announce\w*|ticker|marquee|emergency|breaking"
     r"|news|circulars?|bulletins?|whats ?new|warning|urgent|aktuell\w*|avisos?|noticias"
     r"|actualites?|avvisi|nieuws|tenders?|deadlines?)\b",

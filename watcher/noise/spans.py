@@ -35,7 +35,8 @@ _SPAN = rf"{_ABOUT}{_SOME} ?{_UNIT}(?:,? (?:and )?\d\d? ?{_UNIT})?"
 _AGO = (
     rf"(?:\b{_SPAN} (?:ago|fa|geleden|sedan|siden|temu|назад|atrás|(?:yang )?lalu)\b"
     rf"|\b(?:vor|il y a|hace|há) {_SPAN}(?! (?:de[rms]?|nach|vor)\b)"
-    r"|\d{1,3} ?(?:秒|分钟?|分鐘|小[时時]|時間|天|日|週間|周|[个ヶか]月|초|분|시간|일) ?[前전](?!まで|に)"
+    r"|\d{1,3} ?(?:秒|分钟?|分鐘|小[时時]|時間|天|日|週間|周|[个ヶか]月|초|분|시간|일) ?"
+    r"[前전](?![\u3040-\u30ff\u3400-\u9fff])"
     r"|\b(?:just now|moments ago|gerade eben|à l'instant|ahora mismo|только что)\b|刚刚|たった今)"
 )
 _TODAY = r"(?:today|yesterday|heute|gestern|aujourd'hui|hier|hoy|ayer|oggi|ieri|hoje|ontem|vandaag)"
@@ -47,7 +48,8 @@ _UPDATED = (
     r"\b(?:(?:(?:this )?(?:page|site|document) (?:was )?|date )?(?:(?:last|latest)[ -])?"
     r"(?:updated?|modified|reviewed|revised|refreshed|generated|rendered|cached|retrieved)"
     r"|last[ -](?:edit(?:ed)?|changed?|published|checked|built|build|sync(?:ed)?|revision"
-    r"|modification)|built(?= on| at)|build (?:date|time)|timestamp"
+    r"|modification)|built(?= on| at)|timestamp"
+    r"|(?:build|update|last[ -](?:updated?|modified)) (?:date|time)"
     r"|(?:data|current|accurate|correct) as (?:of|at)"
     r"|(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet|generiert)|stand(?=:| vom| \d)"
     r"|letzte[sr]? (?:änderung|aktualisierung|update)"
@@ -55,14 +57,16 @@ _UPDATED = (
     r"|(?:[úu]ltima )?(?:actualizaci[óo]n|modificaci[óo]n|atualização|modifica)"
     r"|ac?tualizad[oa]|(?:ultimo )?aggiornamento|aggiornat[oa]"
     r"|(?:laatst )?(?:bijgewerkt|gewijzigd)|laatste (?:update|wijziging)"
-    r"|(?:senast |sidst |sist )?(?:uppdaterad|op+dateret|oppdatert)|päivitetty|diperbarui"
+    r"|(?:senast |sidst |sist )?(?:uppdaterad|opdateret|oppdatert)|päivitetty|diperbarui"
     r"|(?:ostatnia |poslední )?(?:aktualizac[je]a?|modyfikacja)|zaktualizowano"
     r"|обновлено|(?:последнее |дата )(?:обновлени|изменени)[ея])"
-    r"|(?:最終|最后|最後)?(?:更新|修改)(?:日時|日期|时间|時間|日|于|於)?|(?:최종 ?)?(?:수정일|업데이트)"
+    r"|(?:最終|最后|最後)?(?:更新|修改)(?:日時|日期|时间|時間|日|于|於)?"
+    r"|(?:최종 ?)?(?:수정일|업데이트)"
 )
-_TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|date|time|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:]*)*"
+_TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:]*)*"
 _NOW = (
-    r"\b(?:(?:current|local|server) (?:date and time|time|date)(?: is)?|the time (?:now )?is"
+    r"\b(?:(?:current(?: local)?|^local|server) (?:date and time|time|date)(?: is)?"
+    r"|^the time (?:now )?is"
     r"|time now|it is (?:now|currently)|today is|today's date(?: is)?|aktuelle (?:uhr)?zeit"
     r"|serverzeit|heute ist|heure (?:actuelle|locale)|nous sommes le|hora (?:actual|local|atual)"
     r"|hoy es|ora (?:attuale|locale)|oggi è|huidige tijd|текущее время)|現在時刻|当前时间|今天是"
@@ -80,7 +84,10 @@ _VISITORS = (
     r"|visitatori|visite|bezoekers?|odwiedzin|посетител\w+|pengunjung)"
 )
 _PERIOD = r"(?: (?:today|yesterday|this (?:week|month|year)|so far|online|heute|gesamt|total))"
-_ENDS = r"(?=\s*(?:$|[|·•,;)/–-]\s|[|·•)]|\.(?:\s|$)|\w+:))"
+_BREAKS = r"(?=\s*(?:$|[,;/-]\s|[|·•)]|\w+:|(?-i:[A-Z])))"
+_ENDS = rf"(?:{_BREAKS}|(?=\.(?:\s|$)))"
+# "Update: 9 May is a holiday" and "Hours updated: 9:00-17:00" state something.
+_STOPS = r"(?! ?- ?\d\d?[:.apm]| (?!(?:by|and|at|with|using|von|par|por|da|door)\b)(?-i:[a-z]))"
 _STARTS = r"(?:^|(?<=[|·•(])|(?<=[|·•,;.–\d-] ))"
 _PEOPLE = (
     r"(?:other )?(?:people|persons?|others|users?|visitors?|guests?|members?|customers|shoppers"
@@ -104,7 +111,8 @@ MASKS = (
     Mask(
         "update-stamp",
         Lazy(
-            rf"(?:{_UPDATED}){_TO_VALUE}{_WHEN}|(?:{MOMENT}) ?(?:更新|現在)|\bas (?:of|at) {TIME}"
+            rf"(?:{_UPDATED}){_TO_VALUE}(?>{_WHEN}){_STOPS}"
+            rf"|(?:{MOMENT}) ?(?:更新|現在)|\bas (?:of|at) {TIME}"
             rf"(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
         ),
         _TIME_CUE,
@@ -128,7 +136,10 @@ MASKS = (
     ),
     Mask(
         "clock",
-        Lazy(rf"(?:{_NOW})[\s:：|,]*{MOMENT}|^(?:(?:{DATE})[\sT,|-]*(?:at )?)?{_TICKING}$"),
+        Lazy(
+            rf"(?:{_NOW})[\s:：|,]*{MOMENT}"
+            rf"|^(?:time: (?=\d\d)|(?:{DATE})[\sT,|-]*(?:at )?)?{_TICKING}$"
+        ),
         _DIGIT,
         Lazy(rf"\d ?(?:[ap]\.?m\.?)? \(?$|(?:{SCHEDULED}).{{0,20}}$"),
     ),
@@ -151,7 +162,8 @@ MASKS = (
         Lazy(
             rf"(?:{_COUNT} {_PEOPLE}(?: and \d+ {_PEOPLE})? (?:(?:are|is|sont|están|stanno|estão) )?"
             r"(?:currently )?(?:viewing|looking at|watching|browsing|online|viewed|sehen|schauen"
-            r"|regardent|consultent|en ligne|viendo|en línea|guardando|vendo|bekijken)"
+            r"|regardent|consultent|en ligne|viendo|en línea"
+            r"|guardando|vendo|bekijken)"
             r"(?: this(?: \w+)?)?(?: right)?(?: now)?"
             rf"|\b(?:{_PEOPLE} online|online(?: now| {_PEOPLE})|currently online): ?{_COUNT}"
             r"|\d+ ?人(?:が閲覧中|が見ています|正在浏览|在线))"
@@ -161,19 +173,24 @@ MASKS = (
     Mask(
         "counter",
         Lazy(
-            rf"\b(?:total )?{_VIEWS}{_PERIOD}?(?: count)? ?[:：(] ?{_COUNT}(?: (?:kali|times))?\)?{_ENDS}"
+            rf"\b(?:total )?{_VIEWS}{_PERIOD}?(?: count)? ?[:：(] ?{_COUNT}"
+            rf"(?: (?:kali|times))?\)?{_ENDS}"
             rf"|{_STARTS}{_VIEWS} {_COUNT}(?: kali)?{_ENDS}"
-            rf"|{_COUNT} {_VIEWS}{_PERIOD}?{_ENDS}"
+            rf"|{_COUNT} {_VIEWS}{_PERIOD}?{_BREAKS}|{_STARTS}{_COUNT} {_VIEWS}{_PERIOD}?{_ENDS}"
+            rf"|\b(?:page|post|site|article) has (?:had )?{_COUNT} (?:{_VIEWS}|{_VISITORS})"
             rf"|{_STARTS}(?:(?:total|site|unique|online|number of|no\. of|today's) )*{_VISITORS}"
             rf"{_PERIOD}?(?: (?:count(?:er)?|no\.?|number|since {DATE}|since \d{{4}}))?"
             rf" ?[:：#]? ?{_COUNT}{_ENDS}"
             rf"|\b(?:visitor (?:count(?:er)?|number|no\.?)|hit count(?:er)?)[:# ]*{_COUNT}"
             rf"|{_STARTS}{_COUNT} {_VISITORS}(?:{_PERIOD}|(?= since| seit| depuis)|$)"
             rf"|\b(?:you are|sie sind|vous êtes|eres|sei)(?: (?:the|our|der|le|el|il))?"
-            rf" (?:{_VISITORS} (?:n\w*[.°º]? ?|#)?{_COUNT}|{_COUNT}(?:st|nd|rd|th|\.|e|ème)? {_VISITORS})"
+            rf" (?:{_VISITORS} (?:n\w*[.°º]? ?|#)?{_COUNT}"
+            rf"|{_COUNT}(?:st|nd|rd|th|\.|e|ème)? {_VISITORS})"
             rf"|\b(?:viewed|read|visited|accessed|seen) {_COUNT} times"
-            rf"|{_COUNT}[ -]?(?:mal (?:gelesen|aufgerufen|angesehen)|keer bekeken)|\b(?:vu|lu) {_COUNT} fois"
-            r"|(?:(?:阅读|浏览|点击|访问|閲覧|アクセス|瀏覽)(?:次数|次數|人数|量|数|數)?|访客数|总字数|조회수?)"
+            rf"|{_COUNT}[ -]?(?:mal (?:gelesen|aufgerufen|angesehen)|keer bekeken)"
+            rf"|\b(?:vu|lu) {_COUNT} fois"
+            r"|(?:(?:阅读|浏览|点击|访问|閲覧|アクセス|瀏覽)(?:次数|次數|人数|量|数|數)?"
+            r"|访客数|总字数|조회수?)"
             r"[\s:：(]*\d[\d,.]*[km万]?次?|\d[\d,]* ?次(?:浏览|阅读)"
         ),
         _DIGIT,
