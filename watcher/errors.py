@@ -32,3 +32,12 @@ class AlreadyRunningError(WatcherError):
 
 class UnreadableError(WatcherError):
     """One page or sitemap cannot be read. The message is a short reason, in lower case."""
+
+
+def describe_error(error: BaseException) -> str:
+    if isinstance(error, WatcherError):
+        return str(error)
+    return (
+        f"watcher itself failed ({type(error).__name__}: {error}); "
+        "run it with --verbose, and please report the traceback."
+    )

@@ -162,6 +162,47 @@ class PageRow(Record):
     error: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class RunRecord(Record):
+    run: int
+    started_at: str
+    finished_at: str | None
+    summary: Summary | None
+    """Without its changes; None until the run has ended."""
+
+
+class Health(StrEnum):
+    NEW = "new"
+    OK = "ok"
+    OVERDUE = "overdue"
+    FAILING = "failing"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Watch(Record):
+    """A watch and how it is doing. Secrets in its settings are hidden."""
+
+    id: str
+    url: str | None
+    settings: dict[str, Any]
+    created_at: str
+    feed_dir: str
+    pages: int
+    health: Health
+    problem: str | None
+    running: bool
+    last_run: RunRecord | None
+    next_run: str | None
+
+
+@dataclass(frozen=True)
+class Event(Record):
+    """A step of a run that is being streamed."""
+
+    type: Literal["watch", "page", "change", "done"]
+    data: dict[str, Any]
+
+
 def timestamp(moment: datetime) -> str:
     """The one form in which times are stored and shown; it sorts as text."""
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

@@ -39,6 +39,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     disabled_rules: tuple[str, ...] = ()
     enabled_rules: tuple[str, ...] = ()
     order_matters: bool = False
+    min_change_ratio: Annotated[float, Meta(ge=0, le=1)] = 0
+    stability_checks: Count = 1
 
     alert_after: Count = 3
     schedule: str | None = None

@@ -1,0 +1,36 @@
+"""An address that a watch has met."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+UNLINKED = 1_000_000
+"""The depth of an address that no known chain of links leads to."""
+
+
+class Standing(StrEnum):
+    UNFETCHED = "unfetched"
+    PAGE = "page"
+    GONE = "gone"
+    """Was a page, and now answers 404 or redirects."""
+    DEAD = "dead"
+    """Never was a page: a broken link, or a redirect to one."""
+    IGNORED = "ignored"
+    """Merged into its canonical page, or an image, video or archive."""
+
+
+@dataclass(slots=True, eq=False)
+class Address:
+    key: str
+    url: str
+    standing: Standing = Standing.UNFETCHED
+    depth: int = UNLINKED
+    streak: int = 0
+    """How many links in a row led here through addresses of the same shape."""
+    late: bool = False
+    """Looks like a filter or an endless chain, so it waits for all other pages."""
+    new: bool = False
+    """Appeared on a page or sitemap read before, and has not been read yet."""
+    turn: int = 0
+    """The run in which it last had its turn."""

@@ -1,0 +1,238 @@
+"""Chooses what a run fetches.
+
+Addresses are handed out in waves, and a wave's links are taken in the order in which its pages
+were handed out. So the pages chosen never depend on the order in which replies arrive.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+
+from watcher.discovery.address import UNLINKED, Address, Standing
+from watcher.discovery.traps import Traps, path_of
+from watcher.urls import fetch_address, page_key
+
+WAVE_SIZE = 500
+QUERIES_BEFORE_CROWDED = 20
+RUNS_TO_WAIT_FOR_A_RETURN = 10
+MIN_ADDRESSES_KEPT = 200_000
+
+
+class _Tier(Enum):
+    """In the order in which they are served, once new addresses have had their tenth."""
+
+    KNOWN = auto()
+    NEW = auto()
+    VANISHED = auto()
+    START_LINKS = auto()
+    SITEMAP = auto()
+    DEEPER = auto()
+    CROWDED = auto()
+    KNOWN_LATE = auto()
+    LATE = auto()
+
+
+class Frontier:
+    def __init__(
+        self,
+        addresses: dict[str, Address],
+        *,
+        run: int,
+        max_pages: int,
+        max_depth: int | None,
+        wanted: Callable[[str], bool],
+    ) -> None:
+        self.addresses = addresses
+        self.touched: dict[str, Address] = {}
+        """The addresses that this run made or altered."""
+        self.endless: list[str] = []
+        self.overflow = 0
+        self._run = run
+        self._max_depth = max_depth
+        self._wanted = wanted
+        self._room = self._refunds_left = max_pages
+        self._reserve = max(1, max_pages // 10)
+        self._max_addresses = max(MIN_ADDRESSES_KEPT, 4 * max_pages)
+        self._tiers: dict[_Tier, deque[Address]] = {tier: deque() for tier in _Tier}
+        self._queued: set[str] = set()
+        self._taken: set[str] = set()
+        self._from_reserve: set[str] = set()
+        self._by_link: dict[str, Address | None] = {}
+        self._spellings: dict[str, str] = {}
+        self._queries: Counter[str] = Counter()
+        self._traps = Traps()
+
+    def start(self, url: str) -> Address:
+        """Hand out the start page."""
+        self._room -= 1
+        address = self.landed(url)
+        address.url, address.depth = url, 0
+        return address
+
+    def landed(self, url: str, source: Address | None = None) -> Address:
+        """Note a page that was reached without being handed out, as by a redirect from `source`."""
+        key = page_key(url)
+        address = self.addresses.setdefault(key, Address(key, fetch_address(url)))
+        if source:
+            if address.standing is Standing.UNFETCHED:
+                address.new = address.new or source.new or source.standing is Standing.DEAD
+            address.depth = min(address.depth, source.depth)
+        self._queued.add(key)
+        self._taken.add(key)
+        self.touched[key] = address
+        return address
+
+    def was_taken(self, key: str) -> bool:
+        return key in self._taken
+
+    def add_known(self) -> None:
+        """Queue what earlier runs left: pages, least recently read first, and new addresses."""
+        for address in sorted(self.addresses.values(), key=lambda a: (a.turn, a.depth, a.key)):
+            if self._is_due(address) and self.covers(address):
+                self._enqueue(address, _Tier.DEEPER)
+
+    def _is_due(self, address: Address) -> bool:
+        if address.standing is Standing.GONE:
+            waited = self._run - address.turn
+            return waited <= RUNS_TO_WAIT_FOR_A_RETURN or waited % RUNS_TO_WAIT_FOR_A_RETURN == 0
+        return address.standing is Standing.PAGE or address.new
+
+    def covers(self, address: Address) -> bool:
+        """Whether the watch's present settings include it."""
+        return self._within_depth(address) and self._wanted(address.url)
+
+    def _within_depth(self, address: Address) -> bool:
+        return self._max_depth is None or address.depth <= self._max_depth
+
+    def add_links(
+        self, parent: Address, urls: Iterable[str], is_new: Callable[[str], bool]
+    ) -> None:
+        """`is_new` says whether a key that was never met before has only just appeared there."""
+        depth = min(parent.depth + 1, UNLINKED)
+        tier = _Tier.START_LINKS if depth == 1 else _Tier.DEEPER
+        for url in urls:
+            address = (
+                self._by_link[url] if url in self._by_link else self._meet(url, parent, is_new)
+            )
+            if address is None:
+                continue
+            if depth < address.depth:
+                address.depth = depth
+                self.touched[address.key] = address
+            if address.key not in self._queued and self._within_depth(address):
+                self._enqueue(address, tier)
+
+    def add_sitemap(self, urls: Iterable[str], new: bool) -> None:
+        for url in urls:
+            if address := self._meet(url, None, lambda _: new):
+                self._enqueue(address, _Tier.SITEMAP)
+
+    def _meet(
+        self, link: str, parent: Address | None, is_new: Callable[[str], bool]
+    ) -> Address | None:
+        address = None
+        if self._wanted(link):
+            key, url = page_key(link), fetch_address(link)
+            address = self.addresses.get(key) or self._record(key, url, parent, is_new)
+            if address and url != address.url:
+                self._spellings.setdefault(key, url)
+        self._by_link[link] = address
+        return address
+
+    def _record(
+        self, key: str, url: str, parent: Address | None, is_new: Callable[[str], bool]
+    ) -> Address | None:
+        if len(self.addresses) >= self._max_addresses:
+            self.overflow += 1
+            return None
+        address = self.addresses[key] = self.touched[key] = Address(key, url, new=is_new(key))
+        if parent:
+            self._traps.place(address, parent)
+        return address
+
+    def _enqueue(self, address: Address, found_in: _Tier) -> None:
+        if address.key in self._queued:
+            return
+        self._queued.add(address.key)
+        if address.standing is Standing.IGNORED:
+            return
+        if self._traps.is_endless(address) and address.standing is Standing.UNFETCHED:
+            self.endless.append(address.url)
+        else:
+            self._tiers[self._tier(address, found_in)].append(address)
+
+    def _tier(self, address: Address, found_in: _Tier) -> _Tier:
+        if address.standing is Standing.PAGE:
+            return _Tier.KNOWN_LATE if address.late else _Tier.KNOWN
+        if address.standing is not Standing.UNFETCHED:
+            return _Tier.VANISHED
+        if address.new:
+            return _Tier.NEW
+        if address.late:
+            return _Tier.LATE
+        if "?" in address.key:
+            self._queries[path_of(address.key)] += 1
+            if self._queries[path_of(address.key)] > QUERIES_BEFORE_CROWDED:
+                return _Tier.CROWDED
+        return found_in
+
+    def next_wave(self) -> list[Address]:
+        """The next addresses to fetch; none when the site or the cap is used up."""
+        reserve = min(self._reserve, self._room)
+        if wave := self._take_reserved(_Tier.NEW, reserve):
+            return wave
+        if wave := self._take(_Tier.KNOWN, self._room - reserve):
+            return wave
+        if self._refunds_left and (wave := self._take_reserved(_Tier.VANISHED, reserve)):
+            return wave
+        # What is left of the reserve goes by halves: any known page may show a new address.
+        if wave := self._take(_Tier.KNOWN, (self._room + 1) // 2):
+            return wave
+        for tier in _Tier:
+            if wave := self._take(tier, self._room):
+                return wave
+        return []
+
+    def _take_reserved(self, tier: _Tier, most: int) -> list[Address]:
+        wave = self._take(tier, most)
+        self._reserve -= len(wave)
+        self._from_reserve.update(address.key for address in wave)
+        return wave
+
+    def _take(self, tier: _Tier, most: int) -> list[Address]:
+        queue = self._tiers[tier]
+        wave: list[Address] = []
+        while queue and len(wave) < min(most, WAVE_SIZE):
+            address = queue.popleft()
+            if address.key not in self._taken:
+                self._taken.add(address.key)
+                self.touched[address.key] = address
+                wave.append(address)
+        self._room -= len(wave)
+        return wave
+
+    def refund(self, address: Address) -> None:
+        """Give back the place of an address that turned out to be no page of its own."""
+        if self._refunds_left:
+            self._refunds_left -= 1
+            self._room += 1
+            self._reserve += address.key in self._from_reserve
+
+    def other_spelling(self, key: str) -> str | None:
+        """Another address for the same page that this run saw, to try if the first one fails."""
+        return self._spellings.get(key)
+
+    def expected(self) -> int:
+        """How many more fetches are in sight."""
+        return min(self._room, sum(map(len, self._tiers.values())))
+
+    def left_out(self) -> int:
+        """How many pages are still waiting."""
+        return self.overflow + sum(
+            address.key not in self._taken
+            for tier, queue in self._tiers.items()
+            if tier is not _Tier.VANISHED
+            for address in queue
+        )

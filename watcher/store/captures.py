@@ -1,0 +1,125 @@
+"""Captures and their bodies. A body is compressed and stored once, under its SHA-256."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from watcher.errors import NotFoundError
+from watcher.store.codec import compress, decompress, to_json
+from watcher.store.database import Store
+
+
+@dataclass(slots=True, eq=False)
+class Capture:
+    """What one fetch returned. It has an id once it is stored."""
+
+    id: int
+    run: int
+    url: str
+    fetched_at: str
+    body_hash: str
+    content_type: str
+    etag: str | None
+    last_modified: str | None
+    request: str
+    """A digest of the method, headers, body and proxy that it was asked for with."""
+    rendered: bool
+
+    def made_like(self, other: Capture) -> bool:
+        return self.request == other.request and self.rendered == other.rendered
+
+
+@dataclass(frozen=True)
+class NewCapture:
+    capture: Capture
+    status: int
+    headers: list[tuple[str, str]]
+    body: bytes
+
+
+COLUMNS = (
+    "captures.id, captures.run, captures.url, fetched_at, captures.body_hash, content_type,"
+    " etag, last_modified, request, rendered"
+)
+
+
+def from_row(row: Any) -> Capture:
+    capture = Capture(*row)
+    capture.rendered = bool(capture.rendered)
+    return capture
+
+
+def add(store: Store, watch_id: str, new: Iterable[NewCapture]) -> None:
+    with store.transaction():
+        for each in new:
+            capture = each.capture
+            if not store.value("SELECT 1 FROM bodies WHERE hash = ?", [capture.body_hash]):
+                store.execute(
+                    "INSERT INTO bodies (hash, size, zstd) VALUES (?, ?, ?)",
+                    [capture.body_hash, len(each.body), compress(each.body)],
+                )
+            cursor = store.execute(
+                "INSERT INTO captures (watch, run, last_run, url, fetched_at, body_hash,"
+                " content_type, etag, last_modified, request, rendered, status, headers)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [
+                    *(watch_id, capture.run, capture.run, capture.url, capture.fetched_at),
+                    *(capture.body_hash, capture.content_type, capture.etag, capture.last_modified),
+                    *(capture.request, capture.rendered, each.status, to_json(each.headers)),
+                ],
+            )
+            capture.id = cursor.lastrowid or 0
+
+
+def body(store: Store, body_hash: str) -> bytes:
+    packed = store.value("SELECT zstd FROM bodies WHERE hash = ?", [body_hash])
+    if packed is None:
+        raise NotFoundError(f"The body {body_hash[:12]} is no longer in the store.")
+    return decompress(packed)
+
+
+def in_use(store: Store, watch_id: str) -> dict[int, Capture]:
+    """The watch's references and candidates, by id."""
+    rows = store.execute(
+        f"SELECT {COLUMNS} FROM captures WHERE id IN ("
+        " SELECT reference FROM page_states WHERE watch = :watch"
+        " UNION SELECT candidate FROM page_states WHERE watch = :watch)",
+        {"watch": watch_id},
+    )
+    return {row[0]: from_row(row) for row in rows}
+
+
+def stood_until(store: Store, replaced: Iterable[tuple[Capture, int]]) -> None:
+    """Note the last run for which each replaced reference was what the page showed."""
+    store.execute_many(
+        "UPDATE captures SET last_run = ? WHERE id = ?",
+        ((run, capture.id) for capture, run in replaced),
+    )
+
+
+def drop_stale(store: Store, watch_id: str, before_run: int) -> None:
+    """Keep versions, references, candidates and whatever was seen since `before_run`."""
+    dropped = store.execute(
+        "DELETE FROM captures WHERE watch = :watch AND is_version = 0 AND last_run < :run"
+        " AND id NOT IN ("
+        "  SELECT reference FROM page_states WHERE watch = :watch AND reference NOT NULL"
+        "  UNION SELECT candidate FROM page_states WHERE watch = :watch AND candidate NOT NULL)"
+        " RETURNING body_hash",
+        {"watch": watch_id, "run": before_run},
+    )
+    drop_unused_bodies(store, {row[0] for row in dropped})
+
+
+def body_hashes(store: Store, watch_id: str) -> set[str]:
+    rows = store.execute("SELECT body_hash FROM captures WHERE watch = ?", [watch_id])
+    return {row[0] for row in rows}
+
+
+def drop_unused_bodies(store: Store, hashes: Iterable[str]) -> None:
+    store.execute_many(
+        "DELETE FROM bodies WHERE hash = :hash"
+        " AND NOT EXISTS (SELECT 1 FROM captures WHERE body_hash = :hash)",
+        ({"hash": body_hash} for body_hash in hashes),
+    )

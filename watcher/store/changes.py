@@ -1,0 +1,83 @@
+"""Changes, in the order of their cursors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import msgspec
+
+from watcher.model import Change
+from watcher.store.codec import to_json
+from watcher.store.database import Store
+
+_COLUMNS = [column.name for column in fields(Change)]
+_JSON_COLUMNS = frozenset(("fields", "sections", "pages"))
+_QUOTED = ", ".join(f'"{column}"' for column in _COLUMNS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    watch: str | None = None
+    after: int | None = None
+    since: str | None = None
+    run: int | None = None
+
+    def where(self) -> tuple[str, list[Any]]:
+        tests = {
+            "watch = ?": self.watch,
+            "cursor > ?": self.after,
+            "detected_at >= ?": self.since,
+            "run = ?": self.run,
+        }
+        given = {test: value for test, value in tests.items() if value is not None}
+        return " AND ".join(given) or "1", list(given.values())
+
+
+def add(store: Store, changes: Iterable[Change]) -> None:
+    store.execute_many(
+        f"INSERT INTO changes ({_QUOTED}) VALUES ({', '.join('?' * len(_COLUMNS))})",
+        ([_column(change, name) for name in _COLUMNS] for change in changes),
+    )
+
+
+def _column(change: Change, name: str) -> Any:
+    if name == "cursor":
+        return None
+    value = getattr(change, name)
+    return to_json(value) if name in _JSON_COLUMNS else value
+
+
+def oldest(store: Store, selection: Selection, limit: int | None = None) -> list[Change]:
+    """The first `limit` changes of the selection, oldest first."""
+    return _select(store, selection, "ASC", limit)
+
+
+def newest(store: Store, selection: Selection, limit: int) -> list[Change]:
+    """The last `limit` changes of the selection, oldest first."""
+    return _select(store, selection, "DESC", limit)[::-1]
+
+
+def _select(store: Store, selection: Selection, order: str, limit: int | None) -> list[Change]:
+    where, parameters = selection.where()
+    rows = store.execute(
+        f"SELECT {_QUOTED} FROM changes WHERE {where} ORDER BY cursor {order} LIMIT ?",
+        [*parameters, -1 if limit is None else limit],
+    )
+    return [_change(row) for row in rows]
+
+
+def _change(row: Any) -> Change:
+    values = {
+        name: msgspec.json.decode(value) if name in _JSON_COLUMNS and value else value
+        for name, value in zip(_COLUMNS, row, strict=True)
+    }
+    return msgspec.convert(values, Change, strict=False)
+
+
+def last_run_with_changes(store: Store, watch_id: str) -> int | None:
+    run: int | None = store.value(
+        "SELECT run FROM changes WHERE watch = ? ORDER BY cursor DESC LIMIT 1", [watch_id]
+    )
+    return run

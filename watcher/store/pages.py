@@ -1,0 +1,137 @@
+"""Pages: what each is compared against, and how the last run left it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from operator import attrgetter
+
+import msgspec
+
+from watcher.diff.volatile import Mark
+from watcher.model import Category, PageRow, PageStatus
+from watcher.store import captures
+from watcher.store.captures import Capture
+from watcher.store.codec import to_json
+from watcher.store.database import Store
+
+
+class Presence(StrEnum):
+    UNREAD = "unread"
+    LIVE = "live"
+    GONE = "gone"
+    MOVED = "moved"
+
+
+class PageMemory(msgspec.Struct, omit_defaults=True):
+    read_run: int = 0
+    """The last run in which the reference was what the page showed."""
+    full_run: int = 0
+    """The last run that got a body rather than a 304."""
+    content_hash: str = ""
+    failed_at_baseline: bool = False
+    failures: int = 0
+    told_unreachable: bool = False
+    doubted_runs: int = 0
+    """Runs in a row in which it vanished along with most of the site."""
+    checks: int = 0
+    """Checks in a row that have differed from the reference."""
+    marks: list[Mark] = []
+
+
+@dataclass(slots=True, eq=False)
+class Page:
+    key: str
+    url: str
+    target: str = ""
+    id: int | None = None
+    presence: Presence = Presence.UNREAD
+    reference: Capture | None = None
+    candidate: Capture | None = None
+    status: PageStatus | None = None
+    """None for one that is not listed, such as a page that is no longer in scope."""
+    category: Category | None = None
+    memory: PageMemory = field(default_factory=PageMemory)
+    status_run: int = 0
+    title: str | None = None
+    h1: str | None = None
+    meta_description: str | None = None
+    previous_title: str | None = None
+    previous_h1: str | None = None
+    previous_meta_description: str | None = None
+    near_duplicate_of: str | None = None
+    error: str | None = None
+    sketch: bytes | None = None
+
+
+_COLUMNS = [column.name for column in fields(Page)]
+_plain_values = attrgetter(*_COLUMNS[_COLUMNS.index("status_run") :])
+_SAVE = (
+    f"INSERT OR REPLACE INTO page_states (watch, {', '.join(_COLUMNS)})"
+    f" VALUES (?{', ?' * len(_COLUMNS)})"
+)
+_ROW_COLUMNS = [column.name for column in fields(PageRow)]
+_memories = msgspec.json.Decoder(PageMemory)
+
+NEWS = (PageStatus.ADDED, PageStatus.REMOVED, PageStatus.MOVED, PageStatus.CHANGED)
+
+
+def load(store: Store, watch_id: str) -> list[Page]:
+    held = captures.in_use(store, watch_id)
+    rows = store.execute(
+        f"SELECT {', '.join(_COLUMNS)} FROM page_states WHERE watch = ? ORDER BY id", [watch_id]
+    )
+    return [
+        Page(
+            key,
+            url,
+            target,
+            page_id,
+            Presence(presence),
+            held.get(reference),
+            held.get(candidate),
+            status and PageStatus(status),
+            category and Category(category),
+            _memories.decode(memory),
+            *plain,
+        )
+        for (
+            key, url, target, page_id, presence, reference, candidate, status, category, memory,
+            *plain,
+        ) in rows
+    ]  # fmt: skip
+
+
+def save(store: Store, watch_id: str, pages: Iterable[Page]) -> None:
+    """Write the pages, and give each new one its id."""
+    for page in pages:
+        cursor = store.execute(
+            _SAVE,
+            [
+                *(watch_id, page.key, page.url, page.target, page.id, page.presence),
+                page.reference.id if page.reference else None,
+                page.candidate.id if page.candidate else None,
+                *(page.status, page.category, to_json(page.memory), *_plain_values(page)),
+            ],
+        )
+        page.id = cursor.lastrowid
+
+
+def rows(store: Store, watch_id: str, changed_in_run: int | None = None) -> Iterator[PageRow]:
+    """The listed pages in order of address; or just those that the given run found changed."""
+    sql = f"SELECT {', '.join(_ROW_COLUMNS)} FROM pages WHERE watch = :watch"
+    if changed_in_run is not None:
+        sql += f" AND run = :run AND status IN {tuple(map(str, NEWS))}"
+    for row in store.execute(f"{sql} ORDER BY key, id", {"watch": watch_id, "run": changed_in_run}):
+        yield msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow)
+
+
+def count(store: Store, watch_id: str) -> int:
+    """How many pages the watch has a reference for."""
+    return int(
+        store.value(
+            "SELECT count(*) FROM page_states WHERE watch = ? AND presence = ? AND status NOT NULL",
+            [watch_id, Presence.LIVE],
+        )
+    )

@@ -1,0 +1,45 @@
+"""A cache of what was derived from bodies. Losing it costs time and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Set
+
+from msgspec import msgpack
+
+from watcher.content.document import Document
+from watcher.diff.outline import Outline
+from watcher.store.codec import compress, decompress
+from watcher.store.database import Store
+
+_outlines = msgpack.Decoder(Outline)
+_documents = msgpack.Decoder(Document)
+
+
+def add(store: Store, watch_id: str, readings: Iterable[tuple[str, Outline, Document]]) -> None:
+    rows = [(watch_id, key, _pack(outline), _pack(document)) for key, outline, document in readings]
+    with store.transaction():
+        store.execute_many("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?)", rows)
+
+
+def _pack(value: Outline | Document) -> bytes:
+    return compress(msgpack.encode(value))
+
+
+def outline(store: Store, watch_id: str, key: str) -> Outline | None:
+    packed = store.value(
+        "SELECT outline FROM readings WHERE watch = ? AND key = ?", [watch_id, key]
+    )
+    return _outlines.decode(decompress(packed)) if packed else None
+
+
+def document(store: Store, watch_id: str, key: str) -> Document | None:
+    packed = store.value(
+        "SELECT document FROM readings WHERE watch = ? AND key = ?", [watch_id, key]
+    )
+    return _documents.decode(decompress(packed)) if packed else None
+
+
+def keep_only(store: Store, watch_id: str, keys: Set[str]) -> None:
+    stored = store.execute("SELECT watch, key FROM readings WHERE watch = ?", [watch_id])
+    stale = [row for row in stored if row[1] not in keys]
+    store.execute_many("DELETE FROM readings WHERE watch = ? AND key = ?", stale)

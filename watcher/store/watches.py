@@ -1,0 +1,106 @@
+"""Watches: their settings, and what they remember between runs."""
+
+from __future__ import annotations
+
+import difflib
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from watcher.config.schema import Settings
+from watcher.errors import NotFoundError
+from watcher.store import captures
+from watcher.store.codec import to_json
+from watcher.store.database import Store
+
+
+class WatchMemory(msgspec.Struct, omit_defaults=True):
+    start_url: str | None = None
+    home: str | None = None
+    """Where `start_url` led when it was first read."""
+    request: str = ""
+    reach: str = ""
+    """A digest of the settings that decide which addresses are in scope."""
+    sitemaps_read: list[str] = []
+    sitemaps_unread: list[str] = []
+    failing_runs: int = 0
+    told_unreachable: bool = False
+
+
+@dataclass
+class StoredWatch:
+    id: str
+    settings: Settings
+    created_at: str
+    published_cursor: int
+    memory: WatchMemory
+
+
+_SELECT = "SELECT id, settings, created_at, published_cursor, memory FROM watches"
+
+
+def _watch(row: Any) -> StoredWatch:
+    watch_id, settings, created_at, published_cursor, memory = row
+    return StoredWatch(
+        watch_id,
+        msgspec.json.decode(settings, type=Settings),
+        created_at,
+        published_cursor,
+        msgspec.json.decode(memory, type=WatchMemory),
+    )
+
+
+def find(store: Store, watch_id: str) -> StoredWatch | None:
+    row = store.execute(f"{_SELECT} WHERE id = ?", [watch_id]).fetchone()
+    return _watch(row) if row else None
+
+
+def get(store: Store, watch_id: str) -> StoredWatch:
+    if watch := find(store, watch_id):
+        return watch
+    known = [row[0] for row in store.execute("SELECT id FROM watches")]
+    nearest = difflib.get_close_matches(watch_id, known, n=1)
+    mend = f"did you mean {nearest[0]!r}?" if nearest else "`watcher list` shows those there are."
+    raise NotFoundError(f"There is no watch {watch_id!r} in {store.path}; {mend}")
+
+
+def every(store: Store) -> list[StoredWatch]:
+    """All watches, oldest first."""
+    return [_watch(row) for row in store.execute(f"{_SELECT} ORDER BY rowid")]
+
+
+def add(store: Store, watch_id: str, settings: Settings, created_at: str) -> None:
+    with store.transaction():
+        store.db.table("watches").insert(
+            {
+                "id": watch_id,
+                "url": settings.url,
+                "settings": to_json(settings),
+                "created_at": created_at,
+            }
+        )
+
+
+def save_settings(store: Store, watch_id: str, settings: Settings) -> None:
+    _update(store, watch_id, url=settings.url, settings=to_json(settings))
+
+
+def save_memory(store: Store, watch_id: str, memory: WatchMemory) -> None:
+    _update(store, watch_id, memory=to_json(memory))
+
+
+def mark_published(store: Store, watch_id: str, cursor: int) -> None:
+    _update(store, watch_id, published_cursor=cursor)
+
+
+def _update(store: Store, watch_id: str, **columns: Any) -> None:
+    with store.transaction():
+        store.db.table("watches").update(watch_id, columns)
+
+
+def delete(store: Store, watch_id: str) -> None:
+    with store.transaction():
+        hashes = captures.body_hashes(store, watch_id)
+        store.execute("DELETE FROM watches WHERE id = ?", [watch_id])
+        captures.drop_unused_bodies(store, hashes)
