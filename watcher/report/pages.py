@@ -18,10 +18,10 @@ def pages_csv(rows: Iterable[PageRow]) -> str:
     # Every cell is quoted, so a spreadsheet that splits at ";" finds no formula inside one.
     writer = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL)
     output.write(",".join(columns) + "\n")
-    writer.writerows([_cell(getattr(row, column)) for column in columns] for row in rows)
+    writer.writerows([csv_cell(getattr(row, column)) for column in columns] for row in rows)
     return output.getvalue()
 
 
-def _cell(value: str | None) -> str:
+def csv_cell(value: str | None) -> str:
     text = printable(value or "").strip()
     return f"'{text}" if text.startswith(_FORMULA_OPENINGS) else text

@@ -1,0 +1,34 @@
+import pytest
+
+from tests.support.commands import Watcher
+from tests.support.site import Site
+
+
+@pytest.fixture
+def make_site():
+    sites = []
+
+    def make(*arguments, **options):
+        sites.append(Site(*arguments, **options))
+        return sites[-1]
+
+    yield make
+    for each in sites:
+        each.close()
+
+
+@pytest.fixture
+def site(make_site):
+    return make_site()
+
+
+@pytest.fixture
+def watcher(tmp_path):
+    commands = Watcher(tmp_path)
+    yield commands
+    commands.close()
+
+
+@pytest.fixture(autouse=True)
+def _never_the_users_store(tmp_path, monkeypatch):
+    monkeypatch.setenv("WATCHER_DB", str(tmp_path / "store" / "watcher.db"))

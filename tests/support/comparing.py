@@ -1,0 +1,51 @@
+"""Reads and compares small pages, as the tests of the pure core need."""
+
+from watcher.config.schema import Settings
+from watcher.content.document import Source
+from watcher.diff.page import compare_sources
+from watcher.noise.reading import read_document
+from watcher.noise.rules import Rules
+
+URL = "https://example.edu/dept/fees"
+ARTICLE = (
+    "<h1>Fees</h1><p>Tuition is payable at the start of each term, by transfer or at the office."
+    " Students who need longer to pay should write to the bursar before the term begins.</p>"
+)
+
+
+def rules(**settings):
+    return Rules.from_settings(Settings(**settings))
+
+
+def source(body, content_type="text/html; charset=utf-8"):
+    if isinstance(body, Source):
+        return body
+    return Source(body.encode() if isinstance(body, str) else body, URL, content_type)
+
+
+def read(body, **settings):
+    return read_document(source(body), rules(**settings))
+
+
+def compare(before, after, **settings):
+    return compare_sources(source(before), source(after), rules(**settings))
+
+
+def vary(template, before, after, **settings):
+    """Compares a page with `{}` filled in two ways."""
+    return compare(template.replace("{}", before), template.replace("{}", after), **settings)
+
+
+def held_by(comparison):
+    """The rules that kept a comparison quiet."""
+    assert not comparison.changed, (comparison.sections, comparison.fields)
+    return {held.rule for held in comparison.suppressed}
+
+
+def told(comparison):
+    return [(section["before"], section["after"]) for section in comparison.sections]
+
+
+def links(*labels):
+    items = (f'<li><a href="/{label.replace(" ", "-")}">{label}</a></li>' for label in labels)
+    return f"<ul>{''.join(items)}</ul>"

@@ -1,0 +1,30 @@
+"""What a forked command runs. The fork server imports this once, which spares each run a second."""
+
+import importlib
+import os
+import sys
+
+import scrapy.cmdline
+
+import watcher.api.engine
+import watcher.cli
+import watcher.settings
+
+for component in (*watcher.settings.DOWNLOADER_MIDDLEWARES, *watcher.settings.EXTENSIONS_BASE):
+    importlib.import_module(component.rpartition(".")[0])
+for module in ("feedgen.feed", "markdown_it", "markdownify", "rapidfuzz", "watcher.cli.run"):
+    importlib.import_module(module)
+
+
+def launch(argv, environment, folder, out, err, prelude):
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    os.dup2(os.open(out, os.O_WRONLY | os.O_CREAT), 1)
+    os.dup2(os.open(err, os.O_WRONLY | os.O_CREAT), 2)
+    sys.argv = argv
+    exec(prelude, {})
+    if argv[0] == "scrapy":
+        scrapy.cmdline.execute()
+    else:
+        watcher.cli.main()

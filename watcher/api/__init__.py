@@ -1,0 +1,1 @@
+"""What the shells call. The public part is what `import watcher` offers."""

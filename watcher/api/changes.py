@@ -1,0 +1,94 @@
+"""Reading what changed."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+from watcher.config.schedule import parse_duration
+from watcher.errors import UsageError
+from watcher.model import Change, timestamp
+from watcher.report.feeds import FeedInfo
+from watcher.report.formats import render_changes
+from watcher.runs import clock
+from watcher.runs.publishing import feed_info
+from watcher.store import changes, watches
+from watcher.store.changes import Selection
+from watcher.store.database import Store, StorePath
+
+Moment = str | datetime
+
+
+def list_changes(
+    watch_id: str | None = None,
+    *,
+    since: Moment | None = None,
+    after: int | None = None,
+    limit: int | None = None,
+    db: StorePath = None,
+) -> list[Change]:
+    """The changes of one watch or of all, oldest first.
+
+    `since` is a time, a date or an age such as "7d"; `after` is a change's cursor.
+    """
+    with Store(db) as store:
+        return changes.oldest(store, _selection(store, watch_id, since, after), limit)
+
+
+def export_changes(
+    watch_id: str | None = None,
+    fmt: str = "json",
+    *,
+    since: Moment | None = None,
+    after: int | None = None,
+    limit: int | None = None,
+    db: StorePath = None,
+) -> str:
+    """The same changes as text, md, json, atom, rss or jsonfeed."""
+    with Store(db) as store:
+        found = changes.oldest(store, _selection(store, watch_id, since, after), limit)
+        return render_changes(info_for(store, watch_id), found, fmt)
+
+
+def latest_changes(watch_id: str, *, db: StorePath = None) -> list[Change]:
+    """Those of the last run that found any."""
+    with Store(db) as store:
+        watches.get(store, watch_id)
+        run = changes.last_run_with_changes(store, watch_id)
+        return changes.oldest(store, Selection(watch=watch_id, run=run)) if run else []
+
+
+def info_for(store: Store, watch_id: str | None) -> FeedInfo:
+    if watch_id:
+        return feed_info(watches.get(store, watch_id))
+    first = next(iter(watches.every(store)), None)
+    info = feed_info(first) if first else FeedInfo("", "", "", "1970-01-01T00:00:00Z")
+    return FeedInfo("*", "All watches", info.link, info.created_at)
+
+
+def _selection(
+    store: Store, watch_id: str | None, since: Moment | None, after: int | None
+) -> Selection:
+    if watch_id:
+        watches.get(store, watch_id)
+    if after is not None and not 0 <= after < 2**63:
+        raise UsageError(f"{after} is no cursor; give the `cursor` of a change.")
+    return Selection(watch=watch_id or None, since=moment(since) if since else None, after=after)
+
+
+def moment(given: Moment, *, end_of_day: bool = False) -> str:
+    """A timestamp from a time, a date or an age. One with no zone is in UTC."""
+    if isinstance(given, str):
+        text = given.strip()
+        try:
+            if "-" not in text[1:]:
+                return timestamp(clock.now() - parse_duration(text))
+            is_date = len(text) == len("2027-01-04")
+            given = datetime.fromisoformat(f"{text}T23:59:59" if is_date and end_of_day else text)
+        except (ValueError, UsageError):
+            raise UsageError(
+                f"{text!r} is not a time; give one like 7d, 2027-01-04 or 2027-01-04T06:00:00Z."
+            ) from None
+    try:
+        return timestamp(given if given.tzinfo else given.replace(tzinfo=UTC))
+    except OverflowError:
+        raise UsageError(f"{given} is too far from today; give a nearer time.") from None

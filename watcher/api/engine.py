@@ -1,0 +1,150 @@
+"""Runs the spider in this process. The reactor cannot restart, so that works once."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.settings import Settings
+
+from watcher import signals
+from watcher.api.jobs import Job, Result
+from watcher.errors import WatcherError, describe_error
+from watcher.model import Event, Summary
+from watcher.runs.looks import Fetch, Look, Outcome
+from watcher.runs.run import Run
+from watcher.spiders.watch import WatchSpider
+
+logger = logging.getLogger(__name__)
+
+WATCHES_AT_ONCE = 16
+
+Listener = Callable[[Event], None]
+
+
+class Crawled:
+    """Follows one crawl, to say afterwards how it ended."""
+
+    def __init__(self, crawler: Crawler, task: asyncio.Task[None]) -> None:
+        self.task = task
+        self._summary: Summary | None = None
+        crawler.signals.connect(self._finished, signals.run_finished)
+
+    def _finished(self, summary: Summary) -> None:
+        self._summary = summary
+
+    def summary(self) -> Summary:
+        """Raises WatcherError when the run could not begin, or did not reach its end."""
+        if self._summary:
+            return self._summary
+        error = self.task.exception() if self.task.done() and not self.task.cancelled() else None
+        if isinstance(error, WatcherError):
+            raise error
+        if error:
+            logger.error("The run could not begin", exc_info=error)
+            raise WatcherError(describe_error(error))
+        raise WatcherError("The run was cut short; the next one will report what it missed.")
+
+
+def crawl_watch(
+    process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, Any]
+) -> Crawled:
+    return Crawled(crawler, process.crawl(crawler, **arguments))
+
+
+class _Progress:
+    """Turns a crawler's signals into events."""
+
+    def __init__(self, crawler: Crawler, listener: Listener) -> None:
+        self._listener = listener
+        crawler.signals.connect(self._began, signals.run_began)
+        crawler.signals.connect(self._fetched, signals.page_fetched)
+
+    def _began(self, run: Run) -> None:
+        self._listener(Event("watch", run.outset()))
+
+    def _fetched(self, run: Run, fetch: Fetch, look: Look) -> None:
+        data = {
+            "watch": run.state.watch.id,
+            "url": fetch.url,
+            "outcome": look.outcome.value,
+            "not_modified": look.not_modified,
+            "second_look": fetch.repeat,
+            "error": None if look.outcome is Outcome.READ else look.reason,
+            "done": run.fetched,
+            "total": run.fetched + run.expected(),
+        }
+        self._listener(Event("page", data))
+
+
+class Batch(AsyncCrawlerProcess):
+    """Runs several watches at once. Those on one host take turns."""
+
+    def __init__(self, listener: Listener | None = None, *, verbose: bool = False) -> None:
+        settings = Settings()
+        settings.setmodule("watcher.settings", priority="project")
+        settings.setdict({"LOG_ENABLED": verbose, "LOG_LEVEL": "DEBUG" if verbose else "CRITICAL"})
+        settings["LOG_VERSIONS"] = []
+        super().__init__(settings)
+        if not verbose:
+            logging.disable(logging.CRITICAL)
+        self._listener = listener
+        self._loop = asyncio.get_event_loop()
+        self._stopping = False
+        self._results: dict[int, Result] = {}
+        self._jobs: list[asyncio.Task[None]] = []
+
+    def run(self, jobs: Sequence[Job]) -> list[Result]:
+        places = asyncio.Semaphore(WATCHES_AT_ONCE)
+        hosts: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._jobs = [
+            self._loop.create_task(self._run_job(position, job, hosts[job.host], places))
+            for position, job in enumerate(jobs)
+        ]
+        self.start()
+        not_run = WatcherError("The run was cancelled; the next one will report what it missed.")
+        return [self._results.get(position, not_run) for position in range(len(jobs))]
+
+    async def _run_job(
+        self, position: int, job: Job, host: asyncio.Lock, places: asyncio.Semaphore
+    ) -> None:
+        async with host, places:
+            if self._stopping:
+                return
+            crawler = self.create_crawler(WatchSpider)
+            # Signals hold their receivers weakly.
+            _progress = self._listener and _Progress(crawler, self._listener)
+            crawled = crawl_watch(self, crawler, job.arguments)
+            await asyncio.wait([crawled.task])
+        try:
+            self._results[position] = crawled.summary()
+        except WatcherError as error:
+            self._results[position] = error
+
+    async def join(self) -> None:
+        if self._jobs:
+            await asyncio.wait(self._jobs)
+
+    async def stop(self) -> None:
+        self._stopping = True
+        # A crawler that is told to stop while it is still starting would never end.
+        while not all(job.done() for job in self._jobs):
+            for crawler in list(self.crawlers):
+                if _is_running(crawler):
+                    self._loop.create_task(crawler.stop_async())
+            await asyncio.wait(self._jobs, timeout=0.05)
+
+    def cancel(self) -> None:
+        """May be called from any thread."""
+        self._loop.call_soon_threadsafe(lambda: self._loop.create_task(self.stop()))
+
+
+def _is_running(crawler: Crawler) -> bool:
+    try:
+        return crawler.crawling and crawler.engine.running
+    except RuntimeError:
+        return False

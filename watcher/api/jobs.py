@@ -1,0 +1,66 @@
+"""What to run, as spider arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from watcher.api.watches import is_due
+from watcher.errors import WatcherError
+from watcher.model import Summary
+from watcher.runs import watches
+from watcher.store.database import Store, StorePath
+from watcher.store.watches import StoredWatch, every, find
+from watcher.urls import site_of
+
+Result = Summary | WatcherError
+
+_SETTINGS_ENDINGS = (".toml", ".json", ".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class Job:
+    watch_id: str
+    host: str
+    arguments: dict[str, Any]
+
+
+def job_for(store: Store, watch: StoredWatch, overrides: Mapping[str, Any]) -> Job:
+    settings = watches.checked(overrides, watch.settings)
+    arguments = {**overrides, "id": watch.id, "db": str(store.path)}
+    return Job(watch.id, site_of(settings.url) if settings.url else "", arguments)
+
+
+def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: str | None) -> Job:
+    """`name` is an id, a settings file or a URL; the last two make their watch on first use."""
+    with Store(db) as store:
+        if find(store, name):
+            watch = watches.resolve(store, watch_id=name, options=options)
+        elif _is_settings_file(name):
+            watch = watches.resolve(store, watch_id=watch_id, config=name, options=options)
+        elif any(sign in name for sign in "./:"):
+            watch = watches.resolve(store, watch_id=watch_id, url=name, options=options)
+        else:
+            watch = watches.resolve(store, watch_id=name, options=options)
+        return job_for(store, watch, options)
+
+
+def _is_settings_file(name: str) -> bool:
+    if "://" in name and not name.lstrip().startswith("{"):
+        return False
+    return (
+        name.lstrip().startswith("{")
+        or name.lower().endswith(_SETTINGS_ENDINGS)
+        or Path(name).is_file()
+    )
+
+
+def all_jobs(overrides: Mapping[str, Any], db: StorePath, *, only_due: bool) -> list[Job]:
+    with Store(db) as store:
+        return [
+            job_for(store, watch, overrides)
+            for watch in every(store)
+            if not only_due or is_due(store, watch)
+        ]

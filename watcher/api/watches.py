@@ -1,0 +1,131 @@
+"""Creating, reading, editing and deleting watches."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.config.schedule import next_due
+from watcher.config.secrets import hide_secrets
+from watcher.model import Health, PageRow, RunRecord, StoppedBy, Watch, timestamp
+from watcher.runs import clock
+from watcher.runs import watches as making
+from watcher.store import pages, runs, watches
+from watcher.store.database import Store, StorePath
+from watcher.store.watches import StoredWatch
+
+MIN_LATENESS = timedelta(seconds=1)
+MAX_LATENESS = timedelta(hours=6)
+
+
+def create_watch(
+    url: str | None = None, settings: Mapping[str, Any] | None = None, *, db: StorePath = None
+) -> Watch:
+    """Store a new watch. Without an `id`, asking again for the same one returns it."""
+    checked = making.checked({"url": url} if url else {}, parse_settings(settings or {}))
+    with Store(db) as store:
+        return describe(store, making.create(store, checked))
+
+
+def get_watch(watch_id: str, *, db: StorePath = None) -> Watch:
+    with Store(db) as store:
+        return describe(store, watches.get(store, watch_id))
+
+
+def list_watches(*, db: StorePath = None) -> list[Watch]:
+    with Store(db) as store:
+        return [describe(store, watch) for watch in watches.every(store)]
+
+
+def edit_watch(watch_id: str, settings: Mapping[str, Any], *, db: StorePath = None) -> Watch:
+    """Change the given settings and leave the rest. None resets one to its default."""
+    return apply_edits(watch_id, [settings], db=db)
+
+
+def apply_edits(watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath) -> Watch:
+    """Each is laid over the one before; all hold or none."""
+    with Store(db) as store:
+        with store.transaction():
+            for edit in edits:
+                making.edit(store, watch_id, edit)
+        return describe(store, watches.get(store, watch_id))
+
+
+def settings_in(config: str, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    return settings_to_dict(making.read_config(config, overrides))
+
+
+def delete_watch(watch_id: str, *, db: StorePath = None) -> None:
+    """Delete a watch with all its history. Its feed folder is left as it is."""
+    with Store(db) as store:
+        watches.get(store, watch_id)
+        lock = runs.lock(store, watch_id)
+        try:
+            watches.delete(store, watch_id)
+        finally:
+            lock.release()
+
+
+def list_pages(watch_id: str, *, only_changes: bool = False, db: StorePath = None) -> list[PageRow]:
+    with Store(db) as store:
+        watches.get(store, watch_id)
+        last = last_run(store, watch_id)
+        return list(pages.rows(store, watch_id, last.run if last and only_changes else None))
+
+
+def last_run(store: Store, watch_id: str) -> RunRecord | None:
+    return next((run for run in runs.recent(store, watch_id, 2) if run.finished_at), None)
+
+
+def due_at(store: Store, watch: StoredWatch) -> datetime | None:
+    if watch.settings.schedule is None:
+        return None
+    newest = runs.recent(store, watch.id, 1)
+    if not newest:
+        return datetime.fromisoformat(watch.created_at)
+    # A run dated in the future means that the clock was set back.
+    started = datetime.fromisoformat(newest[0].started_at)
+    return clock.now() if started > clock.now() else next_due(watch.settings.schedule, started)
+
+
+def is_due(store: Store, watch: StoredWatch) -> bool:
+    due = due_at(store, watch)
+    return due is not None and due <= clock.now() and not runs.is_running(store, watch.id)
+
+
+def describe(store: Store, watch: StoredWatch) -> Watch:
+    last, due = last_run(store, watch.id), due_at(store, watch)
+    running = runs.is_running(store, watch.id)
+    health, problem = _health(store, watch, last, None if running else due, running)
+    return Watch(
+        id=watch.id,
+        url=watch.settings.url,
+        settings=hide_secrets(settings_to_dict(watch.settings)),
+        created_at=watch.created_at,
+        feed_dir=str(making.feed_folder(store, watch.id, watch.settings)),
+        pages=pages.count(store, watch.id),
+        health=health,
+        problem=problem,
+        running=running,
+        last_run=last,
+        next_run=timestamp(due) if due else None,
+    )
+
+
+def _health(
+    store: Store, watch: StoredWatch, last: RunRecord | None, due: datetime | None, running: bool
+) -> tuple[Health, str | None]:
+    newest = runs.recent(store, watch.id, 1)
+    if newest and not newest[0].finished_at and not running:
+        return Health.FAILING, "The last run was killed before it could finish."
+    summary = last.summary if last else None
+    if summary and summary.error and summary.stopped_by is not StoppedBy.CANCELLED:
+        return Health.FAILING, summary.error
+    if due and watch.settings.schedule:
+        # Cron is never punctual: a watch is overdue once it has missed half an interval.
+        lateness = (next_due(watch.settings.schedule, due) - due) / 2
+        if clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS):
+            return Health.OVERDUE, f"It was due at {timestamp(due)}."
+    return Health.OK if last else Health.NEW, None

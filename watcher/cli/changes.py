@@ -1,0 +1,76 @@
+"""The commands that show what was found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+
+from watcher.api import changes as api
+from watcher.api.watches import list_pages
+from watcher.cli import options, terminal
+from watcher.model import PageRow
+from watcher.report.formats import CHANGE_FORMATS
+from watcher.report.pages import pages_csv
+from watcher.report.records import json_array
+
+
+def _format_option(choices: Sequence[str]) -> click.Option:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.Option(["--format", "fmt"], type=kind, default="text", help="Default: text.")
+
+
+@click.command("changes", params=[_format_option(CHANGE_FORMATS)])
+@click.argument("watch_id", metavar="[ID]", required=False)
+@click.option("--since", metavar="WHEN", help="An age such as 7d, or a date.")
+@click.option("--after", type=int, metavar="CURSOR", help="Only those after this cursor.")
+@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N.")
+@options.json_option
+def changes_command(
+    watch_id: str | None,
+    fmt: str,
+    since: str | None,
+    after: int | None,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """Print the changes of one watch or of all, oldest first."""
+    db, fmt = options.db(), "json" if as_json else fmt
+    if fmt == "text":
+        terminal.print_changes(
+            api.list_changes(watch_id, since=since, after=after, limit=limit, db=db)
+        )
+    else:
+        options.emit(
+            api.export_changes(watch_id, fmt, since=since, after=after, limit=limit, db=db)
+        )
+
+
+@click.command("diff")
+@click.argument("watch_id", metavar="ID")
+def diff_command(watch_id: str) -> None:
+    """Show the changes of the last run that found any."""
+    terminal.print_changes(api.latest_changes(watch_id, db=options.db()))
+
+
+@click.command("pages", params=[_format_option(("text", "json", "csv"))])
+@click.argument("watch_id", metavar="ID")
+@click.option("--only-changes", is_flag=True, help="Only those that the last run found changed.")
+@options.json_option
+def pages_command(watch_id: str, fmt: str, only_changes: bool, as_json: bool) -> None:
+    """List a watch's pages, each with its status."""
+    rows = list_pages(watch_id, only_changes=only_changes, db=options.db())
+    if as_json or fmt == "json":
+        options.emit("".join(json_array(rows)))
+    elif fmt == "csv":
+        options.emit(pages_csv(rows))
+    else:
+        terminal.print_table(
+            ("STATUS", "URL", "TITLE", "NOTE"),
+            ((row.status, row.url, row.title or "", _note(row)) for row in rows),
+        )
+
+
+def _note(row: PageRow) -> str:
+    duplicate = row.near_duplicate_of and f"nearly the same as {row.near_duplicate_of}"
+    return row.error or row.category or duplicate or ""

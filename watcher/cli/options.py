@@ -1,0 +1,91 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from watcher.errors import UsageError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
+    if value:
+        context.meta[f"watcher.{parameter.name}"] = value
+
+
+db_option = click.option(
+    "--db",
+    metavar="FILE",
+    expose_value=False,
+    callback=_remember,
+    help="The store. Default: $WATCHER_DB, else a file in your data folder.",
+)
+verbose_option = click.option(
+    "--verbose", is_flag=True, expose_value=False, help="Log to stderr, with tracebacks."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def db() -> str | None:
+    path: str | None = click.get_current_context().meta.get("watcher.db")
+    return path
+
+
+def is_verbose() -> bool:
+    return "--verbose" in sys.argv[1:]
+
+
+# Each flag is named after its setting. Values are checked with the rest of the settings.
+_SETTING_FLAGS = (
+    click.option("--max-pages", metavar="N", help="Read at most this many pages in a run."),
+    click.option("--max-seconds", metavar="N", help="Stop reading after this long."),
+    click.option("--max-depth", metavar="N", help="Follow at most this many links from the start."),
+    click.option(
+        "--include", "url_include_patterns", multiple=True, metavar="REGEX",
+        help="Read only addresses that match.",
+    ),
+    click.option(
+        "--exclude", "url_exclude_patterns", multiple=True, metavar="REGEX",
+        help="Never read addresses that match.",
+    ),
+    click.option("--noise/--no-noise", default=None, help="--no-noise reports every difference."),
+    click.option("--schedule", metavar="WHEN", help="How often it is due, such as 2h."),
+    click.option("--schedule-seconds", metavar="N", help="The same, in seconds."),
+    click.option("--feed-dir", metavar="DIR", help="Where the feeds are written."),
+    click.option(
+        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any other setting."
+    ),
+)  # fmt: skip
+
+
+def setting_options(command: F) -> F:
+    for flag in reversed(_SETTING_FLAGS):
+        command = flag(command)
+    return command
+
+
+def settings_from(flags: dict[str, Any]) -> dict[str, Any]:
+    """The settings that were given as flags."""
+    given = {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in flags.items()
+        if value not in (None, ())
+    }
+    for assignment in given.pop("assignments", ()):
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"--set needs KEY=VALUE, as in --set delay=1, not {assignment!r}.")
+        given[key] = value
+    return given
+
+
+def emit(text: str) -> None:
+    """Data is UTF-8 whatever the locale, which under cron is often ASCII."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+    sys.stdout.buffer.flush()

@@ -1,0 +1,109 @@
+"""`watcher run`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from watcher.api import jobs as planning
+from watcher.api.jobs import Job, Result
+from watcher.cli import options, terminal
+from watcher.errors import ExitCode, UsageError, WatcherError
+from watcher.model import Event, Summary
+from watcher.report.records import json_text
+from watcher.report.safety import printable
+
+
+@click.command("run")
+@click.argument("names", nargs=-1, metavar="[ID|URL|FILE]...")
+@click.option("--all", "every", is_flag=True, help="Run every watch.")
+@click.option("--due", is_flag=True, help="Run the watches whose schedule is due.")
+@click.option("--id", "watch_id", help="The id for a watch that this run makes.")
+@click.option("--fail-on-change", is_flag=True, help="Exit 1 when something changed.")
+@click.option("--quiet", "-q", is_flag=True, help="Print only changes and failures.")
+@options.json_option
+@options.setting_options
+def run_command(
+    names: tuple[str, ...],
+    every: bool,
+    due: bool,
+    watch_id: str | None,
+    fail_on_change: bool,
+    quiet: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Crawl watches and tell what changed.
+
+    A URL or a settings file makes its watch on first use. For a watch that exists, flags such as
+    --max-pages hold for this run alone.
+    """
+    if bool(names) + every + due != 1:
+        raise UsageError("Say what to run: ids, URLs or files, or else --all or --due.")
+    if watch_id and len(names) != 1:
+        raise UsageError("--id names one watch; give one URL or file with it.")
+    overrides = options.settings_from(flags)
+    shared_folder = overrides.pop("feed_dir", None) if len(names) != 1 else None
+    jobs, mistakes = _plan(names, due, watch_id, overrides)
+    if shared_folder:
+        jobs = [_with_folder(job, Path(shared_folder), len(jobs) > 1) for job in jobs]
+    if not jobs and not mistakes and not quiet:
+        click.echo("No watch is due." if due else "There are no watches yet.", err=True)
+    results = [*mistakes, *_run(jobs, shows_progress=not quiet)]
+    codes = [_tell(result, fail_on_change, quiet, as_json) for result in results]
+    return max(codes, default=ExitCode.OK)
+
+
+def _plan(
+    names: tuple[str, ...], due: bool, watch_id: str | None, overrides: dict[str, Any]
+) -> tuple[list[Job], list[WatcherError]]:
+    """A mistake in one name does not keep the others from running."""
+    if not names:
+        return planning.all_jobs(overrides, options.db(), only_due=due), []
+    jobs: dict[str, Job] = {}
+    mistakes = []
+    for name in names:
+        try:
+            job = planning.job_named(name, overrides, options.db(), watch_id)
+            jobs[job.watch_id] = job
+        except WatcherError as mistake:
+            mistakes.append(mistake)
+    return list(jobs.values()), mistakes
+
+
+def _with_folder(job: Job, folder: Path, is_shared: bool) -> Job:
+    own = folder / job.watch_id if is_shared else folder
+    return replace(job, arguments={**job.arguments, "feed_dir": str(own)})
+
+
+def _run(jobs: list[Job], shows_progress: bool) -> list[Result]:
+    if not jobs:
+        return []
+    from watcher.api.engine import Batch
+
+    if not shows_progress or options.is_verbose():
+        return Batch(verbose=options.is_verbose()).run(jobs)
+    with terminal.progress() as bar:
+
+        def advance(event: Event) -> None:
+            if event.type == "page":
+                bar.update(*(event.data[name] for name in ("watch", "done", "total", "url")))
+
+        return Batch(advance).run(jobs)
+
+
+def _tell(result: Result, fail_on_change: bool, quiet: bool, as_json: bool) -> ExitCode:
+    if not isinstance(result, Summary):
+        click.echo(printable(str(result)), err=True)
+        return result.exit_code
+    if result.changes or result.error or not quiet:
+        if as_json:
+            options.emit(json_text(result) + "\n")
+            if result.error:
+                click.echo(printable(f"{result.watch}: {result.error}"), err=True)
+        else:
+            terminal.print_summary(result)
+    return result.exit_code(fail_on_change)

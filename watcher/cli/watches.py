@@ -1,0 +1,129 @@
+"""The commands that make watches and show how they are doing."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+from watcher.api import watches as api
+from watcher.cli import options, terminal
+from watcher.config.files import load_config
+from watcher.errors import ExitCode, UsageError
+from watcher.model import Health, Watch
+from watcher.report.records import json_array, json_text
+from watcher.report.safety import printable
+from watcher.report.text import summary_line
+
+config_option = click.option("--config", metavar="FILE", help="Settings in TOML, JSON or YAML.")
+
+
+@click.command("create")
+@click.argument("url", required=False)
+@click.option("--id", help="Its name. Default: made from the URL or the file's name.")
+@config_option
+@options.setting_options
+def create_command(url: str | None, config: str | None, **flags: Any) -> None:
+    """Make a watch and print its id. Also spelt add-site."""
+    settings = options.settings_from({"url": url, **flags})
+    if config:
+        settings = api.settings_in(config, settings)
+    click.echo(api.create_watch(None, settings, db=options.db()).id)
+
+
+@click.command("edit")
+@click.argument("watch_id", metavar="ID")
+@click.option("--url", help="The start address.")
+@config_option
+@options.setting_options
+def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
+    """Change the given settings and keep the rest. `--set KEY=` resets one."""
+    edits = [load_config(config)] if config else []
+    if given := options.settings_from(flags):
+        edits.append(given)
+    if not edits:
+        raise UsageError("Say what to change, as in --max-pages 200 or --config FILE.")
+    api.apply_edits(watch_id, edits, db=options.db())
+
+
+@click.command("delete")
+@click.argument("watch_id", metavar="ID")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask on a terminal.")
+def delete_command(watch_id: str, yes: bool) -> None:
+    """Delete a watch and all its history."""
+    api.get_watch(watch_id, db=options.db())
+    if not yes and sys.stdin and sys.stdin.isatty():
+        click.confirm(f"Delete {watch_id} and all its history?", abort=True, err=True)
+    api.delete_watch(watch_id, db=options.db())
+
+
+@click.command("list")
+@options.json_option
+def list_command(as_json: bool) -> None:
+    """List the watches."""
+    watches = api.list_watches(db=options.db())
+    if as_json:
+        options.emit("".join(json_array(watches)))
+    elif not watches:
+        click.echo("There are no watches yet; start with `watcher run URL`.", err=True)
+    else:
+        terminal.print_table(
+            ("ID", "URL", "PAGES", "LAST RUN", "HEALTH"),
+            ((w.id, w.url or "", str(w.pages), _last_run(w), _health(w)) for w in watches),
+        )
+
+
+@click.command("show")
+@click.argument("watch_id", metavar="ID")
+@options.json_option
+def show_command(watch_id: str, as_json: bool) -> None:
+    """Show a watch's settings and its last run."""
+    watch = api.get_watch(watch_id, db=options.db())
+    if as_json:
+        options.emit(json_text(watch, indent=2) + "\n")
+        return
+    summary = watch.last_run.summary if watch.last_run else None
+    facts = {
+        "id": watch.id,
+        "url": watch.url,
+        "health": " ".join(filter(None, (_health(watch), watch.problem and f"({watch.problem})"))),
+        "pages": watch.pages,
+        "last run": f"{_last_run(watch)}, {summary_line(summary)}" if summary else "never",
+        "next run": watch.next_run,
+        "feeds": watch.feed_dir,
+    }
+    lines = [f"{name + ':':10}{value}" for name, value in facts.items() if value is not None]
+    settings = {key: value for key, value in watch.settings.items() if key not in ("id", "url")}
+    lines.append(f"{'settings:':10}{'' if settings else 'the defaults'}".rstrip())
+    lines += [f"  {key} = {json_text(value)}" for key, value in settings.items()]
+    options.emit(printable("\n".join(lines)) + "\n")
+
+
+@click.command("status")
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--check", is_flag=True, help="Exit 3 when a watch is failing or overdue.")
+@options.json_option
+def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
+    """Show whether the watches are healthy."""
+    db = options.db()
+    watches = [api.get_watch(each, db=db) for each in ids] or api.list_watches(db=db)
+    if as_json:
+        options.emit("".join(json_array(watches)))
+    elif not watches:
+        click.echo("There are no watches yet; start with `watcher run URL`.", err=True)
+    else:
+        terminal.print_table(
+            ("ID", "HEALTH", "LAST RUN", "NEXT RUN", "PROBLEM"),
+            ((w.id, _health(w), _last_run(w), w.next_run or "-", w.problem or "") for w in watches),
+        )
+    unwell = any(watch.health in (Health.FAILING, Health.OVERDUE) for watch in watches)
+    return ExitCode.FAILED if check and unwell else ExitCode.OK
+
+
+def _last_run(watch: Watch) -> str:
+    return watch.last_run.started_at if watch.last_run else "never"
+
+
+def _health(watch: Watch) -> str:
+    return f"{watch.health}, running" if watch.running else watch.health

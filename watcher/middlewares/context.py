@@ -1,0 +1,44 @@
+"""What the spider tells the middlewares about a request, and how they refuse one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from scrapy import Request
+from scrapy.exceptions import IgnoreRequest
+
+from watcher.runs.looks import Outcome
+
+META_KEY = "watcher"
+
+
+@dataclass(frozen=True)
+class Context:
+    url: str
+    """The address first asked for. The headers are for its host alone."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    proxy: str | None = field(default=None, repr=False)
+    may_follow: Callable[[str], bool] = lambda _: True
+    is_page: bool = False
+    """A site's page, as opposed to a robots.txt or a sitemap."""
+
+
+def context_of(request: Request) -> Context:
+    context: Context | None = request.meta.get(META_KEY)
+    return context or Context(request.url)
+
+
+class Refused(IgnoreRequest):
+    """A request was not made, or a redirect to `url` was not followed."""
+
+    def __init__(self, outcome: Outcome, reason: str | None = None, url: str | None = None) -> None:
+        super().__init__(reason or outcome.value)
+        self.outcome = outcome
+        self.reason = reason
+        self.url = url
+
+
+class BadRedirect(Refused):
+    def __init__(self, reason: str) -> None:
+        super().__init__(Outcome.FAILED, reason)

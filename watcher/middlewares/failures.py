@@ -1,0 +1,63 @@
+"""Why a download failed, in words for a person."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from OpenSSL import SSL
+from scrapy import exceptions
+from scrapy.core.downloader.handlers.http11 import TunnelError
+from service_identity import VerificationError
+from twisted.internet.error import ConnectError, ConnectionClosed
+from twisted.python.failure import Failure
+
+from watcher.middlewares.context import Refused
+
+TIMED_OUT = "timed out"
+
+_REASONS: dict[type[BaseException], str] = {
+    exceptions.DownloadTimeoutError: TIMED_OUT,
+    exceptions.DownloadConnectionRefusedError: "connection refused",
+    exceptions.CannotResolveHostError: "host not found",
+    exceptions.ResponseDataLossError: "the connection closed before the end of the body",
+    exceptions.DownloadFailedError: "the connection closed without a valid answer",
+    TunnelError: "the proxy refused the connection",
+    ConnectError: "could not connect",
+    ConnectionClosed: "the connection was lost",
+}
+
+
+def is_passing(error: BaseException) -> bool:
+    """Whether asking again may help."""
+    return isinstance(error, tuple(_REASONS)) and _tls_reason(error) is None
+
+
+def reason_for(error: BaseException) -> str:
+    if isinstance(error, Refused):
+        return str(error)
+    if tls := _tls_reason(error):
+        return tls
+    if isinstance(error, (exceptions.DownloadCancelledError, exceptions.IgnoreRequest)):
+        return "the body is too large"
+    known = (reason for kind, reason in _REASONS.items() if isinstance(error, kind))
+    return next(known, f"the answer could not be read ({type(error).__name__})")
+
+
+def _tls_reason(error: BaseException) -> str | None:
+    for cause in _causes(error):
+        if isinstance(cause, VerificationError) or (
+            isinstance(cause, SSL.Error) and "certificate verify failed" in str(cause)
+        ):
+            return "the TLS certificate is not trusted (see ca_bundle and verify_tls)"
+        if isinstance(cause, SSL.Error):
+            return "the TLS handshake failed"
+    return None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        for reason in getattr(error, "reasons", ()):
+            if isinstance(reason, Failure):
+                yield from _causes(reason.value)
+        error = error.__cause__

@@ -1,0 +1,72 @@
+"""The download handler: every request of every run goes out through here."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import StopDownload
+from scrapy.http import Headers, Response
+from twisted.internet import ssl
+from twisted.web.iweb import IPolicyForHTTPS
+from zope.interface import implementer
+
+from watcher.discovery.scope import is_download_type
+from watcher.middlewares.context import context_of
+from watcher.middlewares.pace import pace_of
+from watcher.urls import site_of
+
+
+class PoliteHandler(HTTP11DownloadHandler):
+    """Waits for the host's turn, and hangs up on images, video and archives."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._pace = pace_of(crawler.spider)
+        if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
+            # Scrapy has no setting for the trusted certificates, and loads them for each request.
+            policy: Any = _VerifyingPolicy(crawler.settings.get("WATCHER_CA_BUNDLE"))
+            self._contextFactory = policy
+        crawler.signals.connect(_stop_downloads, signals.headers_received)
+
+    async def download_request(self, request: Request) -> Response:
+        await self._pace.turn(site_of(request.url))
+        return await self._pace.unless_halted(super().download_request(request))
+
+
+def _stop_downloads(headers: Headers, request: Request) -> None:
+    content_type = (headers.get("Content-Type") or b"").decode("latin-1")
+    if context_of(request).is_page and is_download_type(content_type):
+        raise StopDownload(fail=False)
+
+
+@implementer(IPolicyForHTTPS)
+class _VerifyingPolicy:
+    def __init__(self, ca_bundle: str | None) -> None:
+        self._ca_bundle = ca_bundle
+        self._options: dict[bytes, Any] = {}
+
+    def creatorForNetloc(self, hostname: bytes, port: int) -> Any:
+        if hostname not in self._options:
+            self._options[hostname] = ssl.optionsForClientTLS(
+                hostname.decode("ascii"), trustRoot=_trust_root(self._ca_bundle)
+            )
+        return self._options[hostname]
+
+
+def _trust_root(ca_bundle: str | None) -> Any:
+    """The watch's own certificates, else the system's, else those of certifi."""
+    from ssl import get_default_verify_paths
+
+    import certifi
+
+    path = ca_bundle or get_default_verify_paths().cafile or certifi.where()
+    begin = b"-----BEGIN CERTIFICATE-----"
+    pems = Path(path).read_bytes().split(begin)[1:]
+    untyped: Any = ssl
+    return untyped.trustRootFromCertificates(
+        [untyped.Certificate.loadPEM(begin + pem) for pem in pems]
+    )

@@ -1,0 +1,101 @@
+"""When each host may next be asked, and how a run stops waiting for all of them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any, TypeVar
+
+from watcher.middlewares.context import Refused
+from watcher.runs.looks import Outcome
+
+FIRST_SLOWDOWN_SECONDS = 0.25
+MAX_SLOWDOWN_SECONDS = 10
+RECOVERY = 0.9
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Host:
+    crawl_delay: float = 0
+    slowdown: float = 0
+    last_request: float = float("-inf")
+    paused_until: float = float("-inf")
+    given_up: str | None = None
+
+
+class Pace:
+    def __init__(self, delay: float) -> None:
+        self.halted = False
+        self._delay = delay
+        self._hosts: dict[str, _Host] = defaultdict(_Host)
+        self._waits: set[asyncio.Future[Any]] = set()
+
+    async def turn(self, name: str) -> None:
+        host = self._hosts[name]
+        while not (self.halted or host.given_up):
+            gap = max(self._delay, host.crawl_delay, host.slowdown)
+            wait = max(host.last_request + gap, host.paused_until) - monotonic()
+            if wait <= 0:
+                host.last_request = monotonic()
+                return
+            await self.sleep(wait)
+        raise Refused(Outcome.FAILED, host.given_up) if host.given_up else self._not_reached()
+
+    def set_crawl_delay(self, name: str, seconds: float) -> None:
+        self._hosts[name].crawl_delay = seconds
+
+    def back_off(self, name: str, seconds: float) -> None:
+        """Wait as the host asks, then go on more slowly."""
+        host, now = self._hosts[name], monotonic()
+        # Requests that were refused together slow the pace once.
+        if now >= host.paused_until:
+            host.slowdown = min(
+                max(2 * host.slowdown, FIRST_SLOWDOWN_SECONDS), MAX_SLOWDOWN_SECONDS
+            )
+        host.paused_until = max(host.paused_until, now + seconds)
+
+    def answered(self, name: str) -> None:
+        self._hosts[name].slowdown *= RECOVERY
+
+    def give_up(self, name: str, reason: str) -> None:
+        self._hosts[name].given_up = reason
+
+    async def sleep(self, seconds: float) -> None:
+        await self.unless_halted(asyncio.sleep(seconds))
+
+    async def unless_halted(self, work: Awaitable[T]) -> T:
+        wait = asyncio.ensure_future(work)
+        self._waits.add(wait)
+        if self.halted:
+            wait.cancel()
+        try:
+            return await wait
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            raise self._not_reached() from None
+        finally:
+            self._waits.discard(wait)
+
+    def halt(self) -> None:
+        self.halted = True
+        for wait in self._waits:
+            wait.cancel()
+
+    def resume(self) -> None:
+        self.halted = False
+
+    @staticmethod
+    def _not_reached() -> Refused:
+        return Refused(Outcome.NOT_REACHED)
+
+
+def pace_of(spider: Any) -> Pace:
+    pace: Pace = spider.pace
+    return pace

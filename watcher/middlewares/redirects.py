@@ -1,0 +1,68 @@
+"""Redirects, by status or by meta refresh, followed only where the run allows."""
+
+from __future__ import annotations
+
+from scrapy import Request, Spider
+from scrapy.downloadermiddlewares.redirect import MetaRefreshMiddleware, RedirectMiddleware
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from watcher.middlewares.context import BadRedirect, Refused, context_of
+from watcher.runs.looks import Outcome
+from watcher.urls import page_key, resolve
+
+# Validators vouch for one address only.
+_VALIDATORS = ("If-None-Match", "If-Modified-Since")
+
+
+class ScopedRedirectMiddleware(RedirectMiddleware):
+    def process_response(
+        self, request: Request, response: Response, spider: Spider | None = None
+    ) -> Request | Response:
+        if not 300 < response.status < 400:
+            return response
+        try:
+            return _checked(super().process_response(request, response))
+        except ValueError:
+            raise BadRedirect("redirects to something that is no address") from None
+        except Refused:
+            raise
+        except IgnoreRequest:
+            raise BadRedirect("redirects too many times") from None
+
+    def _engine_started(self) -> None:
+        """No Referer is sent, so there is no middleware for it to look for."""
+
+
+class ScopedMetaRefreshMiddleware(MetaRefreshMiddleware):
+    def process_response(
+        self, request: Request, response: Response, spider: Spider | None = None
+    ) -> Request | Response:
+        if not context_of(request).is_page or b"refresh" not in response.body[:4096].lower():
+            return response
+        try:
+            result = super().process_response(request, response)
+        except (ValueError, IgnoreRequest):
+            return response
+        url = resolve("", result.url)
+        if response.status != 200 or url is None or page_key(url) == page_key(request.url):
+            return response
+        return _checked(result)
+
+    def _engine_started(self) -> None:
+        """No Referer is sent, so there is no middleware for it to look for."""
+
+
+def _checked(result: Request | Response) -> Request | Response:
+    if isinstance(result, Response):
+        return result
+    context = context_of(result)
+    url = resolve("", result.url)
+    if url is None:
+        raise ValueError(result.url)
+    if not context.may_follow(url):
+        raise Refused(Outcome.REDIRECTED, url=url)
+    for name in (*_VALIDATORS, *context.headers):
+        result.headers.pop(name, None)
+    result.meta.pop("download_slot", None)
+    return result.replace(url=url)

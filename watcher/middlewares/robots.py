@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from watcher.discovery.robots import Robots
+from watcher.middlewares.context import META_KEY, BadRedirect, Context, Refused, context_of
+from watcher.middlewares.failures import reason_for
+from watcher.middlewares.pace import pace_of
+from watcher.runs.looks import Outcome
+from watcher.urls import origin_of, site_of
+
+MAX_CRAWL_DELAY_SECONDS = 300
+
+
+class RobotsMiddleware:
+    """RFC 9309: a robots.txt that is missing allows all, and one that is down allows nothing."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._obey = crawler.settings.getbool("ROBOTSTXT_OBEY")
+        self._pace = pace_of(crawler.spider)
+        self._by_origin: dict[str, asyncio.Future[Robots | Refused]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> None:
+        if not self._obey or request.meta.get("dont_obey_robotstxt"):
+            return
+        robots = await self.robots_for(request.url, context_of(request))
+        if isinstance(robots, Refused):
+            raise Refused(robots.outcome, robots.reason)
+        if not robots.allows(request.url):
+            self._crawler.stats.inc_value("robotstxt/forbidden")
+            raise Refused(Outcome.BARRED, "barred by robots.txt (see obey_robots)")
+
+    async def robots_for(self, url: str, context: Context) -> Robots | Refused:
+        origin = origin_of(url)
+        if origin not in self._by_origin:
+            self._by_origin[origin] = asyncio.ensure_future(self._fetch(origin, context))
+        pending = self._by_origin[origin]
+        return pending.result() if pending.done() else await asyncio.shield(pending)
+
+    async def _fetch(self, origin: str, context: Context) -> Robots | Refused:
+        context = replace(context, may_follow=lambda _: True, is_page=False)
+        request = Request(
+            f"{origin}/robots.txt", meta={META_KEY: context, "dont_obey_robotstxt": True}
+        )
+        try:
+            response = await self._crawler.engine.download_async(request)
+        except BadRedirect:
+            return Robots.allow_all()
+        except Refused as refused:
+            return refused
+        except Exception as error:
+            return Refused(Outcome.FAILED, reason_for(error))
+        if response.status >= 500 or response.status == 429:
+            return Refused(Outcome.FAILED, f"robots.txt answers HTTP {response.status}")
+        if response.status >= 300:
+            return Robots.allow_all()
+        robots = Robots.parse(response.body, response.url)
+        if self._obey and robots.crawl_delay:
+            delay = min(robots.crawl_delay, MAX_CRAWL_DELAY_SECONDS)
+            self._pace.set_crawl_delay(site_of(origin), delay)
+        return robots

@@ -1,0 +1,141 @@
+"""Pages that answer 200 but stand in for the real one: robot checks, logins, maintenance."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from watcher.content.document import BlockKind, Document, Format
+
+MAX_WALL_CHARACTERS = 1200
+BARE_CHARACTERS = 300
+
+_ROBOT_CHECK = (
+    r"checking (your browser|if the site connection is secure)|^just a moment\W*$"
+    r"|(verify|verifying|confirm|prove|make sure)( that)? you(.re| are) "
+    r"(an? )?(human|not a (ro)?bot)"
+    r"|are you an? (ro)?bot|are you( a)? human|^(robot|bot|security|browser) check\W*$"
+    r"|^human verification|^attention required|^access denied\W*$|you have been blocked"
+    r"|complete the (security check|captcha)|solve the captcha|^captcha\W*$|press (&|and) hold"
+    r"|enable (javascript|js) and (cookies|disable any ad ?blocker)|unusual traffic from your"
+    r"|pardon our interruption|request unsuccessful\. incapsula|the requested url was rejected"
+    r"|ddos protection by|^too many requests\W*$|^(403 )?forbidden\W*$"
+    r"|dass sie (ein mensch|kein roboter) sind"
+    r"|(que vous|si vous) (êtes (un )?humain|n.êtes pas un robot)"
+    r"|que (eres|es) (un ser |un )?humano|que no eres un robot|(sei|essere) (un essere )?umano"
+    r"|(você|que) não é um robô|dat (u|je) (een mens|geen robot) bent|nie jesteś robotem"
+    r"|вы не робот|ロボットではない|人机验证"
+)
+_MAINTENANCE = (
+    r"\b(site|website|server|we are|we.re)\b[^.!]{0,50}\b(down for|under(going)?|offline for"
+    r"|performing|unavailable due to|closed for)\b[^.!]{0,25}\bmaintenance"
+    r"|^(down for|under|scheduled|site) maintenance\W*$|maintenance mode"
+    r"|briefly unavailable for scheduled|we(.ll| will) be (right )?back( soon| shortly|\W*$)"
+    r"|^(50[0-4] ?\W? ?)?(service (temporarily )?unavailable|bad gateway|internal server error)\W*$"
+    r"|(site|website) is (temporarily|currently) (unavailable|offline)"
+    r"|error establishing a database connection"
+    r"|wartungsmodus|(seite|website)[^.!]{0,50}(gewartet|wartungsarbeiten)"
+    r"|site[^.!]{0,30}en maintenance|(sitio|web)[^.!]{0,30}en mantenimiento"
+    r"|sito[^.!]{0,30}in manutenzione|site[^.!]{0,30}em manutenção"
+    r"|(site|website)[^.!]{0,30}in onderhoud|przerwa techniczna"
+    r"|сайт[^.!]{0,40}(обслуживании|технические работы)"
+    r"|(サイト|ただいま).{0,12}メンテナンス中|网站维护中"
+)
+_LOGIN = (
+    r"(log|sign) ?in (is required|required|to (continue|view|access|see))"
+    r"|must (be (logged|signed) in|(log|sign) ?in)|(your )?session has (expired|timed out)"
+)
+_WALL_ADDRESS = (
+    r"//(login|sso|auth|idp|signin|accounts)\.|/(log-?in|sign-?in|sso|saml2?|oauth2?|captcha"
+    r"|challenge|robot-?check|cdn-cgi)(\W|$)"
+)
+
+
+@cache
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.I | re.M)
+
+
+def is_wall_address(url: str) -> bool:
+    """For a redirect to another site, which is not fetched."""
+    return _pattern(_WALL_ADDRESS).search(url.partition("?")[0]) is not None
+
+
+def wall(
+    document: Document, earlier: Callable[[], Document] | None, *, redirected: bool = False
+) -> str | None:
+    """Why the document is not the page, or None.
+
+    A wall is short, says what it is, and replaces the page: a notice that joins the page's own
+    words is news. `earlier` gives the page as it was last accepted.
+    """
+    texts = _short_content(document)
+    if texts is None:
+        return None
+    before = earlier() if earlier else None
+    if not texts:
+        return "the page is blank" if _is_blank(document, before) else None
+    if document.format is not Format.HTML and len("".join(texts)) > BARE_CHARACTERS:
+        return None
+    if before is None:
+        return _plain_wall(document, texts, redirected)
+    kind = _kind(document, texts)
+    if kind is None or (not redirected and _is_same_page(document, before, kind)):
+        return None
+    return kind
+
+
+def _short_content(document: Document) -> list[str] | None:
+    texts: list[str] = []
+    length = 0
+    for block in document.blocks:
+        if not block.chrome:
+            texts.append(block.text)
+            length += len(block.text)
+            if length > MAX_WALL_CHARACTERS:
+                return None
+    return texts
+
+
+def _is_blank(document: Document, before: Document | None) -> bool:
+    if before is None:
+        return not document.blocks and not document.links
+    return _short_content(before) != [] or (bool(before.blocks) and not document.blocks)
+
+
+_ROBOT = "a robot check was served instead of the page"
+_DOWN = "a maintenance or error page was served instead of the page"
+_SIGN_IN = "a login page was served instead of the page"
+
+
+def _kind(document: Document, texts: list[str]) -> str | None:
+    said = "\n".join([document.title, *texts])
+    if _pattern(_ROBOT_CHECK).search(said):
+        return _ROBOT
+    if _pattern(_MAINTENANCE).search(said):
+        return _DOWN
+    if document.has_password_field or _pattern(_LOGIN).search(said):
+        return _SIGN_IN
+    return None
+
+
+def _plain_wall(document: Document, texts: list[str], redirected: bool) -> str | None:
+    """With nothing to go by but the page itself, only its headline or a bare page counts."""
+    bare = len("".join(texts)) <= BARE_CHARACTERS and not document.links
+    headings = [block.text for block in document.blocks if block.kind is BlockKind.HEADING]
+    kind = _kind(document, texts if bare and len(texts) <= 2 else headings[:1])
+    # A site's own login page is a page like any other.
+    return None if kind == _SIGN_IN and not redirected else kind
+
+
+def _is_same_page(document: Document, before: Document, kind: str) -> bool:
+    old = [block.text for block in before.blocks if not block.chrome]
+    new = {block.text for block in document.blocks}
+    if len("".join(old)) <= MAX_WALL_CHARACTERS and _kind(before, old) == kind:
+        return True
+    kept = sum(len(text) for text in old if text in new)
+    if 2 * kept >= len("".join(old)):
+        return True
+    # A status page may say that something is down; it does not ask for proof of being human.
+    return kind == _DOWN and (document.title, document.h1) == (before.title, before.h1)

@@ -1,0 +1,38 @@
+from __future__ import annotations
+
+import logging
+
+from watcher.errors import UnreadableError
+from watcher.items import PageItem
+from watcher.pipelines.base import RunPipeline
+from watcher.runs.looks import Look, Outcome
+
+logger = logging.getLogger(__name__)
+
+
+class ExtractPipeline(RunPipeline):
+    """Parses a body into labelled blocks, unless the same bytes have been parsed before."""
+
+    def process_item(self, item: PageItem) -> PageItem:
+        capture = item.look.capture
+        if capture is None:
+            return item
+        item.look.outline = self.reader.cached_outline(capture)
+        if item.look.outline:
+            self.crawler.stats.inc_value("watcher/parse/spared")
+            return item
+        self.crawler.stats.inc_value("watcher/parse/done")
+        try:
+            item.document = self.reader.parse(capture, item.fresh.body if item.fresh else None)
+        except UnreadableError as error:
+            self._refuse(item, str(error))
+        except Exception as error:
+            # The other pages are still recorded, but the run does not end as a success.
+            logger.exception("Could not read %s", capture.url)
+            self.run.blame(error)
+            self._refuse(item, f"watcher failed while reading it ({type(error).__name__})")
+        return item
+
+    @staticmethod
+    def _refuse(item: PageItem, reason: str) -> None:
+        item.look, item.fresh = Look(Outcome.FAILED, item.fetch.url, reason), None

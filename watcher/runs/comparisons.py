@@ -1,0 +1,140 @@
+"""From the edits on each page to those worth telling, by what the rest of the site shows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from watcher.content.document import BlockKind
+from watcher.diff.edits import Edit
+from watcher.diff.listings import drop_pushed, is_later_page, is_pager, listing_of
+from watcher.diff.magnitude import change_ratio
+from watcher.diff.sitewide import Grouping, group_edits
+from watcher.diff.volatile import Mark, sift
+from watcher.model import HeldBack
+from watcher.runs.reader import Reader
+from watcher.store.captures import Capture
+from watcher.store.pages import Page
+
+VOLATILE = "volatile"
+PUSHED = "pushed-to-next-page"
+TEMPLATE_MENU = "template-menu"
+ALREADY_TOLD = "already-told"
+BELOW_RATIO = "min_change_ratio"
+
+
+@dataclass(eq=False, slots=True)
+class Comparison:
+    page: Page
+    before: Capture
+    after: Capture
+    edits: list[Edit]
+    held: list[HeldBack]
+    content_differs: bool = False
+    keeps_reference: bool = False
+    marks: list[Mark] = field(default_factory=list)
+    marks_if_kept: list[Mark] = field(default_factory=list)
+
+    def hold(self, rule: str, edits: Iterable[Edit]) -> None:
+        self.held += [held_back(rule, edit) for edit in edits]
+
+
+def held_back(rule: str, edit: Edit) -> HeldBack:
+    before, after = (block.text if block else "" for block in (edit.old, edit.new))
+    return HeldBack(rule, before, after, edit.path[-1] if edit.path else "")
+
+
+def compare_page(
+    reader: Reader, page: Page, before: Capture, after: Capture, second: Capture | None
+) -> Comparison:
+    """Compare one page, holding back what differs between two looks or was marked for that."""
+    difference = reader.compare(before, after)
+    comparison = Comparison(page, before, after, difference.edits, list(difference.held))
+    if reader.rules.on(VOLATILE) and (page.memory.marks or second):
+        between = reader.compare(after, second).edits if second else []
+        sifted = sift(difference.edits, between, page.memory.marks, reader.block_key)
+        comparison.edits = sifted.edits + _still_content(reader, after, sifted.lapsed)
+        comparison.hold(VOLATILE, sifted.volatile)
+        comparison.marks, comparison.marks_if_kept = sifted.marks, sifted.marks_if_kept
+        if second and between and not comparison.edits:
+            comparison.keeps_reference = not reader.compare(before, second).edits
+    comparison.content_differs = bool(comparison.edits)
+    return comparison
+
+
+def _still_content(reader: Reader, capture: Capture, lapsed: list[Edit]) -> list[Edit]:
+    """A rule added since a mark was made may have turned its place into chrome."""
+    if not lapsed:
+        return []
+    blocks = reader.document(capture).blocks
+    chrome = {b.text for b in blocks if b.chrome} - {b.text for b in blocks if not b.chrome}
+    return [edit for edit in lapsed if edit.new is None or edit.new.text not in chrome]
+
+
+def hold_pushed(
+    reader: Reader, comparisons: Sequence[Comparison], new_pages: Mapping[str, Capture]
+) -> set[str]:
+    """Hold back items that only changed page. Returns the new pages that have nothing else."""
+    if not reader.rules.on(PUSHED):
+        return set()
+    listings: dict[str, dict[str, Comparison]] = defaultdict(dict)
+    for comparison in comparisons:
+        if comparison.edits:
+            listings[listing_of(comparison.page.key)][comparison.page.key] = comparison
+    overflow: dict[str, dict[str, list[Edit]]] = defaultdict(dict)
+    for key, capture in new_pages.items():
+        if is_later_page(key) and (siblings := listings.get(listing_of(key))):
+            overflow[listing_of(key)][key] = _own_blocks(reader, capture, siblings.values())
+    only_pushed = set()
+    for listing, members in listings.items():
+        edits = {key: member.edits for key, member in members.items()} | overflow[listing]
+        sorted_out = drop_pushed(edits, reader.block_key) if len(edits) > 1 else {}
+        for key, (remaining, pushed) in sorted_out.items():
+            if key in members:
+                members[key].edits = remaining
+                members[key].hold(PUSHED, pushed)
+            elif pushed and not remaining:
+                only_pushed.add(key)
+    return only_pushed
+
+
+def _own_blocks(reader: Reader, capture: Capture, siblings: Iterable[Comparison]) -> list[Edit]:
+    """What a new page of a listing has that the other pages do not."""
+    shared = {block.text for each in siblings for block in reader.document(each.after).blocks}
+    return [
+        Edit((), None, block)
+        for block in reader.document(capture).blocks
+        if not (block.chrome or block.text in shared or is_pager(block))
+        and (block.kind is not BlockKind.HEADING or block.links)
+    ]
+
+
+def hold_small(reader: Reader, comparison: Comparison, min_ratio: float) -> None:
+    """The reference stays, so that small differences are told once they add up."""
+    if not min_ratio or not comparison.edits:
+        return
+    if any(edit.new and edit.new.kind is BlockKind.FIELD for edit in comparison.edits):
+        return
+    before, after = reader.document(comparison.before), reader.document(comparison.after)
+    if change_ratio(comparison.edits, before, after) < min_ratio:
+        comparison.hold(BELOW_RATIO, comparison.edits)
+        comparison.edits, comparison.keeps_reference = [], True
+
+
+def group_sitewide(
+    reader: Reader, comparisons: Sequence[Comparison], told: Mapping[str, int]
+) -> Grouping[Comparison]:
+    """Leave each comparison its own edits. `told` has the run of each earlier site-wide edit."""
+    skips_told = reader.rules.on(ALREADY_TOLD)
+    grouping = group_edits(
+        {comparison: comparison.edits for comparison in comparisons},
+        reader.block_key,
+        was_told=lambda c, half: skips_told and told.get(half, 0) > c.page.memory.read_run,
+        menus_are_chrome=reader.rules.on(TEMPLATE_MENU),
+    )
+    for comparison in comparisons:
+        comparison.edits = grouping.own.get(comparison, [])
+        comparison.hold(ALREADY_TOLD, grouping.already_told.get(comparison, ()))
+        comparison.hold(TEMPLATE_MENU, grouping.menus.get(comparison, ()))
+    return grouping

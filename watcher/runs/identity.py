@@ -1,0 +1,44 @@
+"""Merging a page into its canonical, which is decided once, at first sight."""
+
+from __future__ import annotations
+
+from watcher.content.document import BlockKind
+from watcher.discovery.address import Standing
+from watcher.runs.looks import Outcome
+from watcher.runs.reader import Reader
+from watcher.runs.site import SiteCrawl
+from watcher.urls import page_key
+
+
+def merge_canonicals(site: SiteCrawl, reader: Reader) -> None:
+    """Of two addresses that name one canonical page and agree with it, drop one."""
+    for key in sorted(site.looks):
+        look = site.looks.get(key)
+        if look is None or look.outline is None or look.outline.canonical is None:
+            continue
+        canonical = page_key(look.outline.canonical)
+        spare = _spare(site, key, canonical)
+        if spare and _agree(site, reader, key, canonical):
+            del site.looks[spare]
+            site.frontier.addresses[spare].standing = Standing.IGNORED
+
+
+def _spare(site: SiteCrawl, key: str, canonical: str) -> str | None:
+    """The one that gives way: never the start page, nor one that has a history."""
+    look = site.looks.get(canonical)
+    if key == canonical or look is None or look.outcome is not Outcome.READ:
+        return None
+    start = site.home and page_key(site.home)
+    return next((k for k in (key, canonical) if k != start and k not in site.pages), None)
+
+
+def _agree(site: SiteCrawl, reader: Reader, key: str, canonical: str) -> bool:
+    (capture, outline), (other, other_outline) = site.looks[key].read, site.looks[canonical].read
+    if outline.content_hash == other_outline.content_hash and outline.title == other_outline.title:
+        return True
+    return outline.h1 == other_outline.h1 and all(
+        block.kind is BlockKind.FIELD
+        for edit in reader.compare(other, capture).edits
+        for block in (edit.old, edit.new)
+        if block
+    )

@@ -1,0 +1,281 @@
+"""Gives every page of a site its status, and finds the changes. Nothing is committed here."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from watcher.config.schema import Settings
+from watcher.diff.duplicates import near_duplicates, sketch
+from watcher.diff.outline import Outline
+from watcher.discovery.address import Standing
+from watcher.model import Category, HeldBack, PageStatus
+from watcher.runs import comparisons, entries
+from watcher.runs.comparisons import Comparison
+from watcher.runs.doubts import doubt_mass_events
+from watcher.runs.identity import merge_canonicals
+from watcher.runs.ledger import Ledger
+from watcher.runs.looks import Look, Outcome
+from watcher.runs.reader import Reader
+from watcher.runs.site import SiteCrawl
+from watcher.store import sitewide, versions
+from watcher.store.captures import Capture
+from watcher.store.database import Store
+from watcher.store.pages import Page, Presence
+from watcher.store.versions import NewVersion
+from watcher.urls import page_key
+
+
+class SiteJudge:
+    def __init__(
+        self,
+        site: SiteCrawl,
+        ledger: Ledger,
+        *,
+        settings: Settings,
+        reader: Reader,
+        store: Store,
+        watch_id: str,
+    ) -> None:
+        self._site = site
+        self._ledger = ledger
+        self._settings = settings
+        self._reader = reader
+        self._store = store
+        self._watch_id = watch_id
+        self._comparisons: list[Comparison] = []
+        self._newcomers: dict[str, Capture] = {}
+        self._home_before = site.reference(page_key(site.home or site.url))
+        self._content_moved = False
+
+    def judge(self) -> bool:
+        """Returns whether anything was read. If not, all that is recorded is the failures."""
+        site = self._site
+        merge_canonicals(site, self._reader)
+        doubt_mass_events(site, self._settings.alert_after)
+        if not any(look.outcome is Outcome.READ for look in site.looks.values()):
+            self._fail_all()
+            return False
+        # Moves first, so that a destination inherits a reference before it is judged.
+        for key, look in site.looks.items():
+            if look.outcome is not Outcome.READ:
+                self._judge_unread(key, look)
+        for key, look in site.looks.items():
+            if look.outcome is Outcome.READ:
+                self._take_read(key, look)
+        only_pushed = comparisons.hold_pushed(self._reader, self._comparisons, self._newcomers)
+        for key in self._newcomers:
+            self._judge_newcomer(site.pages[key], quietly=key in only_pushed)
+        self._judge_comparisons()
+        self._judge_unseen()
+        self._find_near_duplicates()
+        return True
+
+    def _page(self, key: str) -> Page:
+        if key not in self._site.pages:
+            self._site.pages[key] = Page(key, self._site.frontier.addresses[key].url)
+        return self._site.pages[key]
+
+    def _fail_all(self) -> None:
+        for position, (key, look) in enumerate(self._site.looks.items()):
+            if position == 0 or (
+                self._site.reference(key) and look.outcome is not Outcome.NOT_REACHED
+            ):
+                self._ledger.set_status(self._page(key), PageStatus.FAILED, error=look.reason)
+        self._judge_unseen()
+
+    def _judge_unread(self, key: str, look: Look) -> None:
+        address = self._site.frontier.addresses[key]
+        is_live = self._site.reference(key) is not None
+        if look.outcome in (Outcome.GONE, Outcome.REDIRECTED):
+            if is_live:
+                self._vanish(self._page(key), look)
+            elif address.standing is not Standing.GONE:
+                self._unlist(key, Standing.DEAD)
+        elif look.outcome is Outcome.DOWNLOAD and not is_live:
+            self._unlist(key, Standing.IGNORED)
+        elif look.outcome in (Outcome.FAILED, Outcome.DOWNLOAD):
+            if address.standing in (Standing.UNFETCHED, Standing.PAGE):
+                self._fail(self._page(key), look)
+        elif address.standing is Standing.PAGE:
+            self._ledger.set_status(self._page(key), PageStatus.UNVERIFIED, error=look.reason)
+
+    def _unlist(self, key: str, standing: Standing) -> None:
+        address = self._site.frontier.addresses[key]
+        address.standing, address.new = standing, False
+        if page := self._site.pages.get(key):
+            self._ledger.set_status(page, None)
+
+    def _fail(self, page: Page, look: Look) -> None:
+        address = self._site.frontier.addresses[page.key]
+        address.standing = Standing.PAGE
+        if page.memory.failures >= self._settings.alert_after:
+            # One that always fails must not stay at the head of the queue.
+            address.turn = self._ledger.run
+        if self._site.baseline and page.presence is Presence.UNREAD:
+            page.memory.failed_at_baseline = True
+        self._ledger.set_status(page, PageStatus.FAILED, error=look.reason)
+
+    def _vanish(self, page: Page, look: Look) -> None:
+        to = look.url if look.outcome is Outcome.REDIRECTED else None
+        self._ledger.changes.append(entries.vanished(page, to))
+        self._ledger.set_status(page, PageStatus.MOVED if to else PageStatus.REMOVED)
+        address = self._site.frontier.addresses[page.key]
+        address.standing, address.turn = Standing.GONE, self._ledger.run
+        landing = self._site.looks.get(page_key(to)) if to else None
+        if to and landing and landing.capture and not self._site.reference(page_key(to)):
+            heir = self._page(page_key(to))
+            heir.presence, heir.reference = Presence.LIVE, page.reference
+            heir.memory.marks, heir.memory.read_run = page.memory.marks, page.memory.read_run
+        page.presence = Presence.MOVED if to else Presence.GONE
+        page.candidate, page.near_duplicate_of, page.memory.marks = None, None, []
+        self._content_moved = True
+
+    def _take_read(self, key: str, look: Look) -> None:
+        capture, outline = look.read
+        page, reference = self._page(key), self._site.reference(key)
+        if reference is None:
+            self._newcomers[key] = capture
+        elif not reference.made_like(capture):
+            self._ledger.rebaselined += 1
+            self._start_history(page, capture, outline, PageStatus.BASELINE)
+        else:
+            second = self._site.second_looks.get(key)
+            self._comparisons.append(
+                comparisons.compare_page(
+                    self._reader, page, reference, capture, second.capture if second else None
+                )
+            )
+
+    def _judge_newcomer(self, page: Page, quietly: bool) -> None:
+        capture, outline = self._site.looks[page.key].read
+        address = self._site.frontier.addresses[page.key]
+        if quietly or self._site.baseline or page.memory.failed_at_baseline:
+            if quietly:
+                self._ledger.hold(page, [HeldBack(comparisons.PUSHED, "", "a new last page")])
+            self._start_history(page, capture, outline, PageStatus.BASELINE)
+            return
+        is_news = address.new or address.standing in (Standing.GONE, Standing.DEAD)
+        document = self._reader.document(capture)
+        self._ledger.changes.append(entries.added(capture, document, self._template, not is_news))
+        self._start_history(page, capture, outline, PageStatus.ADDED)
+
+    @cached_property
+    def _template(self) -> set[str]:
+        """What the start page already showed is not how a new page opens."""
+        blocks = self._reader.document(self._home_before).blocks if self._home_before else []
+        return {block.text for block in blocks}
+
+    def _start_history(
+        self, page: Page, capture: Capture, outline: Outline, status: PageStatus
+    ) -> None:
+        page.memory.marks, page.memory.failed_at_baseline, page.memory.checks = [], False, 0
+        self._describe(page, None)
+        self._ledger.accept(page, capture)
+        self._ledger.versions.append(NewVersion(page, capture, outline.title))
+        self._ledger.set_status(page, status)
+
+    def _describe(self, page: Page, previous: Outline | None) -> None:
+        """Bring the page's row and its address up to date with what was read."""
+        look = self._site.looks[page.key]
+        capture, outline = look.read
+        page.presence, page.url = Presence.LIVE, capture.url
+        page.title, page.h1, page.meta_description = outline.title, outline.h1, outline.description
+        page.previous_title = previous.title if previous else None
+        page.previous_h1 = previous.h1 if previous else None
+        page.previous_meta_description = previous.description if previous else None
+        if not look.not_modified:
+            page.memory.full_run = self._ledger.run
+        if page.memory.content_hash != outline.content_hash:
+            page.memory.content_hash = outline.content_hash
+            page.sketch = sketch(self._reader.document(capture))
+            self._content_moved = True
+        address = self._site.frontier.addresses[page.key]
+        address.standing, address.url = Standing.PAGE, capture.url
+        address.new, address.turn = False, self._ledger.run
+
+    def _judge_comparisons(self) -> None:
+        confirmed = []
+        for comparison in self._comparisons:
+            comparisons.hold_small(self._reader, comparison, self._settings.min_change_ratio)
+            memory = comparison.page.memory
+            memory.checks = memory.checks + 1 if comparison.edits else 0
+            if memory.checks >= self._settings.stability_checks:
+                memory.checks = 0
+                confirmed.append(comparison)
+        confirmed.sort(key=lambda each: (len(each.page.key), each.page.key))
+        oldest = min((each.page.memory.read_run for each in confirmed), default=self._ledger.run)
+        told = sitewide.told_since(self._store, self._watch_id, oldest)
+        grouping = comparisons.group_sitewide(self._reader, confirmed, told)
+        self._ledger.sitewide = grouping.signatures
+        categories: dict[Comparison, Category | None] = {}
+        for shared in grouping.shared:
+            change = entries.sitewide(shared)
+            self._ledger.changes.append(change)
+            for comparison in shared.pages:
+                categories[comparison] = _joined(categories.get(comparison), change.category)
+        for comparison in self._comparisons:
+            self._conclude(comparison, categories.get(comparison))
+
+    def _conclude(self, comparison: Comparison, category: Category | None) -> None:
+        page, capture = comparison.page, comparison.after
+        _, outline = self._site.looks[page.key].read
+        if page.memory.checks:
+            status = PageStatus.PENDING
+        elif comparison.edits or category:
+            status = PageStatus.CHANGED
+            if comparison.edits:
+                change = entries.changed(comparison, outline.title or outline.h1)
+                self._ledger.changes.append(change)
+                category = _joined(category, change.category)
+        else:
+            status = PageStatus.SUPPRESSED if comparison.held else PageStatus.UNCHANGED
+        if self._is_new_version(comparison):
+            self._ledger.versions.append(NewVersion(page, capture, outline.title))
+        differs = comparison.content_differs
+        self._describe(page, self._reader.outline(comparison.before) if differs else outline)
+        if status is PageStatus.PENDING or comparison.keeps_reference:
+            page.candidate = capture if differs else None
+            page.memory.marks = comparison.marks_if_kept
+        else:
+            self._ledger.accept(page, capture)
+            page.memory.marks = comparison.marks
+        self._ledger.hold(page, comparison.held)
+        self._ledger.set_status(page, status, category=category)
+
+    def _is_new_version(self, comparison: Comparison) -> bool:
+        page = comparison.page
+        if page.candidate is None:
+            return comparison.content_differs or page.id is None
+        # The candidate was kept as a version when it was first seen.
+        latest = versions.latest(self._store, page)
+        return latest is None or bool(self._reader.compare(latest, comparison.after).edits)
+
+    def _judge_unseen(self) -> None:
+        frontier = self._site.frontier
+        for key, page in self._site.pages.items():
+            if page in self._ledger.pages:
+                continue
+            address = frontier.addresses.get(key)
+            if address is None or not frontier.covers(address):
+                if page.status is not None:
+                    self._ledger.set_status(page, None)
+            elif address.standing is Standing.PAGE:
+                self._ledger.set_status(
+                    page, PageStatus.UNVERIFIED, error="not reached in this run"
+                )
+
+    def _find_near_duplicates(self) -> None:
+        if not self._content_moved:
+            return
+        live = {
+            key: page
+            for key, page in self._site.pages.items()
+            if page.presence is Presence.LIVE and page.status is not None
+        }
+        originals = near_duplicates({key: page.sketch or b"" for key, page in live.items()})
+        for key, page in live.items():
+            page.near_duplicate_of = live[originals[key]].url if key in originals else None
+
+
+def _joined(first: Category | None, second: Category | None) -> Category | None:
+    return Category.BOTH if first and second and first is not second else first or second

@@ -1,0 +1,48 @@
+"""What a run concludes, worked out before the closing transaction opens."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from watcher.model import Category, Change, HeldBack, PageStatus
+from watcher.store.captures import Capture
+from watcher.store.pages import Page
+from watcher.store.versions import NewVersion
+
+
+@dataclass
+class Ledger:
+    run: int
+    pages: dict[Page, None] = field(default_factory=dict)
+    """The pages to write, in order."""
+    changes: list[Change] = field(default_factory=list)
+    versions: list[NewVersion] = field(default_factory=list)
+    held: dict[HeldBack, list[Page]] = field(default_factory=lambda: defaultdict(list))
+    replaced: list[tuple[Capture, int]] = field(default_factory=list)
+    sitewide: set[str] = field(default_factory=set)
+    rebaselined: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+    def set_status(
+        self,
+        page: Page,
+        status: PageStatus | None,
+        *,
+        error: str | None = None,
+        category: Category | None = None,
+    ) -> None:
+        page.status, page.status_run = status, self.run
+        page.error, page.category = error, category
+        self.pages[page] = None
+
+    def accept(self, page: Page, capture: Capture) -> None:
+        """Make the capture the page's reference."""
+        if page.reference is not None and page.reference is not capture:
+            self.replaced.append((page.reference, page.memory.read_run))
+        page.reference, page.candidate = capture, None
+        page.memory.read_run = self.run
+
+    def hold(self, page: Page, held: list[HeldBack]) -> None:
+        for each in dict.fromkeys(held):
+            self.held[each].append(page)

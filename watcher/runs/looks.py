@@ -1,0 +1,65 @@
+"""What a run asks for, and what comes of asking."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import msgspec
+
+from watcher.diff.outline import Outline
+from watcher.store.captures import Capture
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:16]
+
+
+@dataclass(frozen=True, eq=False)
+class Fetch:
+    key: str
+    url: str
+    request: str
+    """The digest that its capture records; see `Capture.request`."""
+    known: Capture | None = None
+    """The capture to reuse if the same comes back."""
+    conditional: bool = False
+    """Send the validators of `known`."""
+    repeat: bool = False
+    """Another look at a page that this run has read."""
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+class Outcome(StrEnum):
+    READ = "read"
+    GONE = "gone"
+    REDIRECTED = "redirected"
+    FAILED = "failed"
+    BARRED = "barred"
+    NOT_REACHED = "not_reached"
+    DOWNLOAD = "download"
+
+
+@dataclass(slots=True)
+class Look:
+    outcome: Outcome
+    url: str
+    """Where the fetch ended, or where a redirect that was not followed leads."""
+    error: str | None = None
+    capture: Capture | None = None
+    outline: Outline | None = None
+    not_modified: bool = False
+
+    @property
+    def reason(self) -> str:
+        """Why the page was not read."""
+        if self.outcome is Outcome.REDIRECTED:
+            return f"redirects to {self.url}"
+        return self.error or "not reached in this run"
+
+    @property
+    def read(self) -> tuple[Capture, Outline]:
+        """What a look whose outcome is READ has."""
+        assert self.capture and self.outline
+        return self.capture, self.outline

@@ -1,0 +1,118 @@
+"""Turns captures into documents under today's rules, parsing each body once."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from dataclasses import replace
+from datetime import datetime
+
+from watcher.content.document import Block, Document, Source
+from watcher.diff.blocks import compare_documents
+from watcher.diff.edits import Difference
+from watcher.diff.outline import Outline, outline_of
+from watcher.noise.masks import masked_key
+from watcher.noise.reading import read_document
+from watcher.noise.rules import Rules
+from watcher.runs.looks import digest
+from watcher.store import captures, readings
+from watcher.store.captures import Capture, NewCapture
+from watcher.store.database import Store
+
+BATCH_CAPTURES = 40
+BATCH_BYTES = 8_000_000
+DOCUMENTS_AT_HAND = 4
+
+
+class Reader:
+    def __init__(self, store: Store, watch_id: str, rules: Rules, *, writes: bool = True) -> None:
+        self.rules = rules
+        self._store = store
+        self._watch_id = watch_id
+        self._writes = writes
+        self._new_captures: list[NewCapture] = []
+        self._new_readings: dict[str, tuple[Outline, Document]] = {}
+        self._at_hand: OrderedDict[str, Document] = OrderedDict()
+        self._differences: dict[tuple[Capture, Capture], Difference] = {}
+
+    def key(self, capture: Capture) -> str:
+        return digest(capture.body_hash, capture.url, capture.content_type, self.rules.reading_key)
+
+    def cached_outline(self, capture: Capture) -> Outline | None:
+        key = self.key(capture)
+        if key in self._new_readings:
+            return self._new_readings[key][0]
+        return readings.outline(self._store, self._watch_id, key)
+
+    def parse(self, capture: Capture, body: bytes | None = None) -> Document:
+        """Raises UnreadableError."""
+        if body is None:
+            body = self.body(capture)
+        return read_document(Source(body, capture.url, capture.content_type), self.rules)
+
+    def body(self, capture: Capture) -> bytes:
+        for new in self._new_captures:
+            if new.capture.body_hash == capture.body_hash:
+                return new.body
+        return captures.body(self._store, capture.body_hash)
+
+    def outline(self, capture: Capture) -> Outline:
+        return self.cached_outline(capture) or outline_of(self.document(capture))
+
+    def document(self, capture: Capture) -> Document:
+        key = self.key(capture)
+        if key in self._new_readings:
+            return self._new_readings[key][1]
+        document = self._at_hand.get(key) or readings.document(self._store, self._watch_id, key)
+        if document is None:
+            document = self.parse(capture)
+            if self._writes:
+                self.keep_reading(capture, outline_of(document), document)
+        self._at_hand[key] = document
+        if len(self._at_hand) > DOCUMENTS_AT_HAND:
+            self._at_hand.popitem(last=False)
+        return document
+
+    def compare(self, before: Capture, after: Capture) -> Difference:
+        if before.body_hash == after.body_hash and before.content_type == after.content_type:
+            return Difference()
+        if (before, after) not in self._differences:
+            difference = self._compare(before, after)
+            if difference.edits and before.url != after.url:
+                # Relative links lead elsewhere from a new address, though nobody edited them.
+                rebased = self._compare(replace(before, url=after.url), after)
+                difference = min(difference, rebased, key=lambda each: len(each.edits))
+            self._differences[before, after] = difference
+        return self._differences[before, after]
+
+    def _compare(self, before: Capture, after: Capture) -> Difference:
+        times = datetime.fromisoformat(before.fetched_at), datetime.fromisoformat(after.fetched_at)
+        return compare_documents(self.document(before), self.document(after), self.rules, times)
+
+    def block_key(self, block: Block) -> str:
+        return masked_key(block, self.rules)
+
+    def keep_capture(self, new: NewCapture) -> None:
+        self._new_captures.append(new)
+        if (
+            len(self._new_captures) >= BATCH_CAPTURES
+            or sum(len(each.body) for each in self._new_captures) >= BATCH_BYTES
+        ):
+            self.flush()
+
+    def keep_reading(self, capture: Capture, outline: Outline, document: Document) -> None:
+        self._new_readings[self.key(capture)] = outline, document
+        if len(self._new_readings) > BATCH_CAPTURES:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._new_captures and not self._new_readings:
+            return
+        with self._store.transaction():
+            captures.add(self._store, self._watch_id, self._new_captures)
+            readings.add(
+                self._store,
+                self._watch_id,
+                ((key, *reading) for key, reading in self._new_readings.items()),
+            )
+        self._new_captures.clear()
+        self._new_readings.clear()

@@ -1,0 +1,225 @@
+"""The crawl of a site within one run: what to fetch next, and what each reply means for that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+
+import msgspec
+
+from watcher.config.schema import Settings
+from watcher.discovery.address import UNLINKED, Address, Standing
+from watcher.discovery.frontier import Frontier
+from watcher.discovery.scope import Scope, is_download, scope_after_redirect
+from watcher.noise.walls import is_wall_address, wall
+from watcher.runs.looks import Fetch, Look, Outcome, digest
+from watcher.runs.reader import Reader
+from watcher.store.captures import Capture
+from watcher.store.pages import Page, Presence
+from watcher.store.watches import WatchMemory
+from watcher.urls import page_key
+
+RUNS_BETWEEN_FULL_FETCHES = 10
+_WORTH_ANOTHER_SPELLING = ("HTTP 403", "HTTP 404", "HTTP 410")
+
+
+class SiteCrawl:
+    def __init__(
+        self,
+        url: str,
+        settings: Settings,
+        memory: WatchMemory,
+        *,
+        run: int,
+        reader: Reader,
+        addresses: dict[str, Address],
+        pages: dict[str, Page],
+    ) -> None:
+        self.url = url
+        self.pages = pages
+        self.looks: dict[str, Look] = {}
+        """By key, in the order in which the pages were handed out."""
+        self.second_looks: dict[str, Look] = {}
+        self.request = digest("GET", settings.headers, None, settings.proxy)
+        self.reach = digest(
+            *(settings.allowed_hosts, settings.url_include_patterns),
+            *(settings.url_exclude_patterns, settings.crawl_mode, settings.max_depth),
+            settings.obey_robots,
+        )
+        self.home = memory.home if memory.start_url == url else None
+        self.baseline = memory.start_url != url or memory.request != self.request
+        self.scope = Scope(scope_after_redirect(url, self.home or url), settings)
+        self.frontier = Frontier(
+            addresses,
+            run=run,
+            max_pages=settings.max_pages,
+            max_depth=None if settings.crawl_mode == "sitemap" else settings.max_depth,
+            wanted=self.wants,
+        )
+        self._named = Scope(url, settings)
+        self._settings = settings
+        self._run = run
+        self._reader = reader
+        self._wave: list[Address] = []
+        self._arrived: dict[str, Look] = {}
+        self._started = False
+        self._respelt: set[str] = set()
+        if memory.start_url != url:
+            for address in addresses.values():
+                address.depth = UNLINKED
+
+    def wants(self, url: str) -> bool:
+        return self.scope.contains(url) and not is_download(url)
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """Only hosts that the user named get the headers, not one that a redirect led to."""
+        headers = self._settings.headers
+        return headers if headers and self._named.on_site(url) else {}
+
+    def may_follow(self, fetch: Fetch, url: str) -> bool:
+        """Whether a redirect is followed. One that leaves the folder is, to see what is there."""
+        if self.home is None and not self._started:
+            return True
+        return self.scope.on_site(url) and (
+            page_key(url) == fetch.key or not self.scope.excluded(url)
+        )
+
+    def first_wave(self) -> list[Fetch]:
+        return self._hand_out([self.frontier.start(self.home or self.url)])
+
+    def next_wave(self) -> list[Fetch]:
+        return self._hand_out(self.frontier.next_wave() or self._other_spellings())
+
+    def _hand_out(self, wave: list[Address]) -> list[Fetch]:
+        self._wave = wave
+        return [self._fetch(address) for address in wave]
+
+    def _other_spellings(self) -> list[Address]:
+        """`/page` may be missing while `/page/`, which is also linked, is there."""
+        wave = []
+        for key, look in self.looks.items():
+            if look.error in _WORTH_ANOTHER_SPELLING and key not in self._respelt:
+                self._respelt.add(key)
+                if url := self.frontier.other_spelling(key):
+                    address = self.frontier.addresses[key]
+                    address.url = url
+                    wave.append(address)
+        return wave
+
+    def _fetch(self, address: Address) -> Fetch:
+        page = self.pages.get(address.key)
+        known = (page.candidate or page.reference) if page else None
+        if known and (known.request != self.request or known.url != address.url):
+            known = None
+        return Fetch(
+            address.key,
+            address.url,
+            self.request,
+            known=known,
+            conditional=bool(page and known and not self._full_fetch_is_due(page)),
+            headers=self.headers_for(address.url),
+        )
+
+    def _full_fetch_is_due(self, page: Page) -> bool:
+        """Some servers answer 304 to anything. A tenth of the pages are checked in each run."""
+        its_turn = ((page.id or 0) + self._run) % RUNS_BETWEEN_FULL_FETCHES == 0
+        return its_turn or self._run - page.memory.full_run >= RUNS_BETWEEN_FULL_FETCHES
+
+    def again(self, key: str) -> Fetch:
+        fetch = self._fetch(self.frontier.addresses[key])
+        known = self.looks[key].capture or fetch.known
+        return replace(fetch, known=known, conditional=False, repeat=True)
+
+    def screen(self, fetch: Fetch, look: Look) -> Look:
+        """The look, or a failure when a wall stands where the page should be."""
+        redirected = page_key(look.url) != fetch.key
+        reason = None
+        if look.outcome is Outcome.REDIRECTED and is_wall_address(look.url):
+            reason = "redirects to a login page or robot check"
+        elif look.outcome is Outcome.READ:
+            capture, _ = look.read
+            reference = self.reference(fetch.key)
+            if reference is None or reference.body_hash != capture.body_hash:
+                earlier = partial(self._reader.document, reference) if reference else None
+                reason = wall(self._reader.document(capture), earlier, redirected=redirected)
+        return Look(Outcome.FAILED, fetch.url, reason) if reason else look
+
+    def reference(self, key: str) -> Capture | None:
+        """What the page is compared against, if it is known to be there."""
+        page = self.pages.get(key)
+        return page.reference if page and page.presence is Presence.LIVE else None
+
+    def record(self, fetch: Fetch, look: Look) -> None:
+        if not fetch.repeat:
+            self._arrived[fetch.key] = look
+        elif look.outcome is Outcome.READ and page_key(look.url) == fetch.key:
+            _drop_links(look)
+            if self.looks[fetch.key].outcome is Outcome.READ:
+                self.second_looks[fetch.key] = look
+            else:
+                self.looks[fetch.key] = look
+
+    def expected(self) -> int:
+        return len(self._wave) - len(self._arrived) + self.frontier.expected()
+
+    def settle(self) -> None:
+        """Take in the replies to the last wave, in the order in which it was handed out."""
+        if not self._started:
+            self._begin(self._arrived.get(self._wave[0].key))
+        for address in self._wave:
+            look = self._arrived.pop(address.key, None) or Look(Outcome.NOT_REACHED, address.url)
+            if not self._settle(address, look) and address.key not in self._respelt:
+                self.frontier.refund(address)
+        self._wave = []
+
+    def _begin(self, start: Look | None) -> None:
+        self._started = True
+        if self.home is None and start and start.outcome is Outcome.READ:
+            self.home = start.url
+            self.scope = Scope(scope_after_redirect(self.url, self.home), self._settings)
+        self.frontier.add_known()
+
+    def _settle(self, address: Address, look: Look) -> bool:
+        """Returns whether the fetch was of a page, and so counts against the cap."""
+        was_page = address.standing is Standing.PAGE
+        if look.outcome is Outcome.READ and page_key(look.url) != address.key:
+            self.looks[address.key] = Look(Outcome.REDIRECTED, look.url)
+            if not self._is_unvisited_page(look.url, was_page):
+                return was_page
+            address = self.frontier.landed(look.url, address)
+        self.looks[address.key] = look
+        if look.outcome is Outcome.READ:
+            self._follow_links(address, look)
+        return was_page or look.outcome in (Outcome.READ, Outcome.FAILED, Outcome.NOT_REACHED)
+
+    def _is_unvisited_page(self, url: str, from_page: bool) -> bool:
+        key = page_key(url)
+        met = self.frontier.addresses.get(key)
+        if self.frontier.was_taken(key) or not (url == self.home or self.scope.contains(url)):
+            return False
+        return from_page or met is None or met.standing is not Standing.IGNORED
+
+    def _follow_links(self, address: Address, look: Look) -> None:
+        _, outline = look.read
+        links = () if self._settings.crawl_mode == "sitemap" else outline.links
+        if outline.canonical and links and address.standing is Standing.UNFETCHED:
+            links = (*links, outline.canonical)
+        self.frontier.add_links(address, links, self._newness(address))
+        _drop_links(look)
+
+    def _newness(self, parent: Address) -> Callable[[str], bool]:
+        reference = self.reference(parent.key)
+        if self.baseline or reference is None:
+            return lambda _: parent.new and not self.baseline
+
+        @cache
+        def linked_before() -> frozenset[str]:
+            return frozenset(map(page_key, self._reader.outline(reference).links))
+
+        return lambda key: key not in linked_before()
+
+
+def _drop_links(look: Look) -> None:
+    """The links of every page of a large site would not fit in memory."""
+    look.outline = msgspec.structs.replace(look.read[1], links=())

@@ -1,0 +1,32 @@
+"""All that a run has gathered, for the steps that close it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from watcher.config.schema import Settings
+from watcher.model import StoppedBy
+from watcher.runs.reader import Reader
+from watcher.runs.site import SiteCrawl
+from watcher.runs.sitemaps import SitemapWalk
+from watcher.store.database import Store
+from watcher.store.watches import StoredWatch
+
+
+@dataclass
+class RunState:
+    store: Store
+    watch: StoredWatch
+    settings: Settings
+    """The watch's settings, with this run's overrides."""
+    number: int
+    reader: Reader
+    site: SiteCrawl | None = None
+    sitemaps: SitemapWalk | None = None
+    stopped_by: StoppedBy | None = None
+    error: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def cut_short(self) -> bool:
+        return self.stopped_by is not None and self.stopped_by.cut_short

@@ -1,0 +1,94 @@
+"""A run's counts and warnings."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from watcher.model import Category, PageStatus, StoppedBy, Summary
+from watcher.runs.ledger import Ledger
+from watcher.runs.looks import Outcome
+from watcher.runs.site import SiteCrawl
+from watcher.runs.state import RunState
+
+_READ = (
+    *(PageStatus.BASELINE, PageStatus.ADDED, PageStatus.CHANGED),
+    *(PageStatus.UNCHANGED, PageStatus.SUPPRESSED, PageStatus.PENDING),
+)
+
+
+def blank_summary(state: RunState) -> Summary:
+    """Of a run that was cut short, in which no page got a verdict."""
+    looks = state.site.looks.values() if state.site else ()
+    outcomes = Counter(look.outcome for look in looks)
+    return Summary(
+        watch=state.watch.id,
+        run=state.number,
+        stopped_by=state.stopped_by,
+        pages_ok=outcomes[Outcome.READ],
+        pages_failed=outcomes[Outcome.FAILED],
+        error=state.error,
+        warnings=list(state.warnings),
+    )
+
+
+def summarize(state: RunState, ledger: Ledger) -> Summary:
+    statuses = Counter(page.status for page in ledger.pages)
+    categories = Counter(page.category for page in ledger.pages)
+    read = [page for page in ledger.pages if page.status in _READ]
+    summary = Summary(
+        watch=state.watch.id,
+        run=state.number,
+        stopped_by=state.stopped_by,
+        pages_ok=len(read),
+        pages_failed=statuses[PageStatus.FAILED],
+        added=statuses[PageStatus.ADDED],
+        removed=statuses[PageStatus.REMOVED],
+        moved=statuses[PageStatus.MOVED],
+        changed=statuses[PageStatus.CHANGED],
+        unchanged=statuses[PageStatus.UNCHANGED],
+        suppressed=statuses[PageStatus.SUPPRESSED],
+        pending=statuses[PageStatus.PENDING],
+        unverified=statuses[PageStatus.UNVERIFIED],
+        structural=categories[Category.STRUCTURAL] + categories[Category.BOTH],
+        body=categories[Category.BODY] + categories[Category.BOTH],
+        near_duplicates=sum(page.near_duplicate_of is not None for page in read),
+        error=state.error,
+        warnings=[*state.warnings, *ledger.warnings],
+    )
+    if ledger.rebaselined:
+        summary.warnings.append(
+            f"{_pages(ledger.rebaselined)} took a new baseline, having been fetched in another way "
+            "than before (headers, proxy or render); edits since the last run are not reported."
+        )
+    if state.site and read:
+        _add_site(summary, state, state.site)
+    return summary
+
+
+def _add_site(summary: Summary, state: RunState, site: SiteCrawl) -> None:
+    outcomes = Counter(look.outcome for look in site.looks.values())
+    summary.baseline = site.baseline
+    summary.not_modified += sum(look.not_modified for look in site.looks.values())
+    summary.beyond_cap = site.frontier.left_out() + outcomes[Outcome.NOT_REACHED]
+    if summary.beyond_cap:
+        summary.stopped_by = summary.stopped_by or StoppedBy.MAX_PAGES
+        limit = summary.stopped_by.value
+        summary.warnings.append(
+            f"{_pages(summary.beyond_cap)} lay beyond {limit} "
+            f"({getattr(state.settings, limit):g}); raise it to read the whole site in each run."
+        )
+    if endless := site.frontier.endless:
+        summary.warnings.append(
+            f"Links that seem to go on for ever, such as {endless[0]}, were not followed; "
+            "url_exclude_patterns can leave them out altogether."
+        )
+    summary.warnings += [
+        f"The pattern {pattern!r} ran out of time on some addresses, which were left out."
+        for pattern in sorted(site.scope.slow_patterns)
+    ]
+    if state.settings.crawl_mode == "sitemap" and state.sitemaps and not state.sitemaps.found_any():
+        summary.warnings.append("No sitemap was found; set crawl_mode to auto to follow links.")
+
+
+def _pages(count: int) -> str:
+    return "1 page" if count == 1 else f"{count:,} pages"

@@ -1,0 +1,145 @@
+"""Making, finding and editing watches. Settings are checked here, before they are stored."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from watcher.config.files import load_config
+from watcher.config.parse import derive_id, parse_settings
+from watcher.config.schema import Settings
+from watcher.errors import UsageError
+from watcher.noise.rules import Rules
+from watcher.runs import clock
+from watcher.store import watches
+from watcher.store.database import Store
+from watcher.store.watches import StoredWatch
+from watcher.urls import page_key
+
+Options = Mapping[str, object]
+
+
+def checked(options: Options, base: Settings | None = None) -> Settings:
+    """The options laid over `base`, as settings that a run can use."""
+    settings = parse_settings(options, base)
+    if settings.url is None:
+        raise UsageError("A watch needs something to watch; give it a url.")
+    if "@" in settings.url.split("/")[2]:
+        raise UsageError(
+            "A password in the url would show in every feed; send an Authorization header instead."
+        )
+    Rules.from_settings(settings)
+    # A later run may start in another folder.
+    return replace(
+        settings, feed_dir=_absolute(settings.feed_dir), ca_bundle=_absolute(settings.ca_bundle)
+    )
+
+
+def _absolute(path: str | None) -> str | None:
+    return str(Path(path).expanduser().absolute()) if path else None
+
+
+def create(store: Store, settings: Settings) -> StoredWatch:
+    """Add a watch. With no id of its own, an identical watch that is already there is returned."""
+    with store.transaction():
+        if settings.id is not None:
+            if watches.find(store, settings.id):
+                raise UsageError(
+                    f"There is already a watch {settings.id!r}; "
+                    "choose another id, or change it with `watcher edit`."
+                )
+            watch_id = settings.id
+        else:
+            watch_id = _free_id(store, settings)
+        if not watches.find(store, watch_id):
+            watches.add(store, watch_id, replace(settings, id=watch_id), clock.stamp())
+        return watches.get(store, watch_id)
+
+
+def _free_id(store: Store, settings: Settings) -> str:
+    stem = derive_id(settings.url or "watch")
+    for number in count(1):
+        watch_id = stem if number == 1 else f"{stem[:58]}-{number}"
+        taken = watches.find(store, watch_id)
+        if taken is None or taken.settings == replace(settings, id=watch_id):
+            break
+    return watch_id
+
+
+def edit(store: Store, watch_id: str, options: Options) -> StoredWatch:
+    with store.transaction():
+        settings = checked(options, watches.get(store, watch_id).settings)
+        if settings.id != watch_id:
+            raise UsageError(
+                f"A watch keeps its id for good; leave it as {watch_id!r}, or create another watch."
+            )
+        watches.save_settings(store, watch_id, settings)
+        return watches.get(store, watch_id)
+
+
+def resolve(
+    store: Store,
+    *,
+    watch_id: str | None = None,
+    url: str | None = None,
+    config: str | None = None,
+    options: Options,
+) -> StoredWatch:
+    """The watch that a run names. A URL or a config makes it on first use, with the options."""
+    named = {name: value for name, value in (("id", watch_id), ("url", url)) if value}
+    if config:
+        return _from_config(store, config, named)
+    if url:
+        return _from_url(store, checked({**options, **named}))
+    if watch_id:
+        return watches.get(store, watch_id)
+    raise UsageError("Say what to watch: give an id, a url or a config.")
+
+
+def read_config(config: str, overrides: Options) -> Settings:
+    """A file or inline JSON. A file without an id takes it from the file's name."""
+    settings = checked(overrides, parse_settings(load_config(config)))
+    if settings.id is None and not config.lstrip().startswith("{"):
+        return replace(settings, id=derive_id(Path(config).stem))
+    return settings
+
+
+def _from_config(store: Store, config: str, named: Options) -> StoredWatch:
+    settings = read_config(config, named)
+    with store.transaction():
+        existing = _same_watch(store, settings)
+        if existing is None:
+            return create(store, settings)
+        watches.save_settings(store, existing.id, replace(settings, id=existing.id))
+        return watches.get(store, existing.id)
+
+
+def _from_url(store: Store, settings: Settings) -> StoredWatch:
+    with store.transaction():
+        existing = _same_watch(store, settings)
+        if existing is None:
+            return create(store, settings)
+    if _subject(existing.settings) != _subject(settings):
+        raise UsageError(
+            f"The watch {existing.id!r} watches something else; "
+            "choose another id, or change it with `watcher edit`."
+        )
+    return existing
+
+
+def _same_watch(store: Store, settings: Settings) -> StoredWatch | None:
+    if settings.id is not None:
+        return watches.find(store, settings.id)
+    subject = _subject(settings)
+    return next((w for w in watches.every(store) if _subject(w.settings) == subject), None)
+
+
+def _subject(settings: Settings) -> object:
+    return settings.url and page_key(settings.url)
+
+
+def feed_folder(store: Store, watch_id: str, settings: Settings) -> Path:
+    return Path(settings.feed_dir) if settings.feed_dir else store.path.parent / "feeds" / watch_id

@@ -1,0 +1,75 @@
+"""Scrapy's settings. A watch's own settings are applied by the spider."""
+
+import os
+
+from watcher.version import VERSION
+
+# Scrapy's cookie middleware would otherwise download the public suffix list.
+os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+
+BOT_NAME = "watcher"
+SPIDER_MODULES = ["watcher.spiders.watch"]
+COMMANDS_MODULE = "watcher.commands"
+
+USER_AGENT = f"watcher/{VERSION} (website change monitor)"
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+DOWNLOAD_MAXSIZE = 64 * 1024 * 1024
+DOWNLOAD_WARNSIZE = 0
+REDIRECT_MAX_TIMES = 10
+METAREFRESH_MAXDELAY = 6
+TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"
+
+DOWNLOAD_HANDLERS = {
+    "http": "watcher.middlewares.handler.PoliteHandler",
+    "https": "watcher.middlewares.handler.PoliteHandler",
+    "data": None,
+    "file": None,
+    "ftp": None,
+    "s3": None,
+}
+# Emptied rather than switched off one by one, so that what is unused is not even imported.
+DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
+DOWNLOADER_MIDDLEWARES = {
+    "watcher.middlewares.robots.RobotsMiddleware": 100,
+    "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
+    "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
+    "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
+    "watcher.middlewares.retry.BackoffMiddleware": 550,
+    "watcher.middlewares.redirects.ScopedMetaRefreshMiddleware": 580,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
+    "watcher.middlewares.redirects.ScopedRedirectMiddleware": 600,
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": 700,
+    "watcher.middlewares.headers.WatchHeadersMiddleware": 720,
+    "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+    "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
+}
+SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
+ITEM_PIPELINES = {
+    "watcher.pipelines.canonicalize.CanonicalizePipeline": 100,
+    "watcher.pipelines.extract.ExtractPipeline": 200,
+    "watcher.pipelines.sections.SectionsPipeline": 300,
+    "watcher.pipelines.store.StorePipeline": 400,
+}
+EXTENSIONS_BASE = {
+    "scrapy.extensions.corestats.CoreStats": 0,
+    "scrapy.extensions.feedexport.FeedExporter": 0,
+    "scrapy.extensions.logstats.LogStats": 0,
+}
+EXTENSIONS = {"watcher.extensions.compare.CompareOnClose": 500}
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+# The spider keeps the frontier, and hands Scrapy a few requests at a time.
+SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
+SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
+DUPEFILTER_CLASS = "scrapy.dupefilters.BaseDupeFilter"
+# A request may wait in a middleware for robots.txt, which must not wait for a place in turn.
+CONCURRENT_REQUESTS = 0
+CONCURRENT_ITEMS = 1
+
+LOG_LEVEL = "ERROR"
+DEFAULT_DROPITEM_LOG_LEVEL = "DEBUG"
+WARN_ON_GENERATOR_RETURN_VALUE = False
+FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORTERS = {"csv": "watcher.items.SafeCsvItemExporter"}

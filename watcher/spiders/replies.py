@@ -1,0 +1,97 @@
+"""From Scrapy's responses and failures to items."""
+
+from __future__ import annotations
+
+import hashlib
+from datetime import timedelta
+from email.utils import parsedate_to_datetime
+
+from scrapy.http import Response
+
+from watcher.items import PageItem
+from watcher.middlewares.context import Refused
+from watcher.middlewares.failures import reason_for
+from watcher.runs import clock
+from watcher.runs.looks import Fetch, Look, Outcome
+from watcher.store.captures import Capture, NewCapture
+
+_NOT_STORED = frozenset(("set-cookie", "set-cookie2"))
+
+
+def validators(fetch: Fetch) -> dict[str, bytes]:
+    if not (fetch.conditional and fetch.known):
+        return {}
+    values = {"If-None-Match": fetch.known.etag, "If-Modified-Since": fetch.known.last_modified}
+    return {name: value.encode("latin-1") for name, value in values.items() if value}
+
+
+def item_from_failure(fetch: Fetch, error: BaseException) -> PageItem:
+    if isinstance(error, Refused):
+        return PageItem(fetch, Look(error.outcome, error.url or fetch.url, error.reason))
+    return PageItem(fetch, Look(Outcome.FAILED, fetch.url, reason_for(error)))
+
+
+def item_from_response(fetch: Fetch, response: Response, run: int) -> PageItem:
+    status = response.status
+    if status == 304 and validators(fetch) and not response.meta.get("redirect_times"):
+        look = Look(Outcome.READ, fetch.url, capture=fetch.known, not_modified=True)
+    elif status in (404, 410):
+        look = Look(Outcome.GONE, fetch.url, f"HTTP {status}")
+    elif not 200 <= status < 300 or status == 206:
+        look = Look(Outcome.FAILED, fetch.url, f"HTTP {status}")
+    elif "download_stopped" in response.flags:
+        look = Look(Outcome.DOWNLOAD, fetch.url, "is an image, video or archive")
+    else:
+        return _item_with_body(fetch, response, run)
+    return PageItem(fetch, look, status)
+
+
+def _item_with_body(fetch: Fetch, response: Response, run: int) -> PageItem:
+    capture = Capture(
+        id=0,
+        run=run,
+        url=response.url,
+        fetched_at=clock.stamp(),
+        body_hash=hashlib.sha256(response.body).hexdigest(),
+        content_type=_header(response, "Content-Type") or "",
+        etag=_header(response, "ETag"),
+        last_modified=_trusted_last_modified(response),
+        request=fetch.request,
+        rendered=False,
+    )
+    if fetch.known and _essentials(fetch.known) == _essentials(capture):
+        return PageItem(
+            fetch, Look(Outcome.READ, capture.url, capture=fetch.known), response.status
+        )
+    headers = [
+        (name.decode("latin-1"), value.decode("latin-1"))
+        for name, values in response.headers.items()
+        if name.decode("latin-1").lower() not in _NOT_STORED
+        for value in values
+    ]
+    fresh = NewCapture(capture, response.status, headers, response.body)
+    return PageItem(fetch, Look(Outcome.READ, capture.url, capture=capture), response.status, fresh)
+
+
+def _essentials(capture: Capture) -> tuple[object, ...]:
+    return (
+        *(capture.url, capture.body_hash, capture.content_type),
+        *(capture.etag, capture.last_modified, capture.rendered),
+    )
+
+
+def _header(response: Response, name: str) -> str | None:
+    value = response.headers.get(name)
+    return value.decode("latin-1") if value else None
+
+
+def _trusted_last_modified(response: Response) -> str | None:
+    """A page edited again within the second of its Last-Modified would get a false 304."""
+    last_modified, date = _header(response, "Last-Modified"), _header(response, "Date")
+    if not last_modified or not date:
+        return last_modified
+    try:
+        age = parsedate_to_datetime(date) - parsedate_to_datetime(last_modified)
+    except (TypeError, ValueError, OverflowError):
+        return last_modified
+    return last_modified if age >= timedelta(seconds=1) else None

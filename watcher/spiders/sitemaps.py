@@ -1,0 +1,54 @@
+"""Fetching a site's sitemaps. They are no pages, so they skip the pipelines and the cap."""
+
+from __future__ import annotations
+
+import asyncio
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from watcher.discovery.robots import Robots
+from watcher.middlewares.context import META_KEY, BadRedirect, Context, Refused
+from watcher.middlewares.failures import reason_for
+from watcher.middlewares.robots import RobotsMiddleware
+from watcher.runs.looks import Outcome
+from watcher.runs.run import Run
+from watcher.runs.site import SiteCrawl
+from watcher.runs.sitemaps import SitemapFile, SitemapWalk, uses_sitemaps
+
+
+async def read_sitemaps(crawler: Crawler, run: Run, site: SiteCrawl) -> None:
+    walk = run.state.sitemaps
+    middleware = crawler.get_downloader_middleware(RobotsMiddleware)
+    if walk is None or middleware is None or not uses_sitemaps(run.settings):
+        return
+
+    def context(url: str) -> Context:
+        return Context(url, site.headers_for(url), run.settings.proxy)
+
+    home = site.home or site.url
+    robots = await middleware.robots_for(home, context(home))
+    if not isinstance(robots, Robots) and run.settings.obey_robots:
+        return
+    walk.begin(robots.sitemaps if isinstance(robots, Robots) else ())
+    while files := walk.next_files(run.settings.concurrency):
+        requests = [Request(file.url, meta={META_KEY: context(file.url)}) for file in files]
+        answers = await asyncio.gather(
+            *map(crawler.engine.download_async, requests), return_exceptions=True
+        )
+        for file, answer in zip(files, answers, strict=True):
+            _take(walk, file, answer)
+
+
+def _take(walk: SitemapWalk, file: SitemapFile, answer: Response | BaseException) -> None:
+    if isinstance(answer, Response):
+        if answer.status == 200:
+            walk.read(file, answer.body, answer.url)
+        else:
+            walk.failed(file, f"HTTP {answer.status}", absent=answer.status < 500)
+    elif not isinstance(answer, Refused):
+        walk.failed(file, reason_for(answer), absent=False)
+    elif answer.outcome is not Outcome.NOT_REACHED:
+        absent = answer.outcome is Outcome.BARRED or isinstance(answer, BadRedirect)
+        walk.failed(file, reason_for(answer), absent=absent)
