@@ -129,3 +129,9 @@ def _health(
         if clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS):
             return Health.OVERDUE, f"It was due at {timestamp(due)}."
     return Health.OK if last else Health.NEW, None
+
+
+def fetch_settings(watch_id: str, *, db: StorePath = None) -> dict[str, Any]:
+    """A watch's settings with their secrets, for fetching as it would. Never to be shown."""
+    with Store(db) as store:
+        return settings_to_dict(watches.get(store, watch_id).settings)

@@ -27,6 +27,9 @@ _COMMANDS = {
     "status": "watches",
     "edit": "watches",
     "delete": "watches",
+    "explain": "auditing",
+    "preview": "auditing",
+    "replay": "auditing",
 }
 _ALIASES = {"add-site": "create"}
 

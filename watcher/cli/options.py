@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from watcher.config.files import load_config
 from watcher.errors import UsageError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -40,33 +41,39 @@ def is_verbose() -> bool:
     return "--verbose" in sys.argv[1:]
 
 
+def _flags(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return apply
+
+
+def _list_flag(flag: str, setting: str, metavar: str, purpose: str) -> Callable[[Any], Any]:
+    return click.option(flag, setting, multiple=True, metavar=metavar, help=purpose)
+
+
+config_option = click.option("--config", metavar="FILE", help="Settings in TOML, JSON or YAML.")
+
 # Each flag is named after its setting. Values are checked with the rest of the settings.
-_SETTING_FLAGS = (
+noise_options = _flags(
+    _list_flag("--exclude", "url_exclude_patterns", "REGEX", "Never read addresses that match."),
+    _list_flag("--ignore-selector", "ignore_selectors", "CSS", "Hold back what is inside it."),
+    _list_flag("--noise-pattern", "noise_patterns", "REGEX", "Hold back text that matches."),
+    click.option("--noise/--no-noise", default=None, help="--no-noise reports every difference."),
+    _list_flag("--set", "assignments", "KEY=VALUE", "Any other setting."),
+)
+setting_options = _flags(
     click.option("--max-pages", metavar="N", help="Read at most this many pages in a run."),
     click.option("--max-seconds", metavar="N", help="Stop reading after this long."),
     click.option("--max-depth", metavar="N", help="Follow at most this many links from the start."),
-    click.option(
-        "--include", "url_include_patterns", multiple=True, metavar="REGEX",
-        help="Read only addresses that match.",
-    ),
-    click.option(
-        "--exclude", "url_exclude_patterns", multiple=True, metavar="REGEX",
-        help="Never read addresses that match.",
-    ),
-    click.option("--noise/--no-noise", default=None, help="--no-noise reports every difference."),
     click.option("--schedule", metavar="WHEN", help="How often it is due, such as 2h."),
     click.option("--schedule-seconds", metavar="N", help="The same, in seconds."),
     click.option("--feed-dir", metavar="DIR", help="Where the feeds are written."),
-    click.option(
-        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any other setting."
-    ),
-)  # fmt: skip
-
-
-def setting_options(command: F) -> F:
-    for flag in reversed(_SETTING_FLAGS):
-        command = flag(command)
-    return command
+    _list_flag("--include", "url_include_patterns", "REGEX", "Read only addresses that match."),
+    noise_options,
+)
 
 
 def settings_from(flags: dict[str, Any]) -> dict[str, Any]:
@@ -82,6 +89,12 @@ def settings_from(flags: dict[str, Any]) -> dict[str, Any]:
             raise UsageError(f"--set needs KEY=VALUE, as in --set delay=1, not {assignment!r}.")
         given[key] = value
     return given
+
+
+def edits_from(config: str | None, flags: dict[str, Any]) -> list[dict[str, Any]]:
+    """The settings of --config, then those of the other flags."""
+    edits = [load_config(config) if config else {}, settings_from(flags)]
+    return [edit for edit in edits if edit]
 
 
 def emit(text: str) -> None:

@@ -9,20 +9,17 @@ import click
 
 from watcher.api import watches as api
 from watcher.cli import options, terminal
-from watcher.config.files import load_config
 from watcher.errors import ExitCode, UsageError
 from watcher.model import Health, Watch
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import printable
 from watcher.report.text import summary_line
 
-config_option = click.option("--config", metavar="FILE", help="Settings in TOML, JSON or YAML.")
-
 
 @click.command("create")
 @click.argument("url", required=False)
 @click.option("--id", help="Its name. Default: made from the URL or the file's name.")
-@config_option
+@options.config_option
 @options.setting_options
 def create_command(url: str | None, config: str | None, **flags: Any) -> None:
     """Make a watch and print its id. Also spelt add-site."""
@@ -35,13 +32,11 @@ def create_command(url: str | None, config: str | None, **flags: Any) -> None:
 @click.command("edit")
 @click.argument("watch_id", metavar="ID")
 @click.option("--url", help="The start address.")
-@config_option
+@options.config_option
 @options.setting_options
 def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
     """Change the given settings and keep the rest. `--set KEY=` resets one."""
-    edits = [load_config(config)] if config else []
-    if given := options.settings_from(flags):
-        edits.append(given)
+    edits = options.edits_from(config, flags)
     if not edits:
         raise UsageError("Say what to change, as in --max-pages 200 or --config FILE.")
     api.apply_edits(watch_id, edits, db=options.db())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -123,3 +123,13 @@ def drop_unused_bodies(store: Store, hashes: Iterable[str]) -> None:
         " AND NOT EXISTS (SELECT 1 FROM captures WHERE body_hash = :hash)",
         ({"hash": body_hash} for body_hash in hashes),
     )
+
+
+def history(store: Store, watch_id: str) -> Iterator[Capture]:
+    """Every capture whose body is still stored, oldest first."""
+    rows = store.execute(
+        f"SELECT {COLUMNS} FROM captures JOIN bodies ON hash = body_hash"
+        " WHERE watch = ? ORDER BY captures.id",
+        [watch_id],
+    )
+    return map(from_row, rows)

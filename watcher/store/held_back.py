@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from watcher.model import HeldBack
 from watcher.store.codec import to_json
@@ -28,3 +30,26 @@ def add(
 
 def drop_older(store: Store, watch_id: str, than: str) -> None:
     store.execute("DELETE FROM held_back WHERE watch = ? AND held_at < ?", [watch_id, than])
+
+
+@dataclass(frozen=True)
+class HeldOnPages:
+    run: int
+    held: HeldBack
+    page_ids: list[int]
+
+
+def of_runs(store: Store, watch_id: str, first: int, last: int) -> Iterator[HeldOnPages]:
+    rows = store.execute(
+        "SELECT run, rule, before, after, heading, pages FROM held_back"
+        " WHERE watch = ? AND run BETWEEN ? AND ? ORDER BY run, rowid",
+        [watch_id, first, last],
+    )
+    for run, *held, page_ids in rows:
+        yield HeldOnPages(run, HeldBack(*held), json.loads(page_ids))
+
+
+def last_run(store: Store, watch_id: str) -> int | None:
+    """The last run that held anything back."""
+    run: int | None = store.value("SELECT max(run) FROM held_back WHERE watch = ?", [watch_id])
+    return run

@@ -10,11 +10,13 @@ from operator import attrgetter
 import msgspec
 
 from watcher.diff.volatile import Mark
+from watcher.errors import NotFoundError
 from watcher.model import Category, PageRow, PageStatus
 from watcher.store import captures
 from watcher.store.captures import Capture
 from watcher.store.codec import to_json
 from watcher.store.database import Store
+from watcher.urls import page_key
 
 
 class Presence(StrEnum):
@@ -135,3 +137,20 @@ def count(store: Store, watch_id: str) -> int:
             [watch_id, Presence.LIVE],
         )
     )
+
+
+def urls_by_id(store: Store, watch_id: str) -> dict[int, str]:
+    return dict(store.execute("SELECT id, url FROM page_states WHERE watch = ?", [watch_id]))
+
+
+def ids_at(store: Store, watch_id: str, url: str) -> list[int]:
+    """The page at any spelling of the address, then the targets on it."""
+    rows = store.execute(
+        "SELECT id FROM page_states WHERE watch = ? AND key = ? ORDER BY target != '', id",
+        [watch_id, page_key(url)],
+    ).fetchall()
+    if not rows:
+        raise NotFoundError(
+            f"The watch {watch_id!r} has no page {url}; `watcher pages {watch_id}` lists its pages."
+        )
+    return [row[0] for row in rows]

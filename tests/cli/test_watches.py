@@ -1,0 +1,86 @@
+import csv
+import io
+import re
+from pathlib import Path
+
+import click
+import feedparser
+
+from tests.support.site import page
+from watcher.cli import cli
+
+
+def test_create_edit_show_and_delete(site, watcher):
+    flags = ["--max-pages", "5", "--no-noise", "--schedule-seconds", "7200"]
+    secret = ["--set", 'headers={"Authorization": "Bearer SECRET"}']
+    assert watcher("add-site", site.url(), "--id", "w", *flags, *secret).out == "w\n"
+    (watcher.folder / "more.yaml").write_text("delay: 2\n")
+    assert watcher("edit", "w", "--config", "more.yaml", "--set", "max_pages=").code == 0
+
+    assert watcher("show", "w", "--json").json["settings"] == {
+        "id": "w",
+        "url": site.url(),
+        "delay": 2,
+        "headers": {"Authorization": "(hidden)"},
+        "noise": False,
+        "schedule": "2h",
+    }
+    shown = watcher("show", "w").out
+    assert "delay = 2" in shown
+    assert "SECRET" not in shown
+    assert watcher("delete", "w").code == 0
+    assert watcher("list", "--json").json == []
+
+
+def test_status_check_fails_for_a_failing_or_overdue_watch(site, watcher):
+    site["/"] = home = page("Home")
+    watcher.baseline(site.url(), schedule="1h")
+    assert watcher("status", "--check").code == 0
+
+    watcher.query("UPDATE runs SET started_at = '2020-01-01T00:00:00Z'")
+    overdue = watcher("status", "--check")
+    assert (overdue.code, "overdue" in overdue.out) == (3, True)
+
+    site["/"] = 500
+    assert watcher("run", "--due").code == 3
+    failing = watcher("status", "--check")
+    assert (failing.code, "HTTP 500" in failing.out) == (3, True)
+    assert watcher("status").code == 0
+
+    site["/"] = home
+    watcher.run()
+    assert watcher("status", "--check").code == 0
+
+
+def test_changes_and_pages_in_each_format(site, watcher):
+    site.fill("/fees")
+    watcher.baseline(site.url())
+    site["/fees"] = page("Page /fees", "<p>40 a term.</p>")
+    watcher.run()
+    site["/fees"] = page("=SUM(A1)", "<p>45 a term.</p>")
+    watcher.run()
+
+    first, second = watcher("changes", "w", "--format", "json").json
+    assert watcher("changes", "--after", first["cursor"], "--since", "7d", "--json").json == [
+        second
+    ]
+    assert watcher("changes", "w", "--since", "2999-01-01", "--json").json == []
+    assert len(feedparser.parse(watcher("changes", "--format", "atom").out).entries) == 2
+    assert "45 a term" in watcher("changes", "w", "--format", "md").out
+    assert "All about" not in watcher("diff", "w").out
+
+    rows = list(csv.DictReader(io.StringIO(watcher("pages", "w", "--format", "csv").out)))
+    assert [row["status"] for row in rows] == ["unchanged", "changed"]
+    assert (rows[1]["title"], rows[1]["previous_title"]) == ("'=SUM(A1)", "Page /fees")
+    (row,) = watcher("pages", "w", "--only-changes", "--format", "json").json
+    assert (row["url"], row["category"]) == (site.url("/fees"), "both")
+
+
+def test_the_manual_names_every_command_and_option():
+    manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text()
+    context = click.Context(cli)
+    for name in cli.list_commands(context):
+        assert f"watcher {name}" in manual
+        for parameter in cli.get_command(context, name).params:
+            if isinstance(parameter, click.Option):
+                assert re.search(rf"{parameter.opts[0]}\b", manual), (name, parameter.opts)

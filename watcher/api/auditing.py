@@ -1,0 +1,140 @@
+"""What was held back, how a page is seen, and what other settings would have told."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from watcher.api.running import run_watch
+from watcher.api.watches import create_watch, last_run
+from watcher.content.document import Block
+from watcher.errors import NotFoundError, WatcherError
+from watcher.model import Record
+from watcher.noise.masks import mask_block
+from watcher.noise.rules import Rules
+from watcher.runs import replay
+from watcher.runs.reader import Reader
+from watcher.runs.watches import checked
+from watcher.store import held_back, pages, watches
+from watcher.store.database import Store, StorePath
+from watcher.urls import resolve, start_address
+
+
+@dataclass(frozen=True)
+class Silence(Record):
+    """One difference that a run held back, on one or more pages."""
+
+    run: int
+    rule: str
+    heading: str
+    before: str
+    after: str
+    url: str
+    pages: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    run: int | None
+    held: list[Silence]
+    last_run_that_held: int | None
+
+
+def page_address(store: Store, watch_id: str, typed: str) -> str:
+    """A page's address as typed; a bare path is on the watch's site."""
+    watch = watches.get(store, watch_id)
+    base = watch.memory.home or watch.settings.url
+    return (base and typed.startswith("/") and resolve(base, typed)) or start_address(typed)
+
+
+def explain(
+    watch_id: str, url: str | None = None, *, run: int | None = None, db: StorePath = None
+) -> Explanation:
+    """What a run, by default the last, held back."""
+    with Store(db) as store:
+        watches.get(store, watch_id)
+        last = last_run(store, watch_id)
+        if run is not None and not (last and 0 < run <= last.run):
+            raise NotFoundError(f"The watch {watch_id!r} has had no run {run}.")
+        run = run or (last.run if last else None)
+        urls = pages.urls_by_id(store, watch_id)
+        if url:
+            wanted = pages.ids_at(store, watch_id, page_address(store, watch_id, url))
+            urls = {page_id: urls[page_id] for page_id in wanted}
+        found = []
+        for row in held_back.of_runs(store, watch_id, run or 0, run or 0):
+            if on := [urls[page_id] for page_id in row.page_ids if page_id in urls]:
+                held = row.held
+                found.append(
+                    Silence(row.run, held.rule, held.heading, held.before, held.after, on[0], on)
+                )
+        return Explanation(run, found, held_back.last_run(store, watch_id))
+
+
+@dataclass(frozen=True)
+class MaskedSpan:
+    rule: str
+    text: str
+
+
+@dataclass(frozen=True)
+class SeenBlock:
+    kind: str
+    level: int
+    text: str
+    links: tuple[str, ...]
+    chrome: str | None
+    masks: list[MaskedSpan]
+
+
+@dataclass(frozen=True)
+class Preview(Record):
+    url: str
+    fields: dict[str, str]
+    blocks: list[SeenBlock]
+
+
+def preview(url: str, settings: Mapping[str, Any]) -> Preview:
+    """Fetch one page with the real spider, into a store that is thrown away."""
+    one_page = {"id": "preview", "max_depth": 0, "crawl_mode": "links", "feed_dir": None}
+    with TemporaryDirectory() as folder:
+        db = Path(folder) / "preview.db"
+        create_watch(url, {**settings, **one_page}, db=db)
+        summary = run_watch("preview", db=db)
+        with Store(db) as store:
+            captures = [page.reference for page in pages.load(store, "preview") if page.reference]
+            if not captures:
+                raise WatcherError(summary.error)
+            rules = Rules.from_settings(watches.get(store, "preview").settings)
+            document = Reader(store, "preview", rules).document(captures[0])
+    fields = {block.slot: block.text for block in document.field_blocks()}
+    return Preview(captures[0].url, fields, _seen(document.blocks, rules))
+
+
+def _seen(blocks: list[Block], rules: Rules) -> list[SeenBlock]:
+    seen, label, heading = [], "", ""
+    for block in blocks:
+        taken = () if block.chrome else mask_block(block, rules, label, heading).taken
+        masks = [MaskedSpan(rule, text) for rule, text in taken]
+        seen.append(
+            SeenBlock(block.kind, block.level, block.text, block.links, block.chrome or None, masks)
+        )
+        label = block.text
+        if block.level and not block.chrome:
+            heading = block.text
+    return seen
+
+
+def replay_watch(
+    watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath = None
+) -> replay.Replay:
+    """Try the watch's settings, with each of `edits` laid over them, on its history."""
+    with Store(db) as store:
+        watch = watches.get(store, watch_id)
+        trial = watch.settings
+        for edit in edits:
+            trial = checked({**edit, "id": watch_id}, trial)
+        return replay.replay(store, watch, trial)

@@ -1,0 +1,139 @@
+"""The commands that let a person check the silence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import click
+
+from watcher.api import auditing as api
+from watcher.api.watches import fetch_settings
+from watcher.cli import options
+from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.model import Change, ChangeKind
+from watcher.report.records import json_array, json_text
+from watcher.report.safety import one_line
+from watcher.report.text import changes_text
+from watcher.report.wording import count
+from watcher.runs.replay import Effect, Replay
+from watcher.urls import site_of, start_address
+
+_WIDTH = 300
+_EFFECTS = {
+    Effect.GOES: "would go",
+    Effect.COMES: "would come",
+    Effect.SHRINKS: "would lose this part",
+    Effect.GROWS: "would gain this part",
+}
+
+
+def _print(lines: Iterable[str]) -> None:
+    options.emit("".join(f"{line}\n" for line in lines))
+
+
+@click.command("explain")
+@click.argument("watch_id", metavar="ID")
+@click.argument("url", required=False)
+@click.option("--run", type=int, metavar="N", help="Which run. Default: the last.")
+@options.json_option
+def explain_command(watch_id: str, url: str | None, run: int | None, as_json: bool) -> None:
+    """List what a run held back, and the rule that did it."""
+    explanation = api.explain(watch_id, url, run=run, db=options.db())
+    if as_json:
+        options.emit("".join(json_array(explanation.held)))
+    else:
+        _print(_explanation_lines(explanation, " on that page" if url else ""))
+
+
+def _explanation_lines(explanation: api.Explanation, where: str) -> Iterator[str]:
+    if explanation.run is None:
+        yield "The watch has not run yet."
+        return
+    yield f"Run {explanation.run} held back {count(len(explanation.held), 'difference')}{where}."
+    earlier = explanation.last_run_that_held
+    if not explanation.held and earlier and earlier != explanation.run:
+        yield f"The last run that held any back was run {earlier}; add --run {earlier}."
+    for held in explanation.held:
+        others = f" and {count(len(held.pages) - 1, 'more page')}" if held.pages[1:] else ""
+        yield ""
+        yield f"{held.rule}: {held.url}{others}"
+        for sign, text in (("", held.heading), ("- ", held.before), ("+ ", held.after)):
+            if text:
+                yield f"  {sign}{one_line(text, 10 * _WIDTH)}"
+
+
+@click.command("preview")
+@click.argument("url")
+@click.option("--id", "watch_id", help="Use this watch's settings.")
+@options.config_option
+@options.json_option
+@options.noise_options
+def preview_command(
+    url: str, watch_id: str | None, config: str | None, as_json: bool, **flags: Any
+) -> None:
+    """Show a page as watcher sees it: sections, chrome and masks."""
+    stored = fetch_settings(watch_id, db=options.db()) if watch_id else {}
+    if site_of(stored.get("url") or start_address(url)) != site_of(start_address(url)):
+        stored.pop("headers", None)
+    settings = parse_settings(stored)
+    for edit in options.edits_from(config, flags):
+        settings = parse_settings(edit, settings)
+    seen = api.preview(url, settings_to_dict(settings))
+    if as_json:
+        options.emit(json_text(seen, indent=2) + "\n")
+    else:
+        _print(_preview_lines(seen))
+
+
+def _preview_lines(seen: api.Preview) -> Iterator[str]:
+    yield seen.url
+    yield from (f"{name}: {one_line(text)}" for name, text in seen.fields.items() if text)
+    yield ""
+    for rule, blocks in groupby(seen.blocks, lambda block: block.chrome):
+        if rule:
+            yield f"  [chrome: {rule}] {one_line(' · '.join(b.text for b in blocks), _WIDTH)}"
+            continue
+        for block in blocks:
+            text = one_line(block.text) or "(a picture or a link)"
+            yield f"\n{'#' * block.level} {text}" if block.level else f"  {text}"
+            yield from (f"      [mask: {m.rule}] {one_line(m.text, _WIDTH)}" for m in block.masks)
+
+
+@click.command("replay")
+@click.argument("watch_id", metavar="ID")
+@options.config_option
+@options.json_option
+@options.noise_options
+def replay_command(watch_id: str, config: str | None, as_json: bool, **flags: Any) -> None:
+    """Try other settings on stored history. Nothing is fetched or saved."""
+    result = api.replay_watch(watch_id, options.edits_from(config, flags), db=options.db())
+    if as_json:
+        options.emit(json_text(result) + "\n")
+    else:
+        _print(_replay_lines(result))
+
+
+def _replay_lines(result: Replay) -> Iterator[str]:
+    if result.since is None:
+        yield "There is no history to replay yet."
+        return
+    effects = [alert.effect for alert in result.alerts]
+    altered = effects.count(Effect.SHRINKS) + effects.count(Effect.GROWS)
+    yield (
+        f"{count(effects.count(Effect.GOES), 'alert')} would go, "
+        f"{effects.count(Effect.COMES)} would come, {altered} would read differently "
+        f"and {result.unaffected} would stay."
+    )
+    yield (
+        f"Looked back to run {result.first_run} ({result.since}). Captures that differed only in "
+        f"noise are kept from run {result.noise_since_run} on."
+    )
+    for alert in result.alerts:
+        change = Change(
+            kind=ChangeKind.CHANGED, url=alert.url, sections=alert.sections, fields=alert.fields
+        )
+        yield ""
+        yield f"Run {alert.run}, {_EFFECTS[alert.effect]}: {alert.url}"
+        yield from changes_text([change]).splitlines()[1:]
