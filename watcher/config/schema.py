@@ -10,9 +10,31 @@ Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0)]
 
 
+SelectorType = Literal["css", "xpath", "regex", "jsonpath", "wholeBody"]
+
+
+class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One value on one page."""
+
+    url: str
+    selector: str | None = None
+    selector_type: SelectorType | None = None
+    mode: Literal["text", "json"] | None = None
+    extract_as: Literal["text", "html"] = "text"
+    join_with: str = "\n"
+    label: str | None = None
+    id: str | None = None
+    topic: str | None = None
+    method: Literal["GET", "POST", "PUT", "PATCH"] = "GET"
+    headers: dict[str, str] = {}
+    body: str | None = None
+    wait_for: str | None = None
+
+
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     id: str | None = None
     url: str | None = None
+    targets: tuple[Target, ...] = ()
 
     max_pages: Count = 1000
     max_seconds: Seconds | None = None
@@ -31,6 +53,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     proxy: str | None = None
     ca_bundle: str | None = None
     verify_tls: bool = True
+    render: Literal["auto", "never", "always"] = "auto"
+    wait_for: str | None = None
 
     noise: bool = True
     noise_patterns: tuple[str, ...] = ()
@@ -41,8 +65,12 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     order_matters: bool = False
     min_change_ratio: Annotated[float, Meta(ge=0, le=1)] = 0
     stability_checks: Count = 1
+    checks_per_run: Annotated[int, Meta(ge=1, le=1000)] = 1
+    check_interval_seconds: Annotated[float, Meta(ge=0, le=86_400)] = 5
+    reset_state: bool = False
 
     alert_after: Count = 3
     schedule: str | None = None
     only_changes: bool = False
     feed_dir: str | None = None
+    topic_prefix: str = "change"
