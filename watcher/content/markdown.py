@@ -17,6 +17,7 @@ from watcher.content.inline import (
     attributes_of,
     picture_of,
     text_of,
+    unescape,
     without_controls,
 )
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _SYNTAX = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)")
 _LINE_SYNTAX = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>|]|[-+](?:\s|$)|[-=\s]+$))")
 _TAG_NAME = re.compile(r"</?([\w-]*)")
+_LONE_LINK = re.compile(r'\s*<a href="([^"]*)">\s*([^<\s][^<]*)</a>\s*')
 _STYLES = {
     **dict.fromkeys(("b", "strong"), "b"),
     **dict.fromkeys(("i", "em"), "i"),
@@ -95,6 +97,8 @@ def _inline(markup: str, base: str) -> str:
     simple = TAG.sub(lambda tag: _simplified(tag[0], addresses), markup)
     if "<" not in simple:
         return escape(text_of(simple))
+    if link := _LONE_LINK.fullmatch(simple):  # as most list items and cells are
+        return f"[{escape(text_of(link[2]))}]({unescape(link[1])})"
     try:
         return " ".join(_converter().convert(simple).split())
     except RecursionError:

@@ -42,8 +42,7 @@ def _is_too_deep(html: str) -> bool:
         closing, name = match.groups()
         if name in _LEAVES:
             continue
-        ends_its_like = name in _CLOSED_BY_ITS_LIKE and stack and stack[-1] not in _OPENS_A_SCOPE
-        if open_now[name] and (closing or ends_its_like):
+        if open_now[name] and (closing or _ends_its_like(name, stack)):
             while (top := stack.pop()) != name:
                 open_now[top] -= 1
             open_now[name] -= 1
@@ -53,3 +52,11 @@ def _is_too_deep(html: str) -> bool:
             if len(stack) > MAX_NESTING:
                 return True
     return False
+
+
+def _ends_its_like(name: str, stack: list[str]) -> bool:
+    """Whether the tag closes an earlier one, as `<td>` does within one table."""
+    if name not in _CLOSED_BY_ITS_LIKE:
+        return False
+    ends = (above for above in reversed(stack) if above == name or above in _OPENS_A_SCOPE)
+    return next(ends) == name

@@ -109,9 +109,11 @@ class Splitter:
             table = table.parent
         end = html.find("</tr>", start)
         inner = html[start:end]
+        if 'role="presentation"' in table.attributes or _SIGN_OF_LAYOUT.search(inner):
+            return start
         cells = len(CELL.findall(inner))
         header = self._headers.get(table)
-        if cells < 2 or 'role="presentation"' in table.attributes or _SIGN_OF_LAYOUT.search(inner):
+        if cells < 2:
             return start
         if not header and len(_LINE_IN_CELL.findall(inner)) > _MOST_LINES_A_CELL * cells:
             return start

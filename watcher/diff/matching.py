@@ -11,7 +11,7 @@ from watcher.diff.alignment import Pair, align, gaps
 from watcher.diff.owners import find_owners
 from watcher.diff.sides import Side
 from watcher.model import HeldBack
-from watcher.noise.masks import rule_between, squeezed
+from watcher.noise.masks import GAP, rule_between, squeezed
 from watcher.noise.rules import Rules
 
 
@@ -35,6 +35,7 @@ class Matcher:
     def unmatched(self) -> list[Gap]:
         """The content blocks that differ. All else that differs is added to `held`."""
         self._match_masked()
+        self._match_shifted()
         may_move = not self._rules.order_matters and self._has_moves()
         if may_move:
             self._match_by_owner()
@@ -80,6 +81,18 @@ class Matcher:
             )
             self.pairs.extend((gap.old[i], gap.new[j]) for i, j in again)
         self.pairs.sort()
+
+    def _match_shifted(self) -> None:
+        """Aligns with every block masked, when noise may have set the first alignment askew.
+
+        As a listing ages, each item takes over the "2 hours ago" of its neighbour.
+        """
+        if not self._has_moves():
+            return
+        if any(GAP in self.new.masked(j).text for gap in self._gaps() for j in gap.new):
+            self._old_keys = [self.old.masked(i).key for i in range(len(self.old.blocks))]
+            self._new_keys = [self.new.masked(j).key for j in range(len(self.new.blocks))]
+            self.pairs = align(self._old_keys, self._new_keys)
 
     def _is_chrome(self, gap: Gap) -> bool:
         return all(self.old.blocks[i].chrome for i in gap.old) and all(

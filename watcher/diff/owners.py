@@ -31,10 +31,11 @@ def find_owners(document: Document) -> list[tuple[int, ...]]:
         if block.chrome or not _needs_owner(block):
             owners.append(())
             continue
-        card = cards.get(index, -1)
+        start, card = cards.get(index, (0, -1))
+        label = labels.get(index, -1)
         # What stands above its card's heading is not under the heading before that.
         section = sections[card] if card > index and blocks[card].level else sections[index]
-        owners.append(tuple(i for i in (section, card, labels.get(index, -1)) if i >= 0))
+        owners.append(tuple(i for i in (section, card, label if label >= start else -1) if i >= 0))
     return owners
 
 
@@ -67,8 +68,8 @@ def _sections(document: Document) -> list[int]:
     return sections
 
 
-def _card_labels(document: Document, counts: Counter[str]) -> dict[int, int]:
-    """The block that names the innermost card around each block, other than itself."""
+def _card_labels(document: Document, counts: Counter[str]) -> dict[int, tuple[int, int]]:
+    """The start of the innermost card around each block, and the other block that names it."""
     blocks = document.blocks
     labels = {}
     for start, end in document.cards:
@@ -77,7 +78,7 @@ def _card_labels(document: Document, counts: Counter[str]) -> dict[int, int]:
             i for i in inside if counts[blocks[i].text] == 1 and not _is_value(blocks[i].text)
         ]
         if names:
-            labels.update({index: names[0] for index in inside if index != names[0]})
+            labels.update({index: (start, names[0]) for index in inside if index != names[0]})
     return labels
 
 

@@ -109,6 +109,8 @@ def _navigation(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         return _leading_menu(page, region) if LANDMARK in signs else ()
     if LANDMARK not in signs and (density < 0.5 or PRICE.search(page.text(region))):
         return ()  # a restaurant has a menu too
+    if LANDMARK not in signs and page.follows_title(region) and page.in_main(region):
+        return ()
     is_sure = density >= 0.4 and (LANDMARK in signs or not page.in_main(region))
     return [
         index
@@ -148,6 +150,8 @@ def _header(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
 
 def _is_button_or_entry(block: Block) -> bool:
     """A longer link that stands alone in a header is a banner."""
+    if "banner" in block.slot:
+        return False
     if block.kind is BlockKind.ITEM or len(block.links) > 1 or block.images:
         return not block.level
     return not block.level and word_count(block.text) <= 3 and not re.search(r"\d", block.text)
@@ -171,10 +175,15 @@ def _sidebar(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     """Opening hours, downloads and notices live in sidebars too; only its menus are chrome."""
     if page.holds_main(region) or page.holds_title(region) or page.in_article(region):
         return ()
+    if LANDMARK not in signs and page.prose(region.start, region.end) > page.prose_outside(region):
+        return ()  # a layout that has a sidebar
     links = [i for i in _all(region) if page.is_link[i] and not page.blocks[i].chrome]
     items = [index for index in links if page.is_menu_item(index)]
     if len(items) < 3 or len(items) < 0.6 * len(links) or not page.prose_outside(region):
         return ()
+    words = sum(word_count(page.blocks[index].text) for index in items)
+    if words >= 3 * sum(max(len(page.blocks[index].links), 1) for index in items):
+        return ()  # headlines, not labels
     return [i for i in items if not phrases.NOTICE_WORDS.search(page.blocks[i].text)]
 
 
@@ -183,13 +192,13 @@ def _cookie_banner(page: Evidence, region: Region, signs: Signs) -> Iterable[int
     if _is_the_page(page, region) or region.tag in ("table", "tr", "tbody"):
         return ()
     text = page.text(region)
-    if not phrases.COOKIES.search(text):
+    if not phrases.COOKIES.search(f"{text} {region.attributes}"):
         return ()
     is_named_a_box = phrases.BANNER_NAME.search(region.attributes) is not None
     asks = any(
         page.is_link[index] and phrases.CONSENT.search(page.blocks[index].text)
         for index in _all(region)
-    ) or "<button" in "".join(page.blocks[index].markup for index in _all(region))
+    )
     if page.in_main(region) or phrases.COOKIES.search(page.title_text()):
         return _all(region) if is_named_a_box and asks else ()
     return _all(region) if is_named_a_box or asks or page.outside_main(region) else ()
@@ -211,7 +220,8 @@ def _advert(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     if phrases.NOTICE_WORDS.search(page.text(region)):
         return ()
     is_own_offer = not phrases.ADVERT_NAME.search(region.attributes)
-    if is_own_offer and not (page.outside_main(region) or region.end <= 3):
+    is_above_content = page.precedes_title(_all(region)) and not page.in_main(region)
+    if is_own_offer and not (page.outside_main(region) or is_above_content):
         return ()
     # On a page of classified ads, the ads are the content.
     return () if page.has_many_like(region) else _all(region)

@@ -44,7 +44,11 @@ _DAY_OF_YEAR = (
 )
 DATE = rf"(?:{WEEKDAY},? (?:the |den |le )?)?(?:{_DAY_OF_YEAR})"
 MONTH_OF_YEAR = rf"{_MONTH},? (?:de )?{_YEAR}"
-ZONE = r"(?: ?\(?(?-i:Z|UTC|GMT|[A-Z]{1,3}[SDE]?T|MES?Z|WIB)\b\)?)?(?: ?[+-]\d\d:?\d\d)?"
+# A minus after bare minutes is a range of hours, not an offset.
+ZONE = (
+    r"(?: ?\(?(?-i:Z|UTC|GMT|[A-Z]{1,3}[SDE]?T|MES?Z|WIB)\b\)?)?"
+    r"(?:(?: ?\+|(?:(?<=:\d\d:\d\d)|(?<=[CT])|(?<=\.\d{3})) ?-)\d\d:?\d\d)?"
+)
 TIME = (
     r"(?<![\d:])(?:[0-2]?\d[:h][0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?!\d)(?: ?[ap]\.?m\b\.?)?"
     r"|[01]?\d(?:\.[0-5]\d)? ?[ap]\.?m\b\.?|[0-2]?\d(?:\.[0-5]\d)?(?= ?(?:uhr|uur)\b)"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from watcher.noise.dates import DATES, TIME, Day, readings, same_day
+from watcher.noise.dates import DATES, TIME, Day, has_date, readings, same_day
 from watcher.noise.masks import Masked, squeezed
 from watcher.noise.patterns import Lazy
 from watcher.noise.spans import SCHEDULED
@@ -32,9 +32,9 @@ def stamp_days(blocks: Iterable[Masked]) -> set[Day]:
 
 def follows(was: Masked, now: Masked, steps: list[Step], context: str) -> bool:
     """Whether the blocks differ only in dates, each of which takes one of the steps."""
-    if was.addresses != now.addresses or _undated(was.text) != _undated(now.text):
+    if was.addresses != now.addresses or not has_date(now.text):
         return False
-    if _SCHEDULED.search(f"{context} {now.text}"):
+    if _undated(was.text) != _undated(now.text) or _SCHEDULED.search(f"{context} {now.text}"):
         return False
     moved = [(a, b) for a, b in zip(_dates(was.text), _dates(now.text), strict=False) if a != b]
     return bool(moved) and all(

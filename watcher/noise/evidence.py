@@ -18,6 +18,7 @@ _DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip)(?:$|[?#
 PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|(?:EUR|USD|GBP|CHF|zł|kr)\b)")
 _IDEOGRAPH = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _MOST_WORDS_IN_A_LABEL = 5
+_DEEPEST_SIGN = 40
 
 
 def word_count(text: str) -> int:
@@ -56,11 +57,7 @@ class Evidence:
         """For each block, whether it is little else than links or buttons."""
         self._text = list(accumulate((len(block.text) for block in self.blocks), initial=0))
         self._linked = list(accumulate(layout.link_lengths, initial=0))
-        self.signed = [
-            (region, signs)
-            for region in layout.regions
-            if (signs := signs_of(region.tag, region.attributes)) and region.end > region.start
-        ]
+        self.signed = _signed_regions(layout.regions)
         self._mains = [region for region, signs in self.signed if MAIN in signs][:5]
         self._titles = [index for index, block in enumerate(self.blocks) if block.level == 1][:5]
 
@@ -149,6 +146,20 @@ class Evidence:
 
     def in_article(self, region: Region) -> bool:
         return any(ARTICLE in signs_of(a.tag, a.attributes) for a in ancestors(region))
+
+
+def _signed_regions(regions: list[Region]) -> list[tuple[Region, frozenset[str]]]:
+    """The elements whose names say something. Those left open by the hundred say nothing new."""
+    signed = []
+    ends: list[int] = []
+    for region in regions:
+        if region.end > region.start and (signs := signs_of(region.tag, region.attributes)):
+            while ends and ends[-1] <= region.start:
+                ends.pop()
+            if len(ends) < _DEEPEST_SIGN:
+                ends.append(region.end)
+                signed.append((region, signs))
+    return signed
 
 
 def ancestors(region: Region, most: int = 30) -> Iterator[Region]:

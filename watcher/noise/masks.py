@@ -12,6 +12,7 @@ from watcher.errors import UnreadableError
 from watcher.noise import spans
 from watcher.noise.addresses import masked_link, masked_picture
 from watcher.noise.catalogue import NOISE_PATTERN
+from watcher.noise.cues import cued_rules
 from watcher.noise.evidence import word_count
 from watcher.noise.rules import Rules
 
@@ -117,6 +118,8 @@ class _Setting:
         block = self.block
         if rule == "relative-time":
             return word_count(block.text) > 6 and _LONG_AGO.search(span) is not None
+        if rule == "clock" and len(self.label) <= _LONGEST_LABEL:
+            return spans.TIMED.search(self.label) is not None
         if rule not in spans.BLOBS:
             return False
         if rule == "hex-blob" and len(span) in _DIGEST_LENGTHS:
@@ -155,15 +158,16 @@ def _mask_link(link: str, rules: Rules, taken: list[tuple[str, str]]) -> str:
 def _mask_spans(text: str, setting: _Setting, rules: Rules, taken: list[tuple[str, str]]) -> str:
     def take(mask: spans.Mask, match: re.Match[str]) -> str:
         lead = match.string[max(match.start() - _LONGEST_LABEL, 0) : match.start()]
-        if mask.unless_after and mask.unless_after.search(lead or setting.label[-_LONGEST_LABEL:]):
+        if mask.unless_after and mask.unless_after.search(lead):
             return match[0]
         if setting.vouches_for(mask.rule, match[0]):
             return match[0]
         taken.append((mask.rule, match[0]))
         return (match.groupdict().get("kept") or "") + GAP
 
+    cued = cued_rules(text)
     for mask in spans.MASKS:
-        if rules.on(mask.rule) and mask.cue.search(text):
+        if mask.rule in cued and rules.on(mask.rule):
             text = mask.pattern.compiled.sub(partial(take, mask), text)
     return text
 
@@ -174,7 +178,8 @@ def _mask_labelled_value(
     """A bare date or number is noise when its label is the block before it, or its class."""
     if not re.search(r"\d", text):
         return text
-    labels = [setting.label] if 0 < len(setting.label) <= _LONGEST_LABEL else []
+    is_label = 0 < len(setting.label) <= _LONGEST_LABEL and not re.search(r"\d", setting.label)
+    labels = [setting.label] if is_label else []
     names = f"{setting.block.slot} {setting.block.markup[:200].partition(text)[0]}"
     labels += [label for name, label in spans.LABELS_BY_CLASS if name.search(names)]
     for label in labels:

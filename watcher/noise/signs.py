@@ -61,7 +61,7 @@ _BY_NAME = {
     r"|commentaires?|comentarios?)(?: ?(?:list|area|section|thread|wrap|wrapper|container|respond"
     r"|form|body|block|template))?$|^disqus|^respond$|\brecent ?comments\b",
     "related": r"\b(?:related|popular|trending|recommended|recommendations|most (?:read|viewed)"
-    r"|read (?:next|also)|recent (?:posts?|entries)|latest posts|yarpp|relatedposts"
+    r"|read (?:next|also)|recent (?:posts?|entries)|yarpp|relatedposts"
     r"|similar (?:posts|articles|products)|also like|upsells?|cross sells?)\b",
     "tag-cloud": r"\btags? ?cloud|\b(?:card|widget) tags\b",
     "weather": r"weather|\b(?:wetter|meteo|clima)\b",
@@ -82,6 +82,8 @@ _DESCRIBES = re.compile(
     r"|\b(?:with|without|no|has|open|opened|enabled)\b"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+# A generated name spells "ad" or "nav" now and then by chance.
+_HASH = re.compile(r"(?<![^\W_])[^\W_]*?\d[a-zA-Z][^\W_]*|(?<![^\W_])[0-9a-f]{6,}(?![^\W_])")
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
@@ -113,7 +115,7 @@ def signs_of(tag: str, attributes: str) -> frozenset[str]:
 
 @lru_cache(maxsize=8192)
 def _signs_of_name(name: str) -> tuple[str, ...]:
-    words = " ".join(_WORD.findall(name)).lower()
+    words = " ".join(_WORD.findall(_HASH.sub("", name))).lower()
     if _DESCRIBES.search(words) or "[" in name or ":" in name:  # the last two: utility classes
         return ()
     return tuple(sign for sign, pattern in _NAME_PATTERNS if pattern.search(words))

@@ -12,8 +12,6 @@ from watcher.noise.patterns import Lazy
 class Mask:
     rule: str
     pattern: Lazy
-    cue: Lazy
-    """Cheap to compile and to search for, and found in any text that `pattern` is."""
     unless_after: Lazy | None = None
     """The words just before a span that show it to be news."""
 
@@ -63,17 +61,17 @@ _UPDATED = (
     r"|(?:最終|最后|最後)?(?:更新|修改)(?:日時|日期|时间|時間|日|于|於)?"
     r"|(?:최종 ?)?(?:수정일|업데이트)"
 )
-_TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:]*)*"
+_TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:-]*)*"
 _NOW = (
     r"\b(?:(?:current(?: local)?|^local|server) (?:date and time|time|date)(?: is)?"
-    r"|^the time (?:now )?is"
+    r"|^the time (?:now )?is|^today(?=:.*:\d\d:\d\d)"
     r"|time now|it is (?:now|currently)|today is|today's date(?: is)?|aktuelle (?:uhr)?zeit"
     r"|serverzeit|heute ist|heure (?:actuelle|locale)|nous sommes le|hora (?:actual|local|atual)"
     r"|hoy es|ora (?:attuale|locale)|oggi è|huidige tijd|текущее время)|現在時刻|当前时间|今天是"
 )
 # A time that was set, such as 09:30:00 or 23:59:59, is no clock.
 _TICKING = rf"(?!\d\d:(?:[0-5][05]:00|59:59))[0-2]?\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?: ?[ap]m)?{ZONE}"
-_COUNT = r"(?<![\w.,])\d+(?:[.,' ]\d{3})*(?:[.,]\d)?(?: ?[km万])?\+?"
+_COUNT = r"(?<![\w.,])\d{1,12}(?:[.,' ]\d{3}){0,4}(?:[.,]\d)?(?: ?[km万])?\+?"
 _VIEWS = (
     r"(?:(?:page ?)?views?|hits|reads|likes?|comments?|replies|followers|aufrufe|zugriffe"
     r"|kommentare?|vues|commentaires?|vistas|visualizaciones|comentarios?|visualizações"
@@ -84,7 +82,7 @@ _VISITORS = (
     r"|visitatori|visite|bezoekers?|odwiedzin|посетител\w+|pengunjung)"
 )
 _PERIOD = r"(?: (?:today|yesterday|this (?:week|month|year)|so far|online|heute|gesamt|total))"
-_BREAKS = r"(?=\s*(?:$|[,;/-]\s|[|·•)]|\w+:|(?-i:[A-Z])))"
+_BREAKS = r"(?=\s*(?:$|[,;/-]\s|[|·•)\[]|\w+:|(?-i:[A-Z])))"
 _ENDS = rf"(?:{_BREAKS}|(?=\.(?:\s|$)))"
 # "Update: 9 May is a holiday" and "Hours updated: 9:00-17:00" state something.
 _STOPS = r"(?! ?- ?\d\d?[:.apm]| (?!(?:by|and|at|with|using|von|par|por|da|door)\b)(?-i:[a-z]))"
@@ -93,15 +91,9 @@ _PEOPLE = (
     r"(?:other )?(?:people|persons?|others|users?|visitors?|guests?|members?|customers|shoppers"
     r"|personen|besucher|nutzer|personnes|visiteurs|personas|usuarios|persone|utenti|pessoas|mensen)"
 )
-_YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:(?:19|20)?\d\d|present))*(?!\d)"
-_OPAQUE = r"(?=[\w+/=.:-]*\d)[\w+/=-][\w+/=.:-]{4,}[\w+/=-]"
+_YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:(?:19|20)?\d\d|present)){0,30}(?!\d)"
+_OPAQUE = r"(?=[\w+/=.:-]{0,80}\d)[\w+/=-][\w+/=.:-]{4,}[\w+/=-]"
 
-_DIGIT = Lazy(r"\d")
-_LONG_WORD = Lazy(r"[\w+/-]{16}")
-_TIME_CUE = Lazy(
-    rf"\d|ago|now|day|week|month|{_TODAY}|\b(?:vor|il y a|hace|há|fa|geleden|eben|mismo)\b"
-    "|instant|только|刚刚|たった今"
-)
 SCHEDULED = (
     r"deadline|\bdue\b|closing|closes|expir|effective|until|\bexam|\bevent|meeting|hearing|starts"
     r"|begins|frist|termin|date limite|échéance|plazo|fecha límite|scadenza|prazo|締切|截止"
@@ -111,11 +103,10 @@ MASKS = (
     Mask(
         "update-stamp",
         Lazy(
-            rf"(?:{_UPDATED}){_TO_VALUE}(?>{_WHEN}){_STOPS}"
+            rf"(?:{_UPDATED}){_TO_VALUE}(?>{_WHEN}{ZONE}){_STOPS}"
             rf"|(?:{MOMENT}) ?(?:更新|現在)|\bas (?:of|at) {TIME}"
             rf"(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
         ),
-        _TIME_CUE,
         Lazy(
             rf"(?:\b(?:be|next|wird|sera|será|prochaine|próxima|nächste)|次回|(?:{SCHEDULED})\w*"
             r"(?: date)?(?: (?:is|was|has been))?)[\s:]*$"
@@ -132,7 +123,6 @@ MASKS = (
             r"|\b(?:served by|server(?: id| name)?:|node:) ?[a-z][\w.-]*\d[\w.-]*(?=\s*(?:$|[|·•]))"
             r"|\b(?:site|website) (?:version|build):? v?\d[\w.+-]*"
         ),
-        _DIGIT,
     ),
     Mask(
         "clock",
@@ -140,35 +130,31 @@ MASKS = (
             rf"(?:{_NOW})[\s:：|,]*{MOMENT}"
             rf"|^(?:time: (?=\d\d)|(?:{DATE})[\sT,|-]*(?:at )?)?{_TICKING}$"
         ),
-        _DIGIT,
         Lazy(rf"\d ?(?:[ap]\.?m\.?)? \(?$|(?:{SCHEDULED}).{{0,20}}$"),
     ),
     Mask(
         "relative-time",
         Lazy(rf"(?:\b(?:posted|published|added) )?{_AGO}|^{_TODAY},? at {TIME}$"),
-        _TIME_CUE,
     ),
     Mask(
         "copyright-year",
         Lazy(
-            rf"(?:(?:©|\(c\)(?= ?{_YEARS} [A-Z])|\bcopyright\b)[\s:]*(?:\(c\) ?)?)+{_YEARS}"
+            rf"(?:(?:©|\(c\)(?= ?{_YEARS} [A-Z])|\bcopyright\b)[\s:]*(?:\(c\) ?)?){{1,3}}{_YEARS}"
             rf"|{_YEARS} ?©|{_YEARS}(?=[^\d]{{0,50}}all rights reserved)"
             rf"|(?<=©)(?P<kept>[^\d]{{1,50}}){_YEARS}"
         ),
-        Lazy(r"©|\(c\)|copyright|reserved"),
     ),
     Mask(
         "live-audience",
         Lazy(
-            rf"(?:{_COUNT} {_PEOPLE}(?: and \d+ {_PEOPLE})? (?:(?:are|is|sont|están|stanno|estão) )?"
+            rf"(?:{_COUNT} {_PEOPLE}(?: and \d+ {_PEOPLE})? "
+            r"(?:(?:are|is|sont|están|stanno|estão) )?"
             r"(?:currently )?(?:viewing|looking at|watching|browsing|online|viewed|sehen|schauen"
-            r"|regardent|consultent|en ligne|viendo|en línea"
-            r"|guardando|vendo|bekijken)"
+            r"|regardent|consultent|en ligne|viendo|en línea|guardando|vendo|bekijken)"
             r"(?: this(?: \w+)?)?(?: right)?(?: now)?"
             rf"|\b(?:{_PEOPLE} online|online(?: now| {_PEOPLE})|currently online): ?{_COUNT}"
-            r"|\d+ ?人(?:が閲覧中|が見ています|正在浏览|在线))"
+            r"|\d{1,9} ?人(?:が閲覧中|が見ています|正在浏览|在线))"
         ),
-        _DIGIT,
     ),
     Mask(
         "counter",
@@ -178,7 +164,8 @@ MASKS = (
             rf"|{_STARTS}{_VIEWS} {_COUNT}(?: kali)?{_ENDS}"
             rf"|{_COUNT} {_VIEWS}{_PERIOD}?{_BREAKS}|{_STARTS}{_COUNT} {_VIEWS}{_PERIOD}?{_ENDS}"
             rf"|\b(?:page|post|site|article) has (?:had )?{_COUNT} (?:{_VIEWS}|{_VISITORS})"
-            rf"|{_STARTS}(?:(?:total|site|unique|online|number of|no\. of|today's) )*{_VISITORS}"
+            rf"|{_STARTS}(?:(?:total|site|unique|online|number of|no\. of|today's"
+            rf"|nombre de|n[úu]mero d[ei]|anzahl(?: der)?|aantal) )*{_VISITORS}"
             rf"{_PERIOD}?(?: (?:count(?:er)?|no\.?|number|since {DATE}|since \d{{4}}))?"
             rf" ?[:：#]? ?{_COUNT}{_ENDS}"
             rf"|\b(?:visitor (?:count(?:er)?|number|no\.?)|hit count(?:er)?)[:# ]*{_COUNT}"
@@ -191,9 +178,8 @@ MASKS = (
             rf"|\b(?:vu|lu) {_COUNT} fois"
             r"|(?:(?:阅读|浏览|点击|访问|閲覧|アクセス|瀏覽)(?:次数|次數|人数|量|数|數)?"
             r"|访客数|总字数|조회수?)"
-            r"[\s:：(]*\d[\d,.]*[km万]?次?|\d[\d,]* ?次(?:浏览|阅读)"
+            r"[\s:：(]*\d[\d,.]*[km万]?次?|\d[\d,]{0,12} ?次(?:浏览|阅读)"
         ),
-        _DIGIT,
         Lazy(
             r"\b(?:max\w*|min\w*|limit\w*|up to|at (?:most|least)|received|of|than|public)[.: ]*$"
         ),
@@ -201,22 +187,20 @@ MASKS = (
     Mask(
         "token",
         Lazy(
-            r"\b(?:(?:session|request|trace|correlation|ray|visitor)[ _-]?id|session(?=[:=])"
+            r"\b(?:(?:session|request|trace|correlation|ray|visitor)[ _-]?id"
             r"|(?:[cx]srf|session|authenticity)[ _-]?token|csrf|nonce|jsessionid|phpsessid"
-            rf"|token(?=[:=]))[\s:=#]+(?=[\w+/=.:-]{{8}}|\d*[a-z]){_OPAQUE}"
+            rf"|(?:session|token)(?=[:=] ?[\w-]*?\d[a-z]+\d))"
+            rf"[\s:=#]+(?=[\w+/=.:-]{{8}}|\d*[a-z]){_OPAQUE}"
         ),
-        Lazy(r"id|session|token|srf|nonce"),
     ),
-    Mask("jwt", Lazy(r"\b(?-i:eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*"), Lazy("eyJ")),
+    Mask("jwt", Lazy(r"\b(?-i:eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*")),
     Mask(
         "uuid",
         Lazy(r"(?<![/=\w])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b(?!\.\w)"),
-        _LONG_WORD,
     ),
     Mask(
         "hex-blob",
         Lazy(r"(?<![/\w.-])(?=[a-f]*\d)(?=(?:\d*[a-f]){3})[0-9a-f]{16,}\b(?!\.\w)"),
-        _LONG_WORD,
     ),
     Mask(
         "base64-blob",
@@ -224,10 +208,12 @@ MASKS = (
             r"(?<![\w+/.:-])(?-i:(?=(?:[A-Za-z+/]*+\d){2})(?=(?:[a-z\d+/]*+[A-Z]){5})"
             r"(?=(?:[A-Z\d+/]*+[a-z]){5})(?![A-Za-z\d+/]*[a-z]{10})[A-Za-z\d+/]{32,}+={0,2})(?![\w-]|\.\w)"
         ),
-        _LONG_WORD,
     ),
-    Mask("epoch", Lazy(r"(?<![\w.,])1\d{9}(?:\d{3})?(?!\w)"), _DIGIT),
+    Mask("epoch", Lazy(r"(?<![\w.,])1\d{9}(?:\d{3})?(?!\w)")),
 )
+
+TIMED = Lazy(rf"{SCHEDULED}|duration|record|winner|finish|length|best")
+"""After these words, a time with seconds is no clock."""
 
 BLOBS = frozenset(("uuid", "hex-blob", "base64-blob"))
 PUBLISHED = Lazy(

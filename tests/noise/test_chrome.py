@@ -1,0 +1,106 @@
+import pytest
+
+from tests.support.comparing import ARTICLE, held_by, links, read, vary
+
+MENU = links("Home", "About", "Staff", "{}")
+LINK = "<a href=/a>{}</a>"
+ASK = "<p>We use cookies for {}.</p><button>Accept</button>"
+LONG = ARTICLE + "<p>The bursar may agree to a plan of payments in cases of hardship.</p>" * 20
+
+CHROME = [
+    ("navigation", f"<nav>{MENU}</nav>{ARTICLE}"),
+    ("navigation", f"{ARTICLE}<div class='mainMenu'>{MENU}</div>"),
+    ("navigation", f"<div>{MENU}</div>{ARTICLE}"),
+    ("navigation", f"<nav>{MENU}<main>{ARTICLE}"),
+    ("navigation", f"<a href='#top'>{{}}</a><nav>{links('Home')}</nav>{ARTICLE}"),
+    ("breadcrumb", f"<div class=breadcrumbs><a href=/>Home</a> › {{}}</div>{ARTICLE}"),
+    ("header", f"<header><button>{{}}</button></header>{ARTICLE}"),
+    ("footer", f"{ARTICLE}<footer><p>Made with {{}}</p></footer>"),
+    ("footer", f"{ARTICLE}<div id=footer>Made with {{}}</div>"),
+    ("footer", f"{LONG}<div>{MENU}<p>© Example College</p></div>"),
+    ("sidebar", f"{ARTICLE}<aside>{MENU}</aside>"),
+    ("cookie-banner", f"{ARTICLE}<div class=cookie-bar>{ASK}</div>"),
+    ("cookie-banner", f"{ARTICLE}<div role=dialog>{ASK}</div>"),
+    ("share-bar", f"{ARTICLE}<div class=share><a href='//facebook.com/s'>{{}}</a></div>"),
+    ("advert", f"{ARTICLE}<div class=ad-slot>Buy {{}} today</div>"),
+    ("comments", f"{ARTICLE}<section id=comments><h2>Comments</h2><p>I like {{}}</section>"),
+    ("related", f"{ARTICLE}<div class=related-posts>{links('One', '{}')}</div>"),
+    ("related", f"{ARTICLE}<h2>Most read</h2>{links('One', '{}')}"),
+    ("tag-cloud", f"{ARTICLE}<div class=tagcloud>{LINK}</div>"),
+    ("weather", f"<div class=weather>18°C {{}}</div>{ARTICLE}"),
+    ("form-furniture", f"{ARTICLE}<div class=newsletter><p>Get {{}}<form><input></form></div>"),
+    ("hidden", f"{ARTICLE}<div hidden>web-03-{{}}</div>"),
+]
+
+CONTENT = [
+    f"<header><div class=banner><a href=/a>{{}} exams moved</a></div></header>{ARTICLE}",
+    f"<main><h1>Lunch</h1><div class=menu>{MENU}</div></main>",
+    f"{ARTICLE}<aside>{links('Exam timetable out', 'Hostel fee notice', '{} prize list')}</aside>",
+    f"{ARTICLE}<div class=cookie-recipe><p>Bake with {{}}<p><button>Print</button></div>",
+    f"<body class='has-sidebar menu-open footer'>{ARTICLE}{MENU}",
+    f"<div class='sidebar-left'>{ARTICLE}{MENU}</div>",
+    f"<form class=search-form>{ARTICLE}<p>{{}}</p></form>",
+    f"<nav>{links('Home')}{ARTICLE}<p>{{}}</p>",
+    f"<nav>{links('Home')}<main>{ARTICLE}{MENU}",
+    f"<header>{links('Home')}{ARTICLE}<p>{{}}</p>",
+    f"<div class=footer>{ARTICLE}<p>{{}}</p>",
+    f"{ARTICLE}<div class=menu><p>Soup of {{}} £4<p>Bread £2</div>",
+    f"{ARTICLE}{MENU}",
+    f"{ARTICLE}<nav>{links('Home', '{} results, 3 May 2027')}</nav>",
+    f"<header><p>Campus shut for {{}}</p></header>{ARTICLE}",
+    f"<header><a href=/a>Admissions in {{}} 2027</a></header>{ARTICLE}",
+    f"<header><div class=alert-bar>{LINK}</div></header>{ARTICLE}",
+    f"<header><marquee>{MENU}</marquee></header>{ARTICLE}",
+    f"{ARTICLE}<aside><h2>Student notices</h2>{MENU}</aside>",
+    f"{ARTICLE}<aside>{MENU.replace('{}', 'Map')}<p>Open on {{}}</p></aside>",
+    f"{ARTICLE}<aside>{links('A', 'B', 'C', '{}.pdf')}</aside>",
+    f"<table><tr><td><b>Notices</b>{MENU}<td>{ARTICLE}</table>",
+    f"<article><header>{LINK}</header>{ARTICLE}</article>",
+    f"<article>{ARTICLE}<footer>Contact {{}}</footer></article>",
+    f"{ARTICLE}<div class=card-footer>Sold by {{}}</div>",
+    "<h1>Cookie policy</h1><div class=cookie-policy><p>We use cookies for {}.</div><p>End",
+    f"<main>{ARTICLE}<section id=cookies><p>We use cookies for {{}}.</section></main>",
+    f"{ARTICLE}<div class=share-price>Up on {{}}</div>",
+    f"{ARTICLE}<div class=social-care>{LINK}</div>",
+    f"<main>{ARTICLE}<div class=promo>Half price on {{}}</div></main>",
+    f"{ARTICLE}<div id=x3ad41f>{{}}</div>",
+    ARTICLE + "<div class=ad>Bike for sale</div>" * 4 + "<div class=ad>{} for sale</div>",
+    f"{ARTICLE}<div class=public-comments>Hearing on {{}}</div>",
+    f"{ARTICLE}<div id=comments><h2>Public comments</h2><p>Hearing on {{}}</div>",
+    f"{ARTICLE}<section id=comments><h2>Comments</h2><p>Use {{}}</section><h2>Strings</h2>",
+    f"{ARTICLE}<div class=related>{links('One', '{}.pdf')}</div>",
+    f"{ARTICLE}<div class='plan popular'><p>{{}} $10<p><a href=/buy>Buy this plan</a></div>",
+    f"{ARTICLE}<div class=tags>{LINK}</div>",
+    f"<div class=weather>Storm warning: {{}}</div>{ARTICLE}",
+    f"{ARTICLE}<div class=newsletter><p>This month: {{}}</div>",
+    f"{ARTICLE}<div class=accordion><div hidden>Room-4-{{}}</div></div>",
+    f"{ARTICLE}<div style='display:none'>Taught by {{}}</div>",
+    f"{ARTICLE}<details><summary>More</summary>{{}}</details>",
+]
+
+
+@pytest.mark.parametrize(("rule", "template"), CHROME)
+def test_chrome_is_held_back_by_name(rule, template):
+    assert held_by(vary(template, "Art", "Law")) == {rule}
+    assert vary(template, "Art", "Law", noise=False).changed
+
+
+@pytest.mark.parametrize("template", CONTENT)
+def test_what_resembles_chrome_is_content(template):
+    assert vary(template, "Art", "Law").changed
+
+
+def test_the_date_above_the_menu_is_chrome_but_one_above_the_title_is_not():
+    days = ("Monday, 3 May 2027", "Tuesday, 4 May 2027")
+    assert held_by(vary(f"<p>{{}}</p><nav>{links('Home')}</nav>{ARTICLE}", *days)) == {"header"}
+    assert vary(f"<nav>{links('Home')}</nav><p>{{}}</p>{ARTICLE}", *days).changed
+
+
+def test_a_block_that_is_only_labelled_differently_is_no_change():
+    assert not vary(f"{ARTICLE}<div class={{}}><p>Made here</p></div>", "footer", "end").changed
+
+
+def test_a_run_of_short_internal_links_is_left_for_the_site_to_judge():
+    page = read(ARTICLE + links("Art", "Law", "Music", "Maths", "Exams on 3 May"))
+    assert [block.menu_like for block in page.blocks[2:]] == [True, True, True, True, False]
+    assert not any(block.chrome for block in page.blocks)

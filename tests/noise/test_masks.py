@@ -1,0 +1,198 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.comparing import ARTICLE, compare, held_by, read, rules, told, vary
+from watcher.diff.blocks import compare_documents
+from watcher.noise.masks import masked_key
+
+HEX = ("9f86d081884c7d659a2feaa0c55ad015", "60303ae22b998861bce3b28f33eec1be")
+UUID = ("123e4567-e89b-12d3-a456-426614174000", "9b2f1c3a-77aa-4c1d-8e2f-0a1b2c3d4e5f")
+BASE64 = ("dGhpcyBpcyBhIHRva2VuIDEyMzQ1Njc4OTA=", "QW5vdGhlcjF0b2tlbjJoZXJlMzQ1Njc4OTA=")
+DAYS = ("3 May 2027", "9 May 2027")
+
+NOISE = [
+    ("unicode-variant", "{}", "It's 9-5 at the café", "It’s 9–5 at the cafe\u0301"),
+    ("update-stamp", "Last updated: {}", *DAYS),
+    (
+        "update-stamp",
+        "This page was last edited on {} (UTC).",
+        "3 May 2027, at 09:12",
+        "4 May 2027",
+    ),
+    ("update-stamp", "Updated {} by the registry", "Monday, May 3rd", "Tuesday, May 4th"),
+    ("update-stamp", "Page generated at {}", "2027-05-03T09:12:44Z", "2027-05-04T10:00:00Z"),
+    ("update-stamp", "Stand: {} Uhr", "03.05.2027, 9:00", "04.05.2027, 11:30"),
+    ("update-stamp", "Dernière mise à jour le {}", "1er février 2027", "2 août 2027"),
+    ("update-stamp", "Última actualización: {}", "3 de mayo de 2027", "4 de junio de 2027"),
+    ("update-stamp", "Ultimo aggiornamento {}", "03/05/2027", "04/05/2027"),
+    ("update-stamp", "最終更新日：{}", "2027年5月3日", "2027年5月4日"),
+    ("update-stamp", "<dl><dt>Date modified:<dd>{}</dl>", "2027-05-03", "2027-05-04"),
+    ("update-stamp", "<table><tr><td>Last updated<td>{}</table>", *DAYS),
+    ("update-stamp", "<time class='last-updated'>{}</time>", *DAYS),
+    ("build-stamp", "Page generated in {} seconds", "0.031", "0.12"),
+    ("build-stamp", "Build {}", "3fa9c1d", "77be0a2"),
+    ("clock", "Current time: {}", "14:02", "14:07"),
+    ("clock", "{}", "14:02:11", "14:07:56"),
+    ("clock", "<div id=c class=clock>{}</div>", "14:02", "14:07"),
+    ("relative-time", "Exam timetable ({})", "5 minutes ago", "an hour ago"),
+    ("relative-time", "Prüfungsplan, vor {}", "5 Minuten", "2 Tagen"),
+    ("relative-time", "Publié il y a {}", "3 heures", "2 jours"),
+    ("relative-time", "考试安排 {}", "5分钟前", "2小时前"),
+    ("copyright-year", "© {} Example College", "2019-2026", "2019-2027"),
+    ("copyright-year", "Copyright © Example College {}", "2026", "2027"),
+    ("counter", "Visitors: {}", "10,482", "10,519"),
+    ("counter", "You are visitor number {}.", "004821", "004822"),
+    ("counter", "Exam timetable · {} views", "999", "1.2k"),
+    ("counter", "This page has been viewed {} times.", "12", "13"),
+    ("counter", "<span>{} hits</span><a href=/a>Exam timetable</a>", "12", "13"),
+    ("counter", "阅读次数：{}", "12", "13"),
+    ("counter", "<table><tr><th>Topic<th>Views<tr><td>Exams<td>{}</table>", "12", "13"),
+    ("live-audience", "{} people are viewing this right now", "12", "7"),
+    ("token", "Session ID: {}", "a81Kq0zP", "Zt5m11xQ"),
+    ("jwt", "eyJhbGciOiJIUzI1NiJ9.{}.c2ln", "eyJzdWIiOiIxIn0", "eyJzdWIiOiIyIn0"),
+    ("uuid", "Reference {}", *UUID),
+    ("hex-blob", "Reference {}", *HEX),
+    ("base64-blob", "State {}", *BASE64),
+    ("tracking-parameter", "<a href='/apply?utm_source={}'>Apply</a>", "x", "y"),
+    ("session-id", "<a href='/apply;jsessionid={}'>Apply</a>", "A1", "B2"),
+    ("session-id", "<a href='/apply?_wpnonce={}'>Apply</a>", "a1", "b2"),
+    ("cache-buster", "<a href='/fees.pdf?v={}'>Fees</a>", "1714000000", "1715000000"),
+    ("signed-url", "<a href='/fees.pdf?Expires=1&Signature={}'>Fees</a>", "abc", "def"),
+    ("signed-url", "<a href='/out?u=https%3A%2F%2Fexample.net%2F&h={}'>Out</a>", *HEX),
+    ("link-spelling", "<a href='{}'>Apply</a>", "/apply/", "http://www.example.edu/apply"),
+    ("image-address", "<img src='{}'>", "/i/map.3fa9c1d2.png?v=1", "//cdn.example.net/i/map.webp"),
+    ("image-address", "<img src='/i/map-{}.png'>", "300x200", "1024x768"),
+]
+
+NEWS = [
+    ("Area: 10{}", "²", "2"),
+    ("Pay {}", "1 000", "10 00"),
+    ("{} (updated 5 min ago)", "Open", "Closed"),
+    ("Updated 3 May 2027: the deadline is {}", *DAYS),
+    ("Deadline updated: {}", *DAYS),
+    ("Revised date: {}", *DAYS),
+    ("Update: {} is a holiday", *DAYS),
+    ("Hours updated: {}-17:00", "9:00", "10:00"),
+    ("The list will be updated on {}", *DAYS),
+    ("Next update: {}", *DAYS),
+    ("As of {}, fees rise", *DAYS),
+    ("<dl><dt>Closing date<dd>{}</dl>", *DAYS),
+    ("{}", *DAYS),
+    ("{}", "4821", "4822"),
+    ("{}", "16:9", "4:3"),
+    ("{}", "09:30:00", "10:00:00"),
+    ("Open {} to 17:00", "09:00", "10:00"),
+    ("Kick-off at local time {}", "15:00", "16:00"),
+    ("Version {}", "2.1.0", "2.2.0"),
+    ("Fixed in build {}", "4121", "4122"),
+    ("The repair was completed in {} seconds", "30", "40"),
+    ("The college was founded {} years ago by a group of weavers.", "20", "25"),
+    ("请于{}日前提交", "15", "20"),
+    ("The Copyright Act {} applies", "1968", "1976"),
+    ("Visitors: {} per patient", "2", "3"),
+    ("The hall holds {} visitors.", "200", "150"),
+    ("The council has read {} comments.", "40", "45"),
+    ("{} people are in hospital", "12", "7"),
+    ("<div class=counter>{}</div>", "12", "13"),
+    ("Session: {}", "2026-2027", "2027-2028"),
+    ("Token: {}", "12", "13"),
+    ("Licence key {}", *UUID),
+    ("SHA-256: {}", *HEX),
+    ("<h2>Checksums</h2><p>Linux<p>amd64 {}", *HEX),
+    ("<code>{}</code>", *HEX),
+    ("Public key: {}", *BASE64),
+    ("IBAN {}", "DE89370400440532013000", "DE89370400440532013999"),
+    ("Call {}", "1800123456", "1800123457"),
+    ("<a href='/file?id={}'>Timetable</a>", "1", "2"),
+    ("<a href='/files/{}.pdf'>Timetable</a>", *HEX),
+    ("<a href='/get?doc={}'>Timetable</a>", *UUID),
+    ("<a href='/terms#{}'>Terms</a>", "refunds", "fees"),
+    ("<a href='/out?u=https%3A%2F%2Fexample.net%2F{}'>Out</a>", "a", "b"),
+    ("<a href='tel:{}'>Call</a>", "5550100", "5550199"),
+    ("<img src='/i/{}.png'>", "timetable-spring", "timetable-autumn"),
+    ("<img src='/i/menu-{}.jpg'>", "20270503", "20270510"),
+    ("<img src='/image?id={}'>", "1", "2"),
+    ("Open day {}", "3 May", "<del>3 May</del>"),
+]
+
+
+def page(template):
+    return f"{ARTICLE}<div>{template}</div>"
+
+
+@pytest.mark.parametrize(("rule", "template", "before", "after"), NOISE)
+def test_noise_is_held_back_by_name(rule, template, before, after):
+    assert held_by(vary(page(template), before, after)) == {rule}
+    assert vary(page(template), before, after, noise=False).changed
+
+
+@pytest.mark.parametrize(("rule", "template", "before", "after"), NOISE)
+def test_news_beside_noise_is_told(rule, template, before, after):
+    was, now = (page(template).replace("{}", value) for value in (before, after))
+    assert told(compare(f"{was}<p>Fee: 40", f"{now}<p>Fee: 45")) == [("Fee: 40", "Fee: 45")]
+
+
+@pytest.mark.parametrize(("template", "before", "after"), NEWS)
+def test_what_resembles_noise_is_told(template, before, after):
+    assert vary(page(template), before, after).changed
+
+
+def test_epoch_numbers_are_masked_only_on_request():
+    result = vary(page("At {}"), "1714000000", "1715000000", enabled_rules=("epoch",))
+    assert held_by(result) == {"epoch"}
+
+
+def test_a_disabled_rule_lets_its_difference_through():
+    assert vary(page("Visitors: {}"), "1", "2", disabled_rules=("counter",)).changed
+    link = page("<a href='/a?utm_source={}'>a</a>")
+    assert vary(link, "x", "y", disabled_rules=("tracking-parameter",)).changed
+
+
+@pytest.mark.parametrize(
+    ("block", "is_news"),
+    [
+        ("Updated 5 min ago", False),
+        ("By Admin, 5 min ago", False),
+        ("Lift now working, 5 min ago", True),
+        ("Room 4, 5 min ago", True),
+        ("<a href=/a>Results</a> 5 min ago", True),
+        ("Closed", True),
+    ],
+)
+def test_a_block_that_comes_is_news_unless_a_mask_left_next_to_nothing(block, is_news):
+    assert vary(page("{}"), "", block).changed is is_news
+    assert vary(page("{}"), block, "").changed is is_news
+
+
+def test_a_date_that_follows_the_stamp_is_noise_but_a_deadline_is_not():
+    stamp = "<footer>Last updated on {}.</footer>"
+    assert held_by(vary(page("Date: {}") + stamp, *DAYS)) == {"stamp-date", "footer"}
+    assert vary(page("Deadline: {}") + stamp, *DAYS).changed
+    other = page("Date: 4 May 2027") + stamp.replace("{}", DAYS[0])
+    assert compare(other, (page("Date: {}") + stamp).replace("{}", DAYS[1])).changed
+
+
+@pytest.mark.parametrize(
+    ("template", "days", "held"),
+    [
+        ("Prices for {}", (3, 9), ["own-date"]),
+        ("Prices for {}", (3, 3), []),
+        ("Deadline: {}", (3, 9), []),
+    ],
+)
+def test_the_captures_own_date_is_noise(template, days, held):
+    before, after = (read(page(template).replace("{}", day)) for day in DAYS)
+    times = tuple(datetime(2027, 5, day, 12, tzinfo=UTC) for day in days)
+    difference = compare_documents(before, after, rules(), times)
+    assert [item.rule for item in difference.held] == held
+    assert bool(difference.edits) != bool(held)
+
+
+def test_masked_keys_ignore_noise_and_nothing_else():
+    def key(html):
+        return masked_key(read(f"<p>{html}</p>").blocks[0], rules())
+
+    assert key("Open (updated 5 min ago)") == key("Open (updated 2 min ago)") == key("Open")
+    assert key("<a href=/a>Open</a>") != key("<a href=/b>Open</a>")
+    assert key(f"Linux {HEX[0]}") != key(f"Linux {HEX[1]}")

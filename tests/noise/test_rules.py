@@ -1,0 +1,99 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.comparing import ARTICLE, compare, held_by, rules, told, vary
+from watcher.errors import UnreadableError, UsageError
+from watcher.noise import masks
+from watcher.noise.catalogue import CATALOGUE, RuleKind
+
+MANUAL = Path(__file__).parents[2] / "docs" / "noise-rules.md"
+ROWS = {
+    cells[0].strip("`"): cells[1:]
+    for line in MANUAL.read_text(encoding="utf-8").splitlines()
+    if re.match(r"\| `[a-z0-9-]+` \|", line) and (cells := line[2:-2].split(" | "))
+}
+NEEDS_MORE_THAN_A_PAGE = {"own-date"} | {
+    name for name, rule in CATALOGUE.items() if rule.kind in (RuleKind.SITE, RuleKind.USER)
+}
+
+
+def test_the_manual_lists_every_rule():
+    assert {name: row[0] for name, row in ROWS.items()} == {
+        name: rule.description for name, rule in CATALOGUE.items()
+    }
+
+
+@pytest.mark.parametrize("name", sorted(CATALOGUE.keys() - NEEDS_MORE_THAN_A_PAGE))
+def test_the_manuals_example_is_held_back_by_its_rule_alone(name):
+    example = ROWS[name][1].strip("`")
+    before, after = (ARTICLE + re.sub(r"\{(.*?) → (.*?)\}", x, example) for x in (r"\1", r"\2"))
+    assert name in held_by(compare(before, after, enabled_rules=(name,)))
+    assert compare(before, after, disabled_rules=(name,)).suppressed != (
+        compare(before, after, enabled_rules=(name,)).suppressed
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"disabled_rules": ("countr",)}, "did you mean 'counter'"),
+        ({"enabled_rules": ("epoch",), "disabled_rules": ("epoch",)}, "in both"),
+        ({"ignore_selectors": ("div[",)}, "not a CSS selector"),
+        ({"content_selectors": ("",)}, "not a CSS selector"),
+        ({"noise_patterns": ("(",)}, "not a regular expression"),
+    ],
+)
+def test_bad_settings_are_refused(settings, words):
+    with pytest.raises(UsageError, match=words):
+        rules(**settings)
+
+
+def test_the_reading_key_follows_only_what_affects_reading():
+    default = rules().reading_key
+    assert rules(disabled_rules=("counter",), noise_patterns=("x",)).reading_key == default
+    others = [
+        rules(disabled_rules=("footer",)),
+        rules(ignore_selectors=("p",)),
+        rules(content_selectors=("p",)),
+    ]
+    assert len({default, *(other.reading_key for other in others)}) == 4
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<div class=x><p>{}</p><p>b</p></div>",
+        "<p>Lot <span class=x>{}</span> is open</p>",
+        "<p>Lot <a class=x href='/{}'>a</a></p>",
+        "<table><tr><td>Lot<td class=x>{}<td>open</table>",
+        "<table><tr><td>Lot<td>open<tr class=x><td>a<td>{}</table>",
+    ],
+)
+def test_ignore_selectors_take_any_element(template):
+    result = vary(ARTICLE + template, "1", "2", ignore_selectors=(".x",))
+    assert held_by(result) == {"ignore-selector"}
+
+
+def test_the_rest_of_a_sentence_is_still_compared():
+    result = vary("<p>Lot <i>7</i> is {}</p>", "open", "shut", ignore_selectors=("i",))
+    assert told(result) == [("Lot is open", "Lot is shut")]
+
+
+@pytest.mark.parametrize("selector", ["footer", "footer b", "body"])
+def test_content_selectors_overrule_chrome(selector):
+    template = ARTICLE + "<footer><p>Company no. <b>{}</b></p></footer>"
+    assert vary(template, "1", "2", content_selectors=(selector,)).changed
+
+
+def test_a_noise_pattern_is_case_blind_and_takes_only_its_span():
+    settings = {"noise_patterns": (r"ticket \d+",)}
+    assert held_by(vary("<p>Open, Ticket {}", "1", "2", **settings)) == {"noise-pattern"}
+    assert compare("<p>Open, Ticket 1", "<p>Shut, Ticket 2", **settings).changed
+
+
+def test_a_pattern_that_runs_away_is_stopped(monkeypatch):
+    monkeypatch.setattr(masks, "PATTERN_SECONDS", 0.01)
+    with pytest.raises(UnreadableError, match="took too long"):
+        vary("<p>" + "a" * 60 + "{}", "!", "?", noise_patterns=("(a|aa)+$",))
