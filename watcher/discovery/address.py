@@ -27,9 +27,9 @@ class Address:
     standing: Standing = Standing.UNFETCHED
     depth: int = UNLINKED
     streak: int = 0
-    """How many links in a row led here through addresses of the same shape."""
+    """How many links in a row led here through like addresses that brought nothing new."""
     late: bool = False
-    """Looks like a filter or an endless chain, so it waits for all other pages."""
+    """Looks like a filter or a path that grows, so it waits for all other pages."""
     new: bool = False
     """Appeared on a page or sitemap read before, and has not been read yet."""
     turn: int = 0

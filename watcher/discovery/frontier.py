@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterable
 from enum import Enum, auto
 
 from watcher.discovery.address import UNLINKED, Address, Standing
-from watcher.discovery.traps import Traps, path_of
+from watcher.discovery.traps import Traps, can_be_news, is_late, path_of
 from watcher.urls import fetch_address, page_key
 
 WAVE_SIZE = 500
 QUERIES_BEFORE_CROWDED = 20
 RUNS_TO_WAIT_FOR_A_RETURN = 10
+OTHER_SPELLINGS = 3
 MIN_ADDRESSES_KEPT = 200_000
 
 
@@ -47,7 +48,8 @@ class Frontier:
         self.addresses = addresses
         self.touched: dict[str, Address] = {}
         """The addresses that this run made or altered."""
-        self.endless: list[str] = []
+        self.endless: dict[str, str] = {}
+        """The addresses that were left out as traps, by key."""
         self.overflow = 0
         self._run = run
         self._max_depth = max_depth
@@ -60,7 +62,10 @@ class Frontier:
         self._taken: set[str] = set()
         self._from_reserve: set[str] = set()
         self._by_link: dict[str, Address | None] = {}
-        self._spellings: dict[str, str] = {}
+        self._first_met: set[str] = set()
+        self._spellings: dict[str, list[str]] = {}
+        self._tried: set[str] = set()
+        self._refunded: set[str] = set()
         self._queries: Counter[str] = Counter()
         self._traps = Traps()
 
@@ -107,49 +112,66 @@ class Frontier:
         return self._max_depth is None or address.depth <= self._max_depth
 
     def add_links(
-        self, parent: Address, urls: Iterable[str], is_new: Callable[[str], bool]
+        self,
+        parent: Address,
+        urls: Iterable[str],
+        is_new: Callable[[str], bool],
+        text: Callable[[], str],
     ) -> None:
-        """`is_new` says whether a key that was never met before has only just appeared there."""
+        """`is_new` says whether a key has only just appeared on the page; `text` is its words."""
         depth = min(parent.depth + 1, UNLINKED)
-        tier = _Tier.START_LINKS if depth == 1 else _Tier.DEEPER
-        for url in urls:
-            address = (
-                self._by_link[url] if url in self._by_link else self._meet(url, parent, is_new)
-            )
-            if address is None:
-                continue
-            if depth < address.depth:
-                address.depth = depth
-                self.touched[address.key] = address
-            if address.key not in self._queued and self._within_depth(address):
-                self._enqueue(address, tier)
+        links = list(dict.fromkeys(filter(None, map(self._meet, urls))))
+        if unplaced := [link for link in links if self._is_unplaced(link, parent)]:
+            self._traps.place(unplaced, parent, text)
+        for link in links:
+            if depth < link.depth:
+                link.depth = depth
+                self.touched[link.key] = link
+            if self._may_turn_new(link) and is_new(link.key) and can_be_news(link, parent):
+                self._mark_new(link)
+            if self._within_depth(link):
+                self._enqueue(link, _Tier.START_LINKS if depth == 1 else _Tier.DEEPER)
+
+    def _is_unplaced(self, link: Address, parent: Address) -> bool:
+        """An address that looked like a trap is judged again when an ordinary page is nearer."""
+        if link.standing is not Standing.UNFETCHED or link.key in self._queued:
+            return False
+        return link.key in self._first_met or (not parent.streak and parent.depth + 1 < link.depth)
 
     def add_sitemap(self, urls: Iterable[str], new: bool) -> None:
-        for url in urls:
-            if address := self._meet(url, None, lambda _: new):
-                self._enqueue(address, _Tier.SITEMAP)
+        for address in filter(None, map(self._meet, urls)):
+            if new and self._may_turn_new(address):
+                self._mark_new(address)
+            self._enqueue(address, _Tier.SITEMAP)
 
-    def _meet(
-        self, link: str, parent: Address | None, is_new: Callable[[str], bool]
-    ) -> Address | None:
-        address = None
-        if self._wanted(link):
-            key, url = page_key(link), fetch_address(link)
-            address = self.addresses.get(key) or self._record(key, url, parent, is_new)
-            if address and url != address.url:
-                self._spellings.setdefault(key, url)
-        self._by_link[link] = address
-        return address
+    def _may_turn_new(self, address: Address) -> bool:
+        """Any page may show that it is new, not only the one on which the run met it first."""
+        return not address.new and address.key in self._first_met
 
-    def _record(
-        self, key: str, url: str, parent: Address | None, is_new: Callable[[str], bool]
-    ) -> Address | None:
-        if len(self.addresses) >= self._max_addresses:
-            self.overflow += 1
-            return None
-        address = self.addresses[key] = self.touched[key] = Address(key, url, new=is_new(key))
-        if parent:
-            self._traps.place(address, parent)
+    def _mark_new(self, address: Address) -> None:
+        address.new = True
+        if address.key in self._queued and address.key not in self.endless:
+            self._tiers[_Tier.NEW].append(address)
+
+    def _meet(self, link: str) -> Address | None:
+        if link not in self._by_link:
+            self._by_link[link] = self._record(link) if self._wanted(link) else None
+        return self._by_link[link]
+
+    def _record(self, link: str) -> Address | None:
+        key, url = page_key(link), fetch_address(link)
+        if key not in self.addresses:
+            if len(self.addresses) >= self._max_addresses:
+                self.overflow += 1
+                return None
+            self.addresses[key] = self.touched[key] = Address(key, url)
+            self._first_met.add(key)
+        address = self.addresses[key]
+        spelling = link if url == address.url else url
+        if spelling != address.url:
+            spellings = self._spellings.setdefault(key, [])
+            if spelling not in spellings and len(spellings) < OTHER_SPELLINGS:
+                spellings.append(spelling)
         return address
 
     def _enqueue(self, address: Address, found_in: _Tier) -> None:
@@ -158,19 +180,20 @@ class Frontier:
         self._queued.add(address.key)
         if address.standing is Standing.IGNORED:
             return
-        if self._traps.is_endless(address) and address.standing is Standing.UNFETCHED:
-            self.endless.append(address.url)
+        is_endless = found_in is not _Tier.SITEMAP and self._traps.is_endless(address)
+        if is_endless and address.standing is Standing.UNFETCHED:
+            self.endless[address.key] = address.url
         else:
             self._tiers[self._tier(address, found_in)].append(address)
 
     def _tier(self, address: Address, found_in: _Tier) -> _Tier:
         if address.standing is Standing.PAGE:
-            return _Tier.KNOWN_LATE if address.late else _Tier.KNOWN
+            return _Tier.KNOWN_LATE if is_late(address) else _Tier.KNOWN
         if address.standing is not Standing.UNFETCHED:
             return _Tier.VANISHED
         if address.new:
             return _Tier.NEW
-        if address.late:
+        if is_late(address):
             return _Tier.LATE
         if "?" in address.key:
             self._queries[path_of(address.key)] += 1
@@ -213,16 +236,32 @@ class Frontier:
         self._room -= len(wave)
         return wave
 
-    def refund(self, address: Address) -> None:
-        """Give back the place of an address that turned out to be no page of its own."""
-        if self._refunds_left:
-            self._refunds_left -= 1
+    def refund(self, address: Address, *, was_requested: bool = True) -> None:
+        """Give back the place of an address that turned out to be no page of its own.
+
+        Refunds for requests are limited, so that a site of broken links does not go on for ever.
+        """
+        if self._refunds_left or not was_requested:
+            self._refunds_left -= was_requested
             self._room += 1
             self._reserve += address.key in self._from_reserve
+            self._refunded.add(address.key)
 
-    def other_spelling(self, key: str) -> str | None:
-        """Another address for the same page that this run saw, to try if the first one fails."""
-        return self._spellings.get(key)
+    def respell(self, address: Address) -> bool:
+        """Hand it out again under another spelling that this run saw, if there is one, and room."""
+        untried = (url for url in self._spellings.get(address.key, ()) if url not in self._tried)
+        url = next(untried, None)
+        if url is None:
+            return False
+        if address.key in self._refunded:
+            if not self._room:
+                return False
+            self._room -= 1
+            self._refunded.remove(address.key)
+            self._from_reserve.discard(address.key)
+        self._tried.update((address.url, url))
+        address.url = url
+        return True
 
     def expected(self) -> int:
         """How many more fetches are in sight."""
@@ -230,9 +269,6 @@ class Frontier:
 
     def left_out(self) -> int:
         """How many pages are still waiting."""
-        return self.overflow + sum(
-            address.key not in self._taken
-            for tier, queue in self._tiers.items()
-            if tier is not _Tier.VANISHED
-            for address in queue
-        )
+        queues = (queue for tier, queue in self._tiers.items() if tier is not _Tier.VANISHED)
+        waiting = {address.key for queue in queues for address in queue}
+        return self.overflow + len(waiting - self._taken)

@@ -64,7 +64,7 @@ class SiteCrawl:
         self._wave: list[Address] = []
         self._arrived: dict[str, Look] = {}
         self._started = False
-        self._respelt: set[str] = set()
+        self._missing: dict[str, Address] = {}
         if memory.start_url != url:
             for address in addresses.values():
                 address.depth = UNLINKED
@@ -89,7 +89,7 @@ class SiteCrawl:
         return self._hand_out([self.frontier.start(self.home or self.url)])
 
     def next_wave(self) -> list[Fetch]:
-        return self._hand_out(self.frontier.next_wave() or self._other_spellings())
+        return self._hand_out(self._other_spellings() or self.frontier.next_wave())
 
     def _hand_out(self, wave: list[Address]) -> list[Fetch]:
         self._wave = wave
@@ -97,14 +97,9 @@ class SiteCrawl:
 
     def _other_spellings(self) -> list[Address]:
         """`/page` may be missing while `/page/`, which is also linked, is there."""
-        wave = []
-        for key, look in self.looks.items():
-            if look.error in _WORTH_ANOTHER_SPELLING and key not in self._respelt:
-                self._respelt.add(key)
-                if url := self.frontier.other_spelling(key):
-                    address = self.frontier.addresses[key]
-                    address.url = url
-                    wave.append(address)
+        wave = [address for address in self._missing.values() if self.frontier.respell(address)]
+        for address in wave:
+            del self._missing[address.key]
         return wave
 
     def _fetch(self, address: Address) -> Fetch:
@@ -169,8 +164,11 @@ class SiteCrawl:
             self._begin(self._arrived.get(self._wave[0].key))
         for address in self._wave:
             look = self._arrived.pop(address.key, None) or Look(Outcome.NOT_REACHED, address.url)
-            if not self._settle(address, look) and address.key not in self._respelt:
-                self.frontier.refund(address)
+            if look.error in _WORTH_ANOTHER_SPELLING:
+                self._missing[address.key] = address
+            is_barred = look.outcome is Outcome.BARRED
+            if not self._settle(address, look) or is_barred:
+                self.frontier.refund(address, was_requested=not is_barred)
         self._wave = []
 
     def _begin(self, start: Look | None) -> None:
@@ -201,12 +199,18 @@ class SiteCrawl:
         return from_page or met is None or met.standing is not Standing.IGNORED
 
     def _follow_links(self, address: Address, look: Look) -> None:
-        _, outline = look.read
-        links = () if self._settings.crawl_mode == "sitemap" else outline.links
-        if outline.canonical and links and address.standing is Standing.UNFETCHED:
-            links = (*links, outline.canonical)
-        self.frontier.add_links(address, links, self._newness(address))
+        capture, outline = look.read
+        if self._settings.crawl_mode != "sitemap":
+            links = outline.links
+            if outline.canonical and address.standing is Standing.UNFETCHED:
+                links = (*links, outline.canonical)
+            text = partial(self._text, capture)
+            self.frontier.add_links(address, links, self._newness(address), text)
         _drop_links(look)
+
+    def _text(self, capture: Capture) -> str:
+        blocks = self._reader.document(capture).blocks
+        return " ".join(block.text for block in blocks if not block.chrome)
 
     def _newness(self, parent: Address) -> Callable[[str], bool]:
         reference = self.reference(parent.key)

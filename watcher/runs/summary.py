@@ -77,9 +77,9 @@ def _add_site(summary: Summary, state: RunState, site: SiteCrawl) -> None:
             f"{_pages(summary.beyond_cap)} lay beyond {limit} "
             f"({getattr(state.settings, limit):g}); raise it to read the whole site in each run."
         )
-    if endless := site.frontier.endless:
+    if endless := next(iter(site.frontier.endless.values()), None):
         summary.warnings.append(
-            f"Links that seem to go on for ever, such as {endless[0]}, were not followed; "
+            f"Links that seem to go on for ever, such as {endless}, were not followed; "
             "url_exclude_patterns can leave them out altogether."
         )
     summary.warnings += [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from time import monotonic
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -16,6 +17,8 @@ from watcher.runs.looks import Outcome
 from watcher.runs.run import Run
 from watcher.runs.site import SiteCrawl
 from watcher.runs.sitemaps import SitemapFile, SitemapWalk, uses_sitemaps
+
+SHARE_OF_MAX_SECONDS = 1 / 3
 
 
 async def read_sitemaps(crawler: Crawler, run: Run, site: SiteCrawl) -> None:
@@ -32,13 +35,24 @@ async def read_sitemaps(crawler: Crawler, run: Run, site: SiteCrawl) -> None:
     if not isinstance(robots, Robots) and run.settings.obey_robots:
         return
     walk.begin(robots.sitemaps if isinstance(robots, Robots) else ())
+    # Sitemaps are read early, for the new addresses in them, but must leave time for the pages.
+    limit = run.settings.max_seconds
+    deadline = monotonic() + limit * SHARE_OF_MAX_SECONDS if limit else None
     while files := walk.next_files(run.settings.concurrency):
         requests = [Request(file.url, meta={META_KEY: context(file.url)}) for file in files]
-        answers = await asyncio.gather(
-            *map(crawler.engine.download_async, requests), return_exceptions=True
-        )
-        for file, answer in zip(files, answers, strict=True):
-            _take(walk, file, answer)
+        downloads = [
+            asyncio.gather(crawler.engine.download_async(request), return_exceptions=True)
+            for request in requests
+        ]
+        _, late = await asyncio.wait(downloads, timeout=deadline and deadline - monotonic())
+        for file, download in zip(files, downloads, strict=True):
+            if download not in late:
+                _take(walk, file, download.result()[0])
+        if late:
+            run.state.warnings.append(
+                "Some sitemaps were not read, to leave time for the pages; raise max_seconds."
+            )
+            return
 
 
 def _take(walk: SitemapWalk, file: SitemapFile, answer: Response | BaseException) -> None:

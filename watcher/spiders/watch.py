@@ -62,6 +62,7 @@ class WatchSpider(Spider):
                 "RETRY_TIMES": settings.retries,
                 "ROBOTSTXT_OBEY": settings.obey_robots,
                 "WATCHER_CA_BUNDLE": settings.ca_bundle,
+                "WATCHER_START_URL": settings.url,
             },
             priority="spider",
         )

@@ -1,0 +1,152 @@
+import itertools
+import socket
+import ssl
+import threading
+from contextlib import suppress
+
+import pytest
+import trustme
+from scrapy import Request
+
+from tests.support.site import Reply, in_turn, page, redirect
+from watcher.middlewares.context import META_KEY, Context
+from watcher.middlewares.headers import WatchHeadersMiddleware
+
+
+def test_retry_after_and_crawl_delay_are_kept_and_a_page_still_refused_fails(site, watcher):
+    site.fill("/busy", "/flaky", "/refused")
+    site["/robots.txt"] = "User-agent: watcher\nCrawl-delay: 0.1"
+    site["/busy"] = in_turn(Reply("", 429, {"Retry-After": "1"}), page("Busy"))
+    site["/flaky"], site["/refused"] = in_turn(502, page("Flaky")), 429
+    ran = watcher.baseline(site.url(), retries=1, concurrency=1, crawl_mode="links")
+    assert (ran["pages_ok"], watcher.pages()["/refused"]["error"]) == (3, "HTTP 429")
+    gaps = [(a.path, b.at - a.at) for a, b in itertools.pairwise(site.hits)]
+    assert next(gap for path, gap in gaps if path == "/busy") >= 1
+    assert site.asked_for("/")[0].at - site.hits[0].at >= 0.05
+    assert all(hit.headers["user-agent"].startswith("watcher/") for hit in site.hits)
+
+
+def test_a_robots_txt_that_is_down_allows_nothing_unless_it_is_not_obeyed(site, watcher):
+    site["/"], site["/robots.txt"] = page("Home"), 503
+    watcher.create(site.url())
+    ran = watcher.run()
+    assert (ran.code, site.page_hits()) == (3, [])
+    assert "robots.txt" in ran["error"]
+    watcher.edit(obey_robots=False)
+    assert watcher.run()["pages_ok"] == 1
+
+
+def test_a_body_that_breaks_off_is_a_failure(site, watcher):
+    def raw(head, body):
+        return lambda hit: hit.handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + head + body) and None
+
+    site.fill("/sized", "/chunked", "/whole")
+    watcher.baseline(site.url())
+    site["/sized"] = raw(b"Content-Length: 9000\r\n\r\n", b"<h1>Fees</h1>")
+    site["/chunked"] = raw(b"Transfer-Encoding: chunked\r\n\r\n", b"d\r\n<h1>Fees</h1>\r\n")
+    site["/whole"] = raw(b"Content-Type: text/html\r\n\r\n", site["/whole"].encode())
+    ran = watcher.run()
+    assert (ran.told, ran["pages_failed"], ran["unchanged"]) == ([], 2, 2)
+
+
+def test_a_false_304_hides_an_edit_for_at_most_ten_runs(site, watcher):
+    def lying(text):
+        return lambda hit: Reply(
+            page(hit.path, text), 304 if "if-none-match" in hit.headers else 200, {"ETag": '"1"'}
+        )
+
+    site.etags = True
+    site.fill("/fees", *(f"/{n}" for n in range(8)))
+    site["/fees"] = lying("<p>Fee: 40</p>")
+    watcher.baseline(site.url())
+    site["/fees"] = lying("<p>Fee: 45</p>")
+    runs = [watcher.run() for _ in range(10)]
+    assert [ran["not_modified"] for ran in runs] == [9] * 10
+    assert [told for ran in runs for told in ran.told] == [("changed", "/fees")]
+
+
+def test_headers_and_cookies_never_go_to_another_host(site, make_site, watcher):
+    other = make_site("127.0.0.2")
+    other.fill("/a")
+    site["/"] = redirect(other.url(), **{"Set-Cookie": "visit=1"})
+    site["/robots.txt"] = redirect(other.url("/robots.txt"))
+    headers = {"X-Key": "secret", "Authorization": "Bearer secret", "Cookie": "login=secret"}
+    assert watcher.baseline(site.url(), headers=headers)["pages_ok"] == 2
+    sent = site.asked_for("/")[0].headers
+    assert [sent[name.lower()] for name in headers] == list(headers.values())
+    assert not [hit for hit in other.hits if {"x-key", "authorization", "cookie"} & {*hit.headers}]
+
+
+@pytest.mark.parametrize(("scheme", "is_sent"), [("http", False), ("https", True)])
+def test_an_https_sites_headers_do_not_follow_its_http_links(scheme, is_sent):
+    context = Context("http://example.edu/a", {"X-Key": "secret"})
+    request = Request(f"{scheme}://example.edu/a", meta={META_KEY: context})
+    WatchHeadersMiddleware("https://example.edu/").process_request(request)
+    assert ("X-Key" in request.headers) is is_sent
+
+
+@pytest.fixture
+def tls_site(make_site, tmp_path):
+    def make(name):
+        authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(name).configure_cert(context)
+        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+        site = make_site(tls=context)
+        site.fill("/a")
+        return site, str(tmp_path / "ca.pem")
+
+    return make
+
+
+def test_a_certificate_must_be_trusted(tls_site, watcher):
+    site, bundle = tls_site("127.0.0.1")
+    watcher.create(site.url())
+    ran = watcher.run()
+    assert (ran.code, site.hits) == (3, [])
+    assert "ca_bundle" in ran["error"]
+    watcher.edit(ca_bundle=bundle)
+    assert watcher.run()["pages_ok"] == 2
+
+
+def test_a_certificate_for_another_name_is_refused_unless_verify_tls_is_off(tls_site, watcher):
+    site, bundle = tls_site("example.edu")
+    watcher.create(site.url(), ca_bundle=bundle)
+    ran = watcher.run()
+    assert (ran.code, site.hits) == (3, [])
+    assert "certificate" in ran["error"]
+    watcher.edit(verify_tls=False)
+    assert watcher.run()["pages_ok"] == 2
+
+
+def test_every_request_goes_through_the_proxy(site, make_site, watcher):
+    proxy = make_site()
+    proxy[site.url()], proxy[site.url("/b")] = page("Home", to=["/a"]), page("B")
+    proxy[site.url("/a")] = redirect("/b")
+    ran = watcher.baseline(site.url(), proxy=proxy.origin.replace("//", "//user:word@"))
+    assert (ran["pages_ok"], site.hits) == (2, [])
+    assert proxy.asked_for(site.url("/robots.txt"))
+    assert {hit.headers["proxy-authorization"] for hit in proxy.hits} == {"Basic dXNlcjp3b3Jk"}
+
+
+def test_https_is_tunnelled_through_the_proxy(tls_site, make_site, watcher, monkeypatch):
+    def pump(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    def tunnel(hit):
+        with socket.create_connection(("127.0.0.1", site.port)) as upstream:
+            client = hit.handler.connection
+            client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            threading.Thread(target=pump, args=(upstream, client), daemon=True).start()
+            pump(client, upstream)
+
+    (site, bundle), proxy = tls_site("127.0.0.1"), make_site()
+    handler = proxy._server.RequestHandlerClass
+    monkeypatch.setattr(handler, "do_CONNECT", handler.do_GET, raising=False)
+    proxy.fallback = tunnel
+    address = proxy.origin.replace("//", "//user:word@")
+    assert watcher.baseline(site.url(), proxy=address, ca_bundle=bundle)["pages_ok"] == 2
+    assert {hit.method for hit in proxy.hits} == {"CONNECT"}
+    assert not [hit for hit in site.hits if "proxy-authorization" in hit.headers]
