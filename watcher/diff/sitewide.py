@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
@@ -44,6 +44,7 @@ def group_edits(
     *,
     was_told: Callable[[PageT, str], bool],
     menus_are_chrome: bool,
+    ever_shared: Container[str] = (),
 ) -> Grouping[PageT]:
     grouping: Grouping[PageT] = Grouping()
     signed: dict[PageT, list[tuple[Signature, Edit]]] = defaultdict(list)
@@ -66,6 +67,9 @@ def group_edits(
             pages = common.get(signature)
             if pages is None:
                 grouping.own[page].append(edit)
+                # Under a cap, the start page may be alone in seeing the site's banner go.
+                if signature[0] and f"+{signature[0][1:]}" in ever_shared:
+                    grouping.signatures.update(filter(None, signature))
                 continue
             grouping.signatures.update(filter(None, signature))
             if menus_are_chrome and all(b.menu_like for b in (edit.old, edit.new) if b):

@@ -26,6 +26,8 @@ class Mark(Struct, frozen=True):
     shown: Block | None
     """What the place holds in the reference."""
     steady_runs: int = 0
+    latest: str | None = None
+    """The key of what the place last held, when the reference stayed behind it."""
 
 
 @dataclass
@@ -115,11 +117,14 @@ class _Sieve:
         if mark:
             self._waiting.remove(mark)
         accepted = mark.accepted if mark else edit.old
-        self._result.volatile.append(edit)
-        self._result.marks.append(
-            Mark(edit.path, edit.anchor, accepted, edit.new, int(not differs))
+        latest = self._optional_key(edit.new) or ""
+        steady = 0 if differs else 1 + (mark.steady_runs if mark and mark.latest == latest else 0)
+        if steady < RUNS_TO_LAPSE:
+            self._result.volatile.append(edit)
+        self._settle(Mark(edit.path, edit.anchor, accepted, edit.new, steady))
+        self._result.marks_if_kept.append(
+            Mark(edit.path, edit.anchor, accepted, edit.old, steady, latest)
         )
-        self._result.marks_if_kept.append(Mark(edit.path, edit.anchor, accepted, edit.old))
 
     def _covers(self, mark: Mark, edit: Edit) -> bool:
         if mark.shown is not None:
@@ -130,17 +135,21 @@ class _Sieve:
 
     def finish(self) -> Sifted:
         """The places that no edit touched have held their text for one more run."""
-        result = self._result
         for mark in self._waiting:
             restless = mark.shown is not None and self._key(mark.shown) in self._only_first
-            steady = 0 if restless else mark.steady_runs + 1
+            steady = 0 if restless else 1 + (mark.steady_runs if mark.latest is None else 0)
             aged = Mark(mark.path, mark.anchor, mark.accepted, mark.shown, steady)
-            result.marks_if_kept.append(aged)
-            if steady < RUNS_TO_LAPSE:
-                result.marks.append(aged)
-            elif self._optional_key(mark.accepted) != self._optional_key(mark.shown):
-                result.lapsed.append(Edit(mark.path, mark.accepted, mark.shown, anchor=mark.anchor))
-        return result
+            self._result.marks_if_kept.append(aged)
+            self._settle(aged)
+        return self._result
+
+    def _settle(self, mark: Mark) -> None:
+        """Keep the mark, or let it lapse."""
+        if mark.steady_runs < RUNS_TO_LAPSE:
+            self._result.marks.append(mark)
+        elif self._optional_key(mark.accepted) != self._optional_key(mark.shown):
+            edit = Edit(mark.path, mark.accepted, mark.shown, anchor=mark.anchor)
+            self._result.lapsed.append(edit)
 
     def _optional_key(self, block: Block | None) -> str | None:
         return self._key(block) if block else None

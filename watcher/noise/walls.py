@@ -10,6 +10,7 @@ from watcher.content.document import BlockKind, Document, Format
 
 MAX_WALL_CHARACTERS = 1200
 BARE_CHARACTERS = 300
+MAX_WALL_LINKS = 4
 
 _ROBOT_CHECK = (
     r"checking (your browser|if the site connection is secure)|^just a moment\W*$"
@@ -41,6 +42,11 @@ _MAINTENANCE = (
     r"|(site|website)[^.!]{0,30}in onderhoud|przerwa techniczna"
     r"|сайт[^.!]{0,40}(обслуживании|технические работы)"
     r"|(サイト|ただいま).{0,12}メンテナンス中|网站维护中"
+)
+_LATER = r"\b(will|tomorrow|tonight|on \w+day|on (the )?\d)"
+_NOW = (
+    r"\b(currently|temporarily|briefly|now|back|again|until|mode|in progress|underway)\b"
+    r"|\b(is|are|we.re) (down|under|offline|performing|closed|unavailable)"
 )
 _LOGIN = (
     r"(log|sign) ?in (is required|required|to (continue|view|access|see))"
@@ -78,12 +84,18 @@ def wall(
         return "the page is blank" if _is_blank(document, before) else None
     if document.format is not Format.HTML and len("".join(texts)) > BARE_CHARACTERS:
         return None
-    if before is None:
-        return _plain_wall(document, texts, redirected)
-    kind = _kind(document, texts)
-    if kind is None or (not redirected and _is_same_page(document, before, kind)):
+    kind = _plain_wall(document, texts, redirected) if before is None else _kind(document, texts)
+    if kind is None or redirected:
+        return kind
+    if kind == _DOWN and _announces(texts):
         return None
-    return kind
+    return None if before is not None and _is_same_page(document, before, kind) else kind
+
+
+def _announces(texts: list[str]) -> bool:
+    """Maintenance that is yet to come is news."""
+    said = "\n".join(texts)
+    return bool(_pattern(_LATER).search(said)) and not _pattern(_NOW).search(said)
 
 
 def _short_content(document: Document) -> list[str] | None:
@@ -122,6 +134,8 @@ def _kind(document: Document, texts: list[str]) -> str | None:
 
 def _plain_wall(document: Document, texts: list[str], redirected: bool) -> str | None:
     """With nothing to go by but the page itself, only its headline or a bare page counts."""
+    if len(document.links) > MAX_WALL_LINKS and not redirected:
+        return None
     bare = len("".join(texts)) <= BARE_CHARACTERS and not document.links
     headings = [block.text for block in document.blocks if block.kind is BlockKind.HEADING]
     kind = _kind(document, texts if bare and len(texts) <= 2 else headings[:1])

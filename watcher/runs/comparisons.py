@@ -11,7 +11,7 @@ from watcher.diff.edits import Edit
 from watcher.diff.listings import drop_pushed, is_later_page, is_pager, listing_of
 from watcher.diff.magnitude import change_ratio
 from watcher.diff.sitewide import Grouping, group_edits
-from watcher.diff.volatile import Mark, sift
+from watcher.diff.volatile import RUNS_TO_LAPSE, Mark, sift
 from watcher.model import HeldBack
 from watcher.runs.reader import Reader
 from watcher.store.captures import Capture
@@ -35,6 +35,10 @@ class Comparison:
     keeps_reference: bool = False
     marks: list[Mark] = field(default_factory=list)
     marks_if_kept: list[Mark] = field(default_factory=list)
+
+    @property
+    def has_pushed(self) -> bool:
+        return any(held.rule == PUSHED for held in self.held)
 
     def hold(self, rule: str, edits: Iterable[Edit]) -> None:
         self.held += [held_back(rule, edit) for edit in edits]
@@ -122,6 +126,43 @@ def hold_small(reader: Reader, comparison: Comparison, min_ratio: float) -> None
         comparison.edits, comparison.keeps_reference = [], True
 
 
+def hold_as_before(reader: Reader, comparison: Comparison) -> None:
+    """What the last run held back is not told merely because a setting has changed since."""
+    if not comparison.edits or not _was_let_pass(reader, comparison):
+        return
+    # A listing that waited for a pending page may have pushed items to one that did not wait.
+    comparison.keeps_reference = not comparison.has_pushed
+    comparison.hold(PUSHED if comparison.has_pushed else BELOW_RATIO, comparison.edits)
+    comparison.edits = []
+
+
+def _was_let_pass(reader: Reader, comparison: Comparison) -> bool:
+    page = comparison.page
+    if page.candidate is None or page.memory.checks:
+        return False
+    if any(mark.steady_runs == RUNS_TO_LAPSE for mark in comparison.marks_if_kept):
+        return False
+
+    def sides(edits: list[Edit]) -> set[tuple[int, str]]:
+        return {
+            (side, reader.block_key(block))
+            for edit in edits
+            for side, block in enumerate((edit.old, edit.new))
+            if block
+        }
+
+    return sides(comparison.edits) <= sides(reader.compare(comparison.before, page.candidate).edits)
+
+
+def keep_listings_in_step(comparisons: Sequence[Comparison]) -> None:
+    """While one page of a listing is pending, the others wait, so that a push still shows."""
+    pushed = [each for each in comparisons if each.has_pushed]
+    waiting = {listing_of(each.page.key) for each in pushed if each.page.memory.checks}
+    for comparison in pushed:
+        if not comparison.edits and listing_of(comparison.page.key) in waiting:
+            comparison.keeps_reference = True
+
+
 def group_sitewide(
     reader: Reader, comparisons: Sequence[Comparison], told: Mapping[str, int]
 ) -> Grouping[Comparison]:
@@ -132,6 +173,7 @@ def group_sitewide(
         reader.block_key,
         was_told=lambda c, half: skips_told and told.get(half, 0) > c.page.memory.read_run,
         menus_are_chrome=reader.rules.on(TEMPLATE_MENU),
+        ever_shared=told,
     )
     for comparison in comparisons:
         comparison.edits = grouping.own.get(comparison, [])

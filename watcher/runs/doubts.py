@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from watcher.runs.looks import Look, Outcome
+from watcher.noise.walls import MAX_WALL_CHARACTERS
+from watcher.runs.looks import Look, Outcome, digest
+from watcher.runs.reader import Reader
 from watcher.runs.site import SiteCrawl
+from watcher.store.captures import Capture
 from watcher.urls import page_key
 
 MANY = 5
 
 
-def doubt_mass_events(site: SiteCrawl, alert_after: int) -> None:
+def doubt_mass_events(site: SiteCrawl, reader: Reader, alert_after: int) -> None:
     """Turn the looks of a bad deploy into failures, until it has lasted `alert_after` runs."""
     known = {
         key: look
         for key, look in site.looks.items()
         if site.reference(key) and look.outcome not in (Outcome.NOT_REACHED, Outcome.BARRED)
     }
-    doubted = _vanished(known) | _collapsed(site, known)
+    doubted = _vanished(known) | _collapsed(site, reader, known)
     for key in known:
         memory = site.pages[key].memory
         memory.doubted_runs = memory.doubted_runs + 1 if key in doubted else 0
@@ -49,14 +52,28 @@ def _vanished(known: dict[str, Look]) -> dict[str, str]:
     return vanished if len(vanished) >= MANY and 2 * len(vanished) > len(known) else {}
 
 
-def _collapsed(site: SiteCrawl, known: dict[str, Look]) -> dict[str, str]:
+def _collapsed(site: SiteCrawl, reader: Reader, known: dict[str, Look]) -> dict[str, str]:
+    edited = {
+        key: look.read[0]
+        for key, look in known.items()
+        if look.outline and look.outline.content_hash != site.pages[key].memory.content_hash
+    }
+    if len(edited) < MANY:
+        return {}
     by_content: dict[str, list[str]] = defaultdict(list)
-    for key, look in known.items():
-        if look.outline and look.outline.content_hash != site.pages[key].memory.content_hash:
-            by_content[look.outline.content_hash].append(key)
+    for key, capture in edited.items():
+        by_content[_content(reader, capture)].append(key)
     return {
         key: f"shows the same text as {len(keys) - 1} other pages that used to differ"
         for keys in by_content.values()
-        if len({site.pages[key].memory.content_hash for key in keys}) >= MANY
+        if len(keys) >= MANY
+        and len({_content(reader, was) for was in map(site.reference, keys) if was}) >= MANY
         for key in keys
     }
+
+
+def _content(reader: Reader, capture: Capture) -> str:
+    """A short page is masked first, since an error page often shows a time or a request's id."""
+    blocks = [block for block in reader.document(capture).blocks if not block.chrome]
+    is_short = sum(len(block.text) for block in blocks) <= MAX_WALL_CHARACTERS
+    return digest(*(reader.block_key(block) if is_short else block.text for block in blocks))

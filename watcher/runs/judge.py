@@ -51,7 +51,7 @@ class SiteJudge:
         """Returns whether anything was read. If not, all that is recorded is the failures."""
         site = self._site
         merge_canonicals(site, self._reader)
-        doubt_mass_events(site, self._settings.alert_after)
+        doubt_mass_events(site, self._reader, self._settings.alert_after)
         if not any(look.outcome is Outcome.READ for look in site.looks.values()):
             self._fail_all()
             return False
@@ -103,6 +103,7 @@ class SiteJudge:
         address = self._site.frontier.addresses[key]
         address.standing, address.new = standing, False
         if page := self._site.pages.get(key):
+            page.memory.failed_at_baseline = False
             self._ledger.set_status(page, None)
 
     def _fail(self, page: Page, look: Look) -> None:
@@ -197,14 +198,15 @@ class SiteJudge:
         confirmed = []
         for comparison in self._comparisons:
             comparisons.hold_small(self._reader, comparison, self._settings.min_change_ratio)
+            comparisons.hold_as_before(self._reader, comparison)
             memory = comparison.page.memory
             memory.checks = memory.checks + 1 if comparison.edits else 0
             if memory.checks >= self._settings.stability_checks:
                 memory.checks = 0
                 confirmed.append(comparison)
         confirmed.sort(key=lambda each: (len(each.page.key), each.page.key))
-        oldest = min((each.page.memory.read_run for each in confirmed), default=self._ledger.run)
-        told = sitewide.told_since(self._store, self._watch_id, oldest)
+        comparisons.keep_listings_in_step(self._comparisons)
+        told = sitewide.told_since(self._store, self._watch_id, 0) if confirmed else {}
         grouping = comparisons.group_sitewide(self._reader, confirmed, told)
         self._ledger.sitewide = grouping.signatures
         categories: dict[Comparison, Category | None] = {}

@@ -1,0 +1,40 @@
+import pytest
+
+from watcher.content.document import Block, BlockKind
+from watcher.diff.edits import Edit
+from watcher.diff.volatile import sift
+
+
+def edit(old, new):
+    return Edit((), *(Block(BlockKind.PARAGRAPH, text) if text else None for text in (old, new)))
+
+
+def text_of(block):
+    return block.text
+
+
+@pytest.mark.parametrize("advances", [True, False])
+@pytest.mark.parametrize(("old", "new"), [("a", "b"), (None, "b"), ("a", None)])
+def test_a_mark_lapses_after_three_steady_runs_whether_or_not_the_reference_moves(
+    old, new, advances
+):
+    marks = sift([edit(old, new)], [edit(new, old)], [], text_of).marks_if_kept
+    told = []
+    for run in range(3):
+        sifted = sift([] if advances and run else [edit(old, new)], [], marks, text_of)
+        marks = sifted.marks if advances else sifted.marks_if_kept
+        told.append(sifted.edits + sifted.lapsed)
+    assert told == [[], [], [edit(old, new)]]
+
+
+def test_a_place_that_keeps_rotating_stays_marked():
+    marks = sift([edit("a", "b")], [edit("b", "c")], [], text_of).marks_if_kept
+    for text in "defg":
+        sifted = sift([edit("a", text)], [], marks, text_of)
+        marks = sifted.marks_if_kept
+        assert sifted.edits + sifted.lapsed == []
+
+
+def test_a_rotating_block_takes_no_real_edit_with_it():
+    edits = [edit("quote 1", "notice"), edit(None, "quote 2")]
+    assert sift(edits, [edit("quote 2", "quote 1")], [], text_of).edits == [edit(None, "notice")]
