@@ -1,0 +1,82 @@
+"""Selects in an XML document."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from html import escape
+
+from lxml import etree
+
+from watcher.content.values.selection import Selection
+from watcher.content.values.xpath import Element, xpath_matches
+from watcher.errors import UnreadableError
+
+
+def xml_matches(text: str, selection: Selection) -> Iterator[str]:
+    root = _parse(text)
+    path = selection.selector or "/*"
+    if selection.selector_type == "css":
+        path = _as_xpath(path)
+    prefixes: dict[str, str] = {}
+    for element in root.iter(etree.Element):
+        for prefix, uri in element.nsmap.items():
+            if prefix:
+                prefixes.setdefault(prefix, uri)
+        # XPath 1.0 has no way to name a default namespace.
+        if element.prefix is None and "namespace-uri" not in path:
+            element.tag = element.tag.rpartition("}")[2]
+    lines_of = _markup_lines if selection.extract_as == "html" else _text_lines
+    for match in xpath_matches(root, path, prefixes):
+        yield match if isinstance(match, str) else "\n".join(lines_of(match))
+
+
+def _parse(text: str) -> Element:
+    parser = etree.XMLParser(encoding="utf-8", no_network=True, resolve_entities="internal")
+    try:
+        root = etree.fromstring(text.lstrip().encode(errors="replace"), parser)
+    except etree.XMLSyntaxError as error:
+        raise UnreadableError(f"invalid XML: {error.msg}") from None
+    return root
+
+
+def _as_xpath(selector: str) -> str:
+    from cssselect import GenericTranslator, SelectorError
+
+    try:
+        return GenericTranslator().css_to_xpath(selector)
+    except SelectorError:
+        raise UnreadableError("this CSS selector does not work on XML; use an XPath") from None
+
+
+def _pieces(element: Element) -> Iterator[Element | str]:
+    """Its child elements and the text between them, as if it had no comments."""
+    text = element.text or ""
+    for child in element:
+        if isinstance(child.tag, str):
+            yield from (text, child)
+            text = ""
+        text += child.tail or ""
+    yield text
+
+
+def _text_lines(element: Element) -> Iterator[str]:
+    """A line for each field; an element with words of its own is one run of text."""
+    pieces = list(_pieces(element))
+    if any(isinstance(piece, str) and piece.strip() for piece in pieces):
+        lines = "".join(map(str, element.xpath(".//text()"))).splitlines()
+        yield from filter(None, (" ".join(line.split()) for line in lines))
+    else:
+        yield from (x for piece in pieces if not isinstance(piece, str) for x in _text_lines(piece))
+
+
+def _markup_lines(element: Element) -> Iterator[str]:
+    name = ":".join(filter(None, (element.prefix, etree.QName(element).localname)))
+    attributes = "".join(f' {k!s}="{escape(str(v))}"' for k, v in sorted(element.items()))
+    inner: list[str] = []
+    for piece in _pieces(element):
+        if not isinstance(piece, str):
+            inner.extend(_markup_lines(piece))
+        elif piece.strip():
+            inner.append(escape(" ".join(piece.split()), quote=False))
+    lines = [f"<{name}{attributes}>", *inner, f"</{name}>"]
+    yield from lines if element.find("*") is not None else ["".join(lines)]

@@ -1,0 +1,198 @@
+"""How two values of a target differ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from watcher.content.document import Block, BlockKind
+from watcher.content.markdown import blocks_markdown
+from watcher.content.values import Selection
+from watcher.diff.alignment import align, gaps
+from watcher.diff.magnitude import changed_characters
+from watcher.model import SectionChange
+from watcher.noise.rules import Rules
+from watcher.noise.values import line_keys
+
+MOST_LINES = 200
+LONGEST_LINE = 1000
+
+_CONTEXT_LINES = 2
+_LEAD = 100
+_ALIGNED_WHOLE = 5000
+_FEW_EDITS = 500
+
+Gap = tuple[range, range]
+
+
+@dataclass(frozen=True)
+class ValueDiff:
+    similarity: float
+    added_lines: list[str]
+    removed_lines: list[str]
+    unified_diff: str
+    changed_characters: int
+    truncated: bool
+    """Whether lines were left out or cut short. The two numbers are of the whole values."""
+
+
+def diff_values(old: str | None, new: str | None) -> ValueDiff:
+    was, now = _lines(old), _lines(new)
+    between = _gaps(was, now)
+    longer = max(len(old or ""), len(new or ""))
+    changed = min(_changed(was, now, between), longer)
+    similarity = round(1 - changed / longer, 4) if longer else 0.0
+    removed, added, is_cut = _differing(was, now, between)
+    unified, is_diff_cut = _bounded(_unified(was, now, between), 3 * MOST_LINES)
+    return ValueDiff(
+        similarity=1.0 if old == new else min(similarity, 0.9999),
+        added_lines=added,
+        removed_lines=removed,
+        unified_diff="\n".join(unified),
+        changed_characters=changed,
+        truncated=is_cut or is_diff_cut,
+    )
+
+
+def value_ratio(old_key: str, new_key: str) -> float:
+    """The changed characters as a share of the longer value."""
+    was, now = _lines(old_key), _lines(new_key)
+    return min(1.0, _changed(was, now, _gaps(was, now)) / max(len(old_key), len(new_key), 1))
+
+
+def value_section(
+    label: str, old: str | None, new: str | None, selection: Selection, rules: Rules
+) -> SectionChange:
+    """The lines that differ in more than noise."""
+    was, old_keys = _telling_lines(old, selection, rules)
+    now, new_keys = _telling_lines(new, selection, rules)
+    between = _gaps(old_keys, new_keys)
+    removed, added, _ = _differing(was, now, between)
+    return SectionChange(
+        heading=label,
+        path=[label],
+        kind="added" if old is None else "removed" if new is None else "edited",
+        before=_markdown(removed, sum(len(olds) for olds, _ in between)),
+        after=_markdown(added, sum(len(news) for _, news in between)),
+    )
+
+
+def _telling_lines(
+    value: str | None, selection: Selection, rules: Rules
+) -> tuple[list[str], list[str]]:
+    if value is None:
+        return [], []
+    pairs = zip(value.split("\n"), line_keys(value, selection, rules), strict=True)
+    kept = [(line, key) for line, key in pairs if key is not None]
+    if not kept:  # Noise is all there is to show.
+        kept = [(line, "") for line in _lines(value)]
+    return [line for line, _ in kept], [key for _, key in kept]
+
+
+def _markdown(lines: list[str], total: int) -> str:
+    more = [f"… and {total - len(lines):,} more lines"] if total > len(lines) else []
+    texts = (" ".join(line.split()) for line in (*lines, *more))
+    return blocks_markdown(Block(BlockKind.PARAGRAPH, text) for text in texts if text)
+
+
+def _lines(value: str | None) -> list[str]:
+    return value.split("\n") if value else []
+
+
+def _gaps(was: Sequence[str], now: Sequence[str]) -> list[Gap]:
+    return list(gaps(align(was, now), len(was), len(now)))
+
+
+def _changed(was: list[str], now: list[str], between: list[Gap]) -> int:
+    total = 0
+    for olds, news in between:
+        before, after = was[olds.start : olds.stop], now[news.start : news.stop]
+        if len(before) == len(after):
+            total += sum(map(_distance, before, after))
+        else:
+            total += _distance(*("".join(f"{x}\n" for x in side) for side in (before, after)))
+    return total
+
+
+def _distance(before: str, after: str) -> int:
+    """Exact for short texts, and for long ones with few edits; otherwise an estimate."""
+    from rapidfuzz.distance import Levenshtein
+
+    if min(len(before), len(after)) > _ALIGNED_WHOLE:
+        distance = int(Levenshtein.distance(before, after, score_cutoff=_FEW_EDITS))
+        if distance <= _FEW_EDITS:
+            return distance
+        return max(distance, changed_characters(before, after))
+    return changed_characters(before, after)
+
+
+def _differing(
+    was: list[str], now: list[str], between: list[Gap]
+) -> tuple[list[str], list[str], bool]:
+    removed: list[str] = []
+    added: list[str] = []
+    is_cut = False
+    for olds, news in between:
+        before, after = _excerpts(was, now, (olds, news))
+        is_cut |= any(len(was[i]) > LONGEST_LINE for i in olds)
+        is_cut |= any(len(now[j]) > LONGEST_LINE for j in news)
+        removed += before
+        added += after
+    is_cut |= max(len(removed), len(added)) > MOST_LINES
+    return removed[:MOST_LINES], added[:MOST_LINES], is_cut
+
+
+def _excerpts(was: list[str], now: list[str], gap: Gap) -> tuple[list[str], list[str]]:
+    """The gap's lines; of a long one, the part where it starts to differ from its counterpart."""
+    before, after = was[gap[0].start : gap[0].stop], now[gap[1].start : gap[1].stop]
+    return (
+        [_excerpt(line, after[i] if i < len(after) else "") for i, line in enumerate(before)],
+        [_excerpt(line, before[i] if i < len(before) else "") for i, line in enumerate(after)],
+    )
+
+
+def _excerpt(line: str, other: str) -> str:
+    if len(line) <= LONGEST_LINE:
+        return line
+    from rapidfuzz.distance import Prefix
+
+    start = max(0, int(Prefix.similarity(line, other)) - _LEAD)
+    end = start + LONGEST_LINE - 2
+    return f"{'…' * (start > 0)}{line[start:end]}{'…' * (end < len(line))}"
+
+
+def _unified(was: list[str], now: list[str], between: list[Gap]) -> Iterator[str]:
+    if between:
+        yield from ("--- before", "+++ after")
+    for hunk in _hunks(between):
+        lead = min(_CONTEXT_LINES, hunk[0][0].start)
+        tail = min(_CONTEXT_LINES, len(was) - hunk[-1][0].stop)
+        olds, news = (range(hunk[0][n].start - lead, hunk[-1][n].stop + tail) for n in (0, 1))
+        yield f"@@ -{_span(olds)} +{_span(news)} @@"
+        position = olds.start
+        for gap in hunk:
+            yield from (f" {_excerpt(line, '')}" for line in was[position : gap[0].start])
+            before, after = _excerpts(was, now, gap)
+            yield from (f"-{line}" for line in before)
+            yield from (f"+{line}" for line in after)
+            position = gap[0].stop
+        yield from (f" {_excerpt(line, '')}" for line in was[position : olds.stop])
+
+
+def _hunks(between: list[Gap]) -> list[list[Gap]]:
+    hunks: list[list[Gap]] = []
+    for gap in between:
+        if not hunks or gap[0].start - hunks[-1][-1][0].stop > 2 * _CONTEXT_LINES:
+            hunks.append([])
+        hunks[-1].append(gap)
+    return hunks
+
+
+def _span(lines: range) -> str:
+    return f"{lines.start + bool(lines)},{len(lines)}"
+
+
+def _bounded(lines: Iterable[str], most: int) -> tuple[list[str], bool]:
+    kept = list(islice(lines, most + 1))
+    return kept[:most], len(kept) > most

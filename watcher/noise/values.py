@@ -1,0 +1,164 @@
+"""Takes the noise out of a target's value, a line at a time."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+from watcher.content.document import Block, BlockKind
+from watcher.content.inline import unescape
+from watcher.content.values import Selection
+from watcher.noise.masks import GAP, mask_block
+from watcher.noise.rules import Rules
+from watcher.urls import resolve
+
+_LONGEST_LABEL = 40
+_LONGEST_RUN = 2000
+_MEMBER = re.compile(r' +"((?:[^"\\]++|\\.)*+)": (.*?),?')
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
+_ANY_MOMENT = "2001-02-03 04:05:06"
+_WORD_BREAK = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
+_LAST_NAME = re.compile(r"([^\W\d][\w-]*)['\"\]\[*\d]*$")
+_END_OF_RUN = re.compile(r'(?<=[.!?;] )(?=\D)|(?<=>)|(?<=",)')
+_TAG = re.compile(r"(<[^<>]*>)")
+_ADDRESS = re.compile(r' (href|src|action)="([^"]*)"')
+_ANY_PAGE = "https://page.invalid/"
+_WORD = re.compile(r"\w")
+_DIGIT = re.compile(r"\d")
+_DIGITS_ALIKE = str.maketrans("23456789", "11111111")
+
+
+@dataclass(frozen=True)
+class MaskedValue:
+    key: str
+    """Equal for values that differ in noise alone."""
+    rules: tuple[str, ...]
+    swallowed: bool
+    """Whether the masks left nothing, so that no change of this kind of value can be seen."""
+
+
+def mask_value(value: str, selection: Selection, rules: Rules) -> MaskedValue:
+    masker = _Masker(selection, rules)
+    keys = [key for key in masker.line_keys(value) if key is not None]
+    swallowed = masker.took_text and not any(map(_says_something, keys))
+    key = "\n".join(keys) or (GAP if swallowed else "")
+    return MaskedValue(key, tuple(sorted(masker.used)), swallowed)
+
+
+def line_keys(value: str, selection: Selection, rules: Rules) -> list[str | None]:
+    """What is compared of each line; None for one whose coming or going is not news."""
+    return _Masker(selection, rules).line_keys(value)
+
+
+def _says_something(key: str) -> bool:
+    return not key.endswith(f'": {GAP}') and _WORD.search(_TAG.sub("", key)) is not None
+
+
+class _Masker:
+    def __init__(self, selection: Selection, rules: Rules) -> None:
+        self.used: set[str] = set()
+        self.took_text = False
+        self._selection = selection
+        self._rules = replace(rules, patterns=())
+        self._patterns = replace(rules, active=frozenset())
+        self._may_be_json = selection.selector_type in ("jsonpath", "wholeBody")
+        self._spacing_is_noise = rules.on("unicode-variant")
+        name = _LAST_NAME.search(selection.selector or "")
+        self._name = _words(name[1]) if name and selection.mode == "json" else ""
+        # A large value says the same things many times.
+        self._line_key = cache(self._read_line)
+        self._rule_for = cache(self._find_rule)
+
+    def line_keys(self, value: str) -> list[str | None]:
+        keys, label = [], ""
+        for line in value.split("\n"):
+            keys.append(self._line_key(line, label))
+            is_label = len(line) <= _LONGEST_LABEL and '"' not in line and not _DIGIT.search(line)
+            label = line if is_label else ""
+        return keys
+
+    def _read_line(self, line: str, label: str) -> str | None:
+        if self._patterns.patterns:
+            line = self._mask(line, self._patterns)
+        if self._may_be_json and (member := _MEMBER.fullmatch(line)):
+            return f'"{member[1]}": {self._mask_member(member[1], member[2])}'
+        if self._selection.extract_as == "html":
+            text = "".join(map(self._mask_markup, _TAG.split(line)))
+        elif self._name and not self._find_rule(self._name, line[:_LONGEST_RUN], whole=False):
+            text = line  # "published_at" shows that its time is no clock.
+        else:
+            text = self._mask_text(line, label)
+        if GAP in text and not re.search(r"[^\s|·•,;:.()\[\]\ufdd3-]", text):
+            return None
+        if not self._spacing_is_noise:
+            return text
+        return " ".join(text.split()) or ("" if self._selection.mode == "json" else None)
+
+    def _mask_member(self, name: str, written: str) -> str:
+        """A JSON member is judged as a page would put it: `updated at: 4 May 2027`."""
+        value = written[1:-1] if written.startswith('"') else written
+        if _EPOCH.fullmatch(value):
+            rule = self._rule_for(name, _ANY_MOMENT) or self._rule_for(name, value)
+        elif _NUMBER.fullmatch(value):
+            rule = self._rule_for(name, value.translate(_DIGITS_ALIKE).replace("0", "1"))
+        elif value is written:
+            return written
+        else:
+            lead = f"{_words(name)}: "
+            masked = self._mask_text(lead + value, "")
+            return GAP if GAP in masked and not _WORD.search(masked.removeprefix(lead)) else masked
+        if rule:
+            self.used.add(rule)
+            self.took_text = True
+        return GAP if rule else written
+
+    def _find_rule(self, name: str, value: str, *, whole: bool = True) -> str:
+        """The rule that takes a value with this label; if `whole`, only one that takes all of it."""
+        block = Block(BlockKind.PARAGRAPH, f"{_words(name)}: {value}")
+        masked = mask_block(block, self._rules)
+        is_taken = masked.taken and (masked.text.endswith(GAP) or not whole)
+        return masked.taken[0][0] if is_taken else ""
+
+    def _mask_markup(self, piece: str) -> str:
+        if not piece.startswith("<"):
+            return self._mask_text(piece, "")
+        piece = _ADDRESS.sub(lambda m: self._mask_address(m, piece.startswith("<img")), piece)
+        parts = piece.split('"')
+        parts[1::2] = [self._mask_text(part, "") for part in parts[1::2]]
+        return '"'.join(parts)
+
+    def _mask_address(self, attribute: re.Match[str], is_picture: bool) -> str:
+        address = resolve(_ANY_PAGE, unescape(attribute[2]))
+        if not address or "#" in attribute[2]:
+            return attribute[0]
+        block = Block(BlockKind.PARAGRAPH, "")
+        block.images, block.links = ((address,), ()) if is_picture else ((), (address,))
+        masked = mask_block(block, self._rules)
+        self.used.update(rule for rule, _ in masked.taken)
+        return f" {attribute[1]}={masked.addresses[0].replace(chr(34), '%22')}"
+
+    def _mask_text(self, text: str, label: str) -> str:
+        if not text or _NUMBER.fullmatch(text.strip()):
+            return text
+        if len(text) <= _LONGEST_RUN:
+            return self._mask(text, self._rules, label)
+        # Some masks look at their whole block for each span that they find.
+        runs = (run for run in _END_OF_RUN.split(text) if run)
+        return "".join(self._mask(run, self._rules) for run in runs)
+
+    def _mask(self, text: str, rules: Rules, label: str = "") -> str:
+        masked = mask_block(Block(BlockKind.PARAGRAPH, text), rules, label)
+        if masked.taken:
+            self.used.update(rule for rule, _ in masked.taken)
+            self.took_text |= GAP in masked.text
+        elif masked.text != text:
+            self.used.add("link-spelling" if text.isascii() else "unicode-variant")
+        return masked.text
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> str:
+    words = _WORD_BREAK.sub(" ", name).strip().lower()
+    return "current time" if words == "now" else words
