@@ -179,3 +179,13 @@ def test_one_line_among_many_alike_is_found():
     before = source("\n".join(["a", *lines, "z"]), "text/plain")
     after = source("\n".join(["b", *lines[:5000], "new", *lines[5000:], "y"]), "text/plain")
     assert told(compare(before, after)) == [("```\na\nz\n```", "```\nb\nnew\ny\n```")]
+
+
+def test_chrome_is_held_back_under_no_heading():
+    result = compare(*(f"{ARTICLE}<footer>Run by {name}</footer>" for name in ("IT", "Estates")))
+    assert [(held.rule, held.heading) for held in result.suppressed] == [("footer", "")]
+
+
+def test_an_opening_leaves_out_what_is_only_noise():
+    [section] = opening(read("<h1>Exams</h1><p>Visitors: 10,587</p><p>They start on 3 May.</p>"))
+    assert section["after"] == "They start on 3 May."

@@ -89,3 +89,24 @@ def test_downloads_by_type():
     downloads = ["IMAGE/svg+xml", "text/css; charset=utf-8", "application/x-gzip", "font/woff2"]
     pages = ["", "text/html", "application/pdf", "application/octet-stream", "application/json"]
     assert [kind for kind in downloads + pages if is_download_type(kind)] == downloads
+
+
+@pytest.mark.parametrize(
+    ("start", "inside", "outside"),
+    [
+        (
+            f"{SITE}/dept/",
+            "/uploads/a.PDF?v=2 https://files.example.edu/b.docx /download?id=7 /get?file=a.pdf",
+            "/uploads/ /download /a.zip /old/a.pdf /wiki/File:A.pdf https://example.org/a.pdf "
+            "https://notexample.edu/a.pdf ftp://example.edu/a.pdf http://[",
+        ),
+        ("https://www.a.ac.uk/", "https://files.a.ac.uk/a.csv", "https://b.ac.uk/a.csv"),
+        ("https://a.github.io/x/", "https://a.github.io/a.pdf", "https://b.github.io/a.pdf"),
+        ("http://127.0.0.1:81/x/", "http://127.0.0.1:82/a.pdf", "http://127.1.0.1:81/a.pdf"),
+        ("http://localhost:81/x/", "http://localhost/a.pdf", "http://127.0.0.1:81/a.pdf"),
+    ],
+)
+def test_documents_anywhere_on_the_domain(start, inside, outside):
+    scope = Scope(start, parse_settings({"url_exclude_patterns": ["/old/"]}))
+    addresses = f"{inside} {outside}".split()
+    assert [x for x in addresses if scope.holds_document(full(x))] == inside.split()

@@ -22,6 +22,10 @@ class Source:
 class Format(StrEnum):
     HTML = "html"
     TEXT = "text"
+    JSON = "json"
+    XML = "xml"
+    PDF = "pdf"
+    BINARY = "binary"
 
 
 class BlockKind(StrEnum):
@@ -31,6 +35,8 @@ class BlockKind(StrEnum):
     ROW = "row"
     CODE = "code"
     FIELD = "field"
+    BYTES = "bytes"
+    """Stands for what could not be read as text, by its digest. It is never masked."""
 
 
 class Block(Struct, array_like=True, gc=False):
@@ -38,7 +44,7 @@ class Block(Struct, array_like=True, gc=False):
     text: str
     links: tuple[str, ...] = ()
     slot: str = ""
-    """The element that holds it, as `tag.class`; for a field, the field's name."""
+    """The element that holds it, as `tag.class`; for a field or a member, its name."""
     chrome: str = ""
     """The rule that labelled it chrome; empty for content."""
     menu_like: bool = False
@@ -57,6 +63,10 @@ class Block(Struct, array_like=True, gc=False):
     """The address that the links in `markup` are relative to."""
     header: tuple[str, ...] = ()
     """For a row, the text of its table's column headings."""
+    path: tuple[str, ...] = ()
+    """For a member of JSON or XML, the names that lead to it."""
+    owner: str = ""
+    """For a member, what tells its record from the others. It is part of what is compared."""
 
 
 class Document(Struct, kw_only=True):
@@ -75,6 +85,10 @@ class Document(Struct, kw_only=True):
     has_scripts: bool = False
     guessed_encoding: str = ""
     """Empty unless nothing said how the bytes were to be read."""
+
+    @property
+    def is_data(self) -> bool:
+        return self.format in (Format.JSON, Format.XML)
 
     def field_blocks(self) -> list[Block]:
         """What is compared apart from the body, as blocks."""

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import re
 
+from watcher.content.data import MAX_BLOCKS, MAX_CHARACTERS, data_blocks
 from watcher.content.decoding import decode
 from watcher.content.document import Block, BlockKind, Document, Format, Source
+from watcher.content.json_text import parse_json
 from watcher.content.layout import Layout
+from watcher.content.opaque import NO_TEXT, TOO_LARGE, TooLargeError, read_opaque
 from watcher.content.selecting import Selectors
+from watcher.errors import UnreadableError
 
 _SNIFFED_LENGTH = 4096
 _PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
@@ -17,12 +21,35 @@ _HTML_TAG = re.compile(
     r"|li|pre|img|main|nav|header|footer|section|article|form|font|center|frameset|iframe)[\s>/]",
     re.I,
 )
+_XML_START = re.compile(rf"<\?xml|{_PROLOGUE}<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]", re.S)
+_JSON_START = re.compile(r"[\s\ufeff]*[\[{]")
+_FEED_PATHS = (("rss", "channel"), ("RDF", "channel"), ("feed",))
+# Zip (docx, xlsx, odt), the older office formats, RTF and gzip.
+_BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def extract(source: Source, selectors: Selectors) -> Layout:
     """Every visible block of the source, with no chrome labelled but what selectors chose."""
+    try:
+        if _is_pdf(source.body):
+            from watcher.content.pdf import read_pdf
+
+            return Layout(read_pdf(source))
+        if _is_binary(source):
+            return Layout(read_opaque(source, NO_TEXT))
+        return _read_decoded(source, selectors)
+    except TooLargeError:
+        return Layout(read_opaque(source, TOO_LARGE))
+
+
+def _read_decoded(source: Source, selectors: Selectors) -> Layout:
     text, guessed_encoding = decode(source)
-    if _is_html(text, source.content_type):
+    is_html = _is_html(text, source.content_type)
+    if document := _read_json(text) or _read_xml(text, source.content_type, is_html):
+        layout = Layout(document)
+    elif is_html:
         from watcher.content.html import read_html
 
         layout = read_html(text, source.url, selectors)
@@ -30,6 +57,59 @@ def extract(source: Source, selectors: Selectors) -> Layout:
         layout = Layout(_read_text(text))
     layout.document.guessed_encoding = guessed_encoding
     return layout
+
+
+def _is_pdf(body: bytes) -> bool:
+    """A PDF may follow a little rubbish, but a page that quotes its first line is no PDF."""
+    start = body.find(b"%PDF-", 0, 1024)
+    if start < 0 or body.startswith(_BINARY_STARTS):
+        return False
+    return not body[:start].strip(b"\xef\xbb\xbf \t\r\n") or b"%%EOF" in body[-32:]
+
+
+def _is_binary(source: Source) -> bool:
+    opening = source.body[:_SNIFFED_LENGTH]
+    if opening.startswith(_BINARY_STARTS):
+        return True
+    if opening.startswith(_WIDE_MARKS) or re.search("utf-?(16|32)", source.content_type, re.I):
+        return False
+    # A page or a log may have a stray control character or two.
+    controls = len(_CONTROL_BYTE.findall(opening))
+    return controls > len(opening) / 50 and not _HTML_TAG.search(opening.decode("latin-1"))
+
+
+def _read_json(text: str) -> Document | None:
+    if not _JSON_START.match(text):
+        return None
+    _check_length(text)
+    try:
+        return Document(format=Format.JSON, blocks=data_blocks(parse_json(text)))
+    except UnreadableError:
+        return None
+
+
+def _read_xml(text: str, content_type: str, is_html: bool) -> Document | None:
+    opening = text[:_SNIFFED_LENGTH].lstrip()
+    if not opening.startswith("<") or _WHOLE_PAGE.match(opening):
+        return None
+    is_sent_as_xml = "xml" in content_type.lower() and "html" not in content_type.lower()
+    if is_html and not is_sent_as_xml and not _XML_START.match(opening):
+        return None
+    from watcher.content.xml_tree import parse_xml
+
+    _check_length(text)
+    tree = parse_xml(text)
+    if tree is None:
+        return None
+    blocks = data_blocks(tree)
+    titles = (b.text for b in blocks if b.slot == "title" and b.path in _FEED_PATHS)
+    title = next(titles, "").removeprefix('title: "').removesuffix('"').replace('\\"', '"')
+    return Document(format=Format.XML, title=title, blocks=blocks)
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise TooLargeError
 
 
 def _is_html(text: str, content_type: str) -> bool:
@@ -47,5 +127,8 @@ def _is_html(text: str, content_type: str) -> bool:
 
 
 def _read_text(text: str) -> Document:
+    _check_length(text)
+    if max(text.count("\n"), text.count("\r")) > MAX_BLOCKS:
+        raise TooLargeError
     lines = (line.rstrip() for line in text.splitlines())
     return Document(format=Format.TEXT, blocks=[Block(BlockKind.CODE, x) for x in lines if x])

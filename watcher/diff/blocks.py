@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from watcher.content.decoding import reread
-from watcher.content.document import Block, Document, first_h1
+from watcher.content.document import Block, Document, Format, first_h1
 from watcher.diff.alignment import gaps
 from watcher.diff.edits import Difference, Edit
 from watcher.diff.matching import Gap, Matcher
@@ -79,6 +80,27 @@ class _Comparison:
         return Difference(edits, self._matcher.held)
 
     def _rewrites(self, gap: Gap) -> Iterator[Rewrite]:
+        if self._old.document.is_data and self._new.document.is_data:
+            return self._member_rewrites(gap)
+        return self._text_rewrites(gap)
+
+    def _member_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
+        """A member is rewritten only by its namesake in the same record."""
+        waiting: dict[tuple[str, str], deque[int]] = defaultdict(deque)
+        for i in gap.old:
+            waiting[self._old.blocks[i].owner, self._old.blocks[i].slot].append(i)
+        found: list[Rewrite] = []
+        for j in gap.new:
+            namesakes = waiting[self._new.blocks[j].owner, self._new.blocks[j].slot]
+            old = namesakes.popleft() if namesakes else None
+            if old is not None and (rule := self._echo_rule(old, j)):
+                self._matcher.hold(rule, [old], [j])
+            else:
+                found.append((old, j))
+        yield from ((i, None) for i in sorted(i for left in waiting.values() for i in left))
+        yield from found
+
+    def _text_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
         olds = [i for i in gap.old if not self._is_husk(i, None, wholly=True)]
         news = [j for j in gap.new if not self._is_husk(None, j, wholly=True)]
         paired = pair_up([self._old.blocks[i] for i in olds], [self._new.blocks[j] for j in news])
@@ -120,6 +142,8 @@ class _Comparison:
         }
 
     def _field_edits(self) -> Iterator[Edit]:
+        if Format.HTML not in (self._old.document.format, self._new.document.format):
+            return  # A file's title is its metadata, its name, or a line that is compared anyway.
         olds, news = self._old.document.field_blocks(), self._new.document.field_blocks()
         for old, new in zip(olds, news, strict=True):
             if old.text == new.text or (old.slot == "h1" and self._is_relabelled_title()):
@@ -169,9 +193,17 @@ class _Comparison:
         before = (j for j in range(start - 1, -1, -1) if not blocks[j].chrome and j not in changed)
         return next((blocks[j].text for j in before), "")
 
+    @cached_property
+    def _owners(self) -> tuple[set[str], set[str]]:
+        return {b.owner for b in self._old.blocks}, {b.owner for b in self._new.blocks}
+
     def _section(
         self, i: int | None, j: int | None, came: set[int | None], went: set[int | None]
     ) -> tuple[tuple[str, ...], Literal["added", "removed", "edited"]]:
+        if j is not None and (new := self._new.blocks[j]).owner:
+            return new.path, "edited" if new.owner in self._owners[0] else "added"
+        if j is None and i is not None and (old := self._old.blocks[i]).owner:
+            return old.path, "edited" if old.owner in self._owners[1] else "removed"
         if j is not None:
             start = self._new.section_start(j)
             is_new = start in came and not self._is_title(None, start)

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 from msgspec.structs import replace
 
-from watcher.content.document import Block, BlockKind, Document, first_h1
+from watcher.config.schema import Settings
+from watcher.content.document import Block, BlockKind, Document, Format, first_h1
 from watcher.content.markdown import blocks_markdown
 from watcher.diff.alignment import align, gaps
 from watcher.diff.edits import Edit
 from watcher.model import Category, FieldChange, SectionChange
+from watcher.noise.masks import mask_block
+from watcher.noise.rules import Rules
 
 OPENING_LENGTH = 600
 
 _MOST_LINES_SHOWN_WHOLE = 12
+_MOST_BLOCKS_TRIED = 200
+_FULL_LINE = 50
 
 
 @dataclass(frozen=True)
@@ -43,14 +48,21 @@ def describe(edits: Sequence[Edit]) -> Description:
     return Description(Category.BODY if sections else None, sections, fields)
 
 
-def opening(document: Document) -> list[SectionChange]:
-    """How a new page begins: its content from its own heading on."""
+def opening(document: Document, rules: Rules | None = None) -> list[SectionChange]:
+    """How a new page begins: its content from its own heading on, less what is only noise."""
     content = [block for block in document.blocks if not block.chrome]
     title = first_h1(content)
     under_title = content[content.index(title) + 1 :] if title else content
     candidates = [b for b in under_title if not b.menu_like] or under_title or content
+    path = (title.text,) if title else ()
+    said = _without_noise(candidates, rules or Rules.from_settings(Settings()))
+    if document.format is Format.PDF:
+        path = (document.title,)
+        lines = list(said)
+        is_titled = len(lines) > 1 and lines[0].text == document.title
+        said = iter(_paragraphs(lines[is_titled:]))
     shown, room = [], OPENING_LENGTH
-    for block in candidates:
+    for block in said:
         if len(block.text) > room + OPENING_LENGTH // 2:
             cut = block.text[:room]
             block = replace(block, text=f"{cut.rpartition(' ')[0] or cut} …", markup="")
@@ -59,8 +71,29 @@ def opening(document: Document) -> list[SectionChange]:
         room -= max(len(block.text), 20)
         if room <= 0:
             break
-    path = (title.text,) if title else ()
-    return describe([Edit(path, None, block, "added") for block in shown]).sections
+    return describe([Edit(block.path or path, None, block, "added") for block in shown]).sections
+
+
+def _without_noise(blocks: Iterable[Block], rules: Rules) -> Iterator[Block]:
+    label = ""
+    for block in islice(blocks, _MOST_BLOCKS_TRIED):
+        if not mask_block(block, rules, label).is_husk:
+            yield block
+        label = block.text
+
+
+def _paragraphs(lines: list[Block]) -> list[Block]:
+    """Joins a PDF's lines where a sentence runs on."""
+    joined: list[Block] = []
+    runs_on = False
+    for line in lines:
+        if runs_on and line.kind is BlockKind.PARAGRAPH:
+            start = joined[-1].text
+            joined[-1] = replace(line, text=f"{start}{' ' * (start[-1] != '-')}{line.text}")
+        else:
+            joined.append(line)
+        runs_on = len(line.text) >= _FULL_LINE and line.text[-1] not in ".:!?"
+    return joined
 
 
 def _section(edits: list[Edit]) -> SectionChange:

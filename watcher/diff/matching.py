@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from watcher.content.document import CELL_SEPARATOR, BlockKind
+from watcher.content.document import CELL_SEPARATOR, BlockKind, Format
 from watcher.diff.alignment import Pair, align, gaps
 from watcher.diff.owners import find_owners
 from watcher.diff.sides import Side
 from watcher.model import HeldBack
 from watcher.noise.masks import GAP, rule_between, squeezed
 from watcher.noise.rules import Rules
+
+_HYPHEN = re.compile(r"(?<=[^\W\d])[-\u00ad\u2010](?=[^\W\d]|$)")
 
 
 @dataclass
@@ -34,10 +37,14 @@ class Matcher:
 
     def unmatched(self) -> list[Gap]:
         """The content blocks that differ. All else that differs is added to `held`."""
+        if self._is_reflowed():
+            for gap in self._gaps():
+                self.hold("rewrapped", gap.old, gap.new)
+            return []
         self._match_masked()
         self._match_shifted()
         may_move = not self._rules.order_matters and self._has_moves()
-        if may_move:
+        if may_move and not self.new.document.is_data:
             self._match_by_owner()
         for i, j in self.pairs:
             if self.old.exact[i] != self.new.exact[j]:
@@ -53,7 +60,9 @@ class Matcher:
 
     def hold(self, rule: str, olds: Iterable[int], news: Iterable[int]) -> None:
         olds, news = list(olds), list(news)
-        heading = self.new.heading(news[0]) if news else self.old.heading(olds[0])
+        side, first = (self.new, news[0]) if news else (self.old, olds[0])
+        # Chrome belongs to the site, and not to whichever section it follows on this page.
+        heading = "" if side.blocks[first].chrome else side.heading(first)
         before, after = _shown(self.old, olds), _shown(self.new, news)
         if before == after and len(olds) == len(news) == 1:
             was, now = self.old.blocks[olds[0]], self.new.blocks[news[0]]
@@ -61,6 +70,14 @@ class Matcher:
             before = " ".join((before, *(a for a in addresses[0] if a not in addresses[1])))
             after = " ".join((after, *(a for a in addresses[1] if a not in addresses[0])))
         self.held.append(HeldBack(rule, before, after, heading))
+
+    def _is_reflowed(self) -> bool:
+        """Whether two PDFs have the same words from end to end, wherever their lines break."""
+        sides = self.old, self.new
+        if not self._rules.on("rewrapped") or any(s.document.format != Format.PDF for s in sides):
+            return False
+        was, now = (" ".join(_HYPHEN.sub("", b.text) for b in side.blocks) for side in sides)
+        return squeezed(was) == squeezed(now)
 
     def _gaps(self) -> list[Gap]:
         between = gaps(self.pairs, len(self.old.blocks), len(self.new.blocks))
@@ -144,6 +161,8 @@ class Matcher:
         """Takes from both ends of the gap the runs of blocks that spell the same words."""
         if not (gap.old and gap.new and self._rules.on("rewrapped")) or self._is_chrome(gap):
             return
+        if self.old.document.is_data and self.new.document.is_data:
+            return
         for step in (1, -1):
             olds, news = deque(gap.old[::step]), deque(gap.new[::step])
             while counts := self._same_words(olds, news, step):
@@ -206,6 +225,8 @@ def _shown(side: Side, indices: list[int]) -> str:
 
 def _words(side: Side, index: int) -> str:
     words = side.masked(index).words
+    if side.document.format is Format.PDF:
+        return _HYPHEN.sub("", words)
     is_row = side.blocks[index].kind is BlockKind.ROW
     return words.replace(CELL_SEPARATOR.strip(), " ") if is_row else words
 

@@ -15,7 +15,9 @@ class Side:
     def __init__(self, document: Document, rules: Rules) -> None:
         self.document = document
         self.blocks = document.blocks
-        self.exact: list[Hashable] = [(b.text, b.links, b.images, b.struck) for b in self.blocks]
+        self.exact: list[Hashable] = [
+            (b.text, b.links, b.images, b.struck, b.owner) for b in self.blocks
+        ]
         self._rules = rules
         self._masked: dict[int, Masked] = {}
 
@@ -28,6 +30,8 @@ class Side:
 
     def path(self, index: int) -> tuple[str, ...]:
         """The headings that the block is under; a heading is under itself."""
+        if self.document.is_data:
+            return self.blocks[index].path
         starts, paths = self._sections
         return paths[bisect_right(starts, index) - 1]
 

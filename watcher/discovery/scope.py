@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 import regex
@@ -11,6 +13,9 @@ import regex
 from watcher.config.checks import HostRule
 from watcher.config.schema import Settings
 from watcher.urls import site_of
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
 
 PATTERN_SECONDS = 0.25
 
@@ -37,6 +42,18 @@ _PAGE_ENDING = re.compile(
     r"|txt|md|rst|[ct]sv|xml|rss|atom|rdf|json|ya?ml|ics|pdf|rtf|docx?|xlsx?|pptx?|od[tsp])$",
     re.I,
 )
+_DOCUMENT = r"(pdf|rtf|txt|[ct]sv|doc[xm]?|xls[xmb]?|pp[ts]x?|od[tspg]|epub)"
+_DOCUMENT_PATH = re.compile(
+    rf"/[^/:]*\.{_DOCUMENT}(;[^/]*|/[\da-f-]{{36}})?$|/[^/:]*\.(json|xml)$|/@@download(/|$)"
+    r"|/(download|attachment|(get|download)[_-]?(file|document))s?/\d+/?$|/\d+/download/?$",
+    re.I,
+)
+_DOCUMENT_QUERY = re.compile(
+    rf"(^|&)(\w*(file|doc|path|name)\w*=[^&]*\.{_DOCUMENT}|format=pdf|wpdmdl=\d+)(&|$)", re.I
+)
+_DOWNLOAD_SCRIPT = re.compile(
+    r"/(download|attachment|(get|download|show|view)[_-]?(file|doc(ument)?))(\.\w+)?$", re.I
+)
 _LANDING_NAME = re.compile(r"home(page)?|index|default|welcome|start(seite)?|accueil|inicio", re.I)
 
 
@@ -49,6 +66,7 @@ class Scope:
 
     def __init__(self, start_url: str, settings: Settings) -> None:
         self._site = site_of(start_url)
+        self._host = _host_of(start_url)
         self._folder = _folder_of(start_url)
         self._hosts = [HostRule.parse(entry) for entry in settings.allowed_hosts]
         self._includes = [regex.compile(pattern) for pattern in settings.url_include_patterns]
@@ -66,6 +84,14 @@ class Scope:
                 site != self._site or self._folder == "/" or _path_of(url).startswith(self._folder)
             )
         return is_inside and not self.excluded(url)
+
+    def holds_document(self, url: str) -> bool:
+        """Whether a link looks like a document, anywhere on the start URL's registrable domain."""
+        if _site_or_none(url) is None or not _is_document(url):
+            return False
+        host = _host_of(url)
+        is_ours = host == self._host or _domain_of(host) == _domain_of(self._host)
+        return is_ours and not self.excluded(url)
 
     def on_site(self, url: str) -> bool:
         site = _site_or_none(url)
@@ -123,6 +149,31 @@ def is_download_type(content_type: str | None) -> bool:
     """The same as `is_download`, told by a Content-Type header."""
     media_type = re.split("[;,]", content_type or "")[0].strip().lower()
     return _DOWNLOAD_TYPE.fullmatch(media_type) is not None
+
+
+def _is_document(url: str) -> bool:
+    parts = urlsplit(url)
+    if _DOCUMENT_PATH.search(parts.path) or _DOCUMENT_QUERY.search(parts.query):
+        return True
+    names_one = re.search(r"(^|&)\w*(id|file|doc)=[^&]", parts.query, re.I)
+    return bool(names_one and _DOWNLOAD_SCRIPT.search(parts.path))
+
+
+def _host_of(url: str) -> str:
+    return (urlsplit(url).hostname or "").rstrip(".")
+
+
+@lru_cache(maxsize=1024)
+def _domain_of(host: str) -> str:
+    """An address, or a name under no public suffix, is a domain of its own."""
+    return _suffix_list()(host).top_domain_under_public_suffix or host.removeprefix("www.")
+
+
+@cache
+def _suffix_list() -> TLDExtract:
+    from tldextract import TLDExtract
+
+    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
 
 
 def _site_or_none(url: str) -> str | None:

@@ -14,6 +14,7 @@ from watcher.noise.addresses import masked_link, masked_picture
 from watcher.noise.catalogue import NOISE_PATTERN
 from watcher.noise.cues import cued_rules
 from watcher.noise.evidence import word_count
+from watcher.noise.members import wordings
 from watcher.noise.rules import Rules
 
 PATTERN_SECONDS = 1.0
@@ -48,6 +49,7 @@ class Masked:
     taken: tuple[tuple[str, str], ...]
     """Each rule that applied, with the text that it took."""
     struck: str = ""
+    owner: str = ""
 
     @property
     def words(self) -> str:
@@ -57,7 +59,7 @@ class Masked:
 
     @property
     def key(self) -> str:
-        return "\n".join((self.words, *self.addresses, self.struck)).rstrip("\n")
+        return "\n".join((self.words, *self.addresses, self.struck, self.owner)).rstrip("\n")
 
     @property
     def is_husk(self) -> bool:
@@ -78,6 +80,10 @@ def masked_key(block: Block, rules: Rules) -> str:
 
 def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None = None) -> Masked:
     """`label` is the text of the block before it, and `heading` that of its section, if known."""
+    if block.kind is BlockKind.BYTES:
+        return Masked(block.text, (), ())
+    if block.owner and (rule := _member_rule(block, rules)):
+        return Masked(f"{block.slot}: {GAP}", (), ((rule, block.text),), owner=block.owner)
     taken: list[tuple[str, str]] = []
     text = _mask_patterns(block.text, rules, taken)
     if rules.on("unicode-variant") and not text.isascii():
@@ -86,15 +92,16 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
         text = _URL.sub(lambda url: _mask_link(url[0], rules, taken), text)
     if block.kind is BlockKind.ROW and block.header:
         text = _mask_counter_columns(text, block.header, rules, taken)
-    setting = _Setting(block, label, heading)
+    setting = _Setting(block, "" if block.owner else label, heading)
     text = _mask_spans(text, setting, rules, taken)
-    if GAP not in text and len(text) <= 2 * _LONGEST_LABEL:
+    if GAP not in text and not block.owner and len(text) <= 2 * _LONGEST_LABEL:
         text = _mask_labelled_value(text, setting, rules, taken)
     addresses = [_mask_link(_mask_patterns(x, rules, taken), rules, taken) for x in block.links]
     for image in block.images:
         image = _mask_patterns(image, rules, taken)
         addresses.append(masked_picture(image) if rules.on("image-address") else image)
-    return Masked(text, tuple(dict.fromkeys(addresses)), tuple(taken), squeezed(block.struck))
+    distinct = tuple(dict.fromkeys(addresses))
+    return Masked(text, distinct, tuple(taken), squeezed(block.struck), block.owner)
 
 
 def rule_between(old: Block, new: Block, was: Masked, now: Masked) -> str:
@@ -132,6 +139,16 @@ class _Setting:
     def _is_published(self) -> bool:
         around = (self.block.text, self.label, self.heading or "", *self.block.header)
         return spans.PUBLISHED.search(" ".join(around)) is not None
+
+
+def _member_rule(block: Block, rules: Rules) -> str | None:
+    """The rule that takes the whole of a member, with its key read as a label."""
+    for wording in wordings(block):
+        found: list[tuple[str, str]] = []
+        rest = _mask_spans(wording, _Setting(block, "", None), rules, found)
+        if found and not re.search(r"\w", rest):
+            return found[0][0]
+    return None
 
 
 def _mask_patterns(text: str, rules: Rules, taken: list[tuple[str, str]]) -> str:

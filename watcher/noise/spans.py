@@ -120,6 +120,8 @@ MASKS = (
             r" \d+(?:[.,]\d+)? ?(?:ms|s|(?:milli)?se[ck]\w*)\b(?:,? (?:with )?\d+ queries)?"
             r"|\b(?:build|revision|rev|commit|deploy(?:ment)?)(?: id)?[:.# ]+"
             r"(?=\w*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?=[\s.)]*(?:$|[|·•(]))"
+            rf"|{_STARTS}build(?: id)?[:# ]+20\d\d[.-]?[01]\d[.-]?[0-3]\d(?:[.T-]\d{{1,6}})?"
+            r"[-+._]g?[0-9a-f]{7,40}\b(?=[\s.)]*(?:$|[|·•(]))"
             r"|\b(?:served by|server(?: id| name)?:|node:) ?[a-z][\w.-]*\d[\w.-]*(?=\s*(?:$|[|·•]))"
             r"|\b(?:site|website) (?:version|build):? v?\d[\w.+-]*"
         ),
