@@ -28,7 +28,8 @@ def test_documents_are_read_and_a_broken_one_fails_alone(site, watcher):
 
     changes = {change["url"].removeprefix(site.origin): change for change in ran["changes"]}
     said = {path: change["sections"][0]["after"] for path, change in changes.items()}
-    assert set(said) == {"/fees.pdf", "/menu.pdf", "/form.docx", "/seats.json", "/new.pdf"}
+    assert set(said) == {"/", "/fees.pdf", "/menu.pdf", "/form.docx", "/seats.json", "/new.pdf"}
+    assert "/new.pdf" in said["/"]
     assert (changes["/new.pdf"]["kind"], changes["/new.pdf"]["title"]) == ("added", "Exams")
     assert (said["/new.pdf"], said["/fees.pdf"]) == ("They start on 3 May.", "Hostel 45")
     assert "compared by its bytes" in said["/menu.pdf"]
