@@ -65,9 +65,13 @@ def value_section(
     label: str, old: str | None, new: str | None, selection: Selection, rules: Rules
 ) -> SectionChange:
     """The lines that differ in more than noise."""
-    was, old_keys = _telling_lines(old, selection, rules)
-    now, new_keys = _telling_lines(new, selection, rules)
+    old_part, new_part = _differing_parts(old, new)
+    was, old_keys = _telling_lines(old_part, selection, rules)
+    now, new_keys = _telling_lines(new_part, selection, rules)
     between = _gaps(old_keys, new_keys)
+    if not between and (not old or not new):  # Noise is all that came or went.
+        was, now = _lines(old), _lines(new)
+        between = _gaps(was, now)
     removed, added, _ = _differing(was, now, between)
     return SectionChange(
         heading=label,
@@ -78,6 +82,19 @@ def value_section(
     )
 
 
+def _differing_parts(old: str | None, new: str | None) -> tuple[str | None, str | None]:
+    """Masking is slow, so only differing lines are kept, with the one before as their label."""
+    if not old or not new:
+        return old, new
+    was, now = _lines(old), _lines(new)
+    between = _gaps(was, now)
+    old_part, new_part = (
+        "\n".join(line for gap in between for line in side[max(gap[n].start - 1, 0) : gap[n].stop])
+        for n, side in enumerate((was, now))
+    )
+    return old_part, new_part
+
+
 def _telling_lines(
     value: str | None, selection: Selection, rules: Rules
 ) -> tuple[list[str], list[str]]:
@@ -85,8 +102,6 @@ def _telling_lines(
         return [], []
     pairs = zip(value.split("\n"), line_keys(value, selection, rules), strict=True)
     kept = [(line, key) for line, key in pairs if key is not None]
-    if not kept:  # Noise is all there is to show.
-        kept = [(line, "") for line in _lines(value)]
     return [line for line, _ in kept], [key for _, key in kept]
 
 

@@ -16,7 +16,7 @@ from watcher.urls import resolve
 _LONGEST_LABEL = 40
 _LONGEST_RUN = 2000
 _MEMBER = re.compile(r' +"((?:[^"\\]++|\\.)*+)": (.*?),?')
-_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d{4}$)[-+]?[\d.,]+")
 _EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
 _ANY_MOMENT = "2001-02-03 04:05:06"
 _WORD_BREAK = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
@@ -26,7 +26,12 @@ _TAG = re.compile(r"(<[^<>]*>)")
 _ADDRESS = re.compile(r' (href|src|action)="([^"]*)"')
 _ANY_PAGE = "https://page.invalid/"
 _WORD = re.compile(r"\w")
+_SIGN = re.compile(rf"[^\s|·•,;:.()\[\]{{}}{GAP}-]")
 _DIGIT = re.compile(r"\d")
+_MAY_BE_NOISY = re.compile(
+    r"\d|://|eyj|ago\b|just now|day\b|(?:this|last) (?:week|month)|vor |il y a|hace |há | fa\b"
+    "|geleden|sedan|siden|temu|назад|atrás|lalu|heute|gestern|hier|hoy|ayer|oggi|ieri|hoje|ontem"
+)
 _DIGITS_ALIKE = str.maketrans("23456789", "11111111")
 
 
@@ -53,7 +58,7 @@ def line_keys(value: str, selection: Selection, rules: Rules) -> list[str | None
 
 
 def _says_something(key: str) -> bool:
-    return not key.endswith(f'": {GAP}') and _WORD.search(_TAG.sub("", key)) is not None
+    return not key.endswith(f'": {GAP}') and _SIGN.search(_TAG.sub("", key)) is not None
 
 
 class _Masker:
@@ -63,6 +68,7 @@ class _Masker:
         self._selection = selection
         self._rules = replace(rules, patterns=())
         self._patterns = replace(rules, active=frozenset())
+        self._spellings = replace(self._rules, active=rules.active & {"unicode-variant"})
         self._may_be_json = selection.selector_type in ("jsonpath", "wholeBody")
         self._spacing_is_noise = rules.on("unicode-variant")
         name = _LAST_NAME.search(selection.selector or "")
@@ -86,15 +92,21 @@ class _Masker:
             return f'"{member[1]}": {self._mask_member(member[1], member[2])}'
         if self._selection.extract_as == "html":
             text = "".join(map(self._mask_markup, _TAG.split(line)))
-        elif self._name and not self._find_rule(self._name, line[:_LONGEST_RUN], whole=False):
-            text = line  # "published_at" shows that its time is no clock.
+        elif self._is_spared_by_name(line):
+            text = self._mask(line, self._spellings)
         else:
             text = self._mask_text(line, label)
-        if GAP in text and not re.search(r"[^\s|·•,;:.()\[\]\ufdd3-]", text):
+        if GAP in text and not _SIGN.search(text):
             return None
         if not self._spacing_is_noise:
             return text
         return " ".join(text.split()) or ("" if self._selection.mode == "json" else None)
+
+    def _is_spared_by_name(self, line: str) -> bool:
+        """A path that ends in `published_at` shows that its time is no clock."""
+        if not self._name or len(line) > _LONGEST_RUN or _NUMBER.fullmatch(line):
+            return False
+        return not self._find_rule(self._name, line, whole=False)
 
     def _mask_member(self, name: str, written: str) -> str:
         """A JSON member is judged as a page would put it: `updated at: 4 May 2027`."""
@@ -108,14 +120,15 @@ class _Masker:
         else:
             lead = f"{_words(name)}: "
             masked = self._mask_text(lead + value, "")
-            return GAP if GAP in masked and not _WORD.search(masked.removeprefix(lead)) else masked
+            masked = masked.removeprefix(lead)
+            return GAP if GAP in masked and not _WORD.search(masked) else f'"{masked}"'
         if rule:
             self.used.add(rule)
             self.took_text = True
         return GAP if rule else written
 
     def _find_rule(self, name: str, value: str, *, whole: bool = True) -> str:
-        """The rule that takes a value with this label; if `whole`, only one that takes all of it."""
+        """The rule that takes a value with this label: all of it, if `whole`."""
         block = Block(BlockKind.PARAGRAPH, f"{_words(name)}: {value}")
         masked = mask_block(block, self._rules)
         is_taken = masked.taken and (masked.text.endswith(GAP) or not whole)
@@ -143,10 +156,16 @@ class _Masker:
         if not text or _NUMBER.fullmatch(text.strip()):
             return text
         if len(text) <= _LONGEST_RUN:
-            return self._mask(text, self._rules, label)
+            return self._mask_run(text, label)
         # Some masks look at their whole block for each span that they find.
         runs = (run for run in _END_OF_RUN.split(text) if run)
-        return "".join(self._mask(run, self._rules) for run in runs)
+        return "".join(self._mask_run(run, "") for run in runs)
+
+    def _mask_run(self, text: str, label: str) -> str:
+        """The masks are slow, and prose with no figure, address or time in it needs none."""
+        if len(text) <= 2 * _LONGEST_LABEL or _MAY_BE_NOISY.search(text.lower()):
+            return self._mask(text, self._rules, label)
+        return text if text.isascii() else self._mask(text, self._spellings)
 
     def _mask(self, text: str, rules: Rules, label: str = "") -> str:
         masked = mask_block(Block(BlockKind.PARAGRAPH, text), rules, label)

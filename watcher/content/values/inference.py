@@ -10,7 +10,7 @@ from watcher.content.selecting import is_valid_selector
 _JSONPATH = re.compile(r"\$(?:$|[.\[])")
 _XPATH = re.compile(r"(?:[a-z-]*\(\s*)*(?:\.?//[\w*@]|/[A-Za-z*])")
 _REGEX_LITERAL = re.compile(r"/[^/]+/[gimsux]*")
-_CHARACTER_CLASS = re.compile(r"\[(?:\w-\w|\w)+\]")
+_CHARACTER_CLASS = re.compile(r"\[(?:\w|(?:[^\W_]-[^\W_]|_)+)\]")
 _NOT_A_NAME = re.compile(r"\\.|\"[^\"]*\"|'[^']*'")
 _BRACKETED = re.compile(r"\[[^\]]*\]|\([^()]*\)")
 _ELEMENT_NAME = re.compile(r"(?:^|[\s>+~,])([^\s>+~,.#:\[*]+)")

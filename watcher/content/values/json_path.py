@@ -51,6 +51,10 @@ class _Lexer(Lexer):
         return re.compile(f"{added}|{rules.pattern}", rules.flags)
 
 
+class _Pattern(StringLiteral):
+    """Written between slashes."""
+
+
 class _Parser(Parser):
     def parse_integer_literal(self, stream: TokenStream) -> BaseExpression:
         return self._exact(stream.current().value, super().parse_integer_literal(stream))
@@ -69,11 +73,14 @@ class _Parser(Parser):
         if stream.peek().kind == TOKEN_RE_FLAGS:
             stream.next()
             flags = stream.next().value
-        return StringLiteral(value=f"(?{flags}){pattern}" if flags else pattern)
+        return _Pattern(value=f"(?{flags}){pattern}" if flags else pattern)
 
     def parse_infix_expression(self, stream: TokenStream, left: BaseExpression) -> BaseExpression:
         expression = super().parse_infix_expression(stream, left)
-        if isinstance(expression, InfixExpression) and expression.operator == "=~":
+        assert isinstance(expression, InfixExpression)
+        if expression.operator != "=~" and isinstance(expression.right, _Pattern):
+            raise JSONPathError("a pattern must follow =~")
+        if expression.operator == "=~":
             if not isinstance(expression.right, StringLiteral):
                 raise JSONPathError("=~ must be followed by a pattern, such as /^api/i")
             compile_pattern(expression.right.value)

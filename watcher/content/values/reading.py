@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from watcher.content.decoding import decode
-from watcher.content.document import Source
+from watcher.content.document import BlockKind, Source
 from watcher.content.formats import extract
 from watcher.content.json_text import canonical_json, parse_json
 from watcher.content.selecting import Selectors
@@ -18,7 +18,7 @@ from watcher.errors import UnreadableError
 _SNIFFED_LENGTH = 4096
 _INDENT = 2
 _ROOT = re.compile(r"(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+)?([\w:-]+)", re.I | re.S)
-_BINARY = re.compile("[\x00-\x08\x0e-\x1a]")
+_JSON_TYPE = re.compile(r"[^;]*[/+]json\s*(?:;|$)", re.I)
 _LOOKS_LIKE_JSON = re.compile(r'true|false|null|-?\d+(?:\.\d+)?(?:e[+-]\d+)?|["\[{].*["\]}]', re.S)
 
 
@@ -64,24 +64,17 @@ def _json_match(match: object, quoted: bool) -> str:
 
 
 def _whole_body(source: Source, text: str) -> str:
-    is_pdf = source.body.lstrip().startswith(b"%PDF-")
-    if not is_pdf and len(_BINARY.findall(text, 0, _SNIFFED_LENGTH)) > min(len(text) // 100, 8):
-        return _digest(source.body)
-    is_declared_json = "json" in source.content_type.lower()
-    if is_declared_json or text.lstrip().startswith(("{", "[")):
+    is_sent_as_json = _JSON_TYPE.match(source.content_type)
+    if is_sent_as_json or text.lstrip().startswith(("{", "[")):
         try:
             return canonical_json(parse_json(text), indent=_INDENT)
         except UnreadableError:
-            if source.content_type.partition(";")[0].strip().lower().endswith(("/json", "+json")):
+            if is_sent_as_json:
                 raise
     document = extract(source, Selectors()).document
-    if is_pdf and document.format == "text":
-        return _digest(source.body)
+    if any(block.kind is BlockKind.BYTES for block in document.blocks):
+        return f"{len(source.body):,} bytes, SHA-256 {hashlib.sha256(source.body).hexdigest()}"
     return "\n".join(block.text for block in document.blocks if block.text)
-
-
-def _digest(body: bytes) -> str:
-    return f"{len(body):,} bytes, SHA-256 {hashlib.sha256(body).hexdigest()}"
 
 
 def _is_xml(text: str, content_type: str) -> bool:

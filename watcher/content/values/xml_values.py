@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from html import escape
+from typing import Any
 
 from lxml import etree
 
@@ -31,7 +32,8 @@ def xml_matches(text: str, selection: Selection) -> Iterator[str]:
 
 
 def _parse(text: str) -> Element:
-    parser = etree.XMLParser(encoding="utf-8", no_network=True, resolve_entities="internal")
+    own_entities: Any = "internal"  # lxml's stubs know only True and False
+    parser = etree.XMLParser(encoding="utf-8", no_network=True, resolve_entities=own_entities)
     try:
         root = etree.fromstring(text.lstrip().encode(errors="replace"), parser)
     except etree.XMLSyntaxError as error:
@@ -63,7 +65,7 @@ def _text_lines(element: Element) -> Iterator[str]:
     """A line for each field; an element with words of its own is one run of text."""
     pieces = list(_pieces(element))
     if any(isinstance(piece, str) and piece.strip() for piece in pieces):
-        lines = "".join(map(str, element.xpath(".//text()"))).splitlines()
+        lines = str(element.xpath("string()")).splitlines()
         yield from filter(None, (" ".join(line.split()) for line in lines))
     else:
         yield from (x for piece in pieces if not isinstance(piece, str) for x in _text_lines(piece))
