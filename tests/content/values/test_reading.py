@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.pdfs import pdf
 from watcher.config.schema import Target
 from watcher.content.document import Source
 from watcher.content.values import Selection, limits, select
@@ -158,3 +159,7 @@ def test_markup_keeps_what_a_person_wrote(old, new):
 def test_xml_markup():
     expected = '<entry>\n<title>C</title>\n<link href="/c"></link>\n</entry>'
     assert value(FEED, "//entry[2]", extract_as="html") == expected
+
+
+def test_a_pdf_is_its_text():
+    assert value(pdf(["The fee is 40."])) == "The fee is 40."
