@@ -97,6 +97,8 @@ class Change(Record):
     sections: list[SectionChange] = field(default_factory=list)
     to: str | None = None
     pages: list[str] = field(default_factory=list)
+    event: dict[str, Any] | None = None
+    """For a target; see schemas/change-event.v1.json."""
     note: str | None = None
     """What the sections cannot say: why pages are unreachable, or that a file's bytes differ."""
 
@@ -109,6 +111,27 @@ class HeldBack(Record):
     before: str
     after: str
     heading: str = ""
+
+
+@dataclass(kw_only=True)
+class TargetReport(Record):
+    """What one run did for one target."""
+
+    id: str
+    label: str
+    url: str
+    checks: int = 0
+    baseline: bool = False
+    changed: bool = False
+    candidate: str | None = None
+    candidate_count: int = 0
+    not_modified: int = 0
+    error: str | None = None
+
+
+class Usage(TypedDict):
+    targets_registered: int
+    events_emitted: int
 
 
 @dataclass(kw_only=True)
@@ -137,6 +160,8 @@ class Summary(Record):
     error: str | None = None
     """Why the run failed, as one sentence; None when it did not."""
     warnings: list[str] = field(default_factory=list)
+    targets: list[TargetReport] = field(default_factory=list)
+    usage: Usage = field(default_factory=lambda: Usage(targets_registered=0, events_emitted=0))
     changes: list[Change] = field(default_factory=list)
 
     def exit_code(self, fail_on_change: bool = False) -> ExitCode:
@@ -160,6 +185,8 @@ class PageRow(Record):
     previous_meta_description: str | None = None
     near_duplicate_of: str | None = None
     error: str | None = None
+    target: str | None = None
+    """A target's id; None for a page of a site."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,7 +29,7 @@ def test_a_run_writes_every_file_and_clears_leftovers(tmp_path):
     (tmp_path / ".atom.xml.0a1b2c3d.watcher-draft").write_text("<fe")
     (tmp_path / "index.html").write_text("mine")
     files = publish(tmp_path, [change()])
-    ours = {*FEEDS, "changes.json", "digest.md", "summary.json", "pages.jsonl"}
+    ours = {*FEEDS, "changes.json", "events.json", "digest.md", "summary.json", "pages.jsonl"}
     assert set(files) == ours | {"index.html"}
     assert json.loads(files["summary.json"]) == summary([change()]).to_dict()
     assert json.loads(files["changes.json"]) == [change().to_dict()]

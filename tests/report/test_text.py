@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -36,7 +37,8 @@ def test_printable_keeps_what_scripts_need():
 
 @pytest.mark.parametrize("fmt", CHANGE_FORMATS)
 def test_no_format_passes_on_control_characters(fmt):
-    text = render_changes(INFO, [everywhere(ODD + " &#27;[2J &#x202e;")], fmt)
+    odd = replace(everywhere(ODD + " &#27;[2J &#x202e;"), event={"newValue": ODD})
+    text = render_changes(INFO, [odd], fmt)
     assert text.endswith("\n")
     assert text.replace("\n", "").replace("\u2060", "").isprintable()
 

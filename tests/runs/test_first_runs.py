@@ -29,3 +29,13 @@ def test_a_new_circular_is_told_with_its_section_and_its_opening_text(site, watc
     ]
     assert len(feedparser.parse(watcher.feeds / "atom.xml").entries) == 2
     assert watcher.run().told == []
+
+
+def test_a_noise_pattern_that_runs_out_of_time_fails_only_its_page(site, watcher):
+    site.fill("/a", "/b", "/c")
+    watcher.baseline(site.url(), noise_patterns=[r"(a|aa|a)+\d"])
+    site["/a"] = page("Page /a", f"<p>{'a' * 200}</p>")
+    site["/b"] = page("Page /b", "<p>News.</p>")
+    ran = watcher.run()
+    assert (ran.code, ran.told) == (0, [("changed", "/b")])
+    assert "took too long" in watcher.pages()["/a"]["error"]

@@ -23,15 +23,17 @@ def list_changes(
     *,
     since: Moment | None = None,
     after: int | None = None,
+    topic: str | None = None,
     limit: int | None = None,
     db: StorePath = None,
 ) -> list[Change]:
     """The changes of one watch or of all, oldest first.
 
-    `since` is a time, a date or an age such as "7d"; `after` is a change's cursor.
+    `since` is a time, a date or an age such as "7d"; `after` is a change's cursor; `topic` is
+    a pattern such as "change.example-com.*", which only targets' changes match.
     """
     with Store(db) as store:
-        return changes.oldest(store, _selection(store, watch_id, since, after), limit)
+        return changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
 
 
 def export_changes(
@@ -40,12 +42,14 @@ def export_changes(
     *,
     since: Moment | None = None,
     after: int | None = None,
+    topic: str | None = None,
     limit: int | None = None,
     db: StorePath = None,
 ) -> str:
-    """The same changes as text, md, json, atom, rss or jsonfeed."""
+    """The same changes as text, md, json, events, atom, rss or jsonfeed."""
     with Store(db) as store:
-        found = changes.oldest(store, _selection(store, watch_id, since, after), limit)
+        topic = topic or ("*" if fmt == "events" else None)
+        found = changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
         return render_changes(info_for(store, watch_id), found, fmt)
 
 
@@ -66,13 +70,18 @@ def info_for(store: Store, watch_id: str | None) -> FeedInfo:
 
 
 def _selection(
-    store: Store, watch_id: str | None, since: Moment | None, after: int | None
+    store: Store, watch_id: str | None, since: Moment | None, after: int | None, topic: str | None
 ) -> Selection:
     if watch_id:
         watches.get(store, watch_id)
     if after is not None and not 0 <= after < 2**63:
         raise UsageError(f"{after} is no cursor; give the `cursor` of a change.")
-    return Selection(watch=watch_id or None, since=moment(since) if since else None, after=after)
+    return Selection(
+        watch=watch_id or None,
+        since=moment(since) if since else None,
+        after=after,
+        topic=topic or None,
+    )
 
 
 def moment(given: Moment, *, end_of_day: bool = False) -> str:

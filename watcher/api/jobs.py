@@ -30,7 +30,7 @@ class Job:
 def job_for(store: Store, watch: StoredWatch, overrides: Mapping[str, Any]) -> Job:
     settings = watches.checked(overrides, watch.settings)
     arguments = {**overrides, "id": watch.id, "db": str(store.path)}
-    return Job(watch.id, site_of(settings.url) if settings.url else "", arguments)
+    return Job(watch.id, site_of(watches.main_url(settings)), arguments)
 
 
 def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: str | None) -> Job:
@@ -45,6 +45,15 @@ def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: st
         else:
             watch = watches.resolve(store, watch_id=name, options=options)
         return job_for(store, watch, options)
+
+
+def job_for_target(
+    target: Mapping[str, str], options: Mapping[str, Any], db: StorePath, watch_id: str | None
+) -> Job:
+    """The watch of that one value, which is made on first use."""
+    with Store(db) as store:
+        settings = {**options, "targets": [target]}
+        return job_for(store, watches.resolve_target(store, watch_id, settings), options)
 
 
 def _is_settings_file(name: str) -> bool:

@@ -24,6 +24,7 @@ def _format_option(choices: Sequence[str]) -> click.Option:
 @click.argument("watch_id", metavar="[ID]", required=False)
 @click.option("--since", metavar="WHEN", help="An age such as 7d, or a date.")
 @click.option("--after", type=int, metavar="CURSOR", help="Only those after this cursor.")
+@click.option("--topic", metavar="PATTERN", help="Only targets' changes whose topic matches.")
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N.")
 @options.json_option
 def changes_command(
@@ -31,6 +32,7 @@ def changes_command(
     fmt: str,
     since: str | None,
     after: int | None,
+    topic: str | None,
     limit: int | None,
     as_json: bool,
 ) -> None:
@@ -38,11 +40,13 @@ def changes_command(
     db, fmt = options.db(), "json" if as_json else fmt
     if fmt == "text":
         terminal.print_changes(
-            api.list_changes(watch_id, since=since, after=after, limit=limit, db=db)
+            api.list_changes(watch_id, since=since, after=after, topic=topic, limit=limit, db=db)
         )
     else:
         options.emit(
-            api.export_changes(watch_id, fmt, since=since, after=after, limit=limit, db=db)
+            api.export_changes(
+                watch_id, fmt, since=since, after=after, topic=topic, limit=limit, db=db
+            )
         )
 
 

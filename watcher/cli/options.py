@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -71,9 +71,33 @@ setting_options = _flags(
     click.option("--schedule", metavar="WHEN", help="How often it is due, such as 2h."),
     click.option("--schedule-seconds", metavar="N", help="The same, in seconds."),
     click.option("--feed-dir", metavar="DIR", help="Where the feeds are written."),
+    click.option("--complete", "render", flag_value="always", help="Render every page."),
     _list_flag("--include", "url_include_patterns", "REGEX", "Read only addresses that match."),
     noise_options,
 )
+
+
+selector_options = _flags(
+    click.option("--css", metavar="SELECTOR", help="Watch only this value of the URL."),
+    click.option("--xpath", metavar="PATH", help="The same, by XPath."),
+    click.option("--regex", metavar="PATTERN", help="The same, by regular expression."),
+    click.option("--jsonpath", metavar="PATH", help="The same, by JSONPath."),
+    click.option("--label", metavar="NAME", help="What to call that value."),
+)
+
+
+def pop_target(flags: dict[str, Any], urls: Sequence[str]) -> dict[str, Any] | None:
+    """Take the selector flags out of `flags`, as a target."""
+    label = flags.pop("label")
+    kinds = {kind: flags.pop(kind) for kind in ("css", "xpath", "regex", "jsonpath")}
+    given = [(kind, selector) for kind, selector in kinds.items() if selector is not None]
+    if not given and label is None:
+        return None
+    if len(given) != 1 or len(urls) != 1 or not given[0][1].strip():
+        raise UsageError(
+            "For one value, give one URL and one of --css, --xpath, --regex, --jsonpath."
+        )
+    return {"url": urls[0], "selector_type": given[0][0], "selector": given[0][1], "label": label}
 
 
 def settings_from(flags: dict[str, Any]) -> dict[str, Any]:

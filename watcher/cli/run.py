@@ -24,7 +24,9 @@ from watcher.report.safety import printable
 @click.option("--id", "watch_id", help="The id for a watch that this run makes.")
 @click.option("--fail-on-change", is_flag=True, help="Exit 1 when something changed.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only changes and failures.")
+@click.option("--reset", is_flag=True, help="Start a clean baseline, and keep the history.")
 @options.json_option
+@options.selector_options
 @options.setting_options
 def run_command(
     names: tuple[str, ...],
@@ -33,6 +35,7 @@ def run_command(
     watch_id: str | None,
     fail_on_change: bool,
     quiet: bool,
+    reset: bool,
     as_json: bool,
     **flags: Any,
 ) -> int:
@@ -45,9 +48,16 @@ def run_command(
         raise UsageError("Say what to run: ids, URLs or files, or else --all or --due.")
     if watch_id and len(names) != 1:
         raise UsageError("--id names one watch; give one URL or file with it.")
+    target = options.pop_target(flags, names)
     overrides = options.settings_from(flags)
     shared_folder = overrides.pop("feed_dir", None) if len(names) != 1 else None
-    jobs, mistakes = _plan(names, due, watch_id, overrides)
+    jobs, mistakes = (
+        ([planning.job_for_target(target, overrides, options.db(), watch_id)], [])
+        if target
+        else _plan(names, due, watch_id, overrides)
+    )
+    if reset:
+        jobs = [replace(job, arguments={**job.arguments, "reset": True}) for job in jobs]
     if shared_folder:
         jobs = [_with_folder(job, Path(shared_folder), len(jobs) > 1) for job in jobs]
     if not jobs and not mistakes and not quiet:

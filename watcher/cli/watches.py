@@ -8,22 +8,28 @@ from typing import Any
 import click
 
 from watcher.api import watches as api
+from watcher.api.targets import TargetValue, target_values
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError
 from watcher.model import Health, Watch
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import printable
 from watcher.report.text import summary_line
+from watcher.report.wording import count
 
 
 @click.command("create")
 @click.argument("url", required=False)
 @click.option("--id", help="Its name. Default: made from the URL or the file's name.")
 @options.config_option
+@options.selector_options
 @options.setting_options
 def create_command(url: str | None, config: str | None, **flags: Any) -> None:
     """Make a watch and print its id. Also spelt add-site."""
-    settings = options.settings_from({"url": url, **flags})
+    target = options.pop_target(flags, [url] if url else [])
+    settings = options.settings_from(
+        {**({"targets": [target]} if target else {"url": url}), **flags}
+    )
     if config:
         settings = api.settings_in(config, settings)
     click.echo(api.create_watch(None, settings, db=options.db()).id)
@@ -65,7 +71,7 @@ def list_command(as_json: bool) -> None:
     else:
         terminal.print_table(
             ("ID", "URL", "PAGES", "LAST RUN", "HEALTH"),
-            ((w.id, w.url or "", str(w.pages), _last_run(w), _health(w)) for w in watches),
+            ((w.id, w.url or _targets(w), str(w.pages), _last_run(w), _health(w)) for w in watches),
         )
 
 
@@ -75,8 +81,9 @@ def list_command(as_json: bool) -> None:
 def show_command(watch_id: str, as_json: bool) -> None:
     """Show a watch's settings and its last run."""
     watch = api.get_watch(watch_id, db=options.db())
+    values = target_values(watch_id, db=options.db())
     if as_json:
-        options.emit(json_text(watch, indent=2) + "\n")
+        options.emit(json_text({**watch.to_dict(), "targets": values}, indent=2) + "\n")
         return
     summary = watch.last_run.summary if watch.last_run else None
     facts = {
@@ -89,10 +96,30 @@ def show_command(watch_id: str, as_json: bool) -> None:
         "feeds": watch.feed_dir,
     }
     lines = [f"{name + ':':10}{value}" for name, value in facts.items() if value is not None]
-    settings = {key: value for key, value in watch.settings.items() if key not in ("id", "url")}
+    settings = {
+        key: value for key, value in watch.settings.items() if key not in ("id", "url", "targets")
+    }
     lines.append(f"{'settings:':10}{'' if settings else 'the defaults'}".rstrip())
     lines += [f"  {key} = {json_text(value)}" for key, value in settings.items()]
+    for value in values:
+        lines += ["", *_target_lines(value)]
     options.emit(printable("\n".join(lines)) + "\n")
+
+
+def _target_lines(target: TargetValue) -> list[str]:
+    facts = {
+        "url": target.url,
+        "selector": f"{target.selector or ''} ({target.selector_type})".strip(),
+        "topic": target.topic,
+        "value": target.problem or target.value,
+    }
+    if target.candidate_count:
+        shown = "(no match)" if target.candidate is None else target.candidate
+        facts["candidate"] = f"{shown} (seen {target.candidate_count} times in a row)"
+    lines = [f"target {target.id}: {target.label}"]
+    for name, text in facts.items():
+        lines.append(f"  {name + ':':11}" + (text or "").replace("\n", "\n" + " " * 13))
+    return lines
 
 
 @click.command("status")
@@ -114,6 +141,11 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
         )
     unwell = any(watch.health in (Health.FAILING, Health.OVERDUE) for watch in watches)
     return ExitCode.FAILED if check and unwell else ExitCode.OK
+
+
+def _targets(watch: Watch) -> str:
+    first, *others = watch.settings["targets"]
+    return f"{first['url']} ({count(1 + len(others), 'target')})"
 
 
 def _last_run(watch: Watch) -> str:

@@ -17,7 +17,7 @@ MAX_ID_LENGTH = 64
 _ID = re.compile(rf"[A-Za-z0-9_][A-Za-z0-9._-]{{0,{MAX_ID_LENGTH - 1}}}")
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]*")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-_PLACEHOLDER = re.compile(r"\$\{\w+\}")
+PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 
 
 def checked(field: str, value: Any) -> Any:
@@ -61,6 +61,17 @@ class HostRule:
         if self.host in (host, host.removeprefix("www.")):
             return True
         return self.subdomains and host.endswith(f".{self.host}")
+
+
+def _url(text: str) -> str:
+    if PLACEHOLDER.search(text):
+        raise UsageError("${NAME} is not read in a url, which shows in feeds; send it as a header.")
+    url = start_address(text)
+    if "@" in urlsplit(url).netloc:
+        raise UsageError(
+            "A password in the url would show in every feed; send an Authorization header instead."
+        )
+    return url
 
 
 def _hosts(entries: list[str]) -> list[str]:
@@ -129,10 +140,10 @@ def _headers(headers: dict[str, str]) -> dict[str, str]:
 
 def _proxy(text: str) -> str:
     if "://" not in text:
-        if _PLACEHOLDER.match(text):
+        if PLACEHOLDER.match(text):
             return text
         text = f"http://{text}"
-    sample = _PLACEHOLDER.sub("1", re.sub(rf"^{_PLACEHOLDER.pattern}", "http", text))
+    sample = PLACEHOLDER.sub("1", re.sub(rf"^{PLACEHOLDER.pattern}", "http", text))
     url = None if re.search(r"\s", sample) else resolve("", sample)
     if url is None or "@" in sample.replace(urlsplit(sample).netloc, "", 1):
         raise UsageError(
@@ -144,7 +155,7 @@ def _proxy(text: str) -> str:
 
 _CHECKS: dict[str, Callable[[Any], Any]] = {
     "id": _id,
-    "url": start_address,
+    "url": _url,
     "allowed_hosts": _hosts,
     "headers": _headers,
     "proxy": _proxy,

@@ -30,6 +30,9 @@ _TRUTHS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(
 )
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)(e[+-]?\d+)?", re.I | re.A)
 _LARGEST = 2**53
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+# Spaces and emptiness mean something in these.
+_VERBATIM = frozenset(("join_with", "body"))
 
 
 def bare_key(key: object) -> str:
@@ -49,7 +52,10 @@ def coerce_table(raw: Mapping[Any, object], kind: types.StructType, where: str) 
         name = spellings.get(bare_key(key))
         if name is None:
             raise _unknown(key, spellings, where)
-        value = _coerce(given, fields[name].type, f"{where}.{name}" if where else name)
+        label = f"{where}.{name}" if where else name
+        value = _verbatim(name, given) if name in _VERBATIM else None
+        if value is None:
+            value = _coerce(given, fields[name].type, label)
         if value is not None:
             value = checked(name, value)
         if values.setdefault(name, value) != value:
@@ -58,6 +64,12 @@ def coerce_table(raw: Mapping[Any, object], kind: types.StructType, where: str) 
             )
         keys[name] = key
     return values
+
+
+def _verbatim(name: str, value: object) -> str | None:
+    if name == "body" and isinstance(value, Mapping | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) and not _NOT_TEXT.search(value) else None
 
 
 def _unknown(key: object, spellings: dict[str, str], where: str) -> UsageError:
@@ -138,7 +150,7 @@ def _text(value: object, name: str) -> str:
         raise UsageError(f"{name} must be text, not {_shown(value)}; put it in quotes.")
     if isinstance(value, float) and not math.isfinite(value):
         raise UsageError(f"{name} must be text, not {value}; put it in quotes.")
-    if re.search("[\0\ud800-\udfff]", str(value)):
+    if _NOT_TEXT.search(str(value)):
         raise UsageError(f"{name} holds a character that is not text; type it again.")
     text = str(value).strip()
     # A pattern may end in an escaped space.

@@ -74,3 +74,11 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     only_changes: bool = False
     feed_dir: str | None = None
     topic_prefix: str = "change"
+
+    timestamps: bool = False
+    timestamp_calendars: tuple[str, ...] = ()
+    bitcoin_api: str | None = None
+    ipfs_api: str | None = None
+    archivebox_dir: str | None = None
+    archivebox_command: str = "archivebox"
+    archivebox_url: str | None = None

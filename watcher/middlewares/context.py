@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
+from watcher.content.document import Source
 from watcher.runs.looks import Outcome
 
 META_KEY = "watcher"
+RENDERED_FLAG = "rendered"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,10 @@ class Context:
     proxy: str | None = field(default=None, repr=False)
     may_follow: Callable[[str], bool] = lambda _: True
     is_page: bool = False
-    """A site's page, as opposed to a robots.txt or a sitemap."""
+    """A site's page, as opposed to a target, a robots.txt or a sitemap."""
+    must_render: Callable[[Source], bool] | None = None
+    """Asked of a page as it was served."""
+    wait_for: str | None = None
 
 
 def context_of(request: Request) -> Context:

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from watcher.middlewares.context import BadRedirect, Refused, context_of
 from watcher.runs.looks import Outcome
-from watcher.urls import page_key, resolve
+from watcher.urls import page_key, resolve, site_of
 
 # Validators vouch for one address only.
 _VALIDATORS = ("If-None-Match", "If-Modified-Since")
@@ -62,6 +62,8 @@ def _checked(result: Request | Response) -> Request | Response:
         raise ValueError(result.url)
     if not context.may_follow(url):
         raise Refused(Outcome.REDIRECTED, url=url)
+    if result.body and site_of(url) != site_of(context.url):
+        raise BadRedirect("redirects the request's body to another host")
     for name in (*_VALIDATORS, *context.headers):
         result.headers.pop(name, None)
     result.meta.pop("download_slot", None)

@@ -48,7 +48,7 @@ class RobotsMiddleware:
         return pending.result() if pending.done() else await asyncio.shield(pending)
 
     async def _fetch(self, origin: str, context: Context) -> Robots | Refused:
-        context = replace(context, may_follow=lambda _: True, is_page=False)
+        context = replace(context, may_follow=lambda _: True, is_page=False, must_render=None)
         request = Request(
             f"{origin}/robots.txt", meta={META_KEY: context, "dont_obey_robotstxt": True}
         )

@@ -11,6 +11,7 @@ from watcher.content.document import BlockKind, Document, Format
 MAX_WALL_CHARACTERS = 1200
 BARE_CHARACTERS = 300
 MAX_WALL_LINKS = 4
+BLANK = "the page is blank"
 
 _ROBOT_CHECK = (
     r"checking (your browser|if the site connection is secure)|^just a moment\W*$"
@@ -81,7 +82,7 @@ def wall(
         return None
     before = earlier() if earlier else None
     if not texts:
-        return "the page is blank" if _is_blank(document, before) else None
+        return BLANK if _is_blank(document, before) else None
     if document.format is not Format.HTML and len("".join(texts)) > BARE_CHARACTERS:
         return None
     kind = _plain_wall(document, texts, redirected) if before is None else _kind(document, texts)

@@ -15,7 +15,7 @@ class ExtractPipeline(RunPipeline):
 
     def process_item(self, item: PageItem) -> PageItem:
         capture = item.look.capture
-        if capture is None:
+        if capture is None or item.fetch.for_target:
             return item
         item.look.outline = self.reader.cached_outline(capture)
         if item.look.outline:

@@ -6,7 +6,7 @@ from scrapy.exceptions import DropItem
 from watcher import signals
 from watcher.items import FetchedPage, PageItem
 from watcher.pipelines.base import RunPipeline
-from watcher.runs.looks import Look, Outcome
+from watcher.runs.looks import Look
 
 
 class StorePipeline(RunPipeline):
@@ -26,7 +26,7 @@ class StorePipeline(RunPipeline):
         self.crawler.signals.send_catch_log(
             signals.page_fetched, run=self.run, fetch=item.fetch, look=look
         )
-        key = item.key if look.outcome is Outcome.READ else item.fetch.key
+        key = item.key if look.capture or item.fetch.for_target else item.fetch.key
         if key in self._passed_on or not self.run.is_page(item.fetch, look):
             raise DropItem("Not a page, or one that was passed on already")
         self._passed_on.add(key)
@@ -34,9 +34,11 @@ class StorePipeline(RunPipeline):
 
 
 def _tidy(item: PageItem, key: str, look: Look) -> FetchedPage:
-    if look.outcome is not Outcome.READ:
+    capture, outline = look.capture, look.outline
+    if capture is None:
         return FetchedPage(item.fetch.url, key, item.status, error=look.reason)
-    capture, outline = look.read
+    if outline is None:
+        return FetchedPage(capture.url, key, item.status, body_hash=capture.body_hash)
     return FetchedPage(
         capture.url,
         key,

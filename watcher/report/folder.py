@@ -10,7 +10,7 @@ from watcher.errors import UsageError, WatcherError
 from watcher.model import Change, PageRow, Summary
 from watcher.report.digest import render_digest
 from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
-from watcher.report.records import json_array, json_lines, summary_json
+from watcher.report.records import events_of, json_array, json_lines, summary_json
 
 _FEEDS: dict[str, FeedFormat] = {"atom.xml": "atom", "rss.xml": "rss", "feed.json": "jsonfeed"}
 _DRAFT = ".watcher-draft"
@@ -67,6 +67,7 @@ def _files(
         for name, fmt in _FEEDS.items():
             yield name, [render_entries(info, entries, fmt)]
     yield "changes.json", json_array(summary.changes)
+    yield "events.json", json_array(events_of(summary.changes))
     yield "digest.md", [render_digest(summary)]
     yield "pages.jsonl", json_lines(rows)
     # Last, so that whoever sees a run's summary also sees its other files.

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import msgspec
 
-from watcher.model import Record, Summary
+from watcher.model import Change, Summary
 from watcher.report.safety import encodable
 
 # JSON allows these raw, but a terminal obeys them and some readers split lines at them.
@@ -19,7 +19,7 @@ def json_text(value: object, indent: int | None = None) -> str:
     return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", encodable(text))
 
 
-def json_array(records: Iterable[Record]) -> Iterator[str]:
+def json_array(records: Iterable[object]) -> Iterator[str]:
     """An array with a record on each line."""
     yield "["
     separator = "\n"
@@ -29,7 +29,7 @@ def json_array(records: Iterable[Record]) -> Iterator[str]:
     yield "]\n" if separator == "\n" else "\n]\n"
 
 
-def json_lines(records: Iterable[Record]) -> Iterator[str]:
+def json_lines(records: Iterable[object]) -> Iterator[str]:
     return (json_text(record) + "\n" for record in records)
 
 
@@ -39,3 +39,7 @@ def summary_json(summary: Summary) -> Iterator[str]:
     yield json_text(members).removesuffix("}") + ', "changes": '
     yield from json_array(summary.changes)
     yield "}\n"
+
+
+def events_of(changes: Iterable[Change]) -> Iterator[dict[str, object]]:
+    return (change.event for change in changes if change.event)

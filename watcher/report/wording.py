@@ -129,7 +129,7 @@ def coverage(summary: Summary) -> str:
         "failed": summary.pages_failed,
         "not checked": summary.unverified,
         "beyond the page limit": summary.beyond_cap,
-        "awaiting a second look": summary.pending,
+        "waiting to be confirmed": summary.pending,
         "with only noise": summary.suppressed,
     }
     parts = [f"{count(summary.pages_ok, 'page')} read"]

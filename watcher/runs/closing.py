@@ -13,9 +13,10 @@ from watcher.runs import clock
 from watcher.runs.judge import SiteJudge
 from watcher.runs.ledger import Ledger
 from watcher.runs.outages import commonest_error, outage_changes
-from watcher.runs.site import SiteCrawl
 from watcher.runs.state import RunState
 from watcher.runs.summary import blank_summary, summarize
+from watcher.runs.targets.judge import judge_targets
+from watcher.runs.watches import main_url
 from watcher.store import (
     addresses,
     captures,
@@ -28,7 +29,7 @@ from watcher.store import (
     versions,
     watches,
 )
-from watcher.store.pages import Page, Presence
+from watcher.store.pages import Presence
 
 HELD_BACK_FOR = timedelta(days=90)
 RUNS_OF_BODIES_KEPT = 2
@@ -38,12 +39,16 @@ def close(state: RunState) -> Summary:
     if state.cut_short:
         return abandon(state)
     ledger = Ledger(state.number)
-    counts = state.site is not None and _judge_site(state, state.site, ledger)
+    site_was_read = _judge_site(state, ledger)
+    judge_targets(state.targets, ledger, state.settings, state.reader, state.secrets)
     summary = summarize(state, ledger)
-    _judge_health(state, ledger, summary)
+    _judge_health(state, ledger, summary, is_site_down=bool(state.site and not site_was_read))
+    if state.resets:
+        ledger.pages |= dict.fromkeys(state.pages)
+    state.watch.memory.reset_state_done = state.settings.reset_state
     state.reader.flush()
     with state.store.transaction():
-        if counts:
+        if site_was_read:
             _commit_site(state)
         _commit(state, ledger, summary)
     return summary
@@ -62,9 +67,15 @@ def save_quietly(state: RunState, summary: Summary) -> None:
         runs.finish(state.store, summary, clock.stamp())
 
 
-def _judge_site(state: RunState, site: SiteCrawl, ledger: Ledger) -> bool:
+def _judge_site(state: RunState, ledger: Ledger) -> bool:
+    """Returns whether any of the site was read."""
+    if state.site is None:
+        for page in state.pages:
+            if page.status and not page.target:
+                ledger.set_status(page, None)
+        return False
     return SiteJudge(
-        site,
+        state.site,
         ledger,
         settings=state.settings,
         reader=state.reader,
@@ -73,7 +84,7 @@ def _judge_site(state: RunState, site: SiteCrawl, ledger: Ledger) -> bool:
     ).judge()
 
 
-def _judge_health(state: RunState, ledger: Ledger, summary: Summary) -> None:
+def _judge_health(state: RunState, ledger: Ledger, summary: Summary, *, is_site_down: bool) -> None:
     failed = [page for page in ledger.pages if page.status is PageStatus.FAILED]
     untried = [page for page in ledger.pages if page.status is PageStatus.UNVERIFIED]
     answered = [
@@ -83,7 +94,7 @@ def _judge_health(state: RunState, ledger: Ledger, summary: Summary) -> None:
     newcomers = (PageStatus.ADDED, None)
     known_answered = sum(page.status not in newcomers for page in answered)
     failure = None
-    if not summary.pages_ok:
+    if is_site_down or not summary.pages_ok:
         where = failed[0].url if failed else "the watch"
         failure = f"Nothing could be read from {where}: {commonest_error(failed or untried)}."
     elif len(known_failed) > known_answered:
@@ -94,7 +105,7 @@ def _judge_health(state: RunState, ledger: Ledger, summary: Summary) -> None:
     summary.error = summary.error or failure
     ledger.changes += outage_changes(
         state.watch.memory,
-        url=state.settings.url or "",
+        url=main_url(state.settings),
         failed=failed,
         answered=answered,
         untried=untried,
@@ -118,6 +129,7 @@ def _commit(state: RunState, ledger: Ledger, summary: Summary) -> None:
     now = clock.now()
     pages.save(store, watch_id, ledger.pages)
     versions.add(store, watch_id, number, ledger.versions)
+    pages.mark_seen(store, ledger.read_pages(), timestamp(now))
     changes.add(store, _stamped(state, ledger.changes, timestamp(now)))
     sitewide.add(store, watch_id, number, ledger.sitewide)
     held_back.add(store, watch_id, number, timestamp(now), ledger.held)
@@ -147,7 +159,7 @@ def _stamped(state: RunState, found: list[Change], detected_at: str) -> list[Cha
 
 
 def _readings_in_use(state: RunState) -> set[str]:
-    listed: list[Page] = list(state.site.pages.values()) if state.site else []
+    listed = state.site.pages.values() if state.site else ()
     return {
         state.reader.key(capture)
         for page in listed

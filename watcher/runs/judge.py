@@ -50,6 +50,7 @@ class SiteJudge:
     def judge(self) -> bool:
         """Returns whether anything was read. If not, all that is recorded is the failures."""
         site = self._site
+        site.compare_all()
         merge_canonicals(site, self._reader)
         doubt_mass_events(site, self._reader, self._settings.alert_after)
         if not any(look.outcome is Outcome.READ for look in site.looks.values()):
@@ -200,13 +201,14 @@ class SiteJudge:
             comparisons.hold_small(self._reader, comparison, self._settings.min_change_ratio)
             comparisons.hold_as_before(self._reader, comparison)
             memory = comparison.page.memory
-            memory.checks = memory.checks + 1 if comparison.edits else 0
+            checks = memory.checks + 1 + self._site.confirmations[comparison.page.key]
+            memory.checks = checks if comparison.edits else 0
             if memory.checks >= self._settings.stability_checks:
                 memory.checks = 0
                 confirmed.append(comparison)
         confirmed.sort(key=lambda each: (len(each.page.key), each.page.key))
         comparisons.keep_listings_in_step(self._comparisons)
-        told = sitewide.told_since(self._store, self._watch_id, 0) if confirmed else {}
+        told = sitewide.told(self._store, self._watch_id) if confirmed else {}
         grouping = comparisons.group_sitewide(self._reader, confirmed, told)
         self._ledger.sitewide = grouping.signatures
         categories: dict[Comparison, Category | None] = {}

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from watcher.model import Category, Change, HeldBack, PageStatus
+from watcher.model import Category, Change, HeldBack, PageStatus, TargetReport
 from watcher.store.captures import Capture
 from watcher.store.pages import Page
 from watcher.store.versions import NewVersion
+
+_READ = (
+    *(PageStatus.BASELINE, PageStatus.ADDED, PageStatus.CHANGED),
+    *(PageStatus.UNCHANGED, PageStatus.SUPPRESSED, PageStatus.PENDING),
+)
 
 
 @dataclass
@@ -21,6 +26,7 @@ class Ledger:
     held: dict[HeldBack, list[Page]] = field(default_factory=lambda: defaultdict(list))
     replaced: list[tuple[Capture, int]] = field(default_factory=list)
     sitewide: set[str] = field(default_factory=set)
+    targets: list[TargetReport] = field(default_factory=list)
     rebaselined: int = 0
     warnings: list[str] = field(default_factory=list)
 
@@ -46,3 +52,6 @@ class Ledger:
     def hold(self, page: Page, held: list[HeldBack]) -> None:
         for each in dict.fromkeys(held):
             self.held[each].append(page)
+
+    def read_pages(self) -> list[Page]:
+        return [page for page in self.pages if page.status in _READ and page.status_run == self.run]

@@ -28,7 +28,15 @@ class Fetch:
     """Send the validators of `known`."""
     repeat: bool = False
     """Another look at a page that this run has read."""
+    is_check: bool = False
+    """A repeat that counts towards `stability_checks`, and takes the place of the first look."""
     headers: dict[str, str] = field(default_factory=dict, repr=False)
+    for_target: bool = False
+    method: str = "GET"
+    body: str | None = field(default=None, repr=False)
+    wait_for: str | None = None
+    was_rendered: bool = False
+    """Its reference was, so an unchanged shell proves nothing."""
 
 
 class Outcome(StrEnum):

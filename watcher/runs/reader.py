@@ -10,6 +10,7 @@ from watcher.content.document import Block, Document, Source
 from watcher.diff.blocks import compare_documents
 from watcher.diff.edits import Difference
 from watcher.diff.outline import Outline, outline_of
+from watcher.errors import UnreadableError
 from watcher.noise.masks import masked_key
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
@@ -89,7 +90,10 @@ class Reader:
         return compare_documents(self.document(before), self.document(after), self.rules, times)
 
     def block_key(self, block: Block) -> str:
-        return masked_key(block, self.rules)
+        try:
+            return masked_key(block, self.rules)
+        except UnreadableError:
+            return block.text
 
     def keep_capture(self, new: NewCapture) -> None:
         self._new_captures.append(new)

@@ -4,22 +4,16 @@ from __future__ import annotations
 
 import logging
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
-from watcher.config.schema import Settings
-from watcher.errors import UsageError, WatcherError, describe_error
+from watcher.errors import WatcherError, describe_error
 from watcher.model import StoppedBy, Summary
-from watcher.noise.rules import Rules
-from watcher.report.folder import check_writable
-from watcher.runs import clock, closing, publishing
+from watcher.runs import closing, publishing
+from watcher.runs.beginning import begin
 from watcher.runs.looks import Fetch, Look, Outcome
-from watcher.runs.reader import Reader
-from watcher.runs.site import SiteCrawl
-from watcher.runs.sitemaps import SitemapWalk
-from watcher.runs.state import RunState
+from watcher.runs.second_look import pending_pages
 from watcher.runs.watches import Options, checked, feed_folder
-from watcher.store import addresses, pages, runs, watches
+from watcher.store import runs, watches
 from watcher.store.database import Store
 
 logger = logging.getLogger(__name__)
@@ -28,45 +22,27 @@ logger = logging.getLogger(__name__)
 class Run:
     """Owns the store's connection, and closes it in `finish` or when it cannot begin."""
 
-    def __init__(self, store: Store, watch_id: str, overrides: Options) -> None:
+    def __init__(self, store: Store, watch_id: str, overrides: Options, *, reset: bool) -> None:
         with ExitStack() as held:
             held.callback(store.close)
             held.callback(runs.lock(store, watch_id).release)
             # Read under the lock, so that it is as the last run left it.
             watch = watches.get(store, watch_id)
-            self.settings: Settings = checked(overrides, watch.settings)
-            self.folder: Path = feed_folder(store, watch_id, self.settings)
-            _check_files(self.settings, self.folder)
-            number = runs.begin(store, watch_id, clock.stamp())
-            reader = Reader(store, watch_id, Rules.from_settings(self.settings))
-            self.state = RunState(store, watch, self.settings, number, reader)
-            self._load_site()
+            self.settings = checked(overrides, watch.settings)
+            self.folder = feed_folder(store, watch_id, self.settings)
+            self.state = begin(store, watch, self.settings, self.folder, reset=reset)
             self._held = held.pop_all()
         self.fetched = 0
-
-    def _load_site(self) -> None:
-        state = self.state
-        assert self.settings.url
-        state.site = SiteCrawl(
-            self.settings.url,
-            self.settings,
-            state.watch.memory,
-            run=state.number,
-            reader=state.reader,
-            addresses=addresses.load(state.store, state.watch.id),
-            pages={page.key: page for page in pages.load(state.store, state.watch.id)},
-        )
-        state.sitemaps = SitemapWalk(state.site, state.watch.memory, state.warnings)
 
     def outset(self) -> dict[str, Any]:
         """What this run compares against."""
         state = self.state
-        known = [page for page in state.site.pages.values() if page.reference] if state.site else []
+        known = [page for page in state.pages if page.reference]
         return {
             "watch": state.watch.id,
             "url": self.settings.url,
             "run": state.number,
-            "baseline": bool(state.site and state.site.baseline),
+            "baseline": state.site.baseline if state.site else not known,
             "baseline_run": max((page.memory.read_run for page in known), default=None),
             "known_pages": len(known),
         }
@@ -77,22 +53,32 @@ class Run:
 
     def record(self, fetch: Fetch, look: Look) -> Look:
         """Take in one reply. Returns it as the run understands it."""
-        assert self.state.site
+        self.fetched += 1
+        if fetch.for_target or self.state.site is None:
+            self.state.targets.record(fetch, look)
+            return look
         look = self.state.site.screen(fetch, look)
         self.state.site.record(fetch, look)
-        self.fetched += 1
         return look
+
+    def further_checks(self) -> list[Fetch]:
+        """Every target once more, and the pages that are waiting for `stability_checks`."""
+        state = self.state
+        pending = pending_pages(state.site, state.reader, self.settings) if state.site else []
+        return state.targets.fetches() + pending
 
     def is_page(self, fetch: Fetch, look: Look) -> bool:
         """As opposed to a broken link, a download, or a redirect out of scope."""
         site = self.state.site
-        assert site
+        if fetch.for_target or site is None:
+            return True
         if look.outcome is Outcome.READ:
-            return site.home in (None, look.url) or site.scope.contains(look.url)
+            return site.home is None or site.covers(look.url)
         return look.outcome is Outcome.FAILED or site.reference(fetch.key) is not None
 
     def may_follow(self, fetch: Fetch, url: str) -> bool:
-        return self.state.site is None or self.state.site.may_follow(fetch, url)
+        site = self.state.site
+        return fetch.for_target or site is None or site.may_follow(fetch, url)
 
     def time_is_up(self) -> None:
         self.state.stopped_by = self.state.stopped_by or StoppedBy.MAX_SECONDS
@@ -132,16 +118,3 @@ class Run:
     def _log(error: Exception) -> None:
         if not isinstance(error, WatcherError):
             logger.exception("The run could not be closed")
-
-
-def _check_files(settings: Settings, folder: Path) -> None:
-    if settings.ca_bundle:
-        import ssl
-
-        try:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(settings.ca_bundle)
-        except OSError as error:
-            raise UsageError(
-                f"ca_bundle {settings.ca_bundle} cannot be read; name a file of PEM certificates."
-            ) from error
-    check_writable(folder)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -9,18 +10,20 @@ from functools import cache, partial
 import msgspec
 
 from watcher.config.schema import Settings
+from watcher.diff.edits import Edit
 from watcher.discovery.address import UNLINKED, Address, Standing
 from watcher.discovery.frontier import Frontier
 from watcher.discovery.scope import Scope, is_download, scope_after_redirect
+from watcher.errors import UnreadableError
 from watcher.noise.walls import is_wall_address, wall
 from watcher.runs.looks import Fetch, Look, Outcome, digest
 from watcher.runs.reader import Reader
+from watcher.runs.validators import may_send_validators
 from watcher.store.captures import Capture
 from watcher.store.pages import Page, Presence
 from watcher.store.watches import WatchMemory
 from watcher.urls import page_key
 
-RUNS_BETWEEN_FULL_FETCHES = 10
 _WORTH_ANOTHER_SPELLING = ("HTTP 403", "HTTP 404", "HTTP 410")
 
 
@@ -41,7 +44,9 @@ class SiteCrawl:
         self.looks: dict[str, Look] = {}
         """By key, in the order in which the pages were handed out."""
         self.second_looks: dict[str, Look] = {}
-        self.request = digest("GET", settings.headers, None, settings.proxy)
+        self.confirmations: Counter[str] = Counter()
+        """How many further checks in this run a page went on differing for."""
+        self.request = digest(settings.headers, settings.proxy, settings.render, settings.wait_for)
         self.reach = digest(
             *(settings.allowed_hosts, settings.url_include_patterns),
             *(settings.url_exclude_patterns, settings.crawl_mode, settings.max_depth),
@@ -70,7 +75,11 @@ class SiteCrawl:
                 address.depth = UNLINKED
 
     def wants(self, url: str) -> bool:
-        return self.scope.contains(url) and not is_download(url)
+        return (self.scope.contains(url) or self.scope.holds_document(url)) and not is_download(url)
+
+    def covers(self, url: str) -> bool:
+        """Whether a page that a fetch ended at belongs to the watch."""
+        return url == self.home or self.scope.contains(url) or self.scope.holds_document(url)
 
     def headers_for(self, url: str) -> dict[str, str]:
         """Only hosts that the user named get the headers, not one that a redirect led to."""
@@ -81,9 +90,9 @@ class SiteCrawl:
         """Whether a redirect is followed. One that leaves the folder is, to see what is there."""
         if self.home is None and not self._started:
             return True
-        return self.scope.on_site(url) and (
-            page_key(url) == fetch.key or not self.scope.excluded(url)
-        )
+        if page_key(url) == fetch.key or self.scope.holds_document(url):
+            return True
+        return self.scope.on_site(url) and not self.scope.excluded(url)
 
     def first_wave(self) -> list[Fetch]:
         return self._hand_out([self.frontier.start(self.home or self.url)])
@@ -105,26 +114,26 @@ class SiteCrawl:
     def _fetch(self, address: Address) -> Fetch:
         page = self.pages.get(address.key)
         known = (page.candidate or page.reference) if page else None
-        if known and (known.request != self.request or known.url != address.url):
+        if known and known.request != self.request:
+            known = None
+        was_rendered = bool(known and known.rendered)
+        if known and known.url != address.url:
             known = None
         return Fetch(
             address.key,
             address.url,
             self.request,
             known=known,
-            conditional=bool(page and known and not self._full_fetch_is_due(page)),
+            conditional=bool(page and known and may_send_validators(page, self._run)),
             headers=self.headers_for(address.url),
+            wait_for=self._settings.wait_for,
+            was_rendered=was_rendered,
         )
 
-    def _full_fetch_is_due(self, page: Page) -> bool:
-        """Some servers answer 304 to anything. A tenth of the pages are checked in each run."""
-        its_turn = ((page.id or 0) + self._run) % RUNS_BETWEEN_FULL_FETCHES == 0
-        return its_turn or self._run - page.memory.full_run >= RUNS_BETWEEN_FULL_FETCHES
-
-    def again(self, key: str) -> Fetch:
+    def again(self, key: str, *, is_check: bool = False) -> Fetch:
         fetch = self._fetch(self.frontier.addresses[key])
         known = self.looks[key].capture or fetch.known
-        return replace(fetch, known=known, conditional=False, repeat=True)
+        return replace(fetch, known=known, conditional=False, repeat=True, is_check=is_check)
 
     def screen(self, fetch: Fetch, look: Look) -> Look:
         """The look, or a failure when a wall stands where the page should be."""
@@ -145,15 +154,29 @@ class SiteCrawl:
         page = self.pages.get(key)
         return page.reference if page and page.presence is Presence.LIVE else None
 
+    def compare_all(self) -> dict[str, list[Edit]]:
+        """The edits on each page that has some. A page that cannot be compared has failed."""
+        edited = {}
+        for key, look in self.looks.items():
+            reference = self.reference(key)
+            if reference and look.capture and reference.made_like(look.capture):
+                try:
+                    if edits := self._reader.compare(reference, look.capture).edits:
+                        edited[key] = edits
+                except UnreadableError as error:
+                    self.looks[key] = Look(Outcome.FAILED, look.url, str(error))
+        return edited
+
     def record(self, fetch: Fetch, look: Look) -> None:
         if not fetch.repeat:
             self._arrived[fetch.key] = look
         elif look.outcome is Outcome.READ and page_key(look.url) == fetch.key:
             _drop_links(look)
-            if self.looks[fetch.key].outcome is Outcome.READ:
-                self.second_looks[fetch.key] = look
-            else:
+            if fetch.is_check or self.looks[fetch.key].outcome is not Outcome.READ:
                 self.looks[fetch.key] = look
+                self.confirmations[fetch.key] += fetch.is_check
+            else:
+                self.second_looks[fetch.key] = look
 
     def expected(self) -> int:
         return len(self._wave) - len(self._arrived) + self.frontier.expected()
@@ -194,13 +217,16 @@ class SiteCrawl:
     def _is_unvisited_page(self, url: str, from_page: bool) -> bool:
         key = page_key(url)
         met = self.frontier.addresses.get(key)
-        if self.frontier.was_taken(key) or not (url == self.home or self.scope.contains(url)):
+        if self.frontier.was_taken(key) or not self.covers(url):
             return False
         return from_page or met is None or met.standing is not Standing.IGNORED
 
     def _follow_links(self, address: Address, look: Look) -> None:
         capture, outline = look.read
-        if self._settings.crawl_mode != "sitemap":
+        is_inside = (
+            capture.url == self.home or self.scope.contains(capture.url) or not address.depth
+        )
+        if self._settings.crawl_mode != "sitemap" and is_inside:
             links = outline.links
             if outline.canonical and address.standing is Standing.UNFETCHED:
                 links = (*links, outline.canonical)

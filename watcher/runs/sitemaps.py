@@ -81,7 +81,7 @@ class SitemapWalk:
         known = file.url in self._read_before or (
             file.under_known_index and file.url not in self._unread_before
         )
-        self._site.frontier.add_sitemap(sitemap.pages, new=known)
+        self._site.frontier.add_sitemap(filter(self._site.scope.contains, sitemap.pages), new=known)
         for child in sitemap.children:
             self._add(SitemapFile(child, True, file.depth + 1, known))
 

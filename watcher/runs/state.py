@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from watcher.config.schema import Settings
+from watcher.config.secrets import Secrets
 from watcher.model import StoppedBy
 from watcher.runs.reader import Reader
 from watcher.runs.site import SiteCrawl
 from watcher.runs.sitemaps import SitemapWalk
+from watcher.runs.targets.checks import TargetChecks
 from watcher.store.database import Store
+from watcher.store.pages import Page
 from watcher.store.watches import StoredWatch
 
 
@@ -21,6 +24,11 @@ class RunState:
     """The watch's settings, with this run's overrides."""
     number: int
     reader: Reader
+    secrets: Secrets
+    targets: TargetChecks
+    pages: list[Page]
+    """As they were stored when the run began."""
+    resets: bool = False
     site: SiteCrawl | None = None
     sitemaps: SitemapWalk | None = None
     stopped_by: StoppedBy | None = None

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 
-from watcher.model import Category, PageStatus, StoppedBy, Summary
+from watcher.model import Category, PageStatus, StoppedBy, Summary, Usage
 from watcher.runs.ledger import Ledger
 from watcher.runs.looks import Outcome
 from watcher.runs.site import SiteCrawl
 from watcher.runs.state import RunState
-
-_READ = (
-    *(PageStatus.BASELINE, PageStatus.ADDED, PageStatus.CHANGED),
-    *(PageStatus.UNCHANGED, PageStatus.SUPPRESSED, PageStatus.PENDING),
-)
 
 
 def blank_summary(state: RunState) -> Summary:
@@ -34,7 +29,7 @@ def blank_summary(state: RunState) -> Summary:
 def summarize(state: RunState, ledger: Ledger) -> Summary:
     statuses = Counter(page.status for page in ledger.pages)
     categories = Counter(page.category for page in ledger.pages)
-    read = [page for page in ledger.pages if page.status in _READ]
+    read = ledger.read_pages()
     summary = Summary(
         watch=state.watch.id,
         run=state.number,
@@ -54,13 +49,21 @@ def summarize(state: RunState, ledger: Ledger) -> Summary:
         near_duplicates=sum(page.near_duplicate_of is not None for page in read),
         error=state.error,
         warnings=[*state.warnings, *ledger.warnings],
+        baseline=bool(read) and all(page.status is PageStatus.BASELINE for page in read),
+        not_modified=sum(report.not_modified > 0 for report in ledger.targets),
+        targets=ledger.targets,
+        usage=Usage(
+            targets_registered=len(ledger.targets),
+            events_emitted=sum(change.event is not None for change in ledger.changes),
+        ),
     )
     if ledger.rebaselined:
         summary.warnings.append(
             f"{_pages(ledger.rebaselined)} took a new baseline, having been fetched in another way "
-            "than before (headers, proxy or render); edits since the last run are not reported."
+            "than before (headers, proxy, render or a target's request); "
+            "edits since the last run are not reported."
         )
-    if state.site and read:
+    if state.site and any(not page.target for page in read):
         _add_site(summary, state, state.site)
     return summary
 

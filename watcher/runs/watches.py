@@ -11,9 +11,11 @@ from msgspec.structs import replace
 from watcher.config.files import load_config
 from watcher.config.parse import derive_id, parse_settings
 from watcher.config.schema import Settings
+from watcher.content.selecting import is_valid_selector
 from watcher.errors import UsageError
 from watcher.noise.rules import Rules
 from watcher.runs import clock
+from watcher.runs.targets.definitions import watched_values
 from watcher.store import watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
@@ -25,13 +27,15 @@ Options = Mapping[str, object]
 def checked(options: Options, base: Settings | None = None) -> Settings:
     """The options laid over `base`, as settings that a run can use."""
     settings = parse_settings(options, base)
-    if settings.url is None:
-        raise UsageError("A watch needs something to watch; give it a url.")
-    if "@" in settings.url.split("/")[2]:
-        raise UsageError(
-            "A password in the url would show in every feed; send an Authorization header instead."
-        )
+    if settings.url is None and not settings.targets:
+        raise UsageError("A watch needs something to watch; give it a url or targets.")
     Rules.from_settings(settings)
+    watched_values(settings)
+    for selector in (settings.wait_for, *(target.wait_for for target in settings.targets)):
+        if selector and not is_valid_selector(selector):
+            raise UsageError(
+                f"wait_for {selector!r} is not a CSS selector; write one like '#news'."
+            )
     # A later run may start in another folder.
     return replace(
         settings, feed_dir=_absolute(settings.feed_dir), ca_bundle=_absolute(settings.ca_bundle)
@@ -60,7 +64,7 @@ def create(store: Store, settings: Settings) -> StoredWatch:
 
 
 def _free_id(store: Store, settings: Settings) -> str:
-    stem = derive_id(settings.url or "watch")
+    stem = derive_id(main_url(settings))
     for number in count(1):
         watch_id = stem if number == 1 else f"{stem[:58]}-{number}"
         taken = watches.find(store, watch_id)
@@ -97,6 +101,15 @@ def resolve(
     if watch_id:
         return watches.get(store, watch_id)
     raise UsageError("Say what to watch: give an id, a url or a config.")
+
+
+def resolve_target(store: Store, watch_id: str | None, options: Options) -> StoredWatch:
+    """Given the id of a watch of one value, the target in the options replaces that one."""
+    settings = checked({**options, "id": watch_id})
+    existing = watches.find(store, watch_id) if watch_id else None
+    if existing and existing.settings.url is None and len(existing.settings.targets) == 1:
+        return edit(store, existing.id, {"targets": options["targets"]})
+    return _from_url(store, settings)
 
 
 def read_config(config: str, overrides: Options) -> Settings:
@@ -138,7 +151,12 @@ def _same_watch(store: Store, settings: Settings) -> StoredWatch | None:
 
 
 def _subject(settings: Settings) -> object:
-    return settings.url and page_key(settings.url)
+    """What a watch without an id is known by."""
+    return settings.url and page_key(settings.url), [value.id for value in watched_values(settings)]
+
+
+def main_url(settings: Settings) -> str:
+    return settings.url or settings.targets[0].url
 
 
 def feed_folder(store: Store, watch_id: str, settings: Settings) -> Path:

@@ -26,6 +26,8 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
     for name in ("fail_on_change", "quiet"):
         is_on(options, name)
         options.pop(name, None)
+    reset = is_on(options, "reset")
+    options.pop("reset", None)
     watch_id, url, config = (options.pop(name, None) for name in ("id", "url", "config"))
     store = Store(options.pop("db", None))
     try:
@@ -33,4 +35,4 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
     except BaseException:
         store.close()
         raise
-    return Run(store, watch.id, options)
+    return Run(store, watch.id, options, reset=reset)

@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from scrapy.http import Response
 
 from watcher.items import PageItem
-from watcher.middlewares.context import Refused
+from watcher.middlewares.context import RENDERED_FLAG, Refused
 from watcher.middlewares.failures import reason_for
 from watcher.runs import clock
 from watcher.runs.looks import Fetch, Look, Outcome
@@ -19,7 +19,7 @@ _NOT_STORED = frozenset(("set-cookie", "set-cookie2"))
 
 
 def validators(fetch: Fetch) -> dict[str, bytes]:
-    if not (fetch.conditional and fetch.known):
+    if not (fetch.conditional and fetch.known) or fetch.was_rendered:
         return {}
     values = {"If-None-Match": fetch.known.etag, "If-Modified-Since": fetch.known.last_modified}
     return {name: value.encode("latin-1") for name, value in values.items() if value}
@@ -57,7 +57,7 @@ def _item_with_body(fetch: Fetch, response: Response, run: int) -> PageItem:
         etag=_header(response, "ETag"),
         last_modified=_trusted_last_modified(response),
         request=fetch.request,
-        rendered=False,
+        rendered=RENDERED_FLAG in response.flags,
     )
     if fetch.known and _essentials(fetch.known) == _essentials(capture):
         return PageItem(

@@ -17,6 +17,7 @@ from watcher.runs.looks import Outcome
 from watcher.runs.run import Run
 from watcher.runs.site import SiteCrawl
 from watcher.runs.sitemaps import SitemapFile, SitemapWalk, uses_sitemaps
+from watcher.spiders.contexts import plain_context
 
 SHARE_OF_MAX_SECONDS = 1 / 3
 
@@ -28,7 +29,7 @@ async def read_sitemaps(crawler: Crawler, run: Run, site: SiteCrawl) -> None:
         return
 
     def context(url: str) -> Context:
-        return Context(url, site.headers_for(url), run.settings.proxy)
+        return plain_context(run, url, site.headers_for(url))
 
     home = site.home or site.url
     robots = await middleware.robots_for(home, context(home))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from time import monotonic
 from typing import Any, Self, TypeVar
@@ -15,7 +16,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from watcher.items import PageItem
-from watcher.middlewares.context import META_KEY, Context
+from watcher.middlewares.context import META_KEY, Refused
 from watcher.middlewares.pace import Pace
 from watcher.runs.looks import Fetch
 from watcher.runs.run import Run
@@ -23,6 +24,7 @@ from watcher.runs.second_look import second_looks
 from watcher.runs.site import SiteCrawl
 from watcher.spiders import replies
 from watcher.spiders.arguments import begin_run
+from watcher.spiders.contexts import page_context
 from watcher.spiders.sitemaps import read_sitemaps
 
 T = TypeVar("T")
@@ -74,8 +76,18 @@ class WatchSpider(Spider):
 
     async def start(self) -> AsyncIterator[Request]:
         self._timer = asyncio.ensure_future(self._watch_the_clock())
-        if site := self.run.state.site:
-            async for request in self._crawl_site(site):
+        state = self.run.state
+        async for request in self._fetch_all(state.targets.fetches()):
+            yield request
+        if state.site:
+            async for request in self._crawl_site(state.site):
+                yield request
+        async for request in self._check_again():
+            yield request
+        if state.site and not state.cut_short:
+            again = await self.in_thread(partial(second_looks, state.site, state.reader))
+            self._allow_grace()
+            async for request in self._fetch_all(again):
                 yield request
         self.completed = True
 
@@ -88,10 +100,14 @@ class WatchSpider(Spider):
             if is_first and not self.pace.halted:
                 await read_sitemaps(self.crawler, self.run, site)
             wave, is_first = [] if self.pace.halted else site.next_wave(), False
-        if not self.run.state.cut_short:
-            again = await self.in_thread(partial(second_looks, site, self.run.state.reader))
-            self._allow_grace()
-            async for request in self._fetch_all(again):
+
+    async def _check_again(self) -> AsyncIterator[Request]:
+        for _ in range(self.run.settings.checks_per_run - 1):
+            if self.pace.halted or not (fetches := await self.in_thread(self.run.further_checks)):
+                return
+            with suppress(Refused):
+                await self.pace.sleep(self.run.settings.check_interval_seconds)
+            async for request in self._fetch_all(fetches):
                 yield request
 
     async def _fetch_all(self, fetches: Iterable[Fetch]) -> AsyncIterator[Request]:
@@ -113,20 +129,15 @@ class WatchSpider(Spider):
         headers = replies.validators(fetch)
         if fetch.repeat:
             headers["Cache-Control"] = b"no-cache"
-        context = Context(
-            fetch.url,
-            fetch.headers,
-            self.run.settings.proxy,
-            may_follow=partial(self.run.may_follow, fetch),
-            is_page=True,
-        )
         return Request(
             fetch.url,
+            method=fetch.method,
             headers=headers,
+            body=self.run.state.secrets.fill(fetch.body or ""),
             callback=self.parse_reply,
             errback=self.parse_failure,
             cb_kwargs={"fetch": fetch},
-            meta={META_KEY: context},
+            meta={META_KEY: page_context(self.run, fetch)},
         )
 
     def parse_reply(self, response: Response, fetch: Fetch) -> Iterator[PageItem]:

@@ -40,8 +40,8 @@ class NewCapture:
 
 
 COLUMNS = (
-    "captures.id, captures.run, captures.url, fetched_at, captures.body_hash, content_type,"
-    " etag, last_modified, request, rendered"
+    "captures.id, captures.run, captures.url, fetched_at, captures.body_hash,"
+    " captures.content_type, etag, last_modified, request, rendered"
 )
 
 

@@ -13,7 +13,7 @@ from watcher.store.codec import to_json
 from watcher.store.database import Store
 
 _COLUMNS = [column.name for column in fields(Change)]
-_JSON_COLUMNS = frozenset(("fields", "sections", "pages"))
+_JSON_COLUMNS = frozenset(("fields", "sections", "pages", "event"))
 _QUOTED = ", ".join(f'"{column}"' for column in _COLUMNS)
 
 
@@ -23,6 +23,8 @@ class Selection:
     after: int | None = None
     since: str | None = None
     run: int | None = None
+    topic: str | None = None
+    """A pattern in which `*` is any text. Only changes that have an event match."""
 
     def where(self) -> tuple[str, list[Any]]:
         tests = {
@@ -30,6 +32,7 @@ class Selection:
             "cursor > ?": self.after,
             "detected_at >= ?": self.since,
             "run = ?": self.run,
+            "json_extract(event, '$.topic') GLOB ?": self.topic and self.topic.replace("[", "[[]"),
         }
         given = {test: value for test, value in tests.items() if value is not None}
         return " AND ".join(given) or "1", list(given.values())
@@ -46,7 +49,7 @@ def _column(change: Change, name: str) -> Any:
     if name == "cursor":
         return None
     value = getattr(change, name)
-    return to_json(value) if name in _JSON_COLUMNS else value
+    return to_json(value) if name in _JSON_COLUMNS and value is not None else value
 
 
 def oldest(store: Store, selection: Selection, limit: int | None = None) -> list[Change]:

@@ -40,6 +40,9 @@ class PageMemory(msgspec.Struct, omit_defaults=True):
     checks: int = 0
     """Checks in a row that have differed from the reference."""
     marks: list[Mark] = []
+    checks_made: int = 0
+    candidate_since: str | None = None
+    changed_at: str | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -64,6 +67,8 @@ class Page:
     previous_meta_description: str | None = None
     near_duplicate_of: str | None = None
     error: str | None = None
+    seen_at: str | None = None
+    """When it was last read."""
     sketch: bytes | None = None
 
 
@@ -118,6 +123,12 @@ def save(store: Store, watch_id: str, pages: Iterable[Page]) -> None:
             ],
         )
         page.id = cursor.lastrowid
+
+
+def mark_seen(store: Store, pages: Iterable[Page], at: str) -> None:
+    store.execute_many(
+        "UPDATE page_states SET seen_at = ? WHERE id = ?", ((at, page.id) for page in pages)
+    )
 
 
 def rows(store: Store, watch_id: str, changed_in_run: int | None = None) -> Iterator[PageRow]:

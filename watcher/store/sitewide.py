@@ -7,11 +7,9 @@ from collections.abc import Iterable
 from watcher.store.database import Store
 
 
-def told_since(store: Store, watch_id: str, run: int) -> dict[str, int]:
+def told(store: Store, watch_id: str) -> dict[str, int]:
     """The run in which each was last told, by signature."""
-    rows = store.execute(
-        "SELECT signature, run FROM sitewide_edits WHERE watch = ? AND run > ?", [watch_id, run]
-    )
+    rows = store.execute("SELECT signature, run FROM sitewide_edits WHERE watch = ?", [watch_id])
     return dict(rows)
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from watcher.errors import NotFoundError
 from watcher.store import captures
 from watcher.store.captures import Capture
 from watcher.store.database import Store
@@ -18,18 +20,74 @@ class NewVersion:
     title: str
 
 
+@dataclass(frozen=True, slots=True)
+class Version:
+    id: int
+    watch: str
+    page: int
+    key: str
+    target: str
+    run: int
+    url: str
+    title: str
+    captured_at: str
+    last_seen: str
+    """When the page was last found to hold it."""
+    body_hash: str
+    content_type: str
+    capture: int | None
+    pruned_at: str | None
+    """When its body and capture were dropped, on purpose."""
+
+
+_SELECT = (
+    "SELECT v.id, v.watch, page, key, target, run, v.url, v.title, captured_at,"
+    " max(captured_at, coalesce(replaced_seen_at, seen_at, '')), body_hash, content_type,"
+    " capture, pruned_at FROM versions v JOIN page_states p ON p.id = page"
+)
+
+
 def add(store: Store, watch_id: str, run: int, versions: Iterable[NewVersion]) -> None:
+    """Call this while each page's `seen_at` is still that of the run before."""
     for version in versions:
-        capture = version.capture
+        capture, page = version.capture, version.page
+        previous = next(_select(store, "page = ? ORDER BY v.id DESC LIMIT 1", page.id), None)
+        if previous and previous.body_hash == capture.body_hash and not previous.pruned_at:
+            continue
+        if previous:
+            store.execute(
+                "UPDATE versions SET replaced_seen_at = ? WHERE id = ?",
+                [previous.last_seen, previous.id],
+            )
         store.execute(
-            "INSERT INTO versions (watch, page, run, capture, url, title, captured_at, body_hash)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO versions (watch, page, run, capture, url, title, captured_at, body_hash,"
+            " content_type) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                *(watch_id, version.page.id, run, capture.id, capture.url, version.title),
-                *(capture.fetched_at, capture.body_hash),
+                *(watch_id, page.id, run, capture.id, capture.url, version.title),
+                *(capture.fetched_at, capture.body_hash, capture.content_type),
             ],
         )
         store.execute("UPDATE captures SET is_version = 1 WHERE id = ?", [capture.id])
+
+
+def _select(store: Store, condition: str, *parameters: Any) -> Iterator[Version]:
+    return (Version(*row) for row in store.execute(f"{_SELECT} WHERE {condition}", parameters))
+
+
+def get(store: Store, version_id: int) -> Version:
+    for version in _select(store, "v.id = ?", version_id):
+        return version
+    raise NotFoundError(f"There is no version {version_id}.")
+
+
+def of_page(store: Store, page_id: int) -> list[Version]:
+    """Oldest first. People know a version by its place in this list, counted from 1."""
+    return list(_select(store, "page = ? ORDER BY v.id", page_id))
+
+
+def of_watch(store: Store, watch_id: str, *, after: int = 0) -> Iterator[Version]:
+    """Oldest first, from the one after the given id."""
+    return _select(store, "v.watch = ? AND v.id > ? ORDER BY v.id", watch_id, after)
 
 
 def latest(store: Store, page: Page) -> Capture | None:

@@ -24,6 +24,7 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     """A digest of the settings that decide which addresses are in scope."""
     sitemaps_read: list[str] = []
     sitemaps_unread: list[str] = []
+    reset_state_done: bool = False
     failing_runs: int = 0
     told_unreachable: bool = False
 

@@ -1,0 +1,201 @@
+"""Telling a page that scripts have yet to fill from one that is simply short."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from dataclasses import dataclass, field
+from functools import cache
+
+from watcher.content.document import Source
+
+_SNIFFED_BYTES = 8192
+# In bytes of text outside menus, headings and links.
+_MOST_TEXT = 200
+_MOST_TEXT_ON_WEAK_SIGNS = 40
+_MOST_LABELS = 600
+_MOST_TAGS = 3000
+
+_PROLOGUE = rb"\s*+(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
+_WHOLE_PAGE = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+_OTHER_FORMAT = re.compile(
+    rb"\s*+(?:[\[{]|%PDF-|<\?xml|<(?:rss|feed|urlset|sitemapindex|svg)[\s>])|[^\0]*+\0"
+)
+_SCRIPT = re.compile(rb"<(?:script|SCRIPT|Script)")
+_TAG = re.compile(rb"<(?:(!--)|(/?)([a-zA-Z][^\s<>/]*+)([^<>]*+)>|[!?][^<>]*+>)")
+_UNREAD = frozenset(
+    b"script noscript style title template svg select nav header footer aside dialog".split()
+)
+_LABELS = frozenset(b"a h1 h2 h3 h4 h5 h6 button label th".split())
+_EMBEDDED = frozenset(b"img iframe frame video audio canvas object embed input".split())
+_CONTAINERS = frozenset(b"div section article ul ol dl table tbody p span pre".split())
+_MOUNT = re.compile(
+    rb"""\sid=["']?_*(?:(?:react|vue|svelte|app|main)[-_]?)?"""
+    rb"""(?:root|app|application|next|nuxt|gatsby|svelte|q-app|mount)(?:["'\s]|$)"""
+    rb"|\s(?:data-)?(?:ng-view|ui-view|reactroot)\b",
+    re.I,
+)
+_MOUNT_TAG = re.compile(rb"main|app-root|router-(?:view|outlet)|[\w-]+-app")
+_NAMED = re.compile(rb"\s(?:id|class)=", re.I)
+_WAITING = re.compile(
+    r"(?:\W|&\w+;)*(?:loading|please wait|one moment|just a moment|redirecting|fetching|chargement"
+    r"|cargando|carregando|caricamento|wird geladen|lädt|laden|Загрузка|加载中|正在加载|読み込み中)"
+    r"(?:\W*|.{0,40}(?:\.\.\.|…|&hellip;|wait\W*))",
+    re.I | re.S,
+)
+_PLEA = re.compile(
+    rb"(?:enabl|requir|need|turn on|activ|aktiv|habilit|without).{0,40}javascript"
+    rb"|javascript.{0,40}(?:enabl|requir|disabl|activ|aktiv|habilit)",
+    re.I | re.S,
+)
+_DATA_SCRIPT = re.compile(
+    rb"""\stype=["']?(?!module|[\w/-]*(?:(?:java|ecma)script|babel))\w""", re.I
+)
+_ANALYTICS = re.compile(
+    rb"analytics|googletagmanager|gtag\b|datalayer|_gaq|_paq|matomo|piwik|plausible|fbq\(|fbevents"
+    rb"|hotjar|clarity\.ms|cloudflareinsights|statcounter|goatcounter|usefathom|umami|adsbygoogle",
+    re.I,
+)
+_WRITES = re.compile(rb"document\.write|innerHTML|insertAdjacentHTML")
+_FETCHES = re.compile(rb"\bfetch\(|XMLHttpRequest|\$\.(?:ajax|get)")
+_SHORT_SNIPPET = 1500
+
+
+@dataclass
+class _Survey:
+    """What little a page holds outside its menus."""
+
+    text: int = 0
+    labels: int = 0
+    embeds: bool = False
+    is_waiting: bool = False
+    pleads: bool = False
+    has_empty_mount: bool = False
+    has_empty_container: bool = False
+    scripts: list[tuple[bytes, bytes]] = field(default_factory=list)
+    """The attributes and code of each."""
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self.text or self.labels or self.embeds)
+
+
+def is_html(source: Source) -> bool:
+    """The header only settles what the bytes leave open: a fragment, or text that quotes a tag."""
+    opening = _ascii_safe(source.body[:_SNIFFED_BYTES])
+    if _WHOLE_PAGE.match(opening):
+        return True
+    content_type = source.content_type.lower()
+    if _OTHER_FORMAT.match(opening) or (content_type and "html" not in content_type):
+        return False
+    return _TAG.search(opening) is not None
+
+
+def is_shell(source: Source) -> bool:
+    """Whether the page as served has next to nothing to read, and scripts that would fill it."""
+    body = _ascii_safe(source.body)
+    survey = _survey(body) if _SCRIPT.search(body) else None
+    if survey is None or not is_html(source):
+        return False
+    code = [code for attributes, code in survey.scripts if _may_build(attributes, code)]
+    if not code:
+        return False
+    if survey.is_bare or survey.has_empty_mount or survey.is_waiting:
+        return True
+    if not survey.text and (survey.has_empty_container or any(map(_WRITES.search, code))):
+        return True
+    return survey.text <= _MOST_TEXT_ON_WEAK_SIGNS and (
+        survey.pleads or (survey.has_empty_container and any(map(_FETCHES.search, code)))
+    )
+
+
+def is_unfilled(rendered: bytes) -> bool:
+    """Whether a page whose scripts have run still has nothing to read."""
+    survey = _survey(rendered)
+    if survey is None or survey.text or not survey.scripts:
+        return False
+    return survey.is_bare or survey.has_empty_mount or survey.is_waiting
+
+
+def _ascii_safe(body: bytes) -> bytes:
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return body.decode("utf-16", "replace").encode()
+    return body.removeprefix(codecs.BOM_UTF8)
+
+
+def _may_build(attributes: bytes, code: bytes) -> bool:
+    if _DATA_SCRIPT.search(attributes) or _ANALYTICS.search(attributes):
+        return False
+    return len(code) > _SHORT_SNIPPET or not _ANALYTICS.search(code)
+
+
+def _survey(body: bytes) -> _Survey | None:
+    """None as soon as the page proves to have content. No parser is that quick to give up."""
+    survey, position, label = _Survey(), 0, b""
+    opened: list[tuple[bytes, bytes]] = []  # since the last text
+    for _ in range(_MOST_TAGS):
+        tag = _TAG.search(body, position)
+        text = body[position : tag.start() if tag else None].strip()
+        if text and _count(survey, text, is_label=bool(label)):
+            if survey.text > _MOST_TEXT or survey.labels > _MOST_LABELS:
+                return None
+            opened.clear()
+        if tag is None:
+            return survey
+        comment, closes, name, attributes = tag.groups(b"")
+        name, position = comment or name.lower(), tag.end()
+        if closes:
+            label = b"" if name == label else label
+            _close(survey, opened, name)
+        elif comment or (name in _UNREAD and not (name == b"svg" and attributes.endswith(b"/"))):
+            if not (end := _end_of(name).search(body, position)):
+                return None
+            _note_unread(survey, name, attributes, body[position : end.start()])
+            position = end.end()
+        elif name in _EMBEDDED:
+            survey.embeds = True
+        else:
+            label = label or (name if name in _LABELS else b"")
+            opened.append((name, attributes))
+    return None
+
+
+def _count(survey: _Survey, text: bytes, *, is_label: bool) -> bool:
+    """Returns whether the text is more than a placeholder."""
+    if len(text) < 80 and _WAITING.fullmatch(text.decode(errors="replace")):
+        survey.is_waiting = True
+        return False
+    if len(text) < _MOST_TEXT and _PLEA.search(text):
+        survey.pleads = True
+        return False
+    if text.startswith(b"{{") and text.endswith(b"}}"):
+        survey.is_waiting = True
+        return False
+    if is_label:
+        survey.labels += len(text)
+    elif text not in (b"&nbsp;", b"|", "·".encode()):
+        survey.text += len(text)
+    return True
+
+
+def _close(survey: _Survey, opened: list[tuple[bytes, bytes]], name: bytes) -> None:
+    while opened:
+        last, attributes = opened.pop()
+        if last == name:
+            if _MOUNT_TAG.fullmatch(name) or _MOUNT.search(attributes):
+                survey.has_empty_mount = True
+            elif b"-" in name or (name in _CONTAINERS and _NAMED.search(attributes)):
+                survey.has_empty_container = True
+            return
+
+
+def _note_unread(survey: _Survey, name: bytes, attributes: bytes, inside: bytes) -> None:
+    if name == b"script":
+        survey.scripts.append((attributes, inside))
+    elif name == b"noscript":
+        survey.pleads |= _PLEA.search(inside) is not None
+
+
+@cache
+def _end_of(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"-->" if name == b"!--" else rb"</(?i:%s)\s*>" % name)

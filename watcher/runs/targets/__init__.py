@@ -1,0 +1,1 @@
+"""Targets: single values, fetched by the same spider and kept as pages."""

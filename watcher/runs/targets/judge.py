@@ -1,0 +1,210 @@
+"""Takes one target through a run's checks: candidate, confirmation, event."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from watcher.config.schema import Settings
+from watcher.config.secrets import Secrets
+from watcher.diff.values import diff_values, value_ratio
+from watcher.errors import UnreadableError
+from watcher.model import Category, HeldBack, PageStatus, TargetReport
+from watcher.noise.walls import BLANK, wall
+from watcher.runs import clock
+from watcher.runs.comparisons import BELOW_RATIO
+from watcher.runs.ledger import Ledger
+from watcher.runs.looks import Look, Outcome
+from watcher.runs.reader import Reader
+from watcher.runs.targets.checks import TargetChecks
+from watcher.runs.targets.definitions import WatchedValue
+from watcher.runs.targets.events import shortened, target_change
+from watcher.runs.targets.reading import Value, ValueReader
+from watcher.store.captures import Capture
+from watcher.store.pages import Page, Presence
+from watcher.store.versions import NewVersion
+from watcher.urls import page_key
+
+
+def judge_targets(
+    checks: TargetChecks, ledger: Ledger, settings: Settings, reader: Reader, secrets: Secrets
+) -> None:
+    for page in checks.retired:
+        if page.status is not None:
+            ledger.set_status(page, None)
+    for watched, page in checks.pages.items():
+        values = ValueReader(reader, watched.selection, secrets)
+        judge = _TargetJudge(watched, page, ledger, settings, reader, values)
+        ledger.targets.append(judge.judge(checks.looks[watched.request]))
+
+
+class _TargetJudge:
+    def __init__(
+        self,
+        watched: WatchedValue,
+        page: Page,
+        ledger: Ledger,
+        settings: Settings,
+        reader: Reader,
+        values: ValueReader,
+    ) -> None:
+        self._watched = watched
+        self._page = page
+        self._ledger = ledger
+        self._settings = settings
+        self._reader = reader
+        self._values = values
+        self._report = TargetReport(id=watched.id, label=watched.label, url=watched.url)
+        self._last: Value | None = None
+        self._held: list[HeldBack] = []
+
+    def judge(self, looks: list[Look]) -> TargetReport:
+        report, page = self._report, self._page
+        for look in looks:
+            if look.outcome is not Outcome.NOT_REACHED:
+                report.checks += 1
+                report.not_modified += look.not_modified
+                report.error = self._check(look)
+        if page.memory.checks and page.candidate and self._last:
+            report.candidate = shortened(self._last.text)
+        report.candidate_count = page.memory.checks
+        self._ledger.hold(page, self._held)
+        self._set_status()
+        self._warn()
+        return report
+
+    def _check(self, look: Look) -> str | None:
+        """Returns why the check failed, if it did."""
+        if look.capture is None:
+            return look.reason
+        try:
+            new, old = self._values.value(look.capture), self._reference_value(look.capture)
+            is_news = old is None or old.key != new.key
+            if is_news and (reason := self._wall(look.capture, new)):
+                return reason
+        except UnreadableError as error:
+            return str(error)
+        self._last = new
+        self._page.memory.checks_made += 1
+        if not look.not_modified:
+            self._page.memory.full_run = self._ledger.run
+        if old is None:
+            self._take_baseline(look.capture)
+        else:
+            self._compare(look.capture, old, new)
+        return None
+
+    def _reference_value(self, capture: Capture) -> Value | None:
+        reference = self._page.reference
+        if reference is None or not reference.made_like(capture):
+            return None
+        try:
+            return self._values.value(reference)
+        except UnreadableError:
+            # The target was edited in a way that the stored page cannot follow.
+            return None
+
+    def _wall(self, capture: Capture, value: Value) -> str | None:
+        if self._watched.selection.mode == "json":
+            return None
+        reference = self._page.reference
+        reason = wall(
+            self._reader.document(capture),
+            partial(self._reader.document, reference) if reference else None,
+            redirected=page_key(capture.url) != self._watched.key,
+        )
+        # A value may stand in a script or an attribute of a page that shows no text.
+        return None if reason == BLANK and value.text else reason
+
+    def _take_baseline(self, capture: Capture) -> None:
+        self._ledger.rebaselined += self._page.reference is not None
+        self._page.presence = Presence.LIVE
+        self._report.baseline = True
+        self._accept_version(capture)
+
+    def _accept_version(self, capture: Capture) -> None:
+        self._ledger.accept(self._page, capture)
+        self._ledger.versions.append(NewVersion(self._page, capture, self._watched.label))
+        self._page.memory.checks = 0
+
+    def _compare(self, capture: Capture, old: Value, new: Value) -> None:
+        page = self._page
+        if old.key == new.key:
+            if old.text != new.text:
+                self._hold(next(iter(new.rules + old.rules), "unicode-variant"), old, new)
+            self._ledger.accept(page, capture)
+            page.memory.checks = 0
+        elif self._is_too_small(old, new):
+            self._hold(BELOW_RATIO, old, new)
+            page.candidate, page.memory.checks = capture, 0
+        else:
+            self._count(capture, new)
+            if page.memory.checks >= self._settings.stability_checks and not self._report.baseline:
+                self._confirm(capture, old, new)
+
+    def _is_too_small(self, old: Value, new: Value) -> bool:
+        least = self._settings.min_change_ratio
+        if not least or old.key is None or new.key is None:
+            return False
+        return value_ratio(old.key, new.key) < least
+
+    def _count(self, capture: Capture, new: Value) -> None:
+        page = self._page
+        try:
+            is_same = page.candidate and self._values.value(page.candidate).key == new.key
+        except UnreadableError:
+            is_same = False
+        if not (is_same and page.memory.checks):
+            page.memory.checks, page.memory.candidate_since = 0, clock.stamp()
+        page.memory.checks += 1
+        page.candidate = capture
+
+    def _confirm(self, capture: Capture, old: Value, new: Value) -> None:
+        self._ledger.changes.append(
+            target_change(
+                self._watched,
+                self._page,
+                capture,
+                (old, new),
+                rules=self._reader.rules,
+                required=self._settings.stability_checks,
+            )
+        )
+        self._report.changed = True
+        self._page.memory.changed_at = clock.stamp()
+        self._accept_version(capture)
+
+    def _hold(self, rule: str, old: Value, new: Value) -> None:
+        diff = diff_values(old.text, new.text)
+        before, after = "\n".join(diff.removed_lines), "\n".join(diff.added_lines)
+        self._held.append(HeldBack(rule, before, after, self._watched.label))
+
+    def _set_status(self) -> None:
+        report, page = self._report, self._page
+        if self._last is None:
+            status = PageStatus.FAILED if report.error else PageStatus.UNVERIFIED
+            self._ledger.set_status(page, status, error=report.error or "not reached in this run")
+        elif report.changed:
+            self._ledger.set_status(page, PageStatus.CHANGED, category=Category.BODY)
+        elif report.baseline:
+            self._ledger.set_status(page, PageStatus.BASELINE)
+        elif page.memory.checks:
+            self._ledger.set_status(page, PageStatus.PENDING)
+        else:
+            self._ledger.set_status(
+                page, PageStatus.SUPPRESSED if self._held else PageStatus.UNCHANGED
+            )
+
+    def _warn(self) -> None:
+        name = f"The target {self._watched.label!r}"
+        if self._report.error:
+            self._ledger.warnings.append(f"{name} could not be checked: {self._report.error}.")
+        elif self._last and self._last.text is None and not self._report.changed:
+            self._ledger.warnings.append(
+                f"{name} matches nothing on {self._watched.url}; "
+                f"check its selector {self._watched.selection.selector!r}."
+            )
+        elif self._last and self._last.swallowed:
+            self._ledger.warnings.append(
+                f"{name} is masked whole by {', '.join(self._last.rules)}, so it can never change; "
+                "name the rule in disabled_rules to watch it."
+            )
