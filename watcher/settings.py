@@ -36,6 +36,7 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
     "watcher.middlewares.retry.BackoffMiddleware": 550,
+    "watcher.middlewares.rendering.middleware.RenderingMiddleware": 560,
     "watcher.middlewares.redirects.ScopedMetaRefreshMiddleware": 580,
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
     "watcher.middlewares.redirects.ScopedRedirectMiddleware": 600,

@@ -1,0 +1,267 @@
+import json
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import wait_until
+from tests.support.site import Reply, page, redirect
+
+pytest.importorskip("scrapy_playwright", reason="the browser extra is not installed")
+
+from watcher.middlewares.rendering.chromium import PROGRAMS
+from watcher.middlewares.rendering.resources import is_own
+
+CACHE = "Library/Caches" if sys.platform == "darwin" else ".cache"
+BROWSERS = Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or Path.home() / CACHE / "ms-playwright")
+APP = """fetch("/data" + location.pathname).then(reply => reply.json()).then(data => {
+  document.querySelector("#app").innerHTML = data.html })"""
+needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+@pytest.fixture
+def browser(watcher):
+    if not any(map(shutil.which, PROGRAMS)) and not any(BROWSERS.glob("chromium*")):
+        pytest.skip("there is no Chromium; run scripts/install-browser")
+    watcher.env["PLAYWRIGHT_BROWSERS_PATH"] = str(BROWSERS)
+    return watcher
+
+
+def shell(code=None, head=""):
+    script = f"<script>{code}</script>" if code else '<script src="/app.js"></script>'
+    return f'<!doctype html><title>App</title>{head}<div id="app">Loading…</div>{script}'
+
+
+def script(code):
+    return Reply(code, content_type="text/javascript")
+
+
+def data(html):
+    return Reply(json.dumps({"html": html}), content_type="application/json")
+
+
+def serve_app(site, html="<h1>Fees</h1><p>The fee is 40 €.</p>", path="/", head=""):
+    site[path], site["/app.js"], site[f"/data{path}"] = shell(head=head), script(APP), data(html)
+
+
+def stall(site):
+    return lambda hit: site.closing.wait() and None
+
+
+def error_of(watcher, path="/"):
+    return watcher.pages()[path]["error"]
+
+
+def processes_of(watcher):
+    """The live processes that have this test's HOME, by id."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if f"HOME={watcher.folder}".encode() in (folder / "environ").read_bytes().split(b"\0"):
+                found[int(folder.name)] = (folder / "cmdline").read_bytes()
+        except OSError:
+            continue
+    return found
+
+
+def test_auto_renders_shells_alone_and_sees_their_data_change(site, browser):
+    site.etags = True
+    serve_app(site, '<h1>Fees</h1><p>The fee is 40 €.</p><a href="/plain">Rules</a><img src=/i>')
+    site["/plain"] = page("Plain", head='<script src="/counter.js"></script>')
+    site["/robots.txt"] = "User-agent: *\nDisallow: /data\nDisallow: /app.js"
+    assert browser.baseline(site.url())["pages_ok"] == 2
+    assert site.page_hits() == ["/", "/app.js", "/data/", "/plain"]
+    site["/data/"] = data('<h1>Fees</h1><p>The fee is 45 €.</p><a href="/plain">Rules</a>')
+    ran = browser.run()
+    assert [path for _, path in ran.told] == ["/"]
+    assert "The fee is 45 €." in json.dumps(ran["changes"], ensure_ascii=False)
+    assert not [hit for hit in site.asked_for("/") if "if-none-match" in hit.headers]
+
+
+def test_headers_cookies_and_proxy_apply_to_the_pages_own_requests(site, make_site, browser):
+    proxy, other = make_site(), make_site()
+    head = f'<script src="{other.url("/lib.js")}"></script><script>document.cookie="js=2"</script>'
+    proxy[site.url()] = Reply(shell(head=head), headers={"Set-Cookie": "server=1"})
+    proxy[site.url("/app.js")] = redirect(other.url("/moved.js"))
+    proxy[other.url("/moved.js")], proxy[other.url("/lib.js")] = script(APP), 503
+    proxy[site.url("/data/")] = data("<p>The fee is 40.</p>")
+    ran = browser.baseline(site.url(), proxy=proxy.origin, headers={"X-Key": "secret"})
+    assert (ran["pages_ok"], site.hits, other.hits) == (1, [], [])
+    [asked] = proxy.asked_for(site.url("/data/"))
+    assert (asked.headers["x-key"], asked.headers["cookie"]) == ("secret", "js=2; server=1")
+    assert asked.headers["user-agent"].startswith("watcher/")
+    elsewhere = [hit for hit in proxy.hits if hit.path.startswith(other.origin + "/")]
+    assert ["x-key" in hit.headers for hit in elsewhere] == [False, False]
+
+
+def test_a_target_in_a_shell_is_waited_for(site, browser):
+    def priced(price):
+        return shell(f"setTimeout(() => app.innerHTML = '<b class=price>{price}</b>', 100)")
+
+    site["/"] = priced(40)
+    browser.create(targets=[{"url": site.url(), "selector": ".price", "wait_for": ".price"}])
+    assert browser.run()["warnings"] == []
+    site["/"] = priced(45)
+    [change] = browser.run()["changes"]
+    assert (change["event"]["oldValue"], change["event"]["newValue"]) == ("40", "45")
+
+
+@pytest.mark.parametrize(("render", "home"), [("auto", page("Home")), ("never", shell())])
+def test_a_watch_that_renders_nothing_needs_no_playwright(site, watcher, render, home):
+    site["/"] = home
+    watcher.create(site.url(), render=render)
+    ran = watcher.run(prelude="import sys; sys.modules['playwright'] = None")
+    assert (ran.code, ran["pages_ok"], site.page_hits()) == (0, 1, ["/"])
+
+
+@pytest.mark.parametrize(
+    ("prelude", "mend"),
+    [
+        ("import sys; sys.modules['scrapy_playwright'] = None", "[browser] extra"),
+        ("import os; os.environ['PATH'] = ''", "no browser was found; install Chromium"),
+    ],
+)
+def test_what_is_missing_is_named_once(site, watcher, prelude, mend):
+    site.fill("/a", "/b")
+    site["/a"] = site["/b"] = shell()
+    watcher.create(site.url())
+    ran = watcher.run(prelude=prelude)
+    assert (ran["pages_ok"], ran["pages_failed"]) == (1, 2)
+    assert sum(mend in warning for warning in ran["warnings"]) == 1
+    assert mend in error_of(watcher, "/a")
+
+
+def test_a_sites_own_addresses():
+    assert is_own("https://www.example.co.uk/", "https://api.example.co.uk/data")
+    assert not is_own("https://example.co.uk/", "https://other.co.uk/")
+    assert not is_own("https://one.github.io/", "https://two.github.io/")
+
+
+@needs_proc
+@pytest.mark.parametrize(
+    "how", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
+)
+def test_no_browser_outlives_a_run_that_is_ended(site, browser, how):
+    serve_app(site)
+    site["/data/"] = stall(site)
+    browser.create(site.url(), timeout=600)
+    started = browser.start("run", "w", "--json")
+    wait_until(lambda: site.asked_for("/data/"))
+    assert any(b"--headless" in command for command in processes_of(browser).values())
+    os.kill(started.pid, how)
+    wait_until(lambda: not started.process.is_alive(), 15)
+    wait_until(lambda: not processes_of(browser), 15)
+    if how == signal.SIGINT:
+        done = started.wait()
+        assert done.json["stopped_by"] == "cancelled"
+        assert "Traceback" not in done.err
+
+
+@pytest.mark.slow
+@needs_proc
+def test_a_crash_is_a_failure_and_the_next_page_gets_a_new_browser(site, browser):
+    site.fill("/a", "/b")
+    serve_app(site, path="/a")
+    serve_app(site, path="/b")
+    site["/data/a"] = stall(site)
+    browser.create(site.url(), concurrency=1)
+    started = browser.start("run", "w", "--json")
+    wait_until(lambda: site.asked_for("/data/a"))
+    for pid, command in processes_of(browser).items():
+        if b"--remote-debugging-pipe" in command and b"--type=" not in command:
+            os.kill(pid, signal.SIGKILL)
+    ran = started.wait().json
+    assert (ran["pages_ok"], ran["pages_failed"]) == (2, 1)
+    assert sum("the browser crashed" in warning for warning in ran["warnings"]) == 1
+    wait_until(lambda: not processes_of(browser), 15)
+
+
+@pytest.mark.slow
+def test_always_renders_full_pages_with_timers_and_shadow_trees(site, browser):
+    code = """setTimeout(() => part.attachShadow({mode: "open"}).innerHTML =
+      '<a href="/more">More</a>', 900); setInterval(() => tick.textContent += ".", 50)"""
+    site["/"] = page(
+        "Home", f"<p>Welcome.</p><p id=part></p><p id=tick></p><script>{code}</script>"
+    )
+    site["/more"] = Reply("Plain words", content_type="text/plain")
+    assert browser.baseline(site.url(), render="always")["pages_ok"] == 2
+    assert browser.query("select rendered from captures order by id") == [(1,), (0,)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("path", "reply", "reason"),
+    [
+        ("/data/", 503, "/data/ failed: HTTP 503"),
+        ("/app.js", lambda hit: None, "/app.js failed: the connection"),
+        ("/app.js", 404, "HTTP 404, and it stayed empty"),
+        ("/app.js", script("while (true);"), "scripts did not finish"),
+    ],
+)
+def test_a_page_that_could_not_be_built_is_a_failure_not_a_change(
+    site, browser, path, reply, reason
+):
+    serve_app(site)
+    browser.baseline(site.url())
+    site[path] = reply
+    browser.edit(timeout=3)
+    ran = browser.run()
+    assert (ran.told, ran["pages_failed"]) == ([], 1)
+    assert reason in json.dumps(ran) + str(error_of(browser))
+
+
+@pytest.mark.slow
+def test_wait_for_outlasts_a_quiet_page_and_fails_when_it_never_comes(site, browser):
+    site.fill("/late", "/never")
+    site["/late"] = shell(
+        "app.textContent = 'Soon'; setTimeout(() => app.innerHTML = '<p id=news>News</p>', 2500)"
+    )
+    site["/never"] = shell("app.textContent = 'Nothing'")
+    assert browser.baseline(site.url(), wait_for="#news", timeout=6)["pages_ok"] == 2
+    assert "wait_for '#news' did not appear within 6 s" in error_of(browser, "/never")
+
+
+@pytest.mark.slow
+def test_a_script_that_navigates_is_a_redirect(site, make_site, browser):
+    other = make_site()
+    site.fill("/old", "/away", "/reloads")
+    site["/old"], site["/new"] = shell("location.replace('/new')"), page("New")
+    site["/away"] = shell(f"location.href = '{other.url()}'")
+    site["/reloads"] = lambda hit: (
+        page("Let in", to=["/inside"])
+        if "seen=1" in hit.headers.get("cookie", "")
+        else shell("document.cookie = 'seen=1'; location.reload()")
+    )
+    site["/inside"] = page("Inside")
+    ran = browser.baseline(site.url())
+    assert {"/new", "/inside"} <= set(browser.pages())
+    assert (ran["pages_ok"], ran["pages_failed"], other.hits) == (4, 0, [])
+
+
+@pytest.mark.slow
+def test_the_browser_opens_no_connection_of_its_own(site, make_site, browser):
+    other, connections = make_site(), []
+    other._server.verify_request = lambda *connection: connections.append(connection)
+    head = f"""<link rel=preconnect href="{other.origin}"><link rel=prefetch href="{other.url()}">
+      <img src="{other.url("/image")}"><script>
+      new WebSocket("ws://127.0.0.1:{other.port}/"); navigator.sendBeacon("{other.url()}");
+      window.open("{other.url("/popup")}"); navigator.serviceWorker.register("/worker.js");
+      new Worker(URL.createObjectURL(new Blob(['new WebSocket("ws://127.0.0.1:{other.port}/")'])))
+      </script>"""
+    serve_app(site, head=head)
+    assert browser.baseline(site.url())["pages_ok"] == 1
+    assert (connections, site.asked_for("/worker.js")) == ([], [])
+
+
+@pytest.mark.slow
+def test_neither_the_delay_nor_a_stalled_third_party_uses_up_the_timeout(site, make_site, browser):
+    other = make_site()
+    other.fallback = stall(other)
+    serve_app(site, '<a href="/b">B</a><p>Fees</p>', head=f'<script src="{other.url()}"></script>')
+    serve_app(site, path="/b")
+    site["/robots.txt"] = "User-agent: *\nCrawl-delay: 2"
+    assert browser.baseline(site.url(), timeout=3, crawl_mode="links")["pages_ok"] == 2
+    assert len(site.asked_for("/app.js")) == 1

@@ -1,0 +1,1 @@
+"""Pages that JavaScript builds. Only `middleware` is imported until one is met."""

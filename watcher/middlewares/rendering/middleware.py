@@ -1,0 +1,83 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response
+
+from watcher import extras
+from watcher.content.document import Source
+from watcher.middlewares.context import RENDERED_FLAG, Refused, context_of
+from watcher.middlewares.pace import pace_of
+from watcher.middlewares.redirects import ScopedRedirectMiddleware
+from watcher.middlewares.rendering.outcomes import BrowserTrouble, Navigated
+from watcher.runs.looks import Outcome
+
+if TYPE_CHECKING:
+    from watcher.middlewares.rendering.browser import Browser
+
+_OF_THE_SERVED_BODY = ("ETag", "Last-Modified", "Content-Length", "Content-Encoding")
+
+
+class RenderingMiddleware:
+    """Replaces a served page that needs it with what its scripts make of it."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._browser: Browser | None = None
+        crawler.signals.connect(self._close, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        must_render = context_of(request).must_render
+        if must_render is None or response.status != 200 or "download_stopped" in response.flags:
+            return response
+        content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+        if not must_render(Source(response.body, response.url, content_type)):
+            return response
+        try:
+            rendering = self._started_browser().render(request, response)
+            body = await pace_of(self._crawler.spider).unless_halted(rendering)
+        except Navigated as navigated:
+            return self._redirect(request, navigated.url)
+        except BrowserTrouble as trouble:
+            self._warn(f"Pages built by JavaScript could not be read: {trouble}.")
+            raise Refused(Outcome.FAILED, str(trouble)) from None
+        self._crawler.stats.inc_value("watcher/rendered")
+        headers = response.headers.copy()
+        for name in _OF_THE_SERVED_BODY:
+            headers.pop(name, None)
+        headers["Content-Type"] = "text/html; charset=utf-8"
+        flags = [*response.flags, RENDERED_FLAG]
+        return HtmlResponse(response.url, headers=headers, body=body, flags=flags, encoding="utf-8")
+
+    def _started_browser(self) -> Browser:
+        if self._browser is None:
+            if not extras.is_installed("browser"):
+                raise BrowserTrouble(
+                    f"rendering is not installed; {extras.how_to_install('browser')},"
+                    " or set render to never"
+                )
+            from watcher.middlewares.rendering.browser import Browser
+
+            self._browser = Browser(self._crawler)
+        return self._browser
+
+    def _redirect(self, request: Request, url: str) -> Request | Response:
+        redirects = self._crawler.get_downloader_middleware(ScopedRedirectMiddleware)
+        assert redirects
+        moved = Response(request.url, status=302, headers={"Location": url})
+        return redirects.process_response(request, moved)
+
+    def _warn(self, warning: str) -> None:
+        spider: Any = self._crawler.spider
+        if warning not in spider.run.state.warnings:
+            spider.run.state.warnings.append(warning)
+
+    async def _close(self) -> None:
+        if self._browser:
+            await self._browser.close()

@@ -1,0 +1,92 @@
+"""Downloading what a rendered page asks for, by the same path as every other request."""
+
+from __future__ import annotations
+
+import asyncio
+from functools import cache
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from tldextract import TLDExtract
+
+from watcher.config.schema import Settings
+from watcher.discovery.robots import Robots
+from watcher.middlewares.context import context_of
+from watcher.middlewares.failures import reason_for
+from watcher.middlewares.robots import MAX_CRAWL_DELAY_SECONDS, RobotsMiddleware
+from watcher.urls import host_of, site_of
+
+MOST_KEPT_BYTES = 32 * 1024 * 1024
+THIRD_PARTY_SHARE_OF_TIMEOUT = 1 / 3
+# A page's request waits its turn among those for other pages.
+TURNS_PER_CONNECTION = 4
+
+_split_host = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+@cache
+def _domain(host: str) -> str:
+    parts = _split_host(host)
+    return f"{parts.domain}.{parts.suffix}" if parts.suffix else ""
+
+
+def is_own(page_url: str, url: str) -> bool:
+    """Whether the address is of the page's own site, as `api.example.com` is of `example.com`."""
+    domain = _domain(host_of(page_url))
+    return domain == _domain(host_of(url)) if domain else site_of(page_url) == site_of(url)
+
+
+class Resources:
+    """Keeps scripts and styles, which a site's pages share, until a page is looked at again."""
+
+    def __init__(self, crawler: Crawler, settings: Settings) -> None:
+        self._crawler = crawler
+        self._settings = settings
+        self._loop = asyncio.get_running_loop()
+        self._pages: set[str] = set()
+        self._kept: dict[tuple[str, frozenset[tuple[str, str]]], Response | str] = {}
+        self._kept_bytes = 0
+
+    async def begin_page(self, page: Request) -> float:
+        """Returns how long `delay` and Crawl-delay may hold up each of its requests to its host."""
+        if page.url in self._pages:
+            self._kept, self._kept_bytes = {}, 0
+        self._pages.add(page.url)
+        gap = self._settings.delay
+        middleware = self._crawler.get_downloader_middleware(RobotsMiddleware)
+        if middleware and self._settings.obey_robots:
+            robots = await middleware.robots_for(page.url, context_of(page))
+            if isinstance(robots, Robots):
+                gap = max(gap, min(robots.crawl_delay or 0, MAX_CRAWL_DELAY_SECONDS))
+        return gap * TURNS_PER_CONNECTION * self._settings.concurrency
+
+    async def get(self, request: Request, *, own: bool, shared: bool) -> Response | str:
+        """The response, or why there is none."""
+        # On Windows, Playwright has a thread and a loop of its own.
+        work = self._get(request, own=own, shared=shared)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+
+    async def _get(self, request: Request, *, own: bool, shared: bool) -> Response | str:
+        key = (request.url, frozenset(context_of(request).headers.items()))
+        if shared and key in self._kept:
+            return self._kept[key]
+        request.meta["dont_obey_robotstxt"] = True
+        if not own:
+            request.meta["download_timeout"] = self._settings.timeout * THIRD_PARTY_SHARE_OF_TIMEOUT
+            request.meta["retry_times"] = self._settings.retries
+        try:
+            response = await self._crawler.engine.download_async(request)
+        except Exception as error:
+            if shared and not own:
+                self._kept[key] = reason_for(error)
+            return reason_for(error)
+        if shared and _may_keep(response) and self._kept_bytes < MOST_KEPT_BYTES:
+            self._kept[key] = response
+            self._kept_bytes += len(response.body)
+        return response
+
+
+def _may_keep(response: Response) -> bool:
+    control = (response.headers.get("Cache-Control") or b"").lower()
+    return response.status == 200 and b"no-store" not in control

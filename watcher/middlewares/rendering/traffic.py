@@ -1,0 +1,173 @@
+"""Answers every request that one page makes in the browser."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+from urllib.parse import urlsplit
+
+from playwright.async_api import Error, Route
+from playwright.async_api import Request as BrowserRequest
+from scrapy import Request
+from scrapy.http import Response
+
+from watcher.content.decoding import decode
+from watcher.content.document import Source
+from watcher.middlewares.context import META_KEY, Context, context_of
+from watcher.middlewares.rendering.resources import Resources, is_own
+from watcher.urls import fetch_address, host_of, page_key, resolve, site_of
+
+MOST_REQUESTS = 1000
+REPEATS_THAT_MAKE_POLLING = 3
+
+_ESSENTIAL = frozenset(("script", "xhr", "fetch"))
+_SHARED = frozenset(("script", "stylesheet"))
+_ANSWERED = _ESSENTIAL | _SHARED | {"document"}
+_NOT_SENT = frozenset(("host", "cookie", "user-agent", "accept-encoding", "content-length"))
+_NOT_RETURNED = frozenset(("content-encoding", "content-length", "transfer-encoding", "location"))
+
+
+class Traffic:
+    def __init__(
+        self, page: Request, served: Response, resources: Resources, on_turn: Callable[[], None]
+    ) -> None:
+        """`on_turn` is called for each request that must wait for a turn at the page's host."""
+        self.left_for: str | None = None
+        self.failure: str | None = None
+        """A script or data request of the page's own site that failed."""
+        self.mishap: str | None = None
+        """Any other that did. It matters only if the page stays empty."""
+        self.awaited: dict[Route, str | None] = {}
+        """The requests under way, each with its name if the page cannot do without it."""
+        self.last_activity = monotonic()
+        self._url, self._context = page.url, context_of(page)
+        self._served: Response | None = served
+        self._resources = resources
+        self._on_turn = on_turn
+        self._asked: Counter[tuple[str, bytes | None]] = Counter()
+        self._server_cookies: set[str] = set()
+        self._downloads: set[asyncio.Future[Response | str]] = set()
+        self._closed = False
+
+    def close(self) -> None:
+        self._closed = True
+        for download in self._downloads:
+            download.cancel()
+
+    async def answer(self, route: Route) -> None:
+        # The page may close, or withdraw the request, at any moment.
+        with suppress(Error):
+            asked = route.request
+            url = resolve("", asked.url)
+            is_main = asked.is_navigation_request() and asked.frame.parent_frame is None
+            if is_main and self._served:
+                served, self._served = self._served, None
+                await self._open(route, served)
+            elif url is None or asked.resource_type not in _ANSWERED or self._closed:
+                await route.abort()
+            elif is_main and page_key(url) != page_key(self._url):
+                self.left_for = url
+                await route.fulfill(status=204)
+            elif self._asked.total() >= MOST_REQUESTS:
+                self.failure = f"the page makes more than {MOST_REQUESTS} requests"
+                await route.abort()
+            else:
+                await self._relay(route, url, is_main)
+
+    async def _open(self, route: Route, served: Response) -> None:
+        headers = self._headers_of(served)
+        text, _ = decode(Source(served.body, served.url, headers.get("content-type", "")))
+        kept = {name: value for name, value in headers.items() if name == "set-cookie"}
+        await route.fulfill(headers=kept, content_type="text/html; charset=utf-8", body=text)
+
+    async def _relay(self, route: Route, url: str, is_main: bool) -> None:
+        asked = route.request
+        own, builds = is_own(self._url, url), is_main or asked.resource_type in _ESSENTIAL
+        # Queries may hold secrets, and have no place in a report.
+        name = f"{host_of(url)}{urlsplit(url).path}"
+        key = (fetch_address(url), asked.post_data_buffer)
+        self._asked[key] += 1
+        if is_main or self._asked[key] <= REPEATS_THAT_MAKE_POLLING:
+            self.awaited[route] = name if own and builds else None
+            if site_of(url) == site_of(self._url):
+                self._on_turn()
+        try:
+            answer = await self._download(asked, url, own)
+            if builds:
+                self._note(name, answer, own or is_main)
+            if isinstance(answer, str):
+                await route.abort()
+            else:
+                headers = self._headers_of(answer)
+                await route.fulfill(status=answer.status, headers=headers, body=answer.body)
+        finally:
+            if route in self.awaited:
+                del self.awaited[route]
+                self.last_activity = monotonic()
+
+    async def _download(self, asked: BrowserRequest, url: str, own: bool) -> Response | str:
+        headers = await asked.all_headers()
+        context = Context(self._context.url, self._watch_headers(url, headers), self._context.proxy)
+        request = Request(
+            url,
+            method=asked.method,
+            headers={
+                name: value
+                for name, value in headers.items()
+                if name not in _NOT_SENT and not name.startswith((":", "sec-ch-"))
+            },
+            body=asked.post_data_buffer,
+            # In a slot of its own, one page's long poll cannot hold up the other pages.
+            meta={META_KEY: context, "download_slot": f"{site_of(url)} for {self._url}"},
+        )
+        if self._closed:
+            return "the page is closed"
+        shared = asked.resource_type in _SHARED
+        download = asyncio.ensure_future(self._resources.get(request, own=own, shared=shared))
+        self._downloads.add(download)
+        await asyncio.wait([download])
+        self._downloads.discard(download)
+        return "the page is closed" if download.cancelled() else download.result()
+
+    def _watch_headers(self, url: str, sent: dict[str, str]) -> dict[str, str]:
+        """The watch's headers, with the cookies that scripts set; the server's are in the jar."""
+        home = site_of(self._context.url)
+        # Another site's frame must not read this one with the watch's credentials.
+        asker = resolve("", sent.get("origin") or sent.get("referer") or self._url)
+        if asker is None or site_of(asker) != home or site_of(url) != home:
+            return {}
+        headers = {name.lower(): value for name, value in self._context.headers.items()}
+        pairs = sent.get("cookie", "").split("; ")
+        cookies = [pair for pair in pairs if pair.partition("=")[0] not in self._server_cookies]
+        if cookie := "; ".join(filter(None, [headers.get("cookie"), *cookies])):
+            headers["cookie"] = cookie
+        return headers
+
+    def _headers_of(self, response: Response) -> dict[str, str]:
+        headers = {}
+        for raw_name, raw_values in response.headers.items():
+            name = raw_name.decode("latin-1").lower()
+            values = [value.decode("latin-1") for value in raw_values]
+            if name == "set-cookie":
+                self._server_cookies.update(value.partition("=")[0].strip() for value in values)
+            if name not in _NOT_RETURNED:
+                headers[name] = ("\n" if name == "set-cookie" else ", ").join(values)
+        return headers
+
+    def _note(self, name: str, answer: Response | str, own: bool) -> None:
+        if isinstance(answer, str):
+            reason, is_outage = answer, True
+        elif answer.status >= 400:
+            # A working page may well be told 401 or 404, as when it asks who is signed in.
+            reason = f"HTTP {answer.status}"
+            is_outage = answer.status >= 500 or answer.status in (408, 429)
+        else:
+            return
+        failure = f"the page's request for {name} failed: {reason}"
+        if own and is_outage:
+            self.failure = self.failure or failure
+        else:
+            self.mishap = self.mishap or failure

@@ -1,0 +1,139 @@
+"""One page in the browser, and when it may be called finished."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable
+from time import monotonic
+
+from playwright.async_api import Error, Page
+from scrapy import Request
+from scrapy.http import Response
+
+from watcher.content.shell import is_unfilled
+from watcher.middlewares.context import Refused, context_of
+from watcher.middlewares.rendering import scripts
+from watcher.middlewares.rendering.outcomes import Navigated
+from watcher.middlewares.rendering.resources import Resources
+from watcher.middlewares.rendering.traffic import Traffic
+from watcher.runs.looks import Outcome
+
+TICK_SECONDS = 0.05
+QUIET_SECONDS = 0.3
+RESTLESS_SECONDS = 3
+"""How long a page that never stops moving is given."""
+EMPTY_SECONDS = 5
+"""How long a quiet page that shows nothing is given."""
+STUCK_SECONDS = 3
+MOST_TURNS = 100
+
+
+class Visit:
+    def __init__(
+        self, page: Request, served: Response, resources: Resources, timeout: float, patience: float
+    ) -> None:
+        """`patience` is the time added for each request that the watch's own pace holds up."""
+        self.url = page.url
+        self._wait_for = context_of(page).wait_for
+        self._traffic = Traffic(page, served, resources, self._allow_for_a_turn)
+        self._timeout, self._patience, self._turns = timeout, patience, 0
+        self._began = monotonic()
+        self._found_at: float | None = None
+
+    @property
+    def _deadline(self) -> float:
+        return self._began + self._timeout + self._patience * min(self._turns, MOST_TURNS)
+
+    def _allow_for_a_turn(self) -> None:
+        self._turns += 1
+
+    async def prepare(self, page: Page, _: Request) -> None:
+        await page.route("**/*", self._traffic.answer)
+        await page.context.route("**/*", lambda popup: popup.abort())
+        await page.context.add_init_script(scripts.WATCH)
+        self._began = monotonic()
+
+    async def read(self, opening: Awaitable[Response]) -> bytes:
+        """The finished page. A script that never yields blocks every call, hence the watchdog."""
+        reading = asyncio.ensure_future(self._read(opening))
+        try:
+            while not reading.done():
+                left = self._deadline + STUCK_SECONDS - monotonic()
+                if left <= 0:
+                    raise self._late("the page's scripts did not finish")
+                await asyncio.wait([reading], timeout=left)
+            return reading.result()
+        finally:
+            reading.cancel()
+            self._traffic.close()
+
+    async def _read(self, opening: Awaitable[Response]) -> bytes:
+        page: Page = (await opening).meta["playwright_page"]
+        while True:
+            try:
+                body = await self._look(page)
+            except Error as error:
+                # The page is reloading itself.
+                if "context was destroyed" not in error.message:
+                    raise
+                body = None
+            if self._traffic.left_for:
+                raise Navigated(self._traffic.left_for)
+            if self._traffic.failure:
+                raise Refused(Outcome.FAILED, self._traffic.failure)
+            if body is not None:
+                return body
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def _look(self, page: Page) -> bytes | None:
+        """The page, unless it is worth waiting longer."""
+        is_late = monotonic() >= self._deadline
+        if not page.url.startswith("http"):
+            raise Refused(Outcome.FAILED, "the page's script leaves for something that is no page")
+        if self._wait_for and self._found_at is None:
+            if not await self._has(page, self._wait_for):
+                if is_late:
+                    raise self._late(f"wait_for {self._wait_for!r} did not appear")
+                return None
+            self._found_at = monotonic()
+        quiet: float | None = await page.evaluate(scripts.QUIET_SECONDS)
+        if is_late:
+            self._check_nothing_is_missing(is_parsed=quiet is not None)
+        elif quiet is None or not self._is_settled(quiet):
+            return None
+        body: bytes = (await page.evaluate(scripts.SERIALIZE)).encode(errors="replace")
+        if self._found_at is None and is_unfilled(body):
+            if not is_late and self._idle_seconds() < EMPTY_SECONDS:
+                return None
+            if self._traffic.mishap:
+                raise Refused(Outcome.FAILED, f"{self._traffic.mishap}, and it stayed empty")
+        return body
+
+    @staticmethod
+    async def _has(page: Page, selector: str) -> bool:
+        try:
+            return await page.locator(f"css={selector}").count() > 0
+        except Error as error:
+            if "selector" not in error.message:
+                raise
+            reason = f"the browser does not understand wait_for {selector!r}; write plain CSS"
+            raise Refused(Outcome.FAILED, reason) from None
+
+    def _idle_seconds(self) -> float:
+        return 0 if self._traffic.awaited else monotonic() - self._traffic.last_activity
+
+    def _is_settled(self, quiet: float) -> bool:
+        if self._found_at is not None and monotonic() - self._found_at >= RESTLESS_SECONDS:
+            return True
+        idle = self._idle_seconds()
+        return min(idle, quiet) >= QUIET_SECONDS or idle >= RESTLESS_SECONDS
+
+    def _check_nothing_is_missing(self, *, is_parsed: bool) -> None:
+        missing = next(filter(None, self._traffic.awaited.values()), None)
+        if missing and self._found_at is None:
+            raise self._late(f"the page's request for {missing} was not answered")
+        if not is_parsed:
+            raise self._late("the page did not load")
+
+    def _late(self, what: str) -> Refused:
+        return Refused(Outcome.FAILED, f"{what} within {self._timeout:g} s (see timeout)")
