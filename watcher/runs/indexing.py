@@ -1,0 +1,75 @@
+"""Making a watch's versions searchable."""
+
+from __future__ import annotations
+
+import os
+
+from watcher.config.secrets import Secrets, placeholders
+from watcher.content.document import BlockKind
+from watcher.content.terms import composed
+from watcher.errors import NotFoundError, UnreadableError
+from watcher.noise.rules import Rules
+from watcher.runs.reader import Reader
+from watcher.runs.targets.definitions import watched_values
+from watcher.runs.targets.reading import ValueReader
+from watcher.store import search_index, search_texts
+from watcher.store.captures import Capture
+from watcher.store.database import Store
+from watcher.store.search_texts import Lacking
+from watcher.store.watches import StoredWatch
+
+BATCH_VERSIONS = 200
+BATCH_CHARACTERS = 4_000_000
+
+
+def index_versions(store: Store, watch: StoredWatch, reader: Reader | None = None) -> None:
+    """Keep the text of each version that lacks it, and bring the index up to date."""
+    while waiting := search_texts.lacking(store, watch.id, BATCH_VERSIONS):
+        reader = reader or Reader(
+            store, watch.id, Rules.from_settings(watch.settings), writes=False
+        )
+        texts = _TextReader(watch, reader).batch(waiting)
+        if not texts:
+            break
+        search_texts.add(store, texts)
+    search_index.catch_up(store, watch.id)
+
+
+class _TextReader:
+    def __init__(self, watch: StoredWatch, reader: Reader) -> None:
+        self._reader = reader
+        self._secrets = Secrets(watch.settings, os.environ)
+        self._can_redact = all(map(os.environ.get, placeholders(watch.settings)))
+        self._selections = {each.id: each.selection for each in watched_values(watch.settings)}
+
+    def batch(self, waiting: list[Lacking]) -> dict[int, str]:
+        """The texts of as many of the first versions as can be read at once."""
+        texts: dict[int, str] = {}
+        size = 0
+        for each in waiting:
+            # A value may echo a secret, so it waits for a process that knows the secret.
+            if size >= BATCH_CHARACTERS or (each.target and not self._can_redact):
+                break
+            texts[each.version] = self._text(each)
+            size += len(texts[each.version])
+        return texts
+
+    def _text(self, version: Lacking) -> str:
+        """One that can no longer be read is still found by its title."""
+        try:
+            body = self._body(version.capture, version.target) if version.capture else ""
+        except (UnreadableError, NotFoundError):
+            body = ""
+        return composed(self._secrets.redact(f"{' '.join(version.title.split())}\n{body}"))
+
+    def _body(self, capture: Capture, target: str) -> str:
+        if not target:
+            return "\n".join(
+                block.text
+                for block in self._reader.document(capture).blocks
+                if not block.chrome and block.kind is not BlockKind.BYTES
+            )
+        if target not in self._selections:
+            return ""
+        values = ValueReader(self._reader, self._selections[target], self._secrets)
+        return values.value(capture).text or ""
