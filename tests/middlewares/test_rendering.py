@@ -97,6 +97,7 @@ def test_headers_cookies_and_proxy_apply_to_the_pages_own_requests(site, make_si
     assert ["x-key" in hit.headers for hit in elsewhere] == [False, False]
 
 
+@pytest.mark.slow
 def test_a_target_in_a_shell_is_waited_for(site, browser):
     def priced(price):
         return shell(f"setTimeout(() => app.innerHTML = '<b class=price>{price}</b>', 100)")
@@ -265,3 +266,16 @@ def test_neither_the_delay_nor_a_stalled_third_party_uses_up_the_timeout(site, m
     site["/robots.txt"] = "User-agent: *\nCrawl-delay: 2"
     assert browser.baseline(site.url(), timeout=3, crawl_mode="links")["pages_ok"] == 2
     assert len(site.asked_for("/app.js")) == 1
+
+
+@pytest.mark.slow
+def test_an_unruly_page_is_not_taken_for_a_crash(site, browser):
+    site.fill("/half-a-character", "/polls", "/loops")
+    site["/half-a-character"] = shell(r"alert(1); app.textContent = 'Cut \ud800'")
+    site["/polls"] = shell(
+        "app.textContent = 'Live'; setInterval(() => fetch('/news?_=' + Date.now()), 100)"
+    )
+    site["/loops"] = shell("location.reload()")
+    ran = browser.baseline(site.url())
+    assert (ran["pages_ok"], error_of(browser, "/loops")) == (3, "the page keeps reloading itself")
+    assert not [warning for warning in ran["warnings"] if "crashed" in warning]

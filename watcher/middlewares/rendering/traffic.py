@@ -21,6 +21,7 @@ from watcher.middlewares.rendering.resources import Resources, is_own
 from watcher.urls import fetch_address, host_of, page_key, resolve, site_of
 
 MOST_REQUESTS = 1000
+MOST_RELOADS = 5
 REPEATS_THAT_MAKE_POLLING = 3
 
 _ESSENTIAL = frozenset(("script", "xhr", "fetch"))
@@ -50,6 +51,7 @@ class Traffic:
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
         self._server_cookies: set[str] = set()
         self._downloads: set[asyncio.Future[Response | str]] = set()
+        self._reloads = 0
         self._closed = False
 
     def close(self) -> None:
@@ -71,6 +73,9 @@ class Traffic:
             elif is_main and page_key(url) != page_key(self._url):
                 self.left_for = url
                 await route.fulfill(status=204)
+            elif is_main and self._reloads >= MOST_RELOADS:
+                self.failure = "the page keeps reloading itself"
+                await route.fulfill(status=204)
             elif self._asked.total() >= MOST_REQUESTS:
                 self.failure = f"the page makes more than {MOST_REQUESTS} requests"
                 await route.abort()
@@ -90,6 +95,7 @@ class Traffic:
         name = f"{host_of(url)}{urlsplit(url).path}"
         key = (fetch_address(url), asked.post_data_buffer)
         self._asked[key] += 1
+        self._reloads += is_main
         if is_main or self._asked[key] <= REPEATS_THAT_MAKE_POLLING:
             self.awaited[route] = name if own and builds else None
             if site_of(url) == site_of(self._url):

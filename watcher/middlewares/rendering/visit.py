@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Awaitable
+from contextlib import suppress
 from time import monotonic
 
 from playwright.async_api import Error, Page
@@ -27,6 +29,8 @@ EMPTY_SECONDS = 5
 STUCK_SECONDS = 3
 MOST_TURNS = 100
 
+_GONE = re.compile(r"(?:Target|Page) crashed|has been closed|Connection closed")
+
 
 class Visit:
     def __init__(
@@ -39,6 +43,7 @@ class Visit:
         self._timeout, self._patience, self._turns = timeout, patience, 0
         self._began = monotonic()
         self._found_at: float | None = None
+        self._page: Page | None = None
 
     @property
     def _deadline(self) -> float:
@@ -51,7 +56,7 @@ class Visit:
         await page.route("**/*", self._traffic.answer)
         await page.context.route("**/*", lambda popup: popup.abort())
         await page.context.add_init_script(scripts.WATCH)
-        self._began = monotonic()
+        self._page, self._began = page, monotonic()
 
     async def read(self, opening: Awaitable[Response]) -> bytes:
         """The finished page. A script that never yields blocks every call, hence the watchdog."""
@@ -68,14 +73,20 @@ class Visit:
             self._traffic.close()
 
     async def _read(self, opening: Awaitable[Response]) -> bytes:
-        page: Page = (await opening).meta["playwright_page"]
+        # The handler's own early copy of the page is not needed, and a page can make it fail.
+        with suppress(Error, UnicodeEncodeError):
+            await opening
+        if (page := self._page) is None:
+            raise Error("the browser opened no page")
         while True:
             try:
                 body = await self._look(page)
             except Error as error:
-                # The page is reloading itself.
-                if "context was destroyed" not in error.message:
+                if page.is_closed() or _GONE.search(error.message):
                     raise
+                # Most likely the page is reloading itself.
+                if monotonic() >= self._deadline:
+                    raise self._late("the page could not be read") from None
                 body = None
             if self._traffic.left_for:
                 raise Navigated(self._traffic.left_for)
