@@ -33,7 +33,12 @@ _UNSPACED = re.compile(
 )
 _SPELLINGS = {
     **dict(zip("øłđðħ\u0131", "olddhi", strict=True)),
-    **{"æ": "ae", "œ": "oe", "þ": "th", "й": "й", "\u02bc": "'", "\u200b": " "},
+    "æ": "ae",
+    "œ": "oe",
+    "þ": "th",
+    "й": "й",
+    "\u02bc": "'",
+    "\u200b": " ",
     **dict.fromkeys("、。\uff0c\uff01\uff1f\uff1b", PAUSE),
 }
 _SEPARATORS_TO_SPACES = bytes(

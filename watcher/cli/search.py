@@ -1,0 +1,98 @@
+"""The command that searches every version."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+import click
+
+from watcher.api.search import SearchHit, SearchResult, search
+from watcher.cli import options
+from watcher.cli.terminal import _print_rows
+from watcher.report.layout import Piece, Row
+from watcher.report.safety import one_line, shown_url
+from watcher.report.wording import count
+
+_INDENT: Piece = ("  ", "plain")
+_FACETS_SHOWN = 12
+
+
+@click.command("search")
+@click.argument("words", metavar="QUERY...", nargs=-1, required=True)
+@click.option("--watch", metavar="ID", help="Only this watch.")
+@click.option("--since", metavar="WHEN", help="On the page since then: an age like 7d, or a date.")
+@click.option("--until", metavar="WHEN", help="On the page by then.")
+@click.option("--limit", type=click.IntRange(0), default=20, metavar="N", help="Default: 20 pages.")
+@click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Skip the first N.")
+@options.json_option
+def search_command(
+    words: tuple[str, ...],
+    watch: str | None,
+    since: str | None,
+    until: str | None,
+    limit: int,
+    offset: int,
+    as_json: bool,
+) -> None:
+    """Find what pages say, or once said.
+
+    A page must hold every word. Write '"a phrase"' in double quotes and 'a prefix*' with a
+    star. Put -- before a query that starts with a dash.
+    """
+    query, db = " ".join(words), options.db()
+    result = search(query, watch=watch, since=since, until=until, limit=limit, offset=offset, db=db)
+    if as_json:
+        options.emit(f"{json.dumps(result.to_dict(), ensure_ascii=False)}\n")
+    else:
+        _print_rows(_rows(result, offset))
+    if result.unsearched:
+        click.echo(
+            f"{count(result.unsearched, 'version')} could not be indexed and searched; "
+            "the watch's next run will index what is missing.",
+            err=True,
+        )
+
+
+def _rows(result: SearchResult, offset: int) -> Iterator[Row]:
+    for hit in result.hits:
+        yield Row([(hit.title or shown_url(hit.url), "title")])
+        yield Row([(shown_url(hit.url), "heading")], _INDENT)
+        yield Row(list(_snippet(hit)), _INDENT)
+        yield Row(_whereabouts(hit), _INDENT)
+        yield Row()
+    if not result.total:
+        yield Row([("No page matches.", "plain")])
+        return
+    line = f"{count(result.total, 'page')} found"
+    if result.hits and len(result.hits) < result.total:
+        line += f"; these are {offset + 1} to {offset + len(result.hits)} (see --limit, --offset)"
+    yield Row([(f"{line}.", "title")])
+    watches, months = list(result.facets.watch.items()), list(result.facets.month.items())
+    yield _facet("By watch", watches)
+    yield _facet("By month", months[::-1])
+
+
+def _snippet(hit: SearchHit) -> Iterator[Piece]:
+    done = 0
+    for start, end in hit.highlights:
+        yield hit.snippet[done:start], "plain"
+        yield hit.snippet[start:end], "notice"
+        done = end
+    yield hit.snippet[done:], "plain"
+
+
+def _whereabouts(hit: SearchHit) -> list[Piece]:
+    first, last = hit.first_seen[:10], hit.last_seen[:10]
+    dates = f"on {first}" if first == last else f"from {first} to {last}"
+    return [
+        (f"{one_line(hit.watch)}: seen {dates} in {count(hit.versions, 'version')}; ", "faint"),
+        ("still there", "added") if hit.current else ("no longer there", "removed"),
+    ]
+
+
+def _facet(name: str, counts: list[tuple[str, int]]) -> Row:
+    shown = [f"{one_line(value)} ({pages})" for value, pages in counts[:_FACETS_SHOWN]]
+    if len(counts) > _FACETS_SHOWN:
+        shown.append(f"and {len(counts) - _FACETS_SHOWN} more")
+    return Row([(", ".join(shown), "faint")], (f"{name}: ", "faint"))

@@ -1,0 +1,104 @@
+"""The few words of a text that show why it was found."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from itertools import accumulate, islice
+from re import escape, finditer
+from typing import NamedTuple
+
+from watcher.content.query import Query
+from watcher.content.terms import fold, fold_character
+
+LENGTH = 220
+LEAD = 60
+ELLIPSIS = "…"
+
+_MATCHES_WEIGHED = 500
+_LONGEST_WORD = 25
+_STRIDE = 128
+
+Range = tuple[int, int]
+
+
+class Snippet(NamedTuple):
+    text: str
+    highlights: list[Range]
+    """Each is a `text[start:end]`. They are in order and never touch."""
+
+
+def make_snippet(text: str, query: Query) -> Snippet:
+    """The stretch of composed text that holds the most parts of the query, else its beginning."""
+    found = _matches(text, query)
+    first, last = _best_match(found)
+    start = max(0, min(first - LEAD, len(text) - LENGTH))
+    end = min(len(text), max(start + LENGTH, min(last, first + 2 * LENGTH)))
+    # Cut between words, where there are any.
+    if start and (space := text.find(" ", start - 1, min(first, start + _LONGEST_WORD))) >= 0:
+        start = space + 1
+    if end < len(text) and (space := text.rfind(" ", max(last, end - _LONGEST_WORD), end + 1)) > 0:
+        end = space
+    opening = ELLIPSIS if start else ""
+    shift = len(opening) - start
+    shown = [
+        (max(left, start) + shift, min(right, end) + shift)
+        for ranges in found
+        for left, right in ranges
+        if left < end and right > start
+    ]
+    return Snippet(
+        opening + text[start:end] + (ELLIPSIS if end < len(text) else ""), _joined(shown)
+    )
+
+
+def _matches(text: str, query: Query) -> list[list[Range]]:
+    """For each part of the query, where it stands."""
+    folded, origins = fold(text), _Origins(text)
+    phrases = [
+        [
+            (origins.of(match.start()), origins.of(match.end() - 1) + 1)
+            for match in islice(phrase.pattern.finditer(folded), _MATCHES_WEIGHED)
+        ]
+        for phrase in query.phrases
+    ]
+    signs = [
+        [match.span() for match in islice(finditer(escape(sign), text), _MATCHES_WEIGHED)]
+        for sign in query.signs
+    ]
+    return [ranges for ranges in phrases + signs if ranges]
+
+
+def _best_match(found: list[list[Range]]) -> Range:
+    def parts_in_sight(match: Range) -> int:
+        nearest = ((ranges, bisect_left(ranges, (match[0], 0))) for ranges in found)
+        edge = match[0] + LENGTH - LEAD
+        return sum(index < len(ranges) and ranges[index][0] < edge for ranges, index in nearest)
+
+    every = sorted(match for ranges in found for match in ranges)
+    return max(every, key=parts_in_sight, default=(0, 0))
+
+
+def _joined(ranges: list[Range]) -> list[Range]:
+    joined: list[Range] = []
+    for start, end in sorted(ranges):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
+
+
+class _Origins:
+    """Leads from a place in the folded text back to the character that it came from."""
+
+    def __init__(self, text: str) -> None:
+        self._strides = [text[at : at + _STRIDE] for at in range(0, len(text), _STRIDE)]
+        sizes = (len(each if each.isascii() else fold(each)) for each in self._strides)
+        self._starts = list(accumulate(sizes, initial=0))
+
+    def of(self, place: int) -> int:
+        index = bisect_right(self._starts, place) - 1
+        stride, within = self._strides[index], place - self._starts[index]
+        if not stride.isascii():
+            within = bisect_right(list(accumulate(map(len, map(fold_character, stride)))), within)
+        return index * _STRIDE + within
