@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from watcher.errors import WatcherError
 from watcher.store.database import Store
 
 
@@ -29,11 +32,37 @@ class Leaf(NamedTuple):
     """The hashes of the full subtrees that end with this leaf: of 1 leaf, then 2, 4 and so on."""
 
 
+class Entry(NamedTuple):
+    """A version as its row stands, whatever was done to it or to the rows that it points at."""
+
+    id: int
+    page: int
+    url: str
+    captured_at: str
+    content_type: str
+    body_hash: str
+    is_pruned: bool
+    has_page: bool
+    matches_capture: bool
+
+
+class DamagedError(WatcherError):
+    """SQLite cannot read the file. The message is its reason."""
+
+
 # The casts let `verify` read a row that was overwritten with a value of another type.
 _SEALS = "SELECT CAST(size AS INTEGER), CAST(root AS BLOB), sealed_at FROM seals"
 _LEAVES = (
     "SELECT position, version, page, first_seal, CAST(record AS BLOB), CAST(subtrees AS BLOB)"
     " FROM leaves"
+)
+_ENTRIES = (
+    "SELECT v.id, page, CAST(v.url AS TEXT), CAST(captured_at AS TEXT),"
+    " CAST(v.content_type AS TEXT), CAST(v.body_hash AS TEXT), pruned_at NOT NULL, p.id NOT NULL,"
+    " (c.url, fetched_at, c.content_type, c.body_hash)"
+    "  IS (v.url, captured_at, v.content_type, v.body_hash)"
+    " FROM versions v LEFT JOIN page_states p ON p.id = page AND p.watch = v.watch"
+    " LEFT JOIN captures c ON c.id = capture WHERE v.watch = ? ORDER BY v.id"
 )
 
 
@@ -104,3 +133,40 @@ def count_unsealed(store: Store, watch_id: str) -> int:
     last = last_leaf(store, watch_id)
     sql = "SELECT count(*) FROM versions WHERE watch = ? AND id > ?"
     return int(store.value(sql, [watch_id, last.version if last else 0]))
+
+
+def leaves_of_page(store: Store, leaf: Leaf) -> list[Leaf]:
+    """Those of the leaf's page, oldest first, ending with the leaf itself."""
+    condition = "page = ? AND position <= ? ORDER BY position"
+    return list(_leaves(store, condition, leaf.page, leaf.position))
+
+
+def page_url(store: Store, page_id: int) -> str | None:
+    url: str | None = store.value("SELECT url FROM page_states WHERE id = ?", [page_id])
+    return url
+
+
+def entries(store: Store, watch_id: str) -> Iterator[Entry]:
+    return map(Entry._make, store.execute(_ENTRIES, [watch_id]))
+
+
+def capture_without_version(store: Store, watch_id: str) -> tuple[str, str] | None:
+    """The URL and time of a capture that was made a version, where that version is gone."""
+    found: tuple[str, str] | None = store.execute(
+        "SELECT url, fetched_at FROM captures WHERE watch = :watch AND is_version"
+        " EXCEPT SELECT url, captured_at FROM versions WHERE watch = :watch",
+        {"watch": watch_id},
+    ).fetchone()
+    return found
+
+
+@contextmanager
+def snapshot(store: Store) -> Iterator[None]:
+    """Read the store as of one moment, without holding up the runs that write to it."""
+    store.execute("BEGIN")
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise DamagedError(str(error)) from error
+    finally:
+        store.db.conn.rollback()

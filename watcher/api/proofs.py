@@ -1,0 +1,115 @@
+"""Sealing versions, proving one, and checking a proof or a store."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from watcher.api.auditing import page_address
+from watcher.api.changes import Moment, moment
+from watcher.errors import NotFoundError, UsageError
+from watcher.model import Record
+from watcher.provenance import bundles, verifying
+from watcher.provenance.proving import ProofState, bundle_of, proof_of
+from watcher.provenance.sealing import seal
+from watcher.provenance.verdict import Verdict
+from watcher.runs import clock
+from watcher.store import pages, seals, versions, watches
+from watcher.store.database import Store, StorePath, store_path
+from watcher.store.versions import Version
+
+__all__ = [
+    "ProofState",
+    "Sealed",
+    "Verdict",
+    "proof_of",
+    "prove",
+    "prove_version",
+    "seal_watch",
+    "verify_bundle",
+    "verify_store",
+]
+
+
+@dataclass(frozen=True)
+class Sealed(Record):
+    """A watch's newest seal. One with no versions has size 0 and no root."""
+
+    watch: str
+    added: int
+    size: int
+    root: str | None
+    sealed_at: str | None
+
+
+def seal_watch(watch_id: str, *, db: StorePath = None) -> Sealed:
+    """Seal whatever versions are not sealed yet."""
+    with Store(db) as store, store.transaction():
+        watches.get(store, watch_id)
+        before = seals.tree_size(store, watch_id)
+        made = seal(store, watch_id, clock.stamp())
+        newest = made or seals.newest(store, watch_id)
+    if newest is None:
+        return Sealed(watch_id, 0, 0, None, None)
+    added = made.size - before if made else 0
+    return Sealed(watch_id, added, newest.size, newest.root.hex(), newest.sealed_at)
+
+
+def prove(watch_id: str, url: str, *, at: Moment | None = None, db: StorePath = None) -> bytes:
+    """The bundle of a page's newest version, or of the one it had at a time or a day's end."""
+    until = None if at is None else moment(at, end_of_day=True)
+    with Store(db) as store:
+        address = page_address(store, watch_id, url)
+        histories = (versions.of_page(store, i) for i in pages.ids_at(store, watch_id, address))
+        history = next(filter(None, histories), None)
+        if history is None:
+            raise NotFoundError(
+                f"{address} has no version, for it was never read; "
+                f"`watcher pages {watch_id}` says why."
+            )
+        by_then = [each for each in history if until is None or each.captured_at <= until]
+        if not by_then:
+            raise NotFoundError(
+                f"{address} has no version by {until}; "
+                f"give a time from {history[0].captured_at} on."
+            )
+        return _prove(store, by_then[-1])
+
+
+def prove_version(version_id: int, *, db: StorePath = None) -> bytes:
+    with Store(db) as store:
+        return _prove(store, versions.get(store, version_id))
+
+
+def _prove(store: Store, version: Version) -> bytes:
+    if seals.leaf_of(store, version.id) is None:
+        seal(store, version.watch, clock.stamp())
+    return bundle_of(store, version)
+
+
+def verify_bundle(
+    bundle: str | os.PathLike[str] | bytes, *, bitcoin_api: str | None = None
+) -> Verdict:
+    """Check a file, or its bytes. No store is opened, and nothing is asked but `bitcoin_api`."""
+    if isinstance(bundle, bytes):
+        return bundles.verify(bundle, bitcoin_api=bitcoin_api)
+    try:
+        data = Path(bundle).read_bytes()
+    except OSError as error:
+        raise UsageError(
+            f"{bundle} cannot be read ({error.strerror}); give a file that `watcher prove` wrote."
+        ) from None
+    return bundles.verify(data, name=str(bundle), bitcoin_api=bitcoin_api)
+
+
+def verify_store(watch_id: str | None = None, *, db: StorePath = None) -> Verdict:
+    """Check one watch, or all."""
+    # A mistyped path would otherwise become an empty store, which holds.
+    if not store_path(db).exists():
+        raise NotFoundError(
+            f"There is no store at {store_path(db)}; name one with --db, or give a bundle's path."
+        )
+    with Store(db) as store:
+        chosen = watches.every(store) if watch_id is None else [watches.get(store, watch_id)]
+        return verifying.verify(store, [watch.id for watch in chosen])

@@ -1,0 +1,101 @@
+"""The commands that seal, prove and check the record."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from watcher.api import proofs as api
+from watcher.api.watches import list_watches
+from watcher.cli import options
+from watcher.errors import UsageError
+from watcher.report.records import json_lines, json_text
+from watcher.report.safety import one_line
+from watcher.report.wording import count
+
+_DOES_NOT_HOLD = 1
+
+
+@click.command("seal")
+@click.argument("watch_ids", metavar="[ID]...", nargs=-1)
+@options.json_option
+def seal_command(watch_ids: tuple[str, ...], as_json: bool) -> None:
+    """Seal the versions that no run has sealed, and print each watch's root."""
+    for watch_id in watch_ids or [watch.id for watch in list_watches(db=options.db())]:
+        sealed = api.seal_watch(watch_id, db=options.db())
+        options.emit("".join(json_lines([sealed])) if as_json else f"{_sealed_line(sealed)}\n")
+
+
+def _sealed_line(sealed: api.Sealed) -> str:
+    if sealed.root is None:
+        return f"{sealed.watch}: no versions to seal yet."
+    news = f"sealed {count(sealed.added, 'new version')}" if sealed.added else "nothing new"
+    return f"{sealed.watch}: {news}; the root of {count(sealed.size, 'version')} is {sealed.root}"
+
+
+@click.command("prove")
+@click.argument("watch_id", metavar="ID")
+@click.argument("url")
+@click.option("--at", metavar="DATE", help="The version that the page had then. Default: newest.")
+@click.option("--output", "-o", metavar="FILE", default="-", help="Default: print it.")
+def prove_command(watch_id: str, url: str, at: str | None, output: str) -> None:
+    """Write a bundle with which anyone can check a page's version."""
+    bundle = api.prove(watch_id, url, at=at, db=options.db())
+    if output == "-":
+        options.emit(bundle.decode())
+        return
+    _write(Path(output), bundle)
+    click.echo(one_line(f"Wrote {output}; `watcher verify {output}` checks it."), err=True)
+
+
+def _write(path: Path, bundle: bytes) -> None:
+    """Whole or not at all, and over nothing but an earlier bundle."""
+    try:
+        if path.exists() and not _is_replaceable(path):
+            raise UsageError(f"{path} exists and is no bundle; give --output a new name.")
+        with TemporaryDirectory(dir=path.parent, prefix=".proof-") as folder:
+            draft = Path(folder) / "draft"
+            draft.write_bytes(bundle)
+            draft.replace(path)
+    except OSError as error:
+        raise UsageError(
+            f"{path} cannot be written ({error.strerror}); give --output another place."
+        ) from None
+
+
+def _is_replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(100)
+    return not start or b'"watcher-proof-' in start
+
+
+@click.command("verify")
+@click.argument("subject", metavar="[ID|BUNDLE]", required=False)
+@click.option(
+    "--bitcoin-api", metavar="URL", help="Check a bundle's Bitcoin block with this Esplora server."
+)
+@options.json_option
+def verify_command(subject: str | None, bitcoin_api: str | None, as_json: bool) -> int:
+    """Check a bundle, a watch or the whole store. Exits 1 if anything was altered."""
+    if subject and _is_file_name(subject):
+        verdict = api.verify_bundle(subject, bitcoin_api=bitcoin_api)
+    elif bitcoin_api:
+        raise UsageError("--bitcoin-api is for a bundle; give a file that `watcher prove` wrote.")
+    else:
+        verdict = api.verify_store(subject, db=options.db())
+    if as_json:
+        options.emit(f"{json_text(verdict)}\n")
+    else:
+        outcome = "The proof holds." if verdict.holds else "The proof does not hold."
+        lines = filter(None, [outcome, verdict.problem, *verdict.notes])
+        options.emit("".join(f"{one_line(line)}\n" for line in lines))
+    return 0 if verdict.holds else _DOES_NOT_HOLD
+
+
+def _is_file_name(subject: str) -> bool:
+    return Path(subject).is_file() or os.sep in subject or subject.endswith(".json")
