@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -153,6 +154,31 @@ def _proxy(text: str) -> str:
     return text
 
 
+def _service(field: str, example: str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if "@" in text or PLACEHOLDER.search(text):
+            raise UsageError(f"{field} is shown as it is, so it takes no password or ${{NAME}}.")
+        url = None if re.search(r"[\s?#]", text.strip()) else resolve("", text)
+        if url is None:
+            raise UsageError(f"{text!r} in {field} is not a base address; give one like {example}.")
+        return url.rstrip("/")
+
+    return check
+
+
+def _calendars(urls: list[str]) -> list[str]:
+    return list(map(_service("timestamp_calendars", "https://calendar.example.org"), urls))
+
+
+def _archivebox_command(text: str) -> str:
+    try:
+        if shlex.split(text) and "\0" not in text:
+            return text
+    except ValueError:
+        pass
+    raise UsageError("archivebox_command is empty or has an open quote; write it as in a shell.")
+
+
 _CHECKS: dict[str, Callable[[Any], Any]] = {
     "id": _id,
     "url": _url,
@@ -160,4 +186,9 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "headers": _headers,
     "proxy": _proxy,
     "schedule": checked_schedule,
+    "timestamp_calendars": _calendars,
+    "bitcoin_api": _service("bitcoin_api", "https://blockstream.info/api"),
+    "ipfs_api": _service("ipfs_api", "http://127.0.0.1:5001"),
+    "archivebox_url": _service("archivebox_url", "http://127.0.0.1:8000"),
+    "archivebox_command": _archivebox_command,
 }

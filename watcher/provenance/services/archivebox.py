@@ -1,0 +1,193 @@
+"""Having ArchiveBox snapshot the live page of each new version."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import msgspec
+
+from watcher.config.checks import PLACEHOLDER
+from watcher.config.schema import Settings
+from watcher.config.secrets import hide_secrets
+from watcher.discovery.scope import Scope
+from watcher.model import timestamp
+from watcher.provenance.services.shift import CopyError, ServiceError, Shift
+from watcher.store import services
+from watcher.store.services import Copy
+from watcher.store.versions import Version
+from watcher.urls import page_key
+
+COMMAND_SECONDS = 900
+
+_KEEPERS_OF_THE_PAGE = ("wget", "singlefile", "dom", "pdf", "screenshot")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class _Attempt(msgspec.Struct):
+    status: str
+    start_ts: datetime
+    output: object = None
+
+
+class _Snapshot(msgspec.Struct):
+    timestamp: str
+    history: dict[str, list[_Attempt]] = {}
+
+    def last(self, method: str) -> _Attempt | None:
+        return max(self.history.get(method, ()), key=lambda each: each.start_ts, default=None)
+
+    def success(self, method: str) -> _Attempt | None:
+        attempt = self.last(method)
+        return attempt if attempt and attempt.status == "succeeded" else None
+
+
+class _Headers(msgspec.Struct):
+    status: int = msgspec.field(name="Status-Code")
+
+
+class ArchiveBox:
+    def __init__(self, shift: Shift) -> None:
+        self._store, self._settings = shift.store, shift.settings
+        self._folder = Path(shift.settings.archivebox_dir or "").expanduser().absolute()
+
+    def objection(self, version: Version) -> str | None:
+        if _needs_more_than_a_url(version, self._settings):
+            return "the request needs secret headers, a body or a method other than GET"
+        if not services.is_live(self._store, version.id):
+            return "the page has changed again or gone, so a snapshot would not show it"
+        return None
+
+    def copy(self, version: Version) -> Copy:
+        # ArchiveBox keeps one snapshot per address; the fragment makes one per version.
+        url = f"{version.url.partition('#')[0]}#{version.captured_at}-{version.body_hash[:8]}"
+        if earlier := self._find(url):
+            with suppress(CopyError):
+                return self._checked(earlier, version)
+            self._run("update", "--overwrite", "--filter-type=exact", url)
+        else:
+            # The default parser would also fetch any address that is inside this one.
+            self._run("add", "--parser=url_list", url)
+        if snapshot := self._find(url):
+            return self._checked(snapshot, version)
+        raise CopyError(f"ArchiveBox made no snapshot of {version.url}")
+
+    def _find(self, url: str) -> _Snapshot | None:
+        listing = self._run("list", "--json", "--filter-type=exact", url, may_find_nothing=True)
+        try:
+            found = msgspec.json.decode(listing, type=list[_Snapshot])
+        except msgspec.DecodeError:
+            raise ServiceError("ArchiveBox did not list its snapshots as 0.7 does") from None
+        return found[0] if found else None
+
+    def _checked(self, snapshot: _Snapshot, version: Version) -> Copy:
+        """ArchiveBox exits 0 whatever it got, and a browser gladly saves an error page."""
+        folder = self._folder / "archive" / snapshot.timestamp
+        status = _status(folder) if snapshot.success("headers") else None
+        if status and status >= 400:
+            raise CopyError(f"ArchiveBox got HTTP {status} from {version.url}")
+        methods = _KEEPERS_OF_THE_PAGE if status else ("wget",)
+        for method in methods:
+            if (attempt := snapshot.success(method)) and folder.is_dir():
+                return Copy(str(folder), timestamp(attempt.start_ts))
+        failed = next(filter(None, map(snapshot.last, methods)), None)
+        why = str(failed.output)[:200] if failed else "switch on its SAVE_WGET or SAVE_HEADERS"
+        raise CopyError(f"ArchiveBox did not save {version.url} ({why})")
+
+    def _run(self, *arguments: str, may_find_nothing: bool = False) -> bytes:
+        if not os.path.isdir(self._folder):  # noqa: PTH112 - never raises
+            raise ServiceError(
+                f"the ArchiveBox folder {self._folder} is missing (make it, "
+                "and run `archivebox init` there)"
+            )
+        command = [*shlex.split(self._settings.archivebox_command), *arguments]
+        command[0] = os.path.expanduser(command[0])  # noqa: PTH111 - keeps a leading ./
+        with TemporaryFile() as out, TemporaryFile() as err:
+            try:
+                process = subprocess.Popen(
+                    command,
+                    cwd=self._folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=out,
+                    stderr=err,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise ServiceError(
+                    f"ArchiveBox cannot be started as {command[0]!r} ({error.strerror}: "
+                    "install it, or set archivebox_command)"
+                ) from error
+            code = _wait(process)
+            out.seek(0)
+            err.seek(0)
+            said, complaint = out.read(), err.read()
+        if code and not (may_find_nothing and said.strip().startswith(b"[")):
+            raise ServiceError(f"ArchiveBox exited with {code} ({_gist(complaint or said)})")
+        return said
+
+
+def _needs_more_than_a_url(version: Version, settings: Settings) -> bool:
+    if not version.target:
+        return _holds_secrets(settings.headers)
+    # An id that was derived is not in the settings, so all such targets of the page count.
+    targets = [target for target in settings.targets if target.id == version.target] or [
+        target
+        for target in settings.targets
+        if not target.id and page_key(target.url) == version.key
+    ]
+    if not targets:
+        # It was taken off the watch, and how it was asked for is no longer known.
+        return True
+    is_on_site = not settings.url or Scope(settings.url, settings).on_site(targets[0].url)
+    return (is_on_site and _holds_secrets(settings.headers)) or any(
+        target.method != "GET" or target.body or _holds_secrets(target.headers)
+        for target in targets
+    )
+
+
+def _holds_secrets(headers: dict[str, str]) -> bool:
+    is_hidden = hide_secrets({"headers": headers})["headers"] != headers
+    return is_hidden or any(map(PLACEHOLDER.search, headers.values()))
+
+
+def _wait(process: subprocess.Popen[bytes]) -> int:
+    try:
+        return process.wait(COMMAND_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise ServiceError(f"ArchiveBox did not finish in {COMMAND_SECONDS} seconds") from None
+    finally:
+        if process.returncode is None:
+            _end(process)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """With its wget and browser. It is asked first, so that sudo or docker can pass that on."""
+    if hasattr(os, "killpg"):
+        with suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(2)
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    with suppress(OSError, subprocess.TimeoutExpired):
+        process.kill()
+        process.wait(2)
+
+
+def _status(folder: Path) -> int | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode((folder / "headers.json").read_bytes(), type=_Headers).status
+    return None
+
+
+def _gist(output: bytes) -> str:
+    """ArchiveBox marks its errors with [X], and its refusals with [!]."""
+    lines = _COLOUR.sub("", output.decode(errors="replace")).strip().splitlines()
+    marked = (line[3:] for mark in ("[X]", "[!]") for line in lines if line.startswith(mark))
+    return next(marked, lines[-1] if lines else "and said nothing").strip()[:200]

@@ -1,0 +1,87 @@
+"""Working off what the services owe: briefly after a run, or to the end in the proof worker."""
+
+from __future__ import annotations
+
+import logging
+from time import monotonic
+
+from watcher.config.schema import Settings
+from watcher.errors import WatcherError, describe_error
+from watcher.provenance.services.copying import copy_owed
+from watcher.provenance.services.records import Progress
+from watcher.provenance.services.shift import ServiceError, Shift
+from watcher.provenance.services.standing import count_owed, missing_extra, switched_on
+from watcher.store import services
+from watcher.store.database import Store
+from watcher.store.services import Service
+
+SECONDS_AFTER_RUN = 3.0
+
+logger = logging.getLogger(__name__)
+
+
+def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
+    """Do what fits into a few seconds, and return warnings. ArchiveBox never fits."""
+    quick = [service for service in switched_on(settings) if service is not Service.ARCHIVEBOX]
+    end = monotonic() + SECONDS_AFTER_RUN
+    warnings = []
+    for turn, service in enumerate(quick):
+        # A share each, so that a dead service leaves time for the next.
+        deadline = monotonic() + (end - monotonic()) / (len(quick) - turn)
+        if error := _serve(store, watch_id, settings, service, deadline).error:
+            warnings.append(error)
+    return warnings
+
+
+def work(store: Store, watch_id: str, settings: Settings) -> list[Progress]:
+    """One pass over all that is owed."""
+    return [_serve(store, watch_id, settings, service, None) for service in switched_on(settings)]
+
+
+def _serve(
+    store: Store, watch_id: str, settings: Settings, service: Service, deadline: float | None
+) -> Progress:
+    progress = Progress(watch_id, service.value)
+    try:
+        with services.claim(store, watch_id, service) as is_ours:
+            progress.busy = not is_ours
+            if is_ours and count_owed(store, watch_id, settings, service):
+                _take_shift(service, Shift(store, watch_id, settings, progress, deadline))
+        progress.waiting = count_owed(store, watch_id, settings, service)
+    except Exception as error:
+        if not isinstance(error, WatcherError):
+            logger.exception("The work for %s failed", service)
+        progress.error = describe_error(error)
+    return progress
+
+
+def _take_shift(service: Service, shift: Shift) -> None:
+    if service is Service.TIMESTAMPS and (missing := missing_extra()):
+        shift.progress.error = missing
+        return
+    try:
+        if not _do(service, shift):
+            return
+    except ServiceError as error:
+        cause = str(error)
+        shift.progress.error = (
+            f"{cause[0].upper()}{cause[1:]}; the work stays queued for `watcher proof-worker`."
+        )
+    services.save_problem(shift.store, shift.watch_id, service, shift.progress.error)
+
+
+def _do(service: Service, shift: Shift) -> bool:
+    """Returns whether anything was due, without which the last problem still stands."""
+    if service is Service.TIMESTAMPS:
+        from watcher.provenance.services.anchoring import Anchoring
+
+        return Anchoring(shift).advance()
+    if service is Service.IPFS:
+        from watcher.provenance.services.ipfs import Ipfs
+
+        copy_owed(shift, service, Ipfs(shift))
+    else:
+        from watcher.provenance.services.archivebox import ArchiveBox
+
+        copy_owed(shift, service, ArchiveBox(shift))
+    return True

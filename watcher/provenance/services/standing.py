@@ -1,0 +1,72 @@
+"""Where the services' work stands. Nothing here writes, or uses the network."""
+
+from __future__ import annotations
+
+from pathlib import PurePath
+
+from watcher import extras
+from watcher.config.schema import Settings
+from watcher.provenance.services.records import Copies, Waiting
+from watcher.store import services
+from watcher.store.database import Store
+from watcher.store.services import Service
+
+_QUEUED = "Queued for `watcher proof-worker`."
+
+
+def switched_on(settings: Settings) -> list[Service]:
+    switches = {
+        Service.TIMESTAMPS: settings.timestamps,
+        Service.IPFS: settings.ipfs_api,
+        Service.ARCHIVEBOX: settings.archivebox_dir,
+    }
+    return [service for service, switch in switches.items() if switch]
+
+
+def missing_extra() -> str | None:
+    if extras.is_installed("provenance"):
+        return None
+    return f"OpenTimestamps is not installed; {extras.how_to_install('provenance')}."
+
+
+def count_owed(store: Store, watch_id: str, settings: Settings, service: Service) -> int:
+    if service is not Service.TIMESTAMPS:
+        return services.count_owed_copies(store, watch_id, service)
+    unfinished = services.unfinished_anchors(
+        store, watch_id, unchecked_too=bool(settings.bitcoin_api)
+    )
+    return services.count_unsubmitted(store, watch_id) + len(unfinished)
+
+
+def waiting(store: Store, watch_id: str, settings: Settings) -> list[Waiting]:
+    """One entry for each service that is on and owes something."""
+    return [
+        Waiting(service.value, count, _reason(store, watch_id, service))
+        for service in switched_on(settings)
+        if (count := count_owed(store, watch_id, settings, service))
+    ]
+
+
+def _reason(store: Store, watch_id: str, service: Service) -> str:
+    problem = services.problem(store, watch_id, service)
+    if service is not Service.TIMESTAMPS:
+        return problem or _QUEUED
+    if problem := missing_extra() or problem:
+        return problem
+    if services.count_unsubmitted(store, watch_id):
+        return _QUEUED
+    if services.unfinished_anchors(store, watch_id, unchecked_too=False):
+        return "Pending until a calendar has put it into a Bitcoin block, which takes some hours."
+    return "Anchored, and queued for `watcher proof-worker` to check the block's header."
+
+
+def copies_of(store: Store, version_id: int, settings: Settings) -> Copies:
+    added = services.copy(store, version_id, Service.IPFS)
+    cid = added.location if added else None
+    snapshot = services.copy(store, version_id, Service.ARCHIVEBOX)
+    if snapshot is None:
+        return Copies(cid)
+    place = snapshot.location
+    if settings.archivebox_url:
+        place = f"{settings.archivebox_url.rstrip('/')}/archive/{PurePath(place).name}/index.html"
+    return Copies(cid, place, snapshot.made_at)

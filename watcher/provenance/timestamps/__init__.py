@@ -1,0 +1,1 @@
+"""Anchoring sealed roots in Bitcoin, through OpenTimestamps."""

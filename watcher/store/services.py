@@ -1,0 +1,217 @@
+"""What outside services have done for a watch, and what they still owe it.
+
+Whatever lies past a service's newest row is owed, so a crash or a late start loses nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from watcher.errors import UsageError
+from watcher.store.database import Store
+from watcher.store.pages import Presence
+
+
+class Service(StrEnum):
+    TIMESTAMPS = "timestamps"
+    IPFS = "ipfs"
+    ARCHIVEBOX = "archivebox"
+
+
+@dataclass(frozen=True)
+class StoredAnchor:
+    size: int
+    submitted_at: str
+    asked_at: str
+    block_height: int | None
+    header_checked: bool
+    ots: bytes
+
+
+@dataclass(frozen=True)
+class Copy:
+    location: str
+    made_at: str
+
+
+@contextmanager
+def claim(store: Store, watch_id: str, service: Service) -> Iterator[bool]:
+    """Whether this caller has the service's work to itself. Never waits, and dies with it."""
+    folder = Path(f"{store.path}-locks")
+    try:
+        folder.mkdir(exist_ok=True)
+        # No id holds a plus sign, so this is never a run's lock.
+        lock = FileLock(folder / f"{watch_id}+{service}.lock")
+        lock.acquire(timeout=0)
+    except Timeout:
+        is_held = False
+    except OSError as error:
+        raise UsageError(
+            f"The folder {folder} cannot be written ({error.strerror}); "
+            "run this as the user who owns the store."
+        ) from error
+    else:
+        is_held = True
+    try:
+        yield is_held
+    finally:
+        if is_held:
+            lock.release()
+
+
+def problem(store: Store, watch_id: str, service: Service) -> str | None:
+    text: str | None = store.value(
+        "SELECT problem FROM service_problems WHERE watch = ? AND service = ?", [watch_id, service]
+    )
+    return text
+
+
+def save_problem(store: Store, watch_id: str, service: Service, text: str | None) -> None:
+    if text == problem(store, watch_id, service):
+        return
+    with store.transaction():
+        store.execute(
+            "DELETE FROM service_problems WHERE watch = ? AND service = ?", [watch_id, service]
+        )
+        if text:
+            store.execute(
+                "INSERT INTO service_problems SELECT id, ?, ? FROM watches WHERE id = ?",
+                [service, text, watch_id],
+            )
+
+
+_ANCHOR = "size, submitted_at, asked_at, block_height, header_checked, ots"
+_UNSUBMITTED = (
+    "FROM seals WHERE watch = :watch"
+    " AND size > (SELECT coalesce(max(size), 0) FROM anchors WHERE watch = :watch)"
+)
+
+
+def _anchor(store: Store, condition: str, *parameters: Any) -> StoredAnchor | None:
+    row = store.execute(
+        f"SELECT {_ANCHOR} FROM anchors WHERE {condition} ORDER BY size LIMIT 1", parameters
+    ).fetchone()
+    return StoredAnchor(row[0], row[1], row[2], row[3], bool(row[4]), row[5]) if row else None
+
+
+def anchor(store: Store, watch_id: str, size: int) -> StoredAnchor | None:
+    return _anchor(store, "watch = ? AND size = ?", watch_id, size)
+
+
+def best_anchor(store: Store, watch_id: str, position: int) -> StoredAnchor | None:
+    covering = "watch = ? AND size > ?"
+    anchored = _anchor(store, f"{covering} AND block_height NOT NULL", watch_id, position)
+    return anchored or _anchor(store, covering, watch_id, position)
+
+
+def save_anchors(store: Store, watch_id: str, anchors: Iterable[StoredAnchor]) -> None:
+    with store.transaction():
+        # From watches, since the watch may have been deleted while a calendar was asked.
+        store.execute_many(
+            f"INSERT OR REPLACE INTO anchors (watch, {_ANCHOR})"
+            " SELECT id, ?, ?, ?, ?, ?, ? FROM watches WHERE id = ?",
+            ((*astuple(each), watch_id) for each in anchors),
+        )
+
+
+def unsubmitted_roots(store: Store, watch_id: str, limit: int) -> dict[int, bytes]:
+    """By the size of their seals, oldest first."""
+    rows = store.execute(
+        f"SELECT size, root {_UNSUBMITTED} ORDER BY size LIMIT :limit",
+        {"watch": watch_id, "limit": limit},
+    )
+    return dict(rows.fetchall())
+
+
+def count_unsubmitted(store: Store, watch_id: str) -> int:
+    return int(store.value(f"SELECT count(*) {_UNSUBMITTED}", {"watch": watch_id}))
+
+
+def unfinished_anchors(
+    store: Store, watch_id: str, *, unchecked_too: bool, asked_before: str | None = None
+) -> list[int]:
+    """The sizes of the anchors that wait for a block, the longest unasked first."""
+    unfinished = "NOT header_checked" if unchecked_too else "block_height IS NULL"
+    rows = store.execute(
+        f"SELECT size FROM anchors WHERE watch = :watch AND {unfinished}"
+        " AND (:before IS NULL OR asked_at < :before) ORDER BY asked_at",
+        {"watch": watch_id, "before": asked_before},
+    )
+    return [row[0] for row in rows]
+
+
+_UNQUEUED = (
+    "FROM versions WHERE watch = :watch AND id > ("
+    " SELECT coalesce(max(version), 0) FROM copies WHERE watch = :watch AND service = :service)"
+)
+_WAITING = "FROM copies WHERE watch = :watch AND service = :service AND state = 'waiting'"
+
+
+def queue_copies(store: Store, watch_id: str, service: Service) -> list[int]:
+    """Queue the new versions. Returns all that wait, those that failed most last."""
+    names = {"watch": watch_id, "service": service}
+    if store.value(f"SELECT 1 {_UNQUEUED}", names):
+        with store.transaction():
+            store.execute(
+                "INSERT INTO copies (watch, service, version, state)"
+                f" SELECT watch, :service, id, 'waiting' {_UNQUEUED}",
+                names,
+            )
+    rows = store.execute(f"SELECT version {_WAITING} ORDER BY tries, version", names)
+    return [row[0] for row in rows]
+
+
+def count_owed_copies(store: Store, watch_id: str, service: Service) -> int:
+    names = {"watch": watch_id, "service": service}
+    return int(
+        store.value(f"SELECT (SELECT count(*) {_UNQUEUED}) + (SELECT count(*) {_WAITING})", names)
+    )
+
+
+def save_copy(store: Store, watch_id: str, service: Service, version: int, made: Copy) -> None:
+    changes = "state = 'done', reason = NULL, location = ?, made_at = ?"
+    _update_copy(store, changes, made.location, made.made_at, watch_id, service, version)
+
+
+def skip_copy(store: Store, watch_id: str, service: Service, version: int, reason: str) -> None:
+    _update_copy(store, "state = 'skipped', reason = ?", reason, watch_id, service, version)
+
+
+def fail_copy(store: Store, watch_id: str, service: Service, version: int, reason: str) -> None:
+    _update_copy(store, "tries = tries + 1, reason = ?", reason, watch_id, service, version)
+
+
+def _update_copy(store: Store, changes: str, *parameters: Any) -> None:
+    with store.transaction():
+        store.execute(
+            f"UPDATE copies SET {changes} WHERE watch = ? AND service = ? AND version = ?",
+            parameters,
+        )
+
+
+def copy(store: Store, version: int, service: Service) -> Copy | None:
+    row = store.execute(
+        "SELECT location, made_at FROM copies WHERE service = :service AND version = :version"
+        " AND watch = (SELECT watch FROM versions WHERE id = :version) AND state = 'done'",
+        {"service": service, "version": version},
+    ).fetchone()
+    return Copy(*row) if row else None
+
+
+def is_live(store: Store, version: int) -> bool:
+    """Whether the version is, as far as the last run knows, what its page still shows."""
+    return bool(
+        store.value(
+            "SELECT 1 FROM versions v JOIN page_states p ON p.id = v.page WHERE v.id = ?"
+            " AND p.presence NOT IN (?, ?)"
+            " AND NOT EXISTS (SELECT 1 FROM versions WHERE page = v.page AND id > v.id)",
+            [version, Presence.GONE, Presence.MOVED],
+        )
+    )
