@@ -16,6 +16,7 @@ from watcher.store import services
 from watcher.store.services import StoredAnchor
 
 ROOTS_PER_REQUEST = 200
+MAX_HEADER_FAILURES = 3
 # Calendars need hours, so runs that come every minute do not ask every time.
 REST_BETWEEN_RUNS = timedelta(hours=1)
 # A promise this old is taken for lost, and the root is submitted again.
@@ -117,7 +118,8 @@ class Anchoring:
 
     def _merkle_root(self, claim: BlockClaim) -> bytes | None:
         api, known = self._shift.settings.bitcoin_api, self._merkle_roots
-        if api and claim.height not in known and self._shift.has_time():
+        is_given_up = list(known.values()).count(None) >= MAX_HEADER_FAILURES
+        if api and claim.height not in known and self._shift.has_time() and not is_given_up:
             try:
                 header = bitcoin.header_at(api, claim.height, self._shift.seconds())
                 known[claim.height] = header.merkle_root
