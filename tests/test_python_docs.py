@@ -56,3 +56,18 @@ def test_the_four_real_changes_are_told_under_their_headings(builds, site, watch
         "library/ssl.html": {"SSL Contexts"},
         "library/urllib.request.html": {"HTTPPasswordMgr Objects"},
     }
+
+
+def test_captures_that_differ_only_in_noise_do_not_pile_up(builds, site, watcher):
+    watcher.create(site.url())
+    sizes = []
+    for day in range(1, 26):
+        stamp = f"Last updated on May {day:02}".encode()
+        serve(
+            site, builds["before"], lambda body, s=stamp: body.replace(b"Last updated on May 12", s)
+        )
+        ran = watcher.run()
+        assert ran["changes"] == []
+        sizes.append(watcher.db.stat().st_size)
+    assert ran["suppressed"] == ran["pages_ok"]
+    assert sizes[-1] < 1.1 * sizes[4]

@@ -1,6 +1,7 @@
 """Errors that a person can mend. Each message is one sentence: the cause, then the mend."""
 
 from enum import IntEnum
+from typing import Self
 
 
 class ExitCode(IntEnum):
@@ -28,6 +29,10 @@ class NotFoundError(UsageError):
 
 class AlreadyRunningError(WatcherError):
     """The watch is being run by another process or thread."""
+
+    @classmethod
+    def of(cls, watch_id: str) -> Self:
+        return cls(f"The watch {watch_id!r} is already running; try again when that run has ended.")
 
 
 class UnreadableError(WatcherError):

@@ -218,6 +218,9 @@ class Watch(Record):
     health: Health
     problem: str | None
     running: bool
+    paused: bool
+    waiting: list[dict[str, Any]]
+    """The `service`, `count` and `reason` of the work that is queued."""
     last_run: RunRecord | None
     next_run: str | None
 

@@ -22,3 +22,27 @@ def test_other_text_is_refused(text):
 def test_an_interval_is_real_time_when_the_clocks_change():
     last = datetime(2027, 3, 28, 1, 30, tzinfo=ZoneInfo("Europe/Berlin"))
     assert next_due("2h", last) == datetime(2027, 3, 28, 2, 30, tzinfo=UTC)
+
+
+def times(schedule, start, count):
+    found = [datetime.fromisoformat(start)]
+    for _ in range(count):
+        found.append(next_due(schedule, found[-1]))
+    return [each.isoformat(timespec="minutes")[5:16] for each in found[1:]]
+
+
+def test_a_time_that_the_clocks_skip_or_repeat_comes_once_that_day():
+    daily = "30 2 * * * Europe/Berlin"
+    assert times(daily, "2027-03-27T00:00Z", 3) == ["03-27T01:30", "03-28T01:00", "03-29T00:30"]
+    assert times(daily, "2027-10-30T12:00Z", 2) == ["10-31T00:30", "11-01T01:30"]
+    assert times(daily, "2027-10-31T01:10Z", 1) == ["11-01T01:30"]
+
+
+def test_weekday_one_is_monday_and_the_zone_may_come_first():
+    assert times("CRON_TZ=asia/tokyo 0 9 * * 1", "2027-01-01T00:00Z", 1) == ["01-04T00:00"]
+
+
+@pytest.mark.parametrize("line", ["* * *", "61 * * * *", "0 0 30 2 *", "0 0 * * * Mars/Olympus"])
+def test_a_bad_cron_line_is_refused(line):
+    with pytest.raises(UsageError, match="Europe/Berlin"):
+        next_due(line, datetime.fromisoformat("2027-01-01T00:00Z"))

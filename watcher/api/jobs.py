@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from watcher.api.watches import is_due
+from watcher.api.watches import due_watches
 from watcher.errors import WatcherError
 from watcher.model import Summary
 from watcher.runs import watches
 from watcher.store.database import Store, StorePath
-from watcher.store.watches import StoredWatch, every, find
+from watcher.store.watches import StoredWatch, every, find, get
 from watcher.urls import site_of
 
 Result = Summary | WatcherError
@@ -67,9 +67,8 @@ def _is_settings_file(name: str) -> bool:
 
 
 def all_jobs(overrides: Mapping[str, Any], db: StorePath, *, only_due: bool) -> list[Job]:
+    """Those that are paused are left out."""
+    due = due_watches(db=db) if only_due else None
     with Store(db) as store:
-        return [
-            job_for(store, watch, overrides)
-            for watch in every(store)
-            if not only_due or is_due(store, watch)
-        ]
+        chosen = every(store) if due is None else [get(store, watch_id) for watch_id in due]
+        return [job_for(store, watch, overrides) for watch in chosen if not watch.settings.paused]

@@ -7,14 +7,15 @@ import subprocess
 import sys
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
 from watcher import errors
 from watcher.api.jobs import Job, job_for
-from watcher.model import Event, Summary
-from watcher.store import watches
+from watcher.model import Event, StoppedBy, Summary
+from watcher.runs import clock
+from watcher.store import runs, watches
 from watcher.store.database import Store, StorePath
 
 SECONDS_TO_STOP = 60
@@ -37,33 +38,62 @@ def stream_watch(
     watch_id: str, overrides: Mapping[str, Any] | None = None, *, db: StorePath = None
 ) -> Generator[Event, None, None]:
     """Run a watch, yielding `watch`, `page`, `change` and `done` events. Closing cancels it."""
-    with Store(db) as store:
-        job = job_for(store, watches.get(store, watch_id), overrides or {})
-    return _stream(job)
+    return RunProcess.of(watch_id, overrides or {}, db).events()
 
 
-def _stream(job: Job) -> Generator[Event, None, None]:
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "watcher.api.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, _search_path()))},
-    )
-    assert process.stdin and process.stdout
-    try:
-        process.stdin.write(msgspec.json.encode(job, enc_hook=os.fspath) + b"\n")
-        process.stdin.flush()
-        for line in process.stdout:
-            message = msgspec.json.decode(line)
-            yield from _events(message["type"], message["data"])
-            if message["type"] == "done":
-                return
-        raise errors.WatcherError(
-            f"The run's process ended early (exit code {process.wait()}); "
-            "the next run will report what it missed."
+class RunProcess:
+    """The process of one run. It starts when its first event is asked for."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._cancelled = False
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @classmethod
+    def of(cls, watch_id: str, overrides: Mapping[str, Any], db: StorePath) -> Self:
+        with Store(db) as store:
+            return cls(job_for(store, watches.get(store, watch_id), overrides))
+
+    def events(self) -> Generator[Event, None, None]:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "watcher.api.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, _search_path()))},
         )
-    finally:
-        _end(process)
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(msgspec.json.encode(self._job, enc_hook=os.fspath) + b"\n")
+            process.stdin.flush()
+            self._process = process
+            if self._cancelled:
+                self.cancel()
+            for line in process.stdout:
+                message = msgspec.json.decode(line)
+                yield from _events(message["type"], message["data"])
+                if message["type"] == "done":
+                    return
+            raise errors.WatcherError(
+                f"The run's process ended early (exit code {process.wait()}); "
+                "the next run will report what it missed."
+            )
+        finally:
+            _end(process)
+
+    def cancel(self) -> None:
+        """From any thread. The events go on to their end."""
+        self._cancelled = True
+        if self._process and self._process.stdin:
+            with suppress(OSError):
+                self._process.stdin.close()
+
+
+def record_refusal(watch_id: str, error: str, *, db: StorePath = None) -> None:
+    """Record a run that could not begin as a failed one, where nobody is there to be told."""
+    with suppress(errors.WatcherError), Store(db) as store, runs.locked(store, watch_id):
+        number = runs.begin(store, watches.get(store, watch_id).id, clock.stamp())
+        failed = Summary(watch=watch_id, run=number, stopped_by=StoppedBy.ERROR, error=error)
+        runs.finish(store, failed, clock.stamp())
 
 
 def _search_path() -> list[str]:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 
-from watcher.config.secrets import Secrets
 from watcher.errors import UnreadableError
 from watcher.model import Record
 from watcher.noise.rules import Rules
@@ -13,6 +11,7 @@ from watcher.runs.reader import Reader
 from watcher.runs.targets.checks import TargetChecks
 from watcher.runs.targets.definitions import WatchedValue, watched_values
 from watcher.runs.targets.reading import ValueReader
+from watcher.runs.watches import secrets_of
 from watcher.store import pages, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.pages import Page
@@ -35,11 +34,12 @@ class TargetValue(Record):
 
 def target_values(watch_id: str, *, db: StorePath = None) -> list[TargetValue]:
     with Store(db) as store:
-        settings = watches.get(store, watch_id).settings
+        watch = watches.get(store, watch_id)
+        settings = watch.settings
         if not settings.targets:
             return []
         reader = Reader(store, watch_id, Rules.from_settings(settings), writes=False)
-        secrets = Secrets(settings, os.environ)
+        secrets = secrets_of(watch)
         stored = [page for page in pages.load(store, watch_id) if page.target]
         return [
             _value(watched, page, ValueReader(reader, watched.selection, secrets))

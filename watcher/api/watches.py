@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
+from watcher.config.cron import is_cron
 from watcher.config.parse import parse_settings, settings_to_dict
-from watcher.config.schedule import next_due
+from watcher.config.schedule import next_due, parse_duration
 from watcher.config.secrets import hide_secrets
 from watcher.model import Health, PageRow, RunRecord, StoppedBy, Watch, timestamp
+from watcher.provenance import services
 from watcher.runs import clock
 from watcher.runs import watches as making
 from watcher.store import pages, runs, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 
+MAX_SLACK = timedelta(seconds=30)
 MIN_LATENESS = timedelta(seconds=1)
 MAX_LATENESS = timedelta(hours=6)
 
@@ -61,11 +65,8 @@ def delete_watch(watch_id: str, *, db: StorePath = None) -> None:
     """Delete a watch with all its history. Its feed folder is left as it is."""
     with Store(db) as store:
         watches.get(store, watch_id)
-        lock = runs.lock(store, watch_id)
-        try:
+        with runs.locked(store, watch_id):
             watches.delete(store, watch_id)
-        finally:
-            lock.release()
 
 
 def list_pages(watch_id: str, *, only_changes: bool = False, db: StorePath = None) -> list[PageRow]:
@@ -80,7 +81,7 @@ def last_run(store: Store, watch_id: str) -> RunRecord | None:
 
 
 def due_at(store: Store, watch: StoredWatch) -> datetime | None:
-    if watch.settings.schedule is None:
+    if watch.settings.schedule is None or watch.settings.paused:
         return None
     newest = runs.recent(store, watch.id, 1)
     if not newest:
@@ -90,9 +91,33 @@ def due_at(store: Store, watch: StoredWatch) -> datetime | None:
     return clock.now() if started > clock.now() else next_due(watch.settings.schedule, started)
 
 
-def is_due(store: Store, watch: StoredWatch) -> bool:
-    due = due_at(store, watch)
-    return due is not None and due <= clock.now() and not runs.is_running(store, watch.id)
+def due_watches(*, db: StorePath = None) -> list[str]:
+    """The ids of the watches to run now, the longest waiting first."""
+    due = {}
+    with Store(db) as store:
+        for watch in watches.every(store):
+            when = due_at(store, watch)
+            if (
+                when
+                and when - _slack(watch) <= clock.now()
+                and not runs.is_running(store, watch.id)
+            ):
+                due[watch.id] = when
+    return sorted(due, key=due.__getitem__)
+
+
+def _slack(watch: StoredWatch) -> timedelta:
+    """Or a watch due every hour, asked every hour, would often be a second short."""
+    schedule = watch.settings.schedule
+    if schedule is None or is_cron(schedule):
+        return timedelta()
+    return min(parse_duration(schedule) / 20, MAX_SLACK)
+
+
+def open_store_at(db: StorePath) -> Path:
+    """Where the store is, once it is known to open."""
+    with Store(db) as store:
+        return store.path
 
 
 def describe(store: Store, watch: StoredWatch) -> Watch:
@@ -109,6 +134,8 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         health=health,
         problem=problem,
         running=running,
+        paused=watch.settings.paused,
+        waiting=[each.to_dict() for each in services.waiting(store, watch.id, watch.settings)],
         last_run=last,
         next_run=timestamp(due) if due else None,
     )

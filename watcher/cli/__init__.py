@@ -20,7 +20,7 @@ _COMMANDS = {
     "create": "watches",
     "run": "run",
     "changes": "changes",
-    "diff": "changes",
+    "diff": "history",
     "pages": "changes",
     "list": "watches",
     "show": "watches",
@@ -30,6 +30,18 @@ _COMMANDS = {
     "explain": "auditing",
     "preview": "auditing",
     "replay": "auditing",
+    "search": "search",
+    "history": "history",
+    "export": "archive",
+    "backup": "archive",
+    "import": "archive",
+    "prune": "archive",
+    "seal": "proofs",
+    "prove": "proofs",
+    "verify": "proofs",
+    "web": "web",
+    "notify": "notify",
+    "proof-worker": "proof_worker",
 }
 _ALIASES = {"add-site": "create"}
 

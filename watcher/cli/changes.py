@@ -50,13 +50,6 @@ def changes_command(
         )
 
 
-@click.command("diff")
-@click.argument("watch_id", metavar="ID")
-def diff_command(watch_id: str) -> None:
-    """Show the changes of the last run that found any."""
-    terminal.print_changes(api.latest_changes(watch_id, db=options.db()))
-
-
 @click.command("pages", params=[_format_option(("text", "json", "csv"))])
 @click.argument("watch_id", metavar="ID")
 @click.option("--only-changes", is_flag=True, help="Only those that the last run found changed.")

@@ -68,10 +68,14 @@ setting_options = _flags(
     click.option("--max-pages", metavar="N", help="Read at most this many pages in a run."),
     click.option("--max-seconds", metavar="N", help="Stop reading after this long."),
     click.option("--max-depth", metavar="N", help="Follow at most this many links from the start."),
-    click.option("--schedule", metavar="WHEN", help="How often it is due, such as 2h."),
+    click.option(
+        "--schedule", metavar="WHEN", help="How often it is due, such as 2h or a cron line."
+    ),
     click.option("--schedule-seconds", metavar="N", help="The same, in seconds."),
     click.option("--feed-dir", metavar="DIR", help="Where the feeds are written."),
     click.option("--complete", "render", flag_value="always", help="Render every page."),
+    click.option("--pause/--resume", "paused", default=None, help="Skip it in --all and --due."),
+    _list_flag("--notify", "notify", "URL", "Send changes to this apprise URL or webhook."),
     _list_flag("--include", "url_include_patterns", "REGEX", "Read only addresses that match."),
     noise_options,
 )

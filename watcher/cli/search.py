@@ -9,7 +9,7 @@ import click
 
 from watcher.api.search import SearchHit, SearchResult, search
 from watcher.cli import options
-from watcher.cli.terminal import _print_rows
+from watcher.cli.terminal import print_rows
 from watcher.report.layout import Piece, Row
 from watcher.report.safety import one_line, shown_url
 from watcher.report.wording import count
@@ -45,7 +45,7 @@ def search_command(
     if as_json:
         options.emit(f"{json.dumps(result.to_dict(), ensure_ascii=False)}\n")
     else:
-        _print_rows(_rows(result, offset))
+        print_rows(_rows(result, offset))
     if result.unsearched:
         click.echo(
             f"{count(result.unsearched, 'version')} could not be indexed and searched; "

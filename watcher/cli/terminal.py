@@ -30,11 +30,11 @@ _STYLES: dict[Role, str] = {
 
 
 def print_summary(summary: Summary) -> None:
-    _print_rows(summary_rows(summary))
+    print_rows(summary_rows(summary))
 
 
 def print_changes(changes: Sequence[Change]) -> None:
-    _print_rows(history_rows(changes))
+    print_rows(history_rows(changes))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -119,7 +119,7 @@ def _width(text: str) -> int:
     return sum(2 if east_asian_width(char) in "WF" else 1 for char in spacing)
 
 
-def _print_rows(rows: Iterable[Row]) -> None:
+def print_rows(rows: Iterable[Row]) -> None:
     if not _is_colourful():
         for row in rows:
             print(_writable(row.text, sys.stdout))

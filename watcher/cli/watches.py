@@ -139,6 +139,13 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
             ("ID", "HEALTH", "LAST RUN", "NEXT RUN", "PROBLEM"),
             ((w.id, _health(w), _last_run(w), w.next_run or "-", w.problem or "") for w in watches),
         )
+        for watch in watches:
+            for each in watch.waiting:
+                click.echo(
+                    printable(
+                        "{}: {count} waiting for {service}: {reason}".format(watch.id, **each)
+                    )
+                )
     unwell = any(watch.health in (Health.FAILING, Health.OVERDUE) for watch in watches)
     return ExitCode.FAILED if check and unwell else ExitCode.OK
 
@@ -153,4 +160,5 @@ def _last_run(watch: Watch) -> str:
 
 
 def _health(watch: Watch) -> str:
-    return f"{watch.health}, running" if watch.running else watch.health
+    states = (watch.health, "paused" if watch.paused else "", "running" if watch.running else "")
+    return ", ".join(filter(None, states))

@@ -57,7 +57,8 @@ def coerce_table(raw: Mapping[Any, object], kind: types.StructType, where: str) 
         if value is None:
             value = _coerce(given, fields[name].type, label)
         if value is not None:
-            value = checked(name, value)
+            # A receiver's url is not a page's, and may be a secret.
+            value = value if name == "url" and "notify" in where else checked(name, value)
         if values.setdefault(name, value) != value:
             raise UsageError(
                 f"{keys[name]!r} and {key!r} are one setting but have different values; keep one."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from datetime import UTC, datetime, timedelta
 
+from watcher.config.cron import is_cron, next_cron
 from watcher.errors import UsageError
 
 LONGEST = timedelta(days=36_500)
@@ -43,6 +44,9 @@ def parse_duration(text: str) -> timedelta:
 
 def checked_schedule(text: str) -> str:
     """The schedule as it is stored: as typed, but a bare number of seconds gets units."""
+    if is_cron(text):
+        next_cron(text, datetime(2000, 1, 1, tzinfo=UTC))
+        return " ".join(text.split())
     interval = parse_duration(text)
     if interval < timedelta(seconds=1):
         raise UsageError(f"A schedule of {text!r} is too short; give one second or more.")
@@ -58,6 +62,8 @@ def checked_schedule(text: str) -> str:
 
 def next_due(schedule: str, last: datetime) -> datetime:
     """When a watch last run at `last` is due again, in real time even if the clocks change."""
+    if is_cron(schedule):
+        return next_cron(schedule, last)
     interval = parse_duration(schedule)
     if last.tzinfo is None:
         return last + interval

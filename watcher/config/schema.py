@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from watcher.model import ChangeKind
+
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0)]
 
@@ -29,6 +31,16 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     headers: dict[str, str] = {}
     body: str | None = None
     wait_for: str | None = None
+
+
+class Receiver(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Where a run's changes are sent, and which of them."""
+
+    url: str
+    kinds: tuple[ChangeKind, ...] = ()
+    url_patterns: tuple[str, ...] = ()
+    match: tuple[str, ...] = ()
+    secret: str | None = None
 
 
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -71,6 +83,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
     alert_after: Count = 3
     schedule: str | None = None
+    paused: bool = False
+    notify: tuple[str | Receiver, ...] = ()
     only_changes: bool = False
     feed_dir: str | None = None
     topic_prefix: str = "change"
@@ -82,3 +96,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     archivebox_dir: str | None = None
     archivebox_command: str = "archivebox"
     archivebox_url: str | None = None
+
+
+def receivers(settings: Settings) -> list[Receiver]:
+    return [Receiver(url=each) if isinstance(each, str) else each for each in settings.notify]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from watcher.config.checks import PLACEHOLDER, checked
-from watcher.config.schema import Settings
+from watcher.config.coerce import bare_key
+from watcher.config.parse import settings_to_dict
+from watcher.config.schema import Settings, receivers
 from watcher.errors import UsageError
 
 HIDDEN = "(hidden)"
@@ -19,16 +22,31 @@ _ONLY_A_PLACEHOLDER = re.compile(rf"((Bearer|Basic|Token) )?{PLACEHOLDER.pattern
 
 def placeholders(settings: Settings) -> list[str]:
     """The names of the environment variables that a run needs."""
-    names = (match[1] for text in _secret_texts(settings) for match in PLACEHOLDER.finditer(text))
-    return list(dict.fromkeys(names))
+    return sorted(
+        {name for use in placeholder_uses(settings) for name in PLACEHOLDER.findall(use[-1])}
+    )
 
 
-def _secret_texts(settings: Settings) -> Iterator[str]:
-    yield from settings.headers.values()
-    yield settings.proxy or ""
+def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
+    """Each text that holds a `${NAME}`, with the place where it is used."""
+    uses: set[tuple[str, ...]] = {("proxy", settings.proxy or ""), *settings.headers.items()}
     for target in settings.targets:
-        yield from target.headers.values()
-        yield target.body or ""
+        uses.add((target.url, target.body or ""))
+        uses.update((target.url, *header) for header in target.headers.items())
+    for receiver in receivers(settings):
+        uses.update((("notify", receiver.url), (receiver.url, "secret", receiver.secret or "")))
+    return {use for use in uses if PLACEHOLDER.search(use[-1])}
+
+
+def request_secrets(settings: Settings) -> Iterator[str]:
+    """What the watch sends with its requests that nobody else should get."""
+    for headers in (settings.headers, *(target.headers for target in settings.targets)):
+        for name, value in headers.items():
+            if name.lower() not in _HARMLESS_HEADERS or PLACEHOLDER.search(value):
+                yield value
+    yield from (target.body for target in settings.targets if target.body)
+    if settings.proxy and ("@" in settings.proxy or PLACEHOLDER.search(settings.proxy)):
+        yield settings.proxy
 
 
 class Secrets:
@@ -75,7 +93,68 @@ def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
         shown["body"] = _hidden(shown["body"])
     if shown.get("targets"):
         shown["targets"] = [hide_secrets(target) for target in shown["targets"]]
+    if shown.get("notify"):
+        shown["notify"] = [_hidden_receiver(each) for each in shown["notify"]]
     return shown
+
+
+def _hidden_receiver(receiver: str | Mapping[str, Any]) -> str | dict[str, Any]:
+    if isinstance(receiver, str):
+        return shown_receiver(receiver)
+    secret = {"secret": _hidden(receiver["secret"])} if receiver.get("secret") else {}
+    return {**receiver, "url": shown_receiver(receiver["url"]), **secret}
+
+
+def shown_receiver(url: str) -> str:
+    """Any part of a receiver's address may be its password, even what looks like a host."""
+    if PLACEHOLDER.fullmatch(url):
+        return url
+    scheme = re.match(r"[a-z0-9+]*(?=://)|", url, re.I)
+    # The mark tells receivers apart, and is too short to guess a password from.
+    mark = hashlib.sha256(url.encode()).hexdigest()[:4]
+    return f"{scheme[0] if scheme else ''}://{HIDDEN}-{mark}"
+
+
+def restore_secrets(given: Mapping[str, Any], stored: Settings) -> dict[str, Any]:
+    """`given` with each value that `hide_secrets` hid put back as it is stored."""
+    plain = settings_to_dict(stored)
+    shown = hide_secrets(plain)
+    spelt = {bare_key(name): name for name in plain} | {"watchers": "targets"}
+    restored = dict(given)
+    for key, value in given.items():
+        if (name := spelt.get(bare_key(key))) in plain:
+            restored[key] = _restored(value, shown[name], plain[name])
+    if HIDDEN in repr(restored):
+        raise UsageError(f"{HIDDEN} stands where no secret is stored; type the value itself.")
+    return restored
+
+
+def _restored(given: Any, shown: Any, stored: Any) -> Any:
+    if given == shown:
+        return stored
+    if isinstance(given, Mapping) and isinstance(shown, Mapping):
+        return {
+            key: _restored(value, shown[key], stored[key]) if key in shown else value
+            for key, value in given.items()
+        }
+    if isinstance(given, list) and isinstance(shown, list):
+        return [_restored_item(item, shown, stored) for item in given]
+    return given
+
+
+def _restored_item(item: Any, shown: list[Any], stored: list[Any]) -> Any:
+    """An edited target or receiver is known by its address."""
+
+    def address(each: Any) -> Any:
+        return each.get("url") if isinstance(each, Mapping) else each
+
+    alike = [n for n, each in enumerate(shown) if address(each) == address(item)]
+    if not alike:
+        return item
+    position = next((n for n in alike if shown[n] == item), alike[0])
+    if isinstance(item, Mapping) and isinstance(stored[position], str):
+        return {**item, "url": stored[position]}
+    return _restored(item, shown[position], stored[position])
 
 
 def _hidden(value: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
@@ -16,16 +16,18 @@ from zope.interface import implementer
 
 from watcher.discovery.scope import is_download_type
 from watcher.middlewares.context import context_of
+from watcher.middlewares.guard import AddressGuard
 from watcher.middlewares.pace import pace_of
 from watcher.urls import site_of
 
 
 class PoliteHandler(HTTP11DownloadHandler):
-    """Waits for the host's turn, and hangs up on images, video and archives."""
+    """Checks the address, waits for the host's turn, and hangs up on images, video and archives."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._pace = pace_of(crawler.spider)
+        self._guard: AddressGuard = cast(Any, crawler.spider).guard
         if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
             # Scrapy has no setting for the trusted certificates, and loads them for each request.
             policy: Any = _VerifyingPolicy(crawler.settings.get("WATCHER_CA_BUNDLE"))
@@ -34,7 +36,11 @@ class PoliteHandler(HTTP11DownloadHandler):
 
     async def download_request(self, request: Request) -> Response:
         await self._pace.turn(site_of(request.url))
-        return await self._pace.unless_halted(super().download_request(request))
+        return await self._pace.unless_halted(self._guarded(request))
+
+    async def _guarded(self, request: Request) -> Response:
+        await self._guard.check(request)
+        return await super().download_request(request)
 
 
 def _stop_downloads(headers: Headers, request: Request) -> None:

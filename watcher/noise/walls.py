@@ -77,7 +77,7 @@ def wall(
     A wall is short, says what it is, and replaces the page: a notice that joins the page's own
     words is news. `earlier` gives the page as it was last accepted.
     """
-    texts = _short_content(document)
+    texts = None if document.format in (Format.PDF, Format.BINARY) else _short_content(document)
     if texts is None:
         return None
     before = earlier() if earlier else None

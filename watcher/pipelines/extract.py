@@ -1,19 +1,24 @@
 from __future__ import annotations
 
+import asyncio
 import logging
 
+from watcher.content.document import Document
 from watcher.errors import UnreadableError
 from watcher.items import PageItem
 from watcher.pipelines.base import RunPipeline
 from watcher.runs.looks import Look, Outcome
+from watcher.store.captures import Capture
 
 logger = logging.getLogger(__name__)
+
+SLOW_TO_PARSE_BYTES = 1_000_000
 
 
 class ExtractPipeline(RunPipeline):
     """Parses a body into labelled blocks, unless the same bytes have been parsed before."""
 
-    def process_item(self, item: PageItem) -> PageItem:
+    async def process_item(self, item: PageItem) -> PageItem:
         capture = item.look.capture
         if capture is None or item.fetch.for_target:
             return item
@@ -23,7 +28,7 @@ class ExtractPipeline(RunPipeline):
             return item
         self.crawler.stats.inc_value("watcher/parse/done")
         try:
-            item.document = self.reader.parse(capture, item.fresh.body if item.fresh else None)
+            item.document = await self._parse(capture, item.fresh.body if item.fresh else None)
         except UnreadableError as error:
             self._refuse(item, str(error))
         except Exception as error:
@@ -32,6 +37,11 @@ class ExtractPipeline(RunPipeline):
             self.run.blame(error)
             self._refuse(item, f"watcher failed while reading it ({type(error).__name__})")
         return item
+
+    async def _parse(self, capture: Capture, body: bytes | None) -> Document:
+        if body and (len(body) > SLOW_TO_PARSE_BYTES or b"%PDF-" in body[:1024]):
+            return await asyncio.to_thread(self.reader.parse, capture, body)
+        return self.reader.parse(capture, body)
 
     @staticmethod
     def _refuse(item: PageItem, reason: str) -> None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
+from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
-from watcher.config.secrets import Secrets
+from watcher.config.trust import Trust, hosts_in
 from watcher.errors import UsageError
 from watcher.extras import require
 from watcher.noise.rules import Rules
@@ -18,6 +18,7 @@ from watcher.runs.sitemaps import SitemapWalk
 from watcher.runs.state import RunState
 from watcher.runs.targets.checks import TargetChecks
 from watcher.runs.targets.definitions import watched_values
+from watcher.runs.watches import secrets_of
 from watcher.store import addresses, pages, runs
 from watcher.store.database import Store
 from watcher.store.pages import Page, PageMemory, Presence
@@ -28,8 +29,10 @@ def begin(
     store: Store, watch: StoredWatch, settings: Settings, folder: Path, *, reset: bool
 ) -> RunState:
     """Raises UsageError, before the run is recorded, for anything that would make it fail."""
-    secrets = Secrets(settings, os.environ)
+    secrets = secrets_of(watch, settings)
     secrets.check()
+    if watch.trust.environment and settings.proxy and PLACEHOLDER.search(settings.proxy):
+        watch.trust |= Trust(tuple(hosts_in(secrets.proxy() or "")))
     if settings.render == "always":
         require("browser", "The browser that render = always needs")
     _check_ca_bundle(settings.ca_bundle)

@@ -23,6 +23,8 @@ TEMPLATE_MENU = "template-menu"
 ALREADY_TOLD = "already-told"
 BELOW_RATIO = "min_change_ratio"
 
+_NEVER_SMALL = (BlockKind.FIELD, BlockKind.BYTES)
+
 
 @dataclass(eq=False, slots=True)
 class Comparison:
@@ -118,7 +120,7 @@ def hold_small(reader: Reader, comparison: Comparison, min_ratio: float) -> None
     """The reference stays, so that small differences are told once they add up."""
     if not min_ratio or not comparison.edits:
         return
-    if any(edit.new and edit.new.kind is BlockKind.FIELD for edit in comparison.edits):
+    if any(edit.new and edit.new.kind in _NEVER_SMALL for edit in comparison.edits):
         return
     before, after = reader.document(comparison.before), reader.document(comparison.after)
     if change_ratio(comparison.edits, before, after) < min_ratio:

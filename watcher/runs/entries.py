@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import msgspec
 
-from watcher.content.document import BlockKind, Document
+from watcher.content.document import BlockKind
 from watcher.diff.describe import describe, opening
 from watcher.diff.sitewide import SharedEdits
 from watcher.model import Change, ChangeKind
 from watcher.runs.comparisons import Comparison
+from watcher.runs.reader import Reader
 from watcher.store.captures import Capture
 from watcher.store.pages import Page
 
 
-def added(capture: Capture, document: Document, template: set[str], backfill: bool) -> Change:
+def added(reader: Reader, capture: Capture, template: set[str], *, backfill: bool) -> Change:
     """`template` is text that says nothing about this page in particular."""
+    document = reader.document(capture)
     own = [b for b in document.blocks if b.kind is BlockKind.HEADING or b.text not in template]
     return Change(
         kind=ChangeKind.ADDED,
@@ -22,7 +24,8 @@ def added(capture: Capture, document: Document, template: set[str], backfill: bo
         title=document.title or document.h1,
         after_hash=capture.body_hash,
         backfill=backfill,
-        sections=opening(msgspec.structs.replace(document, blocks=own)) or opening(document),
+        sections=opening(msgspec.structs.replace(document, blocks=own), reader.rules)
+        or opening(document, reader.rules),
     )
 
 

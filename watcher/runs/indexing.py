@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from watcher.config.secrets import Secrets, placeholders
+from watcher.config.secrets import placeholders
 from watcher.content.document import BlockKind
 from watcher.content.terms import composed
 from watcher.errors import NotFoundError, UnreadableError
@@ -12,6 +12,7 @@ from watcher.noise.rules import Rules
 from watcher.runs.reader import Reader
 from watcher.runs.targets.definitions import watched_values
 from watcher.runs.targets.reading import ValueReader
+from watcher.runs.watches import secrets_of
 from watcher.store import search_index, search_texts
 from watcher.store.captures import Capture
 from watcher.store.database import Store
@@ -38,7 +39,7 @@ def index_versions(store: Store, watch: StoredWatch, reader: Reader | None = Non
 class _TextReader:
     def __init__(self, watch: StoredWatch, reader: Reader) -> None:
         self._reader = reader
-        self._secrets = Secrets(watch.settings, os.environ)
+        self._secrets = secrets_of(watch)
         self._can_redact = all(map(os.environ.get, placeholders(watch.settings)))
         self._selections = {each.id: each.selection for each in watched_values(watch.settings)}
 

@@ -157,8 +157,8 @@ class SiteJudge:
             self._start_history(page, capture, outline, PageStatus.BASELINE)
             return
         is_news = address.new or address.standing in (Standing.GONE, Standing.DEAD)
-        document = self._reader.document(capture)
-        self._ledger.changes.append(entries.added(capture, document, self._template, not is_news))
+        change = entries.added(self._reader, capture, self._template, backfill=not is_news)
+        self._ledger.changes.append(change)
         self._start_history(page, capture, outline, PageStatus.ADDED)
 
     @cached_property

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import logging
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
+from watcher.config.parse import parse_settings
+from watcher.config.trust import Trust
 from watcher.errors import WatcherError, describe_error
 from watcher.model import StoppedBy, Summary
-from watcher.runs import closing, publishing
+from watcher.runs import aftercare, closing, publishing
 from watcher.runs.beginning import begin
 from watcher.runs.looks import Fetch, Look, Outcome
 from watcher.runs.second_look import pending_pages
@@ -25,10 +28,12 @@ class Run:
     def __init__(self, store: Store, watch_id: str, overrides: Options, *, reset: bool) -> None:
         with ExitStack() as held:
             held.callback(store.close)
-            held.callback(runs.lock(store, watch_id).release)
+            held.enter_context(runs.locked(store, watch_id))
             # Read under the lock, so that it is as the last run left it.
             watch = watches.get(store, watch_id)
             self.settings = checked(overrides, watch.settings)
+            if overrides:
+                watch.trust |= Trust.of_operator(parse_settings(overrides))
             self.folder = feed_folder(store, watch_id, self.settings)
             self.state = begin(store, watch, self.settings, self.folder, reset=reset)
             self._held = held.pop_all()
@@ -106,13 +111,21 @@ class Run:
                 self._log(error)
                 self.fail(error)
                 summary = closing.abandon(self.state)
-            try:
-                publishing.publish(self.state, summary, self.folder)
-            except Exception as error:
-                self._log(error)
-                summary.error = summary.error or describe_error(error)
+            saved = summary.error, len(summary.warnings)
+            self._attempt(partial(publishing.publish, summary=summary, folder=self.folder), summary)
+            if not self.state.cut_short:
+                for step in aftercare.STEPS:
+                    self._attempt(step, summary)
+            if (summary.error, len(summary.warnings)) != saved:
                 closing.save_quietly(self.state, summary)
         return summary
+
+    def _attempt(self, step: aftercare.Step, summary: Summary) -> None:
+        try:
+            summary.warnings += step(self.state) or []
+        except Exception as error:
+            self._log(error)
+            summary.error = summary.error or describe_error(error)
 
     @staticmethod
     def _log(error: Exception) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -11,6 +12,8 @@ from msgspec.structs import replace
 from watcher.config.files import load_config
 from watcher.config.parse import derive_id, parse_settings
 from watcher.config.schema import Settings
+from watcher.config.secrets import Secrets
+from watcher.config.trust import Trust
 from watcher.content.selecting import is_valid_selector
 from watcher.errors import UsageError
 from watcher.noise.rules import Rules
@@ -46,8 +49,12 @@ def _absolute(path: str | None) -> str | None:
     return str(Path(path).expanduser().absolute()) if path else None
 
 
-def create(store: Store, settings: Settings) -> StoredWatch:
-    """Add a watch. With no id of its own, an identical watch that is already there is returned."""
+def create(store: Store, settings: Settings, trust: Trust | None = None) -> StoredWatch:
+    """Add a watch, by default for the operator.
+
+    With no id of its own, an identical watch that is already there is returned.
+    """
+    trust = trust or Trust.of_operator(settings)
     with store.transaction():
         if settings.id is not None:
             if watches.find(store, settings.id):
@@ -59,8 +66,8 @@ def create(store: Store, settings: Settings) -> StoredWatch:
         else:
             watch_id = _free_id(store, settings)
         if not watches.find(store, watch_id):
-            watches.add(store, watch_id, replace(settings, id=watch_id), clock.stamp())
-        return watches.get(store, watch_id)
+            watches.add(store, watch_id, replace(settings, id=watch_id), trust, clock.stamp())
+        return _granted(store, watches.get(store, watch_id), trust)
 
 
 def _free_id(store: Store, settings: Settings) -> str:
@@ -74,14 +81,28 @@ def _free_id(store: Store, settings: Settings) -> str:
 
 
 def edit(store: Store, watch_id: str, options: Options) -> StoredWatch:
+    """For the operator, who vouches for the hosts in the options, and for no others."""
     with store.transaction():
-        settings = checked(options, watches.get(store, watch_id).settings)
-        if settings.id != watch_id:
-            raise UsageError(
-                f"A watch keeps its id for good; leave it as {watch_id!r}, or create another watch."
-            )
-        watches.save_settings(store, watch_id, settings)
+        watch = watches.get(store, watch_id)
+        settings = checked(options, watch.settings)
+        save(store, watch, settings, watch.trust | Trust.of_operator(parse_settings(options)))
         return watches.get(store, watch_id)
+
+
+def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> None:
+    if settings.id != watch.id:
+        raise UsageError(
+            f"A watch keeps its id for good; leave it as {watch.id!r}, or create another watch."
+        )
+    if settings != watch.settings:
+        watches.save_settings(store, watch.id, settings)
+    if trust.within(settings) != watch.trust:
+        watches.save_trust(store, watch.id, trust.within(settings))
+
+
+def _granted(store: Store, watch: StoredWatch, trust: Trust) -> StoredWatch:
+    save(store, watch, watch.settings, watch.trust | trust)
+    return watches.get(store, watch.id)
 
 
 def resolve(
@@ -126,7 +147,7 @@ def _from_config(store: Store, config: str, named: Options) -> StoredWatch:
         existing = _same_watch(store, settings)
         if existing is None:
             return create(store, settings)
-        watches.save_settings(store, existing.id, replace(settings, id=existing.id))
+        save(store, existing, replace(settings, id=existing.id), Trust.of_operator(settings))
         return watches.get(store, existing.id)
 
 
@@ -140,7 +161,7 @@ def _from_url(store: Store, settings: Settings) -> StoredWatch:
             f"The watch {existing.id!r} watches something else; "
             "choose another id, or change it with `watcher edit`."
         )
-    return existing
+    return _granted(store, existing, Trust.of_operator(settings))
 
 
 def _same_watch(store: Store, settings: Settings) -> StoredWatch | None:
@@ -161,3 +182,7 @@ def main_url(settings: Settings) -> str:
 
 def feed_folder(store: Store, watch_id: str, settings: Settings) -> Path:
     return Path(settings.feed_dir) if settings.feed_dir else store.path.parent / "feeds" / watch_id
+
+
+def secrets_of(watch: StoredWatch, settings: Settings | None = None) -> Secrets:
+    return Secrets(settings or watch.settings, os.environ if watch.trust.environment else {})

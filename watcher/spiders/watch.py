@@ -17,6 +17,7 @@ from twisted.python.failure import Failure
 
 from watcher.items import PageItem
 from watcher.middlewares.context import META_KEY, Refused
+from watcher.middlewares.guard import AddressGuard
 from watcher.middlewares.pace import Pace
 from watcher.runs.looks import Fetch
 from watcher.runs.run import Run
@@ -45,6 +46,7 @@ class WatchSpider(Spider):
         super().__init__()
         self.run = run
         self.pace = Pace(run.settings.delay)
+        self.guard = AddressGuard(run.state.watch.trust)
         self.completed = False
         self._worker = ThreadPoolExecutor(1)
         self._timer: asyncio.Future[None] | None = None

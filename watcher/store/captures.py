@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from watcher.errors import NotFoundError
 from watcher.store.codec import compress, decompress, to_json
 from watcher.store.database import Store
@@ -133,3 +135,18 @@ def history(store: Store, watch_id: str) -> Iterator[Capture]:
         [watch_id],
     )
     return map(from_row, rows)
+
+
+def get(store: Store, capture_id: int) -> Capture:
+    row = store.execute(f"SELECT {COLUMNS} FROM captures WHERE id = ?", [capture_id]).fetchone()
+    if row is None:
+        raise NotFoundError(f"The capture {capture_id} is no longer in the store.")
+    return from_row(row)
+
+
+def head(store: Store, capture_id: int) -> tuple[int, list[tuple[str, str]]]:
+    """The status and headers that it came with."""
+    status, headers = store.execute(
+        "SELECT status, headers FROM captures WHERE id = ?", [capture_id]
+    ).fetchone()
+    return status, msgspec.json.decode(headers, type=list[tuple[str, str]])

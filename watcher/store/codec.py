@@ -12,6 +12,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+CorruptError = zstd.ZstdError
+
 _thread = threading.local()
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.model import RunRecord, StoppedBy, Summary
@@ -20,23 +22,25 @@ LOCK_WAIT_SECONDS = 0.2
 _SELECT = "SELECT run, started_at, finished_at, summary FROM runs WHERE watch = ?"
 
 
-def lock(store: Store, watch_id: str, wait: float = LOCK_WAIT_SECONDS) -> BaseFileLock:
-    """Take the watch's lock. The system lets go of it when its holder dies."""
+@contextmanager
+def locked(store: Store, watch_id: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
+    """Hold the watch's lock. The system lets go of it when its holder dies."""
     folder = Path(f"{store.path}-locks")
     try:
         folder.mkdir(exist_ok=True)
         held = FileLock(folder / f"{watch_id}.lock", thread_local=False)
         held.acquire(timeout=wait)
     except Timeout:
-        raise AlreadyRunningError(
-            f"The watch {watch_id!r} is already running; try again when that run has ended."
-        ) from None
+        raise AlreadyRunningError.of(watch_id) from None
     except OSError as error:
         raise UsageError(
             f"The store's folder {folder.parent} cannot be written ({error.strerror}); "
             "name a store that you can write with --db or WATCHER_DB."
         ) from error
-    return held
+    try:
+        yield
+    finally:
+        held.release()
 
 
 def is_running(store: Store, watch_id: str) -> bool:
@@ -44,10 +48,10 @@ def is_running(store: Store, watch_id: str) -> bool:
     if not newest or newest[0].finished_at:
         return False
     try:
-        lock(store, watch_id, wait=0).release()
+        with locked(store, watch_id, wait=0):
+            return False
     except AlreadyRunningError:
         return True
-    return False
 
 
 def begin(store: Store, watch_id: str, started_at: str) -> int:
@@ -90,3 +94,9 @@ def _record(row: Any) -> RunRecord:
     run, started_at, finished_at, summary = row
     decoded = msgspec.json.decode(summary, type=Summary) if summary else None
     return RunRecord(run=run, started_at=started_at, finished_at=finished_at, summary=decoded)
+
+
+def last_finished_by(store: Store, watch_id: str, moment: str) -> int:
+    """The last run that had ended by then; 0 if none had."""
+    sql = "SELECT max(run) FROM runs WHERE watch = ? AND finished_at <= ?"
+    return int(store.value(sql, [watch_id, moment]) or 0)

@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 
 from watcher.config.schema import Settings
+from watcher.config.trust import Trust
 from watcher.errors import NotFoundError
-from watcher.store import captures
+from watcher.store import captures, search_index
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 
@@ -36,19 +37,21 @@ class StoredWatch:
     created_at: str
     published_cursor: int
     memory: WatchMemory
+    trust: Trust
 
 
-_SELECT = "SELECT id, settings, created_at, published_cursor, memory FROM watches"
+_SELECT = "SELECT id, settings, created_at, published_cursor, memory, trust FROM watches"
 
 
 def _watch(row: Any) -> StoredWatch:
-    watch_id, settings, created_at, published_cursor, memory = row
+    watch_id, settings, created_at, published_cursor, memory, trust = row
     return StoredWatch(
         watch_id,
         msgspec.json.decode(settings, type=Settings),
         created_at,
         published_cursor,
         msgspec.json.decode(memory, type=WatchMemory),
+        msgspec.json.decode(trust, type=Trust),
     )
 
 
@@ -71,13 +74,14 @@ def every(store: Store) -> list[StoredWatch]:
     return [_watch(row) for row in store.execute(f"{_SELECT} ORDER BY rowid")]
 
 
-def add(store: Store, watch_id: str, settings: Settings, created_at: str) -> None:
+def add(store: Store, watch_id: str, settings: Settings, trust: Trust, created_at: str) -> None:
     with store.transaction():
         store.db.table("watches").insert(
             {
                 "id": watch_id,
                 "url": settings.url,
                 "settings": to_json(settings),
+                "trust": to_json(trust),
                 "created_at": created_at,
             }
         )
@@ -85,6 +89,10 @@ def add(store: Store, watch_id: str, settings: Settings, created_at: str) -> Non
 
 def save_settings(store: Store, watch_id: str, settings: Settings) -> None:
     _update(store, watch_id, url=settings.url, settings=to_json(settings))
+
+
+def save_trust(store: Store, watch_id: str, trust: Trust) -> None:
+    _update(store, watch_id, trust=to_json(trust))
 
 
 def save_memory(store: Store, watch_id: str, memory: WatchMemory) -> None:
@@ -102,6 +110,7 @@ def _update(store: Store, watch_id: str, **columns: Any) -> None:
 
 def delete(store: Store, watch_id: str) -> None:
     with store.transaction():
+        search_index.forget(store, watch_id)
         hashes = captures.body_hashes(store, watch_id)
         store.execute("DELETE FROM watches WHERE id = ?", [watch_id])
         captures.drop_unused_bodies(store, hashes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from dataclasses import replace
 from typing import Any
 
 from watcher.diff.confidence import confidence
@@ -35,6 +36,8 @@ def target_change(
 ) -> Change:
     """`page` is as it was before the change is accepted."""
     old, new = values
+    if old.text == new.text:
+        old, new = replace(old, text=old.exact), replace(new, text=new.exact)
     event = _event(watched, page, old, new, required)
     return Change(
         kind=ChangeKind.CHANGED,

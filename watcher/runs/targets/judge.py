@@ -55,6 +55,7 @@ class _TargetJudge:
         self._values = values
         self._report = TargetReport(id=watched.id, label=watched.label, url=watched.url)
         self._last: Value | None = None
+        self._is_swallowed = False
         self._held: list[HeldBack] = []
 
     def judge(self, looks: list[Look]) -> TargetReport:
@@ -78,9 +79,10 @@ class _TargetJudge:
             return look.reason
         try:
             new, old = self._values.value(look.capture), self._reference_value(look.capture)
-            is_news = old is None or old.key != new.key
+            is_news = old is None or not old.matches(new)
             if is_news and (reason := self._wall(look.capture, new)):
                 return reason
+            self._is_swallowed = new.swallowed
         except UnreadableError as error:
             return str(error)
         self._last = new
@@ -128,7 +130,7 @@ class _TargetJudge:
 
     def _compare(self, capture: Capture, old: Value, new: Value) -> None:
         page = self._page
-        if old.key == new.key:
+        if old.matches(new):
             if old.text != new.text:
                 self._hold(next(iter(new.rules + old.rules), "unicode-variant"), old, new)
             self._ledger.accept(page, capture)
@@ -150,7 +152,7 @@ class _TargetJudge:
     def _count(self, capture: Capture, new: Value) -> None:
         page = self._page
         try:
-            is_same = page.candidate and self._values.value(page.candidate).key == new.key
+            is_same = page.candidate and self._values.value(page.candidate).matches(new)
         except UnreadableError:
             is_same = False
         if not (is_same and page.memory.checks):
@@ -203,7 +205,7 @@ class _TargetJudge:
                 f"{name} matches nothing on {self._watched.url}; "
                 f"check its selector {self._watched.selection.selector!r}."
             )
-        elif self._last and self._last.swallowed:
+        elif self._last and self._is_swallowed:
             self._ledger.warnings.append(
                 f"{name} is masked whole by {', '.join(self._last.rules)}, so it can never change; "
                 "name the rule in disabled_rules to watch it."

@@ -2,24 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 from watcher.config.secrets import Secrets
 from watcher.content.document import Source
 from watcher.content.values import Selection, select
-from watcher.noise.values import mask_value
+from watcher.noise.values import MaskedValue, mask_value
 from watcher.runs.reader import Reader
 from watcher.store.captures import Capture
+
+_LONGEST_SWALLOWED = 1000
 
 
 @dataclass(frozen=True)
 class Value:
     text: str | None
     """None when the selector matches nothing."""
-    key: str | None
-    """What is compared."""
-    rules: tuple[str, ...] = ()
-    swallowed: bool = False
+    exact: str | None
+    """The same, but a JSON string such as "40" keeps its quotes."""
+    _mask: Callable[[str], MaskedValue]
+
+    @cached_property
+    def _masked(self) -> MaskedValue | None:
+        # Masking a large value is slow, and is needed only when it differs.
+        return None if self.exact is None else self._mask(self.exact)
+
+    @property
+    def key(self) -> str | None:
+        return self._masked.key if self._masked else None
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        return self._masked.rules if self._masked else ()
+
+    @property
+    def swallowed(self) -> bool:
+        is_short = len(self.exact or "") <= _LONGEST_SWALLOWED
+        return is_short and self._masked is not None and self._masked.swallowed
+
+    def matches(self, other: Value) -> bool:
+        """Whether they differ in noise at most. Raises UnreadableError."""
+        return self.exact == other.exact or self.key == other.key
 
 
 class ValueReader:
@@ -34,13 +59,13 @@ class ValueReader:
         body = capture.body_hash, capture.content_type
         if body not in self._by_body:
             source = Source(self._reader.body(capture), capture.url, capture.content_type)
-            self._by_body[body] = self._masked(select(source, self._selection))
+            text = exact = self._redacted(select(source, self._selection))
+            if text is not None and self._selection.selector_type == "jsonpath":
+                exact = self._redacted(select(source, self._selection, quoted=True))
+            mask = partial(mask_value, selection=self._selection, rules=self._reader.rules)
+            self._by_body[body] = Value(text, exact, mask)
         return self._by_body[body]
 
-    def _masked(self, text: str | None) -> Value:
-        if text is None:
-            return Value(None, None)
-        # A server may echo the token that it was sent.
-        text = self._secrets.redact(text)
-        masked = mask_value(text, self._selection, self._reader.rules)
-        return Value(text, masked.key, masked.rules, masked.swallowed)
+    def _redacted(self, text: str | None) -> str | None:
+        """A server may echo the token that it was sent."""
+        return text and self._secrets.redact(text)

@@ -3,6 +3,7 @@ CREATE TABLE watches (
     url TEXT,
     settings TEXT NOT NULL,
     created_at TEXT NOT NULL,
+    trust TEXT NOT NULL,
     published_cursor INTEGER NOT NULL DEFAULT 0,
     memory TEXT NOT NULL DEFAULT '{}'
 );
@@ -107,7 +108,7 @@ CREATE INDEX versions_by_page ON versions (page, id);
 CREATE INDEX versions_by_watch ON versions (watch, id);
 CREATE TABLE changes (
     cursor INTEGER PRIMARY KEY AUTOINCREMENT,
-    id TEXT NOT NULL UNIQUE,
+    id TEXT NOT NULL,
     watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
     run INTEGER NOT NULL,
     detected_at TEXT NOT NULL,

@@ -1,0 +1,142 @@
+"""Backing up, restoring and pruning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from watcher.api.changes import moment
+from watcher.config.parse import parse_settings
+from watcher.errors import UsageError
+from watcher.model import Record
+from watcher.provenance.sealing import seal
+from watcher.runs import clock
+from watcher.runs.indexing import index_versions
+from watcher.store import copying, pruning, runs, watches
+from watcher.store.database import Store, StorePath
+from watcher.store.watches import StoredWatch
+
+
+@contextmanager
+def new_file(path: Path, store: Store) -> Iterator[Path]:
+    """A place to write, which takes the place of `path` only once it is whole."""
+    if path.resolve() == store.path or path.is_dir():
+        raise UsageError(f"{path} is the store itself or a folder; name another file.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent, prefix=".watcher-") as folder:
+            yield Path(folder) / path.name
+            (Path(folder) / path.name).replace(path)
+    except OSError as error:
+        raise UsageError(
+            f"{path} cannot be written ({error.strerror}); name another file."
+        ) from error
+
+
+def backup(output: Path, watch_id: str | None = None, *, db: StorePath = None) -> None:
+    """Copy the store, or one watch with its history, while runs go on. The copy is a store."""
+    if Path(f"{output}-wal").exists():
+        raise UsageError(f"{output} is a store that is in use; name another file.")
+    with Store(db) as store, new_file(output, store) as draft:
+        if watch_id is None:
+            copying.snapshot(store.path, draft)
+            return
+        settings = watches.get(store, watch_id).settings
+        with Store(draft) as copy:
+            copying.copy_watch(store.path, copy, watch_id, settings)
+
+
+class Imported(StrEnum):
+    ADDED = "added"
+    PRESENT = "already there"
+    SKIPPED = "skipped"
+
+
+@dataclass
+class ImportedWatch(Record):
+    """What became of one watch or job in an imported file."""
+
+    id: str | None
+    url: str | None
+    outcome: Imported
+    not_carried: list[str] = field(default_factory=list)
+    """Each thing that was left behind, and why."""
+
+
+def import_backup(
+    path: Path, *, new_id: str | None = None, dry_run: bool = False, db: StorePath = None
+) -> list[ImportedWatch]:
+    """Add the watches of another store to this one. The file is only read."""
+    with Store(db) as store, TemporaryDirectory() as folder:
+        # Opening a store may upgrade it, so a copy is opened.
+        copy = Path(folder) / path.name
+        copying.snapshot(path, copy)
+        with Store(copy) as source:
+            found = watches.every(source)
+        if new_id and len(found) != 1:
+            raise UsageError(f"--id names one watch, but {path} holds {len(found)}; leave it out.")
+        renamed = parse_settings({"id": new_id}).id
+        plans = [_plan(store, watch, renamed or watch.id) for watch in found]
+        for watch, plan in zip(found, plans, strict=True):
+            if plan.id and plan.outcome is Imported.ADDED and not dry_run:
+                settings = parse_settings(
+                    {"id": plan.id, "archivebox_command": None}, watch.settings
+                )
+                copying.copy_watch(copy, store, watch.id, settings)
+                index_versions(store, watches.get(store, plan.id))
+    return plans
+
+
+def _plan(store: Store, watch: StoredWatch, new_id: str) -> ImportedWatch:
+    plan = ImportedWatch(new_id, watch.settings.url, Imported.ADDED)
+    if existing := watches.find(store, new_id):
+        if (existing.created_at, existing.settings.url) != (watch.created_at, watch.settings.url):
+            raise UsageError(
+                f"There is already another watch {new_id!r}; import this one under a new --id."
+            )
+        plan.outcome = Imported.PRESENT
+    elif watch.settings.archivebox_command != parse_settings({}).archivebox_command:
+        plan.not_carried.append(
+            "archivebox_command: a command in a file is never run; set it again."
+        )
+    return plan
+
+
+@dataclass(frozen=True)
+class Pruned(Record):
+    watch: str
+    versions: int
+
+
+def prune(
+    watch_id: str | None,
+    *,
+    older_than: str | None,
+    keep: int | None,
+    dry_run: bool = False,
+    db: StorePath = None,
+) -> list[Pruned]:
+    """Drop the bodies of old versions. Given both limits, a version must be past both."""
+    if older_than is None and keep is None:
+        raise UsageError("Say what to prune, with --older-than 90d or --keep 10.")
+    limits = keep or 1, moment(older_than) if older_than else "9999"
+    done = []
+    with Store(db) as store:
+        for watch in [watches.get(store, watch_id)] if watch_id else watches.every(store):
+            if dry_run:
+                done.append(Pruned(watch.id, len(pruning.prunable(store, watch.id, *limits))))
+                continue
+            with runs.locked(store, watch.id):
+                # Both need the bodies that are about to go.
+                seal(store, watch.id, clock.stamp())
+                index_versions(store, watch)
+                done.append(
+                    Pruned(watch.id, pruning.prune(store, watch.id, *limits, clock.stamp()))
+                )
+        if not dry_run and any(each.versions for each in done):
+            pruning.give_back_space(store)
+    return done

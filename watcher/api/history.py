@@ -1,0 +1,140 @@
+"""A page's versions, and the difference between two moments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from watcher.api.auditing import page_address
+from watcher.api.changes import moment
+from watcher.api.proofs import proof_of
+from watcher.errors import NotFoundError, UsageError
+from watcher.model import Change, Record
+from watcher.provenance.services import copies_of
+from watcher.runs.history import History
+from watcher.store import pages, runs, versions, watches
+from watcher.store.database import Store, StorePath
+from watcher.store.versions import Version
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageVersion(Record):
+    number: int
+    """Its place among the page's versions, from 1."""
+    id: int
+    run: int
+    url: str
+    title: str
+    captured_at: str
+    last_seen: str
+    sha256: str
+    pruned: bool
+    proof: str
+    ipfs_cid: str | None
+    archivebox: str | None
+
+
+@dataclass(frozen=True)
+class PageName:
+    watch_id: str
+    url: str
+    target: str | None = None
+
+
+def page_id(store: Store, name: PageName) -> int:
+    """The page at the address, else the first target on it; or the target that is named."""
+    ids = pages.ids_at(store, name.watch_id, page_address(store, name.watch_id, name.url))
+    for each in ids:
+        own = versions.of_page(store, each)
+        if own and name.target in (None, own[-1].target, own[-1].title):
+            return each
+    raise NotFoundError(
+        f"There is no version of {name.target or name.url}; "
+        f"`watcher pages {name.watch_id}` shows what has been read."
+    )
+
+
+def list_versions(name: PageName, *, db: StorePath = None) -> list[PageVersion]:
+    with Store(db) as store:
+        own = versions.of_page(store, page_id(store, name))
+        return [describe_version(store, each, number) for number, each in enumerate(own, 1)]
+
+
+def describe_version(store: Store, version: Version, number: int) -> PageVersion:
+    copies = copies_of(store, version.id, watches.get(store, version.watch).settings)
+    return PageVersion(
+        number=number,
+        id=version.id,
+        run=version.run,
+        url=version.url,
+        title=version.title,
+        captured_at=version.captured_at,
+        last_seen=version.last_seen,
+        sha256=version.body_hash,
+        pruned=version.pruned_at is not None,
+        proof=proof_of(store, version).state,
+        ipfs_cid=copies.ipfs_cid,
+        archivebox=copies.archivebox,
+    )
+
+
+def read_version(name: PageName, which: str | None, *, raw: bool, db: StorePath = None) -> bytes:
+    """One version, by default the newest, as it was served or as Markdown."""
+    with Store(db) as store:
+        own = versions.of_page(store, page_id(store, name))
+        history = History(store, watches.get(store, name.watch_id))
+        version = _pick(own, which, is_end=True) if which else own[-1]
+        if raw:
+            return history.raw(version)
+        return f"{history.markdown(version)}\n".encode(errors="replace")
+
+
+def diff_page(
+    name: PageName, start: str | None, end: str | None, *, db: StorePath = None
+) -> list[Change]:
+    """Between two versions, each given by its number or by a time; by default the last two."""
+    with Store(db) as store:
+        own = versions.of_page(store, page_id(store, name))
+        after = _pick(own, end, is_end=True) if end else own[-1]
+        before = _pick(own, start, is_end=False) if start else own[max(own.index(after) - 1, 0)]
+        return History(store, watches.get(store, name.watch_id)).between_versions(before, after)
+
+
+def _pick(own: list[Version], which: str, *, is_end: bool) -> Version:
+    if _is_number(which):
+        if not 0 < int(which) <= len(own):
+            raise NotFoundError(f"There is no version {which}; the page has {len(own)}.")
+        return own[int(which) - 1]
+    when = moment(which, end_of_day=is_end)
+    earlier = [version for version in own if version.captured_at <= when]
+    if not earlier and is_end:
+        raise NotFoundError(f"The page was first read at {own[0].captured_at}; give a later time.")
+    return earlier[-1] if earlier else own[0]
+
+
+def diff_site(
+    watch_id: str, start: str | None, end: str | None, *, db: StorePath = None
+) -> list[Change]:
+    """Between two runs, each given by its number or by a time; by default first and last."""
+    with Store(db) as store:
+        watch = watches.get(store, watch_id)
+        oldest = next(versions.of_watch(store, watch_id), None)
+        if oldest is None:
+            return []
+        newest = runs.recent(store, watch_id, 1)[0].run
+        first = _run(store, watch_id, start, newest, is_end=False) if start else 0
+        last = _run(store, watch_id, end, newest, is_end=True) if end else newest
+        if first > last:
+            raise UsageError("--from is later than --to; swap them.")
+        return History(store, watch).between_runs(max(first, oldest.run), max(last, oldest.run))
+
+
+def _run(store: Store, watch_id: str, which: str, newest: int, *, is_end: bool) -> int:
+    if not _is_number(which):
+        return runs.last_finished_by(store, watch_id, moment(which, end_of_day=is_end))
+    if not 0 < int(which) <= newest:
+        raise NotFoundError(f"There is no run {which}; the watch has had {newest}.")
+    return int(which)
+
+
+def _is_number(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 19

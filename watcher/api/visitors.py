@@ -1,0 +1,103 @@
+"""Creating and editing watches for a web request, which has none of the operator's rights."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from watcher.api.watches import describe
+from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.config.schema import Settings, receivers
+from watcher.config.secrets import placeholder_uses, request_secrets, restore_secrets
+from watcher.config.trust import Trust, hosts_in, is_plainly_private, named_hosts
+from watcher.errors import UsageError
+from watcher.model import Watch
+from watcher.runs import watches as making
+from watcher.store import watches
+from watcher.store.database import Store, StorePath
+
+# Paths on the server, and services beside it.
+OPERATORS_SETTINGS = (
+    *("feed_dir", "ca_bundle", "timestamp_calendars", "bitcoin_api", "ipfs_api"),
+    *("archivebox_dir", "archivebox_command", "archivebox_url"),
+)
+
+
+def create_for_visitor(
+    given: Mapping[str, Any], *, allow_private: bool, db: StorePath = None
+) -> Watch:
+    settings, trust = vetted(given, Settings(), Trust(), allow_private=allow_private)
+    with Store(db) as store:
+        return describe(store, making.create(store, settings, trust))
+
+
+def edit_for_visitor(
+    watch_id: str, given: Mapping[str, Any], *, allow_private: bool, db: StorePath = None
+) -> Watch:
+    """A secret that comes back as it was shown, hidden, keeps its stored value."""
+    with Store(db) as store:
+        with store.transaction():
+            watch = watches.get(store, watch_id)
+            settings, trust = vetted(
+                given, watch.settings, watch.trust, allow_private=allow_private
+            )
+            making.save(store, watch, settings, trust)
+        return describe(store, watches.get(store, watch_id))
+
+
+def vetted(
+    given: Mapping[str, Any], old: Settings, trust: Trust, *, allow_private: bool
+) -> tuple[Settings, Trust]:
+    """`given` laid over `old`, and what the result is trusted with. Raises UsageError."""
+    new = parse_settings(restore_secrets(given, old), old)
+    for name in OPERATORS_SETTINGS:
+        if getattr(new, name) != getattr(old, name):
+            raise UsageError(f"{name} cannot be set through the web; use `watcher edit` for it.")
+    if not placeholder_uses(new) <= placeholder_uses(old):
+        raise UsageError(
+            "${NAME} cannot be used through the web; give the value, or use `watcher edit`."
+        )
+    fresh = _addresses(new) - _addresses(old)
+    _keep_secrets_home(old, new, is_repointed=not _requests(new) <= _requests(old))
+    hosts = {host for address in fresh for host in hosts_in(address[0])}
+    if allow_private:
+        trust |= Trust(named_hosts(new))
+    else:
+        _refuse_private(hosts)
+        kept = tuple(h for h in trust.private_hosts if not any(map(Trust((h,)).allows, hosts)))
+        trust = replace(trust, private_hosts=kept)
+    return making.checked(settings_to_dict(new)), trust.within(new)
+
+
+def _requests(settings: Settings) -> set[tuple[str, ...]]:
+    """Wherever the watch's headers and bodies may go, and whatever lets others see them there."""
+    requests = {
+        (t.url, t.method, t.body or "", *sorted(map(str, t.headers.items())))
+        for t in settings.targets
+    }
+    requests |= {(url,) for url in (settings.url, settings.proxy) if url}
+    requests |= {(f"//{host.rpartition('//')[2]}",) for host in settings.allowed_hosts}
+    return requests if settings.verify_tls else requests | {("", "unverified")}
+
+
+def _addresses(settings: Settings) -> set[tuple[str, ...]]:
+    return _requests(settings) | {(receiver.url,) for receiver in receivers(settings)}
+
+
+def _keep_secrets_home(old: Settings, new: Settings, *, is_repointed: bool) -> None:
+    if is_repointed and not set(request_secrets(old)).isdisjoint(request_secrets(new)):
+        raise UsageError(
+            "This watch holds secrets, so it cannot be pointed at another address through the web; "
+            "take them out first, or use `watcher edit`."
+        )
+
+
+def _refuse_private(hosts: set[str]) -> None:
+    for host in sorted(hosts):
+        if is_plainly_private(host):
+            raise UsageError(
+                f"{host} is a private address; to watch such hosts through the web, "
+                "start `watcher web` with --allow-private."
+            )

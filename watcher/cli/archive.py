@@ -1,0 +1,87 @@
+"""The commands that move history in and out of a store."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from watcher.api import archive, exporting
+from watcher.api.archive import Imported, ImportedWatch
+from watcher.cli import options
+from watcher.report.records import json_array
+from watcher.report.safety import one_line
+from watcher.report.wording import count
+
+_PATH = click.Path(path_type=Path)
+output_option = click.option("--output", "-o", type=_PATH, required=True, help="Where to write.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
+
+
+@click.command("export")
+@click.argument("watch_id", metavar="[ID]", required=False)
+@output_option
+@click.option(
+    "--format",
+    "fmt",
+    type=click.Choice(("warc", "markdown"), case_sensitive=False),
+    help="Default: warc for a name with .warc in it, else markdown.",
+)
+def export_command(watch_id: str | None, output: Path, fmt: str | None) -> None:
+    """Write every version as a WARC file or as a folder of Markdown."""
+    is_warc = fmt == "warc" if fmt else ".warc" in output.suffixes
+    export = exporting.export_warc if is_warc else exporting.export_markdown
+    written = export(watch_id, output, db=options.db())
+    click.echo(f"Wrote {count(written, 'version')} to {output}.", err=True)
+
+
+@click.command("backup")
+@click.argument("watch_id", metavar="[ID]", required=False)
+@output_option
+def backup_command(watch_id: str | None, output: Path) -> None:
+    """Copy the store, or one watch with its history, even while runs go on."""
+    archive.backup(output, watch_id, db=options.db())
+    click.echo(f"Wrote {output}.", err=True)
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--id", "new_id", help="Another id for the one watch of a backup.")
+@dry_run_option
+@options.json_option
+def import_command(file: Path, new_id: str | None, dry_run: bool, as_json: bool) -> None:
+    """Add the watches of a backup."""
+    found = archive.import_backup(file, new_id=new_id, dry_run=dry_run, db=options.db())
+    if as_json:
+        options.emit("".join(json_array(found)))
+    else:
+        options.emit("".join(_import_text(each, dry_run) for each in found))
+
+
+def _import_text(watch: ImportedWatch, dry_run: bool) -> str:
+    outcome = "would be added" if dry_run and watch.outcome is Imported.ADDED else watch.outcome
+    lines = [f"{outcome}: {one_line(' '.join(filter(None, (watch.id, watch.url))))}"]
+    lines += [f"  not carried over: {one_line(reason)}" for reason in watch.not_carried]
+    return "".join(f"{line}\n" for line in lines)
+
+
+@click.command("prune")
+@click.argument("watch_id", metavar="[ID]", required=False)
+@click.option("--older-than", metavar="WHEN", help="Versions last seen before then.")
+@click.option("--keep", type=click.IntRange(1, 10**9), metavar="N", help="Keep the N newest.")
+@dry_run_option
+@options.json_option
+def prune_command(
+    watch_id: str | None, older_than: str | None, keep: int | None, dry_run: bool, as_json: bool
+) -> None:
+    """Drop the bodies of old versions. References, hashes and proofs stay."""
+    done = archive.prune(
+        watch_id, older_than=older_than, keep=keep, dry_run=dry_run, db=options.db()
+    )
+    if as_json:
+        options.emit("".join(json_array(done)))
+        return
+    for each in done:
+        click.echo(
+            f"{each.watch}: {'would prune' if dry_run else 'pruned'} {count(each.versions, 'version')}"
+        )

@@ -1,0 +1,103 @@
+"""`watcher web`."""
+
+from __future__ import annotations
+
+import logging
+import os
+import socket
+from contextlib import ExitStack
+from ipaddress import ip_address
+
+import click
+
+from watcher.api.watches import open_store_at
+from watcher.cli import options
+from watcher.errors import UsageError
+from watcher.extras import require
+
+# Each browser that follows a run holds a thread.
+THREADS = 32
+# The app has a lower limit of its own, which it refuses in JSON.
+MAX_BUFFERED_BYTES = 20_000_000
+
+
+@click.command("web")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True)
+@click.option(
+    "--allow-host",
+    "allowed_hosts",
+    multiple=True,
+    envvar="WATCHER_HOSTS",
+    metavar="NAME",
+    help="A name by which the server is reached, as behind a proxy.",
+)
+@click.option("--allow-private", is_flag=True, help="Let watches made here reach private hosts.")
+@click.option("--no-scheduler", is_flag=True, help="Do not run the watches that are due.")
+@click.option(
+    "--max-runs", type=click.IntRange(1, 64), default=4, show_default=True, help="Runs at once."
+)
+def web_command(
+    host: str,
+    port: int,
+    allowed_hosts: tuple[str, ...],
+    allow_private: bool,
+    no_scheduler: bool,
+    max_runs: int,
+) -> None:
+    """Serve the web app and its API, and run the watches that are due."""
+    token = os.environ.get("WATCHER_TOKEN", "").strip() or None
+    if token is None and not _is_loopback(host):
+        raise UsageError(
+            f"Anyone who can reach {host} could use this server; set WATCHER_TOKEN to a long "
+            "secret, or leave out --host."
+        )
+    require("web", "The web app")
+    from waitress.server import create_server
+
+    from watcher.web.app import create_app
+    from watcher.web.context import Server
+    from watcher.web.runner import Runner
+    from watcher.web.scheduler import start_scheduler
+
+    logging.basicConfig(level=logging.INFO if options.is_verbose() else logging.WARNING)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    db = open_store_at(options.db())
+    runner = Runner(db, max_runs)
+    app = create_app(
+        Server(db, runner, host, allowed_hosts, token, allow_private, not no_scheduler)
+    )
+    with ExitStack() as running:
+        listener = running.enter_context(_listen(host, port))
+        server = create_server(
+            app,
+            sockets=[listener],
+            threads=THREADS,
+            max_request_body_size=MAX_BUFFERED_BYTES,
+            clear_untrusted_proxy_headers=False,
+            ident="watcher",
+        )
+        running.callback(runner.stop)
+        if not no_scheduler:
+            running.callback(start_scheduler(runner, db).shutdown)
+        shown = f"[{host}]" if ":" in host else host
+        click.echo(f"watcher is at http://{shown}:{listener.getsockname()[1]}/watch", err=True)
+        server.run()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (")[0]
+        raise UsageError(
+            f"Cannot listen on {host}:{port} ({reason}); choose another --host or --port."
+        ) from error

@@ -1,0 +1,50 @@
+"""Cron lines, with their time zone."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+from watcher.errors import UsageError
+
+_LINE = re.compile(
+    r"(?:(?:CRON_)?TZ=(?P<before>\S+) )?(?P<fields>[\d*][\d*,/-]* [\d*][\d*,/-]*(?: \S+){3})"
+    r"(?: (?:(?:CRON_)?TZ=)?(?P<after>\S+))?",
+    re.I,
+)
+_HOW = "give five fields and, if you like, a zone, as in '30 2 * * * Europe/Berlin'"
+
+
+def is_cron(schedule: str) -> bool:
+    return "*" in schedule or _LINE.fullmatch(" ".join(schedule.split())) is not None
+
+
+def next_cron(schedule: str, after: datetime) -> datetime:
+    """As Debian's cron has it: a time that the clocks skip or repeat comes once that day."""
+    from cronsim import CronSim, CronSimError
+
+    line = _LINE.fullmatch(" ".join(schedule.split()))
+    if line is None:
+        raise UsageError(f"{schedule!r} is not a cron line; {_HOW}.")
+    try:
+        times = CronSim(line["fields"], after.astimezone(_zone(line["before"] or line["after"])))
+        # In a repeated hour, a time that looks later may have passed already.
+        return next(time for time in (each.astimezone(UTC) for each in times) if time > after)
+    except (CronSimError, StopIteration, ValueError) as error:
+        reason = str(error).lower() or "that day never comes"
+        raise UsageError(f"{schedule!r} is not a cron line ({reason}); {_HOW}.") from None
+
+
+def _zone(name: str | None) -> tzinfo:
+    if name is None:
+        from tzlocal import get_localzone
+
+        return get_localzone()
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        for known in available_timezones():
+            if known.lower() == name.lower():
+                return ZoneInfo(known)
+    raise UsageError(f"{name!r} is not a time zone; give one like Europe/Berlin or UTC.")

@@ -1,0 +1,1 @@
+"""The web app: a thin shell over the same API as the command line."""

@@ -1,0 +1,16 @@
+"""Puts the app together."""
+
+from __future__ import annotations
+
+from flask import Flask
+
+from watcher.web import errors, pages, rest, security
+from watcher.web.context import EXTENSION, Server
+
+
+def create_app(server: Server) -> Flask:
+    app = Flask("watcher.web")
+    app.extensions[EXTENSION] = server
+    for part in (security, errors, rest, pages):
+        part.install(app)
+    return app
