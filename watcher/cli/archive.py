@@ -81,7 +81,6 @@ def prune_command(
     if as_json:
         options.emit("".join(json_array(done)))
         return
+    verb = "would prune" if dry_run else "pruned"
     for each in done:
-        click.echo(
-            f"{each.watch}: {'would prune' if dry_run else 'pruned'} {count(each.versions, 'version')}"
-        )
+        click.echo(f"{each.watch}: {verb} {count(each.versions, 'version')}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from watcher.model import ChangeKind
 
@@ -85,6 +86,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     schedule: str | None = None
     paused: bool = False
     notify: tuple[str | Receiver, ...] = ()
+    match: tuple[str, ...] = ()
     only_changes: bool = False
     feed_dir: str | None = None
     topic_prefix: str = "change"
@@ -99,4 +101,6 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
 
 def receivers(settings: Settings) -> list[Receiver]:
-    return [Receiver(url=each) if isinstance(each, str) else each for each in settings.notify]
+    """Each as a table. One with no `match` of its own has the watch's."""
+    tables = [Receiver(url=each) if isinstance(each, str) else each for each in settings.notify]
+    return [replace(each, match=each.match or settings.match) for each in tables]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from hashlib import sha256
 from itertools import zip_longest
@@ -13,13 +12,9 @@ from watcher.provenance.merkle import Frontier
 from watcher.provenance.timestamps.checking import check_ots
 from watcher.provenance.verdict import BrokenProofError, Verdict, name_of
 from watcher.store import captures, seals, services
+from watcher.store.codec import CorruptError
 from watcher.store.database import Store
 from watcher.store.seals import Entry, Leaf
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 
 def verify(store: Store, watch_ids: Sequence[str]) -> Verdict:
@@ -42,7 +37,7 @@ def stored_body(store: Store, facts: chain.Facts) -> bytes | None:
         body = captures.body(store, facts.body_hash)
     except NotFoundError:
         return None
-    except (TypeError, zstd.ZstdError):
+    except (TypeError, CorruptError):
         body = None
     if body is None or sha256(body).hexdigest() != facts.body_hash:
         raise BrokenProofError(f"The body of {name_of(facts)} was altered.")
