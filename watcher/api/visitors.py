@@ -25,12 +25,20 @@ OPERATORS_SETTINGS = (
 )
 
 
+class IdTakenError(UsageError):
+    """There is already a watch with that id."""
+
+
 def create_for_visitor(
     given: Mapping[str, Any], *, allow_private: bool, db: StorePath = None
 ) -> Watch:
     settings, trust = vetted(given, Settings(), Trust(), allow_private=allow_private)
     with Store(db) as store:
-        return describe(store, making.create(store, settings, trust))
+        with store.transaction():
+            if settings.id and watches.find(store, settings.id):
+                raise IdTakenError(f"There is already a watch {settings.id!r}; choose another id.")
+            watch = making.create(store, settings, trust)
+        return describe(store, watch)
 
 
 def edit_for_visitor(

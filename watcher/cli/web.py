@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import logging
 import os
+import signal
 import socket
-from contextlib import ExitStack
-from ipaddress import ip_address
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 
 import click
 
 from watcher.api.watches import open_store_at
 from watcher.cli import options
+from watcher.config.trust import is_loopback
 from watcher.errors import UsageError
 from watcher.extras import require
 
@@ -47,7 +49,7 @@ def web_command(
 ) -> None:
     """Serve the web app and its API, and run the watches that are due."""
     token = os.environ.get("WATCHER_TOKEN", "").strip() or None
-    if token is None and not _is_loopback(host):
+    if token is None and not is_loopback(host):
         raise UsageError(
             f"Anyone who can reach {host} could use this server; set WATCHER_TOKEN to a long "
             "secret, or leave out --host."
@@ -64,10 +66,9 @@ def web_command(
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     db = open_store_at(options.db())
     runner = Runner(db, max_runs)
-    app = create_app(
-        Server(db, runner, host, allowed_hosts, token, allow_private, not no_scheduler)
-    )
-    with ExitStack() as running:
+    names = tuple(name.strip() for each in allowed_hosts for name in each.split(","))
+    app = create_app(Server(db, runner, host, names, token, allow_private, not no_scheduler))
+    with suppress(KeyboardInterrupt), ExitStack() as running:
         listener = running.enter_context(_listen(host, port))
         server = create_server(
             app,
@@ -80,16 +81,20 @@ def web_command(
         running.callback(runner.stop)
         if not no_scheduler:
             running.callback(start_scheduler(runner, db).shutdown)
+        _stop_on_signals(runner.close)
         shown = f"[{host}]" if ":" in host else host
         click.echo(f"watcher is at http://{shown}:{listener.getsockname()[1]}/watch", err=True)
         server.run()
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
+def _stop_on_signals(cancel_runs: Callable[[], None]) -> None:
+    def stop(*_: object) -> None:
+        # First, since waitress waits for the requests that follow those runs.
+        cancel_runs()
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -76,6 +76,13 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
 def is_plainly_private(host: str) -> bool:
     """What can be told of a host without looking it up."""
     name = plain_host(host)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from flask import current_app
+from flask import current_app, request
 
 from watcher.web.runner import Runner
 
@@ -28,3 +28,8 @@ class Server:
 def server() -> Server:
     found: Server = current_app.extensions[EXTENSION]
     return found
+
+
+def is_for_programs() -> bool:
+    """Whether the request is for the API, and not for a page."""
+    return f"{request.path}/".startswith(("/api/", "/health/", "/metrics/"))

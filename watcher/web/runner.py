@@ -4,31 +4,39 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from watcher.api.running import RunProcess, record_refusal
 from watcher.api.watches import get_watch
-from watcher.errors import AlreadyRunningError, NotFoundError, WatcherError, describe_error
+from watcher.errors import AlreadyRunningError, NotFoundError, WatcherError
 from watcher.model import Event, Summary
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5
+REST_SECONDS = 60
+
+
+class CancelledError(WatcherError):
+    """The run was cancelled while it waited for its turn."""
 
 
 class LiveRun:
     """A run that any number of requests may follow."""
 
-    def __init__(self, watch_id: str) -> None:
+    def __init__(self, watch_id: str, on_cancel: Callable[[], None]) -> None:
         self.watch_id = watch_id
+        self._on_cancel = on_cancel
         self.error: WatcherError | None = None
         """Why it ended without a `done` event."""
         self._events: list[Event] = []
         self._ended = False
-        self._cancelled = False
+        self.is_cancelled = False
         self._process: RunProcess | None = None
         self._news = threading.Condition()
 
@@ -57,16 +65,16 @@ class LiveRun:
 
     def cancel(self) -> None:
         with self._news:
-            self._cancelled = True
+            self.is_cancelled = True
             if self._process:
                 self._process.cancel()
+        self._on_cancel()
 
     def carry_out(self, db: Path) -> Event | None:
         """Returns the `done` event, to be told once the watch is free again."""
         with self._news:
-            if self._cancelled:
-                self.error = WatcherError("The run was cancelled before it began.")
-                return None
+            if self.is_cancelled:
+                raise CancelledError("The run was cancelled before it began.")
             self._process = RunProcess.of(self.watch_id, {}, db)
         events = self._process.events()
         for event in events:
@@ -88,18 +96,21 @@ class LiveRun:
 class Runner:
     def __init__(self, db: Path, at_once: int) -> None:
         self._db = db
-        self._places = threading.Semaphore(at_once)
         self._at_once = at_once
         self._live: dict[str, LiveRun] = {}
-        self._lock = threading.Lock()
+        """In order of arrival. The first `at_once` are running, and the rest wait."""
+        self._resting_until: dict[str, float] = {}
+        self._is_closed = False
+        self._turns = threading.Condition()
 
     def start(self, watch_id: str) -> LiveRun:
-        """The run waits for a free place. Raises NotFoundError or AlreadyRunningError."""
+        """The run waits for its turn. Raises NotFoundError or AlreadyRunningError."""
         is_running = get_watch(watch_id, db=self._db).running
-        with self._lock:
+        with self._turns:
             if is_running or watch_id in self._live:
                 raise AlreadyRunningError.of(watch_id)
-            live = self._live[watch_id] = LiveRun(watch_id)
+            live = self._live[watch_id] = LiveRun(watch_id, self._wake)
+            live.is_cancelled = self._is_closed
         threading.Thread(target=self._carry_out, args=(live,), daemon=True).start()
         return live
 
@@ -110,29 +121,55 @@ class Runner:
     def has_room(self) -> bool:
         return len(self._live) < self._at_once
 
+    def is_resting(self, watch_id: str) -> bool:
+        """Whether its run has just failed to begin, which the store may be unable to record."""
+        return time.monotonic() < self._resting_until.get(watch_id, 0)
+
+    def _wake(self) -> None:
+        with self._turns:
+            self._turns.notify_all()
+
+    def _wait_for_turn(self, live: LiveRun) -> None:
+        with self._turns:
+            self._turns.wait_for(
+                lambda: live.is_cancelled or live.watch_id in islice(self._live, self._at_once)
+            )
+
     def _carry_out(self, live: LiveRun) -> None:
         done = None
         try:
-            with self._places:
-                done = live.carry_out(self._db)
-        except (AlreadyRunningError, NotFoundError) as error:
+            self._wait_for_turn(live)
+            done = live.carry_out(self._db)
+        except (AlreadyRunningError, NotFoundError, CancelledError) as error:
             live.error = error
         except Exception as error:
-            live.error = (
-                error if isinstance(error, WatcherError) else WatcherError(describe_error(error))
-            )
-            logger.warning("%s: %s", live.watch_id, live.error)
-            # So that its health shows why, and its schedule does not start it again at once.
-            record_refusal(live.watch_id, str(live.error), db=self._db)
+            self._note_failure(live, error)
         finally:
-            with self._lock:
+            with self._turns:
                 del self._live[live.watch_id]
+                self._turns.notify_all()
             live.end(done)
 
-    def stop(self) -> None:
-        """Cancel every run, and wait for them to end."""
-        for live in (running := list(self._live.values())):
-            live.cancel()
+    def _note_failure(self, live: LiveRun, error: Exception) -> None:
+        if isinstance(error, WatcherError):
+            logger.warning("%s: %s", live.watch_id, error)
+            live.error = error
+        else:
+            logger.error("%s could not be run", live.watch_id, exc_info=error)
+            live.error = WatcherError("watcher itself failed; the server's log says why.")
+        self._resting_until[live.watch_id] = time.monotonic() + REST_SECONDS
+        record_refusal(live.watch_id, str(live.error), db=self._db)
+
+    def close(self) -> None:
+        """Cancel every run, and any that is asked for later."""
+        with self._turns:
+            self._is_closed = True
+            running = list(self._live.values())
         for live in running:
-            for _ in live.follow():
-                pass
+            live.cancel()
+
+    def stop(self) -> None:
+        """Close, and wait for the runs to end."""
+        self.close()
+        with self._turns:
+            self._turns.wait_for(lambda: not self._live)

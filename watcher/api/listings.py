@@ -1,0 +1,51 @@
+"""A watch's runs, and feeds that can tell whether they have changed without being rendered."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+from watcher.api.changes import info_for
+from watcher.model import RunRecord
+from watcher.report.feeds import FEED_ENTRIES, FeedFormat, render_feed
+from watcher.report.matching import mentions
+from watcher.store import changes, runs, tallies, watches
+from watcher.store.changes import Selection
+from watcher.store.database import Store, StorePath
+from watcher.version import VERSION
+
+# How far back a feed looks for changes that match, or for the rest of a large run.
+FEED_REACH = 2000
+
+
+def list_runs(watch_id: str, limit: int, offset: int, *, db: StorePath = None) -> list[RunRecord]:
+    """Newest first."""
+    with Store(db) as store:
+        return runs.recent(store, watches.get(store, watch_id).id, limit, offset)
+
+
+@dataclass(frozen=True)
+class Feed:
+    watch_id: str | None
+    fmt: FeedFormat
+    words: tuple[str, ...]
+    db: StorePath
+
+    def fingerprint(self) -> str:
+        """It differs whenever the text would."""
+        with Store(self.db) as store:
+            state = info_for(store, self.watch_id), tallies.extent_of_changes(store, self.watch_id)
+        return hashlib.sha256(repr((VERSION, self.fmt, self.words, state)).encode()).hexdigest()[
+            :32
+        ]
+
+    def text(self) -> str:
+        selection = Selection(watch=self.watch_id)
+        with Store(self.db) as store:
+            info = info_for(store, self.watch_id)
+            recent = changes.newest(store, selection, FEED_ENTRIES)
+            if self.words or len({(change.watch, change.run) for change in recent}) == 1:
+                recent = changes.newest(store, selection, FEED_REACH)
+        if self.words:
+            recent = [change for change in recent if mentions(change, self.words)]
+        return render_feed(info, recent, self.fmt)

@@ -1,0 +1,1 @@
+CREATE INDEX changes_by_kind ON changes (watch, kind);

@@ -1,0 +1,75 @@
+"""Every error as one sentence with the right status: JSON for programs, a page for people."""
+
+from __future__ import annotations
+
+import logging
+from functools import partial
+
+from flask import Flask, g, jsonify, make_response, render_template, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+from werkzeug.wrappers import Response
+
+from watcher.api.server_paths import ServerPaths
+from watcher.api.visitors import IdTakenError
+from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
+from watcher.web.context import is_for_programs, server
+from watcher.web.runner import CancelledError
+from watcher.web.security import MAX_BODY_BYTES
+
+logger = logging.getLogger(__name__)
+
+_SENTENCES = {
+    400: "The request cannot be understood; check its address and its body.",
+    404: "There is nothing at this address; check its spelling.",
+    405: "This address does not take that method; the Allow header lists those it takes.",
+    413: f"The request is too large; send at most {MAX_BODY_BYTES:,} bytes.",
+    500: "watcher itself failed; the server's log says why.",
+}
+
+
+def install(app: Flask) -> None:
+    app.register_error_handler(Exception, _answer)
+    app.add_template_filter(without_paths)
+
+
+def without_paths(message: str) -> str:
+    """A message as a visitor may read it. It is a template filter too."""
+    return server_paths().scrub(message)
+
+
+def server_paths() -> ServerPaths:
+    if "server_paths" not in g:
+        g.server_paths = ServerPaths(server().db)
+    paths: ServerPaths = g.server_paths
+    return paths
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        status, stock = error.code or 500, error.description == type(error).description
+        return status, (stock and _SENTENCES.get(status)) or error.description or error.name
+    if isinstance(error, WatcherError):
+        return _status_of(error), without_paths(str(error))
+    logger.error("%s %r failed", request.method, request.path, exc_info=error)
+    return 500, _SENTENCES[500]
+
+
+def _status_of(error: WatcherError) -> int:
+    if isinstance(error, NotFoundError):
+        return 404
+    if isinstance(error, AlreadyRunningError | IdTakenError | CancelledError):
+        return 409
+    # A store that cannot be used is the operator's mistake, and not the request's.
+    return 400 if isinstance(error, UsageError) and server_paths().store_opens else 500
+
+
+def _answer(error: Exception) -> Response:
+    status, message = _explain(error)
+    wants_json = is_for_programs() or request.accept_mimetypes.best == "application/json"
+    page = partial(render_template, "error.html", status=status, message=message)
+    response = make_response(jsonify(error=message) if wants_json else page(), status)
+    if status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, MethodNotAllowed):
+        response.headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
+    return response

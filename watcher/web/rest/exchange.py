@@ -1,0 +1,42 @@
+"""Reading a request's body and query, and answering in JSON."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import msgspec
+from flask import Response, abort, request
+
+from watcher.errors import UsageError
+
+MAX_INTEGER = 2**63 - 1
+
+
+def answer(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value) + b"\n", status, mimetype="application/json")
+
+
+def json_body() -> dict[str, Any]:
+    if not request.is_json:
+        abort(415, "The body must be JSON; send it with `Content-Type: application/json`.")
+    try:
+        return msgspec.json.decode(request.get_data(), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise UsageError(
+            f'The body is not a JSON object ({error}); send settings like {{"url": "..."}}.'
+        ) from None
+
+
+def number(name: str, default: int, least: int = 0) -> int:
+    text = request.args.get(name) or str(default)
+    if not re.fullmatch(r"[0-9]{1,19}", text) or not least <= int(text) <= MAX_INTEGER:
+        raise UsageError(f"{name} cannot be {text[:40]!r}; give a whole number from {least} up.")
+    return int(text)
+
+
+def flag(name: str) -> bool:
+    text = request.args.get(name, "false").lower()
+    if text not in ("true", "1", "false", "0"):
+        raise UsageError(f"{name} cannot be {text[:40]!r}; give true or false.")
+    return text in ("true", "1")

@@ -1,0 +1,102 @@
+"""/health and /metrics. Both read the store, so runs made elsewhere count too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from flask import Response, abort
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import CounterMetricFamily as Counter
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.core import Metric
+
+from watcher.api.statistics import Statistics, statistics
+from watcher.api.watches import open_store_at
+from watcher.errors import WatcherError
+from watcher.model import Health
+from watcher.web.context import server
+from watcher.web.rest.exchange import answer
+
+
+@dataclass(frozen=True)
+class _Series:
+    kind: type[Counter | Gauge]
+    name: str
+    meaning: str
+    read: Callable[[Statistics], dict[str, int] | float | None]
+    """Counts by `label`, or one value; None where a watch has none."""
+    label: str | None = None
+
+
+def _seconds(moment: str | None) -> float | None:
+    return datetime.fromisoformat(moment).timestamp() if moment else None
+
+
+def _last_duration(each: Statistics) -> float | None:
+    run = each.watch.last_run
+    if run is None or run.finished_at is None:
+        return None
+    took = datetime.fromisoformat(run.finished_at) - datetime.fromisoformat(run.started_at)
+    return max(took.total_seconds(), 0)
+
+
+_SERIES = (
+    _Series(Counter, "runs", "Runs that have ended.", lambda s: s.runs, "outcome"),
+    _Series(Counter, "failures", "Runs that failed.", lambda s: s.runs["failed"]),
+    _Series(Counter, "changes", "Changes that were told.", lambda s: s.changes, "kind"),
+    _Series(Gauge, "pages", "Pages, as the last run left them.", lambda s: s.pages, "status"),
+    _Series(Gauge, "backlog", "Work that waits for a service.", lambda s: s.backlog, "service"),
+    _Series(Gauge, "running", "1 while a run is in progress.", lambda s: s.watch.running),
+    _Series(
+        Gauge, "failing", "1 if the last run failed.", lambda s: s.watch.health is Health.FAILING
+    ),
+    _Series(Gauge, "last_run_duration_seconds", "How long the last run took.", _last_duration),
+    _Series(
+        Gauge,
+        "last_success_timestamp_seconds",
+        "When the last good run ended; 0 if none has.",
+        lambda s: _seconds(s.last_success) or 0,
+    ),
+    _Series(
+        Gauge,
+        "next_run_timestamp_seconds",
+        "When the next run is due; absent if paused or not scheduled.",
+        lambda s: _seconds(s.watch.next_run),
+    ),
+)
+
+
+class StoreCollector:
+    def __init__(self, db: Path) -> None:
+        self._db = db
+
+    def collect(self) -> Iterator[Metric]:
+        watches = statistics(db=self._db)
+        for series in _SERIES:
+            labels = ["watch", series.label] if series.label else ["watch"]
+            family = series.kind(f"watcher_{series.name}", series.meaning, labels=labels)
+            for each in watches:
+                value = series.read(each)
+                if isinstance(value, dict):
+                    for key, count in value.items():
+                        family.add_metric([each.watch.id, key], count)
+                elif value is not None:
+                    family.add_metric([each.watch.id], value)
+            yield family
+
+
+def metrics() -> Response:
+    text = generate_latest(StoreCollector(server().db))
+    return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def health() -> Response:
+    """Anyone may ask, so it tells nothing of the watches."""
+    try:
+        open_store_at(server().db)
+    except WatcherError:
+        abort(503, "The store cannot be opened; `watcher list` on the server says why.")
+    return answer({"status": "ok"})

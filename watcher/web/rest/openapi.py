@@ -1,0 +1,48 @@
+"""The OpenAPI document. Its schemas come from the records themselves, so they cannot drift."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import msgspec
+from flask import Response
+
+from watcher.api.search import SearchResult
+from watcher.api.server_paths import PATH_SETTINGS
+from watcher.api.visitors import OPERATORS_SETTINGS
+from watcher.config.schema import Settings
+from watcher.model import Change, PageRow, RunRecord, Summary, Watch
+from watcher.version import VERSION
+from watcher.web.rest.exchange import answer
+
+_RECORDS = (Settings, Watch, Summary, Change, PageRow, RunRecord, SearchResult)
+
+
+def openapi() -> Response:
+    return answer(_document())
+
+
+@cache
+def _document() -> dict[str, Any]:
+    text = (files("watcher.web.rest") / "openapi.yaml").read_bytes()
+    document: dict[str, Any] = msgspec.yaml.decode(text)
+    document["info"]["version"] = VERSION
+    document["components"]["schemas"] |= _schemas()
+    return document
+
+
+def _schemas() -> dict[str, Any]:
+    _, schemas = msgspec.json.schema_components(
+        _RECORDS, ref_template="#/components/schemas/{name}"
+    )
+    for name in OPERATORS_SETTINGS:
+        del schemas["Settings"]["properties"][name]
+    watch = schemas["Watch"]
+    watch["properties"] = {
+        **{name: each for name, each in watch["properties"].items() if name not in PATH_SETTINGS},
+        "feed_url": {"type": "string", "description": "With the feed's secret, if it needs one."},
+    }
+    watch["required"] = list(watch["properties"])
+    return schemas

@@ -1,0 +1,238 @@
+# The version and the records' schemas are added by openapi.py.
+openapi: 3.1.0
+info:
+  title: watcher
+  description: Watch websites, run the watches, and read what changed.
+security: [{token: []}, {}]
+paths:
+  /api/watch:
+    get:
+      operationId: listWatches
+      summary: List the watches, oldest first
+      responses:
+        "200":
+          description: The watches.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Watch"}}
+        default: &error {$ref: "#/components/responses/Error"}
+    post:
+      operationId: createWatch
+      summary: Create a watch
+      description: Without an id, asking again for the same settings gives the same watch.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Settings"}
+            example: {url: "https://example.edu/", schedule: 2h}
+      responses:
+        "201": &watch {$ref: "#/components/responses/Watch"}
+        "400": *error
+        "409": *error
+        "413": *error
+        "415": *error
+        default: *error
+  /api/watch/{id}:
+    parameters: &id [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getWatch
+      summary: Read a watch and its health
+      responses: {"200": *watch, "404": *error, default: *error}
+    patch:
+      operationId: editWatch
+      summary: Change the given settings and leave the rest
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, description: Some of Settings; null resets one to its default.}
+            example: {paused: true}
+      responses:
+        {"200": *watch, "400": *error, "404": *error, "413": *error, "415": *error, default: *error}
+    delete:
+      operationId: deleteWatch
+      summary: Delete a watch with all its history
+      responses: {"204": {description: Deleted.}, "404": *error, "409": *error, default: *error}
+  /api/watch/{id}/run:
+    parameters: *id
+    post:
+      operationId: startRun
+      summary: Run a watch
+      description: Hanging up does not cancel the run.
+      responses:
+        "200": &run {$ref: "#/components/responses/Run"}
+        "400": *error
+        "404": *error
+        "409": *error
+        default: *error
+    get:
+      operationId: followRun
+      summary: Follow the run that this server has in progress, from its beginning
+      responses: {"200": *run, "404": *error, default: *error}
+    delete:
+      operationId: cancelRun
+      summary: Cancel the run that this server has in progress
+      responses:
+        "202": &status {$ref: "#/components/responses/Status"}
+        "404": *error
+        default: *error
+  /api/watch/{id}/changes:
+    parameters: *id
+    get:
+      operationId: listChanges
+      summary: List a watch's changes, oldest first
+      parameters:
+        - &since {$ref: "#/components/parameters/since"}
+        - {name: after, in: query, description: A change's cursor., schema: {type: integer, minimum: 0}}
+        - {name: topic, in: query, description: A pattern for targets' topics., schema: {type: string}}
+        - &limit {$ref: "#/components/parameters/limit"}
+      responses:
+        "200":
+          description: The changes.
+          headers: &next
+            Link: {description: 'The next part, as rel="next", if there is one.', schema: {type: string}}
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        "400": *error
+        "404": *error
+        default: *error
+  /api/watch/{id}/pages:
+    parameters: *id
+    get:
+      operationId: listPages
+      summary: List a watch's pages, each with its status
+      parameters:
+        - {name: only_changes, in: query, schema: {type: boolean, default: false}}
+      responses:
+        "200":
+          description: The pages, in order of address.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/PageRow"}}
+        "400": *error
+        "404": *error
+        default: *error
+  /api/watch/{id}/runs:
+    parameters: *id
+    get:
+      operationId: listRuns
+      summary: List a watch's runs, newest first
+      parameters: [*limit, &offset {$ref: "#/components/parameters/offset"}]
+      responses:
+        "200":
+          description: The runs.
+          headers: *next
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/RunRecord"}}
+        "400": *error
+        "404": *error
+        default: *error
+  /api/watch/{id}/feed.xml:
+    parameters: *id
+    get:
+      operationId: watchFeed
+      summary: The feed of a watch's recent changes
+      <<: &feed
+        security: [{feedSecret: []}, {token: []}, {}]
+        parameters:
+          - {name: format, in: query, schema: {enum: [atom, rss, jsonfeed], default: atom}}
+          - name: match
+            in: query
+            description: Words or phrases, parted by commas; a change must mention one of them.
+            schema: {type: string}
+          - {name: If-None-Match, in: header, schema: {type: string}}
+        responses:
+          "200":
+            description: The feed.
+            headers: {ETag: {schema: {type: string}}}
+            content: {application/atom+xml: {}, application/rss+xml: {}, application/feed+json: {}}
+          "304": {description: It has not changed.}
+          "400": *error
+          "404": *error
+          default: *error
+  /api/feed.xml:
+    get:
+      operationId: allFeed
+      summary: The feed of every watch's recent changes
+      <<: *feed
+  /api/search:
+    get:
+      operationId: search
+      summary: Search everything that the pages have ever said
+      parameters:
+        - {name: q, in: query, required: true, schema: {type: string}}
+        - {name: watch, in: query, schema: {type: string}}
+        - *since
+        - {name: until, in: query, description: A time or a date or an age., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, default: 20}}
+        - *offset
+      responses:
+        "200":
+          description: The pages that match, best first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SearchResult"}}}
+        "400": *error
+        "404": *error
+        default: *error
+  /api/openapi.json:
+    get:
+      operationId: openapi
+      summary: This document
+      responses:
+        "200": {description: The document., content: {application/json: {schema: {type: object}}}}
+        default: *error
+  /health:
+    get:
+      operationId: health
+      summary: Whether the server is up and its store opens
+      security: []
+      responses: {"200": *status, "503": *error, default: *error}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Metrics for Prometheus
+      responses:
+        "200": {description: The metrics., content: {text/plain: {}}}
+        default: *error
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: WATCHER_TOKEN; needed only where it is set.}
+    feedSecret: {type: apiKey, in: query, name: secret, description: It opens one feed alone.}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    since:
+      name: since
+      in: query
+      description: A time, a date, or an age such as 7d.
+      schema: {type: string}
+    limit:
+      name: limit
+      in: query
+      description: More than 1000 counts as 1000.
+      schema: {type: integer, minimum: 1, default: 100}
+    offset: {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+  responses:
+    Watch:
+      description: The watch.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Watch"}}}
+    Run:
+      description: >-
+        The summary, once the run has ended. If Accept asks for them, server-sent events instead:
+        watch, page, change, and last done (the summary) or error.
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Summary"}}
+        text/event-stream: {}
+    Status:
+      description: How things stand, in a word.
+      content:
+        application/json:
+          schema: {type: object, required: [status], properties: {status: {type: string}}}
+    Error:
+      description: >-
+        The cause and the mend, in one sentence. Any route may answer 401 (no token), 403 (another
+        site, or a foreign Host) or 500.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    Error: {type: object, required: [error], properties: {error: {type: string}}}
