@@ -7,7 +7,6 @@ from watcher.errors import UsageError
 _MODULES = {
     "browser": ("scrapy_playwright",),
     "web": ("flask", "waitress", "apscheduler", "prometheus_client"),
-    "scrapyd": ("scrapyd", "scrapyd_client"),
     "provenance": ("opentimestamps",),
 }
 

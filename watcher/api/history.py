@@ -31,6 +31,8 @@ class PageVersion(Record):
     proof: str
     ipfs_cid: str | None
     archivebox: str | None
+    archivebox_at: str | None
+    """The snapshot is of the live page, and so later than the version."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ def describe_version(store: Store, version: Version, number: int) -> PageVersion
         proof=proof_of(store, version).state,
         ipfs_cid=copies.ipfs_cid,
         archivebox=copies.archivebox,
+        archivebox_at=copies.archivebox_at,
     )
 
 

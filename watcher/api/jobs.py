@@ -11,6 +11,7 @@ from watcher.api.watches import due_watches
 from watcher.errors import WatcherError
 from watcher.model import Summary
 from watcher.runs import watches
+from watcher.store import placements
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch, every, find, get
 from watcher.urls import site_of
@@ -66,9 +67,15 @@ def _is_settings_file(name: str) -> bool:
     )
 
 
-def all_jobs(overrides: Mapping[str, Any], db: StorePath, *, only_due: bool) -> list[Job]:
-    """Those that are paused are left out."""
-    due = due_watches(db=db) if only_due else None
+def all_jobs(
+    overrides: Mapping[str, Any], db: StorePath, *, only_due: bool, on_nodes: bool = False
+) -> list[Job]:
+    """Those that are paused are left out, and unless `on_nodes` those that have been dispatched."""
+    due = due_watches(db=db, on_nodes=on_nodes) if only_due else None
     with Store(db) as store:
         chosen = every(store) if due is None else [get(store, watch_id) for watch_id in due]
-        return [job_for(store, watch, overrides) for watch in chosen if not watch.settings.paused]
+        return [
+            job_for(store, watch, overrides)
+            for watch in chosen
+            if not watch.settings.paused and (on_nodes or not placements.find(store, watch.id))
+        ]

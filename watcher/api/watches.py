@@ -15,7 +15,7 @@ from watcher.model import Health, PageRow, RunRecord, StoppedBy, Watch, timestam
 from watcher.provenance import services
 from watcher.runs import clock
 from watcher.runs import watches as making
-from watcher.store import pages, runs, watches
+from watcher.store import pages, placements, runs, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 
@@ -83,20 +83,23 @@ def last_run(store: Store, watch_id: str) -> RunRecord | None:
 def due_at(store: Store, watch: StoredWatch) -> datetime | None:
     if watch.settings.schedule is None or watch.settings.paused:
         return None
-    newest = runs.recent(store, watch.id, 1)
-    if not newest:
+    placement, newest = placements.find(store, watch.id), runs.recent(store, watch.id, 1)
+    last = placement.dispatched_at if placement else newest[0].started_at if newest else None
+    if last is None:
         return datetime.fromisoformat(watch.created_at)
     # A run dated in the future means that the clock was set back.
-    started = datetime.fromisoformat(newest[0].started_at)
+    started = datetime.fromisoformat(last)
     return clock.now() if started > clock.now() else next_due(watch.settings.schedule, started)
 
 
-def due_watches(*, db: StorePath = None) -> list[str]:
+def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
     """The ids of the watches to run now, the longest waiting first."""
     due = {}
     with Store(db) as store:
         for watch in watches.every(store):
-            when = due_at(store, watch)
+            when = (
+                due_at(store, watch) if on_nodes or not placements.find(store, watch.id) else None
+            )
             if (
                 when
                 and when - _slack(watch) <= clock.now()
@@ -144,6 +147,9 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
 def _health(
     store: Store, watch: StoredWatch, last: RunRecord | None, due: datetime | None, running: bool
 ) -> tuple[Health, str | None]:
+    placement = placements.find(store, watch.id)
+    if placement and placement.error:
+        return Health.FAILING, placement.error
     newest = runs.recent(store, watch.id, 1)
     if newest and not newest[0].finished_at and not running:
         return Health.FAILING, "The last run was killed before it could finish."
@@ -155,7 +161,7 @@ def _health(
         lateness = (next_due(watch.settings.schedule, due) - due) / 2
         if clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS):
             return Health.OVERDUE, f"It was due at {timestamp(due)}."
-    return Health.OK if last else Health.NEW, None
+    return Health.OK if last or placement else Health.NEW, None
 
 
 def fetch_settings(watch_id: str, *, db: StorePath = None) -> dict[str, Any]:

@@ -40,6 +40,7 @@ _COMMANDS = {
     "prove": "proofs",
     "verify": "proofs",
     "web": "web",
+    "dispatch": "dispatch",
     "notify": "notify",
     "proof-worker": "proof_worker",
 }

@@ -55,7 +55,8 @@ def history_command(
 
 def _notes(version: api.PageVersion) -> str:
     ipfs = version.ipfs_cid and f"ipfs://{version.ipfs_cid}"
-    return " ".join(filter(None, ("pruned" if version.pruned else "", ipfs, version.archivebox)))
+    snapshot = version.archivebox and f"{version.archivebox} (taken {version.archivebox_at})"
+    return " ".join(filter(None, ("pruned" if version.pruned else "", ipfs, snapshot)))
 
 
 @click.command("diff")

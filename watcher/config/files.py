@@ -15,7 +15,7 @@ from watcher.errors import UsageError
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
 
-_PATH_KEYS = frozenset(map(bare_key, ("feed_dir", "ca_bundle")))
+_PATH_KEYS = frozenset(map(bare_key, ("feed_dir", "ca_bundle", "archivebox_dir")))
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from importlib.resources import files
 from typing import Literal
 
 import msgspec
@@ -73,7 +74,9 @@ def read_pdf(source: Source) -> Document:
 
 def _extract(body: bytes) -> _Extraction:
     """A failure here may be the machine's, so it must not turn into a comparison of bytes."""
-    command = [sys.executable, "-P", pdf_worker.__file__]
+    # As text, because in a zipped egg the module is no file that could be run.
+    source = (files("watcher.content") / "pdf_worker.py").read_text("utf-8")
+    command = [sys.executable, "-P", "-c", source]
     try:
         done = subprocess.run(
             command,

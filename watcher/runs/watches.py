@@ -41,7 +41,10 @@ def checked(options: Options, base: Settings | None = None) -> Settings:
             )
     # A later run may start in another folder.
     return replace(
-        settings, feed_dir=_absolute(settings.feed_dir), ca_bundle=_absolute(settings.ca_bundle)
+        settings,
+        feed_dir=_absolute(settings.feed_dir),
+        ca_bundle=_absolute(settings.ca_bundle),
+        archivebox_dir=_absolute(settings.archivebox_dir),
     )
 
 

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from watcher.errors import UsageError
+import msgspec
+
+from watcher.config.trust import Trust
+from watcher.errors import UsageError, WatcherError
 from watcher.runs import watches
 from watcher.runs.run import Run
 from watcher.store.database import Store
+from watcher.store.watches import find
 
 _ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "")
 
@@ -21,7 +26,7 @@ def is_on(arguments: Mapping[str, Any], name: str) -> bool:
 
 
 def begin_run(arguments: Mapping[str, Any]) -> Run:
-    """Any argument that is not the spider's own, or scrapyd's, is a setting."""
+    """Any argument that is not the spider's own is a setting. `_name`s come from scrapyd jobs."""
     options = {name: value for name, value in arguments.items() if not name.startswith("_")}
     for name in ("fail_on_change", "quiet"):
         is_on(options, name)
@@ -31,8 +36,26 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
     watch_id, url, config = (options.pop(name, None) for name in ("id", "url", "config"))
     store = Store(options.pop("db", None))
     try:
+        if config and is_on(arguments, "_needs_history"):
+            _check_history(store, config)
         watch = watches.resolve(store, watch_id=watch_id, url=url, config=config, options=options)
+        if "_trust" in arguments:
+            # A dispatched watch gets no more than it had where it was made.
+            watches.save(
+                store, watch, watch.settings, msgspec.json.decode(arguments["_trust"], type=Trust)
+            )
+        if "_feed_root" in arguments and not watch.settings.feed_dir:
+            options.setdefault("feed_dir", Path(arguments["_feed_root"]) / watch.id)
     except BaseException:
         store.close()
         raise
     return Run(store, watch.id, options, reset=reset)
+
+
+def _check_history(store: Store, config: str) -> None:
+    watch_id = watches.read_config(config, {}).id or ""
+    if find(store, watch_id) is None:
+        raise WatcherError(
+            f"The store {store.path} has no history of {watch_id!r}; import a backup of it there, "
+            "or dispatch it with --afresh."
+        )

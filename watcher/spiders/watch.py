@@ -70,6 +70,8 @@ class WatchSpider(Spider):
             },
             priority="spider",
         )
+        # The store is a run's only state, whatever scrapyd's jobs_dir says.
+        crawler.settings.set("JOBDIR", None, priority="cmdline")
         crawler.signals.connect(spider._item_done, signals.item_scraped)
         crawler.signals.connect(spider._item_done, signals.item_dropped)
         crawler.signals.connect(spider._crashed, signals.item_error)

@@ -1,0 +1,200 @@
+"""Spreading watches over scrapyd nodes. A watch stays on its node, because its history is there."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import msgspec
+
+from watcher.api.nodes.client import Node, NodeError
+from watcher.config.parse import settings_to_dict
+from watcher.errors import ExitCode, UsageError
+from watcher.model import Record, Summary
+from watcher.runs import clock
+from watcher.store import pages, placements, watches
+from watcher.store.database import Store, StorePath
+from watcher.store.placements import Placement
+from watcher.store.watches import StoredWatch
+
+FIRST_POLL_SECONDS = 0.2
+LONGEST_POLL_SECONDS = 5
+POLLS_BEFORE_A_NODE_IS_DOWN = 5
+
+
+@dataclass
+class Dispatched(Record):
+    watch: str
+    node: str | None = None
+    job: str | None = None
+    """None when the watch was not run."""
+    feed: str | None = None
+    error: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    summary: Summary | None = None
+    failure: ExitCode = ExitCode.OK
+
+    def fail(self, error: str, code: ExitCode = ExitCode.FAILED) -> None:
+        self.error, self.failure = error, code
+
+    def exit_code(self, fail_on_change: bool) -> ExitCode:
+        return self.summary.exit_code(fail_on_change) if self.summary else self.failure
+
+
+class Dispatcher:
+    def __init__(self, node_urls: Sequence[str], *, db: StorePath = None) -> None:
+        self._db = db
+        self._is_abandoned = False
+        self._nodes = {node.url: node for node in map(Node, node_urls)}
+        self.down: dict[str, str] = {}
+        """By node, a sentence without its full stop."""
+
+    def dispatch(
+        self, watch_ids: Sequence[str], *, move: bool = False, afresh: bool = False
+    ) -> list[Dispatched]:
+        """`move` looks for the history on the nodes given; `afresh` does without it."""
+        if move and len(self._nodes) != 1:
+            raise UsageError("--move needs the one --node that now holds the history.")
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(self._probe, self._nodes.values()))
+        with Store(self._db) as store:
+            chosen = [watches.get(store, watch_id) for watch_id in watch_ids]
+            return [self._dispatch(store, watch, move, afresh) for watch in chosen]
+
+    def _probe(self, node: Node) -> None:
+        try:
+            node.probe()
+        except NodeError as error:
+            self.down[node.url] = f"The node {node.url} {error}"
+
+    def _up(self) -> list[Node]:
+        return [node for node in self._nodes.values() if node.url not in self.down]
+
+    def _dispatch(self, store: Store, watch: StoredWatch, move: bool, afresh: bool) -> Dispatched:
+        told = Dispatched(watch.id)
+        placement = None if afresh else placements.find(store, watch.id)
+        if move:
+            placement = Placement(watch.id, next(iter(self._nodes)), has_history=True)
+        placement = placement or self._place(store, watch, told, afresh)
+        if placement is None:
+            told.fail(f"{watch.id} was not run, because no node is up.")
+            return told
+        told.node = placement.node
+        self._schedule(watch, placement, told, afresh)
+        placement.error = told.error
+        if told.job or not (move or afresh):
+            placements.save(store, placement)
+        return told
+
+    def _place(
+        self, store: Store, watch: StoredWatch, told: Dispatched, afresh: bool
+    ) -> Placement | None:
+        # This store may be new while the nodes are not.
+        for node in [] if afresh else self._up():
+            if self._has_run(node, watch.id):
+                return Placement(watch.id, node.url, has_history=True)
+        load = placements.watches_by_node(store)
+        chosen = min(self._up(), key=lambda node: load[node.url], default=None)
+        if chosen and not afresh and (self.down or pages.count(store, watch.id)):
+            elsewhere = "a node that is down" if self.down else "this store"
+            told.warnings.append(
+                f"{watch.id} takes a new baseline on {chosen.url}; any history in {elsewhere} "
+                "stays there."
+            )
+        return Placement(watch.id, chosen.url) if chosen else None
+
+    def _has_run(self, node: Node, watch_id: str) -> bool:
+        try:
+            return node.has_run(watch_id)
+        except NodeError as error:
+            self.down[node.url] = f"The node {node.url} {error}"
+            return False
+
+    def _schedule(
+        self, watch: StoredWatch, placement: Placement, told: Dispatched, afresh: bool
+    ) -> None:
+        node = self._nodes.get(placement.node)
+        if node is None:
+            told.fail(
+                f"{watch.id} was not run: its history is on {placement.node}; add that --node, "
+                "or move the watch."
+            )
+            return
+        if node.url not in self.down and not (placement.has_history or afresh):
+            placement.has_history = self._has_run(node, watch.id)
+        if node.url in self.down:
+            told.fail(f"{watch.id} was not run. {self.down[node.url]}.")
+            return
+        try:
+            told.job = node.schedule(_arguments(watch, placement, afresh))
+        except NodeError as error:
+            told.fail(f"{watch.id} was not run. The node {node.url} {error}.")
+        else:
+            told.feed, placement.dispatched_at = node.feed_url(watch.id), clock.stamp()
+
+    def wait(self, dispatched: Sequence[Dispatched], seconds: float | None = None) -> None:
+        """Fill in each job's summary, or why there is none."""
+        deadline = time.monotonic() + (seconds or float("inf"))
+        by_node = [
+            [each for each in dispatched if each.job and each.node == url] for url in self._nodes
+        ]
+        with ThreadPoolExecutor(len(by_node)) as threads:
+            try:
+                list(threads.map(lambda jobs: self._gather(jobs, deadline), by_node))
+            finally:
+                self._is_abandoned = True
+        with Store(self._db) as store:
+            for each in dispatched:
+                if each.job and (placement := placements.find(store, each.watch)):
+                    placement.has_history = placement.has_history or each.summary is not None
+                    placement.error = each.summary.error if each.summary else each.error
+                    placements.save(store, placement)
+
+    def _gather(self, jobs: list[Dispatched], deadline: float) -> None:
+        pause, misses = FIRST_POLL_SECONDS, 0
+        while jobs and not self._is_abandoned:
+            node = self._nodes[jobs[0].node or ""]
+            problem = f"The node {node.url} had not finished it in time"
+            try:
+                jobs = [each for each in jobs if not _has_ended(node, each)]
+                misses = 0
+            except NodeError as error:
+                problem, misses = f"The node {node.url} {error}", misses + 1
+            if misses >= POLLS_BEFORE_A_NODE_IS_DOWN or time.monotonic() > deadline:
+                for each in jobs:
+                    if each.summary is None and each.error is None:
+                        each.fail(f"How {each.watch} ended is not known. {problem}.")
+                return
+            time.sleep(pause if jobs else 0)
+            pause = min(pause * 1.2, LONGEST_POLL_SECONDS)
+
+
+def _has_ended(node: Node, told: Dispatched) -> bool:
+    assert told.job
+    if node.is_busy_with(told.job):
+        return False
+    result = node.result(told.job)
+    if result is None:
+        told.fail(
+            f"The job for {told.watch} left no summary; see {node.log_url(told.job)}, "
+            "and check that the node has items_dir set."
+        )
+    elif result.summary is None:
+        told.fail(f"{told.watch} was not run on {node.url}. {result.error}", result.exit_code)
+    else:
+        told.summary = result.summary
+    return True
+
+
+def _arguments(watch: StoredWatch, placement: Placement, afresh: bool) -> dict[str, str]:
+    """`${NAME}` goes as it is, to be read on the node. The feed folder is the node's to choose."""
+    settings = settings_to_dict(watch.settings)
+    settings.pop("feed_dir", None)
+    return {
+        "config": msgspec.json.encode(settings).decode(),
+        "_trust": msgspec.json.encode(watch.trust).decode(),
+        "_needs_history": str(int(placement.has_history)),
+        "reset": str(int(afresh)),
+    }
