@@ -1,0 +1,50 @@
+"""Trial messages, and the messages that wait."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from watcher.config.schema import receivers
+from watcher.errors import UsageError
+from watcher.provenance.services.records import Waiting
+from watcher.runs import delivering
+from watcher.runs.delivering import Backlog, Delivery
+from watcher.store import outbox, watches
+from watcher.store.database import Store, StorePath
+
+__all__ = ["Backlog", "Delivery", "send_trial", "send_waiting", "signing_secret", "waiting"]
+
+
+def send_trial(watch_id: str, *, db: StorePath = None) -> list[Delivery]:
+    """One message to each receiver, now. One that fails is not tried again."""
+    with Store(db) as store:
+        watch = watches.get(store, watch_id)
+        if not watch.settings.notify:
+            raise UsageError(
+                f"The watch {watch_id!r} has no receiver; "
+                f"add one with `watcher edit {watch_id} --notify URL`."
+            )
+        return delivering.try_out(store, watch, receivers(watch.settings))
+
+
+def send_waiting(watch_id: str | None = None, *, db: StorePath = None) -> Iterator[Backlog]:
+    """Try the messages of one watch, or of all. Yields each receiver that had any."""
+    with Store(db) as store:
+        for listed in [watches.get(store, watch_id)] if watch_id else watches.every(store):
+            # Read again, since the watches before it may have taken minutes.
+            if watch := watches.find(store, listed.id):
+                yield from delivering.deliver(store, watch, receivers(watch.settings))
+
+
+def signing_secret(watch_id: str, *, db: StorePath = None) -> str:
+    """What signs for the webhooks that have no `secret`. For the operator's eyes only."""
+    with Store(db) as store:
+        return outbox.signing_secret(store, watches.get(store, watch_id).id)
+
+
+def waiting(store: Store, watch_id: str) -> list[Waiting]:
+    count = sum(outbox.counts(store, watch_id).values())
+    if not count:
+        return []
+    reason = " ".join(outbox.problems(store, watch_id)) or "They have not been tried yet."
+    return [Waiting("notifications", count, reason)]

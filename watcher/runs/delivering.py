@@ -1,0 +1,149 @@
+"""Delivering what waits in a watch's outbox."""
+
+from __future__ import annotations
+
+import math
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from watcher.config.receivers import check_form, receiver_key, refuse_local_features
+from watcher.config.schema import Receiver, Settings
+from watcher.config.secrets import shown_receiver
+from watcher.config.trust import Trust, hosts_in
+from watcher.errors import AlreadyRunningError, UsageError
+from watcher.model import Record
+from watcher.report.notifying import errands
+from watcher.report.notifying.errands import Errand, Letter, Receipt
+from watcher.report.wording import stable_id
+from watcher.runs.watches import secrets_of
+from watcher.store import changes, outbox, runs
+from watcher.store.database import Store
+from watcher.store.watches import StoredWatch
+
+_RECEIVERS_AT_ONCE = 8
+_BUSY = "Another process is sending this watch's messages."
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Delivery(Record):
+    """How a trial message fared."""
+
+    receiver: str
+    """As it is shown, with its secrets hidden."""
+    delivered: bool
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Backlog(Record):
+    """What one pass did with a receiver's messages."""
+
+    watch: str
+    receiver: str
+    sent: int = 0
+    waiting: int = 0
+    error: str | None = None
+
+
+def deliver(
+    store: Store, watch: StoredWatch, receivers: Sequence[Receiver], seconds: float = math.inf
+) -> list[Backlog]:
+    """Each receiver's messages in order, until one fails. None is begun after `seconds`."""
+    counts = outbox.counts(store, watch.id)
+    owed = [each for each in _distinct(receivers) if receiver_key(each.url) in counts]
+    if not owed:
+        return []
+    try:
+        # No watch's id holds a plus sign.
+        with runs.locked(store, f"{watch.id}+outbox"):
+            return _side_by_side(partial(_drain, store, watch, time.monotonic() + seconds), owed)
+    except AlreadyRunningError:
+        return [
+            Backlog(watch.id, shown_receiver(each.url), 0, counts[receiver_key(each.url)], _BUSY)
+            for each in owed
+        ]
+
+
+def try_out(store: Store, watch: StoredWatch, receivers: Sequence[Receiver]) -> list[Delivery]:
+    secret = outbox.signing_secret(store, watch.id)
+
+    def trial(receiver: Receiver) -> Delivery:
+        letter = Letter(id=str(uuid.uuid4()), watch=watch.id)
+        problem = _send(watch, receiver, letter, secret).problem
+        return Delivery(shown_receiver(receiver.url), problem is None, problem)
+
+    return _side_by_side(trial, _distinct(receivers))
+
+
+def _distinct(receivers: Sequence[Receiver]) -> list[Receiver]:
+    """Entries with one address are one receiver."""
+    first: dict[str, Receiver] = {}
+    for receiver in receivers:
+        first.setdefault(receiver.url, receiver)
+    return list(first.values())
+
+
+def _side_by_side(task: Callable[[Receiver], T], receivers: list[Receiver]) -> list[T]:
+    with ThreadPoolExecutor(_RECEIVERS_AT_ONCE) as pool:
+        return list(pool.map(task, receivers))
+
+
+def _drain(shared: Store, watch: StoredWatch, deadline: float, receiver: Receiver) -> Backlog:
+    key, sent, problem = receiver_key(receiver.url), 0, None
+    with Store(shared.path) as store:
+        secret = outbox.signing_secret(store, watch.id)
+        while time.monotonic() < deadline and (message := outbox.oldest(store, watch.id, key)):
+            receipt = _send(watch, receiver, _letter(store, message), secret, message.reached)
+            if problem := receipt.problem:
+                outbox.note_failure(store, message, problem, receipt.reached)
+                break
+            outbox.remove(store, message)
+            sent += 1
+        waiting = outbox.counts(store, watch.id).get(key, 0)
+    return Backlog(watch.id, shown_receiver(receiver.url), sent, waiting, problem)
+
+
+def _letter(store: Store, message: outbox.Message) -> Letter:
+    wanted = set(message.change_ids)
+    of_the_run = changes.oldest(store, changes.Selection(watch=message.watch, run=message.run))
+    return Letter(
+        id=stable_id("delivery", *message.change_ids),
+        watch=message.watch,
+        run=message.run,
+        changes=[change for change in of_the_run if change.id in wanted],
+    )
+
+
+def _send(
+    watch: StoredWatch, receiver: Receiver, letter: Letter, secret: str, reached: Sequence[str] = ()
+) -> Receipt:
+    """Its problem is a whole sentence."""
+    secrets = secrets_of(watch, Settings(notify=(receiver,)))
+    url = secrets.fill(receiver.url).strip()
+    try:
+        secrets.check()
+        check_form(url)
+        if not watch.trust.environment:
+            refuse_local_features(url)
+    except UsageError as error:
+        return Receipt(str(error))
+    receipt = errands.run_errand(
+        Errand(
+            url=url,
+            letter=letter,
+            trust=watch.trust | Trust(tuple(set(hosts_in(url)) - set(hosts_in(receiver.url)))),
+            secret=secrets.fill(receiver.secret or secret),
+            is_webhook=bool(receiver.secret),
+            reached=tuple(reached),
+            seconds=errands.SECONDS_PER_MESSAGE,
+        )
+    )
+    name = shown_receiver(receiver.url)
+    return Receipt(receipt.problem and f"The receiver {name} {receipt.problem}.", receipt.reached)

@@ -1,0 +1,89 @@
+"""Messages that wait to be delivered. They name their changes, and a receiver only by a digest."""
+
+from __future__ import annotations
+
+import json
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from watcher.store.codec import to_json
+from watcher.store.database import Store
+
+_ONE = "watch = ? AND receiver = ? AND run = ?"
+
+
+@dataclass(frozen=True)
+class Message:
+    watch: str
+    receiver: str
+    run: int
+    change_ids: Sequence[str]
+    reached: Sequence[str] = ()
+    """Digests of the recipients that have it already, when the receiver has several."""
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.watch, self.receiver, self.run
+
+
+def add(store: Store, messages: Iterable[Message]) -> None:
+    store.execute_many(
+        "INSERT INTO outbox (watch, receiver, run, change_ids) VALUES (?, ?, ?, ?)",
+        ((*message.key, to_json(message.change_ids)) for message in messages),
+    )
+
+
+def oldest(store: Store, watch_id: str, receiver: str) -> Message | None:
+    row = store.execute(
+        "SELECT run, change_ids, reached FROM outbox WHERE watch = ? AND receiver = ?"
+        " ORDER BY run LIMIT 1",
+        [watch_id, receiver],
+    ).fetchone()
+    return Message(watch_id, receiver, row[0], *map(json.loads, row[1:])) if row else None
+
+
+def remove(store: Store, message: Message) -> None:
+    with store.transaction():
+        store.execute(f"DELETE FROM outbox WHERE {_ONE}", message.key)
+
+
+def note_failure(store: Store, message: Message, problem: str, reached: Sequence[str]) -> None:
+    with store.transaction():
+        store.execute(
+            f"UPDATE outbox SET problem = ?, reached = ? WHERE {_ONE}",
+            [problem, to_json(sorted({*message.reached, *reached})), *message.key],
+        )
+
+
+def counts(store: Store, watch_id: str) -> dict[str, int]:
+    """How many messages wait for each receiver that has any."""
+    sql = "SELECT receiver, count(*) FROM outbox WHERE watch = ? GROUP BY receiver"
+    return dict(store.execute(sql, [watch_id]))
+
+
+def problems(store: Store, watch_id: str) -> list[str]:
+    sql = "SELECT DISTINCT problem FROM outbox WHERE watch = ? AND problem NOT NULL ORDER BY 1"
+    return [problem for (problem,) in store.execute(sql, [watch_id])]
+
+
+def readdress(store: Store, watch_id: str, old: str, new: str) -> None:
+    store.execute(
+        "UPDATE OR REPLACE outbox SET receiver = ?, problem = NULL"
+        " WHERE watch = ? AND receiver = ?",
+        [new, watch_id, old],
+    )
+
+
+def drop(store: Store, watch_id: str, receiver: str) -> None:
+    with store.transaction():
+        store.execute("DELETE FROM outbox WHERE watch = ? AND receiver = ?", [watch_id, receiver])
+
+
+def signing_secret(store: Store, watch_id: str) -> str:
+    """The watch's own secret for webhooks, made when it is first asked for."""
+    with store.transaction():
+        store.execute(
+            "INSERT OR IGNORE INTO signing_secrets VALUES (?, ?)", [watch_id, secrets.token_hex(24)]
+        )
+        return str(store.value("SELECT secret FROM signing_secrets WHERE watch = ?", [watch_id]))
