@@ -17,7 +17,7 @@ from watcher.provenance.sealing import seal
 from watcher.runs import clock
 from watcher.runs.indexing import index_versions
 from watcher.store import copying, pruning, runs, watches
-from watcher.store.database import Store, StorePath
+from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
 
 
@@ -67,11 +67,20 @@ class ImportedWatch(Record):
     """Each thing that was left behind, and why."""
 
 
+@contextmanager
+def import_store(db: StorePath, *, dry_run: bool) -> Iterator[Store]:
+    """A dry run makes no store: an empty one stands in for one that is not there."""
+    with TemporaryDirectory() as folder:
+        is_stood_in = dry_run and not store_path(db).exists()
+        with Store(Path(folder) / "empty.db" if is_stood_in else db) as store:
+            yield store
+
+
 def import_backup(
     path: Path, *, new_id: str | None = None, dry_run: bool = False, db: StorePath = None
 ) -> list[ImportedWatch]:
     """Add the watches of another store to this one. The file is only read."""
-    with Store(db) as store, TemporaryDirectory() as folder:
+    with import_store(db, dry_run=dry_run) as store, TemporaryDirectory() as folder:
         # Opening a store may upgrade it, so a copy is opened.
         copy = Path(folder) / path.name
         copying.snapshot(path, copy)

@@ -9,6 +9,7 @@ import click
 from watcher.api import archive, exporting
 from watcher.api.archive import Imported, ImportedWatch
 from watcher.cli import options
+from watcher.errors import UsageError
 from watcher.report.records import json_array
 from watcher.report.safety import one_line
 from watcher.report.wording import count
@@ -50,17 +51,22 @@ def backup_command(watch_id: str | None, output: Path) -> None:
 @dry_run_option
 @options.json_option
 def import_command(file: Path, new_id: str | None, dry_run: bool, as_json: bool) -> None:
-    """Add the watches of a backup."""
-    found = archive.import_backup(file, new_id=new_id, dry_run=dry_run, db=options.db())
+    """Add the watches of urlwatch, webchanges, changedetection.io, a URL list or a backup."""
+    from watcher.api.importing import import_file
+
+    found = import_file(file, new_id=new_id, dry_run=dry_run, db=options.db())
     if as_json:
         options.emit("".join(json_array(found)))
     else:
         options.emit("".join(_import_text(each, dry_run) for each in found))
+    if found and all(each.outcome is Imported.SKIPPED for each in found):
+        raise UsageError(f"No job in {file} could be imported; mend what is listed.")
 
 
 def _import_text(watch: ImportedWatch, dry_run: bool) -> str:
     outcome = "would be added" if dry_run and watch.outcome is Imported.ADDED else watch.outcome
-    lines = [f"{outcome}: {one_line(' '.join(filter(None, (watch.id, watch.url))))}"]
+    subject = " ".join(filter(None, (watch.id, watch.url))) or "one entry"
+    lines = [f"{outcome}: {one_line(subject)}"]
     lines += [f"  not carried over: {one_line(reason)}" for reason in watch.not_carried]
     return "".join(f"{line}\n" for line in lines)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -19,19 +19,38 @@ _TABLE_PARTS = frozenset(("tr", "tbody", "thead", "tfoot", "caption"))
 def html_matches(text: str, url: str, selection: Selection) -> Iterator[str]:
     check_nesting(text)
     tree = LexborHTMLParser(text)
-    selector = selection.selector or "html"
-    matches: Iterable[LexborNode | str]
-    if selection.selector_type == "xpath" and tree.root:
-        from watcher.content.values.xpath import browser_matches
-
-        matches = browser_matches(tree.root, selector)
-    else:  # lexbor gives an element once for each selector in a list that it matches.
-        matches = {node.mem_id: node for node in tree.css(selector)}.values()
+    matches = _find(tree, selection)
+    if selection.ignored:
+        matches = _without_ignored(tree, matches, selection)
     for match in matches:
         if isinstance(match, str):
             yield match
         else:
             yield normal_markup(match) if selection.extract_as == "html" else _text(match, url)
+
+
+def _find(tree: LexborHTMLParser, selection: Selection) -> list[LexborNode | str]:
+    selector = selection.selector or "html"
+    if selection.selector_type == "xpath" and tree.root:
+        from watcher.content.values.xpath import browser_matches
+
+        return list(browser_matches(tree.root, selector))
+    # lexbor gives an element once for each selector in a list that it matches.
+    return list({node.mem_id: node for node in tree.css(selector)}.values())
+
+
+def _without_ignored(
+    tree: LexborHTMLParser, matches: list[LexborNode | str], selection: Selection
+) -> list[LexborNode | str]:
+    """Elements are found first, so that taking some out moves no `:nth-child`."""
+    ignored = {node.mem_id: node for each in selection.ignored for node in tree.css(each)}
+    for node in ignored.values():
+        if node.tag != "html":
+            node.decompose(recursive=False)
+    if any(isinstance(match, str) for match in matches):
+        return _find(tree, selection) or matches
+    attached = {node.mem_id for node in tree.css("*")}
+    return [x for x in matches if isinstance(x, str) or x.mem_id in attached] or matches
 
 
 def _text(node: LexborNode, url: str) -> str:

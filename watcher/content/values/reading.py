@@ -10,6 +10,7 @@ from watcher.content.decoding import decode
 from watcher.content.document import BlockKind, Source
 from watcher.content.formats import extract
 from watcher.content.json_text import canonical_json, parse_json
+from watcher.content.layout import IGNORE_SELECTOR
 from watcher.content.selecting import Selectors
 from watcher.content.values.limits import within_limits
 from watcher.content.values.selection import Selection
@@ -47,7 +48,7 @@ def _matches(source: Source, selection: Selection, quoted: bool) -> Iterable[str
         return [canonical_json(parse_json(text), indent=_INDENT)]
     is_markup = selection.extract_as == "html" and text.lstrip().startswith("<")
     if kind == "wholeBody" and not is_markup:
-        return [_whole_body(source, text)]
+        return [_whole_body(source, text, selection.ignored)]
     if _is_xml(text, source.content_type):
         from watcher.content.values.xml_values import xml_matches
 
@@ -63,7 +64,7 @@ def _json_match(match: object, quoted: bool) -> str:
     return match.encode(errors="backslashreplace").decode()
 
 
-def _whole_body(source: Source, text: str) -> str:
+def _whole_body(source: Source, text: str, ignored: tuple[str, ...]) -> str:
     is_sent_as_json = _JSON_TYPE.match(source.content_type)
     if is_sent_as_json or text.lstrip().startswith(("{", "[")):
         try:
@@ -71,10 +72,11 @@ def _whole_body(source: Source, text: str) -> str:
         except UnreadableError:
             if is_sent_as_json:
                 raise
-    document = extract(source, Selectors()).document
+    document = extract(source, Selectors(ignored)).document
     if any(block.kind is BlockKind.BYTES for block in document.blocks):
         return f"{len(source.body):,} bytes, SHA-256 {hashlib.sha256(source.body).hexdigest()}"
-    return "\n".join(block.text for block in document.blocks if block.text)
+    kept = (block for block in document.blocks if block.chrome != IGNORE_SELECTOR)
+    return "\n".join(block.text for block in kept if block.text)
 
 
 def _is_xml(text: str, content_type: str) -> bool:

@@ -18,6 +18,8 @@ class Selection:
     mode: Literal["text", "json"] = "text"
     extract_as: Literal["text", "html"] = "text"
     join_with: str = "\n"
+    ignored: tuple[str, ...] = ()
+    """CSS selectors for elements to leave out of the value."""
 
     @classmethod
     def of(cls, target: Target) -> Selection:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from html import escape
 from typing import Any
 
@@ -27,8 +28,29 @@ def xml_matches(text: str, selection: Selection) -> Iterator[str]:
         if element.prefix is None and "namespace-uri" not in path:
             element.tag = element.tag.rpartition("}")[2]
     lines_of = _markup_lines if selection.extract_as == "html" else _text_lines
-    for match in xpath_matches(root, path, prefixes):
+    matches = xpath_matches(root, path, prefixes)
+    if selection.ignored:
+        _take_out(root, selection.ignored, prefixes)
+        if any(isinstance(match, str) for match in matches):
+            matches = xpath_matches(root, path, prefixes) or matches
+        else:
+            attached = set(root.iter())
+            matches = [match for match in matches if match in attached] or matches
+    for match in matches:
         yield match if isinstance(match, str) else "\n".join(lines_of(match))
+
+
+def _take_out(root: Element, selectors: tuple[str, ...], prefixes: dict[str, str]) -> None:
+    found: list[Element | str] = []
+    for selector in selectors:
+        with suppress(UnreadableError):  # It was written for the watch's HTML pages.
+            found += xpath_matches(root, _as_xpath(selector), prefixes)
+    for element in found:
+        if not isinstance(element, str) and (parent := element.getparent()) is not None:
+            # A comment is never read, and keeps the text that follows in its place.
+            stand_in = etree.Comment()
+            stand_in.tail = element.tail
+            parent.replace(element, stand_in)
 
 
 def _parse(text: str) -> Element:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from watcher.config.secrets import Secrets
@@ -50,7 +50,7 @@ class Value:
 class ValueReader:
     def __init__(self, reader: Reader, selection: Selection, secrets: Secrets) -> None:
         self._reader = reader
-        self._selection = selection
+        self._selection = replace(selection, ignored=reader.rules.selectors.ignore)
         self._secrets = secrets
         self._by_body: dict[tuple[str, str], Value] = {}
 

@@ -1,0 +1,119 @@
+"""Tells a file's format by its content, and reads its jobs."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+import zipfile
+import zlib
+
+from watcher.config.files import decode_typed
+from watcher.errors import UsageError
+from watcher.importing.changedetection import Datastore, read_watches
+from watcher.importing.job import Job
+from watcher.importing.url_list import read_list
+from watcher.importing.urlwatch import is_job_file, read_jobs
+
+MAX_TEXT_BYTES = 64 * 1024 * 1024
+"""Of a text file, or of all the settings in a zip. Its snapshots are never read."""
+
+_MEND = (
+    "give a urlwatch or webchanges job file, a changedetection.io backup, "
+    "a list of URLs or a watcher backup"
+)
+_MEMBER = re.compile(
+    r"(?:^|/)(?:(?:url-watches|changedetection|watch|tag)\.json|headers[^/]*\.txt)$"
+)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError)
+
+
+def read_file(file: io.BufferedIOBase) -> list[Job]:
+    """Raises UsageError unless the file holds jobs."""
+    data = file.read(MAX_TEXT_BYTES + 1)
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        jobs = list(read_watches(_datastore(_members(file))))
+    elif len(data) > MAX_TEXT_BYTES:
+        raise UsageError(f"The file is too large to be a list of jobs; {_MEND}.")
+    else:
+        jobs = _text_jobs(decode_typed(data))
+    if not jobs:
+        raise UsageError(f"The file holds nothing to watch; {_MEND}.")
+    return jobs
+
+
+def _text_jobs(text: str) -> list[Job]:
+    # Pasting from a web page leaves fences and no-break spaces. Line numbers stay as they are.
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text).replace("\xa0", " ")
+    if re.match(r"\s*\{", text):
+        return list(read_watches(Datastore.of(_json(text, "The file"))))
+    if is_job_file(text):
+        return list(read_jobs(text))
+    jobs = list(read_list(text))
+    if jobs and not any(job.settings for job in jobs):
+        raise UsageError(
+            f"The file holds nothing to watch ({jobs[0].not_carried[0][:-1]}); {_MEND}."
+        )
+    return jobs
+
+
+def _json(text: str, name: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = re.sub(r"( starting)? at$", "", error.msg).lower()
+        raise UsageError(
+            f"{name} is not valid JSON at line {error.lineno} ({cause}); mend that line."
+        ) from None
+    except (ValueError, RecursionError):
+        raise UsageError(
+            f"{name} holds a value too deep or odd to read; export it again."
+        ) from None
+
+
+def _members(file: io.BufferedIOBase) -> dict[str, bytes]:
+    members, room = {}, MAX_TEXT_BYTES
+    try:
+        with zipfile.ZipFile(file) as archive:
+            for info in archive.infolist():
+                name = info.filename.replace("\\", "/")
+                if not _MEMBER.search(name):
+                    continue
+                # zipfile bounds what it unpacks at a time only for these two.
+                if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise NotImplementedError
+                with archive.open(info) as member:
+                    members[name] = member.read(room + 1)
+                room -= len(members[name])
+                if room < 0:
+                    raise UsageError("The settings in the zip are too large; export fewer watches.")
+    except (*_ZIP_ERRORS, RuntimeError):
+        raise UsageError(
+            "The zip is damaged, locked or packed in an unusual way; download the backup again."
+        ) from None
+    return members
+
+
+def _datastore(members: dict[str, bytes]) -> Datastore:
+    """The backup may have been unpacked, and zipped again inside a folder."""
+    store, root = Datastore(), ""
+    for ending in ("changedetection.json", "url-watches.json"):
+        if name := next((name for name in members if name.endswith(ending)), None):
+            store = Datastore.of(_json(decode_typed(members[name]), ending))
+            root = name.removesuffix(ending)
+            break
+    for name, data in members.items():
+        folder, _, leaf = name.rpartition("/")
+        if leaf in ("watch.json", "tag.json"):
+            tables = store.watches if leaf == "watch.json" else store.tags
+            tables[folder.rpartition("/")[2]] = _table_or_error(data, leaf)
+        elif leaf.endswith(".txt"):
+            store.header_files[name.removeprefix(root)] = decode_typed(data)
+    return store
+
+
+def _table_or_error(data: bytes, name: str) -> object:
+    try:
+        return _json(decode_typed(data), name)
+    except UsageError as error:
+        return error

@@ -1,0 +1,143 @@
+"""One job of another monitor, gathered rule by rule into a watch's settings."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from msgspec.structs import replace
+
+from watcher.config.checks import PLACEHOLDER
+from watcher.config.parse import parse_settings
+from watcher.config.schema import Settings
+from watcher.content.values import Selection
+from watcher.errors import UsageError
+from watcher.urls import start_address
+
+COMMAND = "a command in a file is never run"
+_READS_ENVIRONMENT = "it holds ${NAME}, which watcher would read from the environment"
+_METHODS = ("GET", "POST", "PUT", "PATCH")
+
+
+@dataclass
+class Job:
+    place: str
+    """Where it stands in the file."""
+    name: str = ""
+    location: str = ""
+    """The address as written, with any `#1` that tells two jobs apart."""
+    url: str | None = None
+    method: str = "GET"
+    body: str | None = None
+    selections: list[Selection] = field(default_factory=list)
+    options: Settings = field(default_factory=Settings)
+    not_carried: list[str] = field(default_factory=list)
+    settings: Settings | None = None
+    """None for a job that cannot become a watch."""
+
+    def leave(self, what: str, why: str) -> None:
+        if (note := f"{what}: {why.rstrip('.')}.") not in self.not_carried:
+            self.not_carried.append(note)
+
+    def locate(self, typed: str) -> None:
+        if not typed:
+            raise UsageError("it has no url; give it one.")
+        if PLACEHOLDER.search(typed) or re.search(r"\{\{|\{%", typed):
+            raise UsageError("its url is a template; write the address out.")
+        try:
+            url = start_address(typed)
+        except UsageError:
+            raise UsageError(
+                "its url is not a web address; give one like https://example.edu/."
+            ) from None
+        login, at, _ = urlsplit(url).netloc.rpartition("@")
+        self.location, self.url = typed, url.replace(login + at, "", 1)
+        if login:
+            user, _, password = login.partition(":")
+            token = base64.b64encode(f"{unquote(user)}:{unquote(password)}".encode()).decode()
+            self.header("Authorization", f"Basic {token}")
+
+    def set(self, name: str, value: object, what: str) -> bool:
+        """Whether the setting took the value. If not, `what` is listed as left behind."""
+        try:
+            self.options = parse_settings({name: value}, self.options)
+        except UsageError as error:
+            self.leave(what, str(error))
+            return False
+        return True
+
+    def add(self, name: str, value: str, what: str) -> None:
+        """One more item for a setting that is a list."""
+        try:
+            items = getattr(parse_settings({name: [value]}), name)
+        except UsageError as error:
+            self.leave(what, "it is not a valid address" if name == "notify" else str(error))
+            return
+        merged = tuple(dict.fromkeys((*getattr(self.options, name), *items)))
+        self.options = replace(self.options, **{name: merged})
+
+    def header(self, name: str, value: str) -> None:
+        what = "header " + re.split(r"[^\w-]", name)[0]
+        if PLACEHOLDER.search(value):
+            self.leave(what, f"{_READS_ENVIRONMENT}; set it yourself if that is meant")
+            return
+        others = {k: v for k, v in self.options.headers.items() if k.lower() != name.lower()}
+        self.set("headers", {**others, name: value}, what)
+
+    def header_value(self, name: str) -> str:
+        return next((v for k, v in self.options.headers.items() if k.lower() == name.lower()), "")
+
+    def notify(self, url: str, what: str) -> None:
+        if PLACEHOLDER.search(url):
+            self.leave(what, f"{_READS_ENVIRONMENT}; set it yourself if that is meant")
+        else:
+            self.add("notify", url, what)
+
+    def proxy(self, url: str) -> None:
+        if PLACEHOLDER.search(url):
+            self.lose_proxy(_READS_ENVIRONMENT)
+        elif not self.set("proxy", url, "proxy"):
+            self.lose_proxy("it cannot be used")
+
+    def lose_proxy(self, why: str) -> None:
+        self.leave("proxy", f"{why}; the watch is paused, so that it does not go without one")
+        self.options = replace(self.options, paused=True)
+
+    def as_settings(self) -> Settings:
+        if self.method not in _METHODS:
+            raise UsageError(f"its method is not one of {', '.join(_METHODS)}; use one of those.")
+        if PLACEHOLDER.search(self.body or ""):
+            raise UsageError(f"its body cannot be sent as written: {_READS_ENVIRONMENT}.")
+        if not self.selections and self.method == "GET" and not self.body:
+            page = {"url": self.url, "max_depth": 0, "max_pages": 1, "crawl_mode": "links"}
+            return parse_settings(page, self.options)
+        selections = list(dict.fromkeys(self.selections)) or [Selection()]
+        targets = [
+            {
+                "url": self.url,
+                "label": f"{self.name} {n}" if self.name and len(selections) > 1 else self.name,
+                "selector": selection.selector,
+                "selector_type": selection.selector_type,
+                "extract_as": selection.extract_as,
+                "method": self.method,
+                "body": self.body,
+            }
+            for n, selection in enumerate(selections, 1)
+        ]
+        return parse_settings({"targets": targets}, self.options)
+
+
+def read_job(place: str, fill: Callable[[Job], None]) -> Job:
+    """A job that `fill` refuses comes back with the reason and no settings."""
+    job = Job(place)
+    try:
+        fill(job)
+        job.settings = job.as_settings()
+    except UsageError as error:
+        job.not_carried = [f"{job.place}: {error}"]
+    except (UnicodeError, RecursionError):
+        job.not_carried = [f"{job.place}: it holds a value too deep or odd to read; simplify it."]
+    return job

@@ -1,0 +1,46 @@
+"""A plain list: an address on each line, perhaps with tags after it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from watcher.errors import UsageError
+from watcher.importing.job import COMMAND, Job, read_job
+
+_BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_ADDRESS = re.compile(
+    r"[a-z][a-z0-9+.-]*://|(?://)?"
+    r"(?:localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\]|(?:[\w-]+\.)+[^\W\d][\w-]+\.?)(?:[:/?#]|$)",
+    re.I,
+)
+_QUOTED = re.compile(r"""["'“‘<]\s*([^"'”’>]*?)\s*["'”’>](.*)""")
+_SEPARATORS = ",; \t"
+
+
+def read_list(text: str) -> Iterator[Job]:
+    for number, typed in enumerate(text.split("\n"), 1):
+        line = _BULLET.sub("", _INVISIBLE.sub("", typed).strip().strip(_SEPARATORS))
+        if line and not re.match(r"#|// |-+$", line):
+            yield read_job(f"line {number}", partial(_fill, line))
+
+
+def _fill(line: str, job: Job) -> None:
+    if line.startswith("|"):
+        raise UsageError(f"{COMMAND}; watch a page that shows its result.")
+    line = re.split(r"\s#", line)[0]
+    quoted = _QUOTED.fullmatch(line)
+    address, rest = quoted.groups() if quoted else (*line.split(None, 1), "")[:2]
+    address, rest = address.rstrip(_SEPARATORS), rest.strip(_SEPARATORS)
+    if not _ADDRESS.match(address):
+        raise UsageError("it does not start with a web address; put one first, or a # before it.")
+    if re.search(r"[,;](https?://|www\.)", address, re.I) or re.search(r"[/=]|\w\.\w\w", rest):
+        raise UsageError(
+            "what follows the address may be another, or part of it; "
+            "put one on each line, and write a space in it as %20."
+        )
+    job.locate(address)
+    if rest:
+        job.leave(f"tags {rest!r}", "watcher has no tags")
