@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from watcher.api.watches import describe
 from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.config.receivers import refuse_local_features
 from watcher.config.schema import Settings, receivers
 from watcher.config.secrets import placeholder_uses, request_secrets, restore_secrets
 from watcher.config.trust import Trust, hosts_in, is_plainly_private, named_hosts
@@ -67,6 +68,8 @@ def vetted(
         raise UsageError(
             "${NAME} cannot be used through the web; give the value, or use `watcher edit`."
         )
+    for url in {each.url for each in receivers(new)} - {each.url for each in receivers(old)}:
+        refuse_local_features(url)
     fresh = _addresses(new) - _addresses(old)
     _keep_secrets_home(old, new, is_repointed=not _requests(new) <= _requests(old))
     hosts = {host for address in fresh for host in hosts_in(address[0])}

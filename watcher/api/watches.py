@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from watcher.api import notifications
 from watcher.config.cron import is_cron
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.schedule import next_due, parse_duration
@@ -127,6 +128,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
     last, due = last_run(store, watch.id), due_at(store, watch)
     running = runs.is_running(store, watch.id)
     health, problem = _health(store, watch, last, None if running else due, running)
+    waiting = services.waiting(store, watch.id, watch.settings)
     return Watch(
         id=watch.id,
         url=watch.settings.url,
@@ -138,7 +140,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         problem=problem,
         running=running,
         paused=watch.settings.paused,
-        waiting=[each.to_dict() for each in services.waiting(store, watch.id, watch.settings)],
+        waiting=[each.to_dict() for each in (*waiting, *notifications.waiting(store, watch.id))],
         last_run=last,
         next_run=timestamp(due) if due else None,
     )

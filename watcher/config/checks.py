@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from watcher.config.receivers import check_form, is_http
 from watcher.config.schedule import checked_schedule
 from watcher.errors import UsageError
 from watcher.urls import resolve, site_of, start_address
@@ -170,6 +171,18 @@ def _calendars(urls: list[str]) -> list[str]:
     return list(map(_service("timestamp_calendars", "https://calendar.example.org"), urls))
 
 
+def _notify(entries: list[Any]) -> list[Any]:
+    for entry in entries:
+        table = {"url": entry} if isinstance(entry, str) else entry
+        url = table["url"]
+        if PLACEHOLDER.match(url):
+            continue
+        check_form(PLACEHOLDER.sub("1", url))
+        if table.get("secret") and not is_http(url):
+            raise UsageError("Only a plain webhook is signed; take `secret` out of that receiver.")
+    return entries
+
+
 def _archivebox_command(text: str) -> str:
     try:
         if shlex.split(text) and "\0" not in text:
@@ -186,6 +199,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "headers": _headers,
     "proxy": _proxy,
     "schedule": checked_schedule,
+    "notify": _notify,
     "timestamp_calendars": _calendars,
     "bitcoin_api": _service("bitcoin_api", "https://blockstream.info/api"),
     "ipfs_api": _service("ipfs_api", "http://127.0.0.1:5001"),

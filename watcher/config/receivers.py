@@ -12,15 +12,15 @@ from watcher.urls import resolve
 
 _SCHEME = re.compile(r"([a-z0-9]+)://", re.I)
 _PARTS = re.compile(r"(\w+?)s?://(?:([^?]*)@)?([^/?]*)([^?]*)(.*)", re.S)
-# These act on the server itself, or fall back on its files and environment for their keys.
+# These act on the server itself, or read their keys from its files.
 _LOCAL_SCHEMES = frozenset(
     (
         *("dbus", "kde", "qt", "glib", "gio", "gnome", "macosx", "windows", "syslog"),
-        *("blink1", "cups", "vapid", "ses", "sns", "awswhatsapp"),
+        *("blink1", "cups", "cupss", "vapid"),
     )
 )
 _LOCAL_ARGUMENT = re.compile(
-    r"[?&;][\s+]*(template|attach|keyfile|subfile|profile|pgp\w*|wkd)\s*(?:[=&;]|$)", re.I
+    r"[?&;][\s+]*(template|attach|keyfile|subfile|pgp\w*|wkd)\s*(?:[=&;]|$)", re.I
 )
 
 
@@ -39,7 +39,7 @@ def check_form(url: str) -> None:
             "An entry of notify is not an address; give an apprise URL like "
             "mailto://user:password@example.edu, or a webhook's https address."
         )
-    if is_http(url) and (re.search(r"\s", url) or resolve("", url) is None):
+    if is_http(url) and (re.search(r"\s|^\w+:///", url) or resolve("", url) is None):
         raise UsageError(
             "A webhook in notify is not a valid address; give one like "
             "https://example.edu/hook, with any password percent-encoded."

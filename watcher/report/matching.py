@@ -60,7 +60,7 @@ def _sides(change: Change) -> Iterator[tuple[list[str], list[str]]]:
 
 def _blocks(markdown: str, with_headers: bool) -> list[str]:
     """A table's header comes with any of its rows, so it is news only in a new section."""
-    blocks = []
+    blocks: list[str] = []
     for line in markdown_lines(markdown):
         if with_headers or line.kind != "header":
             cells = ("".join(span.text for span in cell if not span.address) for cell in line.cells)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import uuid
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from watcher.errors import WatcherError
 from watcher.model import Change, ChangeKind, PageStatus, Summary, timestamp
-from watcher.runs import clock
+from watcher.runs import clock, notifying
 from watcher.runs.judge import SiteJudge
 from watcher.runs.ledger import Ledger
 from watcher.runs.outages import commonest_error, outage_changes
@@ -22,6 +22,7 @@ from watcher.store import (
     captures,
     changes,
     held_back,
+    outbox,
     pages,
     readings,
     runs,
@@ -42,15 +43,20 @@ def close(state: RunState) -> Summary:
     site_was_read = _judge_site(state, ledger)
     judge_targets(state.targets, ledger, state.settings, state.reader, state.secrets)
     summary = summarize(state, ledger)
+    was_down = state.watch.memory.told_unreachable
     _judge_health(state, ledger, summary, is_site_down=bool(state.site and not site_was_read))
     if state.resets:
         ledger.pages |= dict.fromkeys(state.pages)
     state.watch.memory.reset_state_done = state.settings.reset_state
+    now = clock.now()
+    ledger.changes = _stamped(state, ledger.changes, timestamp(now))
+    messages = notifying.messages(state, ledger, was_down=was_down)
     state.reader.flush()
     with state.store.transaction():
         if site_was_read:
             _commit_site(state)
-        _commit(state, ledger, summary)
+        _commit(state, ledger, summary, now)
+        outbox.add(state.store, messages)
     return summary
 
 
@@ -124,13 +130,12 @@ def _commit_site(state: RunState) -> None:
     memory.request, memory.reach = site.request, site.reach
 
 
-def _commit(state: RunState, ledger: Ledger, summary: Summary) -> None:
+def _commit(state: RunState, ledger: Ledger, summary: Summary, now: datetime) -> None:
     store, watch_id, number = state.store, state.watch.id, state.number
-    now = clock.now()
     pages.save(store, watch_id, ledger.pages)
     versions.add(store, watch_id, number, ledger.versions)
     pages.mark_seen(store, ledger.read_pages(), timestamp(now))
-    changes.add(store, _stamped(state, ledger.changes, timestamp(now)))
+    changes.add(store, ledger.changes)
     sitewide.add(store, watch_id, number, ledger.sitewide)
     held_back.add(store, watch_id, number, timestamp(now), ledger.held)
     held_back.drop_older(store, watch_id, timestamp(now - HELD_BACK_FOR))

@@ -11,7 +11,7 @@ from watcher.config.parse import parse_settings
 from watcher.config.trust import Trust
 from watcher.errors import WatcherError, describe_error
 from watcher.model import StoppedBy, Summary
-from watcher.runs import aftercare, closing, publishing
+from watcher.runs import aftercare, closing, notifying, publishing, receivers
 from watcher.runs.beginning import begin
 from watcher.runs.looks import Fetch, Look, Outcome
 from watcher.runs.second_look import pending_pages
@@ -33,6 +33,7 @@ class Run:
             watch = watches.get(store, watch_id)
             self.settings = checked(overrides, watch.settings)
             if overrides:
+                receivers.check_new(self.settings, watch.settings)
                 watch.trust |= Trust.of_operator(parse_settings(overrides))
             self.folder = feed_folder(store, watch_id, self.settings)
             self.state = begin(store, watch, self.settings, self.folder, reset=reset)
@@ -113,6 +114,8 @@ class Run:
                 summary = closing.abandon(self.state)
             saved = summary.error, len(summary.warnings)
             self._attempt(partial(publishing.publish, summary=summary, folder=self.folder), summary)
+            if self.state.stopped_by is not StoppedBy.CANCELLED:
+                self._attempt(notifying.send_waiting, summary)
             if not self.state.cut_short:
                 for step in aftercare.STEPS:
                     self._attempt(step, summary)

@@ -17,7 +17,7 @@ from watcher.config.trust import Trust
 from watcher.content.selecting import is_valid_selector
 from watcher.errors import UsageError
 from watcher.noise.rules import Rules
-from watcher.runs import clock
+from watcher.runs import clock, receivers
 from watcher.runs.targets.definitions import watched_values
 from watcher.store import watches
 from watcher.store.database import Store
@@ -58,6 +58,7 @@ def create(store: Store, settings: Settings, trust: Trust | None = None) -> Stor
     With no id of its own, an identical watch that is already there is returned.
     """
     trust = trust or Trust.of_operator(settings)
+    receivers.check_new(settings)
     with store.transaction():
         if settings.id is not None:
             if watches.find(store, settings.id):
@@ -98,6 +99,8 @@ def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> 
             f"A watch keeps its id for good; leave it as {watch.id!r}, or create another watch."
         )
     if settings != watch.settings:
+        receivers.check_new(settings, watch.settings)
+        receivers.follow_edit(store, watch.id, watch.settings, settings)
         watches.save_settings(store, watch.id, settings)
     if trust.within(settings) != watch.trust:
         watches.save_trust(store, watch.id, trust.within(settings))

@@ -124,7 +124,10 @@ def _words(text: str, form: Form) -> str:
         piece.replace("@", "%40") if index % 2 else _MENTION.sub("\\g<0>\u2060", piece)
         for index, piece in enumerate(_ADDRESS.split(text))
     )
-    return markdown.paragraph(text) if form is Form.MARKDOWN else text
+    if form is Form.TEXT:
+        return text
+    # Chats show a character reference as it is spelt.
+    return re.sub(r"(\\.)|&lt;", lambda found: found[1] or "\\<", markdown.paragraph(text))
 
 
 def _address(url: str, form: Form) -> str:

@@ -24,7 +24,7 @@ from watcher.report.notifying.guard import Guard
 from watcher.report.safety import one_line
 
 # apprise sends these plain text, which they read as Markdown.
-_READ_MARKDOWN = frozenset(("Mattermost", "Zulip"))
+_READ_MARKDOWN = frozenset(("Discord", "Fluxer", "Guilded", "Mattermost", "Revolt", "Zulip"))
 # Below this length a service that takes HTML is a chat, and knows only a few tags.
 _SHORTEST_MAIL = 20_000
 _TITLE_MARKUP = 30
@@ -43,8 +43,8 @@ _FAULTS: dict[type[BaseException], str] = {
 
 def is_native(url: str) -> bool:
     """Whether an http address is a service's own, such as Slack's."""
-    parsed = url_to_dict(url)
-    # These know an address by its path alone, which anybody's webhook may share.
+    parsed = url_to_dict(url)  # type: ignore[no-untyped-call]
+    # The Apprise API is known by the path /notify/ alone, which anybody's webhook may share.
     return bool(parsed) and parsed["schema"] not in ("apprise", "apprises")
 
 
@@ -85,20 +85,25 @@ def composed(service: Any, letter: Letter) -> dict[str, Any]:
             title = ""
         room -= len(title) + _TITLE_MARKUP if title else 0
 
+    def converted(body: str) -> str:
+        """Done here, as some services' plugins take the text for their own format as it is."""
+        return str(convert_between(source, sent_as, body)) if source else body  # type: ignore[no-untyped-call]
+
     def fits(body: str) -> bool:
         if 0 < service.body_max_line_count <= body.count("\n") + bool(title):
             return False
         if source:
-            body = service.dialect_convert(convert_between(source, sent_as, body), sent_as)
+            body = service.dialect_convert(converted(body), sent_as)
         # Some services count bytes.
         return bool(len(body.encode()) <= room)
 
+    body = digest.body(letter, form, fits)
     return {
         "title": title,
-        "body": digest.body(letter, form, fits),
-        "body_format": source,
+        "body": converted(body),
+        "body_format": sent_as if source else None,
         "notify_type": NotifyType.INFO,
-        "overflow": "truncate",
+        "overflow": "upstream" if fits(body) else "truncate",
     }
 
 

@@ -1,0 +1,67 @@
+"""What apprise would hand to each service. Nothing is sent."""
+
+import pytest
+from apprise import Apprise
+
+from watcher.model import Change, ChangeKind
+from watcher.report.notifying.errands import Letter
+from watcher.report.notifying.services import composed, is_native
+
+PAGE = "https://u.test/fees"
+DISCORD = f"discord://1234567890/{'a' * 40}"
+SLACK = f"slack://T1/B1/{'a' * 24}"
+TELEGRAM = "tgram://123456789:abcdefg_hijklmnop/1"
+SMS = f"twilio://AC{'a' * 32}:{'b' * 32}@15551234567/15551234568"
+
+
+def change(text, **fields):
+    section = {"heading": "", "path": [], "kind": "edited", "before": "", "after": text}
+    return Change(**{"kind": ChangeKind.CHANGED, "url": PAGE, "sections": [section], **fields})
+
+
+def sent(url, *changes):
+    service, bodies = Apprise.instantiate(url), []
+    service.send = lambda body, **_: bodies.append(body) or True
+    assert service.notify(**composed(service, Letter(id="1", watch="w", changes=list(changes))))
+    [body] = bodies
+    assert len(body) <= service.body_maxlen
+    return body
+
+
+@pytest.mark.parametrize("url", [DISCORD, TELEGRAM, SMS, "gchat://a/b/c", "ntfy://n.test/topic"])
+@pytest.mark.parametrize("number", [1, 300])
+def test_a_long_digest_is_cut_says_so_and_links_to_the_page(url, number):
+    body = sent(url, *[change("a & é " * 1500, title="Fees " * 20)] * number)
+    assert "shortened" in body.lower()
+    assert PAGE in body
+
+
+def test_a_digest_that_fits_is_whole_and_backfill_is_one_line():
+    older = [change("Old", kind=ChangeKind.ADDED, backfill=True)] * 40
+    assert sent(SLACK, change("Now 45", title="Fees"), *older) == (
+        f"Changed: Fees\n{PAGE}\nAdded: Now 45\n\n"
+        "Now watched: 40 older pages read for the first time"
+    )
+
+
+@pytest.mark.parametrize(
+    ("url", "markup"),
+    [
+        (DISCORD, ["@everyone", "<@1>", "**b**", "[x](", "&lt;"]),
+        ("mmost://m.test/token", ["@everyone", "**b**", "[x]("]),
+        (SLACK, ["@everyone", "<!channel>", "<i>"]),
+        (TELEGRAM, ["@everyone", "<i>"]),
+        ("mailto://user:password@u.test", ["<i>"]),
+    ],
+)
+def test_page_text_is_never_markup_or_a_mention(url, markup):
+    text = "@everyone <@1> <!channel> <i>it</i> **b** [x](y)"
+    escaped = "".join(each if each.isalnum() or each == " " else f"\\{each}" for each in text)
+    body = sent(url, change(escaped, title=text))
+    assert "everyone" in body
+    assert [each for each in markup if each in body] == []
+
+
+def test_only_a_services_own_address_goes_to_apprise():
+    assert is_native(f"https://hooks.slack.com/services/T1/B1/{'a' * 24}")
+    assert not is_native("https://u.test/notify/abc")
