@@ -18,6 +18,7 @@ from watcher.model import Event, Summary
 from watcher.runs.looks import Fetch, Look, Outcome
 from watcher.runs.run import Run
 from watcher.spiders.watch import WatchSpider
+from watcher.tuning import collect_garbage_rarely
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class Crawled:
 def crawl_watch(
     process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, Any]
 ) -> Crawled:
+    collect_garbage_rarely()
     return Crawled(crawler, process.crawl(crawler, **arguments))
 
 

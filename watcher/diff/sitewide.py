@@ -72,7 +72,9 @@ def group_edits(
                     grouping.signatures.update(filter(None, signature))
                 continue
             grouping.signatures.update(filter(None, signature))
-            if menus_are_chrome and all(b.menu_like for b in (edit.old, edit.new) if b):
+            if menus_are_chrome and all(
+                b.menu_like and not b.pinned for b in (edit.old, edit.new) if b
+            ):
                 grouping.menus[page].append(edit)
             elif page == pages[0]:
                 by_pages.setdefault(pages, SharedEdits(list(pages))).edits.append(edit)
