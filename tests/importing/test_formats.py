@@ -180,6 +180,10 @@ def test_pasted_from_a_web_page(text):
     assert settings_in(f"```yaml\n{text}\n```\n".replace(" ", "\xa0")) == settings_in(text)
 
 
+def test_comment_lines_in_json():
+    assert settings_in("// mine\n" + TEXTS[2].replace("\n", "\n# a\n")) == settings_in(DATASTORE)
+
+
 WORDS = sorted({word for text in TEXTS for word in re.findall(r"[\w.]+|\S", text)})
 ODD = [
     "${HOME}",

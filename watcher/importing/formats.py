@@ -45,8 +45,9 @@ def read_file(file: io.BufferedIOBase) -> list[Job]:
 def _text_jobs(text: str) -> list[Job]:
     # Pasting from a web page leaves fences and no-break spaces. Line numbers stay as they are.
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text).replace("\xa0", " ")
-    if re.match(r"\s*\{", text):
-        return list(read_watches(Datastore.of(_json(text, "The file"))))
+    uncommented = re.sub(r"(?m)^[ \t]*(#|//).*", "", text)
+    if uncommented.lstrip().startswith("{"):
+        return list(read_watches(Datastore.of(_json(uncommented, "The file"))))
     if is_job_file(text):
         return list(read_jobs(text))
     jobs = list(read_list(text))
