@@ -12,8 +12,9 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.deploy.programs import DEPLOY, check, checker, run
+from tests.deploy.programs import DEPLOY, check, run
 from tests.support.commands import wait_until
+from tests.support.tools import program
 
 TOKEN = "a-long-secret-for-this-test"
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
@@ -84,7 +85,7 @@ def test_the_panels_use_the_provisioned_data_source():
 def compose(*options):
     """The command, blind to any .env file of the user's."""
     file = DEPLOY / "compose.yaml"
-    return (checker("docker-compose"), "--env-file", "/dev/null", "-f", file, *options, "config")
+    return (program("docker-compose"), "--env-file", "/dev/null", "-f", file, *options, "config")
 
 
 def services(*options):

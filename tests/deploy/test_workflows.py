@@ -1,8 +1,9 @@
 import pytest
 
 from tests.deploy.actions import STEPS, WORKFLOW, WORKFLOWS, Actions
-from tests.deploy.programs import check, checker
+from tests.deploy.programs import check
 from tests.support.site import page
+from tests.support.tools import program
 
 
 @pytest.fixture
@@ -93,4 +94,4 @@ def test_actionlint_accepts_them_and_the_schedule(tmp_path):
     text = (WORKFLOWS / "example-watch.yml").read_text()
     scheduled.write_text(text.replace("# schedule:", "schedule:").replace("#   - cron", "  - cron"))
     assert scheduled.read_text() != text
-    check("actionlint", "-shellcheck", checker("shellcheck"), scheduled, *WORKFLOWS.glob("*.yml"))
+    check("actionlint", "-shellcheck", program("shellcheck"), scheduled, *WORKFLOWS.glob("*.yml"))
