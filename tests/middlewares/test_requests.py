@@ -71,7 +71,9 @@ def test_headers_and_cookies_never_go_to_another_host(site, make_site, watcher):
     site["/"] = redirect(other.url(), **{"Set-Cookie": "visit=1"})
     site["/robots.txt"] = redirect(other.url("/robots.txt"))
     headers = {"X-Key": "secret", "Authorization": "Bearer secret", "Cookie": "login=secret"}
-    assert watcher.baseline(site.url(), headers=headers)["pages_ok"] == 2
+    # The target is what lets the watch reach that private host.
+    targets = [{"url": other.url("/a")}]
+    assert watcher.baseline(site.url(), headers=headers, targets=targets)["pages_ok"] == 3
     sent = site.asked_for("/")[0].headers
     assert [sent[name.lower()] for name in headers] == list(headers.values())
     assert not [hit for hit in other.hits if {"x-key", "authorization", "cookie"} & {*hit.headers}]

@@ -187,7 +187,7 @@ def test_a_reset_starts_a_clean_baseline_once_and_keeps_the_history(site, watche
 
 
 def test_secrets_follow_no_redirect_to_another_host_and_reach_no_log(make_site, watcher):
-    ours, theirs = make_site(), make_site("127.0.0.2")
+    ours, theirs = make_site(), make_site()
     ours["/"] = redirect(theirs.url("/plans"))
     ours["/post"] = redirect(theirs.url("/post"), 307)
     theirs["/plans"] = plans("40")
