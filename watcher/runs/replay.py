@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from itertools import pairwise
 
 from watcher.config.schema import Settings
 from watcher.diff.describe import describe
@@ -14,23 +14,14 @@ from watcher.diff.edits import Edit
 from watcher.discovery.scope import Scope
 from watcher.errors import UnreadableError
 from watcher.model import Change, ChangeKind, FieldChange, Record, SectionChange
-from watcher.noise.rules import Rules
-from watcher.runs import comparisons
 from watcher.runs.closing import RUNS_OF_BODIES_KEPT
-from watcher.runs.reader import Reader
-from watcher.store import captures, changes, held_back, pages, runs
-from watcher.store.captures import Capture
+from watcher.runs.replay_lens import Lens
+from watcher.runs.replay_steps import Step, steps
+from watcher.store import captures, changes, runs
 from watcher.store.changes import Selection
 from watcher.store.database import Store
-from watcher.store.pages import Page
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
-
-# These took evidence that is not kept, so what they held back then stays held back.
-_SITE_RULES = (
-    *(comparisons.VOLATILE, comparisons.PUSHED),
-    *(comparisons.TEMPLATE_MENU, comparisons.ALREADY_TOLD),
-)
 
 
 class Effect(StrEnum):
@@ -49,6 +40,18 @@ class ReplayedAlert(Record):
     url: str
     sections: list[SectionChange]
     fields: dict[str, FieldChange]
+    pages: list[str] = field(default_factory=list)
+    """For an alert about many pages."""
+    target: str | None = None
+    already: bool = False
+    """Whether today's settings have that effect too."""
+
+    def is_about(self, change: Change) -> bool:
+        return (
+            (self.run, self.target) == (change.run, _target_of(change))
+            and bool(self.pages) == bool(change.pages)
+            and page_key(self.url) in _keys(change)
+        )
 
 
 @dataclass
@@ -60,95 +63,151 @@ class Replay(Record):
     noise_since_run: int | None = None
     """Captures that differed only in noise are kept from this run on."""
     compared: int = 0
+    left_out: int = 0
+    """Comparisons that were beyond the limit."""
     unaffected: int = 0
     alerts: list[ReplayedAlert] = field(default_factory=list)
 
 
-class _Lens:
-    """History as one set of settings sees it."""
-
-    def __init__(self, store: Store, watch_id: str, settings: Settings) -> None:
-        self._settings = settings
-        self._reader = Reader(store, watch_id, Rules.from_settings(settings), writes=False)
-        self._held: dict[int | None, set[str]] = defaultdict(set)
-        for row in held_back.of_runs(store, watch_id, 0, 2**62):
-            if row.held.rule in _SITE_RULES and self._reader.rules.on(row.held.rule):
-                for page_id in row.page_ids:
-                    self._held[page_id].update((row.held.before, row.held.after))
-
-    def edits(self, page: Page, before: Capture, after: Capture) -> list[Edit]:
-        try:
-            found = self._reader.compare(before, after).edits
-        except UnreadableError:
-            return []
-        held = self._held[page.id]
-        found = [e for e in found if not all(b.text in held for b in (e.old, e.new) if b)]
-        comparison = comparisons.Comparison(page, before, after, found, [])
-        comparisons.hold_small(self._reader, comparison, self._settings.min_change_ratio)
-        return comparison.edits
-
-
 def replay(store: Store, watch: StoredWatch, trial: Settings) -> Replay:
     """How the alerts that were told would differ under `trial`."""
-    result = Replay(watch.id)
-    recorded = changes.oldest(store, Selection(watch=watch.id))
-    result.alerts += _out_of_scope(recorded, trial)
-    excluded = {alert.url for alert in result.alerts}
-    told = _told(recorded)
-    now, then = _Lens(store, watch.id, watch.settings), _Lens(store, watch.id, trial)
-    for page, before, after in _steps(store, watch.id, result):
-        if after.url in excluded:
-            continue
-        result.compared += 1
-        was_told = not told[page.key].isdisjoint((after.run, after.body_hash))
-        current, tried = now.edits(page, before, after), then.edits(page, before, after)
-        if alert := _effect(after, was_told, current, tried, trial == watch.settings):
-            result.alerts.append(alert)
-        else:
-            result.unaffected += was_told
-    result.alerts.sort(key=lambda alert: (alert.run, alert.url))
-    return result
+    return Replayer(store, watch).under(trial)
 
 
-def _told(recorded: list[Change]) -> dict[str, set[object]]:
-    """By key, the runs and the bodies for which an edit was told."""
-    told: dict[str, set[object]] = defaultdict(set)
+class Replayer:
+    """Reads the history once, for any number of trials.
+
+    With a `limit` it makes that many comparisons: those behind `focus`, then the newest.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        watch: StoredWatch,
+        limit: int | None = None,
+        focus: Change | None = None,
+    ) -> None:
+        self._store, self._watch = store, watch
+        self._outline = outline = Replay(watch.id)
+        history = list(captures.history(store, watch.id))
+        if history:
+            outline.since, outline.first_run = history[0].fetched_at, history[0].run
+        if newest := runs.recent(store, watch.id, 1):
+            outline.noise_since_run = max(1, newest[0].run - RUNS_OF_BODIES_KEPT + 1)
+        wanted = {(focus.run, key) for key in _keys(focus)} if focus else set()
+        every = sorted(
+            steps(store, watch, history),
+            key=lambda step: ((step.run, step.page.key) not in wanted, -step.run),
+        )
+        chosen = every[:limit]
+        outline.compared, outline.left_out = len(chosen), len(every) - len(chosen)
+        self._steps: dict[int, list[Step]] = defaultdict(list)
+        for step in chosen:
+            self._steps[step.run].append(step)
+        self._recorded = self._changes()
+        self._told = _told(self._recorded)
+        self._now = self._lens(watch.settings)
+
+    def _changes(self) -> list[Change]:
+        every = Selection(watch=self._watch.id)
+        if not self._outline.left_out:
+            return changes.oldest(self._store, every)
+        found = []
+        for run, own in self._steps.items():
+            began = min(step.after.fetched_at for step in own)
+            found += changes.oldest(self._store, replace(every, run=run, since=began))
+        return found
+
+    def _lens(self, settings: Settings) -> Lens:
+        return Lens(self._store, self._watch, settings, min(self._steps, default=0))
+
+    def under(self, trial: Settings) -> Replay:
+        then, is_current = self._lens(trial), trial == self._watch.settings
+        result = replace(self._outline, alerts=list(self._out_of_scope(trial)))
+        excluded = {url for alert in result.alerts for url in alert.pages or [alert.url]}
+        for own in self._steps.values():
+            of_pages = [step for step in own if not step.page.target]
+            outcomes = [
+                *self._of_pages(of_pages, then, is_current, excluded),
+                *self._of_targets([step for step in own if step.page.target], then),
+            ]
+            result.alerts += [alert for alert, _ in outcomes if alert]
+            result.unaffected += sum(was_told for alert, was_told in outcomes if not alert)
+        result.alerts.sort(key=lambda alert: (alert.run, alert.url))
+        return result
+
+    def _out_of_scope(self, trial: Settings) -> Iterator[ReplayedAlert]:
+        if trial.url is None or not trial.url_exclude_patterns:
+            return
+        then, now = Scope(trial.url, trial), Scope(trial.url, self._watch.settings)
+        for change in self._recorded:
+            urls = change.pages or [change.url]
+            if not change.event and all(map(then.excluded, urls)):
+                yield ReplayedAlert(
+                    *(Effect.GOES, change.run, change.url, change.sections, change.fields),
+                    pages=change.pages,
+                    already=all(map(now.excluded, urls)),
+                )
+
+    def _of_pages(
+        self, own: list[Step], then: Lens, is_current: bool, excluded: set[str]
+    ) -> Iterator[tuple[ReplayedAlert | None, bool]]:
+        """For each alert of one run: how it would differ, and whether it was told."""
+        current, tried = self._now.edits(own), then.edits(own)
+        sitewide = [step for step in own if self._was_told(ChangeKind.SITEWIDE, step)]
+        groups = list({**current.shared, **tried.shared})
+        grouped = {step for group in groups for step in group}
+        if silent := tuple(s for s in sitewide if s not in grouped and not tried.own[s]):
+            groups += [silent] if not any(current.own[step] for step in silent) else []
+        for group in groups:
+            if not excluded.issuperset(urls := [step.after.url for step in group]):
+                was_told = any(step in sitewide for step in group)
+                sides = current.shared.get(group, []), tried.shared.get(group, [])
+                alert = _effect(group[0], was_told, *sides, is_current)
+                yield alert and replace(alert, pages=urls), was_told
+        for step in own:
+            if step.after.url not in excluded:
+                # Too few of a site-wide edit's pages may be left for it to fold again.
+                unfolded = step in sitewide and step not in grouped and bool(current.own[step])
+                was_told = unfolded or self._was_told(ChangeKind.CHANGED, step)
+                sides = current.own[step], tried.own[step]
+                yield _effect(step, was_told, *sides, is_current), was_told
+
+    def _was_told(self, kind: ChangeKind, step: Step) -> bool:
+        told = self._told.get((kind, step.page.target or step.page.key), set())
+        return not told.isdisjoint((step.run, step.after.body_hash))
+
+    def _of_targets(
+        self, own: list[Step], then: Lens
+    ) -> Iterator[tuple[ReplayedAlert | None, bool]]:
+        for step in own:
+            if step.page.target in then.targets:
+                was_told = step.is_new_value and self._was_told(ChangeKind.CHANGED, step)
+                with suppress(UnreadableError):
+                    sides = self._now.value_edit(step), then.value_edit(step)
+                    yield _value_effect(step, was_told, *sides), was_told
+
+
+def _keys(change: Change) -> set[str]:
+    return set(map(page_key, change.pages or [change.url]))
+
+
+def _target_of(change: Change) -> str | None:
+    return change.event["watcherId"] if change.event else None
+
+
+def _told(recorded: list[Change]) -> dict[tuple[ChangeKind, str], set[object]]:
+    """By kind and by key or target, the runs and the bodies for which an edit was told."""
+    told: dict[tuple[ChangeKind, str], set[object]] = defaultdict(set)
     for change in recorded:
         if change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE):
-            for url in change.pages or [change.url]:
-                told[page_key(url)].update((change.run, change.after_hash))
+            for name in [target] if (target := _target_of(change)) else _keys(change):
+                told[change.kind, name].update((change.run, change.after_hash))
     return told
 
 
-def _out_of_scope(recorded: list[Change], trial: Settings) -> list[ReplayedAlert]:
-    if trial.url is None:
-        return []
-    scope = Scope(trial.url, trial)
-    return [
-        ReplayedAlert(Effect.GOES, change.run, change.url, change.sections, change.fields)
-        for change in recorded
-        if not change.pages and scope.excluded(change.url)
-    ]
-
-
-def _steps(store: Store, watch_id: str, result: Replay) -> Iterator[tuple[Page, Capture, Capture]]:
-    """Each stored capture of each page with the one before it. A second look is not a step."""
-    by_key: dict[str, dict[int, Capture]] = defaultdict(dict)
-    for capture in captures.history(store, watch_id):
-        by_key[page_key(capture.url)].setdefault(capture.run, capture)
-        if result.since is None:
-            result.since, result.first_run = capture.fetched_at, capture.run
-    if newest := runs.recent(store, watch_id, 1):
-        result.noise_since_run = max(1, newest[0].run - RUNS_OF_BODIES_KEPT + 1)
-    for page in pages.load(store, watch_id):
-        if not page.target:
-            for before, after in pairwise(by_key[page.key].values()):
-                if before.made_like(after) and before.body_hash != after.body_hash:
-                    yield page, before, after
-
-
 def _effect(
-    after: Capture, was_told: bool, current: list[Edit], tried: list[Edit], is_current: bool
+    step: Step, was_told: bool, current: list[Edit], tried: list[Edit], is_current: bool
 ) -> ReplayedAlert | None:
     if was_told and not tried:
         effect, edits = Effect.GOES, current
@@ -160,8 +219,33 @@ def _effect(
         effect = Effect.SHRINKS
     else:
         return None
-    description = describe(edits)
-    return ReplayedAlert(effect, after.run, after.url, description.sections, description.fields)
+    said = describe(edits)
+    already = is_current or not edits
+    return ReplayedAlert(
+        effect, step.run, step.after.url, said.sections, said.fields, already=already
+    )
+
+
+def _value_effect(
+    step: Step, was_told: bool, current: SectionChange | None, tried: SectionChange | None
+) -> ReplayedAlert | None:
+    def size(section: SectionChange | None) -> int:
+        return len(section["before"] + section["after"]) if section else 0
+
+    if was_told and not tried:
+        effect, section = Effect.GOES, current
+    elif was_told and size(tried) < size(current):
+        effect, section = Effect.SHRINKS, current
+    elif was_told and size(tried) > size(current):
+        effect, section = Effect.GROWS, tried
+    elif not step.is_new_value and tried and not current:
+        effect, section = Effect.COMES, tried
+    else:
+        return None
+    sections = [section] if section else []
+    return ReplayedAlert(
+        effect, step.run, step.page.url, sections, {}, target=step.page.target, already=not section
+    )
 
 
 def _only_in(these: list[Edit], those: list[Edit]) -> list[Edit]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from watcher.model import Change
+from watcher.model import Change, ChangeKind
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 
@@ -21,7 +21,10 @@ _QUOTED = ", ".join(f'"{column}"' for column in _COLUMNS)
 class Selection:
     watch: str | None = None
     after: int | None = None
+    before: int | None = None
     since: str | None = None
+    kind: ChangeKind | None = None
+    backfill: bool | None = None
     run: int | None = None
     topic: str | None = None
     """A pattern in which `*` is any text. Only changes that have an event match."""
@@ -31,6 +34,9 @@ class Selection:
             "watch = ?": self.watch,
             "cursor > ?": self.after,
             "detected_at >= ?": self.since,
+            "cursor < ?": self.before,
+            "kind = ?": self.kind,
+            "backfill = ?": self.backfill,
             "run = ?": self.run,
             "json_extract(event, '$.topic') GLOB ?": self.topic and self.topic.replace("[", "[[]"),
         }
@@ -84,3 +90,13 @@ def last_run_with_changes(store: Store, watch_id: str) -> int | None:
         "SELECT run FROM changes WHERE watch = ? ORDER BY cursor DESC LIMIT 1", [watch_id]
     )
     return run
+
+
+def per_day(store: Store, watch_id: str, since: str) -> dict[str, int]:
+    """How many were told on each day in UTC, leaving out backfill."""
+    rows = store.execute(
+        "SELECT substr(detected_at, 1, 10), count(*) FROM changes"
+        " WHERE watch = ? AND detected_at >= ? AND NOT backfill GROUP BY 1",
+        [watch_id, since],
+    )
+    return dict(rows)

@@ -140,6 +140,27 @@ def rows(store: Store, watch_id: str, changed_in_run: int | None = None) -> Iter
         yield msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow)
 
 
+def some_rows(
+    store: Store, watch_id: str, status: PageStatus | None, text: str, limit: int, offset: int
+) -> list[PageRow]:
+    """In order of address, those with the status whose address or title holds the text."""
+    found = store.execute(
+        f"SELECT {', '.join(_ROW_COLUMNS)} FROM pages WHERE watch = :watch"
+        " AND (:status IS NULL OR status = :status)"
+        " AND (instr(lower(url), lower(:text)) OR instr(lower(title), lower(:text)))"
+        " ORDER BY key LIMIT :limit OFFSET :offset",
+        {"watch": watch_id, "status": status, "text": text, "limit": limit, "offset": offset},
+    )
+    return [msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow) for row in found]
+
+
+def count_by_status(store: Store, watch_id: str) -> dict[PageStatus, int]:
+    counts = dict(
+        store.execute("SELECT status, count(*) FROM pages WHERE watch = ? GROUP BY 1", [watch_id])
+    )
+    return {status: counts[status] for status in PageStatus if status in counts}
+
+
 def count(store: Store, watch_id: str) -> int:
     """How many pages the watch has a reference for."""
     return int(

@@ -85,6 +85,7 @@ CREATE TABLE page_states (
     memory TEXT NOT NULL,
     UNIQUE (watch, key, target)
 );
+CREATE INDEX page_states_by_status ON page_states (watch, status, presence);
 CREATE VIEW pages AS
     SELECT id, watch, key, nullif(target, '') AS target, url, status, status_run AS run, category,
         title, h1, meta_description, previous_title, previous_h1, previous_meta_description,
@@ -127,7 +128,7 @@ CREATE TABLE changes (
     event TEXT
 );
 CREATE INDEX changes_by_watch ON changes (watch, cursor);
-CREATE INDEX changes_by_time ON changes (watch, detected_at);
+CREATE INDEX changes_by_time ON changes (watch, detected_at, backfill);
 CREATE TABLE held_back (
     watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
     run INTEGER NOT NULL,

@@ -4,9 +4,25 @@ from __future__ import annotations
 
 from flask import Flask
 
-from watcher.web.context import server
+from watcher.web.pages import (
+    alerts,
+    changes,
+    display,
+    ignoring,
+    records,
+    search,
+    settings,
+    targets,
+    versions,
+    watches,
+)
+from watcher.web.pages.requests import NumberConverter
+
+_PARTS = (watches, changes, ignoring, records, versions, search, settings, targets, alerts)
 
 
 def install(app: Flask) -> None:
-    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals["server"] = server
+    app.url_map.converters["number"] = NumberConverter
+    display.install(app)
+    for part in _PARTS:
+        app.register_blueprint(part.pages)

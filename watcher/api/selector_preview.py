@@ -1,0 +1,103 @@
+"""What a target's selector matches, before a web request saves it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+
+from watcher.api.running import run_watch
+from watcher.api.visitors import vetted
+from watcher.config.schema import Settings, Target
+from watcher.config.trust import Trust
+from watcher.content.document import Source
+from watcher.content.values import select
+from watcher.errors import WatcherError
+from watcher.runs import clock
+from watcher.runs import watches as making
+from watcher.runs.targets.definitions import WatchedValue, watched_values
+from watcher.store import captures, watches
+from watcher.store.database import Store, StorePath
+
+# Typing a selector asks for many previews, and the site should be asked once.
+FRESH_SECONDS = 300
+LONGEST_WAIT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Matched:
+    value: str | None
+    selector_type: str
+    fetched_at: str
+
+
+def preview_target(
+    watch_id: str,
+    targets: Sequence[Mapping[str, Any]],
+    position: int,
+    *,
+    allow_private: bool,
+    db: StorePath = None,
+) -> Matched:
+    """The value of one of `targets`, were they the watch's. They are vetted as an edit is."""
+    with Store(db) as store:
+        watch = watches.get(store, watch_id)
+        settings, trust = vetted(
+            {"targets": targets}, watch.settings, watch.trust, allow_private=allow_private
+        )
+        watched = watched_values(settings)[position]
+        stored = _stored(store, watch_id, watched.request)
+    source, fetched_at = stored or _fetched(
+        msgspec.json.encode(_fetch_only(settings, watched)),
+        trust,
+        int(clock.now().timestamp()) // FRESH_SECONDS,
+    )
+    value = select(source, watched.selection)
+    value = value and making.secrets_of(watch, settings).redact(value)
+    return Matched(value, watched.selection.selector_type, fetched_at)
+
+
+def _stored(store: Store, watch_id: str, request: str | None) -> tuple[Source, str] | None:
+    for capture in captures.in_use(store, watch_id).values():
+        if request in (None, capture.request):
+            body = captures.body(store, capture.body_hash)
+            return Source(body, capture.url, capture.content_type), capture.fetched_at
+    return None
+
+
+def _fetch_only(settings: Settings, watched: WatchedValue) -> Settings:
+    """Asks as the target would, and tells nobody."""
+    given = watched.target
+    return Settings(
+        id="preview",
+        targets=(
+            Target(url=given.url, method=given.method, headers=watched.headers, body=given.body),
+        ),
+        timeout=min(settings.timeout, LONGEST_WAIT_SECONDS),
+        retries=0,
+        obey_robots=settings.obey_robots,
+        proxy=settings.proxy,
+        ca_bundle=settings.ca_bundle,
+        verify_tls=settings.verify_tls,
+        render=settings.render,
+        wait_for=watched.wait_for,
+    )
+
+
+@lru_cache(maxsize=4)
+def _fetched(settings: bytes, trust: Trust, _period: int) -> tuple[Source, str]:
+    with TemporaryDirectory() as folder:
+        db = Path(folder) / "preview.db"
+        with Store(db) as store:
+            watch = making.create(store, msgspec.json.decode(settings, type=Settings), trust)
+        summary = run_watch(watch.id, db=db)
+        with Store(db) as store:
+            if found := _stored(store, watch.id, None):
+                return found
+    reason = next((target.error for target in summary.targets), None)
+    raise WatcherError(f"The page could not be read: {reason}." if reason else summary.error)

@@ -1,0 +1,118 @@
+"""What the templates need to put times, addresses and text into words."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+from urllib.parse import unquote, urlencode
+
+from flask import Flask, request
+
+from watcher.model import Change, ChangeKind, FieldChange, SectionChange, Summary, Watch
+from watcher.report import wording
+from watcher.report.excerpts import Excerpt, change_excerpts
+from watcher.report.lines import Line, Span
+from watcher.report.safety import link_target, one_line, printable, shown_url
+from watcher.runs import clock
+from watcher.web.context import server
+from watcher.web.pages.chart import chart
+
+SCHEDULES = {
+    "15m": "Every 15 minutes",
+    "1h": "Every hour",
+    "2h": "Every 2 hours",
+    "6h": "Every 6 hours",
+    "1d": "Every day",
+    "1w": "Every week",
+    "": "Only when I ask",
+}
+
+
+def install(app: Flask) -> None:
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals.update(
+        server=server,
+        wording=wording,
+        schedules=SCHEDULES,
+        here=here,
+        chart=chart,
+        excerpts=excerpts,
+    )
+    for each in (
+        *(relative_time, date_and_time, month_name, short_url, site_address, duration, tally),
+        *(visible_spans, grouped_lines, link_target, one_line, printable, wording.count),
+    ):
+        app.add_template_filter(each)
+
+
+def here(**edits: Any) -> str:
+    """This page's query with some values replaced, and back at its first screenful."""
+    values = {**request.args.to_dict(), "page": None, "before": None, "done": None, **edits}
+    return "?" + urlencode({name: value for name, value in values.items() if value})
+
+
+def relative_time(stamp: str) -> str:
+    moment = datetime.fromisoformat(stamp)
+    seconds = (clock.now() - moment).total_seconds()
+    if abs(seconds) >= 14 * 86_400:
+        return f"{moment.day} {moment:%b %Y}"
+    for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if abs(seconds) >= size * 0.99:
+            amount = wording.count(round(abs(seconds) / size), unit)
+            return f"{amount} ago" if seconds > 0 else f"in {amount}"
+    return "just now" if seconds >= 0 else "in under a minute"
+
+
+def date_and_time(stamp: str) -> str:
+    moment = datetime.fromisoformat(stamp)
+    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+
+
+def month_name(month: str) -> str:
+    return f"{datetime.fromisoformat(f'{month}-01'):%b %Y}"
+
+
+def duration(start: str, end: str) -> str:
+    seconds = round((datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds())
+    return f"{max(seconds, 1)} s" if seconds < 120 else f"{round(seconds / 60):,} min"
+
+
+def short_url(url: str) -> str:
+    address = shown_url(url).split("://", 1)[-1]
+    return one_line(unquote(address).removesuffix("/"), 200)
+
+
+def site_address(watch: Watch) -> str:
+    return watch.url or str(watch.settings["targets"][0]["url"])
+
+
+def tally(summary: Summary) -> str:
+    """A stored summary has counts but no changes, as in "2 changed, 1 added"."""
+    kinds = ("changed", "added", "removed", "moved")
+    return ", ".join(f"{getattr(summary, k):,} {k}" for k in kinds if getattr(summary, k))
+
+
+def excerpts(
+    sections: list[SectionChange], fields: dict[str, FieldChange], room: int
+) -> tuple[list[Excerpt], str]:
+    change = Change(kind=ChangeKind.CHANGED, url="", sections=sections, fields=fields)
+    return change_excerpts(change, room)
+
+
+def grouped_lines(lines: list[Line]) -> list[tuple[bool, list[Line]]]:
+    """Runs of lines, each with whether it is a table."""
+    runs = groupby(lines, lambda line: line.kind in ("header", "row"))
+    return [(is_table, list(run)) for is_table, run in runs]
+
+
+def visible_spans(cell: list[Span]) -> list[Span]:
+    """An address is spelt out only when nothing else would show that its link changed."""
+    shown: list[Span] = []
+    for is_address, group in groupby(cell, lambda span: span.address):
+        spans = [replace(span, changed=span.changed and bool(span.text.strip())) for span in group]
+        is_told = any(span.changed and span.href for span in shown)
+        if not is_address or (any(span.changed for span in spans) and not is_told):
+            shown += spans
+    return shown

@@ -1,0 +1,59 @@
+"""A watch's pages, its runs, and what they held back."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from flask import Blueprint, request
+from werkzeug.wrappers import Response
+
+from watcher.api.auditing import explain
+from watcher.api.browsing import newest_runs, page_counts, some_pages
+from watcher.model import PageStatus
+from watcher.noise.catalogue import CATALOGUE
+from watcher.report.words import word_diff
+from watcher.web.context import server
+from watcher.web.pages.requests import choice, number, offset, show, the_watch
+
+pages = Blueprint("records", __name__)
+
+ROWS_A_PAGE = 50
+LONGEST_HELD_TEXT = 1500
+
+
+@pages.get("/watch/<watch_id>/pages")
+def of_pages(watch_id: str) -> Response:
+    db = server().db
+    watch, status = the_watch(watch_id), choice("status", PageStatus)
+    text = request.args.get("q", "").strip()
+    rows = some_pages(watch_id, ROWS_A_PAGE, offset(ROWS_A_PAGE), status=status, text=text, db=db)
+    return show("watch/pages.html", watch=watch, rows=rows, counts=page_counts(watch_id, db=db))
+
+
+@pages.get("/watch/<watch_id>/runs")
+def of_runs(watch_id: str) -> Response:
+    runs = newest_runs(watch_id, ROWS_A_PAGE, offset(ROWS_A_PAGE), db=server().db)
+    return show("watch/runs.html", watch=the_watch(watch_id), runs=runs)
+
+
+@pages.get("/watch/<watch_id>/held")
+def held_back(watch_id: str) -> Response:
+    found = explain(watch_id, request.args.get("url"), run=number("run"), db=server().db)
+    rule, start = request.args.get("rule"), offset(ROWS_A_PAGE)
+    chosen = [each for each in found.held if not rule or each.rule == rule]
+    return show(
+        "watch/held.html",
+        watch=the_watch(watch_id),
+        found=found,
+        counts=dict(Counter(each.rule for each in found.held).most_common()),
+        held=[
+            (each, word_diff(_opening(each.before), _opening(each.after)))
+            for each in chosen[start : start + ROWS_A_PAGE]
+        ],
+        has_more=start + ROWS_A_PAGE < len(chosen),
+        catalogue=CATALOGUE,
+    )
+
+
+def _opening(text: str) -> str:
+    return text[:LONGEST_HELD_TEXT] + "…" * (len(text) > LONGEST_HELD_TEXT)

@@ -1,0 +1,66 @@
+"""What the pages share in reading a request and answering it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from flask import redirect, render_template, request, url_for
+from werkzeug.routing import IntegerConverter
+from werkzeug.wrappers import Response
+
+from watcher.api.visitors import edit_for_visitor
+from watcher.api.watches import get_watch
+from watcher.errors import UsageError
+from watcher.model import Watch
+from watcher.web.context import server
+
+ChoiceT = TypeVar("ChoiceT", bound=StrEnum)
+
+
+class NumberConverter(IntegerConverter):
+    """A whole number that the store can hold."""
+
+    regex = r"[0-9]{1,15}"
+
+
+def number(name: str) -> int | None:
+    text = request.args.get(name, "")
+    if text and not re.fullmatch(NumberConverter.regex, text):
+        raise UsageError(f"{name} must be a whole number; check the address.")
+    return int(text) if text else None
+
+
+def offset(size: int) -> int:
+    return max((number("page") or 1) - 1, 0) * size
+
+
+def choice(name: str, choices: type[ChoiceT]) -> ChoiceT | None:
+    text = request.values.get(name)
+    if text and text not in list(choices):
+        raise UsageError(f"{name} must be one of {', '.join(choices)}.")
+    return choices(text) if text else None
+
+
+def lines(text: str) -> list[str]:
+    return [line for line in text.splitlines() if line.strip()]
+
+
+def the_watch(watch_id: str) -> Watch:
+    return get_watch(watch_id, db=server().db)
+
+
+def edit(watch_id: str, settings: Mapping[str, Any]) -> None:
+    edit_for_visitor(watch_id, settings, allow_private=server().allow_private, db=server().db)
+
+
+def show(template: str, **values: Any) -> Response:
+    """A page; with `error`, a form that was refused."""
+    status = 400 if values.get("error") else 200
+    return Response(render_template(template, **values), status, mimetype="text/html")
+
+
+def go_to(endpoint: str, **values: Any) -> Response:
+    return redirect(url_for(endpoint, **values), 303)

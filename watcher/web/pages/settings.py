@@ -1,0 +1,89 @@
+"""A watch's settings, as a form."""
+
+from __future__ import annotations
+
+from flask import Blueprint, request
+from werkzeug.wrappers import Response
+
+from watcher.config.parse import settings_to_dict
+from watcher.config.schema import Settings
+from watcher.errors import UsageError
+from watcher.web.pages.fields import Field, edits, texts
+from watcher.web.pages.requests import edit, go_to, show, the_watch
+
+pages = Blueprint("settings", __name__)
+
+_FINDING = (("auto", "Sitemaps and links"), ("sitemap", "Sitemaps only"), ("links", "Links only"))
+_RENDERING = (("auto", "When a page needs one"), ("never", "Never"), ("always", "Always"))
+_PATTERNS = "Regular expressions, one a line."
+
+GROUPS = {
+    "The watch": (
+        Field("url", "Start address", "Its folder and all below it are watched."),
+        Field(
+            "schedule",
+            "Schedule",
+            "30m, 2h, 1d, or a cron line such as 0 7 * * 1-5 Europe/Berlin.",
+            placeholder="Only when I ask",
+        ),
+    ),
+    "Which pages": (
+        Field("max_pages", "Most pages in a run", kind="number"),
+        Field("max_depth", "Most links from the start", kind="number", placeholder="No limit"),
+        Field("crawl_mode", "Find pages by", kind="choice", choices=_FINDING),
+        Field("max_seconds", "Longest run, in seconds", kind="number", placeholder="No limit"),
+        Field("url_exclude_patterns", "Leave out addresses that match", _PATTERNS, "lines"),
+        Field("url_include_patterns", "Watch only addresses that match", _PATTERNS, "lines"),
+        Field("allowed_hosts", "Further hosts", "One a line, such as *.example.edu.", "lines"),
+    ),
+    "What counts as a change": (
+        Field("noise", "Hold back noise", "Menus, counters, clocks and your own rules.", "switch"),
+        Field("order_matters", "Order matters", "Tell of blocks that only moved.", "switch"),
+        Field("noise_patterns", "Ignore text that matches", _PATTERNS, "lines"),
+        Field("ignore_selectors", "Ignore these parts", "CSS selectors, one a line.", "lines"),
+        Field("content_selectors", "Always count these parts", "Such as a legal footer.", "lines"),
+        Field("disabled_rules", "Rules to turn off", "By the names under Held back.", "lines"),
+        Field("enabled_rules", "Rules to turn on", "Such as epoch.", "lines"),
+        Field("min_change_ratio", "Smallest change", "A share of the text, 0 to 1.", "number"),
+        Field("stability_checks", "Checks to confirm it", "In a row, before it is told.", "number"),
+        Field("checks_per_run", "Checks in a run", "Of targets and pending pages.", "number"),
+        Field("check_interval_seconds", "Seconds between them", kind="number"),
+        Field("alert_after", "Failures before an alert", "Runs in a row.", "number"),
+    ),
+    "Fetching": (
+        Field("render", "Use a browser", kind="choice", choices=_RENDERING),
+        Field("concurrency", "Requests at once", kind="number"),
+        Field("delay", "Seconds between requests", kind="number"),
+        Field("timeout", "Seconds to wait for a reply", kind="number"),
+        Field("retries", "Retries", kind="number"),
+        Field("wait_for", "Wait for", "A CSS selector that a rendered page must show.", "code"),
+        Field("headers", "Headers", "Name: value, one a line. (hidden) keeps a secret.", "headers"),
+        Field("proxy", "Proxy", placeholder="None"),
+        Field("obey_robots", "Obey robots.txt", kind="switch"),
+        Field("verify_tls", "Check certificates", kind="switch"),
+    ),
+    "Proofs": (
+        Field(
+            "timestamps",
+            "Anchor versions in Bitcoin",
+            "Sends a hash, and nothing else, to the OpenTimestamps calendars.",
+            "switch",
+        ),
+    ),
+}
+_FIELDS = [field for group in GROUPS.values() for field in group]
+
+
+@pages.route("/watch/<watch_id>/settings", methods=["GET", "POST"])
+def form(watch_id: str) -> Response:
+    watch = the_watch(watch_id)
+    shown = texts(_FIELDS, settings_to_dict(Settings(), defaults=True) | watch.settings)
+    if request.method != "POST":
+        return show("watch/settings.html", watch=watch, groups=GROUPS, values=shown)
+    try:
+        edit(watch_id, edits(_FIELDS, shown, request.form))
+    except UsageError as error:
+        return show(
+            "watch/settings.html", watch=watch, groups=GROUPS, values=request.form, error=str(error)
+        )
+    return go_to(".form", watch_id=watch_id, done="saved")

@@ -1,0 +1,97 @@
+"""A page's timeline, one version of it, and two side by side."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
+
+from flask import Blueprint, request
+from werkzeug.utils import secure_filename
+from werkzeug.wrappers import Response
+
+from watcher.api import timeline
+from watcher.api.history import PageName
+from watcher.api.proofs import prove_version
+from watcher.errors import NotFoundError, UnreadableError, UsageError
+from watcher.web.context import server
+from watcher.web.pages.requests import go_to, number, offset, show
+from watcher.web.pages.sandbox import sandboxed
+
+pages = Blueprint("versions", __name__, url_prefix="/watch/<watch_id>")
+
+VERSIONS_A_PAGE = 100
+
+
+@pages.get("/timeline")
+def of_page(watch_id: str) -> Response:
+    name = PageName(watch_id, request.args.get("url", ""), request.args.get("target"))
+    found = timeline.newest_versions(name, VERSIONS_A_PAGE, offset(VERSIONS_A_PAGE), db=server().db)
+    if not found.items:
+        raise NotFoundError("The page has no versions that old; go back to newer ones.")
+    return show("timeline.html", watch_id=watch_id, versions=found)
+
+
+@pages.get("/compare")
+def compare(watch_id: str) -> Response:
+    db, first, second = server().db, number("from"), number("to")
+    if first is None or second is None:
+        raise UsageError("Two versions are needed; choose them in the page's timeline.")
+    first, second = sorted((first, second))
+    rows = timeline.side_by_side(watch_id, first, second, db=db)
+    return show(
+        "compare.html",
+        watch_id=watch_id,
+        old=timeline.get_version(watch_id, first, db=db),
+        new=timeline.get_version(watch_id, second, db=db),
+        stretches=[(differs, list(run)) for differs, run in groupby(rows, lambda r: r.differs)],
+    )
+
+
+@pages.get("/compare/numbers")
+def by_numbers(watch_id: str) -> Response:
+    """For versions as people count them, of the page that has the version `of`."""
+    ids = timeline.sibling_ids(watch_id, number("of") or 0, db=server().db)
+    chosen: dict[str, int] = {}
+    for name in ("from", "to"):
+        if not 0 < (place := number(name) or 0) <= len(ids):
+            raise NotFoundError(f"There is no version {place}; the page has {len(ids)}.")
+        chosen[name] = ids[place - 1]
+    return go_to(".compare", watch_id=watch_id, **chosen)
+
+
+@pages.get("/version/<number:version_id>")
+def one(watch_id: str, version_id: int) -> Response:
+    found = timeline.get_version(watch_id, version_id, db=server().db)
+    try:
+        lines, problem = timeline.version_lines(watch_id, version_id, db=server().db), None
+    except (NotFoundError, UnreadableError) as error:
+        lines, problem = [], str(error)
+    return show("version.html", watch_id=watch_id, found=found, lines=lines, problem=problem)
+
+
+@pages.get("/version/<number:version_id>/page")
+def as_it_was(watch_id: str, version_id: int) -> Response:
+    return sandboxed(timeline.version_source(watch_id, version_id, db=server().db))
+
+
+@pages.get("/version/<number:version_id>/original")
+def original(watch_id: str, version_id: int) -> Response:
+    found = timeline.get_version(watch_id, version_id, db=server().db)
+    name = secure_filename(PurePosixPath(urlsplit(found.version.url).path).name) or "page"
+    ending = ".html" if "html" in found.content_type and "." not in name else ""
+    body = timeline.version_bytes(watch_id, version_id, db=server().db)
+    return _download(body, f"v{found.version.number}-{name}{ending}")
+
+
+@pages.get("/version/<number:version_id>/proof")
+def bundle(watch_id: str, version_id: int) -> Response:
+    found = timeline.get_version(watch_id, version_id, db=server().db)
+    body = prove_version(found.version.id, db=server().db)
+    return _download(body, f"{watch_id}-{version_id}.proof.json")
+
+
+def _download(body: bytes, name: str) -> Response:
+    response = Response(body, mimetype="application/octet-stream")
+    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return response

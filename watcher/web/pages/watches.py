@@ -1,0 +1,111 @@
+"""The list of watches, and making, running, pausing and deleting one."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from flask import Blueprint, request
+from werkzeug.wrappers import Response
+
+from watcher.api.browsing import activity, newest_changes
+from watcher.api.visitors import create_for_visitor
+from watcher.api.watches import delete_watch, list_watches
+from watcher.errors import AlreadyRunningError, UsageError
+from watcher.model import Health
+from watcher.web.context import server
+from watcher.web.pages.chart import DAYS
+from watcher.web.pages.requests import edit, go_to, offset, show, the_watch
+
+pages = Blueprint("watches", __name__)
+
+WATCHES_A_PAGE = 30
+RECENT_CHANGES = 2
+
+
+@pages.get("/")
+def home() -> Response:
+    return go_to(".index")
+
+
+@pages.get("/watch")
+def index(error: str | None = None) -> Response:
+    db, start = server().db, offset(WATCHES_A_PAGE)
+    every = sorted(list_watches(db=db), key=lambda watch: watch.health is not Health.FAILING)
+    shown = every[start : start + WATCHES_A_PAGE]
+    return show(
+        "watches.html",
+        error=error,
+        total=len(every),
+        watches=shown,
+        has_more=start + WATCHES_A_PAGE < len(every),
+        recent={w.id: newest_changes(w.id, RECENT_CHANGES, db=db).items for w in shown},
+        activity={w.id: activity(w.id, DAYS, db=db) for w in shown},
+    )
+
+
+@pages.post("/watch")
+def create() -> Response:
+    try:
+        watch = create_for_visitor(
+            _new_settings(), allow_private=server().allow_private, db=server().db
+        )
+    except UsageError as error:
+        return index(str(error))
+    if watch.next_run and not watch.last_run and server().has_scheduler:
+        # It is due at once, and this way the next page shows its progress.
+        _start(watch.id)
+    return go_to("changes.of_watch", watch_id=watch.id)
+
+
+def _new_settings() -> dict[str, Any]:
+    form = request.form
+    url, selector = form.get("url", "").strip(), form.get("selector", "").strip()
+    if not url:
+        raise UsageError("There is no address; paste one like https://example.edu/.")
+    settings: dict[str, Any] = {"id": form.get("id"), "schedule": form.get("schedule")}
+    if selector:
+        return settings | {"targets": [{"url": url, "selector": selector}]}
+    if form.get("reach") == "page":
+        settings |= {"max_depth": 0, "crawl_mode": "links"}
+    return settings | {"url": url}
+
+
+@pages.post("/watch/<watch_id>/run")
+def run(watch_id: str) -> Response:
+    _start(watch_id)
+    return _back(watch_id)
+
+
+def _start(watch_id: str) -> None:
+    with suppress(AlreadyRunningError):
+        server().runner.start(watch_id)
+
+
+@pages.post("/watch/<watch_id>/cancel")
+def cancel(watch_id: str) -> Response:
+    if live := server().runner.get(watch_id):
+        live.cancel()
+    return _back(watch_id)
+
+
+@pages.post("/watch/<watch_id>/pause")
+def pause(watch_id: str) -> Response:
+    edit(watch_id, {"paused": request.form.get("paused")})
+    return _back(watch_id)
+
+
+def _back(watch_id: str) -> Response:
+    if page := request.form.get("list_page", type=int):
+        return go_to(".index", page=page if page > 1 else None, _anchor=f"watch-{watch_id}")
+    return go_to("changes.of_watch", watch_id=watch_id)
+
+
+@pages.route("/watch/<watch_id>/delete", methods=["GET", "POST"])
+def delete(watch_id: str) -> Response:
+    if request.method != "POST":
+        return show("delete.html", watch=the_watch(watch_id))
+    if server().runner.get(watch_id):
+        raise AlreadyRunningError.of(watch_id)
+    delete_watch(watch_id, db=server().db)
+    return go_to(".index", done="deleted")
