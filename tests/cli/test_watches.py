@@ -84,3 +84,13 @@ def test_the_manual_names_every_command_and_option():
         for parameter in cli.get_command(context, name).params:
             if isinstance(parameter, click.Option):
                 assert re.search(rf"{parameter.opts[0]}\b", manual), (name, parameter.opts)
+
+
+def test_a_killed_run_does_not_cost_a_whole_interval(site, watcher):
+    site["/"] = page("Home")
+    watcher.baseline(site.url(), schedule="7d")
+    an_hour_ago = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now', '-1 hour')"
+    watcher.query(f"UPDATE runs SET started_at = {an_hour_ago}")
+    assert watcher("run", "--due").out == ""
+    watcher.query("UPDATE runs SET finished_at = NULL, summary = NULL")
+    assert "no changes" in watcher("run", "--due").out

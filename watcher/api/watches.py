@@ -20,6 +20,7 @@ from watcher.store import pages, placements, runs, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 
+RETRY_INTERRUPTED_AFTER = timedelta(minutes=15)
 MAX_SLACK = timedelta(seconds=30)
 MIN_LATENESS = timedelta(seconds=1)
 MAX_LATENESS = timedelta(hours=6)
@@ -87,10 +88,19 @@ def due_at(store: Store, watch: StoredWatch) -> datetime | None:
     placement, newest = placements.find(store, watch.id), runs.recent(store, watch.id, 1)
     last = placement.dispatched_at if placement else newest[0].started_at if newest else None
     if last is None:
-        return datetime.fromisoformat(watch.created_at)
-    # A run dated in the future means that the clock was set back.
+        return min(datetime.fromisoformat(watch.created_at), clock.now())
     started = datetime.fromisoformat(last)
-    return clock.now() if started > clock.now() else next_due(watch.settings.schedule, started)
+    if started > clock.now():
+        # The clock was set back.
+        return clock.now()
+    due = next_due(watch.settings.schedule, started)
+    if placement is None and _was_interrupted(newest[0]):
+        return min(due, started + RETRY_INTERRUPTED_AFTER)
+    return due
+
+
+def _was_interrupted(run: RunRecord) -> bool:
+    return run.summary is None or run.summary.stopped_by is StoppedBy.CANCELLED
 
 
 def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
