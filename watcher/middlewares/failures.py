@@ -27,20 +27,32 @@ _REASONS: dict[type[BaseException], str] = {
 }
 
 
+class BadAnswerError(Exception):
+    """An answer is past a limit, or damaged. The message is the reason."""
+
+
 def is_passing(error: BaseException) -> bool:
     """Whether asking again may help."""
+    if _bad_answer(error):
+        return False
     return isinstance(error, tuple(_REASONS)) and _tls_reason(error) is None
 
 
 def reason_for(error: BaseException) -> str:
     if isinstance(error, Refused):
         return str(error)
+    if bad := _bad_answer(error):
+        return str(bad)
     if tls := _tls_reason(error):
         return tls
     if isinstance(error, (exceptions.DownloadCancelledError, exceptions.IgnoreRequest)):
         return "the body is too large"
     known = (reason for kind, reason in _REASONS.items() if isinstance(error, kind))
     return next(known, f"the answer could not be read ({type(error).__name__})")
+
+
+def _bad_answer(error: BaseException) -> BadAnswerError | None:
+    return next((cause for cause in _causes(error) if isinstance(cause, BadAnswerError)), None)
 
 
 def _tls_reason(error: BaseException) -> str | None:

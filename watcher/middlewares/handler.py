@@ -15,6 +15,7 @@ from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer
 
 from watcher.discovery.scope import is_download_type
+from watcher.middlewares.connections import BoundedFactory
 from watcher.middlewares.context import context_of
 from watcher.middlewares.guard import AddressGuard
 from watcher.middlewares.pace import pace_of
@@ -26,6 +27,7 @@ class PoliteHandler(HTTP11DownloadHandler):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        self._pool._factory = BoundedFactory
         self._pace = pace_of(crawler.spider)
         self._guard: AddressGuard = cast(Any, crawler.spider).guard
         if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
