@@ -1,5 +1,6 @@
 """The feed folder: the files that each run leaves for feed readers and other programs."""
 
+import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -22,7 +23,8 @@ def check_writable(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
     except (OSError, ValueError) as error:
-        raise UsageError(_cannot_write(folder, error)) from error
+        kind = WatcherError if _is_full(error) else UsageError
+        raise kind(_cannot_write(folder, error)) from error
 
 
 def write_folder(
@@ -82,12 +84,17 @@ def _write(path: Path, pieces: Iterable[str]) -> None:
         os.fsync(file.fileno())
 
 
+def _is_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 def _cannot_write(folder: Path, error: Exception) -> str:
     if isinstance(error, FileExistsError):
         reason = "it is a file"
     else:
         reason = (getattr(error, "strerror", None) or str(error)).lower()
+    mend = "make room" if _is_full(error) else "make it writable"
     return (
         f"Cannot write to the feed folder {folder} ({reason}); "
-        "make it writable or choose another with --feed-dir."
+        f"{mend} or choose another with --feed-dir."
     )

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,11 +22,26 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 BUSY_SECONDS = 120
 
+_RETRY_SECONDS = 0.01
+_PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+
 
 def store_path(path: StorePath = None) -> Path:
     """The given path, else WATCHER_DB, else the user's data folder."""
     chosen = path or os.environ.get("WATCHER_DB") or user_data_path("watcher") / "watcher.db"
     return Path(chosen).expanduser().resolve()
+
+
+class DamagedStoreError(WatcherError, sqlite3.DatabaseError):
+    """SQLite found the file malformed."""
+
+
+def _code(error: BaseException) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _reason(error: BaseException) -> object:
+    return error.strerror if isinstance(error, OSError) else error
 
 
 class Store:
@@ -42,7 +59,7 @@ class Store:
                 check_same_thread=False,
             )
         except (OSError, sqlite3.Error) as error:
-            raise self._unusable(error) from error
+            raise self._not_opened(error) from error
         try:
             self.db = Database(self._connection, execute_plugins=False)
             self._connection.execute("PRAGMA foreign_keys = ON")
@@ -52,7 +69,7 @@ class Store:
             self.close()
             if isinstance(error, UsageError):
                 raise
-            raise self._unusable(error.__cause__ or error) from error
+            raise self._not_opened(error.__cause__ or error) from error
 
     def __enter__(self) -> Self:
         return self
@@ -64,7 +81,12 @@ class Store:
         self._connection.close()
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
-        return self._connection.execute(sql, parameters)
+        try:
+            return self._connection.execute(sql, parameters)
+        except sqlite3.DatabaseError as error:
+            if _code(error) == sqlite3.SQLITE_CORRUPT:
+                raise self._damaged(error) from error
+            raise
 
     def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         self._connection.executemany(sql, rows)
@@ -88,24 +110,37 @@ class Store:
             finally:
                 if self._connection.in_transaction:
                     self.execute("ROLLBACK")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+        except sqlite3.DatabaseError as error:
+            if _code(error) == sqlite3.SQLITE_CORRUPT:
+                raise self._damaged(error) from error
+            if _code(error) in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
                 raise self._unusable(error) from error
-            raise WatcherError(
-                f"The store {self.path} could not be written ({error}); "
-                "nothing was lost, so mend that and try again."
-            ) from error
+            if isinstance(error, sqlite3.OperationalError):
+                raise self._not_written(error) from error
+            raise
 
     def _migrate(self) -> None:
         if self._version() == len(MIGRATIONS):
             return
-        self.execute("PRAGMA journal_mode = WAL")
+        self._use_wal()
         with self.transaction():
             # Asked again under the lock: another process may have got here first.
             for migration in MIGRATIONS[self._version() :]:
                 migration(self.db)
             self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _use_wal(self) -> None:
+        """SQLite does not wait for this lock, and processes that start together all want it."""
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+            time.sleep(_RETRY_SECONDS)
 
     def _version(self) -> int:
         version, application, tables = self.execute(
@@ -120,9 +155,29 @@ class Store:
             )
         return int(version)
 
+    def _not_opened(self, error: BaseException) -> WatcherError:
+        """A full disk is no mistake in the store's name."""
+        is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        if is_full or _code(error) in _PASSING:
+            return self._not_written(error)
+        return self._unusable(error)
+
+    def _not_written(self, error: BaseException) -> WatcherError:
+        mend = (
+            "end what holds it" if _code(error) == sqlite3.SQLITE_BUSY else "check the disk's room"
+        )
+        return WatcherError(
+            f"The store {self.path} could not be written ({_reason(error)}); "
+            f"nothing was lost, so {mend} and try again."
+        )
+
+    def _damaged(self, error: BaseException) -> DamagedStoreError:
+        return DamagedStoreError(
+            f"The store {self.path} is damaged ({error}); put a backup in its place."
+        )
+
     def _unusable(self, error: BaseException) -> UsageError:
-        reason = error.strerror if isinstance(error, OSError) else error
         return UsageError(
-            f"The store {self.path} cannot be used ({reason}); "
+            f"The store {self.path} cannot be used ({_reason(error)}); "
             "name a file that you can write with --db or WATCHER_DB."
         )

@@ -167,6 +167,6 @@ def snapshot(store: Store) -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        raise DamagedError(str(error)) from error
+        raise DamagedError(str(error.__cause__ or error)) from error
     finally:
         store.db.conn.rollback()
