@@ -104,7 +104,8 @@ def _xml_feed(info: FeedInfo, entries: Sequence[Entry], fmt: FeedFormat) -> str:
     feed.description(text(f"What changed: {_title(info)}"))
     feed.author(name="watcher")
     feed.generator("watcher")
-    feed.updated(max((entry.date for entry in entries), default=_moment(info.created_at)))
+    # Not the latest date, which one run under a wrong clock would fix in the future.
+    feed.updated(entries[0].date if entries else _moment(info.created_at))
     if (link := link_target(info.link)) or fmt == "rss":  # RSS must have one
         feed.link(href=link or "about:blank", rel="alternate")
     for entry in entries:

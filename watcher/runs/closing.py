@@ -138,7 +138,9 @@ def _commit(state: RunState, ledger: Ledger, summary: Summary, now: datetime) ->
     changes.add(store, ledger.changes)
     sitewide.add(store, watch_id, number, ledger.sitewide)
     held_back.add(store, watch_id, number, timestamp(now), ledger.held)
-    held_back.drop_older(store, watch_id, timestamp(now - HELD_BACK_FOR))
+    # By the run before too, so that one run with its clock far ahead drops nothing.
+    began = min(run.started_at for run in runs.recent(store, watch_id, 2))
+    held_back.drop_older(store, watch_id, timestamp(datetime.fromisoformat(began) - HELD_BACK_FOR))
     captures.stood_until(store, ledger.replaced)
     captures.drop_stale(store, watch_id, number - RUNS_OF_BODIES_KEPT + 1)
     readings.keep_only(store, watch_id, _readings_in_use(state))
