@@ -43,7 +43,7 @@ def _zone(name: str | None) -> tzinfo:
         return get_localzone()
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except (KeyError, ValueError, OSError, RecursionError, TypeError):
         for known in available_timezones():
             if known.lower() == name.lower():
                 return ZoneInfo(known)

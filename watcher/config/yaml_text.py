@@ -23,6 +23,14 @@ class YamlError(ValueError):
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (LookupError, AttributeError, TypeError, OverflowError):
+            # PyYAML trusts a tag such as !!bool to fit its value.
+            line = node.start_mark.line + 1
+            raise YamlError("a value does not fit its !! tag; take the tag out", line) from None
+
 
 for _name, _pattern in (
     ("null", r"~|null|Null|NULL|"),

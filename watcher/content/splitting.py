@@ -14,6 +14,7 @@ from watcher.content.inline import (
     HREF,
     PICTURE,
     TAG,
+    UP_TO_HREF,
     Addresses,
     picture_of,
     text_of,
@@ -37,13 +38,17 @@ _SIGN_OF_LAYOUT = re.compile(
 )
 _CLICKABLE = re.compile(r"<(?:a |button)[^>]*+>((?:[^<]++|<(?!/a>|/button>))*+)")
 _STRUCK = re.compile(r"<(del|s|strike)(?: [^>]*)?>(.*?)(?:</\1>|$)", re.S)
+_LONE_LINK = re.compile(
+    rf'(<a{UP_TO_HREF}"([^"]*+)"[^>]*+>(?:<code[^>]*+>)?([^<]++)(?:</code>)?</a>)\s*+'
+)
+_PERMALINK_SIGNS = ("¶", "#", "§", "🔗")
 _PERMALINK = re.compile(r">[¶#§🔗]</a>(?=\s*$)")
 _TOUCHING_CONTROLS = re.compile(r"(?:(?<=</a>)|(?<=</button>)|(?<=</label>))<(?=a |button|label)")
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _MOST_LINES_A_CELL = 4
 # Looking a member up in an enum is slow, for something done several times a block.
 _PARAGRAPH, _HEADING = BlockKind.PARAGRAPH, BlockKind.HEADING
-_ITEM, _CODE = BlockKind.ITEM, BlockKind.CODE
+_ITEM, _CODE, _ROW = BlockKind.ITEM, BlockKind.CODE, BlockKind.ROW
 
 
 class Splitter:
@@ -62,35 +67,32 @@ class Splitter:
         search = _BOUNDARY.search
         while match := search(html, position):
             closing, tag, attributes = match.groups("")
-            position = match.end()
+            end, position = match.span()
             if "-" in tag and self._is_inline(tag, closing):
                 continue
-            if start < (end := match.start()):
+            if start < end and not self._add_lone_link(html, start, end):
                 self._add_run(html[start:end], _PARAGRAPH)
             if closing:
-                self._close(tag)
+                if (region := self._open).tag == tag and region.parent:
+                    region.end, self._open = len(self.blocks), region.parent
             elif tag != "br" and tag != "hr":
                 self._open = Region(tag, attributes, self._open, len(self.blocks))
                 self.regions.append(self._open)
                 if tag == "tr":
                     position = self._read_row(html, position)
                 elif tag == "pre" or tag in _LEVELS:
-                    position = self._read_whole(html, html.index(">", match.start()) + 1, tag)
+                    position = self._read_whole(html, html.index(">", end) + 1, tag)
             start = position
 
     def _is_inline(self, tag: str, closing: str) -> bool:
         """A custom element is a container, except within a line of text."""
         return self._open.tag != tag if closing else self._open.tag in ("p", "li", "dd", "dt")
 
-    def _close(self, tag: str) -> None:
-        region = self._open
-        if region.tag == tag and region.parent:
-            region.end = len(self.blocks)
-            self._open = region.parent
-
     def _read_whole(self, html: str, start: int, tag: str) -> int:
         """A heading or a code block is one block, unless it was left open around others."""
         end = html.find(f"</{tag}>", start)
+        if end < 0:
+            return start
         inner = html[start:end]
         if tag == "pre":
             if "<pre" in inner:
@@ -108,6 +110,8 @@ class Splitter:
         while table.tag != "table" and table.parent:
             table = table.parent
         end = html.find("</tr>", start)
+        if end < 0:
+            return start
         inner = html[start:end]
         if 'role="presentation"' in table.attributes or _SIGN_OF_LAYOUT.search(inner):
             return start
@@ -127,6 +131,21 @@ class Splitter:
         for block in self.blocks[first:]:
             block.header = header or ()
         return end
+
+    def _add_lone_link(self, html: str, start: int, end: int) -> bool:
+        """A third of all runs are one link and no more, which a single pattern can read."""
+        match = _LONE_LINK.fullmatch(html, start, end)
+        if not match or self._open_link or self._chooser:
+            return False
+        markup, href, words = match.groups()
+        text = text_of(words)
+        if not text or text in _PERMALINK_SIGNS:
+            return False
+        link = self._addresses.link(unescape(href))
+        block = Block(_PARAGRAPH, text, (link,) if link else ())
+        block.markup, block.base = markup, self._addresses.base
+        self._place(block, len(text))
+        return True
 
     def _add_run(self, run: str, kind: BlockKind) -> None:
         if self._open_link:
@@ -149,23 +168,28 @@ class Splitter:
         if "a><a " in run or "</button><" in run or "</label><" in run:
             run = _TOUCHING_CONTROLS.sub(" <", run)
         text = text_of(run) if kind is _PARAGRAPH else _text(run, kind)
-        if text.endswith(("¶", "#", "§", "🔗")) and "</a>" in run:
+        if text.endswith(_PERMALINK_SIGNS) and "</a>" in run:
             run = _PERMALINK.sub("></a>", run)
             text = _text(run, kind)
-        holder = self._open
-        block = Block(kind, text, (), slot_of(holder.tag, holder.attributes))
+        block = Block(kind, text)
         link_length = self._read_markup(block, run) if "<" in run else 0
         if not block.text and not block.images:
             return None
+        self._place(block, link_length)
+        return block
+
+    def _place(self, block: Block, link_length: int) -> None:
+        """Adds the block, with what the element that holds it makes of it."""
+        holder, kind = self._open, block.kind
+        block.slot = slot_of(holder.tag, holder.attributes) if holder.attributes else holder.tag
         if holder.tag in _LEVELS and holder.start == len(self.blocks) and block.text:
             block.kind, block.level = BlockKind.HEADING, _LEVELS[holder.tag]
         elif kind is _HEADING:
             block.kind = _PARAGRAPH
-        elif kind is _PARAGRAPH and _is_item(holder):
+        elif kind is _PARAGRAPH and (holder.tag == "li" or _opens_an_item(holder)):
             block.kind = _ITEM
         self.blocks.append(block)
         self.link_lengths.append(link_length)
-        return block
 
     def _read_markup(self, block: Block, run: str) -> int:
         """Fills in what the tags say, and gives the length of the text that can be clicked."""
@@ -192,19 +216,17 @@ class Splitter:
 
 
 def _text(run: str, kind: BlockKind) -> str:
-    if kind is BlockKind.ROW:
+    if kind is _ROW:
         cells = [text_of(cell) for cell in CELL.split(run)[1:]]
         return CELL_SEPARATOR.join(cells) if any(cells) else ""
-    if kind is BlockKind.CODE:
+    if kind is _CODE:
         return unescape(TAG.sub("", run)).rstrip().lstrip("\n")
     return text_of(run)
 
 
-def _is_item(holder: Region) -> bool:
+def _opens_an_item(holder: Region) -> bool:
     parent = holder.parent
-    return holder.tag == "li" or bool(
-        parent and parent.tag == "li" and parent.start == holder.start
-    )
+    return parent is not None and parent.tag == "li" and parent.start == holder.start
 
 
 def _is_all_bold(row: str) -> bool:

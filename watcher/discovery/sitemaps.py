@@ -26,10 +26,10 @@ _CUT_OFF = "it is cut off"
 _ROOT = re.compile(
     r"<!--.*?-->|(?P<page><(?:!doctype\s+html|html|head|body)[\s>])"
     r"|<(?:[\w.-]+:)?(?P<root>urlset|sitemapindex|rss|rdf|feed)[\s/>]",
-    re.I | re.S,
+    re.I | re.S | re.A,
 )
 _HTML_TAG = re.compile(r"<(meta|script|title|div|p|h1|a|br)[\s/>]", re.I)
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _AMPERSAND = re.compile(r"&(?:(amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});)?")
 _OTHER_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)[A-Za-z_][\w.-]*;")
 _ENTRY_NAMES = {
@@ -125,7 +125,10 @@ def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
     first = next(chunks, b"")
     decoder = codecs.getincrementaldecoder(_encoding(first))("replace")
     for chunk in chain([first], chunks):
-        yield _CONTROL.sub("", decoder.decode(chunk))
+        try:
+            yield _CONTROL.sub("", decoder.decode(chunk))
+        except UnicodeError:
+            raise _StoppedError("it is not in the encoding that it names") from None
 
 
 def _encoding(head: bytes) -> str:
