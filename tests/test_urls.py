@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 
 from watcher import urls
@@ -71,3 +74,30 @@ def test_a_typed_address_gets_a_scheme(typed, address):
 def test_a_typed_address_that_is_none_is_refused(typed):
     with pytest.raises(UsageError, match="not a web address"):
         urls.start_address(typed)
+
+
+def random_addresses(count):
+    choose = random.Random(1)
+    origins = ["https://example.edu", "http://www.a.org:80", "http://127.0.0.1:8000"] * 4
+    origins += ["http://0x7f.1", "http://a..b", "http://a:99999", "https://a.:0443", "http://xn--"]
+    pieces = ["/", "/", "/", "../", "a", "B1", "b.c", "index.html", "-", "~", "?q=1"] * 4
+    pieces += [*"./?&=+,:;#% é\n'", "./", "..", "%41", "&utm_source=x", "/(S(" + "a" * 20 + "))"]
+
+    def path():
+        return "".join(choose.choices(pieces, k=choose.randrange(6)))
+
+    for _ in range(count):
+        origin = choose.choice(["", "", "", choose.choice(origins) + "/"])
+        yield f"{choose.choice(origins)}/{path()}", origin + path()
+
+
+def test_plain_addresses_come_out_as_they_would_the_long_way(monkeypatch):
+    def outcomes():
+        resolved = [urls.resolve(base, href) for base, href in random_addresses(3000)]
+        return [(url, url and urls.page_key.__wrapped__(url)) for url in resolved]
+
+    quick = outcomes()
+    assert sum(bool(url and urls._PLAIN_URL.fullmatch(url)) for url, _ in quick) > 600
+    for shortcut in ("_PLAIN_URL", "_UNRESERVED"):
+        monkeypatch.setattr(urls, shortcut, re.compile("(?!)"))
+    assert quick == outcomes()

@@ -42,6 +42,13 @@ _INDEX_FILE = re.compile(
 )
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:.]*:[0-9a-f:.]*")
+# Most addresses are plain: nothing in them is to be escaped, dropped or put in order.
+_SEGMENT = r"[\w~-][\w.~-]*+"
+_TAIL = rf"(?:{_SEGMENT}/)*+(?:{_SEGMENT})?"
+_QUERY = r"\?[\w.~=&+,:/-]++"
+_PLAIN_URL = re.compile(rf"(https?://[a-z0-9.-]++(?::\d++)?)(/{_TAIL})({_QUERY})?", re.A)
+_PLAIN_HREF = re.compile(rf"(\.?/|(?:\.\./)++|(?=[\w~-]))({_TAIL}(?:{_QUERY})?)", re.A)
+_UNRESERVED = re.compile(r"[\w.~-]*", re.A)
 _ALL_NOISE = frozenset((TRACKING, SESSION, CACHE_BUSTER, SIGNED))
 _NEEDLESS_TO_FETCH = frozenset((TRACKING, SESSION))
 
@@ -52,11 +59,27 @@ def resolve(base: str, href: str) -> str | None:
     >>> resolve("https://example.edu/a/", "b c#top")
     'https://example.edu/a/b%20c'
     """
+    href = href.strip().partition("#")[0]
     try:
-        url = urljoin(base, href.strip().partition("#")[0])
+        url = _joined(base, href)
     except ValueError:
         return None
+    if len(url) <= MAX_URL_LENGTH and (plain := _PLAIN_URL.fullmatch(url)):
+        root = _checked(f"{plain[1]}/")
+        return root and root[:-1] + url[plain.end(1) :]
     return _checked(url)
+
+
+def _joined(base: str, href: str) -> str:
+    """As `urljoin`, which is slow."""
+    if start := _PLAIN_URL.fullmatch(base):
+        if relative := _PLAIN_HREF.fullmatch(href):
+            lead, rest = relative.groups()
+            folder = "" if lead == "/" else start[2].rsplit("/", lead.count("..") + 1)[0]
+            return f"{start[1]}{folder}/{rest}"
+        if _PLAIN_URL.fullmatch(href):
+            return href
+    return urljoin(base, href)
 
 
 @lru_cache(maxsize=20_000)
@@ -114,16 +137,31 @@ def page_key(url: str) -> str:
     >>> page_key("http://www.example.edu:80/fees/index.html?b=2&utm_source=x&a=1#top")
     'example.edu/fees?a=1&b=2'
     """
-    parts = urlsplit(without_noise(url, _ALL_NOISE)[0])
-    path = "/".join(_respelt(segment) for segment in parts.path.split("/"))
-    path = _INDEX_FILE.sub("/", path).rstrip("/")
-    pairs = [pair.partition("=") for pair in parts.query.replace("+", " ").split("&") if pair]
-    query = "&".join(sorted(f"{_respelt(name)}={_respelt(value)}" for name, _, value in pairs))
-    return f"{site_of(url)}{path or '/'}{'?' + query if query else ''}"
+    quiet = without_noise(url, _ALL_NOISE)[0]
+    if plain := _PLAIN_URL.fullmatch(url):
+        site, path, query = _site_of_origin(plain[1]), plain[2], quiet.partition("?")[2]
+    else:
+        parts = urlsplit(quiet)
+        site, path, query = site_of(url), _respelt_path(parts.path), parts.query
+    path = _INDEX_FILE.sub("/", path).rstrip("/") or "/"
+    query = query and _respelt_query(query)
+    return f"{site}{path}?{query}" if query else site + path
+
+
+_site_of_origin = lru_cache(maxsize=1024)(site_of)
+
+
+def _respelt_path(path: str) -> str:
+    return "/".join(map(_respelt, path.split("/")))
+
+
+def _respelt_query(query: str) -> str:
+    pairs = [pair.partition("=") for pair in query.replace("+", " ").split("&") if pair]
+    return "&".join(sorted(f"{_respelt(name)}={_respelt(value)}" for name, _, value in pairs))
 
 
 def _respelt(part: str) -> str:
-    return quote(unquote_to_bytes(part), safe="")
+    return part if _UNRESERVED.fullmatch(part) else quote(unquote_to_bytes(part), safe="")
 
 
 def fetch_address(url: str) -> str:

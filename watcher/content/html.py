@@ -7,7 +7,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from watcher.content.document import Document, Format
-from watcher.content.inline import Addresses, unescape
+from watcher.content.inline import UP_TO_HREF, Addresses, unescape
 from watcher.content.layout import Layout, find_cards
 from watcher.content.nesting import check_nesting
 from watcher.content.selecting import Chooser, Selectors
@@ -15,12 +15,12 @@ from watcher.content.splitting import Splitter
 from watcher.urls import resolve
 
 _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
-_OF_INTEREST = f"{_UNSEEN},meta,link,base,input,iframe,xmp,plaintext"
+_OF_INTEREST = f":is({_UNSEEN},meta,link,base,input,iframe,xmp,plaintext)"
 _UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
 _COMMENT = re.compile(r"<!--.*?-->", re.S)
 # Highlighted code is mostly these, and every later step is quicker without them.
 _PLAIN_SPAN = re.compile(r'<span(?: class="[a-z0-9]{1,4}")?>')
-_FOLLOWED = re.compile(r'<(?:a(?:rea)? (?:[^>]*? )?href|i?frame (?:[^>]*? )?src)="([^"#]+)')
+_FOLLOWED = re.compile(rf'<(?:a(?:rea)?{UP_TO_HREF}|i?frame (?:[^>]*? )?src=)"([^"#]+)')
 _SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
 
 

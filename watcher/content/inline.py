@@ -11,7 +11,8 @@ from functools import lru_cache
 from watcher.urls import resolve
 
 TAG = re.compile(r"<[^>]*>")
-HREF = re.compile(r'<a(?: [^\s=>]*+="[^"]*+")*? href="([^"]*+)"')
+UP_TO_HREF = r'(?: [^\s=>]*+="[^"]*+")*? href='
+HREF = re.compile(rf'<a{UP_TO_HREF}"([^"]*+)"')
 PICTURE = re.compile(r"<(?:img|iframe|video|audio|embed) [^>]*>")
 CELL = re.compile(r"<t[dh](?: [^>]*)?>")
 _ATTRIBUTE = re.compile(r' ([^\s=]+)="([^"]*)"')
@@ -30,7 +31,9 @@ def unescape(text: str) -> str:
 
 def text_of(markup: str) -> str:
     text = TAG.sub("", markup) if "<" in markup else markup
-    return " ".join((unescape(text) if "&" in text else text).split())
+    text = (unescape(text) if "&" in text else text).strip()
+    # No other kind of space is printable.
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def without_controls(text: str) -> str:
@@ -58,8 +61,8 @@ class Addresses:
 
     def __init__(self, base: str) -> None:
         self.base = base
-        self._folder = resolve(base, "./") or base
-        self._links: dict[str, str | None] = {}
+        self._folder = _resolve(base, "./") or base
+        self._pages: dict[str, str | None] = {}
 
     def page(self, href: str) -> str | None:
         """Where a crawler would go."""
@@ -69,15 +72,10 @@ class Addresses:
 
     def link(self, href: str) -> str | None:
         """Where a reader would go; None for a script or a jump within the page."""
-        if href not in self._links:
-            self._links[href] = self._link(href)
-        return self._links[href]
-
-    def _link(self, href: str) -> str | None:
         path, _, fragment = href.strip().partition("#")
         if not path and not fragment.startswith(("/", "!")):
             return None
-        page = self.page(path)
+        page = self._pages.get(path) or self._pages.setdefault(path, self.page(path))
         if page is None:
             return path if _CONTACT.match(path) else None
         return f"{page}#{fragment}" if fragment else page

@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from msgspec import Struct
+
 from watcher.content.document import Block, Document
 from watcher.content.inline import attributes_of
 
@@ -15,8 +17,7 @@ _LARGEST_CARD = 40
 _LISTS = frozenset(("ul", "ol", "table", "tbody", "thead", "select", "pre", "p"))
 
 
-@dataclass(slots=True, eq=False)
-class Region:
+class Region(Struct, eq=False):
     """An element, and the range of blocks that it holds."""
 
     tag: str

@@ -25,9 +25,16 @@ if TYPE_CHECKING:
     from markdownify import MarkdownConverter
 
 _SYNTAX = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)")
+_MAY_BE_SYNTAX = re.compile(r"[\\`*\[\]<_~&]")
 _LINE_SYNTAX = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>|]|[-+](?:\s|$)|[-=\s]+$))")
 _TAG_NAME = re.compile(r"</?([\w-]*)")
 _LONE_LINK = re.compile(r'\s*<a href="([^"]*)">\s*([^<\s][^<]*)</a>\s*')
+# A link, a style, or a style in a link, around words with no space at either end.
+_TIDY_SPAN = re.compile(
+    r'(?=<)(<a(?: href="([^"]+)")?>)?(?:<(b|i|del|code)>)?'
+    r"(?!\s|&nbsp;)([^<`]++)(?<!\s)(?<!&nbsp;)(?(3)</\3>)(?(1)</a>)"
+)
+_MARKS = {"b": "**", "i": "*", "del": "~~", "code": "`", None: ""}
 _STYLES = {
     **dict.fromkeys(("b", "strong"), "b"),
     **dict.fromkeys(("i", "em"), "i"),
@@ -43,7 +50,7 @@ def escape(text: str) -> str:
     >>> print(escape("a < b, [1] and snake_case (v2.1)"))
     a \< b, \[1\] and snake_case (v2.1)
     """
-    return _SYNTAX.sub(r"\\\g<0>", text)
+    return _SYNTAX.sub(r"\\\g<0>", text) if _MAY_BE_SYNTAX.search(text) else text
 
 
 def document_markdown(document: Document) -> str:
@@ -93,6 +100,8 @@ def _cells(row: Block) -> list[str]:
 
 
 def _inline(markup: str, base: str) -> str:
+    if "<" not in markup:
+        return escape(text_of(markup))
     addresses = Addresses(base)
     simple = TAG.sub(lambda tag: _simplified(tag[0], addresses), markup)
     if "<" not in simple:
@@ -100,9 +109,26 @@ def _inline(markup: str, base: str) -> str:
     if link := _LONE_LINK.fullmatch(simple):  # as most list items and cells are
         return f"[{escape(text_of(link[2]))}]({unescape(link[1])})"
     try:
-        return " ".join(_converter().convert(simple).split())
+        return " ".join((_tidy_markdown(simple) or _converter().convert(simple)).split())
     except RecursionError:
         return escape(text_of(simple))
+
+
+def _tidy_markdown(simple: str) -> str | None:
+    """What the converter would give, far sooner; None unless every tag is in a tidy span."""
+    parts, position = [], 0
+    for span in _TIDY_SPAN.finditer(simple):
+        lead, position = simple[position : span.start()], span.end()
+        if "<" in lead:
+            return None
+        _, href, style, words = span.groups()
+        words = unescape(words) if style == "code" else escape(unescape(words))
+        words = f"{_MARKS[style]}{words}{_MARKS[style]}"
+        if href:
+            words = f"{' ' * lead.endswith('!')}[{words}]({unescape(href)})"
+        parts += [escape(unescape(lead)), words]
+    rest = simple[position:]
+    return None if "<" in rest else "".join(parts) + escape(unescape(rest))
 
 
 def _simplified(tag: str, addresses: Addresses) -> str:

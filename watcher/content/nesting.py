@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import defaultdict
 from itertools import accumulate
 
 from watcher.errors import UnreadableError
@@ -13,9 +13,9 @@ MAX_NESTING = 5000
 # With fewer elements than this, even the worst nesting is parsed in under a second.
 _FEW_ELEMENTS = 20_000
 _CHUNK = 2048
-_NAMED_TAG = re.compile(r"<(/?)([a-z][^\s/<>]*)")
+_LEAVES = "a|area|br|col|hr|img|input|link|meta|path|wbr"
+_NAMED_TAG = re.compile(rf"<(/?+)(?!(?:{_LEAVES})(?![^\s/<>]))([a-z][^\s/<>]*)")
 _CLOSED_BY_ITS_LIKE = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "th"))
-_LEAVES = frozenset(("a", "area", "br", "col", "hr", "img", "input", "link", "meta", "path", "wbr"))
 _OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 
@@ -26,7 +26,10 @@ def check_nesting(html: str) -> None:
 
 def _may_be_too_deep(html: str) -> bool:
     """Counts brackets, which is quick, and clears nearly every page."""
-    elements = html.count("<") - html.count("</")
+    brackets = html.count("<")
+    if brackets <= MAX_NESTING:
+        return False
+    elements = brackets - html.count("</")
     if elements <= MAX_NESTING or elements > _FEW_ELEMENTS:
         return elements > MAX_NESTING
     chunks = (html[start : start + _CHUNK] for start in range(0, len(html), _CHUNK))
@@ -37,11 +40,9 @@ def _may_be_too_deep(html: str) -> bool:
 def _is_too_deep(html: str) -> bool:
     """Follows the open elements, since old pages leave a `<font>` open in each of many cells."""
     stack: list[str] = []
-    open_now: Counter[str] = Counter()
+    open_now: defaultdict[str, int] = defaultdict(int)
     for match in _NAMED_TAG.finditer(html.lower()):
         closing, name = match.groups()
-        if name in _LEAVES:
-            continue
         if open_now[name] and (closing or _ends_its_like(name, stack)):
             while (top := stack.pop()) != name:
                 open_now[top] -= 1

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from watcher.content.document import Block, BlockKind
 from watcher.content.layout import Layout, Region
@@ -36,8 +37,8 @@ def label_chrome(layout: Layout, rules: Rules) -> None:
     notices = _notice_blocks(page)
     # Inner elements first: the most specific rule gets to name a block.
     for region, signs in reversed(page.signed):
-        for rule, judge in _JUDGES.items():
-            if rule not in signs or not rules.on(rule):
+        for rule, judge in _judges_for(signs):
+            if not rules.on(rule):
                 continue
             for index in judge(page, region, signs):
                 block = page.blocks[index]
@@ -45,6 +46,11 @@ def label_chrome(layout: Layout, rules: Rules) -> None:
                 if not (block.chrome or block.pinned or spared):
                     block.chrome = rule
     label_link_runs(layout, page, notices, rules)
+
+
+@lru_cache(maxsize=256)
+def _judges_for(signs: Signs) -> list[tuple[str, Judge]]:
+    return [(rule, judge) for rule, judge in _JUDGES.items() if rule in signs]
 
 
 def _notice_blocks(page: Evidence) -> set[int]:

@@ -7,33 +7,44 @@ found, in lower case, in any text that its rule's pattern is.
 from __future__ import annotations
 
 import re
+from functools import cache
 
-_LONG_WORD = r"[a-z0-9+/-]{16}"
 _CUES = {
-    "update-stamp": "updat|modif|revi[es]|refresh|gener|génér|render|cached|retriev|last|buil"
-    "|timestamp|as of|as at|tuali|änder|bearbeitet|stand| jour|aggiorn|bijgew|wijzig|dater|päivit"
+    "update-stamp": "updat|modif|revi[es]|refresh|gener|génér|render|cached|retriev|buil"
+    "|last[ -](?:edit|change|publ|check|sync)|timestamp|as of|as at|tuali|änder|bearbeitet"
+    r"|stand(?::| vom| \d)| jour|aggiorn|bijgew|wijzig|dater|päivit"
     "|diperb|modyf|обновл|измен|更新|修改|現在|수정|업데이트",
-    "build-stamp": r"[dte] [ie]n \d|time|build|rev|commit|deploy|serve|node:|version",
-    "clock": r":\d\d:|time|date|today|it is|zeit|heute|heure|sommes|ora |hoy|oggi|tijd|время"
-    "|現在|当前|今天",
+    "build-stamp": r"[dte] [ie]n \d|(?:load|render|tion) time|build|rev(?:ision)?[:.# ]|commit"
+    "|deploy|serve[dr]|node:|site version",
+    "clock": r":\d\d:|(?:current|local|server|the) (?:time|date)|time now|today|it is [nc]|zeit"
+    "|heute|heure|sommes|ora |hoy|oggi|tijd|время|現在|当前|今天",
     "relative-time": r" ago| fa\b|geleden|sedan|siden|temu|назад|atrás|lalu|vor |il y a|hace |há "
     r"|前|전|just now|eben|instant|mismo|только|刚刚|たった今| at \d",
     "copyright-year": r"©|\(c\)|copyright|reserved",
     "live-audience": "view|look|watch|brows|online|sehen|schauen|regard|consult|ligne|endo|línea"
     "|guard|bekijk|人",
-    "counter": "view|hit|read|like|omment|comentario|replies|follow|ruf|zugriff|vu|vis|weergav"
+    "counter": "view|hits|hit count|reads|like|omment|comentario|replies|followers|ruf|zugriff"
+    "|vues|visit|vistas|visuali|weergav"
     "|wyśw|odsłon|odwiedz|просмотр|посетит|dilihat|dibaca|pengunj|besuch|bezoek|times|mal |keer"
     "|fois|阅读|浏览|点击|访|閲覧|アクセス|瀏覽|字数|조회",
-    "token": r"id\b|session|token|srf|nonce",
+    "token": "(?:request|trace|correlation|ray|visitor)[ _-]?id|sessi|token|srf|nonce",
     "jwt": "eyj",
-    "uuid": _LONG_WORD,
-    "hex-blob": _LONG_WORD,
-    "base64-blob": _LONG_WORD,
+    "uuid": "-[0-9a-f]{4}-",
+    "hex-blob": "[0-9a-f][0-9a-f]{15}",
+    "base64-blob": r"[a-z\d+/]{32}",
     "epoch": r"1\d{9}",
 }
-_PATTERNS = {rule: re.compile(cue) for rule, cue in _CUES.items()}
+_MAY_LACK_FIGURES = ("update-stamp", "relative-time", "jwt", "uuid")
+_FIGURE = re.compile(r"\d")
 
 
 def cued_rules(text: str) -> list[str]:
     lowered = text.lower()
-    return [rule for rule, cue in _PATTERNS.items() if cue.search(lowered)]
+    has_figures = _FIGURE.search(text) is not None
+    return [rule for rule, cue in _cues(has_figures) if cue.search(lowered)]
+
+
+@cache
+def _cues(has_figures: bool) -> list[tuple[str, re.Pattern[str]]]:
+    rules = _CUES if has_figures else _MAY_LACK_FIGURES
+    return [(rule, re.compile(_CUES[rule])) for rule in rules]

@@ -55,7 +55,7 @@ class Evidence:
             for block, linked in zip(self.blocks, layout.link_lengths, strict=True)
         ]
         """For each block, whether it is little else than links or buttons."""
-        self._text = list(accumulate((len(block.text) for block in self.blocks), initial=0))
+        self._text = list(accumulate([len(block.text) for block in self.blocks], initial=0))
         self._linked = list(accumulate(layout.link_lengths, initial=0))
         self.signed = _signed_regions(layout.regions)
         self._mains = [region for region, signs in self.signed if MAIN in signs][:5]

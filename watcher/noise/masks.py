@@ -35,7 +35,7 @@ _VARIANTS = str.maketrans(
     }
 )
 _GAP_AND_TRIM = re.compile(rf"(?:[|·•,;:(\[-] ?)?{GAP}(?: ?[|·•,;:.)\]{GAP}])*")
-_NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+_SPACE_IN_FIGURES = re.compile(r" (?<=\d )(?=\d)")
 _URL = re.compile(r"https?://[^\s<>\"]+")
 _DIGEST_LENGTHS = frozenset((32, 40, 64, 96, 128))
 _LONG_AGO = re.compile(r"year|jahr|\bans?\b|a[ñn]o|ann[oi]|jaar", re.I)
@@ -70,7 +70,8 @@ class Masked:
 
 
 def squeezed(text: str) -> str:
-    return _NEEDLESS_SPACE.sub("", " ".join(text.split()))
+    parts = _SPACE_IN_FIGURES.split(" ".join(text.split()))
+    return " ".join([part.replace(" ", "") for part in parts])
 
 
 def masked_key(block: Block, rules: Rules) -> str:
@@ -183,7 +184,7 @@ def _mask_spans(text: str, setting: _Setting, rules: Rules, taken: list[tuple[st
         return (match.groupdict().get("kept") or "") + GAP
 
     cued = cued_rules(text)
-    for mask in spans.MASKS:
+    for mask in spans.MASKS if cued else ():
         if mask.rule in cued and rules.on(mask.rule):
             text = mask.pattern.compiled.sub(partial(take, mask), text)
     return text

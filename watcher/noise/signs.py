@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from watcher.content.inline import attributes_of
 
@@ -75,7 +75,6 @@ _BY_NAME = {
     FOLDED: r"accordion|collaps|\b(?:tabs?|pane|panel|faq|answer|toggle|expand\w*|more|spoiler"
     r"|slide|details?|content|modal|popup|dialog|dropdown)\b",
 }
-_NAME_PATTERNS = [(sign, re.compile(pattern)) for sign, pattern in _BY_NAME.items()]
 # `has-sidebar` and `category-weather` describe the element; they do not say what it is.
 _DESCRIBES = re.compile(
     r"^(?:has|with|no|not|is|show|hide|tag(?! cloud)|category|layout|page template|type)\b"
@@ -118,4 +117,9 @@ def _signs_of_name(name: str) -> tuple[str, ...]:
     words = " ".join(_WORD.findall(_HASH.sub("", name))).lower()
     if _DESCRIBES.search(words) or "[" in name or ":" in name:  # the last two: utility classes
         return ()
-    return tuple(sign for sign, pattern in _NAME_PATTERNS if pattern.search(words))
+    return tuple([sign for sign, pattern in _name_patterns() if pattern.search(words)])
+
+
+@cache
+def _name_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    return [(sign, re.compile(pattern)) for sign, pattern in _BY_NAME.items()]
