@@ -1,0 +1,41 @@
+"""Input that fuzzing found to raise or to hang."""
+
+import pytest
+
+from watcher import UnreadableError, UsageError, compare
+from watcher.config.files import load_config
+from watcher.config.schedule import checked_schedule
+from watcher.discovery.sitemaps import parse_sitemap
+
+SITEMAP = "https://example.edu/sitemap.xml"
+
+
+@pytest.mark.parametrize("value", ["!!int ", "!!float ", "!!bool maybe", "!!timestamp soon"])
+def test_a_yaml_tag_that_does_not_fit_its_value(tmp_path, value):
+    (tmp_path / "w.yaml").write_text(f"id: w\ntimeout: {value}\n")
+    with pytest.raises(UsageError, match="line 2: a value does not fit"):
+        load_config(tmp_path / "w.yaml")
+
+
+def test_a_time_zone_with_very_many_parts():
+    with pytest.raises(UsageError, match="not a time zone"):
+        checked_schedule("30 2 * * * Europe" + "/a" * 1000)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<sitemapİndex><sitemap><loc>/s.xml</loc></sitemap></sitemapindex>".encode(),
+        b'<?xml version="1.0" encoding="iso-2022-jp"?><urlset><url>!/\x1b$url></urlset>',
+        b'<?xml version="1.0" encoding="utf-7"?><urlset a+2AA-',
+    ],
+)
+def test_a_sitemap_in_odd_letters(body):
+    with pytest.raises(UnreadableError):
+        parse_sitemap(body, SITEMAP)
+
+
+@pytest.mark.parametrize("opening", ["<main<h1>", "<t<pre>", "<t<tr><td>a<td>b"])
+def test_what_looks_like_an_element_that_never_ends(opening):
+    before, after = (f"<html><body>{opening}Fees<p>The fee is {fee}.</p>" for fee in (100, 200))
+    assert "200" in str(compare(before, after, content_type="text/html").to_dict()["sections"])
