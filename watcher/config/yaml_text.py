@@ -6,9 +6,12 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 from typing import Any, ClassVar
 
 import yaml
+
+MAX_VALUES = 1_000_000
 
 _TAG = "tag:yaml.org,2002:"
 _QUOTE_IT = "put a value that holds signs such as * # : or \\ in single quotes"
@@ -51,6 +54,8 @@ def read_yaml(text: str) -> list[object]:
             node = loader.get_node()
             assert node is not None
             _check(node, "", text, set())
+            if _count_values(node, {}) > MAX_VALUES:
+                raise YamlError(f"its aliases come to over {MAX_VALUES:,} values; use fewer", 1)
             documents.append(loader.construct_document(node))
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a secret.
@@ -64,6 +69,17 @@ def read_yaml(text: str) -> list[object]:
         line = text.count("\n", 0, error.position) + 1
         raise YamlError("there is a control character; take it out", line) from None
     return [document for document in documents if document is not None]
+
+
+def _count_values(node: yaml.Node, counted: dict[int, int]) -> int:
+    """With aliases written out: a few lines of them can stand for billions."""
+    if id(node) not in counted:
+        counted[id(node)] = 1
+        if isinstance(node, yaml.CollectionNode):
+            is_table = isinstance(node, yaml.MappingNode)
+            parts = chain.from_iterable(node.value) if is_table else node.value
+            counted[id(node)] += sum(_count_values(part, counted) for part in parts)
+    return counted[id(node)]
 
 
 def _check(node: yaml.Node, key: str, text: str, seen: set[int]) -> None:

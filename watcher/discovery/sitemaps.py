@@ -19,12 +19,13 @@ MAX_INFLATED_BYTES = 256 * 1024 * 1024
 MAX_ADDRESSES = 1_000_000
 MAX_GZIP_LAYERS = 4
 MAX_DEPTH = 200
+MAX_TAG_CHARACTERS = 1_000_000
 
 _CHUNK = 64 * 1024
 _GZIP = b"\x1f\x8b"
 _CUT_OFF = "it is cut off"
 _ROOT = re.compile(
-    r"<!--.*?-->|(?P<page><(?:!doctype\s+html|html|head|body)[\s>])"
+    r"<!--.*?(?:-->|\Z)|(?P<page><(?:!doctype\s+html|html|head|body)[\s>])"
     r"|<(?:[\w.-]+:)?(?P<root>urlset|sitemapindex|rss|rdf|feed)[\s/>]",
     re.I | re.S | re.A,
 )
@@ -193,10 +194,16 @@ class _XmlReader:
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._characters
+        unparsed, position = 0, 0
         try:
             for chunk in chunks:
                 # The parser sees no references, so a bare & cannot stop it and no entity expands.
                 parser.Parse(chunk.replace("&", "&amp;"), False)
+                # With each chunk it reads an unfinished tag from its start again.
+                unparsed = unparsed + len(chunk) if parser.CurrentByteIndex == position else 0
+                position = parser.CurrentByteIndex
+                if unparsed > MAX_TAG_CHARACTERS:
+                    raise _StoppedError("its XML has a tag or comment that is too long")
         except expat.ExpatError as error:
             if not self._is_complete:
                 raise _StoppedError(f"its XML is broken: {expat.ErrorString(error.code)}") from None

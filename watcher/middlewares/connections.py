@@ -34,7 +34,7 @@ class _BoundedProtocol(_LenientHTTP11ClientProtocol):
         in_headers = self._parser is not None and self._parser.state in (STATUS, HEADER)
         if in_headers and self._received > MAX_HEADER_BYTES:
             reason = f"the headers are over {MAX_HEADER_BYTES >> 10} KB"
-            untyped._giveUp(Failure(BadAnswerError(reason)))
+            untyped._giveUp(Failure(BadAnswerError(reason)))  # type: ignore[no-untyped-call]
 
 
 class BoundedFactory(_LenientHTTP11ClientFactory):
