@@ -10,24 +10,25 @@ from watcher.content.document import Block, BlockKind, Document, Format, Source
 from watcher.content.json_text import parse_json
 from watcher.content.layout import Layout
 from watcher.content.opaque import NO_TEXT, TOO_LARGE, TooLargeError, read_opaque
+from watcher.content.patterns import deferred
 from watcher.content.selecting import Selectors
 from watcher.errors import UnreadableError
 
 _SNIFFED_LENGTH = 4096
 _PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
-_WHOLE_PAGE = re.compile(rf"{_PROLOGUE}<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
-_HTML_TAG = re.compile(
+_WHOLE_PAGE = deferred(rf"{_PROLOGUE}<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+_HTML_TAG = deferred(
     r"<(?:!doctype|html|head|body|title|meta|script|style|p|div|span|a|b|i|br|h[1-6]|table|[uo]l"
     r"|li|pre|img|main|nav|header|footer|section|article|form|font|center|frameset|iframe)[\s>/]",
     re.I,
 )
-_XML_START = re.compile(rf"<\?xml|{_PROLOGUE}<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]", re.S)
-_JSON_START = re.compile(r"[\s\ufeff]*[\[{]")
+_XML_START = deferred(rf"<\?xml|{_PROLOGUE}<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]", re.S)
+_JSON_START = deferred(r"[\s\ufeff]*[\[{]")
 _FEED_PATHS = (("rss", "channel"), ("RDF", "channel"), ("feed",))
 # Zip (docx, xlsx, odt), the older office formats, RTF and gzip.
 _BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
-_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_CONTROL_BYTE = deferred(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def extract(source: Source, selectors: Selectors) -> Layout:

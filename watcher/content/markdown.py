@@ -20,17 +20,18 @@ from watcher.content.inline import (
     unescape,
     without_controls,
 )
+from watcher.content.patterns import deferred
 
 if TYPE_CHECKING:
     from markdownify import MarkdownConverter
 
-_SYNTAX = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)")
-_MAY_BE_SYNTAX = re.compile(r"[\\`*\[\]<_~&]")
-_LINE_SYNTAX = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>|]|[-+](?:\s|$)|[-=\s]+$))")
-_TAG_NAME = re.compile(r"</?([\w-]*)")
-_LONE_LINK = re.compile(r'\s*<a href="([^"]*)">\s*([^<\s][^<]*)</a>\s*')
+_SYNTAX = deferred(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)")
+_MAY_BE_SYNTAX = deferred(r"[\\`*\[\]<_~&]")
+_LINE_SYNTAX = deferred(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>|]|[-+](?:\s|$)|[-=\s]+$))")
+_TAG_NAME = deferred(r"</?([\w-]*)")
+_LONE_LINK = deferred(r'\s*<a href="([^"]*)">\s*([^<\s][^<]*)</a>\s*')
 # A link, a style, or a style in a link, around words with no space at either end.
-_TIDY_SPAN = re.compile(
+_TIDY_SPAN = deferred(
     r'(?=<)(<a(?: href="([^"]+)")?>)?(?:<(b|i|del|code)>)?'
     r"(?!\s|&nbsp;)([^<`]++)(?<!\s)(?<!&nbsp;)(?(3)</\3>)(?(1)</a>)"
 )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from watcher.content.document import Source
+from watcher.content.patterns import deferred
 
 _SNIFFED_BYTES = 8192
 # In bytes of text outside menus, headings and links.
@@ -17,47 +18,45 @@ _MOST_LABELS = 600
 _MOST_TAGS = 3000
 
 _PROLOGUE = rb"\s*+(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
-_WHOLE_PAGE = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
-_OTHER_FORMAT = re.compile(
+_WHOLE_PAGE = deferred(_PROLOGUE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+_OTHER_FORMAT = deferred(
     rb"\s*+(?:[\[{]|%PDF-|<\?xml|<(?:rss|feed|urlset|sitemapindex|svg)[\s>])|[^\0]*+\0"
 )
-_SCRIPT = re.compile(rb"<(?:script|SCRIPT|Script)")
-_TAG = re.compile(rb"<(?:(!--)|(/?)([a-zA-Z][^\s<>/]*+)([^<>]*+)>|[!?][^<>]*+>)")
+_SCRIPT = deferred(rb"<(?:script|SCRIPT|Script)")
+_TAG = deferred(rb"<(?:(!--)|(/?)([a-zA-Z][^\s<>/]*+)([^<>]*+)>|[!?][^<>]*+>)")
 _UNREAD = frozenset(
     b"script noscript style title template svg select nav header footer aside dialog".split()
 )
 _LABELS = frozenset(b"a h1 h2 h3 h4 h5 h6 button label th".split())
 _EMBEDDED = frozenset(b"img iframe frame video audio canvas object embed input".split())
 _CONTAINERS = frozenset(b"div section article ul ol dl table tbody p span pre".split())
-_MOUNT = re.compile(
+_MOUNT = deferred(
     rb"""\sid=["']?_*(?:(?:react|vue|svelte|app|main)[-_]?)?"""
     rb"""(?:root|app|application|next|nuxt|gatsby|svelte|q-app|mount)(?:["'\s]|$)"""
     rb"|\s(?:data-)?(?:ng-view|ui-view|reactroot)\b",
     re.I,
 )
-_MOUNT_TAG = re.compile(rb"main|app-root|router-(?:view|outlet)|[\w-]+-app")
-_NAMED = re.compile(rb"\s(?:id|class)=", re.I)
-_WAITING = re.compile(
+_MOUNT_TAG = deferred(rb"main|app-root|router-(?:view|outlet)|[\w-]+-app")
+_NAMED = deferred(rb"\s(?:id|class)=", re.I)
+_WAITING = deferred(
     r"(?:\W|&\w+;)*(?:loading|please wait|one moment|just a moment|redirecting|fetching|chargement"
     r"|cargando|carregando|caricamento|wird geladen|lädt|laden|Загрузка|加载中|正在加载|読み込み中)"
     r"(?:\W*|.{0,40}(?:\.\.\.|…|&hellip;|wait\W*))",
     re.I | re.S,
 )
-_PLEA = re.compile(
+_PLEA = deferred(
     rb"(?:enabl|requir|need|turn on|activ|aktiv|habilit|without).{0,40}javascript"
     rb"|javascript.{0,40}(?:enabl|requir|disabl|activ|aktiv|habilit)",
     re.I | re.S,
 )
-_DATA_SCRIPT = re.compile(
-    rb"""\stype=["']?(?!module|[\w/-]*(?:(?:java|ecma)script|babel))\w""", re.I
-)
-_ANALYTICS = re.compile(
+_DATA_SCRIPT = deferred(rb"""\stype=["']?(?!module|[\w/-]*(?:(?:java|ecma)script|babel))\w""", re.I)
+_ANALYTICS = deferred(
     rb"analytics|googletagmanager|gtag\b|datalayer|_gaq|_paq|matomo|piwik|plausible|fbq\(|fbevents"
     rb"|hotjar|clarity\.ms|cloudflareinsights|statcounter|goatcounter|usefathom|umami|adsbygoogle",
     re.I,
 )
-_WRITES = re.compile(rb"document\.write|innerHTML|insertAdjacentHTML")
-_FETCHES = re.compile(rb"\bfetch\(|XMLHttpRequest|\$\.(?:ajax|get)")
+_WRITES = deferred(rb"document\.write|innerHTML|insertAdjacentHTML")
+_FETCHES = deferred(rb"\bfetch\(|XMLHttpRequest|\$\.(?:ajax|get)")
 _SHORT_SNIPPET = 1500
 
 
@@ -165,7 +164,7 @@ def _count(survey: _Survey, text: bytes, *, is_label: bool) -> bool:
     if len(text) < 80 and _WAITING.fullmatch(text.decode(errors="replace")):
         survey.is_waiting = True
         return False
-    if len(text) < _MOST_TEXT and _PLEA.search(text):
+    if len(text) < _MOST_TEXT and _pleads(text):
         survey.pleads = True
         return False
     if text.startswith(b"{{") and text.endswith(b"}}"):
@@ -176,6 +175,10 @@ def _count(survey: _Survey, text: bytes, *, is_label: bool) -> bool:
     elif text not in (b"&nbsp;", b"|", "·".encode()):
         survey.text += len(text)
     return True
+
+
+def _pleads(text: bytes) -> bool:
+    return b"javascript" in text.lower() and _PLEA.search(text) is not None
 
 
 def _close(survey: _Survey, opened: list[tuple[bytes, bytes]], name: bytes) -> None:
@@ -193,7 +196,7 @@ def _note_unread(survey: _Survey, name: bytes, attributes: bytes, inside: bytes)
     if name == b"script":
         survey.scripts.append((attributes, inside))
     elif name == b"noscript":
-        survey.pleads |= _PLEA.search(inside) is not None
+        survey.pleads |= _pleads(inside)
 
 
 @cache

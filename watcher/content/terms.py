@@ -5,9 +5,10 @@ The index holds these terms, so a change to them needs a migration that empties 
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 from unicodedata import category, normalize
+
+from watcher.content.patterns import deferred
 
 # Punctuation that carries meaning becomes one of these terms. Folding leaves none of them in
 # a text, so they cannot be mistaken for the page's own.
@@ -15,19 +16,19 @@ POINT, PLUS, SHARP, PAUSE = MARKS = ("·", "±", "§", "¦")
 
 # Each pattern starts with its literal, which lets the regular expression skip ahead to it.
 _MEANINGFUL = (
-    (re.compile(r"\.(?<=[0-9]\.)(?=[0-9])"), POINT),
-    (re.compile(r"\+(?<=[a-z0-9]\+)\+"), PLUS * 2),
-    (re.compile(r"\+(?<=[a-z0-9]\+)(?![a-z0-9])"), PLUS),
-    (re.compile(r"#(?<=[a-z]#)(?![a-z0-9])"), SHARP),
+    (deferred(r"\.(?<=[0-9]\.)(?=[0-9])"), POINT),
+    (deferred(r"\+(?<=[a-z0-9]\+)\+"), PLUS * 2),
+    (deferred(r"\+(?<=[a-z0-9]\+)(?![a-z0-9])"), PLUS),
+    (deferred(r"#(?<=[a-z]#)(?![a-z0-9])"), SHARP),
 )
-_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
-_HALF_WIDTH_KANA = re.compile("[\uff66-\uff9f]+")
-_ACCENTS = re.compile(
+_NOT_ASCII = deferred(r"[^\x00-\x7f][^\x00-\x7f]*")
+_HALF_WIDTH_KANA = deferred("[\uff66-\uff9f]+")
+_ACCENTS = deferred(
     "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
     "\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
 # Scripts that put no spaces between words (or, in Korean, before particles).
-_UNSPACED = re.compile(
+_UNSPACED = deferred(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u31ff\u3400-\u9fff"
     "\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff]"
 )

@@ -7,26 +7,21 @@ from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from watcher import urls
+from watcher.content.patterns import deferred
 
 _PARAMETER_RULES = frozenset((urls.TRACKING, urls.SESSION, urls.CACHE_BUSTER, urls.SIGNED))
-_ONE_TIME = re.compile(
-    r"_*(?:wp)?nonce|[\w-]*[cx]srf[\w-]*|_token|authenticity_token|form_key", re.I
-)
-_OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+\[\]-]{16,}")
-_GENERATED_FRAGMENT = re.compile(
-    r"(?:id|index)-?\d+|.*[0-9a-f]{8}.*|(?:xtor|utm_\w+)=.*|\.\w{8,}.*"
-)
-_PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico|bmp)\b", re.I)
-_PICTURE_NOISE = re.compile(
+_ONE_TIME = deferred(r"_*(?:wp)?nonce|[\w-]*[cx]srf[\w-]*|_token|authenticity_token|form_key", re.I)
+_OPAQUE = deferred(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+\[\]-]{16,}")
+_GENERATED_FRAGMENT = deferred(r"(?:id|index)-?\d+|.*[0-9a-f]{8}.*|(?:xtor|utm_\w+)=.*|\.\w{8,}.*")
+_PICTURE_FILE = deferred(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico|bmp)\b", re.I)
+_PICTURE_NOISE = deferred(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[-_.~]?(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}(?![a-z])"
     r"|[-_/]\d{2,4}x\d{0,4}(?![a-z\d])|@\dx|-scaled|/v?\d{10,13}(?=/)|[-_.]1\d{9}(?!\d)"
     r"|(?<=\d)/\d{13,}$"
     r"|/(?:[a-z]{1,7}[_=][\w.:]+,)+[^/]+(?=/)|/[whq]_\d+(?=/)|/styles/[\w-]+(?=/)"
     r"|[-.](?=[\w]*[A-Z])(?=\w*[a-z])(?=\w*\d)\w{8}(?=\.)|/(?=\w*\d)(?=\w*[A-Z])\w{20,}(?=/)"
 )
-_PICTURE_OPTION = re.compile(
-    r"[whqsv]|width|height|size|quality|fit|format|fm|dpr?|dpl|auto|crop|t"
-)
+_PICTURE_OPTION = deferred(r"[whqsv]|width|height|size|quality|fit|format|fm|dpr?|dpl|auto|crop|t")
 
 
 @lru_cache(maxsize=4096)

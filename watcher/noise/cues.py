@@ -7,7 +7,7 @@ found, in lower case, in any text that its rule's pattern is.
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 _CUES = {
     "update-stamp": "updat|modif|revi[es]|refresh|gener|génér|render|cached|retriev|buil"
@@ -36,12 +36,23 @@ _CUES = {
 }
 _MAY_LACK_FIGURES = ("update-stamp", "relative-time", "jwt", "uuid")
 _FIGURE = re.compile(r"\d")
+_FIGURES_ALIKE = bytes.maketrans(b"023456789", b"111111111")
+_LONGEST_REMEMBERED = 300
 
 
-def cued_rules(text: str) -> list[str]:
-    lowered = text.lower()
-    has_figures = _FIGURE.search(text) is not None
-    return [rule for rule, cue in _cues(has_figures) if cue.search(lowered)]
+def cued_rules(text: str) -> tuple[str, ...]:
+    if len(text) > _LONGEST_REMEMBERED or not text.isascii():
+        return _cued(text.lower())
+    # A table's rows, and the two sides of an edit, often differ in their figures alone.
+    return _remembered(text.encode().lower().translate(_FIGURES_ALIKE).decode())
+
+
+def _cued(lowered: str) -> tuple[str, ...]:
+    has_figures = _FIGURE.search(lowered) is not None
+    return tuple([rule for rule, cue in _cues(has_figures) if cue.search(lowered)])
+
+
+_remembered = lru_cache(maxsize=2048)(_cued)
 
 
 @cache

@@ -10,13 +10,14 @@ from itertools import accumulate
 
 from watcher.content.document import Block, BlockKind
 from watcher.content.layout import Layout, Region, slot_of
+from watcher.content.patterns import deferred
 from watcher.noise import phrases
 from watcher.noise.dates import has_date
 from watcher.noise.signs import ARTICLE, MAIN, signs_of
 
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip)(?:$|[?#])", re.I)
-PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|(?:EUR|USD|GBP|CHF|zł|kr)\b)")
-_IDEOGRAPH = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_DOCUMENT = deferred(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip)(?:$|[?#])", re.I)
+PRICE = deferred(r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|(?:EUR|USD|GBP|CHF|zł|kr)\b)")
+_IDEOGRAPH = deferred(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _MOST_WORDS_IN_A_LABEL = 5
 _DEEPEST_SIGN = 40
 

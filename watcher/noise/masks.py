@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from watcher.content.document import CELL_SEPARATOR, Block, BlockKind
+from watcher.content.patterns import deferred
 from watcher.errors import UnreadableError
 from watcher.noise import spans
 from watcher.noise.addresses import masked_link, masked_picture
@@ -34,11 +35,11 @@ _VARIANTS = str.maketrans(
         "ﬂ": "fl",
     }
 )
-_GAP_AND_TRIM = re.compile(rf"(?:[|·•,;:(\[-] ?)?{GAP}(?: ?[|·•,;:.)\]{GAP}])*")
-_SPACE_IN_FIGURES = re.compile(r" (?<=\d )(?=\d)")
-_URL = re.compile(r"https?://[^\s<>\"]+")
+_GAP_AND_TRIM = deferred(rf"(?:[|·•,;:(\[-] ?)?{GAP}(?: ?[|·•,;:.)\]{GAP}])*")
+_SPACE_IN_FIGURES = deferred(r" (?<=\d )(?=\d)")
+_URL = deferred(r"https?://[^\s<>\"]+")
 _DIGEST_LENGTHS = frozenset((32, 40, 64, 96, 128))
-_LONG_AGO = re.compile(r"year|jahr|\bans?\b|a[ñn]o|ann[oi]|jaar", re.I)
+_LONG_AGO = deferred(r"year|jahr|\bans?\b|a[ñn]o|ann[oi]|jaar", re.I)
 _LONGEST_LABEL = 40
 
 
@@ -102,7 +103,9 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
         image = _mask_patterns(image, rules, taken)
         addresses.append(masked_picture(image) if rules.on("image-address") else image)
     distinct = tuple(dict.fromkeys(addresses))
-    return Masked(text, distinct, tuple(taken), squeezed(block.struck), block.owner)
+    return Masked(
+        text, distinct, tuple(taken), block.struck and squeezed(block.struck), block.owner
+    )
 
 
 def rule_between(old: Block, new: Block, was: Masked, now: Masked) -> str:
@@ -198,8 +201,9 @@ def _mask_labelled_value(
         return text
     is_label = 0 < len(setting.label) <= _LONGEST_LABEL and not re.search(r"\d", setting.label)
     labels = [setting.label] if is_label else []
-    names = f"{setting.block.slot} {setting.block.markup[:200].partition(text)[0]}"
-    labels += [label for name, label in spans.LABELS_BY_CLASS if name.search(names)]
+    names = f"{setting.block.slot} {setting.block.markup[:200].partition(text)[0]}".lower()
+    if any(cue in names for cue in spans.CLASS_CUES):
+        labels += [label for name, label in spans.LABELS_BY_CLASS if name.search(names)]
     for label in labels:
         found: list[tuple[str, str]] = []
         whole = f"{label.rstrip(': ')}: {text}"

@@ -6,6 +6,7 @@ import re
 from functools import cache, lru_cache
 
 from watcher.content.inline import attributes_of
+from watcher.content.patterns import deferred
 
 MAIN = "main"
 ARTICLE = "article"
@@ -76,14 +77,14 @@ _BY_NAME = {
     r"|slide|details?|content|modal|popup|dialog|dropdown)\b",
 }
 # `has-sidebar` and `category-weather` describe the element; they do not say what it is.
-_DESCRIBES = re.compile(
+_DESCRIBES = deferred(
     r"^(?:has|with|no|not|is|show|hide|tag(?! cloud)|category|layout|page template|type)\b"
     r"|\b(?:with|without|no|has|open|opened|enabled)\b"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_WORD = deferred(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # A generated name spells "ad" or "nav" now and then by chance.
-_HASH = re.compile(r"(?<![^\W_])[^\W_]*?\d[a-zA-Z][^\W_]*|(?<![^\W_])[0-9a-f]{6,}(?![^\W_])")
-_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_HASH = deferred(r"(?<![^\W_])[^\W_]*?\d[a-zA-Z][^\W_]*|(?<![^\W_])[0-9a-f]{6,}(?![^\W_])")
+_HIDDEN_STYLE = deferred(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
 @lru_cache(maxsize=8192)

@@ -245,3 +245,5 @@ LABELS_BY_CLASS = (
     ),
 )
 """What an element's class says of a bare value in it, as a page would put it in words."""
+CLASS_CUES = ("date", "mod", "clock", "time", "count", "views", "fa-eye")
+"""Each of those classes has one of these in it."""

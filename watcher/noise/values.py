@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 
 from watcher.content.document import Block, BlockKind
 from watcher.content.inline import unescape
+from watcher.content.patterns import deferred
 from watcher.content.values import Selection
 from watcher.noise.masks import GAP, mask_block
 from watcher.noise.rules import Rules
@@ -15,20 +16,20 @@ from watcher.urls import resolve
 
 _LONGEST_LABEL = 40
 _LONGEST_RUN = 2000
-_MEMBER = re.compile(r' +"((?:[^"\\]++|\\.)*+)": (.*?),?')
-_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d{4}$)[-+]?[\d.,]+")
-_EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
+_MEMBER = deferred(r' +"((?:[^"\\]++|\\.)*+)": (.*?),?')
+_NUMBER = deferred(r"(?!\d\d?\.\d\d?\.\d{4}$)[-+]?[\d.,]+")
+_EPOCH = deferred(r"1\d{9}(?:\d{3}|\.\d+)?")
 _ANY_MOMENT = "2001-02-03 04:05:06"
-_WORD_BREAK = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
-_LAST_NAME = re.compile(r"([^\W\d][\w-]*)['\"\]\[*\d]*$")
-_END_OF_RUN = re.compile(r'(?<=[.!?;] )(?=\D)|(?<=>)|(?<=",)')
-_TAG = re.compile(r"(<[^<>]*>)")
-_ADDRESS = re.compile(r' (href|src|action)="([^"]*)"')
+_WORD_BREAK = deferred(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
+_LAST_NAME = deferred(r"([^\W\d][\w-]*)['\"\]\[*\d]*$")
+_END_OF_RUN = deferred(r'(?<=[.!?;] )(?=\D)|(?<=>)|(?<=",)')
+_TAG = deferred(r"(<[^<>]*>)")
+_ADDRESS = deferred(r' (href|src|action)="([^"]*)"')
 _ANY_PAGE = "https://page.invalid/"
-_WORD = re.compile(r"\w")
-_SIGN = re.compile(rf"[^\s|·•,;:.()\[\]{{}}{GAP}-]")
-_DIGIT = re.compile(r"\d")
-_MAY_BE_NOISY = re.compile(
+_WORD = deferred(r"\w")
+_SIGN = deferred(rf"[^\s|·•,;:.()\[\]{{}}{GAP}-]")
+_DIGIT = deferred(r"\d")
+_MAY_BE_NOISY = deferred(
     r"\d|://|eyj|ago\b|just now|day\b|(?:this|last) (?:week|month)|vor |il y a|hace |há | fa\b"
     "|geleden|sedan|siden|temu|назад|atrás|lalu|heute|gestern|hier|hoy|ayer|oggi|ieri|hoje|ontem"
 )
