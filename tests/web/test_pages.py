@@ -80,7 +80,7 @@ def test_every_page_opens_and_keeps_a_sites_text_as_text(client, site, watcher):
     assert "counter" in texts(read(seen["/watch/w/held"]), ".rule-name")
     assert texts(read(seen["/search?q=room"]), "mark") == ["room"]
     assert "450" in texts(read(first("/compare?")), "ins")
-    assert verify_bundle(first("/proof").data).to_dict()["ok"]
+    assert verify_bundle(first("/proof").data).holds
     assert fees(400, 10) in [r.text for a, r in seen.items() if a.endswith("/original")]
     stored = [r for a, r in seen.items() if a.endswith("/page") and "A room" in r.text]
     assert stored[0].headers["Content-Security-Policy"].startswith("sandbox; default-src 'none'")

@@ -52,7 +52,7 @@ def test_a_selector_is_the_smallest_with_a_name_of_its_own():
     assert selectors(html, [("Fee 5", "Fee 9")]) == []
 
 
-def test_rules_are_proposed_tried_and_saved(client, site, watcher):
+def test_rules_are_proposed_tried_and_saved(client, site, watcher, monkeypatch):
     def hall(seats, notice="Bring a pen."):
         return page("Hall", f"<p class='seats'>Seats left: {seats}</p><p>{notice}</p>")
 
@@ -71,6 +71,9 @@ def test_rules_are_proposed_tried_and_saved(client, site, watcher):
     assert rules.pop(".seats") == [(3, "shrinks"), (2, "goes")]
     assert list(rules.values()) == [[(3, "goes"), (2, "goes")]]
     assert list(proposed(of_target)) == [pattern]
+    with monkeypatch.context() as patch:
+        patch.setattr("watcher.api.ignoring.MOST_COMPARISONS", 1)
+        assert proposed(of_page)[".seats"] == [(2, "goes")]
 
     def save(rule, tried):
         form = {"setting": "noise_patterns", "rule": rule, "tried": tried, "save": ""}
@@ -88,10 +91,10 @@ def test_rules_are_proposed_tried_and_saved(client, site, watcher):
 
 def test_a_sitewide_alert_is_replayed_as_one(site, watcher):
     def publish(minutes, fee):
-        for path in ("/", "/a", "/b", "/c"):
+        for path in ("/", "/a", "/b", "/c", "/d"):
             own = f"<p>The fee is {fee if path == '/a' else 1} at {path}.</p>"
             wait = f"<p class='queue'>The help desk answers in {minutes} minutes.</p>"
-            site[path] = page(f"Page {path}", own + wait, to=("/a", "/b", "/c"))
+            site[path] = page(f"Page {path}", own + wait, to=("/a", "/b", "/c", "/d"))
 
     publish(5, 40)
     watcher.baseline(site.url())
@@ -100,7 +103,7 @@ def test_a_sitewide_alert_is_replayed_as_one(site, watcher):
 
     assert replay_watch("w", []).alerts == []
     replayed = replay_watch("w", [{"ignore_selectors": [".queue"]}])
-    assert [(alert.effect, len(alert.pages)) for alert in replayed.alerts] == [("goes", 4)]
+    assert [(alert.effect, len(alert.pages)) for alert in replayed.alerts] == [("goes", 5)]
     assert replayed.unaffected == 1
     (sitewide,) = (change for change in list_changes("w") if change.pages)
     assert proposed(sitewide)[".queue"] == [(2, "goes")]

@@ -23,6 +23,9 @@ from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
 
+# Pages that came or went are alerts too, and take no comparison.
+_CHANGES_PER_COMPARISON = 10
+
 
 class Effect(StrEnum):
     GOES = "goes"
@@ -99,24 +102,15 @@ class Replayer:
             steps(store, watch, history),
             key=lambda step: ((step.run, step.page.key) not in wanted, -step.run),
         )
-        chosen = every[:limit]
+        self._recorded, first_run = _recorded(store, watch.id, limit, focus)
+        known = [s for s in every if s.run >= first_run or (focus and s.run == focus.run)]
+        chosen = known[:limit]
         outline.compared, outline.left_out = len(chosen), len(every) - len(chosen)
         self._steps: dict[int, list[Step]] = defaultdict(list)
         for step in chosen:
             self._steps[step.run].append(step)
-        self._recorded = self._changes()
         self._told = _told(self._recorded)
         self._now = self._lens(watch.settings)
-
-    def _changes(self) -> list[Change]:
-        every = Selection(watch=self._watch.id)
-        if not self._outline.left_out:
-            return changes.oldest(self._store, every)
-        found = []
-        for run, own in self._steps.items():
-            began = min(step.after.fetched_at for step in own)
-            found += changes.oldest(self._store, replace(every, run=run, since=began))
-        return found
 
     def _lens(self, settings: Settings) -> Lens:
         return Lens(self._store, self._watch, settings, min(self._steps, default=0))
@@ -186,6 +180,21 @@ class Replayer:
                 with suppress(UnreadableError):
                     sides = self._now.value_edit(step), then.value_edit(step)
                     yield _value_effect(step, was_told, *sides), was_told
+
+
+def _recorded(
+    store: Store, watch_id: str, limit: int | None, focus: Change | None
+) -> tuple[list[Change], int]:
+    """What was told in the run of `focus` and from some run on, and that run."""
+    every = Selection(watch=watch_id)
+    if limit is None:
+        return changes.oldest(store, every), 0
+    found = changes.newest(store, every, limit * _CHANGES_PER_COMPARISON)
+    first_run = found[0].run + 1 if len(found) == limit * _CHANGES_PER_COMPARISON else 0
+    found = [change for change in found if change.run >= first_run]
+    if focus and focus.run < first_run:
+        found += changes.oldest(store, replace(every, run=focus.run))
+    return found, first_run
 
 
 def _keys(change: Change) -> set[str]:

@@ -10,14 +10,14 @@ const TYPING_MILLISECONDS = 250;
 let hasTyped = false;
 document.addEventListener("input", () => (hasTyped = true));
 
+// Reloading would lose what was typed, or send again the form that this page answers.
 function refresh(panel) {
-  if (hasTyped || document.querySelector("[role=alert]")) {
+  if (hasTyped || "answer" in panel.dataset) {
     panel.querySelector("[data-page]").textContent = "Reload the page to see how it went.";
     return;
   }
   const address = new URL(location);
   address.searchParams.delete("done");
-  // This also keeps a page that answered a form from sending it again.
   history.replaceState(null, "", address);
   location.reload();
 }
@@ -108,6 +108,12 @@ document.addEventListener("keydown", (event) => {
   KEYS[event.key]();
 });
 
+function centre(link) {
+  const row = link.parentElement;
+  row.scrollLeft += link.getBoundingClientRect().left + (link.offsetWidth - innerWidth) / 2;
+}
+
+all(":is(.tabs, .chips) [aria-current]").forEach(centre);
 showProgress();
 showLocalTimes();
 all("[data-preview]").forEach(previewLive);
