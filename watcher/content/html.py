@@ -15,11 +15,10 @@ from watcher.content.splitting import Splitter
 from watcher.urls import resolve
 
 _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
-_OF_INTEREST = f":is({_UNSEEN},meta,link,base,input,iframe,xmp,plaintext)"
+_OF_INTEREST = f"{_UNSEEN},meta,link,base,input,iframe,xmp,plaintext"
 _UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
-_COMMENT = re.compile(r"<!--.*?-->", re.S)
-# Highlighted code is mostly these, and every later step is quicker without them.
-_PLAIN_SPAN = re.compile(r'<span(?: class="[a-z0-9]{1,4}")?>')
+# Highlighted code is mostly plain spans, and every later step is quicker without them.
+_SPAN_OR_COMMENT = re.compile(r'<(?:/span>|span(?: class="[a-z0-9]{1,4}")?>|!--.*?-->)', re.S)
 _FOLLOWED = re.compile(rf'<(?:a(?:rea)?{UP_TO_HREF}|i?frame (?:[^>]*? )?src=)"([^"#]+)')
 _SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
 
@@ -39,7 +38,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     chooser = Chooser(tree, selectors) if selectors else None
     for node in reversed(nodes):  # children before their parents
         _drop_unseen(node)
-    html = _PLAIN_SPAN.sub("", _COMMENT.sub("", tree.html or "").replace("</span>", ""))
+    html = _SPAN_OR_COMMENT.sub("", tree.html or "")
     if is_scrambled:
         html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{_escaped(_unscramble(m[1]))}"', html)
 

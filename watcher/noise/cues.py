@@ -21,8 +21,8 @@ _CUES = {
     "relative-time": r" ago| fa\b|geleden|sedan|siden|temu|назад|atrás|lalu|vor |il y a|hace |há "
     r"|前|전|just now|eben|instant|mismo|только|刚刚|たった今| at \d",
     "copyright-year": r"©|\(c\)|copyright|reserved",
-    "live-audience": "view|look|watch|brows|online|sehen|schauen|regard|consult|ligne|endo|línea"
-    "|guard|bekijk|人",
+    "live-audience": "view(?:ing|ed)|looking|watching|browsing|online|sehen|schauen|regardent"
+    "|consultent|ligne|endo|línea|guardando|bekijk|人",
     "counter": "view|hits|hit count|reads|like|omment|comentario|replies|followers|ruf|zugriff"
     "|vues|visit|vistas|visuali|weergav"
     "|wyśw|odsłon|odwiedz|просмотр|посетит|dilihat|dibaca|pengunj|besuch|bezoek|times|mal |keer"

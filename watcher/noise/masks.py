@@ -189,7 +189,7 @@ def _mask_spans(text: str, setting: _Setting, rules: Rules, taken: list[tuple[st
     cued = cued_rules(text)
     for mask in spans.MASKS if cued else ():
         if mask.rule in cued and rules.on(mask.rule):
-            text = mask.pattern.compiled.sub(partial(take, mask), text)
+            text = mask.pattern_for(text).compiled.sub(partial(take, mask), text)
     return text
 
 

@@ -14,8 +14,16 @@ class Mask:
     pattern: Lazy
     unless_after: Lazy | None = None
     """The words just before a span that show it to be news."""
+    east_asian: Lazy | None = None
+    """A wider and far slower pattern, for text in which a label may follow its date."""
+
+    def pattern_for(self, text: str) -> Lazy:
+        if self.east_asian and any(label in text for label in _LABELS_AFTER):
+            return self.east_asian
+        return self.pattern
 
 
+_LABELS_AFTER = ("更新", "現在")
 _UNIT = (
     r"(?:sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|weeks?|months?|years?|mo|yrs?|[smhdwy]"
     r"|sekunden?|minuten?|minuut|stunden?|std\.?|tag(?:en)?|wochen?|monat(?:en)?|jahr(?:en)?"
@@ -93,6 +101,8 @@ _PEOPLE = (
 )
 _YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:(?:19|20)?\d\d|present)){0,30}(?!\d)"
 _OPAQUE = r"(?=[\w+/=.:-]{0,80}\d)[\w+/=-][\w+/=.:-]{4,}[\w+/=-]"
+_STAMP = rf"(?:{_UPDATED}){_TO_VALUE}(?>{_WHEN}{ZONE}){_STOPS}"
+_AS_OF = rf"\bas (?:of|at) {TIME}(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
 
 SCHEDULED = (
     r"deadline|\bdue\b|closing|closes|expir|effective|until|\bexam|\bevent|meeting|hearing|starts"
@@ -102,15 +112,12 @@ SCHEDULED = (
 MASKS = (
     Mask(
         "update-stamp",
-        Lazy(
-            rf"(?:{_UPDATED}){_TO_VALUE}(?>{_WHEN}{ZONE}){_STOPS}"
-            rf"|(?:{MOMENT}) ?(?:更新|現在)|\bas (?:of|at) {TIME}"
-            rf"(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
-        ),
+        Lazy(f"{_STAMP}|{_AS_OF}"),
         Lazy(
             rf"(?:\b(?:be|next|wird|sera|será|prochaine|próxima|nächste)|次回|(?:{SCHEDULED})\w*"
             r"(?: date)?(?: (?:is|was|has been))?)[\s:]*$"
         ),
+        Lazy(f"{_STAMP}|(?:{MOMENT}) ?(?:{'|'.join(_LABELS_AFTER)})|{_AS_OF}"),
     ),
     Mask(
         "build-stamp",
