@@ -38,6 +38,7 @@ def test_closing_the_stream_cancels_the_run(site):
 
     after = api.get_watch(watch.id)
     assert (after.running, after.last_run.summary.stopped_by) == (False, "cancelled")
+    assert after.health == "new"
 
 
 def test_mistakes_raise_usage_errors(tmp_path):

@@ -76,3 +76,10 @@ def test_a_watch_that_holds_secrets_cannot_be_pointed_elsewhere(given):
 def test_without_its_secrets_it_can():
     create_watch(URL, SECRETS)
     assert edit(url="https://elsewhere.test/", headers=None, targets=None).url != URL
+
+
+def test_targets_on_one_address_each_keep_their_own_secret():
+    targets = [{"url": URL, "selector": ".price", "headers": {"X-Key": key}} for key in "ab"]
+    shown = create_watch(None, {"id": "w", "targets": targets}).settings["targets"]
+    edit(targets=[shown[0], {**shown[1], "selector": ".stock"}])
+    assert [each["headers"]["X-Key"] for each in fetch_settings("w")["targets"]] == ["a", "b"]

@@ -21,6 +21,7 @@ from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 
 RETRY_INTERRUPTED_AFTER = timedelta(minutes=15)
+RUNS_TO_LOOK_BACK = 5
 MAX_SLACK = timedelta(seconds=30)
 MIN_LATENESS = timedelta(seconds=1)
 MAX_LATENESS = timedelta(hours=6)
@@ -137,7 +138,7 @@ def open_store_at(db: StorePath) -> Path:
 def describe(store: Store, watch: StoredWatch) -> Watch:
     last, due = last_run(store, watch.id), due_at(store, watch)
     running = runs.is_running(store, watch.id)
-    health, problem = _health(store, watch, last, None if running else due, running)
+    health, problem = _health(store, watch, None if running else due, running)
     waiting = services.waiting(store, watch.id, watch.settings)
     return Watch(
         id=watch.id,
@@ -157,17 +158,18 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
 
 
 def _health(
-    store: Store, watch: StoredWatch, last: RunRecord | None, due: datetime | None, running: bool
+    store: Store, watch: StoredWatch, due: datetime | None, running: bool
 ) -> tuple[Health, str | None]:
     placement = placements.find(store, watch.id)
     if placement and placement.error:
         return Health.FAILING, placement.error
-    newest = runs.recent(store, watch.id, 1)
-    if newest and not newest[0].finished_at and not running:
+    recent = runs.recent(store, watch.id, RUNS_TO_LOOK_BACK)
+    if recent and not recent[0].finished_at and not running:
         return Health.FAILING, "The last run was killed before it could finish."
-    summary = last.summary if last else None
-    if summary and summary.error and summary.stopped_by is not StoppedBy.CANCELLED:
-        return Health.FAILING, summary.error
+    # A cancelled run says nothing of how the watch is doing.
+    last = next((run.summary for run in recent if not _was_interrupted(run)), None)
+    if last and last.error:
+        return Health.FAILING, last.error
     if due and watch.settings.schedule:
         # Cron is never punctual: a watch is overdue once it has missed half an interval.
         lateness = (next_due(watch.settings.schedule, due) - due) / 2

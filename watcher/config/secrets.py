@@ -138,12 +138,15 @@ def _restored(given: Any, shown: Any, stored: Any) -> Any:
             for key, value in given.items()
         }
     if isinstance(given, list) and isinstance(shown, list):
-        return [_restored_item(item, shown, stored) for item in given]
+        return [
+            _restored_item(item, n if len(given) == len(shown) else None, shown, stored)
+            for n, item in enumerate(given)
+        ]
     return given
 
 
-def _restored_item(item: Any, shown: list[Any], stored: list[Any]) -> Any:
-    """An edited target or receiver is known by its address."""
+def _restored_item(item: Any, place: int | None, shown: list[Any], stored: list[Any]) -> Any:
+    """An edited target or receiver is known by its address, then by its likeness and its place."""
 
     def address(each: Any) -> Any:
         return each.get("url") if isinstance(each, Mapping) else each
@@ -151,10 +154,16 @@ def _restored_item(item: Any, shown: list[Any], stored: list[Any]) -> Any:
     alike = [n for n, each in enumerate(shown) if address(each) == address(item)]
     if not alike:
         return item
-    position = next((n for n in alike if shown[n] == item), alike[0])
+    position = max(alike, key=lambda n: (shown[n] == item, n == place, _shared(shown[n], item)))
     if isinstance(item, Mapping) and isinstance(stored[position], str):
         return {**item, "url": stored[position]}
     return _restored(item, shown[position], stored[position])
+
+
+def _shared(first: Any, second: Any) -> int:
+    if not (isinstance(first, Mapping) and isinstance(second, Mapping)):
+        return 0
+    return sum(second.get(key) == value for key, value in first.items())
 
 
 def _hidden(value: str) -> str:
