@@ -66,3 +66,10 @@ def test_compare_needs_no_store(tmp_path):
 
 def test_every_public_name_exists():
     assert all(getattr(api, name) for name in api.__all__)
+
+
+def test_a_line_that_a_pattern_takes_whole_goes_with_its_links():
+    settings = {"noise_patterns": ["^Sponsored:.*"]}
+    before, line = "<h1>News</h1><p>Term begins.</p>", "<p>Sponsored: <a href='/x'>a deal</a></p>"
+    assert not api.compare(before, before + line, settings=settings).changed
+    assert api.compare(before, before + line.replace("Sp", "Not sp"), settings=settings).changed

@@ -83,6 +83,8 @@ class Document(Struct, kw_only=True):
     """The ranges of blocks held by elements that repeat side by side, outermost first."""
     has_password_field: bool = False
     has_scripts: bool = False
+    retouched: bool = False
+    """Made from another capture's Document rather than parsed; see retouching.py."""
     guessed_encoding: str = ""
     """Empty unless nothing said how the bytes were to be read."""
 

@@ -88,6 +88,9 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
         return Masked(f"{block.slot}: {GAP}", (), ((rule, block.text),), owner=block.owner)
     taken: list[tuple[str, str]] = []
     text = _mask_patterns(block.text, rules, taken)
+    if taken and not text.strip(f"{GAP} "):
+        # A line that the user's patterns take whole goes with its links.
+        return Masked(GAP, (), tuple(taken), owner=block.owner)
     if rules.on("unicode-variant") and not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_VARIANTS)
     if "://" in text:

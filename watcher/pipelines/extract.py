@@ -16,7 +16,7 @@ SLOW_TO_PARSE_BYTES = 1_000_000
 
 
 class ExtractPipeline(RunPipeline):
-    """Parses a body into labelled blocks, unless the same bytes have been parsed before."""
+    """Parses a body into labelled blocks, unless it, or nearly it, has been parsed before."""
 
     async def process_item(self, item: PageItem) -> PageItem:
         capture = item.look.capture
@@ -26,9 +26,8 @@ class ExtractPipeline(RunPipeline):
         if item.look.outline:
             self.crawler.stats.inc_value("watcher/parse/spared")
             return item
-        self.crawler.stats.inc_value("watcher/parse/done")
         try:
-            item.document = await self._parse(capture, item.fresh.body if item.fresh else None)
+            item.document = await self._read(capture, item)
         except UnreadableError as error:
             self._refuse(item, str(error))
         except Exception as error:
@@ -38,7 +37,12 @@ class ExtractPipeline(RunPipeline):
             self._refuse(item, f"watcher failed while reading it ({type(error).__name__})")
         return item
 
-    async def _parse(self, capture: Capture, body: bytes | None) -> Document:
+    async def _read(self, capture: Capture, item: PageItem) -> Document:
+        body, known = item.fresh.body if item.fresh else None, item.fetch.known
+        if body and known and (document := self.reader.retouch(known, capture, body)):
+            self.crawler.stats.inc_value("watcher/parse/retouched")
+            return document
+        self.crawler.stats.inc_value("watcher/parse/done")
         if body and (len(body) > SLOW_TO_PARSE_BYTES or b"%PDF-" in body[:1024]):
             return await asyncio.to_thread(self.reader.parse, capture, body)
         return self.reader.parse(capture, body)

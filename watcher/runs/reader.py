@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from watcher.content.document import Block, Document, Source
+from watcher.content.retouching import retouched
 from watcher.diff.blocks import compare_documents
 from watcher.diff.edits import Difference
 from watcher.diff.outline import Outline, outline_of
@@ -50,6 +51,23 @@ class Reader:
             body = self.body(capture)
         return read_document(Source(body, capture.url, capture.content_type), self.rules)
 
+    def retouch(self, known: Capture, capture: Capture, body: bytes) -> Document | None:
+        """The capture's document without a parse, if it differs from `known` in noise alone."""
+        is_alike = (known.url, known.content_type) == (capture.url, capture.content_type)
+        before = self._cached_document(self.key(known)) if is_alike else None
+        if before is None:
+            return None
+        after = retouched(
+            before, self.body(known), body, lambda a, b: self.block_key(a) == self.block_key(b)
+        )
+        if after is None:
+            return None
+        difference = compare_documents(before, after, self.rules, _times(known, capture))
+        if difference.edits:
+            return None
+        self._differences[known, capture] = difference
+        return after
+
     def body(self, capture: Capture) -> bytes:
         for new in self._new_captures:
             if new.capture.body_hash == capture.body_hash:
@@ -59,12 +77,16 @@ class Reader:
     def outline(self, capture: Capture) -> Outline:
         return self.cached_outline(capture) or outline_of(self.document(capture))
 
-    def document(self, capture: Capture) -> Document:
-        key = self.key(capture)
+    def _cached_document(self, key: str) -> Document | None:
         if key in self._new_readings:
             return self._new_readings[key][1]
-        document = self._at_hand.get(key) or readings.document(self._store, self._watch_id, key)
-        if document is None:
+        return self._at_hand.get(key) or readings.document(self._store, self._watch_id, key)
+
+    def document(self, capture: Capture, *, parsed: bool = False) -> Document:
+        """With `parsed`, never one that was retouched."""
+        key = self.key(capture)
+        document = self._cached_document(key)
+        if document is None or (parsed and document.retouched):
             document = self.parse(capture)
             if self._writes:
                 self.keep_reading(capture, outline_of(document), document)
@@ -86,8 +108,8 @@ class Reader:
         return self._differences[before, after]
 
     def _compare(self, before: Capture, after: Capture) -> Difference:
-        times = datetime.fromisoformat(before.fetched_at), datetime.fromisoformat(after.fetched_at)
-        return compare_documents(self.document(before), self.document(after), self.rules, times)
+        old, new = self.document(before, parsed=True), self.document(after, parsed=True)
+        return compare_documents(old, new, self.rules, _times(before, after))
 
     def block_key(self, block: Block) -> str:
         try:
@@ -120,3 +142,7 @@ class Reader:
             )
         self._new_captures.clear()
         self._new_readings.clear()
+
+
+def _times(before: Capture, after: Capture) -> tuple[datetime, datetime]:
+    return datetime.fromisoformat(before.fetched_at), datetime.fromisoformat(after.fetched_at)
