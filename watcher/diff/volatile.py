@@ -141,15 +141,22 @@ class _Sieve:
             aged = Mark(mark.path, mark.anchor, mark.accepted, mark.shown, steady)
             self._result.marks_if_kept.append(aged)
             self._settle(aged)
+            if steady < RUNS_TO_LAPSE and (owed := self._owed(aged)):
+                self._result.volatile.append(owed)
         return self._result
 
     def _settle(self, mark: Mark) -> None:
         """Keep the mark, or let it lapse."""
         if mark.steady_runs < RUNS_TO_LAPSE:
             self._result.marks.append(mark)
-        elif self._optional_key(mark.accepted) != self._optional_key(mark.shown):
-            edit = Edit(mark.path, mark.accepted, mark.shown, anchor=mark.anchor)
-            self._result.lapsed.append(edit)
+        elif owed := self._owed(mark):
+            self._result.lapsed.append(owed)
+
+    def _owed(self, mark: Mark) -> Edit | None:
+        """What has not been told of the place."""
+        if self._optional_key(mark.accepted) == self._optional_key(mark.shown):
+            return None
+        return Edit(mark.path, mark.accepted, mark.shown, anchor=mark.anchor)
 
     def _optional_key(self, block: Block | None) -> str | None:
         return self._key(block) if block else None

@@ -16,8 +16,10 @@ class Standing(StrEnum):
     """Was a page, and now answers 404 or redirects."""
     DEAD = "dead"
     """Never was a page: a broken link, or a redirect to one."""
+    MERGED = "merged"
+    """Agrees with its canonical page. Looked at now and then, in case it no longer does."""
     IGNORED = "ignored"
-    """Merged into its canonical page, or an image, video or archive."""
+    """An image, video or archive."""
 
 
 @dataclass(slots=True, eq=False)
@@ -33,4 +35,4 @@ class Address:
     new: bool = False
     """Appeared on a page or sitemap read before, and has not been read yet."""
     turn: int = 0
-    """The run in which it last had its turn."""
+    """The run in which it last had its turn; for a merged one, the run of its next."""

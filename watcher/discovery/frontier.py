@@ -178,7 +178,8 @@ class Frontier:
         if address.key in self._queued:
             return
         self._queued.add(address.key)
-        if address.standing is Standing.IGNORED:
+        is_resting = address.standing is Standing.MERGED and self._run < address.turn
+        if address.standing is Standing.IGNORED or is_resting:
             return
         is_endless = found_in is not _Tier.SITEMAP and self._traps.is_endless(address)
         if is_endless and address.standing is Standing.UNFETCHED:

@@ -102,7 +102,13 @@ def _judge_health(state: RunState, ledger: Ledger, summary: Summary, *, is_site_
     failure = None
     if is_site_down or not summary.pages_ok:
         where = failed[0].url if failed else "the watch"
-        failure = f"Nothing could be read from {where}: {commonest_error(failed or untried)}."
+        reason = commonest_error(failed or untried)
+        mend = (
+            "; if it has moved, use `watcher edit --url`"
+            if reason.startswith("redirects to http")
+            else ""
+        )
+        failure = f"Nothing could be read from {where}: {reason}{mend}."
     elif len(known_failed) > known_answered:
         failure = (
             f"{len(known_failed)} of {len(known_failed) + known_answered} known pages failed: "

@@ -1,4 +1,4 @@
-"""Merging a page into its canonical, which is decided once, at first sight."""
+"""Merging a page into its canonical. Only a page without a history is ever merged."""
 
 from __future__ import annotations
 
@@ -9,18 +9,30 @@ from watcher.runs.reader import Reader
 from watcher.runs.site import SiteCrawl
 from watcher.urls import page_key
 
+RUNS_BETWEEN_CHECKS = 10
 
-def merge_canonicals(site: SiteCrawl, reader: Reader) -> None:
+
+def merge_canonicals(site: SiteCrawl, reader: Reader, run: int) -> None:
     """Of two addresses that name one canonical page and agree with it, drop one."""
+    start = page_key(site.home or site.url)
+    is_capped = site.frontier.left_out() > 0
     for key in sorted(site.looks):
         look = site.looks.get(key)
-        if look is None or look.outline is None or look.outline.canonical is None:
+        if look is None or look.outline is None:
             continue
-        canonical = page_key(look.outline.canonical)
+        canonical = page_key(look.outline.canonical) if look.outline.canonical else key
         spare = _spare(site, key, canonical)
         if spare and _agree(site, reader, key, canonical):
-            del site.looks[spare]
-            site.frontier.addresses[spare].standing = Standing.IGNORED
+            # A site that points every page at its home page may only be waiting for content.
+            _merge(site, spare, run + (1 if canonical == start else RUNS_BETWEEN_CHECKS))
+        elif not spare and is_capped and site.frontier.addresses[key].standing is Standing.MERGED:
+            _merge(site, key, run + 1)
+
+
+def _merge(site: SiteCrawl, key: str, next_check: int) -> None:
+    del site.looks[key]
+    address = site.frontier.addresses[key]
+    address.standing, address.new, address.turn = Standing.MERGED, False, next_check
 
 
 def _spare(site: SiteCrawl, key: str, canonical: str) -> str | None:

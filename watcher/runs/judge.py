@@ -51,7 +51,7 @@ class SiteJudge:
         """Returns whether anything was read. If not, all that is recorded is the failures."""
         site = self._site
         site.compare_all()
-        merge_canonicals(site, self._reader)
+        merge_canonicals(site, self._reader, self._ledger.run)
         doubt_mass_events(site, self._reader, self._settings.alert_after)
         if not any(look.outcome is Outcome.READ for look in site.looks.values()):
             self._fail_all()
@@ -156,7 +156,7 @@ class SiteJudge:
                 self._ledger.hold(page, [HeldBack(comparisons.PUSHED, "", "a new last page")])
             self._start_history(page, capture, outline, PageStatus.BASELINE)
             return
-        is_news = address.new or address.standing in (Standing.GONE, Standing.DEAD)
+        is_news = address.new or address.standing not in (Standing.UNFETCHED, Standing.PAGE)
         change = entries.added(self._reader, capture, self._template, backfill=not is_news)
         self._ledger.changes.append(change)
         self._start_history(page, capture, outline, PageStatus.ADDED)

@@ -53,6 +53,8 @@ class SiteCrawl:
             settings.obey_robots,
         )
         self.home = memory.home if memory.start_url == url else None
+        self.start_leads_to: str | None = None
+        """Set when the start URL has come to redirect out of scope."""
         self.baseline = memory.start_url != url or memory.request != self.request
         self.scope = Scope(scope_after_redirect(url, self.home or url), settings)
         self.frontier = Frontier(
@@ -75,7 +77,7 @@ class SiteCrawl:
                 address.depth = UNLINKED
 
     def wants(self, url: str) -> bool:
-        return (self.scope.contains(url) or self.scope.holds_document(url)) and not is_download(url)
+        return self.covers(url) and not is_download(url)
 
     def covers(self, url: str) -> bool:
         """Whether a page that a fetch ended at belongs to the watch."""
@@ -88,14 +90,18 @@ class SiteCrawl:
 
     def may_follow(self, fetch: Fetch, url: str) -> bool:
         """Whether a redirect is followed. One that leaves the folder is, to see what is there."""
-        if self.home is None and not self._started:
+        if not self._started and (self.home is None or fetch.key != page_key(self.home)):
             return True
         if page_key(url) == fetch.key or self.scope.holds_document(url):
             return True
         return self.scope.on_site(url) and not self.scope.excluded(url)
 
     def first_wave(self) -> list[Fetch]:
-        return self._hand_out([self.frontier.start(self.home or self.url)])
+        """A start URL that redirects is asked each time, as it may come to lead elsewhere."""
+        is_respelt = self.home and page_key(self.home) == page_key(self.url)
+        return self._hand_out(
+            [self.frontier.start(self.home if self.home and is_respelt else self.url)]
+        )
 
     def next_wave(self) -> list[Fetch]:
         return self._hand_out(self._other_spellings() or self.frontier.next_wave())
@@ -199,6 +205,8 @@ class SiteCrawl:
         if self.home is None and start and start.outcome is Outcome.READ:
             self.home = start.url
             self.scope = Scope(scope_after_redirect(self.url, self.home), self._settings)
+        if start and start.outcome is Outcome.READ and not self.covers(start.url):
+            self.start_leads_to = start.url
         self.frontier.add_known()
 
     def _settle(self, address: Address, look: Look) -> bool:
@@ -212,6 +220,8 @@ class SiteCrawl:
         self.looks[address.key] = look
         if look.outcome is Outcome.READ:
             self._follow_links(address, look)
+        if address.standing is Standing.MERGED:
+            return False
         return was_page or look.outcome in (Outcome.READ, Outcome.FAILED, Outcome.NOT_REACHED)
 
     def _is_unvisited_page(self, url: str, from_page: bool) -> bool:
@@ -219,7 +229,7 @@ class SiteCrawl:
         met = self.frontier.addresses.get(key)
         if self.frontier.was_taken(key) or not self.covers(url):
             return False
-        return from_page or met is None or met.standing is not Standing.IGNORED
+        return from_page or met is None or met.standing not in (Standing.IGNORED, Standing.MERGED)
 
     def _follow_links(self, address: Address, look: Look) -> None:
         capture, outline = look.read

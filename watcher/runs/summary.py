@@ -80,6 +80,11 @@ def _add_site(summary: Summary, state: RunState, site: SiteCrawl) -> None:
             f"{_pages(summary.beyond_cap)} lay beyond {limit} "
             f"({getattr(state.settings, limit):g}); raise it to read the whole site in each run."
         )
+    if site.start_leads_to:
+        summary.warnings.append(
+            f"The start URL now leads to {site.start_leads_to}, which is not watched; "
+            "give that to `watcher edit --url` to follow it."
+        )
     if endless := next(iter(site.frontier.endless.values()), None):
         summary.warnings.append(
             f"Links that seem to go on for ever, such as {endless}, were not followed; "

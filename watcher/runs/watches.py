@@ -17,6 +17,7 @@ from watcher.config.trust import Trust
 from watcher.content.selecting import is_valid_selector
 from watcher.errors import UsageError
 from watcher.noise.rules import Rules
+from watcher.report.folder import check_writable
 from watcher.runs import clock, receivers
 from watcher.runs.targets.definitions import watched_values
 from watcher.store import watches
@@ -161,6 +162,9 @@ def _from_url(store: Store, settings: Settings) -> StoredWatch:
     with store.transaction():
         existing = _same_watch(store, settings)
         if existing is None:
+            # A run that is refused must not leave a watch behind with the mistake in it.
+            if settings.feed_dir:
+                check_writable(Path(settings.feed_dir))
             return create(store, settings)
     if _subject(existing.settings) != _subject(settings):
         raise UsageError(
