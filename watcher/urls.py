@@ -33,6 +33,7 @@ _STAMP_NAMES = frozenset(
 _EPOCH = re.compile(r"1\d{9}(\d{3})?(\.\d+)?")
 _STAMP = re.compile(r"\d{8,}|0\.\d{6,}|(?=.*\d)(?=.*[a-f])[0-9a-f]{6,}")
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+-]{16,}")
+_SID = re.compile(rf"{_TOKEN.pattern}|(?=(?:\d*[a-f]){{2}})(?=(?:[a-f]*\d){{2}})[0-9a-f]{{10,}}")
 _STATIC_FILE = re.compile(
     r"\.(pdf|docx?|xlsx?|pptx?|css|js|png|jpe?g|gif|svg|webp|avif|ico)$", re.I
 )
@@ -197,7 +198,7 @@ def _parameter_rule(pair: str, path: str, query: str) -> str | None:
     name = name.lower()
     if _TRACKING_NAME.fullmatch(name):
         return TRACKING
-    if _SESSION_NAME.fullmatch(name) or (name in ("sid", "session") and _TOKEN.fullmatch(value)):
+    if _SESSION_NAME.fullmatch(name) or (name in ("sid", "session") and _SID.fullmatch(value)):
         return SESSION
     if _SIGNED_NAME.fullmatch(name) or (name in ("sig", "token") and _TOKEN.fullmatch(value)):
         return SIGNED

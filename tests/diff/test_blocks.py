@@ -29,6 +29,21 @@ def test_a_section_that_comes_or_goes_leaves_the_rest_alone():
     assert outline(vary(template, section, "")) == [(["B"], "removed")]
 
 
+@pytest.mark.parametrize("fee", ["40", "45"])
+def test_a_heading_is_paired_with_the_one_over_the_same_text(fee):
+    result = compare(
+        "<h2>Fees</h2><p>The fee is 40 a year.",
+        f"<h2>News</h2><p>We have a new dean.<h2>Tuition</h2><p>The fee is {fee} a year.",
+    )
+    assert outline(result) == [(["News"], "added"), (["Tuition"], "edited")]
+    assert told(result)[1][0].startswith("## Fees")
+
+
+def test_a_section_after_a_renamed_one_is_the_added_one():
+    result = compare("<h2>Fees</h2><p>Forty", "<h2>Tuition</h2><p>Forty<h2>News</h2><p>A dean")
+    assert outline(result) == [(["Tuition"], "edited"), (["News"], "added")]
+
+
 def test_a_renamed_heading_is_one_edit_and_names_its_section():
     result = compare("<h2>Cost</h2><p>a<p>b<p>c", "<h2>Fees</h2><p>a<p>c")
     assert outline(result) == [(["Fees"], "edited")]

@@ -1,13 +1,22 @@
 import pytest
 
-from tests.support.comparing import ARTICLE, held_by, links, read, vary
+from tests.support.comparing import ARTICLE, held_by, links, read, told, vary
 
 MENU = links("Home", "About", "Staff", "{}")
 LINK = "<a href=/a>{}</a>"
 ASK = "<p>We use cookies for {}.</p><button>Accept</button>"
 LONG = ARTICLE + "<p>The bursar may agree to a plan of payments in cases of hardship.</p>" * 20
 
+PAGES = links("Art", "Staff", "Fees", "Map", "{} plan 2027")
+
 CHROME = [
+    ("navigation", f"<nav><div class=news-menu>{PAGES}</div></nav>{ARTICLE}"),
+    ("navigation", f"<ul class=menu><li>{LINK}<ul><li>{LINK}{PAGES}</ul></ul>{ARTICLE}"),
+    ("navigation", f"<div><a href=/>Start</a> <a href=/b>Map</a> {LINK}</div>{ARTICLE}"),
+    ("sidebar", f"{ARTICLE}<aside>{links('May 2027', 'June 2027', '{}')}</aside>"),
+    ("cookie-banner", f"{ARTICLE}<div id=cookie>We use cookies for {{}}</div>"),
+    ("share-bar", f"{ARTICLE}<div class=share>{links('Mail', '{}')}</div>"),
+    ("tag-cloud", f"{ARTICLE}<div class=tags>{links('Exams', '{}')}</div>"),
     ("navigation", f"<nav>{MENU}</nav>{ARTICLE}"),
     ("navigation", f"{ARTICLE}<div class='mainMenu'>{MENU}</div>"),
     ("navigation", f"<div>{MENU}</div>{ARTICLE}"),
@@ -33,6 +42,26 @@ CHROME = [
 ]
 
 CONTENT = [
+    f"<div><a href=/c>Fees</a> <a href=/b>Map</a> {LINK}</div>{ARTICLE}",
+    f"<nav>{links('Home', 'Staff', '{} library closed today')}</nav>{ARTICLE}",
+    f"<nav>{links('Home', 'Our staff', 'About the college')}<p>{{}} 9am-5pm</nav>{ARTICLE}",
+    f"<header><a href=/status>{{}} service degraded</a></header>{ARTICLE}",
+    f"<header>{links('Login', '{} 0113 496 0001')}</header>{ARTICLE}",
+    f"{ARTICLE}<footer>{{}}: Mo–Fr 8–16 Uhr</footer>",
+    ARTICLE + "<div class=plan><p>Pro</p><footer>{}</footer></div>" * 2,
+    f"{ARTICLE}<aside><h3>Stellenangebote</h3>{MENU}</aside>",
+    f"{ARTICLE}<div class=menu><b>What's new</b>{MENU}</div>",
+    f"{ARTICLE}<div class=item-menu>{LINK}</div>",
+    f"{ARTICLE}<div class=job-ad>Lecturer in {{}}</div>",
+    f"<div class=promo-bar>{{}} library opens at nine</div>{ARTICLE}",
+    f"{ARTICLE}<div class=related>{links('One', '{} tender')}</div>",
+    f"{ARTICLE}<div class=signup><p>{{}}: 4 places left<form><input></form></div>",
+    f"{ARTICLE}<div class=weather>{{}} pitches shut</div>",
+    f"{ARTICLE}<div class=tags>{links('v1.0', 'v1.1-{}')}</div>",
+    f"{ARTICLE}<div class=share>{links('{} rules.pdf', 'Map.pdf')}</div>",
+    f"{ARTICLE}<h2>Cookies</h2><div id=cookies>We use cookies for {{}}.</div>",
+    f"{ARTICLE}<input type=submit value={{}}>",
+    f"{ARTICLE}<table><tr><td>Status<td><i class=icon aria-label={{}}></i></table>",
     f"<header><div class=banner><a href=/a>{{}} exams moved</a></div></header>{ARTICLE}",
     f"<main><h1>Lunch</h1><div class=menu>{MENU}</div></main>",
     f"{ARTICLE}<aside>{links('Exam timetable out', 'Hostel fee notice', '{} prize list')}</aside>",
@@ -104,3 +133,37 @@ def test_a_run_of_short_internal_links_is_left_for_the_site_to_judge():
     page = read(ARTICLE + links("Art", "Law", "Music", "Maths", "Exams on 3 May"))
     assert [block.menu_like for block in page.blocks[2:]] == [True, True, True, True, False]
     assert not any(block.chrome for block in page.blocks)
+
+
+@pytest.mark.parametrize("length", [1, 3, 6])
+@pytest.mark.parametrize(
+    "item", ["Circular {}", "Ref 2{}/2027", "v1.{}", "Hall {}x booking rules changed", "第{}回入試"]
+)
+@pytest.mark.parametrize(
+    "template",
+    [
+        ARTICLE + "<aside><h3>Exams</h3>{}</aside>",
+        ARTICLE + "<div class=sidebar>{}</div>",
+        ARTICLE + "<div id=notice-menu>{}</div>",
+        ARTICLE + "<div id=left-menu>{}</div>",
+        "<header>{}</header>" + ARTICLE,
+        "{}" + ARTICLE,
+    ],
+)
+def test_a_list_of_notices_is_content_wherever_it_sits(template, item, length):
+    items = [item.format(number) for number in range(length + 1)]
+    [(before, after)] = told(vary(template, links(*items[:-1]), links(*items)))
+    assert not before and items[-1] in after
+
+
+def test_a_plain_label_that_joins_notices_is_one():
+    notices = links("{}", "Circular 2", "Circular 1")
+    assert vary(f"<header>{notices}</header>{ARTICLE}", "Holiday", "Sports").changed
+
+
+def test_an_edit_that_flips_a_label_is_told_as_that_edit():
+    row = f"<div><a href=/a>Art</a> <a href=/b>Law</a> <a href=/c>Map</a> {{}}</div>{ARTICLE}"
+    longer = "<a href=/d>Jobs</a>"
+    for sides in (("", longer), (longer, "")):
+        [(before, after)] = told(vary(row, *sides))
+        assert "Art" in before and "Art" in after

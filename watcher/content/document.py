@@ -67,6 +67,10 @@ class Block(Struct, array_like=True, gc=False):
     """For a member of JSON or XML, the names that lead to it."""
     owner: str = ""
     """For a member, what tells its record from the others. It is part of what is compared."""
+    hidden: str = ""
+    """Those of its words that the markup hides."""
+    folded: bool = False
+    """In a tab, an accordion or a slide that is not the open one."""
 
 
 class Document(Struct, kw_only=True):

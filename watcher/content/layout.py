@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,6 +15,7 @@ from watcher.content.inline import attributes_of
 IGNORE_SELECTOR = "ignore-selector"
 
 _LARGEST_CARD = 40
+_NAMES_A_VALUE = re.compile(r"clock|count|time|updated|modif|views", re.I)
 _LISTS = frozenset(("ul", "ol", "table", "tbody", "thead", "select", "pre", "p"))
 
 
@@ -25,6 +27,10 @@ class Region(Struct, eq=False):
     parent: Region | None
     start: int
     end: int = 0
+
+    @property
+    def indices(self) -> range:
+        return range(self.start, self.end)
 
 
 @dataclass
@@ -45,6 +51,17 @@ class Layout:
 def slot_of(tag: str, attributes: str) -> str:
     classes = attributes_of(attributes).get("class", "").split()
     return f"{tag}.{classes[0]}" if classes else tag
+
+
+@lru_cache(maxsize=4096)
+def block_slot(tag: str, attributes: str) -> str:
+    """As `slot_of`, with the id or any other class that may say what a bare value in it is."""
+    slot = slot_of(tag, attributes)
+    if tag not in ("div", "p", "td", "li") or not _NAMES_A_VALUE.search(attributes):
+        return slot
+    values = attributes_of(attributes)
+    names = (*values.get("class", "").split()[1:], values.get("id", ""))
+    return ".".join((slot, *filter(_NAMES_A_VALUE.search, names)))
 
 
 def find_cards(regions: list[Region]) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 
 from watcher.content.document import CELL_SEPARATOR, Block, BlockKind
+from watcher.content.hiding import hidden_words
 from watcher.content.inline import (
     CELL,
     HREF,
@@ -20,7 +21,7 @@ from watcher.content.inline import (
     text_of,
     unescape,
 )
-from watcher.content.layout import IGNORE_SELECTOR, Region, slot_of
+from watcher.content.layout import IGNORE_SELECTOR, Region, block_slot
 from watcher.content.selecting import Choice, Chooser
 
 _BLOCK_NAMES = (
@@ -35,6 +36,11 @@ _LINE_IN_CELL = re.compile(r"<(?:p|br|li|div)[ >]")
 _SIGN_OF_LAYOUT = re.compile(
     r"<(?:table|h[1-3]|nav|aside|header|footer|main|article|marquee)[ >]"
     r'|<td [^>]*(?:class|id)="[^"]*(?:nav|menu|sidebar|footer)'
+)
+# A cell that holds only an icon says what the icon's label does.
+_ICON_CELL = re.compile(
+    r'(<td[^>]*+>)\s*+<(?:i|span|svg)(?= )[^>]*? (?:aria-label|title)="([^"<>]++)"[^>]*+>'
+    r"\s*+(?:</i>|</svg>)?\s*+(?=</td>)"
 )
 _CLICKABLE = re.compile(r"<(?:a |button)[^>]*+>((?:[^<]++|<(?!/a>|/button>))*+)")
 _STRUCK = re.compile(r"<(del|s|strike)(?: [^>]*)?>(.*?)(?:</\1>|$)", re.S)
@@ -122,6 +128,8 @@ class Splitter:
         if not header and len(_LINE_IN_CELL.findall(inner)) > _MOST_LINES_A_CELL * cells:
             return start
         inner = _BREAK_IN_CELL.sub(" ", inner)
+        if "title=" in inner or "aria-label=" in inner:
+            inner = _ICON_CELL.sub(r"\1\2", inner)
         in_head = self._open.parent is not None and self._open.parent.tag == "thead"
         if in_head or "<td" not in inner or (header is None and _is_all_bold(inner)):
             header = tuple(text_of(cell) for cell in CELL.split(Chooser.unmarked(inner))[1:])
@@ -139,7 +147,7 @@ class Splitter:
             return False
         markup, href, words = match.groups()
         text = text_of(words)
-        if not text or text in _PERMALINK_SIGNS:
+        if not text or text in _PERMALINK_SIGNS or "hid" in markup or "none" in markup:
             return False
         link = self._addresses.link(unescape(href))
         block = Block(_PARAGRAPH, text, (link,) if link else ())
@@ -181,7 +189,7 @@ class Splitter:
     def _place(self, block: Block, link_length: int) -> None:
         """Adds the block, with what the element that holds it makes of it."""
         holder, kind = self._open, block.kind
-        block.slot = slot_of(holder.tag, holder.attributes) if holder.attributes else holder.tag
+        block.slot = block_slot(holder.tag, holder.attributes) if holder.attributes else holder.tag
         if holder.tag in _LEVELS and holder.start == len(self.blocks) and block.text:
             block.kind, block.level = BlockKind.HEADING, _LEVELS[holder.tag]
         elif kind is _HEADING:
@@ -203,6 +211,8 @@ class Splitter:
             block.base = self._addresses.base
         if "</del>" in run or "</s>" in run or "</strike>" in run:
             block.struck = text_of(" ".join(words for _, words in _STRUCK.findall(run)))
+        if "hid" in run or "none" in run:
+            block.hidden = hidden_words(block.markup)
         if "<a " not in run and "<button" not in run:
             return 0
         link = self._addresses.link

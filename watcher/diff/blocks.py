@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from watcher.content.decoding import reread
 from watcher.content.document import Block, Document, Format, first_h1
+from watcher.content.hiding import as_shown
 from watcher.diff.alignment import gaps
 from watcher.diff.edits import Difference, Edit
 from watcher.diff.matching import Gap, Matcher
@@ -76,6 +77,10 @@ class _Comparison:
                     path, kind = self._section(i, j, came, went)
                     old = None if i is None else self._old.blocks[i]
                     new = None if j is None else self._new.blocks[j]
+                    if old and i in self._matcher.toggled[0]:
+                        old = as_shown(old)
+                    if new and j in self._matcher.toggled[1]:
+                        new = as_shown(new)
                     edits.append(Edit(path, old, new, kind, place, anchor))
         return Difference(edits, self._matcher.held)
 
@@ -103,8 +108,9 @@ class _Comparison:
     def _text_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
         olds = [i for i in gap.old if not self._is_husk(i, None, wholly=True)]
         news = [j for j in gap.new if not self._is_husk(None, j, wholly=True)]
-        paired = pair_up([self._old.blocks[i] for i in olds], [self._new.blocks[j] for j in news])
-        for a, b in paired:
+        was, now = [self._old.blocks[i] for i in olds], [self._new.blocks[j] for j in news]
+        runs_on = any(not (b.level or b.chrome) for b in self._new.blocks[gap.end : gap.end + 1])
+        for a, b in pair_up(was, now, runs_on):
             i, j = None if a is None else olds[a], None if b is None else news[b]
             if i is None or j is None:
                 if not self._is_husk(i, j, wholly=False):

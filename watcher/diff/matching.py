@@ -8,11 +8,14 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from watcher.content.document import CELL_SEPARATOR, BlockKind, Format
+from watcher.content.hiding import as_shown
+from watcher.content.layout import IGNORE_SELECTOR
 from watcher.diff.alignment import Pair, align, gaps
 from watcher.diff.owners import find_owners
+from watcher.diff.pairing import find_alike
 from watcher.diff.sides import Side
 from watcher.model import HeldBack
-from watcher.noise.masks import GAP, rule_between, squeezed
+from watcher.noise.masks import GAP, masked_key, rule_between, squeezed
 from watcher.noise.rules import Rules
 
 _HYPHEN = re.compile(r"(?<=[^\W\d])[-\u00ad\u2010](?=[^\W\d]|$)")
@@ -26,6 +29,7 @@ class Gap:
     new: list[int]
     start: int
     """Where it starts in the new document."""
+    end: int
 
 
 class Matcher:
@@ -33,6 +37,8 @@ class Matcher:
         self.old, self.new, self._rules = old, new, rules
         self.held: list[HeldBack] = []
         self.pairs = align(old.exact, new.exact)
+        self.toggled: tuple[set[int], set[int]] = set(), set()
+        """The blocks of each side that differ in what is shown of them."""
         self._old_keys, self._new_keys = list(old.exact), list(new.exact)
 
     def unmatched(self) -> list[Gap]:
@@ -56,7 +62,41 @@ class Matcher:
             self._drop_rewrapped(gap)
         if may_move:
             self._drop_moved(found)
-        return [gap for gap in found if gap.old or gap.new]
+        found = [gap for gap in found if gap.old or gap.new]
+        return self._with_toggled(found)
+
+    def _with_toggled(self, found: list[Gap]) -> list[Gap]:
+        """Adds the blocks whose words stayed, but became shown or hidden."""
+        old, new = self.old.blocks, self.new.blocks
+        toggled = [
+            (i, j)
+            for i, j in self.pairs
+            if (old[i].hidden or new[j].hidden or old[i].folded != new[j].folded)
+            and self._is_toggled(i, j)
+        ]
+        for i, j in toggled:
+            self.toggled[0].add(i)
+            self.toggled[1].add(j)
+            went = [i] if as_shown(old[i]) and not old[i].folded else []
+            came = [j] if as_shown(new[j]) and not new[j].folded else []
+            found.append(Gap(went, came, j, j + 1))
+        return _joined(found) if toggled else found
+
+    def _is_toggled(self, i: int, j: int) -> bool:
+        was, now = self.old.blocks[i], self.new.blocks[j]
+        shown = [None if block.folded else as_shown(block) for block in (was, now)]
+        keys = [block and masked_key(block, self._rules) for block in shown]
+        if keys[0] == keys[1] or (was.hidden and was.hidden == now.hidden):
+            return False
+        masked = self.new.masked(j)
+        rule = now.chrome if was.chrome else ""
+        if was.folded != now.folded and self._rules.on("hidden"):
+            rule = rule or "hidden"
+        elif masked.is_husk:
+            rule = rule or masked.taken[0][0]
+        if rule:
+            self.hold(rule, [i] if shown[0] else [], [j] if shown[1] else [])
+        return not rule
 
     def hold(self, rule: str, olds: Iterable[int], news: Iterable[int]) -> None:
         olds, news = list(olds), list(news)
@@ -81,7 +121,7 @@ class Matcher:
 
     def _gaps(self) -> list[Gap]:
         between = gaps(self.pairs, len(self.old.blocks), len(self.new.blocks))
-        return [Gap(list(olds), list(news), news.start) for olds, news in between]
+        return [Gap(list(olds), list(news), news.start, news.stop) for olds, news in between]
 
     def _match_masked(self) -> None:
         """Aligns again, with the noise masked in the blocks that differ."""
@@ -150,12 +190,28 @@ class Matcher:
 
     def _drop_chrome(self, gap: Gap) -> None:
         by_rule: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        doubted = self._relabelled(gap)
         for which, (side, indices) in enumerate(((self.old, gap.old), (self.new, gap.new))):
             for index in indices:
-                by_rule[side.blocks[index].chrome][which].append(index)
+                rule = "" if index in doubted[which] else side.blocks[index].chrome
+                by_rule[rule][which].append(index)
         gap.old, gap.new = by_rule.pop("", ([], []))
         for rule, (olds, news) in by_rule.items():
             self.hold(rule, olds, news)
+
+    def _relabelled(self, gap: Gap) -> tuple[set[int], set[int]]:
+        """The blocks that an edit turned into chrome, or out of it: content on both sides."""
+        old, new = [self.old.blocks[i] for i in gap.old], [self.new.blocks[j] for j in gap.new]
+        if not old or not new or len({bool(block.chrome) for block in (*old, *new)}) == 1:
+            return set(), set()
+        pairs = [
+            (gap.old[a], gap.new[b])
+            for a, b in ([(0, 0)] if len(old) == len(new) == 1 else find_alike(old, new))
+            if bool(old[a].chrome) != bool(new[b].chrome)
+            and old[a].slot == new[b].slot
+            and IGNORE_SELECTOR not in (old[a].chrome, new[b].chrome)
+        ]
+        return {i for i, _ in pairs}, {j for _, j in pairs}
 
     def _drop_rewrapped(self, gap: Gap) -> None:
         """Takes from both ends of the gap the runs of blocks that spell the same words."""
@@ -217,6 +273,22 @@ class Matcher:
         if waiting := gone.get(self._new_keys[j]):
             moved[j] = waiting.popleft()
         return j in moved
+
+
+def _joined(found: list[Gap]) -> list[Gap]:
+    """In order, and as one where they touch."""
+    joined: list[Gap] = []
+    for gap in sorted(found, key=lambda gap: (gap.start, gap.end)):
+        if joined and gap.start <= joined[-1].end:
+            joined[-1].old += gap.old
+            joined[-1].new += gap.new
+            joined[-1].end = max(joined[-1].end, gap.end)
+        else:
+            joined.append(gap)
+    for gap in joined:
+        gap.old.sort()
+        gap.new.sort()
+    return joined
 
 
 def _shown(side: Side, indices: list[int]) -> str:

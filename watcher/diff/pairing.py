@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from watcher.content.document import Block
 from watcher.diff.alignment import Pair, gaps
 
 _LEAST_LIKENESS = 50
+_LEAST_LIKENESS_OF_HEADINGS = 60  # short words share half their letters by chance
 _LOOK_AHEAD = 12
 _COMPARED_LENGTH = 400
 
 
-def pair_up(old: list[Block], new: list[Block]) -> list[tuple[int | None, int | None]]:
-    """Every position of both sides, in order: alike blocks together, then like for like."""
-    alike = _alike(old, new) if old and new and len(old) + len(new) > 2 else []
+def pair_up(
+    old: list[Block], new: list[Block], runs_on: bool = False
+) -> list[tuple[int | None, int | None]]:
+    """Every position of both sides, in order: alike blocks together, then like for like.
+
+    `runs_on` says that the last section goes on, unchanged, after these blocks.
+    """
+    alike = find_alike(old, new) if old and new and len(old) + len(new) > 2 else []
+    alike = sorted((*alike, *_renamed(old, new, alike, runs_on)))
     pairs = list(alike)
     for olds, news in gaps(alike, len(old), len(new)):
         pairs.extend(
@@ -32,13 +41,27 @@ def pair_up(old: list[Block], new: list[Block]) -> list[tuple[int | None, int | 
     return ordered[:-1]
 
 
-def _alike(old: list[Block], new: list[Block]) -> list[Pair]:
+def _renamed(
+    old: list[Block], new: list[Block], alike: list[Pair], runs_on: bool
+) -> Iterator[Pair]:
+    """Headings over the same text are the same heading, whatever they say."""
+    for olds, news in gaps(alike, len(old), len(new)):
+        if runs_on if olds.stop == len(old) else not old[olds.stop].level:
+            i = next((i for i in reversed(olds) if old[i].level), None)
+            j = next((j for j in reversed(news) if new[j].level), None)
+            if i is not None and j is not None and old[i].level == new[j].level:
+                yield i, j
+
+
+def find_alike(old: list[Block], new: list[Block]) -> list[Pair]:
     from rapidfuzz.fuzz import ratio
 
     def likeness(i: int, j: int) -> float:
         if bool(old[i].level) != bool(new[j].level):
             return 0
-        return ratio(old[i].text[:_COMPARED_LENGTH], new[j].text[:_COMPARED_LENGTH])
+        least = _LEAST_LIKENESS_OF_HEADINGS if old[i].level else 0
+        was, now = old[i].text[:_COMPARED_LENGTH], new[j].text[:_COMPARED_LENGTH]
+        return ratio(was, now, score_cutoff=least)
 
     pairs = []
     start = 0

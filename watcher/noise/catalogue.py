@@ -43,7 +43,7 @@ _DESCRIPTIONS = {
         "tag-cloud": "Clouds of tags.",
         "weather": "A small weather widget.",
         "form-furniture": "Search, sign-up and newsletter boxes, captchas and spam traps.",
-        "hidden": "A hidden identifier that nothing on the page unfolds.",
+        "hidden": "A hidden identifier, and which tab, slide or accordion panel is open.",
     },
     RuleKind.MASK: {
         "unicode-variant": "Other spellings of the same characters, quotes, dashes and spaces.",

@@ -15,16 +15,16 @@ _CUES = {
     r"|stand(?::| vom| \d)| jour|aggiorn|bijgew|wijzig|dater|päivit"
     "|diperb|modyf|обновл|измен|更新|修改|現在|수정|업데이트",
     "build-stamp": r"[dte] [ie]n \d|(?:load|render|tion) time|build|rev(?:ision)?[:.# ]|commit"
-    "|deploy|serve[dr]|node:|site version",
+    "|deploy|serve[dr]|node:|site version|queries",
     "clock": r":\d\d:|(?:current|local|server|the) (?:time|date)|time now|today|it is [nc]|zeit"
     "|heute|heure|sommes|ora |hoy|oggi|tijd|время|現在|当前|今天",
     "relative-time": r" ago| fa\b|geleden|sedan|siden|temu|назад|atrás|lalu|vor |il y a|hace |há "
-    r"|前|전|just now|eben|instant|mismo|только|刚刚|たった今| at \d",
+    r"|前|전|just now|eben|instant|mismo|только|刚刚|たった今| at \d|posted",
     "copyright-year": r"©|\(c\)|copyright|reserved",
     "live-audience": "view(?:ing|ed)|looking|watching|browsing|online|sehen|schauen|regardent"
     "|consultent|ligne|endo|línea|guardando|bekijk|人",
     "counter": "view|hits|hit count|reads|like|omment|comentario|replies|followers|ruf|zugriff"
-    "|vues|visit|vistas|visuali|weergav"
+    "|vues|clics|affichages|thought|response|目の|visit|vist[ao]|visuali|weergav"
     "|wyśw|odsłon|odwiedz|просмотр|посетит|dilihat|dibaca|pengunj|besuch|bezoek|times|mal |keer"
     "|fois|阅读|浏览|点击|访|閲覧|アクセス|瀏覽|字数|조회",
     "token": "(?:request|trace|correlation|ray|visitor)[ _-]?id|sessi|token|srf|nonce",
@@ -34,7 +34,7 @@ _CUES = {
     "base64-blob": r"[a-z\d+/]{32}",
     "epoch": r"1\d{9}",
 }
-_MAY_LACK_FIGURES = ("update-stamp", "relative-time", "jwt", "uuid")
+_MAY_LACK_FIGURES = ("update-stamp", "relative-time", "counter", "jwt", "uuid")
 _FIGURE = re.compile(r"\d")
 _FIGURES_ALIKE = bytes.maketrans(b"023456789", b"111111111")
 _LONGEST_REMEMBERED = 300

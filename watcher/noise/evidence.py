@@ -13,6 +13,7 @@ from watcher.content.layout import Layout, Region, slot_of
 from watcher.content.patterns import deferred
 from watcher.noise import phrases
 from watcher.noise.dates import has_date
+from watcher.noise.notices import announces
 from watcher.noise.signs import ARTICLE, MAIN, signs_of
 
 _DOCUMENT = deferred(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip)(?:$|[?#])", re.I)
@@ -83,7 +84,41 @@ class Evidence:
             and word_count(block.text) <= _MOST_WORDS_IN_A_LABEL * max(len(block.links), 1)
             and not looks_like_notice(block)
             and not PRICE.search(block.text)
+            and not self.is_notice(index)
         )
+
+    def is_notice(self, index: int) -> bool:
+        """Whether a link reads as a notice, or the two next to it in its list do."""
+        if self._announces(index):
+            return True
+        kind = self.blocks[index].kind
+        return kind is BlockKind.ITEM and any(
+            0 <= min(near, far) <= max(near, far) < len(self.blocks)
+            and self._announces(near)
+            and self._announces(far)
+            and self.blocks[near].kind is self.blocks[far].kind is kind
+            and self._lists.get(index) is self._lists.get(far)
+            for near, far in ((index + 1, index + 2), (index - 1, index - 2))
+        )
+
+    def _announces(self, index: int) -> bool:
+        block = self.blocks[index]
+        return self.is_link[index] and announces(block.text, len(block.links))
+
+    @cached_property
+    def _lists(self) -> dict[int, Region | None]:
+        return {region.start: region.parent for region in self._regions if region.tag == "li"}
+
+    def is_a_tree(self, region: Region) -> bool:
+        """Whether its lists go three deep, as a site's pages do and notices do not."""
+        lists = {self._lists.get(index) for index in range(region.start, region.end)}
+        return any(sum(a.tag == "li" for a in ancestors(x, 5)) > 1 for x in lists if x)
+
+    def are_headlines(self, indices: list[int]) -> bool:
+        """Whether links are, taken together, too wordy for a menu."""
+        blocks = [self.blocks[index] for index in indices]
+        words = sum(word_count(block.text) for block in blocks)
+        return words >= 3.5 * sum(max(len(block.links), 1) for block in blocks)
 
     def is_label(self, index: int) -> bool:
         """A few words that state nothing: a menu's title, a button, a logo."""
@@ -101,6 +136,9 @@ class Evidence:
     def holds_title(self, region: Region) -> bool:
         """Whether every H1 of the page is in it."""
         return bool(self._titles) and all(region.start <= i < region.end for i in self._titles)
+
+    def is_under_title(self, region: Region) -> bool:
+        return bool(self._titles) and self._titles[-1] < region.start
 
     def follows_title(self, region: Region) -> bool:
         """Whether it is the first thing under an H1, and so what the page is about."""
@@ -122,8 +160,29 @@ class Evidence:
     def has_most_words(self, region: Region) -> bool:
         return self.length(region) > 2 * self.prose_outside(region)
 
+    def is_the_page(self, region: Region) -> bool:
+        """Guards against a class on a wrapper, and against an element that was never closed."""
+        return self.holds_main(region) or self.holds_title(region) or not self.prose_outside(region)
+
+    def is_the_subject(self, region: Region) -> bool:
+        """As `is_the_page`, or it has most of the page's words and sits where content does."""
+        is_the_bulk = self.has_most_words(region) and self.follows_title(region)
+        return is_the_bulk or self.is_the_page(region)
+
+    def menu_items(self, region: Region) -> list[int]:
+        return [index for index in region.indices if self.is_menu_item(index)]
+
     def has_many_like(self, region: Region) -> bool:
         return self._kinds[region.parent, slot_of(region.tag, region.attributes)] > 3
+
+    def recurs_in_cards(self, region: Region) -> bool:
+        """Whether the siblings of its parent have one like it."""
+        return self._cousins[_place_in_card(region)] > 1
+
+    @cached_property
+    def _cousins(self) -> Counter[tuple[Region | None, str, str]]:
+        places = {(region.parent, _place_in_card(region)) for region, _ in self.signed}
+        return Counter(place for _, place in places)
 
     def has_form(self, region: Region) -> bool:
         """Whether it holds a form, or is just within one."""
@@ -147,6 +206,11 @@ class Evidence:
 
     def in_article(self, region: Region) -> bool:
         return any(ARTICLE in signs_of(a.tag, a.attributes) for a in ancestors(region))
+
+
+def _place_in_card(region: Region) -> tuple[Region | None, str, str]:
+    card = region.parent or region
+    return card.parent, slot_of(card.tag, card.attributes), slot_of(region.tag, region.attributes)
 
 
 def _signed_regions(regions: list[Region]) -> list[tuple[Region, frozenset[str]]]:

@@ -19,6 +19,7 @@ _LONGEST_MENU = 400
 _LONGEST_HEADING = 50
 _TOP_BLOCKS = 12
 _JUMP = re.compile(r'href="([^"#]*)#[\w-]')
+_HOME_PAGE = Lazy(r"https?://[^/]+/(?:index\.\w+)?")
 _DAY_IN_FULL = Lazy(rf"(?={WEEKDAY}){DATE}")
 _PROSE_OF_AN_ARTICLE = 1000
 
@@ -37,17 +38,29 @@ def label_link_runs(layout: Layout, page: Evidence, notices: set[int], rules: Ru
                 taken = [i for i in (run.start - 1, *run) if not links_a_document(page.blocks[i])]
                 _label(page, taken, "related", rules)
             continue
-        if len(run) > _LONGEST_MENU:
+        if len(run) > _LONGEST_MENU or (len(run) == 1 and len(page.blocks[run.start].links) < 3):
             continue
         items = [index for index in run if page.is_menu_item(index)]
         links = [link for index in items for link in page.blocks[index].links]
-        if max(len(items), len(links)) < _SHORTEST_MENU or len(items) < 0.6 * len(run):
+        size = max(len(items), len(links))
+        if size < _SHORTEST_MENU - 1 or len(items) < 0.6 * len(run):
             continue
-        if rule := _rule_by_position(page, run):
+        if size < _SHORTEST_MENU and not (page.precedes_title(run) and _leads_home(page, items)):
+            continue
+        if (rule := _rule_by_position(page, run)) and not page.are_headlines(items):
             _label(page, items, rule, rules)
         for block in (page.blocks[index] for index in items):
             is_internal = all(link.startswith(origin) for link in block.links)
             block.menu_like = is_internal and not block.chrome and not block.pinned
+
+
+def _leads_home(page: Evidence, items: list[int]) -> bool:
+    """A logo does too, but says nothing of the links beside it."""
+    return any(
+        phrases.HOME.compiled.match(block.text) or any(map(_HOME_PAGE.fullmatch, block.links))
+        for block in (page.blocks[index] for index in items)
+        if not block.images
+    )
 
 
 def _label_page_top(layout: Layout, page: Evidence, notices: set[int], rules: Rules) -> None:

@@ -40,6 +40,7 @@ _SPACE_IN_FIGURES = deferred(r" (?<=\d )(?=\d)")
 _URL = deferred(r"https?://[^\s<>\"]+")
 _DIGEST_LENGTHS = frozenset((32, 40, 64, 96, 128))
 _LONG_AGO = deferred(r"year|jahr|\bans?\b|a[ñn]o|ann[oi]|jaar", re.I)
+_ODOMETER = deferred(r"0\d{4,9}")
 _LONGEST_LABEL = 40
 
 
@@ -131,7 +132,10 @@ class _Setting:
         """Whether what surrounds a span shows it to be content after all."""
         block = self.block
         if rule == "relative-time":
-            return word_count(block.text) > 6 and _LONG_AGO.search(span) is not None
+            is_prose = word_count(block.text) > 6 or spans.HISTORY.search(block.text) is not None
+            return is_prose and _LONG_AGO.search(span) is not None
+        if rule == "build-stamp":
+            return block.level > 0  # a release, in a changelog
         if rule == "clock" and len(self.label) <= _LONGEST_LABEL:
             return spans.TIMED.search(self.label) is not None
         if rule not in spans.BLOBS:
@@ -207,6 +211,8 @@ def _mask_labelled_value(
     names = f"{setting.block.slot} {setting.block.markup[:200].partition(text)[0]}".lower()
     if any(cue in names for cue in spans.CLASS_CUES):
         labels += [label for name, label in spans.LABELS_BY_CLASS if name.search(names)]
+    if "counter" in names and _ODOMETER.fullmatch(text):
+        labels.append("Views")
     for label in labels:
         found: list[tuple[str, str]] = []
         whole = f"{label.rstrip(': ')}: {text}"

@@ -7,13 +7,20 @@ NOTICE_HEADING = Lazy(
     r"|tenders?|vacancies|results|downloads|documents|events|releases|what['’]s new|important"
     r"|aktuelles|neuigkeiten|meldungen|bekanntmachungen|actualités|annonces|avis|noticias|avisos"
     r"|anuncios|notícias|editais|avvisi|notizie|circolari|nieuws|mededelingen|aktualności"
-    r"|ogłoszenia|nyheter|новости|объявления|pengumuman)\b|お知らせ|新着|通知|公告|공지|सूचना"
+    r"|ogłoszenia|nyheter|новости|объявления|pengumuman|latest$|openings|jobs|stellen\w*|termine"
+    r"|ausschreibungen|veranstaltungen|speiseplan|offres d.emploi|appels d.offres|agenda"
+    r"|convocatorias|licitaciones|novedades)\b"
+    r"|お知らせ|新着|トピックス|ニュース|募集|通知|公告|공지|सूचना"
 )
 NOTICE_WORDS = Lazy(
     r"\b(?:closed|closures?|cancell?ed|postponed|suspended|emergency|warning|outage|evacuat\w+"
     r"|deadline|urgent|recall|disrupt\w+|geschlossen|abgesagt|warnung|fermée?s?|fermeture|annulée?"
     r"|cerrad[oa]s?|cancelad[oa]|fechad[oa]|chius[oa]|gesloten|zamknięt\w+|закрыт\w*)\b"
-    r"|休[校館業止]|中止|緊急|紧急|停课"
+    r"|\b(?:degraded|operational$|sold out)|休[校館業止]|中止|緊急|紧急|停课"
+)
+OPENING = Lazy(
+    r"\b(?:(?:re)?opens|closes|shut|(?<!now )open$|is (?:now )?(?:open|full)|geöffnet|ausgebucht"
+    r"|ouverte?s?|abiert[oa]s?)\b"
 )
 RELATED_HEADING = Lazy(
     r"(?:(?:related|similar|popular|trending|recommended) (?:articles?|posts?|stories|topics|reads)"
@@ -26,6 +33,12 @@ RELATED_HEADING = Lazy(
 )
 COPYRIGHT = Lazy(r"©|\(c\) ?\d{4}|copyright|rights reserved|droits réservés|版权所有")
 COOKIES = Lazy(r"cookie|ciasteczk|куки|クッキー|쿠키|traceurs|your privacy|tracking technolog")
+USES_COOKIES = Lazy(
+    r"\b(?:we use|(?:site|website) uses|verwende[nt]|nutz(?:en|t)|utilis(?:ons|e)|utiliza(?:mos)?"
+    r"|usa(?:mos)?|utilizz(?:a|iamo)|gebruik(?:en|t))\b.{0,30}cookie|(?:cookie|クッキー)を[使利]用"
+)
+POLICY = Lazy(r"privacy|policy|terms|legal|datenschutz|confidentialit|privacidad|プライバシー")
+HOME = Lazy(r"\W*(?:home(?: ?page)?|start(?:seite)?|accueil|in[ií]cio|ホーム|トップ|首页)(?!\w)")
 CONSENT = Lazy(
     r"\b(?:accept|agree|allow|reject|decline|got it|ok\b|akzept|zustimm|ablehn|einverstanden"
     r"|refus|acept|aceit|accett|akkoord|akcept|godkänn|принять)|同意"
@@ -42,7 +55,7 @@ CONSULTATION = Lazy(
 )
 WEATHER = Lazy(r"weather|forecast|wetter|m[ée]t[ée]o|tiempo|pogoda|погода|天気|天气")
 
-# These three are looked for in an element's attributes.
+# These are looked for in an element's attributes, and JOB in its text too.
 BANNER_NAME = Lazy(
     r"banner|bar\b|notice|consent|pop-?up|modal|dialog|overlay|notif|message|warning|hinweis"
     r"|onetrust|didomi|cookiebot|cmplz|cky-|law-info|tarteaucitron"
@@ -50,4 +63,7 @@ BANNER_NAME = Lazy(
 ADVERT_NAME = Lazy(
     r"(?<![a-z])ads?(?![a-z])|advert|adsby|adslot|dfp|sponsored|werbung|publici|taboola|outbrain"
 )
+SHARE_NAME = Lazy(r'[" ](?:social-)?shar(?:e|ing)(?:[-_]?(?:bar|buttons|links|icons))?[" ]')
+INDEX_NAME = Lazy(r"pager|pagina|toc|contents|skip|jump|prev|next|post-?nav|nav-links")
+JOB = Lazy(r"\bjob|vacanc|salary|classified|stellen|emploi|empleo|求人")
 TRAP_NAME = Lazy(r"captcha|honey.?pot|turnstile|validation.container")

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 
+from watcher.content.hiding import hides
 from watcher.content.inline import attributes_of
 from watcher.content.patterns import deferred
+
+Signs = frozenset[str]
 
 MAIN = "main"
 ARTICLE = "article"
@@ -64,7 +67,7 @@ _BY_NAME = {
     "related": r"\b(?:related|popular|trending|recommended|recommendations|most (?:read|viewed)"
     r"|read (?:next|also)|recent (?:posts?|entries)|yarpp|relatedposts"
     r"|similar (?:posts|articles|products)|also like|upsells?|cross sells?)\b",
-    "tag-cloud": r"\btags? ?cloud|\b(?:card|widget) tags\b",
+    "tag-cloud": r"\btags? ?cloud|\b(?:card|widget) tags\b|^(?:(?:post|entry) )?tags(?: links)?$",
     "weather": r"weather|\b(?:wetter|meteo|clima)\b",
     "form-furniture": r"captcha|honey ?pot|\b(?:turnstile|validation container|search ?(?:form|box)"
     r"|newsletter|mailchimp|mc embed|(?:sign ?up|subscribe|login) ?(?:form|box))\b"
@@ -84,7 +87,6 @@ _DESCRIBES = deferred(
 _WORD = deferred(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # A generated name spells "ad" or "nav" now and then by chance.
 _HASH = deferred(r"(?<![^\W_])[^\W_]*?\d[a-zA-Z][^\W_]*|(?<![^\W_])[0-9a-f]{6,}(?![^\W_])")
-_HIDDEN_STYLE = deferred(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
 @lru_cache(maxsize=8192)
@@ -106,7 +108,7 @@ def signs_of(tag: str, attributes: str) -> frozenset[str]:
         names.append(values.get("aria-label", ""))
     for name in filter(None, names):
         signs.update(_signs_of_name(name))
-    if "hidden" in values or _HIDDEN_STYLE.search(values.get("style", "")):
+    if hides(attributes):
         signs.add("hidden")
     if "aria-labelledby" in values or values.get("hidden") == "until-found":
         signs.add(FOLDED)

@@ -33,7 +33,7 @@ _UNIT = (
     r"|секунд[уы]?|минут[уы]?|час(?:а|ов)?|дн(?:я|ей)|день|недел[иью]|menit|jam|hari)\b"
 )
 _SOME = (
-    r"(?:\d{1,3}|an?|one|two|three|four|five|six|a few|several|eine[mr]|wenigen|un[eao]?|uma?"
+    r"(?:\d{1,3}\+?|an?|one|two|three|four|five|six|a few|several|eine[mr]|wenigen|un[eao]?|uma?"
     r"|quelques|een)"
 )
 _ABOUT = r"(?:(?:about|over|almost|less than|more than|etwa|environ|plus de|más de|circa) )?"
@@ -82,8 +82,14 @@ _TICKING = rf"(?!\d\d:(?:[0-5][05]:00|59:59))[0-2]?\d:[0-5]\d:[0-5]\d(?:\.\d+)?(
 _COUNT = r"(?<![\w.,])\d{1,12}(?:[.,' ]\d{3}){0,4}(?:[.,]\d)?(?: ?[km万])?\+?"
 _VIEWS = (
     r"(?:(?:page ?)?views?|hits|reads|likes?|comments?|replies|followers|aufrufe|zugriffe"
-    r"|kommentare?|vues|commentaires?|vistas|visualizaciones|comentarios?|visualizações"
+    r"|kommentare?|vues|clics|affichages|commentaires?|visto|vistas|visualizaciones|comentarios?|visualizações"
     r"|visualizzazioni|commenti|weergaven|wyświetle\w+|odsłon\w*|просмотр\w*|dilihat|dibaca)"
+)
+# After other words, "views" are a room's and "comments" an inspector's.
+_OF_THE_PAGE = (
+    r"(?:(?:total|page|post|article|site|video|profile|topic|thread|unique|daily|all|user|reader"
+    r"|number of|no\. of|nombre de|n[úu]mero d[ei]|total de|aantal|liczba|количество) "
+    r"|(?<![^\W\d] )|(?<=[ap]m )|(?<=ago )|(?=(?-i:[A-ZА-Я])))"
 )
 _VISITORS = (
     r"(?:visitors?|visits|besucher(?:zähler)?|besuche|visiteurs?|visites|visitas|visitantes?"
@@ -129,9 +135,14 @@ MASKS = (
             r"(?=\w*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?=[\s.)]*(?:$|[|·•(]))"
             rf"|{_STARTS}build(?: id)?[:# ]+20\d\d[.-]?[01]\d[.-]?[0-3]\d(?:[.T-]\d{{1,6}})?"
             r"[-+._]g?[0-9a-f]{7,40}\b(?=[\s.)]*(?:$|[|·•(]))"
-            r"|\b(?:served by|server(?: id| name)?:|node:) ?[a-z][\w.-]*\d[\w.-]*(?=\s*(?:$|[|·•]))"
+            rf"|{_STARTS}build(?: id)?[:# ]+20\d\d[01]\d[0-3]\d[._-]?\d{{1,6}}"
+            r"(?=[\s.)]*(?:$|[|·•(]))"
+            r"|\b(?:served by|server(?: id| name)?:(?! ?\S+\.[a-z]{2,}\b)|node:)"
+            r" ?[a-z][\w.-]*\d[\w.-]*(?=\s*(?:$|[|·•]))"
+            r"|\b\d+ queries(?: in|[.,]) \d+[.,]\d+ seconds"
             r"|\b(?:site|website) (?:version|build):? v?\d[\w.+-]*"
         ),
+        Lazy(r"\b(?:latest|newest|stable|nightly) $"),
     ),
     Mask(
         "clock",
@@ -143,7 +154,11 @@ MASKS = (
     ),
     Mask(
         "relative-time",
-        Lazy(rf"(?:\b(?:posted|published|added) )?{_AGO}|^{_TODAY},? at {TIME}$"),
+        Lazy(
+            rf"(?:\b(?:posted|published|added) )?{_AGO}|^{_TODAY},? at {TIME}$"
+            r"|\bposted (?:today|yesterday)(?=\s*(?:$|[|·•)]))"
+        ),
+        Lazy(r"(?:の|締切|締め切り|期限|予約|開始|出発|提前)[\s:：]*$"),
     ),
     Mask(
         "copyright-year",
@@ -162,13 +177,15 @@ MASKS = (
             r"|regardent|consultent|en ligne|viendo|en línea|guardando|vendo|bekijken)"
             r"(?: this(?: \w+)?)?(?: right)?(?: now)?"
             rf"|\b(?:{_PEOPLE} online|online(?: now| {_PEOPLE})|currently online): ?{_COUNT}"
+            r"|\b\d{1,6} (?:guests?|gäste|invités?|invitados?) (?:and|und|et|y) \w+ \w+"
+            r" (?:online|en ligne|en línea)"
             r"|\d{1,9} ?人(?:が閲覧中|が見ています|正在浏览|在线))"
         ),
     ),
     Mask(
         "counter",
         Lazy(
-            rf"\b(?:total )?{_VIEWS}{_PERIOD}?(?: count)? ?[:：(] ?{_COUNT}"
+            rf"\b{_OF_THE_PAGE}{_VIEWS}{_PERIOD}?(?: count)? ?[:：(] ?{_COUNT}"
             rf"(?: (?:kali|times))?\)?{_ENDS}"
             rf"|{_STARTS}{_VIEWS} {_COUNT}(?: kali)?{_ENDS}"
             rf"|{_COUNT} {_VIEWS}{_PERIOD}?{_BREAKS}|{_STARTS}{_COUNT} {_VIEWS}{_PERIOD}?{_ENDS}"
@@ -187,10 +204,14 @@ MASKS = (
             rf"|\b(?:vu|lu) {_COUNT} fois"
             r"|(?:(?:阅读|浏览|点击|访问|閲覧|アクセス|瀏覽)(?:次数|次數|人数|量|数|數)?"
             r"|访客数|总字数|조회수?)"
-            r"[\s:：(]*\d[\d,.]*[km万]?次?|\d[\d,]{0,12} ?次(?:浏览|阅读)"
+            r"[\s:：(]*\d[\d,.]*+(?![分時番号]| ?km)[km万]?次?"
+            r"|\d[\d,]{0,12} ?[人番]目の(?:訪問者|お客様)"
+            r"|^no comments(?: yet)?$|^(?:\d{1,5}|one) (?:thoughts?|responses?) (?:on|to)(?= \")"
+            r"|\d[\d,]{0,12} ?次(?:浏览|阅读)"
         ),
         Lazy(
-            r"\b(?:max\w*|min\w*|limit\w*|up to|at (?:most|least)|received|of|than|public)[.: ]*$"
+            r"\b(?:max\w*|min\w*|limit\w*|up to|at (?:most|least)|received|of|than|public"
+            r"|with|sea|ocean|lake|mountain|garden|city)[.: ]*$"
         ),
     ),
     Mask(
@@ -224,6 +245,12 @@ MASKS = (
 TIMED = Lazy(rf"{SCHEDULED}|duration|record|winner|finish|length|best")
 """After these words, a time with seconds is no clock."""
 
+HISTORY = Lazy(
+    r"\b(?:found(?:ed)?|establish|built|born|began|opened|started|(?:ge)?gründ|erbaut|eröffnet|fond[éae]"
+    r"|créée?|construi|fund[aó]|opgericht)|\b(?:[2-9]\d|\d{3})\b"
+)
+"""With these, so many years ago is a fact and not the age of a post."""
+
 BLOBS = frozenset(("uuid", "hex-blob", "base64-blob"))
 PUBLISHED = Lazy(
     r"\bsha|md5|blake|checksum|prüfsumme|somme de contrôle|digest|\bhash|fingerprint|signature"
@@ -241,7 +268,10 @@ LABELS_BY_CLASS = (
         "Updated",
     ),
     (
-        Lazy(r"(?<![a-z-])(?:clock|(?:current|server|live).?(?:time|date|clock))(?![a-z])"),
+        Lazy(
+            r"(?<![a-z-])(?:clock|(?:current|server|live).?(?:time|date|clock))(?![a-z])"
+            r"(?![^<>]*(?:icon|></i>))"
+        ),
         "Current time",
     ),
     (
