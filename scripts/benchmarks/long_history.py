@@ -3,8 +3,10 @@
 import re
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -38,8 +40,6 @@ TRIES = 3
 # "As quick" allows for a noisy machine, and for a difference that nobody could feel.
 AS_QUICK, UNFELT_MS = 1.5, 50
 
-Timings = dict[str, float | None]
-
 
 def notice_boards(asked: Asked) -> bytes | None:
     """Each edition posts a notice on the next board, whose oldest notice comes down."""
@@ -52,42 +52,64 @@ def notice_boards(asked: Asked) -> bytes | None:
     return prose.page(f"{prose.words(2, asked.path)} {COMMON_WORD}", "".join(notices))
 
 
+@dataclass(frozen=True)
+class History:
+    watcher: Watcher
+    site: Server
+    web_port: int
+
+
 def run(folder: Path, small: bool) -> None:
     few, many = 10, 30 if small else 1000
-    watcher = Watcher(folder)
-    with serve(notice_boards, folder) as server:
-        watcher.measure("run", f"{server.origin}/", "--id", "site")
-        early, late = (_timings_after(runs, watcher, server) for runs in (few, many))
+    with ExitStack() as stack:
+        histories = []
+        for runs in (few, many):
+            watcher = Watcher(folder / str(runs))
+            site = stack.enter_context(serve(notice_boards, folder))
+            _make_history(runs, watcher, site)
+            histories.append(History(watcher, site, stack.enter_context(_web_app(watcher))))
+        timings = {name: _best_in_turns(probe, histories) for name, probe in _probes()}
     print_table(
         ("milliseconds", f"after {few} runs", f"after {many:,} runs"),
-        [(name, _shown(early[name]), _shown(late[name])) for name in early],
+        [(name, f"{early:,.0f}", f"{late:,.0f}") for name, (early, late) in timings.items()],
     )
-    print_targets(_target(name, early[name], late[name]) for name in early)
+    print_targets(_target(name, *pair) for name, pair in timings.items())
 
 
-def _timings_after(runs: int, watcher: Watcher, server: Server) -> Timings:
-    for edition in range(server.edition.value + 1, runs + 1):
-        server.publish(edition)
+def _make_history(runs: int, watcher: Watcher, site: Server) -> None:
+    watcher.measure("run", f"{site.origin}/", "--id", "site")
+    for edition in range(1, runs + 1):
+        site.publish(edition)
         run_forked(watcher, "run", "site", "--quiet")
         watcher.expect("site", read=len(BOARDS) + 1, changed=1)
         if edition % 100 == 0:
             progress(f"{edition:,} of {runs:,} runs")
-    timings: Timings = {}
+
+
+def _probes() -> Iterator[tuple[str, Callable[[History], float]]]:
     for command in COMMANDS:
-        timings[f"`{' '.join(command)}`, CPU"] = _best_cpu_ms(watcher, *command)
-    with _web_app(watcher) as port:
-        timings |= {f"`GET {path}`": _best_reply_ms(port, path) for path in WEB_PATHS}
-    timings["a quiet run, CPU"] = _best_cpu_ms(watcher, "run", "site")
-    changed = []
-    for _ in range(TRIES):
-        server.publish(server.edition.value + 1)
-        changed.append(watcher.measure("run", "site").cpu * 1000)
-        watcher.expect("site", read=len(BOARDS) + 1, changed=1)
-    return timings | {"a run with a change, CPU": min(changed)}
+        yield f"`{' '.join(command)}`, CPU", partial(_command_ms, command)
+    for path in WEB_PATHS:
+        yield f"`GET {path}`", partial(_reply_ms, path)
+    yield "a quiet run, CPU", partial(_command_ms, ("run", "site"))
+    yield "a run with a change, CPU", _changed_run_ms
 
 
-def _best_cpu_ms(watcher: Watcher, *arguments: str) -> float:
-    return min(watcher.measure(*arguments).cpu for _ in range(TRIES)) * 1000
+def _best_in_turns(probe: Callable[[History], float], histories: list[History]) -> list[float]:
+    """In turns, so that a busy minute on the machine does not fall on one history alone."""
+    turns = [[probe(history) for history in histories] for _ in range(TRIES)]
+    return [min(tries) for tries in zip(*turns, strict=True)]
+
+
+def _command_ms(arguments: tuple[str, ...], history: History) -> float:
+    return history.watcher.measure(*arguments).cpu * 1000
+
+
+def _changed_run_ms(history: History) -> float:
+    history.site.publish(history.site.edition.value + 1)
+    milliseconds = _command_ms(("run", "site"), history)
+    history.watcher.expect("site", read=len(BOARDS) + 1, changed=1)
+    return milliseconds
 
 
 @contextmanager
@@ -104,28 +126,18 @@ def _web_app(watcher: Watcher) -> Iterator[int]:
             app.terminate()
 
 
-def _best_reply_ms(port: int, path: str) -> float | None:
-    times = []
-    for _ in range(TRIES * 2):
-        with closing(HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
-            began = time.perf_counter()
-            connection.request("GET", path)
-            reply = connection.getresponse()
-            reply.read()
-            times.append((time.perf_counter() - began) * 1000)
+def _reply_ms(path: str, history: History) -> float:
+    with closing(HTTPConnection("127.0.0.1", history.web_port, timeout=120)) as connection:
+        began = time.perf_counter()
+        connection.request("GET", path)
+        reply = connection.getresponse()
+        reply.read()
         if reply.status != 200:
-            progress(f"{path} answered {reply.status}.")
-            return None
-    return min(times)
+            raise BenchError(f"The web app answered {path} with {reply.status}.")
+        return (time.perf_counter() - began) * 1000
 
 
-def _shown(milliseconds: float | None) -> str:
-    return "failed" if milliseconds is None else f"{milliseconds:,.0f}"
-
-
-def _target(name: str, early: float | None, late: float | None) -> Target:
+def _target(name: str, early: float, late: float) -> Target:
     wanted = f"at most {AS_QUICK}×, or {UNFELT_MS} ms more"
-    if early is None or late is None:
-        return Target(name, wanted, "", None)
     met = late <= max(early * AS_QUICK, early + UNFELT_MS)
     return Target(name, wanted, f"{late / early:.2f}×, {late - early:+,.0f} ms", met)
