@@ -21,9 +21,6 @@ _UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
 # Highlighted code is mostly plain spans, and every later step is quicker without them.
 _SPAN_OR_COMMENT = re.compile(r'<(?:/span>|span(?: class="[a-z0-9]{1,4}")?>|!--.*?-->)', re.S)
 _FOLLOWED = re.compile(rf'<(?:a(?:rea)?{UP_TO_HREF}|i?frame (?:[^>]*? )?src=)"([^"#]+)')
-_BUTTON_INPUT = re.compile(
-    r'<input(?=[^>]* type="(?i:submit|button|reset)")(?=[^>]* value="([^"<>]+)")( [^>]*)>'
-)
 _SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
 
 
@@ -43,7 +40,6 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     for node in reversed(nodes):  # children before their parents
         _drop_unseen(node)
     html = _SPAN_OR_COMMENT.sub("", rename_hidden_spans(tree.html or ""))
-    html = _BUTTON_INPUT.sub(r" <button\2>\1</button> ", html)
     if is_scrambled:
         html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{_escaped(_unscramble(m[1]))}"', html)
 

@@ -42,6 +42,9 @@ _ICON_CELL = re.compile(
     r'(<td[^>]*+>)\s*+<(?:i|span|svg)(?= )[^>]*? (?:aria-label|title)="([^"<>]++)"[^>]*+>'
     r"\s*+(?:</i>|</svg>)?\s*+(?=</td>)"
 )
+_BUTTON_INPUT = re.compile(
+    r'<input(?=[^>]* type="(?i:submit|button|reset)")(?=[^>]* value="([^"<>]+)")( [^>]*)>'
+)
 _CLICKABLE = re.compile(r"<(?:a |button)[^>]*+>((?:[^<]++|<(?!/a>|/button>))*+)")
 _STRUCK = re.compile(r"<(del|s|strike)(?: [^>]*)?>(.*?)(?:</\1>|$)", re.S)
 _LONE_LINK = re.compile(
@@ -76,7 +79,7 @@ class Splitter:
             end, position = match.span()
             if "-" in tag and self._is_inline(tag, closing):
                 continue
-            if start < end and not self._add_lone_link(html, start, end):
+            if start < end and not (html[start] == "<" and self._add_lone_link(html, start, end)):
                 self._add_run(html[start:end], _PARAGRAPH)
             if closing:
                 if (region := self._open).tag == tag and region.parent:
@@ -147,17 +150,23 @@ class Splitter:
             return False
         markup, href, words = match.groups()
         text = text_of(words)
-        if not text or text in _PERMALINK_SIGNS or "hid" in markup or "none" in markup:
+        if not text or text in _PERMALINK_SIGNS:
             return False
         link = self._addresses.link(unescape(href))
         block = Block(_PARAGRAPH, text, (link,) if link else ())
         block.markup, block.base = markup, self._addresses.base
+        if "hid" in markup or "none" in markup:
+            block.hidden = hidden_words(markup)
         self._place(block, len(text))
         return True
 
     def _add_run(self, run: str, kind: BlockKind) -> None:
         if self._open_link:
             run = self._open_link + run
+        elif kind is _PARAGRAPH and self._chooser is None and "<" not in run:
+            if text := text_of(run):  # plain words, with nothing more to read
+                self._place(Block(kind, text), 0)
+            return
         opened = run.rfind("<a ")
         # A link may be wrapped around several blocks; each of them gets it.
         is_open = opened >= 0 and run.find("</a>", opened) < 0
@@ -173,6 +182,8 @@ class Splitter:
                 block.chrome = IGNORE_SELECTOR if choice is Choice.IGNORE else ""
 
     def _add_block(self, run: str, kind: BlockKind) -> Block | None:
+        if "<input" in run:
+            run = _BUTTON_INPUT.sub(r" <button\2>\1</button> ", run)
         if "a><a " in run or "</button><" in run or "</label><" in run:
             run = _TOUCHING_CONTROLS.sub(" <", run)
         text = text_of(run) if kind is _PARAGRAPH else _text(run, kind)

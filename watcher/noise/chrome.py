@@ -58,22 +58,22 @@ def _notice_blocks(page: Evidence) -> set[int]:
             if not is_menu_entry:
                 found.update(region.indices)
     for region, signs in page.signed:
-        if not signs.isdisjoint(_BOXES):
+        if region.end - region.start > 1 and not signs.isdisjoint(_BOXES):
             found.update(_under_notice_headings(page, region, signs))
     return found
 
 
 def _under_notice_headings(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     """Menus and footers have a column headed "News" too, but its links are mere labels."""
-    has_columns = "footer" in signs or ("navigation" in signs and frame.in_landmark(region))
-    fewest_words = 4 if has_columns else 1
     inside = False
     for index in region.indices:
         block = page.blocks[index]
         if block.level or (not page.is_link[index] and page.is_label(index)):
             inside = is_notice_heading(block)
-        elif inside and (word_count(block.text) >= fewest_words or looks_like_notice(block)):
-            yield index
+        elif inside:
+            has_columns = "footer" in signs or ("navigation" in signs and frame.in_landmark(region))
+            if not has_columns or word_count(block.text) >= 4 or looks_like_notice(block):
+                yield index
 
 
 _JUDGES: dict[str, Judge] = {

@@ -21,6 +21,7 @@ PRICE = deferred(r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|(?:EUR|USD|GBP|CHF|
 _IDEOGRAPH = deferred(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _MOST_WORDS_IN_A_LABEL = 5
 _DEEPEST_SIGN = 40
+_PLAIN_TAGS = frozenset(("p", "li", "ul", "div", "dd", "tr", "td", "pre"))
 
 
 def word_count(text: str) -> int:
@@ -40,7 +41,8 @@ def is_notice_heading(block: Block) -> bool:
 
 
 def links_a_document(block: Block) -> bool:
-    return any(map(_is_document, block.links))
+    links = block.links
+    return _is_document(links[0]) if len(links) == 1 else any(map(_is_document, links))
 
 
 @lru_cache(maxsize=4096)
@@ -78,32 +80,36 @@ class Evidence:
         return " ".join(block.text for block in self.blocks[region.start : region.end])
 
     def is_menu_item(self, index: int) -> bool:
+        return self.is_link[index] and self._is_short_link(index) and not self.is_notice(index)
+
+    def _is_short_link(self, index: int) -> bool:
         block = self.blocks[index]
         return (
-            self.is_link[index]
-            and word_count(block.text) <= _MOST_WORDS_IN_A_LABEL * max(len(block.links), 1)
+            word_count(block.text) <= _MOST_WORDS_IN_A_LABEL * max(len(block.links), 1)
             and not looks_like_notice(block)
             and not PRICE.search(block.text)
-            and not self.is_notice(index)
         )
 
     def is_notice(self, index: int) -> bool:
         """Whether a link reads as a notice, or the two next to it in its list do."""
-        if self._announces(index):
-            return True
-        kind = self.blocks[index].kind
-        return kind is BlockKind.ITEM and any(
-            0 <= min(near, far) <= max(near, far) < len(self.blocks)
-            and self._announces(near)
-            and self._announces(far)
-            and self.blocks[near].kind is self.blocks[far].kind is kind
-            and self._lists.get(index) is self._lists.get(far)
-            for near, far in ((index + 1, index + 2), (index - 1, index - 2))
+        return (
+            self._announces(index)
+            or (self._announces(index + 1) and self._is_among_notices(index, index + 2))
+            or (self._announces(index - 1) and self._is_among_notices(index, index - 2))
+        )
+
+    def _is_among_notices(self, index: int, far: int) -> bool:
+        return (
+            self._announces(far)
+            and index in self._lists
+            and self._lists[index] is self._lists.get(far)
         )
 
     def _announces(self, index: int) -> bool:
+        if not (0 <= index < len(self.blocks) and self.is_link[index]):
+            return False
         block = self.blocks[index]
-        return self.is_link[index] and announces(block.text, len(block.links))
+        return announces(block.text, len(block.links))
 
     @cached_property
     def _lists(self) -> dict[int, Region | None]:
@@ -218,6 +224,8 @@ def _signed_regions(regions: list[Region]) -> list[tuple[Region, frozenset[str]]
     signed = []
     ends: list[int] = []
     for region in regions:
+        if not region.attributes and region.tag in _PLAIN_TAGS:
+            continue
         if region.end > region.start and (signs := signs_of(region.tag, region.attributes)):
             while ends and ends[-1] <= region.start:
                 ends.pop()

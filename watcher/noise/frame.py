@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 from watcher.content.document import Block, BlockKind
 from watcher.content.layout import Region
@@ -23,7 +24,7 @@ _LINKS_OF_A_SITE_MENU = 20
 
 def in_landmark(region: Region) -> bool:
     """Whether it is, or is in, what the page itself declares to be navigation."""
-    around = (signs_of(a.tag, a.attributes) for a in (region, *ancestors(region)))
+    around = (signs_of(a.tag, a.attributes) for a in chain([region], ancestors(region)))
     return any(LANDMARK in signs and "navigation" in signs for signs in around)
 
 
@@ -140,6 +141,9 @@ def sidebar(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         return ()
     if LANDMARK not in signs and page.prose(region.start, region.end) > page.prose_outside(region):
         return ()  # a layout that has a sidebar
+    parent = region.parent
+    if parent and page.link_density(parent) >= 0.7 and in_landmark(parent):
+        return ()  # a part of a menu, judged with that menu
     links = [i for i in region.indices if page.is_link[i] and not page.blocks[i].chrome]
     items = [index for index in links if page.is_menu_item(index)]
     if len(items) < 3 or len(items) < 0.6 * len(links) or not page.prose_outside(region):

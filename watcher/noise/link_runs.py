@@ -15,6 +15,7 @@ from watcher.noise.rules import Rules
 from watcher.urls import origin_of, page_key
 
 _SHORTEST_MENU = 4
+_FEWEST = 3  # enough when one of them leads home
 _LONGEST_MENU = 400
 _LONGEST_HEADING = 50
 _TOP_BLOCKS = 12
@@ -38,12 +39,14 @@ def label_link_runs(layout: Layout, page: Evidence, notices: set[int], rules: Ru
                 taken = [i for i in (run.start - 1, *run) if not links_a_document(page.blocks[i])]
                 _label(page, taken, "related", rules)
             continue
-        if len(run) > _LONGEST_MENU or (len(run) == 1 and len(page.blocks[run.start].links) < 3):
+        if len(run) > _LONGEST_MENU:
+            continue
+        if len(run) < _FEWEST and sum(len(page.blocks[i].links) for i in run) < _FEWEST:
             continue
         items = [index for index in run if page.is_menu_item(index)]
         links = [link for index in items for link in page.blocks[index].links]
         size = max(len(items), len(links))
-        if size < _SHORTEST_MENU - 1 or len(items) < 0.6 * len(run):
+        if size < _FEWEST or len(items) < 0.6 * len(run):
             continue
         if size < _SHORTEST_MENU and not (page.precedes_title(run) and _leads_home(page, items)):
             continue
