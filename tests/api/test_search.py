@@ -238,15 +238,12 @@ def test_a_site_is_searched_from_the_command_line(site, watcher):
     assert watcher("search", "unheard").out == "No page matches.\n"
 
 
-def test_a_target_is_found_by_its_value_and_never_by_a_secret(site, watcher, monkeypatch):
+def test_a_target_is_found_by_its_value_and_never_by_a_secret(site, watcher):
     site["/"] = page("Shop", "<p id=stock>Four left for hunter2222</p><p>Elsewhere</p>")
     watcher.env["TOKEN"] = "hunter2222"
     target = {"url": site.url(), "selector": "#stock", "headers": {"X-Token": "${TOKEN}"}}
     watcher.baseline(targets=[target])
     watcher.query("DELETE FROM version_texts")
     watcher.query("DROP TABLE IF EXISTS search_index")
-    assert (search("four").total, search("four").unsearched) == (0, 1)
-
-    monkeypatch.setenv("TOKEN", "hunter2222")
     assert [hit.snippet for hit in search("four").hits] == ["Four left for (hidden)"]
     assert names("hunter2222") == names("elsewhere") == []

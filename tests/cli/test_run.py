@@ -183,3 +183,22 @@ def test_a_terminal_gets_colour_but_never_a_pages_escape_codes(site, watcher):
     assert b"\x1b[" in shown
     assert b"45" in shown
     assert b"\x1b]0;" not in shown
+
+
+def test_the_feeds_catch_up_with_a_run_that_wrote_elsewhere(site, watcher):
+    site["/"] = fees(40)
+    watcher.baseline(site.url())
+    site["/"] = fees(45)
+    watcher.run("--feed-dir", "elsewhere")
+    watcher.run()
+    assert len(feedparser.parse(watcher.feeds / "atom.xml").entries) == 1
+
+
+def test_one_watch_with_bad_stored_settings_is_named_and_stops_no_other(site, watcher):
+    site["/"] = fees(40)
+    watcher.create(site.url(), id="old")
+    watcher.create(site.url())
+    retired = "json_set(settings, '$.disabled_rules', json_array('retired'))"
+    watcher.query(f"UPDATE watches SET settings = {retired} WHERE id = 'old'")
+    done = watcher("run", "--all", "--json")
+    assert (done.code, done.json["watch"], done.err.startswith("old: ")) == (2, "w", True)

@@ -46,11 +46,12 @@ def test_odd_characters_are_written(tmp_path):
 def test_a_quiet_run_leaves_the_feeds_and_imports_nothing_heavy(tmp_path):
     before = publish(tmp_path, [change()])
     script = """
-import pathlib, sys
+import dataclasses, pathlib, sys
 from tests.report.samples import INFO, summary
 from watcher.cli.terminal import print_summary
 from watcher.report.folder import write_folder
-write_folder(pathlib.Path(sys.argv[1]), INFO, summary(), lambda: sys.exit("loaded"), [])
+following = dataclasses.replace(summary(), run=summary().run + 1)
+write_folder(pathlib.Path(sys.argv[1]), INFO, following, lambda: sys.exit("loaded"), [])
 print_summary(summary())
 assert not {"feedgen", "markdown_it", "rapidfuzz", "rich"} & set(sys.modules)
 """

@@ -2,7 +2,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.report.samples import SITE, change, everywhere, section
-from watcher.report.html import change_html, section_html
+from watcher.report.html import change_html
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,10 @@ def test_page_text_runs_nothing_and_loads_nothing(text):
     page = LexborHTMLParser(change_html(everywhere(text)))
     assert not page.css("script, img, [onclick], [src]")
     assert all(link.attributes["href"].startswith(SITE) for link in page.css("a"))
+
+
+def section_html(one):
+    return change_html(change(sections=[one]))
 
 
 def test_an_image_is_a_link():

@@ -92,12 +92,16 @@ def import_backup(
         plans = [_plan(store, watch, renamed or watch.id) for watch in found]
         for watch, plan in zip(found, plans, strict=True):
             if plan.id and plan.outcome is Imported.ADDED and not dry_run:
-                settings = parse_settings(
-                    {"id": plan.id, "archivebox_command": None}, watch.settings
-                )
+                settings = parse_settings(_as_imported(watch, plan.id), watch.settings)
                 copying.copy_watch(copy, store, watch.id, settings)
                 index_versions(store, watches.get(store, plan.id))
     return plans
+
+
+def _as_imported(watch: StoredWatch, new_id: str) -> dict[str, str | None]:
+    """A copy under another id must not overwrite the feeds of the original."""
+    feed_dir = watch.settings.feed_dir if new_id == watch.id else None
+    return {"id": new_id, "archivebox_command": None, "feed_dir": feed_dir}
 
 
 def _plan(store: Store, watch: StoredWatch, new_id: str) -> ImportedWatch:

@@ -8,16 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from watcher.api.health import last_run
 from watcher.api.running import run_watch
-from watcher.api.watches import create_watch, last_run
+from watcher.api.watches import create_watch
 from watcher.content.document import Block
 from watcher.errors import NotFoundError, WatcherError
 from watcher.model import Record
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import Rules
 from watcher.runs import replay
+from watcher.runs.making import checked
 from watcher.runs.reader import Reader
-from watcher.runs.watches import checked
 from watcher.store import held_back, pages, watches
 from watcher.store.database import Store, StorePath
 from watcher.urls import resolve, start_address

@@ -125,7 +125,10 @@ class Batch(AsyncCrawlerProcess):
         try:
             self._results[position] = crawled.summary()
         except WatcherError as error:
-            self._results[position] = error
+            is_unnamed = len(self._jobs) > 1 and repr(job.watch_id) not in str(error)
+            self._results[position] = (
+                type(error)(f"{job.watch_id}: {error}") if is_unnamed else error
+            )
 
     async def join(self) -> None:
         if self._jobs:

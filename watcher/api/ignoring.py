@@ -14,9 +14,9 @@ from watcher.content.document import Source
 from watcher.errors import NotFoundError, UsageError
 from watcher.model import Change, ChangeKind
 from watcher.runs import proposals
+from watcher.runs.making import checked
 from watcher.runs.proposals import MOST_RULES
 from watcher.runs.replay import Effect, Replay, ReplayedAlert, Replayer
-from watcher.runs.watches import checked
 from watcher.store import captures, pages, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch

@@ -11,7 +11,7 @@ from watcher.errors import UsageError
 from watcher.importing.formats import read_file
 from watcher.importing.job import Job
 from watcher.importing.naming import Named, name_jobs, pages_of
-from watcher.runs.watches import checked, create
+from watcher.runs.making import checked, create
 from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from watcher.api.watches import due_watches
+from watcher.api.health import due_watches
 from watcher.errors import WatcherError
 from watcher.model import Summary
-from watcher.runs import watches
+from watcher.runs import making
 from watcher.store import placements
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch, every, find, get
@@ -29,22 +29,23 @@ class Job:
 
 
 def job_for(store: Store, watch: StoredWatch, overrides: Mapping[str, Any]) -> Job:
-    settings = watches.checked(overrides, watch.settings)
+    """The run checks the stored settings, so that one bad watch does not stop the others."""
+    settings = making.checked(overrides, watch.settings) if overrides else watch.settings
     arguments = {**overrides, "id": watch.id, "db": str(store.path)}
-    return Job(watch.id, site_of(watches.main_url(settings)), arguments)
+    return Job(watch.id, site_of(making.main_url(settings)), arguments)
 
 
 def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: str | None) -> Job:
     """`name` is an id, a settings file or a URL; the last two make their watch on first use."""
     with Store(db) as store:
         if find(store, name):
-            watch = watches.resolve(store, watch_id=name, options=options)
+            watch = making.resolve(store, watch_id=name, options=options)
         elif _is_settings_file(name):
-            watch = watches.resolve(store, watch_id=watch_id, config=name, options=options)
+            watch = making.resolve(store, watch_id=watch_id, config=name, options=options)
         elif any(sign in name for sign in "./:"):
-            watch = watches.resolve(store, watch_id=watch_id, url=name, options=options)
+            watch = making.resolve(store, watch_id=watch_id, url=name, options=options)
         else:
-            watch = watches.resolve(store, watch_id=name, options=options)
+            watch = making.resolve(store, watch_id=name, options=options)
         return job_for(store, watch, options)
 
 
@@ -54,7 +55,7 @@ def job_for_target(
     """The watch of that one value, which is made on first use."""
     with Store(db) as store:
         settings = {**options, "targets": [target]}
-        return job_for(store, watches.resolve_target(store, watch_id, settings), options)
+        return job_for(store, making.resolve_target(store, watch_id, settings), options)
 
 
 def _is_settings_file(name: str) -> bool:

@@ -11,8 +11,16 @@ from watcher.api.watches import edit_watch as edit_watch
 from watcher.api.watches import get_watch as get_watch
 from watcher.api.watches import list_pages as list_pages
 from watcher.api.watches import list_watches as list_watches
+from watcher.diff.page import Comparison as Comparison
+from watcher.model import Category as Category
 from watcher.model import Change as Change
+from watcher.model import ChangeKind as ChangeKind
 from watcher.model import Event as Event
+from watcher.model import Health as Health
 from watcher.model import PageRow as PageRow
+from watcher.model import PageStatus as PageStatus
+from watcher.model import RunRecord as RunRecord
+from watcher.model import StoppedBy as StoppedBy
 from watcher.model import Summary as Summary
+from watcher.model import TargetReport as TargetReport
 from watcher.model import Watch as Watch

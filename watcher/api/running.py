@@ -13,8 +13,8 @@ import msgspec
 
 from watcher import errors
 from watcher.api.jobs import Job, job_for
-from watcher.model import Event, StoppedBy, Summary
-from watcher.runs import clock
+from watcher.model import Event, Summary
+from watcher.runs import beginning
 from watcher.store import runs, watches
 from watcher.store.database import Store, StorePath
 
@@ -89,11 +89,9 @@ class RunProcess:
 
 
 def record_refusal(watch_id: str, error: str, *, db: StorePath = None) -> None:
-    """Record a run that could not begin as a failed one, where nobody is there to be told."""
+    """For a run whose process ended before it could record its own failure."""
     with suppress(errors.WatcherError), Store(db) as store, runs.locked(store, watch_id):
-        number = runs.begin(store, watches.get(store, watch_id).id, clock.stamp())
-        failed = Summary(watch=watch_id, run=number, stopped_by=StoppedBy.ERROR, error=error)
-        runs.finish(store, failed, clock.stamp())
+        beginning.record_refusal(store, watches.get(store, watch_id).id, error)
 
 
 def _search_path() -> list[str]:

@@ -18,8 +18,7 @@ from watcher.config.trust import Trust
 from watcher.content.document import Source
 from watcher.content.values import select
 from watcher.errors import WatcherError
-from watcher.runs import clock
-from watcher.runs import watches as making
+from watcher.runs import clock, making
 from watcher.runs.targets.definitions import WatchedValue, watched_values
 from watcher.store import captures, watches
 from watcher.store.database import Store, StorePath
@@ -58,7 +57,6 @@ def preview_target(
         int(clock.now().timestamp()) // FRESH_SECONDS,
     )
     value = select(source, watched.selection)
-    value = value and making.secrets_of(watch, settings).redact(value)
     return Matched(value, watched.selection.selector_type, fetched_at)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from watcher.api.watches import describe
+from watcher.api.health import describe
 from watcher.model import ChangeKind, PageStatus, Watch
 from watcher.store import tallies, watches
 from watcher.store.database import Store, StorePath

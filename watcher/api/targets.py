@@ -11,7 +11,6 @@ from watcher.runs.reader import Reader
 from watcher.runs.targets.checks import TargetChecks
 from watcher.runs.targets.definitions import WatchedValue, watched_values
 from watcher.runs.targets.reading import ValueReader
-from watcher.runs.watches import secrets_of
 from watcher.store import pages, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.pages import Page
@@ -39,10 +38,9 @@ def target_values(watch_id: str, *, db: StorePath = None) -> list[TargetValue]:
         if not settings.targets:
             return []
         reader = Reader(store, watch_id, Rules.from_settings(settings), writes=False)
-        secrets = secrets_of(watch)
         stored = [page for page in pages.load(store, watch_id) if page.target]
         return [
-            _value(watched, page, ValueReader(reader, watched.selection, secrets))
+            _value(watched, page, ValueReader(reader, watched.selection))
             for watched, page in TargetChecks(watched_values(settings), stored, 0).pages.items()
         ]
 

@@ -16,7 +16,6 @@ from watcher.provenance.proving import ProofState, proof_of
 from watcher.report.lines import Line, markdown_lines
 from watcher.report.words import Run, word_diff
 from watcher.runs.history import History
-from watcher.runs.watches import secrets_of
 from watcher.store import versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.versions import Version
@@ -92,11 +91,11 @@ def version_bytes(watch_id: str, version_id: int, *, db: StorePath = None) -> by
 
 
 def version_source(watch_id: str, version_id: int, *, db: StorePath = None) -> str:
-    """The body as text, less any secret that the site echoed."""
+    """The body as text."""
     with Store(db) as store:
         watch, version = watches.get(store, watch_id), _get(store, watch_id, version_id)
         source = Source(History(store, watch).raw(version), version.url, version.content_type)
-    return secrets_of(watch).redact(decode(source)[0])
+    return decode(source)[0]
 
 
 def version_lines(watch_id: str, version_id: int, *, db: StorePath = None) -> list[Line]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from watcher.api.watches import describe
+from watcher.api.health import describe
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.receivers import refuse_local_features
 from watcher.config.schema import Settings, receivers
@@ -15,7 +15,7 @@ from watcher.config.secrets import placeholder_uses, request_secrets, restore_se
 from watcher.config.trust import Trust, hosts_in, is_plainly_private, named_hosts
 from watcher.errors import UsageError
 from watcher.model import Watch
-from watcher.runs import watches as making
+from watcher.runs import making
 from watcher.store import watches
 from watcher.store.database import Store, StorePath
 

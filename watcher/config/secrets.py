@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from watcher.config.checks import PLACEHOLDER, checked
@@ -72,11 +73,21 @@ class Secrets:
         proxy = self._settings.proxy
         return str(checked("proxy", self.fill(proxy))) if proxy else None
 
-    def redact(self, text: str) -> str:
-        for value in self._values.values():
-            if len(value) >= MIN_REDACTED_LENGTH:
-                text = text.replace(value, HIDDEN)
-        return text
+    @cached_property
+    def _sent(self) -> list[bytes]:
+        """The values that a server gets, and so may echo. One in a watched address is no secret."""
+        settings = self._settings
+        urls = " ".join(filter(None, (settings.url, *(target.url for target in settings.targets))))
+        names = {name for text in request_secrets(settings) for name in PLACEHOLDER.findall(text)}
+        values = (self._values[name] for name in names)
+        kept = {v.encode() for v in values if len(v) >= MIN_REDACTED_LENGTH and v not in urls}
+        return sorted(kept, key=lambda value: (-len(value), value))
+
+    def redact(self, body: bytes) -> bytes:
+        """Done before a body is stored, so that nothing made from it can show a secret."""
+        for value in self._sent:
+            body = body.replace(value, HIDDEN.encode())
+        return body
 
 
 def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from watcher.errors import UsageError, WatcherError
 from watcher.model import Change, PageRow, Summary
 from watcher.report.digest import render_digest
 from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
-from watcher.report.records import events_of, json_array, json_lines, summary_json
+from watcher.report.records import events_of, json_array, json_lines, json_text, summary_json
 
 _FEEDS: dict[str, FeedFormat] = {"atom.xml": "atom", "rss.xml": "rss", "feed.json": "jsonfeed"}
 _DRAFT = ".watcher-draft"
@@ -61,7 +61,7 @@ def _files(
     recent: Callable[[], Sequence[Change]],
     rows: Iterable[PageRow],
 ) -> Iterator[tuple[str, Iterable[str]]]:
-    if summary.changes or not all((folder / name).is_file() for name in _FEEDS):
+    if summary.changes or not _has_current_feeds(folder, summary):
         # The run's own changes may be more than `recent` loads, and the feed counts them all.
         own = {change.id for change in summary.changes}
         earlier = [change for change in recent() if change.id not in own]
@@ -74,6 +74,17 @@ def _files(
     yield "pages.jsonl", json_lines(rows)
     # Last, so that whoever sees a run's summary also sees its other files.
     yield "summary.json", summary_json(summary)
+
+
+def _has_current_feeds(folder: Path, summary: Summary) -> bool:
+    """Whether the watch's run before this one wrote here, rather than elsewhere or not at all."""
+    opening = json_text({"watch": summary.watch, "run": summary.run - 1}).removesuffix("}") + ","
+    try:
+        with (folder / "summary.json").open("rb") as file:
+            is_ours = file.read(len(opening)) == opening.encode()
+    except OSError:
+        return False
+    return is_ours and all((folder / name).is_file() for name in _FEEDS)
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

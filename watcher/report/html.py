@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 
-from watcher.model import Change, SectionChange
+from watcher.model import Change
 from watcher.report import wording
-from watcher.report.excerpts import Excerpt, change_excerpts, section_excerpt
+from watcher.report.excerpts import Excerpt, change_excerpts
 from watcher.report.lines import Line, Span
 from watcher.report.safety import link_target, shown_url
 
@@ -29,11 +29,6 @@ def change_html(change: Change, room: int | None = None) -> str:
     elif not change.to:
         parts.append(f"<p>{_link(change.url)}</p>")
     return "\n".join(parts)
-
-
-def section_html(section: SectionChange, room: int | None = None) -> str:
-    """A heading, then before and after, with the changed words in `del` and `ins`."""
-    return _excerpt(section_excerpt(section, room))
 
 
 def _link(url: str) -> str:

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust, hosts_in
-from watcher.errors import UsageError
+from watcher.errors import UsageError, WatcherError
 from watcher.extras import require
+from watcher.model import StoppedBy, Summary
 from watcher.noise.rules import Rules
 from watcher.report.folder import check_writable
 from watcher.runs import clock
+from watcher.runs.making import secrets_of
 from watcher.runs.reader import Reader
 from watcher.runs.site import SiteCrawl
 from watcher.runs.sitemaps import SitemapWalk
 from watcher.runs.state import RunState
 from watcher.runs.targets.checks import TargetChecks
 from watcher.runs.targets.definitions import watched_values
-from watcher.runs.watches import secrets_of
 from watcher.store import addresses, pages, runs
 from watcher.store.database import Store
 from watcher.store.pages import Page, PageMemory, Presence
@@ -96,3 +98,11 @@ def _check_ca_bundle(path: str | None) -> None:
         raise UsageError(
             f"ca_bundle {path} cannot be read; name a file of PEM certificates."
         ) from error
+
+
+def record_refusal(store: Store, watch_id: str, error: str) -> None:
+    """Record a run that could not begin as a failed one, so that the watch does not look well."""
+    with suppress(WatcherError):
+        number = runs.begin(store, watch_id, clock.stamp())
+        failed = Summary(watch=watch_id, run=number, stopped_by=StoppedBy.ERROR, error=error)
+        runs.finish(store, failed, clock.stamp())

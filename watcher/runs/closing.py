@@ -12,11 +12,11 @@ from watcher.model import Change, ChangeKind, PageStatus, Summary, timestamp
 from watcher.runs import clock, notifying
 from watcher.runs.judge import SiteJudge
 from watcher.runs.ledger import Ledger
+from watcher.runs.making import main_url
 from watcher.runs.outages import commonest_error, outage_changes
 from watcher.runs.state import RunState
 from watcher.runs.summary import blank_summary, summarize
 from watcher.runs.targets.judge import judge_targets
-from watcher.runs.watches import main_url
 from watcher.store import (
     addresses,
     captures,
@@ -41,7 +41,7 @@ def close(state: RunState) -> Summary:
         return abandon(state)
     ledger = Ledger(state.number)
     site_was_read = _judge_site(state, ledger)
-    judge_targets(state.targets, ledger, state.settings, state.reader, state.secrets)
+    judge_targets(state.targets, ledger, state.settings, state.reader)
     summary = summarize(state, ledger)
     was_down = state.watch.memory.told_unreachable
     _judge_health(state, ledger, summary, is_site_down=bool(state.site and not site_was_read))

@@ -20,7 +20,7 @@ from watcher.model import Record
 from watcher.report.notifying import errands
 from watcher.report.notifying.errands import Errand, Letter, Receipt
 from watcher.report.wording import stable_id
-from watcher.runs.watches import secrets_of
+from watcher.runs.making import secrets_of
 from watcher.store import changes, outbox, runs
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch

@@ -16,7 +16,6 @@ from watcher.runs.comparisons import Comparison
 from watcher.runs.reader import Reader
 from watcher.runs.targets.definitions import watched_values
 from watcher.runs.targets.reading import ValueReader
-from watcher.runs.watches import secrets_of
 from watcher.store import captures, changes, versions
 from watcher.store.captures import Capture
 from watcher.store.changes import Selection
@@ -34,7 +33,6 @@ class History:
         self._store = store
         self._watch = watch
         self._reader = Reader(store, watch.id, Rules.from_settings(watch.settings), writes=False)
-        self._secrets = secrets_of(watch)
         self._selections = {value.id: value.selection for value in watched_values(watch.settings)}
 
     def capture(self, version: Version) -> Capture:
@@ -58,7 +56,7 @@ class History:
 
     def _values(self, version: Version) -> ValueReader | None:
         selection = self._selections.get(version.target)
-        return ValueReader(self._reader, selection, self._secrets) if selection else None
+        return ValueReader(self._reader, selection) if selection else None
 
     def between_versions(self, before: Version, after: Version) -> list[Change]:
         if self._values(after):

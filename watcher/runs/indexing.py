@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
-from watcher.config.secrets import placeholders
 from watcher.content.document import BlockKind
 from watcher.content.terms import composed
 from watcher.errors import NotFoundError, UnreadableError
@@ -12,7 +9,6 @@ from watcher.noise.rules import Rules
 from watcher.runs.reader import Reader
 from watcher.runs.targets.definitions import watched_values
 from watcher.runs.targets.reading import ValueReader
-from watcher.runs.watches import secrets_of
 from watcher.store import search_index, search_texts
 from watcher.store.captures import Capture
 from watcher.store.database import Store
@@ -29,18 +25,13 @@ def index_versions(store: Store, watch: StoredWatch, reader: Reader | None = Non
         reader = reader or Reader(
             store, watch.id, Rules.from_settings(watch.settings), writes=False
         )
-        texts = _TextReader(watch, reader).batch(waiting)
-        if not texts:
-            break
-        search_texts.add(store, texts)
+        search_texts.add(store, _TextReader(watch, reader).batch(waiting))
     search_index.catch_up(store, watch.id)
 
 
 class _TextReader:
     def __init__(self, watch: StoredWatch, reader: Reader) -> None:
         self._reader = reader
-        self._secrets = secrets_of(watch)
-        self._can_redact = all(map(os.environ.get, placeholders(watch.settings)))
         self._selections = {each.id: each.selection for each in watched_values(watch.settings)}
 
     def batch(self, waiting: list[Lacking]) -> dict[int, str]:
@@ -48,8 +39,7 @@ class _TextReader:
         texts: dict[int, str] = {}
         size = 0
         for each in waiting:
-            # A value may echo a secret, so it waits for a process that knows the secret.
-            if size >= BATCH_CHARACTERS or (each.target and not self._can_redact):
+            if size >= BATCH_CHARACTERS:
                 break
             texts[each.version] = self._text(each)
             size += len(texts[each.version])
@@ -61,7 +51,7 @@ class _TextReader:
             body = self._body(version.capture, version.target) if version.capture else ""
         except (UnreadableError, NotFoundError):
             body = ""
-        return composed(self._secrets.redact(f"{' '.join(version.title.split())}\n{body}"))
+        return composed(f"{' '.join(version.title.split())}\n{body}")
 
     def _body(self, capture: Capture, target: str) -> str:
         if not target:
@@ -72,5 +62,5 @@ class _TextReader:
             )
         if target not in self._selections:
             return ""
-        values = ValueReader(self._reader, self._selections[target], self._secrets)
+        values = ValueReader(self._reader, self._selections[target])
         return values.value(capture).text or ""

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 import msgspec
 
+from watcher.config.schema import Settings
 from watcher.diff.outline import Outline
 from watcher.store.captures import Capture
 
@@ -71,3 +72,9 @@ class Look:
         """What a look whose outcome is READ has."""
         assert self.capture and self.outline
         return self.capture, self.outline
+
+
+def request_digest(settings: Settings, **parts: object) -> str:
+    """What a capture records of its request. Defaults are left out, so that parts can be added."""
+    parts |= {"proxy": settings.proxy, "render": settings.render != "auto" and settings.render}
+    return digest({name: part for name, part in parts.items() if part})

@@ -7,8 +7,8 @@ from pathlib import Path
 from watcher.model import Summary
 from watcher.report.feeds import FEED_ENTRIES, FeedInfo
 from watcher.report.folder import write_folder
+from watcher.runs.making import main_url
 from watcher.runs.state import RunState
-from watcher.runs.watches import main_url
 from watcher.store import changes, pages, watches
 from watcher.store.changes import Selection
 from watcher.store.watches import StoredWatch

@@ -19,6 +19,7 @@ from watcher.runs.looks import digest
 from watcher.store import captures, readings
 from watcher.store.captures import Capture, NewCapture
 from watcher.store.database import Store
+from watcher.version import VERSION
 
 BATCH_CAPTURES = 40
 BATCH_BYTES = 8_000_000
@@ -37,7 +38,9 @@ class Reader:
         self._differences: dict[tuple[Capture, Capture], Difference] = {}
 
     def key(self, capture: Capture) -> str:
-        return digest(capture.body_hash, capture.url, capture.content_type, self.rules.reading_key)
+        source = capture.body_hash, capture.url, capture.content_type
+        # With the version in it, an upgrade never compares an old reading with a new one.
+        return digest(*source, self.rules.reading_key, VERSION)
 
     def cached_outline(self, capture: Capture) -> Outline | None:
         key = self.key(capture)

@@ -17,7 +17,6 @@ from watcher.runs.reader import Reader
 from watcher.runs.replay_steps import Step
 from watcher.runs.targets.definitions import watched_values
 from watcher.runs.targets.reading import ValueReader
-from watcher.runs.watches import secrets_of
 from watcher.store import held_back
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
@@ -41,7 +40,6 @@ class Lens:
     ) -> None:
         self._settings = settings
         self._reader = Reader(store, watch.id, Rules.from_settings(settings), writes=False)
-        self._secrets = secrets_of(watch)
         self.targets = {value.id: value for value in watched_values(settings)}
         self._held: dict[int | None, set[str]] = defaultdict(set)
         for row in held_back.of_runs(store, watch.id, first_run, 2**62):
@@ -72,7 +70,7 @@ class Lens:
     def value_edit(self, step: Step) -> SectionChange | None:
         """What would be told of a target. Raises UnreadableError."""
         watched = self.targets[step.page.target]
-        values = ValueReader(self._reader, watched.selection, self._secrets)
+        values = ValueReader(self._reader, watched.selection)
         old, new = values.value(step.before), values.value(step.after)
         if old.matches(new):
             return None

@@ -9,13 +9,13 @@ from typing import Any
 
 from watcher.config.parse import parse_settings
 from watcher.config.trust import Trust
-from watcher.errors import WatcherError, describe_error
+from watcher.errors import UsageError, WatcherError, describe_error
 from watcher.model import StoppedBy, Summary
-from watcher.runs import aftercare, closing, notifying, publishing, receivers
-from watcher.runs.beginning import begin
+from watcher.runs import aftercare, closing, notifying, publishing
+from watcher.runs.beginning import begin, record_refusal
 from watcher.runs.looks import Fetch, Look, Outcome
+from watcher.runs.making import Options, checked, feed_folder
 from watcher.runs.second_look import pending_pages
-from watcher.runs.watches import Options, checked, feed_folder
 from watcher.store import runs, watches
 from watcher.store.database import Store
 
@@ -31,12 +31,17 @@ class Run:
             held.enter_context(runs.locked(store, watch_id))
             # Read under the lock, so that it is as the last run left it.
             watch = watches.get(store, watch_id)
-            self.settings = checked(overrides, watch.settings)
-            if overrides:
-                receivers.check_new(self.settings, watch.settings)
-                watch.trust |= Trust.of_operator(parse_settings(overrides))
-            self.folder = feed_folder(store, watch_id, self.settings)
-            self.state = begin(store, watch, self.settings, self.folder, reset=reset)
+            try:
+                self.settings = checked(overrides, watch.settings)
+                if overrides:
+                    watch.trust |= Trust.of_operator(parse_settings(overrides))
+                self.folder = feed_folder(store, watch_id, self.settings)
+                self.state = begin(store, watch, self.settings, self.folder, reset=reset)
+            except UsageError as error:
+                # With overrides, the mistake may be the caller's and not the watch's.
+                if not overrides:
+                    record_refusal(store, watch_id, str(error))
+                raise
             self._held = held.pop_all()
         self.fetched = 0
 

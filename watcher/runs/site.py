@@ -16,7 +16,7 @@ from watcher.discovery.frontier import Frontier
 from watcher.discovery.scope import Scope, is_download, scope_after_redirect
 from watcher.errors import UnreadableError
 from watcher.noise.walls import is_wall_address, wall
-from watcher.runs.looks import Fetch, Look, Outcome, digest
+from watcher.runs.looks import Fetch, Look, Outcome, digest, request_digest
 from watcher.runs.reader import Reader
 from watcher.runs.validators import may_send_validators
 from watcher.store.captures import Capture
@@ -46,7 +46,9 @@ class SiteCrawl:
         self.second_looks: dict[str, Look] = {}
         self.confirmations: Counter[str] = Counter()
         """How many further checks in this run a page went on differing for."""
-        self.request = digest(settings.headers, settings.proxy, settings.render, settings.wait_for)
+        self.request = request_digest(
+            settings, headers=settings.headers, wait_for=settings.wait_for
+        )
         self.reach = digest(
             *(settings.allowed_hosts, settings.url_include_patterns),
             *(settings.url_exclude_patterns, settings.crawl_mode, settings.max_depth),

@@ -63,6 +63,10 @@ def summarize(state: RunState, ledger: Ledger) -> Summary:
             "than before (headers, proxy, render or a target's request); "
             "edits since the last run are not reported."
         )
+    if unchecked := sum(not report.checks for report in ledger.targets):
+        summary.warnings.append(
+            f"Time ran out before {unchecked:,} of the targets; the next run checks them first."
+        )
     if state.site and any(not page.target for page in read):
         _add_site(summary, state, state.site)
     return summary
@@ -79,6 +83,11 @@ def _add_site(summary: Summary, state: RunState, site: SiteCrawl) -> None:
         summary.warnings.append(
             f"{_pages(summary.beyond_cap)} lay beyond {limit} "
             f"({getattr(state.settings, limit):g}); raise it to read the whole site in each run."
+        )
+    barred = [key for key, look in site.looks.items() if look.outcome is Outcome.BARRED]
+    if known := sum(site.reference(key) is not None for key in barred):
+        summary.warnings.append(
+            f"robots.txt now bars {_pages(known)} that used to be read; see obey_robots."
         )
     if site.start_leads_to:
         summary.warnings.append(

@@ -145,7 +145,10 @@ class WatchSpider(Spider):
         )
 
     def parse_reply(self, response: Response, fetch: Fetch) -> Iterator[PageItem]:
-        yield replies.item_from_response(fetch, response, self.run.state.number)
+        state = self.run.state
+        if (body := state.secrets.redact(response.body)) != response.body:
+            response = response.replace(body=body)
+        yield replies.item_from_response(fetch, response, state.number)
 
     def parse_failure(self, failure: Any) -> Iterator[PageItem]:
         if isinstance(failure.value, _OUR_FAULTS):
@@ -180,7 +183,9 @@ class WatchSpider(Spider):
             self.pace.resume()
 
     async def in_thread(self, work: Callable[[], T]) -> T:
-        """Keeps long work off the reactor. There is one thread, so no two jobs share the store."""
+        """Keeps long work off the reactor. Call it only when no request is in flight,
+        as the pipelines use the same connection to the store.
+        """
         return await asyncio.get_running_loop().run_in_executor(self._worker, work)
 
     def release(self) -> None:

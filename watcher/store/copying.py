@@ -9,7 +9,7 @@ from pathlib import Path
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
 from watcher.store import watches
-from watcher.store.database import Store
+from watcher.store.database import PRIVATE_MODE, Store
 
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 
@@ -23,11 +23,14 @@ _NUMBERED_BY = {
     "cursor": "changes",
     "published_cursor": "changes",
 }
+# A copy under another id must not send the same messages, or claim the same node.
+_NOT_FOR_A_TWIN = ("outbox", "placements")
 
 
 def snapshot(source: Path, copy: Path) -> None:
     """A consistent copy in one file, while others go on writing."""
     try:
+        copy.touch(PRIVATE_MODE)
         with (
             closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as original,
             closing(sqlite3.connect(copy)) as duplicate,
@@ -52,6 +55,8 @@ def copy_watch(source: Path, store: Store, watch_id: str, settings: Settings) ->
             store.execute("PRAGMA defer_foreign_keys = ON")
             offsets = dict(store.execute("SELECT name, seq FROM main.sqlite_sequence"))
             for table, columns in _tables_of_a_watch(store).items():
+                if new_id != watch_id and table in _NOT_FOR_A_TWIN:
+                    continue
                 owner = "id" if table == "watches" else "watch"
                 values = ", ".join(_renumbered(table, column, offsets) for column in columns)
                 names = ", ".join(f'"{column}"' for column in columns)

@@ -22,6 +22,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 BUSY_SECONDS = 120
 
+PRIVATE_MODE = 0o600
 _RETRY_SECONDS = 0.01
 _PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
 
@@ -51,6 +52,9 @@ class Store:
         self.path = store_path(path)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
+            if not self.path.exists():
+                # It may hold passwords. SQLite gives its side files the same mode.
+                self.path.touch(PRIVATE_MODE)
             self._connection = sqlite3.connect(
                 self.path.as_uri(),
                 uri=True,
@@ -63,7 +67,8 @@ class Store:
         try:
             self.db = Database(self._connection, execute_plugins=False)
             self._connection.execute("PRAGMA foreign_keys = ON")
-            self._connection.execute("PRAGMA synchronous = NORMAL")
+            # With less, a power cut could undo a commit whose changes have been told.
+            self._connection.execute("PRAGMA synchronous = FULL")
             self._migrate()
         except (sqlite3.Error, WatcherError) as error:
             self.close()

@@ -1,6 +1,7 @@
 """The store's format. A released migration is never edited: append another.
 
-`PRAGMA user_version` counts the migrations that a store has had.
+`PRAGMA user_version` counts the migrations that a store has had. A new setting or a new default
+needs one too, since settings are stored without their defaults and read strictly.
 """
 
 from __future__ import annotations
@@ -14,11 +15,10 @@ APPLICATION_ID = 0x57415443
 
 
 def _first_format(db: Database) -> None:
-    scripts = (files("watcher.store") / "format1").iterdir()
-    for script in sorted(scripts, key=lambda each: each.name):
-        # Not executescript, which would commit the transaction that this runs in.
-        for statement in script.read_text("utf-8").split(";\n"):
-            db.execute(statement)
+    script = (files("watcher.store") / "format1.sql").read_text("utf-8")
+    # Not executescript, which would commit the transaction that this runs in.
+    for statement in script.split(";\n"):
+        db.execute(statement)
 
 
 MIGRATIONS: tuple[Callable[[Database], None], ...] = (_first_format,)

@@ -13,7 +13,7 @@ import msgspec
 
 from watcher.api.running import RunProcess, record_refusal
 from watcher.api.watches import get_watch
-from watcher.errors import AlreadyRunningError, NotFoundError, WatcherError
+from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
 from watcher.model import Event, Summary
 
 logger = logging.getLogger(__name__)
@@ -122,8 +122,8 @@ class Runner:
         return len(self._live) < self._at_once
 
     def is_resting(self, watch_id: str) -> bool:
-        """Whether its run has just failed to begin, which the store may be unable to record."""
-        return time.monotonic() < self._resting_until.get(watch_id, 0)
+        """Whether it is under way, or has just failed to begin, which may not be recorded."""
+        return watch_id in self._live or time.monotonic() < self._resting_until.get(watch_id, 0)
 
     def _wake(self) -> None:
         with self._turns:
@@ -158,7 +158,8 @@ class Runner:
             logger.error("%s could not be run", live.watch_id, exc_info=error)
             live.error = WatcherError("watcher itself failed; the server's log says why.")
         self._resting_until[live.watch_id] = time.monotonic() + REST_SECONDS
-        record_refusal(live.watch_id, str(live.error), db=self._db)
+        if not isinstance(error, UsageError):
+            record_refusal(live.watch_id, str(live.error), db=self._db)
 
     def close(self) -> None:
         """Cancel every run, and any that is asked for later."""

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from watcher.api.watches import due_watches
+from watcher.api.health import due_watches
 from watcher.errors import AlreadyRunningError, NotFoundError
 from watcher.web.runner import Runner
 

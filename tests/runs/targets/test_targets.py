@@ -198,3 +198,33 @@ def test_secrets_follow_no_redirect_to_another_host_and_reach_no_log(make_site, 
     assert ours.asked_for("/post")[0].body == b"key=s3cret-key"
     assert theirs.page_hits() == ["/plans"]
     assert "s3cret" not in str([hit.headers for hit in theirs.hits]) + done.out + done.err
+
+
+def test_an_echoed_secret_is_never_stored_and_a_new_one_is_no_change(site, watcher):
+    def echo(note):
+        return lambda hit: page("Plans", f"<p class=price>{hit.headers['x-key']} {note}</p>")
+
+    site["/"], watcher.env["KEY"] = echo("is valid"), "plum-walrus-one"
+    watcher.baseline(site.url(), targets=price_of(site), headers={"X-Key": "${KEY}"})
+    watcher.env["KEY"] = "plum-walrus-two"
+    assert watcher.run().told == []
+    site["/"] = echo("has expired")
+    ran = watcher.run()
+    assert (len(ran.told), "walrus" in json.dumps(ran)) == (2, False)
+
+    del watcher.env["KEY"]
+    assert watcher("run", "w").code == 2
+    assert "KEY" in watcher("status", "--check").out
+    assert "walrus" not in watcher("history", "w", "/", "--raw").out
+
+
+def test_the_targets_that_time_left_out_go_first_next_time(site, watcher):
+    site["/a"] = site["/b"] = plans("40")
+    targets = [{"url": site.url(path), "selector": ".price"} for path in ("/a", "/b")]
+    watcher.create(targets=targets, delay=30, max_seconds=1, obey_robots=False)
+    first, second = watcher.run(), watcher.run()
+    assert [[each["checks"] for each in ran["targets"]] for ran in (first, second)] == [
+        [1, 0],
+        [0, 1],
+    ]
+    assert "Time ran out" in first["warnings"][0]

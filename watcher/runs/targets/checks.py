@@ -26,8 +26,9 @@ class TargetChecks:
             self._sharing[value.request].append(value)
 
     def fetches(self) -> list[Fetch]:
-        """One check of every target."""
-        return [self._fetch(sharing) for sharing in self._sharing.values()]
+        """One check of every target, the longest unchecked first, in case time runs out."""
+        waiting = sorted(self._sharing.values(), key=lambda own: self.pages[own[0]].seen_at or "")
+        return [self._fetch(sharing) for sharing in waiting]
 
     def _fetch(self, sharing: list[WatchedValue]) -> Fetch:
         first = sharing[0]

@@ -9,7 +9,7 @@ from watcher.config.schema import Settings, Target
 from watcher.content.values import Selection
 from watcher.discovery.scope import Scope
 from watcher.errors import UsageError
-from watcher.runs.looks import digest
+from watcher.runs.looks import digest, request_digest
 from watcher.urls import host_of, page_key
 
 
@@ -58,16 +58,21 @@ def watched_values(settings: Settings) -> list[WatchedValue]:
             target=target,
             headers=headers,
             wait_for=wait_for,
-            request=digest(
-                *(target.url, target.method, headers, target.body),
-                *(settings.proxy, settings.render, wait_for),
+            request=request_digest(
+                settings,
+                url=target.url,
+                method=target.method,
+                headers=headers,
+                body=target.body,
+                wait_for=wait_for,
             ),
         )
     return list(values.values())
 
 
 def _derived_id(target: Target, selection: Selection, taken: dict[str, WatchedValue]) -> str:
-    request = (target.url, target.method, target.headers, target.body)
+    # Not the headers' values: a new key must not give the target a new id.
+    request = (target.url, target.method, sorted(target.headers), target.body)
     chosen = (selection.selector, selection.selector_type, selection.extract_as)
     derived = digest(request, chosen)[:12]
     twins = sum(known.startswith(derived) for known in taken)

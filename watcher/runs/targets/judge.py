@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 
 from watcher.config.schema import Settings
-from watcher.config.secrets import Secrets
 from watcher.diff.values import diff_values, value_ratio
 from watcher.errors import UnreadableError
 from watcher.model import Category, HeldBack, PageStatus, TargetReport
@@ -25,14 +24,12 @@ from watcher.store.versions import NewVersion
 from watcher.urls import page_key
 
 
-def judge_targets(
-    checks: TargetChecks, ledger: Ledger, settings: Settings, reader: Reader, secrets: Secrets
-) -> None:
+def judge_targets(checks: TargetChecks, ledger: Ledger, settings: Settings, reader: Reader) -> None:
     for page in checks.retired:
         if page.status is not None:
             ledger.set_status(page, None)
     for watched, page in checks.pages.items():
-        values = ValueReader(reader, watched.selection, secrets)
+        values = ValueReader(reader, watched.selection)
         judge = _TargetJudge(watched, page, ledger, settings, reader, values)
         ledger.targets.append(judge.judge(checks.looks[watched.request]))
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from watcher.config.secrets import Secrets
 from watcher.content.document import Source
 from watcher.content.values import Selection, select
 from watcher.noise.values import MaskedValue, mask_value
@@ -48,10 +47,9 @@ class Value:
 
 
 class ValueReader:
-    def __init__(self, reader: Reader, selection: Selection, secrets: Secrets) -> None:
+    def __init__(self, reader: Reader, selection: Selection) -> None:
         self._reader = reader
         self._selection = replace(selection, ignored=reader.rules.selectors.ignore)
-        self._secrets = secrets
         self._by_body: dict[tuple[str, str], Value] = {}
 
     def value(self, capture: Capture) -> Value:
@@ -59,13 +57,9 @@ class ValueReader:
         body = capture.body_hash, capture.content_type
         if body not in self._by_body:
             source = Source(self._reader.body(capture), capture.url, capture.content_type)
-            text = exact = self._redacted(select(source, self._selection))
+            text = exact = select(source, self._selection)
             if text is not None and self._selection.selector_type == "jsonpath":
-                exact = self._redacted(select(source, self._selection, quoted=True))
+                exact = select(source, self._selection, quoted=True)
             mask = partial(mask_value, selection=self._selection, rules=self._reader.rules)
             self._by_body[body] = Value(text, exact, mask)
         return self._by_body[body]
-
-    def _redacted(self, text: str | None) -> str | None:
-        """A server may echo the token that it was sent."""
-        return text and self._secrets.redact(text)

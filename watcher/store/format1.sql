@@ -128,6 +128,8 @@ CREATE TABLE changes (
     event TEXT
 );
 CREATE INDEX changes_by_watch ON changes (watch, cursor);
+CREATE INDEX changes_by_kind ON changes (watch, kind);
+CREATE INDEX changes_by_run ON changes (watch, run);
 CREATE INDEX changes_by_time ON changes (watch, detected_at, backfill);
 CREATE TABLE held_back (
     watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
@@ -146,4 +148,91 @@ CREATE TABLE sitewide_edits (
     signature TEXT NOT NULL,
     run INTEGER NOT NULL,
     PRIMARY KEY (watch, signature)
+) WITHOUT ROWID;
+
+CREATE TABLE version_texts (
+    version INTEGER PRIMARY KEY,
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    zstd BLOB NOT NULL
+);
+CREATE INDEX version_texts_by_watch ON version_texts (watch, version);
+
+CREATE TABLE trees (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    size INTEGER NOT NULL,
+    PRIMARY KEY (watch)
+) WITHOUT ROWID;
+CREATE TABLE seals (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    size INTEGER NOT NULL,
+    root BLOB NOT NULL,
+    sealed_at TEXT NOT NULL,
+    PRIMARY KEY (watch, size)
+) WITHOUT ROWID;
+CREATE TABLE leaves (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    page INTEGER NOT NULL,
+    first_seal INTEGER NOT NULL,
+    record BLOB NOT NULL,
+    subtrees BLOB NOT NULL,
+    PRIMARY KEY (watch, position)
+);
+CREATE UNIQUE INDEX leaves_by_version ON leaves (version);
+CREATE INDEX leaves_by_page ON leaves (page, position);
+
+CREATE TABLE anchors (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    size INTEGER NOT NULL,
+    submitted_at TEXT NOT NULL,
+    asked_at TEXT NOT NULL,
+    block_height INTEGER,
+    header_checked INTEGER NOT NULL,
+    ots BLOB NOT NULL,
+    PRIMARY KEY (watch, size)
+);
+CREATE INDEX anchors_pending ON anchors (watch, asked_at) WHERE block_height IS NULL;
+CREATE INDEX anchors_unchecked ON anchors (watch, asked_at) WHERE NOT header_checked;
+CREATE TABLE copies (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    service TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    tries INTEGER NOT NULL DEFAULT 0,
+    location TEXT,
+    made_at TEXT,
+    reason TEXT,
+    PRIMARY KEY (watch, service, version)
+);
+CREATE INDEX copies_waiting ON copies (watch, service, tries, version) WHERE state = 'waiting';
+CREATE TABLE service_problems (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    service TEXT NOT NULL,
+    problem TEXT NOT NULL,
+    PRIMARY KEY (watch, service)
+);
+
+CREATE TABLE outbox (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    receiver TEXT NOT NULL,
+    run INTEGER NOT NULL,
+    change_ids TEXT NOT NULL,
+    reached TEXT NOT NULL DEFAULT '[]',
+    problem TEXT,
+    PRIMARY KEY (watch, receiver, run)
+);
+CREATE TABLE signing_secrets (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    secret TEXT NOT NULL,
+    PRIMARY KEY (watch)
+);
+
+CREATE TABLE placements (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    node TEXT NOT NULL,
+    has_history INTEGER NOT NULL,
+    dispatched_at TEXT,
+    error TEXT,
+    PRIMARY KEY (watch)
 ) WITHOUT ROWID;

@@ -1,1 +1,0 @@
-CREATE INDEX changes_by_kind ON changes (watch, kind);
