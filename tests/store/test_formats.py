@@ -1,0 +1,60 @@
+"""What a release stored must open, whole, in every later one. Never regenerate a fixture."""
+
+import lzma
+from pathlib import Path
+
+import pytest
+
+from tests.store.first_release import serve
+from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.config.schema import Settings
+from watcher.runs.looks import digest, request_digest
+from watcher.runs.targets.definitions import watched_values
+from watcher.store.migrations import MIGRATIONS
+from watcher.urls import page_key
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+def test_a_store_of_the_first_format_opens_whole_and_carries_on(site, watcher):
+    watcher.db.parent.mkdir()
+    watcher.db.write_bytes(lzma.decompress((FIXTURES / "format1.db.xz").read_bytes()))
+    kinds = [change["kind"] for change in watcher("changes", "--json").json]
+    assert kinds == ["changed", "changed", "removed"]
+    assert watcher("verify").code == 0
+    assert len(watcher("search", "40 crowns", "--json").json["hits"]) == 1
+    assert "The fee is **40** crowns." in watcher("history", "w", "/fees", "1").out
+
+    watcher.env["http_proxy"] = site.origin
+    serve(site, 4)
+    ran = watcher.run()
+    assert (ran.told, ran["warnings"]) == ([("changed", "/fees")] * 2, [])
+    assert all("45" in change["sections"][0]["before"] for change in ran["changes"])
+
+
+@pytest.mark.parametrize(
+    ("url", "key"),
+    [
+        ("http://www.Example.edu:80/a/index.html?b=2&a=1&utm_source=x", "example.edu/a?a=1&b=2"),
+        ("https://example.edu:8443/caf%c3%a9/;jsessionid=A1", "example.edu:8443/caf%C3%A9"),
+        ("https://example.edu/?q=a+b&ref=y", "example.edu/?q=a%20b"),
+        ("https://example.edu/a.pdf?v=17", "example.edu/a.pdf"),
+    ],
+)
+def test_keys_are_stored_so_another_spelling_needs_a_migration(url, key):
+    assert page_key(url) == key
+
+
+def test_requests_and_target_ids_are_stored_so_their_digests_stay():
+    settings = parse_settings({"targets": [{"url": "https://example.edu/", "selector": ".fee"}]})
+    (value,) = watched_values(settings)
+    assert (request_digest(settings), value.request, value.id) == (
+        "e10808d43975dc40",
+        "3f6950154936c9f4",
+        "b8170d9080c3",
+    )
+
+
+def test_a_new_setting_or_default_needs_a_migration():
+    defaults = settings_to_dict(Settings(), defaults=True)
+    assert (len(MIGRATIONS), digest(defaults)) == (1, "aaaf40f0716d782e")
