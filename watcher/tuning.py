@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 from functools import cache
 
 
@@ -11,3 +12,8 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(30_000, 10, 10)
     # The collection at exit would walk every object, only for the process to end.
     atexit.register(gc.freeze)
+
+
+def switch_threads_often() -> None:
+    """Or one watch's long comparison would cost the others 5 ms at each of their system calls."""
+    sys.setswitchinterval(0.0002)

@@ -18,7 +18,7 @@ from watcher.model import Event, Summary
 from watcher.runs.looks import Fetch, Look, Outcome
 from watcher.runs.run import Run
 from watcher.spiders.watch import WatchSpider
-from watcher.tuning import collect_garbage_rarely
+from watcher.tuning import collect_garbage_rarely, switch_threads_often
 
 logger = logging.getLogger(__name__)
 
@@ -101,6 +101,8 @@ class Batch(AsyncCrawlerProcess):
         self._jobs: list[asyncio.Task[None]] = []
 
     def run(self, jobs: Sequence[Job]) -> list[Result]:
+        if len(jobs) > 1:
+            switch_threads_often()
         places = asyncio.Semaphore(WATCHES_AT_ONCE)
         hosts: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._jobs = [

@@ -14,7 +14,7 @@ from watcher.content.decoding import reread
 from watcher.content.document import Block, Document, Format, first_h1
 from watcher.content.hiding import as_shown
 from watcher.diff.alignment import gaps
-from watcher.diff.edits import Difference, Edit
+from watcher.diff.edits import ANCHOR_LENGTH, Difference, Edit
 from watcher.diff.matching import Gap, Matcher
 from watcher.diff.pairing import pair_up
 from watcher.diff.sides import Side
@@ -81,7 +81,7 @@ class _Comparison:
                         old = as_shown(old)
                     if new and j in self._matcher.toggled[1]:
                         new = as_shown(new)
-                    edits.append(Edit(path, old, new, kind, place, anchor))
+                    edits.append(Edit(path, old, new, kind, place, anchor[-ANCHOR_LENGTH:]))
         return Difference(edits, self._matcher.held)
 
     def _rewrites(self, gap: Gap) -> Iterator[Rewrite]:

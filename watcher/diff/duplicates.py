@@ -6,18 +6,19 @@ the very lowest, so the work grows in step with the site.
 
 from __future__ import annotations
 
-import heapq
 import re
 import struct
 import zlib
-from collections import Counter, defaultdict
+from array import array
+from collections import Counter
 from collections.abc import Mapping
+from itertools import pairwise
 
 from watcher.content.document import Document
 
 SIMILAR = 0.8
 SKETCH_SIZE = 128
-PROBES = 6
+PROBES = 5
 CANDIDATES_PER_PROBE = 8
 TEMPLATE_SAMPLE = 200
 MIN_PAGES_FOR_TEMPLATE = 10
@@ -32,9 +33,16 @@ def sketch(document: Document) -> bytes:
     words = text.lower().encode(errors="replace").split()
     hashes = list(map(zlib.crc32, words))
     # The hash of a tuple of numbers, unlike that of text, is the same in every process.
-    shingles = set(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False)))
-    lowest = heapq.nsmallest(SKETCH_SIZE, shingles or ([hash(tuple(hashes))] if hashes else []))
+    shingles = list(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False)))
+    lowest = _lowest(shingles or ([hash(tuple(hashes))] if hashes else []))
     return struct.pack(f"<{len(lowest)}i", *(value >> 32 for value in lowest))
+
+
+def _lowest(hashes: list[int]) -> list[int]:
+    """Hashes are spread evenly, so a cut spares sorting nearly all of a long page's."""
+    cut = -(2**63) + 2**64 * 2 * SKETCH_SIZE // (len(hashes) + 1)
+    below = {value for value in hashes if value < cut}
+    return sorted(below if len(below) >= SKETCH_SIZE else set(hashes))[:SKETCH_SIZE]
 
 
 def _values(packed: bytes) -> tuple[int, ...]:
@@ -45,19 +53,21 @@ def near_duplicates(sketches: Mapping[str, bytes]) -> dict[str, str]:
     """For each page that nearly repeats another, the one with the shortest key."""
     keys = sorted((key for key in sketches if sketches[key]), key=lambda key: (len(key), key))
     template = _template([sketches[key] for key in keys[:: len(keys) // TEMPLATE_SAMPLE + 1]])
-    originals: dict[int, list[str]] = defaultdict(list)
+    every = array("i", (value for key in keys for value in _own(sketches[key], template)[:PROBES]))
+    shared = {first for first, second in pairwise(sorted(every)) if first == second}
+    originals: dict[int, tuple[str, ...]] = {}
     found = {}
     for key in keys:
         values = _own(sketches[key], template)
-        candidates = dict.fromkeys(c for value in values[:PROBES] for c in originals.get(value, ()))
+        probes = [value for value in values[:PROBES] if value in shared]
+        candidates = dict.fromkeys(c for value in probes for c in originals.get(value, ()))
         for candidate in candidates:
             if _similarity(values, _own(sketches[candidate], template)) >= SIMILAR:
                 found[key] = candidate
                 break
         else:
-            for value in values[:PROBES]:
-                if len(originals[value]) < CANDIDATES_PER_PROBE:
-                    originals[value].append(key)
+            for value in probes:
+                originals[value] = (*originals.get(value, ()), key)[:CANDIDATES_PER_PROBE]
     return found
 
 

@@ -8,8 +8,10 @@ from typing import Literal
 from watcher.content.document import Block
 from watcher.model import HeldBack
 
+ANCHOR_LENGTH = 60
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Edit:
     """One block that came (`old` is None), went (`new` is None) or was rewritten.
 
@@ -23,10 +25,10 @@ class Edit:
     place: int = 0
     """Edits with no unchanged block between them share a place."""
     anchor: str = ""
-    """The text of the last unchanged content block before it."""
+    """The end of the text of the last unchanged content block before it."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Difference:
     edits: list[Edit] = field(default_factory=list)
     held: list[HeldBack] = field(default_factory=list)

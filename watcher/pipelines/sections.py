@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from watcher.diff.duplicates import sketch
 from watcher.diff.outline import outline_of
 from watcher.items import PageItem
 
@@ -10,4 +11,6 @@ class SectionsPipeline:
     def process_item(self, item: PageItem) -> PageItem:
         if item.document:
             item.look.outline = outline_of(item.document)
+            if item.fetch.known is None:
+                item.look.sketch = sketch(item.document)
         return item

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from watcher.content.document import BlockKind
 from watcher.diff.edits import Edit
@@ -35,15 +35,16 @@ class Comparison:
     held: list[HeldBack]
     content_differs: bool = False
     keeps_reference: bool = False
-    marks: list[Mark] = field(default_factory=list)
-    marks_if_kept: list[Mark] = field(default_factory=list)
+    marks: tuple[Mark, ...] = ()
+    marks_if_kept: tuple[Mark, ...] = ()
 
     @property
     def has_pushed(self) -> bool:
         return any(held.rule == PUSHED for held in self.held)
 
     def hold(self, rule: str, edits: Iterable[Edit]) -> None:
-        self.held += [held_back(rule, edit) for edit in edits]
+        if more := [held_back(rule, edit) for edit in edits]:
+            self.held = self.held + more
 
 
 def held_back(rule: str, edit: Edit) -> HeldBack:
@@ -56,13 +57,14 @@ def compare_page(
 ) -> Comparison:
     """Compare one page, holding back what differs between two looks or was marked for that."""
     difference = reader.compare(before, after)
-    comparison = Comparison(page, before, after, difference.edits, list(difference.held))
+    comparison = Comparison(page, before, after, difference.edits, difference.held)
     if reader.rules.on(VOLATILE) and (page.memory.marks or second):
         between = reader.compare(after, second).edits if second else []
         sifted = sift(difference.edits, between, page.memory.marks, reader.block_key)
         comparison.edits = sifted.edits + _still_content(reader, after, sifted.lapsed)
         comparison.hold(VOLATILE, sifted.volatile)
-        comparison.marks, comparison.marks_if_kept = sifted.marks, sifted.marks_if_kept
+        comparison.marks = tuple(sifted.marks)
+        comparison.marks_if_kept = tuple(sifted.marks_if_kept)
         if second and between and not comparison.edits:
             comparison.keeps_reference = not reader.compare(before, second).edits
     comparison.content_differs = bool(comparison.edits)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import chain
 
 from watcher.config.schema import Settings
 from watcher.diff.duplicates import near_duplicates, sketch
@@ -17,7 +18,7 @@ from watcher.runs.ledger import Ledger
 from watcher.runs.looks import Look, Outcome
 from watcher.runs.reader import Reader
 from watcher.runs.site import SiteCrawl
-from watcher.store import sitewide, versions
+from watcher.store import pages, sitewide, versions
 from watcher.store.captures import Capture
 from watcher.store.database import Store
 from watcher.store.pages import Page, Presence
@@ -46,6 +47,7 @@ class SiteJudge:
         self._newcomers: dict[str, Capture] = {}
         self._home_before = site.reference(page_key(site.home or site.url))
         self._content_moved = False
+        self._to_sketch: list[Page] = []
 
     def judge(self) -> bool:
         """Returns whether anything was read. If not, all that is recorded is the failures."""
@@ -129,7 +131,7 @@ class SiteJudge:
             heir.presence, heir.reference = Presence.LIVE, page.reference
             heir.memory.marks, heir.memory.read_run = page.memory.marks, page.memory.read_run
         page.presence = Presence.MOVED if to else Presence.GONE
-        page.candidate, page.near_duplicate_of, page.memory.marks = None, None, []
+        page.candidate, page.near_duplicate_of, page.memory.marks = None, None, ()
         self._content_moved = True
 
     def _take_read(self, key: str, look: Look) -> None:
@@ -170,7 +172,7 @@ class SiteJudge:
     def _start_history(
         self, page: Page, capture: Capture, outline: Outline, status: PageStatus
     ) -> None:
-        page.memory.marks, page.memory.failed_at_baseline, page.memory.checks = [], False, 0
+        page.memory.marks, page.memory.failed_at_baseline, page.memory.checks = (), False, 0
         self._describe(page, None)
         self._ledger.accept(page, capture)
         self._ledger.versions.append(NewVersion(page, capture, outline.title))
@@ -189,7 +191,7 @@ class SiteJudge:
             page.memory.full_run = self._ledger.run
         if page.memory.content_hash != outline.content_hash:
             page.memory.content_hash = outline.content_hash
-            page.sketch = sketch(self._reader.document(capture))
+            self._to_sketch.append(page)
             self._content_moved = True
         address = self._site.frontier.addresses[page.key]
         address.standing, address.url = Standing.PAGE, capture.url
@@ -217,8 +219,13 @@ class SiteJudge:
             self._ledger.changes.append(change)
             for comparison in shared.pages:
                 categories[comparison] = _joined(categories.get(comparison), change.category)
-        for comparison in self._comparisons:
-            self._conclude(comparison, categories.get(comparison))
+        # On a large site there is room for every page's edits, or for its entry, but not both.
+        del confirmed, grouping
+        self._reader.forget_differences()
+        self._comparisons.reverse()
+        while self._comparisons:
+            comparison = self._comparisons.pop()
+            self._conclude(comparison, categories.pop(comparison, None))
 
     def _conclude(self, comparison: Comparison, category: Category | None) -> None:
         page, capture = comparison.page, comparison.after
@@ -276,7 +283,12 @@ class SiteJudge:
             for key, page in self._site.pages.items()
             if page.presence is Presence.LIVE and page.status is not None
         }
-        originals = near_duplicates({key: page.sketch or b"" for key, page in live.items()})
+        for page in self._to_sketch:
+            look = self._site.looks[page.key]
+            page.sketch = look.sketch or sketch(self._reader.document(look.read[0]))
+        renewed = {page.key: page.sketch or b"" for page in self._to_sketch}
+        kept = pages.sketches(self._store, self._watch_id)
+        originals = near_duplicates({k: s for k, s in chain(kept, renewed.items()) if k in live})
         for key, page in live.items():
             page.near_duplicate_of = live[originals[key]].url if key in originals else None
 

@@ -59,6 +59,8 @@ class Look:
     capture: Capture | None = None
     outline: Outline | None = None
     not_modified: bool = False
+    sketch: bytes | None = None
+    """For near-duplicates, if it was made while the document was at hand."""
 
     @property
     def reason(self) -> str:

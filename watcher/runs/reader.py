@@ -114,6 +114,9 @@ class Reader:
         old, new = self.document(before, parsed=True), self.document(after, parsed=True)
         return compare_documents(old, new, self.rules, _times(before, after))
 
+    def forget_differences(self) -> None:
+        self._differences.clear()
+
     def block_key(self, block: Block) -> str:
         try:
             return masked_key(block, self.rules)

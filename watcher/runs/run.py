@@ -117,6 +117,7 @@ class Run:
                 self._log(error)
                 self.fail(error)
                 summary = closing.abandon(self.state)
+            self.state.forget_pages()
             saved = summary.error, len(summary.warnings)
             self._attempt(partial(publishing.publish, summary=summary, folder=self.folder), summary)
             if self.state.stopped_by is not StoppedBy.CANCELLED:

@@ -38,7 +38,7 @@ def second_looks(site: SiteCrawl, reader: Reader) -> list[Fetch]:
         k for k, look in site.looks.items() if look.outcome is Outcome.GONE and site.reference(k)
     ]
     edited = {
-        key: {block.text for edit in edits for block in (edit.old, edit.new) if block}
+        key: tuple({block.text for edit in edits for block in (edit.old, edit.new) if block})
         for key, edits in (_unexplained(site, reader) if reader.rules.on(VOLATILE) else {}).items()
     }
     # Text that many pages agree on needs no second look as much as text that stands alone.

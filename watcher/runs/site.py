@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from sys import intern
 
 import msgspec
 
@@ -264,4 +265,7 @@ class SiteCrawl:
 
 def _drop_links(look: Look) -> None:
     """The links of every page of a large site would not fit in memory."""
-    look.outline = msgspec.structs.replace(look.read[1], links=())
+    capture, outline = look.read
+    title, h1 = intern(outline.title), intern(outline.h1)
+    look.url = capture.url
+    look.outline = msgspec.structs.replace(outline, links=(), title=title, h1=h1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from dataclasses import dataclass, field
 
 from watcher.config.schema import Settings
@@ -14,6 +15,8 @@ from watcher.runs.targets.checks import TargetChecks
 from watcher.store.database import Store
 from watcher.store.pages import Page
 from watcher.store.watches import StoredWatch
+
+_MANY_PAGES = 1000
 
 
 @dataclass
@@ -34,6 +37,13 @@ class RunState:
     stopped_by: StoppedBy | None = None
     error: str | None = None
     warnings: list[str] = field(default_factory=list)
+
+    def forget_pages(self) -> None:
+        """Once the run is committed, to make room for publishing it."""
+        self.site = self.sitemaps = None
+        is_large, self.pages = len(self.pages) > _MANY_PAGES, []
+        if is_large:
+            gc.collect()
 
     @property
     def cut_short(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from sys import intern
 
 from watcher.discovery.address import Address, Standing
 from watcher.store.database import Store
@@ -13,7 +14,9 @@ _COLUMNS = "key, url, standing, depth, streak, late, new, turn"
 def load(store: Store, watch_id: str) -> dict[str, Address]:
     rows = store.execute(f"SELECT {_COLUMNS} FROM addresses WHERE watch = ?", [watch_id])
     return {
-        key: Address(key, url, Standing(standing), depth, streak, bool(late), bool(new), turn)
+        intern(key): Address(
+            intern(key), intern(url), Standing(standing), depth, streak, bool(late), bool(new), turn
+        )
         for key, url, standing, depth, streak, late, new, turn in rows
     }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from sys import intern
 from typing import Any
 
 import msgspec
@@ -28,6 +29,11 @@ class Capture:
     request: str
     """A digest of the method, headers, body and proxy that it was asked for with."""
     rendered: bool
+
+    def __post_init__(self) -> None:
+        # On a large site each of these is otherwise held many times.
+        self.url, self.fetched_at = intern(self.url), intern(self.fetched_at)
+        self.content_type, self.request = intern(self.content_type), intern(self.request)
 
     def made_like(self, other: Capture) -> bool:
         return self.request == other.request and self.rendered == other.rendered

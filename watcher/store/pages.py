@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from operator import attrgetter
+from sys import intern
+from typing import Any
 
 import msgspec
 
@@ -26,7 +28,7 @@ class Presence(StrEnum):
     MOVED = "moved"
 
 
-class PageMemory(msgspec.Struct, omit_defaults=True):
+class PageMemory(msgspec.Struct, omit_defaults=True, gc=False):
     read_run: int = 0
     """The last run in which the reference was what the page showed."""
     full_run: int = 0
@@ -39,7 +41,7 @@ class PageMemory(msgspec.Struct, omit_defaults=True):
     """Runs in a row in which it vanished along with most of the site."""
     checks: int = 0
     """Checks in a row that have differed from the reference."""
-    marks: list[Mark] = []
+    marks: tuple[Mark, ...] = ()
     checks_made: int = 0
     candidate_since: str | None = None
     changed_at: str | None = None
@@ -70,13 +72,16 @@ class Page:
     seen_at: str | None = None
     """When it was last read."""
     sketch: bytes | None = None
+    """Only a new one, to be saved. See `sketches` for those in the store."""
 
 
 _COLUMNS = [column.name for column in fields(Page)]
 _plain_values = attrgetter(*_COLUMNS[_COLUMNS.index("status_run") :])
+_LOADED = _COLUMNS[:-1]
 _SAVE = (
-    f"INSERT OR REPLACE INTO page_states (watch, {', '.join(_COLUMNS)})"
-    f" VALUES (?{', ?' * len(_COLUMNS)})"
+    f"INSERT INTO page_states (watch, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
+    " ON CONFLICT (id) DO UPDATE SET sketch = coalesce(excluded.sketch, sketch), "
+    + ", ".join(f"{column} = excluded.{column}" for column in _LOADED if column != "id")
 )
 _ROW_COLUMNS = [column.name for column in fields(PageRow)]
 _memories = msgspec.json.Decoder(PageMemory)
@@ -85,14 +90,15 @@ NEWS = (PageStatus.ADDED, PageStatus.REMOVED, PageStatus.MOVED, PageStatus.CHANG
 
 
 def load(store: Store, watch_id: str) -> list[Page]:
+    """Texts are interned: on a large site each is otherwise held several times."""
     held = captures.in_use(store, watch_id)
     rows = store.execute(
-        f"SELECT {', '.join(_COLUMNS)} FROM page_states WHERE watch = ? ORDER BY id", [watch_id]
+        f"SELECT {', '.join(_LOADED)} FROM page_states WHERE watch = ? ORDER BY id", [watch_id]
     )
     return [
         Page(
-            key,
-            url,
+            intern(key),
+            intern(url),
             target,
             page_id,
             Presence(presence),
@@ -101,13 +107,17 @@ def load(store: Store, watch_id: str) -> list[Page]:
             status and PageStatus(status),
             category and Category(category),
             _memories.decode(memory),
-            *plain,
+            *map(_shared, plain),
         )
         for (
             key, url, target, page_id, presence, reference, candidate, status, category, memory,
             *plain,
         ) in rows
     ]  # fmt: skip
+
+
+def _shared(value: Any) -> Any:
+    return intern(value) if isinstance(value, str) else value
 
 
 def save(store: Store, watch_id: str, pages: Iterable[Page]) -> None:
@@ -122,7 +132,13 @@ def save(store: Store, watch_id: str, pages: Iterable[Page]) -> None:
                 *(page.status, page.category, to_json(page.memory), *_plain_values(page)),
             ],
         )
-        page.id = cursor.lastrowid
+        page.id = page.id or cursor.lastrowid
+
+
+def sketches(store: Store, watch_id: str) -> Iterator[tuple[str, bytes]]:
+    """By key."""
+    sql = "SELECT key, sketch FROM page_states WHERE watch = ? AND sketch NOT NULL"
+    return iter(store.execute(sql, [watch_id]))
 
 
 def mark_seen(store: Store, pages: Iterable[Page], at: str) -> None:
