@@ -71,13 +71,15 @@ class FieldChange(TypedDict):
 
 
 class Record:
+    __slots__ = ()
+
     def to_dict(self) -> dict[str, Any]:
         """The record as plain JSON values."""
         plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
         return plain
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Change(Record):
     """One entry that a person is told about."""
 
@@ -223,6 +225,8 @@ class Watch(Record):
     """The `service`, `count` and `reason` of the work that is queued."""
     last_run: RunRecord | None
     next_run: str | None
+    node: str | None = None
+    """The scrapyd node that it was dispatched to, which holds its runs and changes."""
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,18 @@ def test_export_writes_warc_that_warcio_checks_and_a_folder_of_markdown(site, wa
     first, second = (file.read_text() for file in sorted((watcher.folder / "md").rglob("*.md")))
     assert f'url: "{site.url()}"' in first
     assert "The fee is 45 crowns." in second
-    assert watcher("backup", "-o", watcher.db).code == 2
+    assert watcher("backup", "-o", watcher.db, "--force").code == 2
+
+    written = warc.read_bytes()
+    for command in ("backup", "export"):
+        refused = watcher(command, "-o", warc)
+        assert (refused.code, "--force" in refused.err, warc.read_bytes()) == (2, True, written)
+    assert watcher("backup", "-o", warc, "--force").code == 0
+    assert warc.read_bytes().startswith(b"SQLite")
+    (watcher.folder / "empty").touch()
+    assert watcher("backup", "-o", "empty").code == 0
+    assert "--format" in watcher("export", "-o", "out.csv").err
+    assert not (watcher.folder / "out.csv").exists()
 
 
 def test_a_watch_moves_to_another_store_with_its_history_and_proofs(make_site, watcher):
@@ -80,13 +91,17 @@ def test_a_watch_moves_to_another_store_with_its_history_and_proofs(make_site, w
 def test_pruning_keeps_the_reference_the_proofs_and_the_words(site, watcher):
     history(site, watcher, fees(40), fees(45), fees(50), fees(50, visitors=2))
     assert watcher("prune").code == 2
-    assert watcher("prune", "--older-than", "30d", "--json").json == [{"watch": "w", "versions": 0}]
+    for age in ("90", "3m", ""):
+        assert watcher("prune", "--older-than", age).code == 2
+    none = watcher("prune", "--older-than", "1mo", "--json")
+    assert (none.json, "last seen before 2" in none.err) == ([{"watch": "w", "versions": 0}], True)
     assert watcher("prune", "--keep", "1", "--dry-run").out == "w: would prune 2 versions\n"
     assert watcher("prune", "w", "--keep", "1").out == "w: pruned 2 versions\n"
 
     assert watcher.query("SELECT count(*) FROM bodies") == [(2,)]
     assert "pruned" in watcher("history", "w", "/", "1").err
-    assert watcher("verify", "w").code == 0
+    assert "2 versions up to run 2 cannot" in watcher("replay", "w").out
+    assert watcher("verify", site.url()).code == 0
     assert watcher("prove", "w", site.url(), "--output", "proof.json").code == 0
     assert watcher("verify", "proof.json").code == 0
     assert len(watcher("search", "40 crowns", "--json").json["hits"]) == 1

@@ -56,5 +56,5 @@ def test_a_targets_history_is_of_its_value(site, watcher):
     )
     site["/"] = fees(45)
     watcher.run()
-    assert watcher("history", "w", site.url(), "1").out == "40\n"
+    assert watcher("history", site.url(), "/", "1").out == "40\n"
     assert watcher("diff", "w", "--from", "1", "--json").json[0]["sections"][0]["after"] == "45"

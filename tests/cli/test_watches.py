@@ -7,6 +7,7 @@ import click
 import feedparser
 
 from tests.support.site import page
+from watcher import get_watch
 from watcher.cli import cli
 
 
@@ -28,6 +29,13 @@ def test_create_edit_show_and_delete(site, watcher):
     shown = watcher("show", "w").out
     assert "delay = 2" in shown
     assert "SECRET" not in shown
+
+    kept, dropped = site.url("/kept"), site.url("/SECRET")
+    watcher.edit(notify=[dropped, kept], schedule="@daily")
+    edited = watcher("edit", site.url(), "--notify", kept, "--schedule", "off")
+    assert ("Removed 1 receiver: http" in edited.err, "SECRET" in edited.err) == (True, False)
+    assert get_watch("w", db=watcher.db).next_run is None
+    assert watcher("verify").out.startswith("There is nothing to verify")
     assert watcher("delete", "w").code == 0
     assert watcher("list", "--json").json == []
 
@@ -67,6 +75,7 @@ def test_changes_and_pages_in_each_format(site, watcher):
     assert watcher("changes", "w", "--since", "2999-01-01", "--json").json == []
     assert len(feedparser.parse(watcher("changes", "--format", "atom").out).entries) == 2
     assert "45 a term" in watcher("changes", "w", "--format", "md").out
+    assert "w: 1 change;" in watcher("show", "w").out
     assert "All about" not in watcher("diff", "w").out
 
     rows = list(csv.DictReader(io.StringIO(watcher("pages", "w", "--format", "csv").out)))
@@ -74,6 +83,38 @@ def test_changes_and_pages_in_each_format(site, watcher):
     assert (rows[1]["title"], rows[1]["previous_title"]) == ("'=SUM(A1)", "Page /fees")
     (row,) = watcher("pages", "w", "--only-changes", "--format", "json").json
     assert (row["url"], row["category"]) == (site.url("/fees"), "both")
+
+
+def test_reading_makes_no_store(watcher):
+    for command in (["changes"], ["status", "--check"], ["backup", "-o", "copy.db"]):
+        done = watcher(*command, "--db", "typo.db")
+        assert (done.code, "There is no store" in done.err) == (2, True)
+    for command in (["list"], ["changes"], ["search", "fee"]):
+        done = watcher(*command, "--json", "--db", "typo.db")
+        assert (done.code, done.json and done.json["hits"]) == (0, [])
+    assert not list(watcher.folder.glob("*.db"))
+    assert "no watches yet" in watcher("status").err
+
+
+def test_status_shows_warnings_and_a_dispatched_watch_names_its_node(make_site, watcher):
+    site, node = make_site(), make_site()
+    site.fill("/a", "/b")
+    unmatched = {"url": site.url(), "selector": "#no"}
+    warnings = watcher.baseline(site.url(), max_pages=1, targets=[unmatched])["warnings"]
+    status = watcher("status", "--check")
+    assert (status.code, [each in status.out for each in warnings]) == (0, [True, True])
+
+    node["/listprojects.json"] = '{"status": "ok", "projects": []}'
+    refused = watcher("dispatch", "w", "--node", node.url())
+    assert "run scrapyd-deploy" in refused.err.splitlines()[-1]
+
+    url = node.url().rstrip("/")
+    watcher.query("INSERT INTO placements VALUES ('w', ?, 1, NULL, NULL)", url)
+    assert watcher("list", "--json").json[0]["node"] == url
+    assert url in watcher("show", "w").out
+    assert url in watcher("status").out
+    assert f"{url}/items/watcher/feeds/w/atom.xml" in watcher("changes", "w").err
+    assert "against the local store" in watcher("run", "w").err
 
 
 def test_the_manual_names_every_command_and_option():

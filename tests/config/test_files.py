@@ -87,3 +87,10 @@ def test_relative_paths_start_from_the_file(load, tmp_path):
     loaded = load("a.yaml", "feedDir: out\nca_bundle: /ca.pem")
     assert loaded == {"feedDir": str(tmp_path / "out"), "ca_bundle": "/ca.pem"}
     assert load_config(' {"feed_dir": "out"}') == {"feed_dir": "out"}
+
+
+@pytest.mark.parametrize("text", ["url: a\n---\nurl: b\n", "url: a\nfilter: [html2text]\n"])
+def test_urlwatch_jobs_are_sent_to_import(tmp_path, text):
+    (tmp_path / "urls.yaml").write_text(text)
+    with pytest.raises(UsageError, match="watcher import"):
+        load_config(tmp_path / "urls.yaml")

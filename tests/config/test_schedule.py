@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from watcher.config.schedule import next_due, parse_duration
+from watcher.config.schedule import checked_schedule, next_due, parse_age, parse_duration
 from watcher.errors import UsageError
 
 
@@ -13,10 +13,26 @@ def test_durations():
     assert {text: parse_duration(text).total_seconds() for text in expected} == expected
 
 
-@pytest.mark.parametrize("text", ["", "-1h", "1h30", "1 month", "5ms", "nan", "1,5h", "99999w"])
+@pytest.mark.parametrize("text", ["", "-1h", "1h30", "1M", "5ms", "nan", "1,5h", "99999w"])
 def test_other_text_is_refused(text):
     with pytest.raises(UsageError):
         parse_duration(text)
+
+
+def test_an_age_needs_a_unit_that_is_clear():
+    days = {"0s": 0, "0d": 0, "5min": 0, "3mo": 90, "2 months": 60, "1y": 365, "2 Years": 730}
+    assert {text: parse_age(text, deletes=True).days for text in days} == days
+    assert parse_age("3m").total_seconds() == 180
+    for text, deletes in [("90", False), ("1.5", False), ("1M", False), ("3m", True)]:
+        with pytest.raises(UsageError, match="write"):
+            parse_age(text, deletes=deletes)
+
+
+def test_nicknames_and_no_schedule():
+    assert [checked_schedule(text) for text in ("off", "Never", "none")] == [None] * 3
+    firsts = {"@hourly": "01-01T01", "@daily": "01-02T00", "@weekly": "01-03T00"}
+    for name, first in {**firsts, "@monthly": "02-01T00"}.items():
+        assert times(checked_schedule(f"{name} UTC"), "2027-01-01T00:10Z", 1) == [f"{first}:00"]
 
 
 def test_an_interval_is_real_time_when_the_clocks_change():

@@ -22,11 +22,10 @@ from watcher.store.watches import StoredWatch
 
 
 @contextmanager
-def new_file(path: Path, store: Store) -> Iterator[Path]:
+def new_file(path: Path, store: Store, *, force: bool) -> Iterator[Path]:
     """A place to write, which takes the place of `path` only once it is whole."""
-    if path.resolve() == store.path or path.is_dir():
-        raise UsageError(f"{path} is the store itself or a folder; name another file.")
     try:
+        _check_replaceable(path, store, force)
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=path.parent, prefix=".watcher-") as folder:
             yield Path(folder) / path.name
@@ -37,11 +36,24 @@ def new_file(path: Path, store: Store) -> Iterator[Path]:
         ) from error
 
 
-def backup(output: Path, watch_id: str | None = None, *, db: StorePath = None) -> None:
+def _check_replaceable(path: Path, store: Store, force: bool) -> None:
+    if str(path.resolve()) in (f"{store.path}{ending}" for ending in ("", "-wal", "-shm")):
+        raise UsageError(f"{path} is the store itself; name another file.")
+    if Path(f"{path}-wal").exists():
+        raise UsageError(f"{path} is a store that is in use; name another file.")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise UsageError(f"{path} is a folder or a device; name a file.")
+    if path.stat().st_size and not force:
+        raise UsageError(f"{path} exists; name another file, or add --force to replace it.")
+
+
+def backup(
+    output: Path, watch_id: str | None = None, *, force: bool = False, db: StorePath = None
+) -> None:
     """Copy the store, or one watch with its history, while runs go on. The copy is a store."""
-    if Path(f"{output}-wal").exists():
-        raise UsageError(f"{output} is a store that is in use; name another file.")
-    with Store(db) as store, new_file(output, store) as draft:
+    with Store(db) as store, new_file(output, store, force=force) as draft:
         if watch_id is None:
             copying.snapshot(store.path, draft)
             return
@@ -125,6 +137,11 @@ class Pruned(Record):
     versions: int
 
 
+def cut_off(older_than: str) -> str:
+    """The time before which a version must have been last seen to be pruned."""
+    return moment(older_than, deletes=True)
+
+
 def prune(
     watch_id: str | None,
     *,
@@ -136,7 +153,7 @@ def prune(
     """Drop the bodies of old versions. Given both limits, a version must be past both."""
     if older_than is None and keep is None:
         raise UsageError("Say what to prune, with --older-than 90d or --keep 10.")
-    limits = keep or 1, moment(older_than) if older_than else "9999"
+    limits = keep or 1, "9999" if older_than is None else cut_off(older_than)
     done = []
     with Store(db) as store:
         for watch in [watches.get(store, watch_id)] if watch_id else watches.every(store):

@@ -12,7 +12,7 @@ from watcher.api.health import last_run
 from watcher.api.running import run_watch
 from watcher.api.watches import create_watch
 from watcher.content.document import Block
-from watcher.errors import NotFoundError, WatcherError
+from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.model import Record
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import Rules
@@ -21,7 +21,7 @@ from watcher.runs.making import checked
 from watcher.runs.reader import Reader
 from watcher.store import held_back, pages, watches
 from watcher.store.database import Store, StorePath
-from watcher.urls import resolve, start_address
+from watcher.urls import page_key, resolve, start_address
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,17 @@ class Explanation:
 
 
 def page_address(store: Store, watch_id: str, typed: str) -> str:
-    """A page's address as typed; a bare path is on the watch's site."""
+    """A page's address as typed; a bare path is on the watch's site, or else on a target's."""
     watch = watches.get(store, watch_id)
-    base = watch.memory.home or watch.settings.url
-    return (base and typed.startswith("/") and resolve(base, typed)) or start_address(typed)
+    if not typed.startswith("/"):
+        return start_address(typed)
+    site, targets = watch.memory.home or watch.settings.url, [t.url for t in watch.settings.targets]
+    found = [url for base in ([site] if site else targets) if (url := resolve(base, typed))]
+    watched = set(map(page_key, targets))
+    exact = {page_key(url): url for url in found if page_key(url) in watched}
+    if len(exact) > 1:
+        raise UsageError(f"Targets on several sites have the path {typed}; give the whole address.")
+    return next(iter([*exact.values(), *found]), None) or start_address(typed)
 
 
 def explain(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
-from watcher.config.schedule import parse_duration
+from watcher.config.schedule import UnclearUnitError, parse_age
 from watcher.errors import UsageError
-from watcher.model import Change, timestamp
+from watcher.model import Change, Summary, timestamp
 from watcher.report.feeds import FeedInfo
 from watcher.report.formats import render_changes
 from watcher.runs import clock
@@ -61,6 +62,13 @@ def latest_changes(watch_id: str, *, db: StorePath = None) -> list[Change]:
         return changes.oldest(store, Selection(watch=watch_id, run=run)) if run else []
 
 
+def with_changes(summary: Summary, *, db: StorePath = None) -> Summary:
+    """A stored summary, with the changes that are stored apart from it."""
+    with Store(db) as store:
+        found = changes.oldest(store, Selection(watch=summary.watch, run=summary.run))
+    return replace(summary, changes=found)
+
+
 def info_for(store: Store, watch_id: str | None) -> FeedInfo:
     if watch_id:
         return feed_info(watches.get(store, watch_id))
@@ -84,15 +92,17 @@ def _selection(
     )
 
 
-def moment(given: Moment, *, end_of_day: bool = False) -> str:
+def moment(given: Moment, *, end_of_day: bool = False, deletes: bool = False) -> str:
     """A timestamp from a time, a date or an age. One with no zone is in UTC."""
     if isinstance(given, str):
         text = given.strip()
         try:
             if "-" not in text[1:]:
-                return timestamp(clock.now() - parse_duration(text))
+                return timestamp(clock.now() - parse_age(text, deletes=deletes))
             is_date = len(text) == len("2027-01-04")
             given = datetime.fromisoformat(f"{text}T23:59:59" if is_date and end_of_day else text)
+        except UnclearUnitError:
+            raise
         except (ValueError, UsageError):
             raise UsageError(
                 f"{text!r} is not a time; give one like 7d, 2027-01-04 or 2027-01-04T06:00:00Z."

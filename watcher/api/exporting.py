@@ -27,11 +27,13 @@ def _chosen(store: Store, watch_id: str | None) -> list[StoredWatch]:
     return [watches.get(store, watch_id)] if watch_id else watches.every(store)
 
 
-def export_warc(watch_id: str | None, output: Path, *, db: StorePath = None) -> int:
+def export_warc(
+    watch_id: str | None, output: Path, *, force: bool = False, db: StorePath = None
+) -> int:
     """Returns the number of versions written. A name that ends in .gz is compressed."""
     with Store(db) as store:
         records = (each for watch in _chosen(store, watch_id) for each in _archived(store, watch))
-        with new_file(output, store) as draft, draft.open("wb") as file:
+        with new_file(output, store, force=force) as draft, draft.open("wb") as file:
             return write_warc(file, output.name, records, gzip=output.suffix == ".gz")
 
 
@@ -49,6 +51,8 @@ def _archived(store: Store, watch: StoredWatch) -> Iterator[Archived]:
 
 def export_markdown(watch_id: str | None, folder: Path, *, db: StorePath = None) -> int:
     """A folder for each page, with a file for each version. Returns how many were written."""
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file, and Markdown is written as a folder; name a folder.")
     written = 0
     with Store(db) as store:
         for watch in _chosen(store, watch_id):

@@ -78,6 +78,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
     running = runs.is_running(store, watch.id)
     health, problem = _health(store, watch, None if running else due, running)
     waiting = services.waiting(store, watch.id, watch.settings)
+    placement = placements.find(store, watch.id)
     return Watch(
         id=watch.id,
         url=watch.settings.url,
@@ -92,6 +93,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         waiting=[each.to_dict() for each in (*waiting, *notifications.waiting(store, watch.id))],
         last_run=last,
         next_run=timestamp(due) if due else None,
+        node=placement.node if placement else None,
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from watcher.api.auditing import page_address
 from watcher.api.changes import Moment, moment
+from watcher.api.watches import require_store
 from watcher.errors import NotFoundError, UsageError
 from watcher.model import Record
 from watcher.provenance import bundles, verifying
@@ -16,10 +17,11 @@ from watcher.provenance.sealing import seal
 from watcher.provenance.verdict import Verdict
 from watcher.runs import clock
 from watcher.store import pages, seals, versions, watches
-from watcher.store.database import Store, StorePath, store_path
+from watcher.store.database import Store, StorePath
 from watcher.store.versions import Version
 
 __all__ = [
+    "NOTHING_TO_VERIFY",
     "ProofState",
     "Sealed",
     "Verdict",
@@ -30,6 +32,8 @@ __all__ = [
     "verify_bundle",
     "verify_store",
 ]
+
+NOTHING_TO_VERIFY = Verdict(True, notes=["There is nothing to verify: no version is stored yet."])
 
 
 @dataclass(frozen=True)
@@ -105,11 +109,9 @@ def verify_bundle(
 
 def verify_store(watch_id: str | None = None, *, db: StorePath = None) -> Verdict:
     """Check one watch, or all."""
-    # A mistyped path would otherwise become an empty store, which holds.
-    if not store_path(db).exists():
-        raise NotFoundError(
-            f"There is no store at {store_path(db)}; name one with --db, or give a bundle's path."
-        )
+    require_store(db)
     with Store(db) as store:
         chosen = watches.every(store) if watch_id is None else [watches.get(store, watch_id)]
-        return verifying.verify(store, [watch.id for watch in chosen])
+        verdict = verifying.verify(store, [watch.id for watch in chosen])
+        is_empty = not any(next(versions.of_watch(store, watch.id), None) for watch in chosen)
+        return NOTHING_TO_VERIFY if verdict.holds and is_empty else verdict

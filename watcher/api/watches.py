@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from watcher.api.health import describe, last_run
 from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.errors import NotFoundError, UsageError
 from watcher.model import PageRow, Watch
 from watcher.runs import making
-from watcher.store import pages, runs, watches
-from watcher.store.database import Store, StorePath
+from watcher.store import pages, placements, runs, watches
+from watcher.store.database import Store, StorePath, store_path
+from watcher.urls import page_key, start_address
 
 
 def create_watch(
@@ -64,6 +67,39 @@ def list_pages(watch_id: str, *, only_changes: bool = False, db: StorePath = Non
         watches.get(store, watch_id)
         last = last_run(store, watch_id)
         return list(pages.rows(store, watch_id, last.run if last and only_changes else None))
+
+
+def dispatched_watches(*, db: StorePath = None) -> dict[str, str]:
+    """By id, the node of each watch that lives on one."""
+    with Store(db) as store:
+        found = (placements.find(store, watch.id) for watch in watches.every(store))
+        return {placement.watch: placement.node for placement in found if placement}
+
+
+def id_of(name: str, *, db: StorePath = None) -> str:
+    """The id of the watch that has this id or URL. Any other name comes back as it is."""
+    if not any(sign in name for sign in "./:") or not store_path(db).exists():
+        return name
+    try:
+        key = page_key(start_address(name))
+    except UsageError:
+        return name
+    with Store(db) as store:
+        if watches.find(store, name):
+            return name
+        every = [(watch.id, watch.settings) for watch in watches.every(store)]
+    ids = [each for each, settings in every if settings.url and page_key(settings.url) == key] or [
+        each for each, settings in every if any(page_key(t.url) == key for t in settings.targets)
+    ]
+    if len(ids) > 1:
+        raise UsageError(f"Several watches have that address ({', '.join(ids)}); give one's id.")
+    return ids[0] if ids else name
+
+
+def require_store(db: StorePath) -> None:
+    """Or a mistyped path would become an empty store, in which all is quiet."""
+    if not os.path.exists(path := store_path(db)):  # noqa: PTH110 - Path's raises on a shut folder
+        raise NotFoundError(f"There is no store at {path}; name one that exists with --db.")
 
 
 def open_store_at(db: StorePath) -> Path:

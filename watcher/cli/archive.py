@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import click
@@ -14,34 +15,51 @@ from watcher.report.records import json_array
 from watcher.report.safety import one_line
 from watcher.report.wording import count
 
-_PATH = click.Path(path_type=Path)
-output_option = click.option("--output", "-o", type=_PATH, required=True, help="Where to write.")
+output_option = click.option(
+    "--output", "-o", type=click.Path(), required=True, help="Where to write."
+)
+force_option = click.option("--force", is_flag=True, help="Replace a file that is there.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 
 
 @click.command("export")
-@click.argument("watch_id", metavar="[ID]", required=False)
+@click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
 @output_option
+@force_option
 @click.option(
     "--format",
     "fmt",
     type=click.Choice(("warc", "markdown"), case_sensitive=False),
-    help="Default: warc for a name with .warc in it, else markdown.",
+    help="Default: warc for a name with .warc in it, and markdown for a folder.",
 )
-def export_command(watch_id: str | None, output: Path, fmt: str | None) -> None:
+def export_command(watch_id: str | None, output: str, force: bool, fmt: str | None) -> None:
     """Write every version as a WARC file or as a folder of Markdown."""
-    is_warc = fmt == "warc" if fmt else ".warc" in output.suffixes
-    export = exporting.export_warc if is_warc else exporting.export_markdown
-    written = export(watch_id, output, db=options.db())
+    if (fmt or _format_of(output)) == "warc":
+        written = exporting.export_warc(watch_id, Path(output), force=force, db=options.db())
+    else:
+        written = exporting.export_markdown(watch_id, Path(output), db=options.db())
     click.echo(f"Wrote {count(written, 'version')} to {output}.", err=True)
 
 
+def _format_of(output: str) -> str:
+    path = Path(output)
+    if ".warc" in map(str.lower, path.suffixes):
+        return "warc"
+    if not path.suffix or output.endswith(("/", os.sep)) or path.is_dir():
+        return "markdown"
+    raise UsageError(
+        f"The name {output} does not say what to write; "
+        "add --format warc for a WARC file, or --format markdown for a folder."
+    )
+
+
 @click.command("backup")
-@click.argument("watch_id", metavar="[ID]", required=False)
+@click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
 @output_option
-def backup_command(watch_id: str | None, output: Path) -> None:
+@force_option
+def backup_command(watch_id: str | None, output: str, force: bool) -> None:
     """Copy the store, or one watch with its history, even while runs go on."""
-    archive.backup(output, watch_id, db=options.db())
+    archive.backup(Path(output), watch_id, force=force, db=options.db())
     click.echo(f"Wrote {output}.", err=True)
 
 
@@ -54,7 +72,7 @@ def import_command(file: Path, new_id: str | None, dry_run: bool, as_json: bool)
     """Add the watches of urlwatch, webchanges, changedetection.io, a URL list or a backup."""
     from watcher.api.importing import import_file
 
-    found = import_file(file, new_id=new_id, dry_run=dry_run, db=options.db())
+    found = import_file(file, new_id=new_id, dry_run=dry_run, db=options.db_to_fill())
     if as_json:
         options.emit("".join(json_array(found)))
     else:
@@ -72,8 +90,8 @@ def _import_text(watch: ImportedWatch, dry_run: bool) -> str:
 
 
 @click.command("prune")
-@click.argument("watch_id", metavar="[ID]", required=False)
-@click.option("--older-than", metavar="WHEN", help="Versions last seen before then.")
+@click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
+@click.option("--older-than", metavar="WHEN", help="Last seen before then: 90d, 6mo, 1y or a date.")
 @click.option("--keep", type=click.IntRange(1, 10**9), metavar="N", help="Keep the N newest.")
 @dry_run_option
 @options.json_option
@@ -81,9 +99,10 @@ def prune_command(
     watch_id: str | None, older_than: str | None, keep: int | None, dry_run: bool, as_json: bool
 ) -> None:
     """Drop the bodies of old versions. References, hashes and proofs stay."""
-    done = archive.prune(
-        watch_id, older_than=older_than, keep=keep, dry_run=dry_run, db=options.db()
-    )
+    before = None if older_than is None else archive.cut_off(older_than)
+    done = archive.prune(watch_id, older_than=before, keep=keep, dry_run=dry_run, db=options.db())
+    if before:
+        click.echo(f"The cut-off: versions last seen before {before}.", err=True)
     if as_json:
         options.emit("".join(json_array(done)))
         return

@@ -34,7 +34,7 @@ def _print(lines: Iterable[str]) -> None:
 
 
 @click.command("explain")
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @click.argument("url", required=False)
 @click.option("--run", type=int, metavar="N", help="Which run. Default: the last.")
 @options.json_option
@@ -66,7 +66,7 @@ def _explanation_lines(explanation: api.Explanation, where: str) -> Iterator[str
 
 @click.command("preview")
 @click.argument("url")
-@click.option("--id", "watch_id", help="Use this watch's settings.")
+@click.option("--id", "watch_id", type=options.watch_named, help="Use this watch's settings.")
 @options.config_option
 @options.json_option
 @options.noise_options
@@ -102,7 +102,7 @@ def _preview_lines(seen: api.Preview) -> Iterator[str]:
 
 
 @click.command("replay")
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @options.config_option
 @options.json_option
 @options.noise_options
@@ -130,6 +130,11 @@ def _replay_lines(result: Replay) -> Iterator[str]:
         f"Looked back to run {result.first_run} ({result.since}). Captures that differed only in "
         f"noise are kept from run {result.noise_since_run} on."
     )
+    if result.pruned:
+        yield (
+            f"Pruning has shortened this: {count(result.pruned, 'version')} up to run "
+            f"{result.pruned_to_run} cannot be looked at, so alerts that need one were not tried."
+        )
     for alert in result.alerts:
         change = Change(
             kind=ChangeKind.CHANGED, url=alert.url, sections=alert.sections, fields=alert.fields

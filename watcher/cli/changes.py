@@ -7,12 +7,14 @@ from collections.abc import Sequence
 import click
 
 from watcher.api import changes as api
-from watcher.api.watches import list_pages
+from watcher.api.nodes.results import feed_url
+from watcher.api.watches import dispatched_watches, list_pages
 from watcher.cli import options, terminal
 from watcher.model import PageRow
 from watcher.report.formats import CHANGE_FORMATS
 from watcher.report.pages import pages_csv
 from watcher.report.records import json_array
+from watcher.report.safety import printable
 
 
 def _format_option(choices: Sequence[str]) -> click.Option:
@@ -21,7 +23,7 @@ def _format_option(choices: Sequence[str]) -> click.Option:
 
 
 @click.command("changes", params=[_format_option(CHANGE_FORMATS)])
-@click.argument("watch_id", metavar="[ID]", required=False)
+@click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
 @click.option("--since", metavar="WHEN", help="An age such as 7d, or a date.")
 @click.option("--after", type=int, metavar="CURSOR", help="Only those after this cursor.")
 @click.option("--topic", metavar="PATTERN", help="Only targets' changes whose topic matches.")
@@ -37,7 +39,8 @@ def changes_command(
     as_json: bool,
 ) -> None:
     """Print the changes of one watch or of all, oldest first."""
-    db, fmt = options.db(), "json" if as_json else fmt
+    fmt = "json" if as_json else fmt
+    db = options.db(or_empty=fmt == "json" and not watch_id)
     if fmt == "text":
         terminal.print_changes(
             api.list_changes(watch_id, since=since, after=after, topic=topic, limit=limit, db=db)
@@ -48,10 +51,14 @@ def changes_command(
                 watch_id, fmt, since=since, after=after, topic=topic, limit=limit, db=db
             )
         )
+    for each, node in dispatched_watches(db=db).items():
+        if watch_id in (None, each):
+            note = f"{each} runs on {node}, so its changes are there: {feed_url(node, each)}"
+            click.echo(printable(note), err=True)
 
 
 @click.command("pages", params=[_format_option(("text", "json", "csv"))])
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @click.option("--only-changes", is_flag=True, help="Only those that the last run found changed.")
 @options.json_option
 def pages_command(watch_id: str, fmt: str, only_changes: bool, as_json: bool) -> None:

@@ -19,7 +19,7 @@ target_option = click.option(
 
 
 @click.command("history")
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @click.argument("url")
 @click.argument("version", required=False)
 @click.option("--raw", is_flag=True, help="Print the bytes that were served, not Markdown.")
@@ -60,7 +60,7 @@ def _notes(version: api.PageVersion) -> str:
 
 
 @click.command("diff")
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @click.argument("url", required=False)
 @click.option("--from", "start", metavar="WHEN", help="A run (with URL, a version), date or age.")
 @click.option("--to", "end", metavar="WHEN", help="The same. Default: the newest.")

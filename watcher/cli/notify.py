@@ -11,7 +11,7 @@ from watcher.report.records import json_text
 
 
 @click.command("notify")
-@click.argument("watch_id", required=False, metavar="[ID]")
+@click.argument("watch_id", required=False, metavar="[ID]", type=options.watch_named)
 @click.option("--test", "is_trial", is_flag=True, help="Send each receiver a trial message.")
 @click.option("--show-secret", is_flag=True, help="Print the secret that signs for webhooks.")
 @options.json_option

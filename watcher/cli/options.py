@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import click
 
 from watcher.config.files import load_config
-from watcher.errors import UsageError
+from watcher.errors import NotFoundError, UsageError
+from watcher.report.safety import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,6 +24,7 @@ db_option = click.option(
     "--db",
     metavar="FILE",
     expose_value=False,
+    is_eager=True,
     callback=_remember,
     help="The store. Default: $WATCHER_DB, else a file in your data folder.",
 )
@@ -32,9 +34,35 @@ verbose_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def db() -> str | None:
+def db_to_fill() -> str | None:
+    """The --db of a command that may make the store."""
     path: str | None = click.get_current_context().meta.get("watcher.db")
     return path
+
+
+def db(*, or_empty: bool = False) -> str | None:
+    """The --db, which must exist. With `or_empty`, an empty store stands in for a missing one."""
+    from watcher.api.watches import require_store
+
+    path = db_to_fill()
+    try:
+        if path:
+            require_store(path)
+    except NotFoundError as missing:
+        if not or_empty:
+            raise
+        from tempfile import TemporaryDirectory
+
+        click.echo(printable(str(missing)), err=True)
+        return f"{click.get_current_context().with_resource(TemporaryDirectory())}/empty.db"
+    return path
+
+
+def watch_named(name: str) -> str:
+    """The type of a parameter that takes a watch's id or its URL."""
+    from watcher.api.watches import id_of
+
+    return id_of(name, db=db_to_fill())
 
 
 def is_verbose() -> bool:
@@ -69,7 +97,7 @@ setting_options = _flags(
     click.option("--max-seconds", metavar="N", help="Stop reading after this long."),
     click.option("--max-depth", metavar="N", help="Follow at most this many links from the start."),
     click.option(
-        "--schedule", metavar="WHEN", help="How often it is due, such as 2h or a cron line."
+        "--schedule", metavar="WHEN", help="How often it is due, such as 2h, a cron line or off."
     ),
     click.option("--schedule-seconds", metavar="N", help="The same, in seconds."),
     click.option("--feed-dir", metavar="DIR", help="Where the feeds are written."),

@@ -10,6 +10,7 @@ from watcher.api.services import work_off
 from watcher.cli import options
 from watcher.errors import ExitCode, UsageError
 from watcher.provenance.services import Progress
+from watcher.provenance.services.standing import missing_extra
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 
@@ -18,7 +19,7 @@ MAX_INTERVAL = 7 * 86_400
 
 
 @click.command("proof-worker")
-@click.argument("watch_ids", nargs=-1, metavar="[ID]...")
+@click.argument("watch_ids", nargs=-1, metavar="[ID]...", type=options.watch_named)
 @click.option("--loop/--once", help="Keep working until stopped, or make one pass (the default).")
 @click.option(
     "--interval",
@@ -50,13 +51,14 @@ def proof_worker_command(
 
 def _one_pass(watch_ids: tuple[str, ...], as_json: bool, tells_idle: bool) -> ExitCode:
     results = []
-    for progress in work_off(watch_ids, db=options.db()):
+    for progress in work_off(watch_ids, db=options.db_to_fill()):
         results.append(progress)
         name, deeds = f"{progress.watch}: {progress.service}", _deeds(progress)
         if tells_idle or deeds or progress.error:
             line = f"{name}: {', '.join([*deeds, _standing(progress)])}"
             options.emit((json_text(progress) if as_json else printable(line)) + "\n")
-        if progress.error:
+        # The missing extra is told once, when the pass ends.
+        if progress.error and progress.error != missing_extra():
             click.echo(printable(f"{name}: {progress.error}"), err=True)
     if tells_idle and not results:
         click.echo("Every version is sealed, and no outside service is switched on.", err=True)

@@ -20,7 +20,7 @@ _DOES_NOT_HOLD = 1
 
 
 @click.command("seal")
-@click.argument("watch_ids", metavar="[ID]...", nargs=-1)
+@click.argument("watch_ids", metavar="[ID]...", nargs=-1, type=options.watch_named)
 @options.json_option
 def seal_command(watch_ids: tuple[str, ...], as_json: bool) -> None:
     """Seal the versions that no run has sealed, and print each watch's root."""
@@ -37,7 +37,7 @@ def _sealed_line(sealed: api.Sealed) -> str:
 
 
 @click.command("prove")
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @click.argument("url")
 @click.option("--at", metavar="DATE", help="The version that the page had then. Default: newest.")
 @click.option("--output", "-o", metavar="FILE", default="-", help="Default: print it.")
@@ -82,6 +82,8 @@ def _is_replaceable(path: Path) -> bool:
 @options.json_option
 def verify_command(subject: str | None, bitcoin_api: str | None, as_json: bool) -> int:
     """Check a bundle, a watch or the whole store. Exits 1 if anything was altered."""
+    if subject and not Path(subject).is_file():
+        subject = options.watch_named(subject)
     if subject and _is_file_name(subject):
         verdict = api.verify_bundle(subject, bitcoin_api=bitcoin_api)
     elif bitcoin_api:
@@ -90,6 +92,8 @@ def verify_command(subject: str | None, bitcoin_api: str | None, as_json: bool) 
         verdict = api.verify_store(subject, db=options.db())
     if as_json:
         options.emit(f"{json_text(verdict)}\n")
+    elif verdict is api.NOTHING_TO_VERIFY:
+        options.emit(f"{verdict.notes[0]}\n")
     else:
         outcome = "The proof holds." if verdict.holds else "The proof does not hold."
         lines = filter(None, [outcome, verdict.problem, *verdict.notes])

@@ -10,6 +10,7 @@ import click
 
 from watcher.api import jobs as planning
 from watcher.api.jobs import Job, Result
+from watcher.api.watches import dispatched_watches
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError, WatcherError
 from watcher.model import Event, Summary
@@ -52,7 +53,7 @@ def run_command(
     overrides = options.settings_from(flags)
     shared_folder = overrides.pop("feed_dir", None) if len(names) != 1 else None
     jobs, mistakes = (
-        ([planning.job_for_target(target, overrides, options.db(), watch_id)], [])
+        ([planning.job_for_target(target, overrides, options.db_to_fill(), watch_id)], [])
         if target
         else _plan(names, due, watch_id, overrides)
     )
@@ -62,6 +63,8 @@ def run_command(
         jobs = [_with_folder(job, Path(shared_folder), len(jobs) > 1) for job in jobs]
     if not jobs and not mistakes and not quiet:
         click.echo("No watch is due." if due else "There are no watches yet.", err=True)
+    if names and jobs:
+        _warn_of_nodes(jobs)
     results = [*mistakes, *_run(jobs, shows_progress=not quiet)]
     codes = [_tell(result, fail_on_change, quiet, as_json) for result in results]
     return max(codes, default=ExitCode.OK)
@@ -72,16 +75,27 @@ def _plan(
 ) -> tuple[list[Job], list[WatcherError]]:
     """A mistake in one name does not keep the others from running."""
     if not names:
-        return planning.all_jobs(overrides, options.db(), only_due=due), []
+        return planning.all_jobs(overrides, options.db_to_fill(), only_due=due), []
     jobs: dict[str, Job] = {}
     mistakes = []
     for name in names:
         try:
-            job = planning.job_named(name, overrides, options.db(), watch_id)
+            job = planning.job_named(name, overrides, options.db_to_fill(), watch_id)
             jobs[job.watch_id] = job
         except WatcherError as mistake:
             mistakes.append(mistake)
     return list(jobs.values()), mistakes
+
+
+def _warn_of_nodes(jobs: list[Job]) -> None:
+    nodes = dispatched_watches(db=options.db())
+    for job in jobs:
+        if node := nodes.get(job.watch_id):
+            warning = (
+                f"{job.watch_id} has its history on {node}, but this run is against the local "
+                "store; `watcher dispatch` runs it there."
+            )
+            click.echo(printable(warning), err=True)
 
 
 def _with_folder(job: Job, folder: Path, is_shared: bool) -> Job:

@@ -20,7 +20,7 @@ _FACETS_SHOWN = 12
 
 @click.command("search")
 @click.argument("words", metavar="QUERY...", nargs=-1, required=True)
-@click.option("--watch", metavar="ID", help="Only this watch.")
+@click.option("--watch", metavar="ID", type=options.watch_named, help="Only this watch.")
 @click.option("--since", metavar="WHEN", help="On the page since then: an age like 7d, or a date.")
 @click.option("--until", metavar="WHEN", help="On the page by then.")
 @click.option("--limit", type=click.IntRange(0), default=20, metavar="N", help="Default: 20 pages.")
@@ -40,7 +40,7 @@ def search_command(
     A page must hold every word. Write '"a phrase"' in double quotes and 'a prefix*' with a
     star. Put -- before a query that starts with a dash.
     """
-    query, db = " ".join(words), options.db()
+    query, db = " ".join(words), options.db(or_empty=as_json and not watch)
     result = search(query, watch=watch, since=since, until=until, limit=limit, offset=offset, db=db)
     if as_json:
         options.emit(f"{json.dumps(result.to_dict(), ensure_ascii=False)}\n")

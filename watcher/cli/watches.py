@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from watcher.api import watches as api
+from watcher.api.changes import with_changes
+from watcher.api.nodes.results import feed_url
 from watcher.api.targets import TargetValue, target_values
 from watcher.cli import options, terminal
+from watcher.config.secrets import shown_receiver
 from watcher.errors import ExitCode, UsageError
 from watcher.model import Health, Watch
 from watcher.report.records import json_array, json_text
@@ -32,11 +36,11 @@ def create_command(url: str | None, config: str | None, **flags: Any) -> None:
     )
     if config:
         settings = api.settings_in(config, settings)
-    click.echo(api.create_watch(None, settings, db=options.db()).id)
+    click.echo(api.create_watch(None, settings, db=options.db_to_fill()).id)
 
 
 @click.command("edit")
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @click.option("--url", help="The start address.")
 @options.config_option
 @options.setting_options
@@ -45,11 +49,24 @@ def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
     edits = options.edits_from(config, flags)
     if not edits:
         raise UsageError("Say what to change, as in --max-pages 200 or --config FILE.")
+    before = _receivers(watch_id)
     api.apply_edits(watch_id, edits, db=options.db())
+    after = _receivers(watch_id)
+    if removed := [shown_receiver(url) for url in before if url not in after]:
+        note = (
+            f"Removed {count(len(removed), 'receiver')}: {', '.join(removed)}. "
+            "The list is replaced as a whole, so give --notify for each one to keep."
+        )
+        click.echo(printable(note), err=True)
+
+
+def _receivers(watch_id: str) -> list[str]:
+    entries = api.fetch_settings(watch_id, db=options.db()).get("notify", ())
+    return [entry if isinstance(entry, str) else entry["url"] for entry in entries]
 
 
 @click.command("delete")
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask on a terminal.")
 def delete_command(watch_id: str, yes: bool) -> None:
     """Delete a watch and all its history."""
@@ -63,7 +80,7 @@ def delete_command(watch_id: str, yes: bool) -> None:
 @options.json_option
 def list_command(as_json: bool) -> None:
     """List the watches."""
-    watches = api.list_watches(db=options.db())
+    watches = api.list_watches(db=options.db(or_empty=as_json))
     if as_json:
         options.emit("".join(json_array(watches)))
     elif not watches:
@@ -76,24 +93,28 @@ def list_command(as_json: bool) -> None:
 
 
 @click.command("show")
-@click.argument("watch_id", metavar="ID")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
 @options.json_option
 def show_command(watch_id: str, as_json: bool) -> None:
     """Show a watch's settings and its last run."""
     watch = api.get_watch(watch_id, db=options.db())
+    summary = watch.last_run.summary if watch.last_run else None
+    if watch.last_run and summary:
+        summary = with_changes(summary, db=options.db())
+        watch = replace(watch, last_run=replace(watch.last_run, summary=summary))
     values = target_values(watch_id, db=options.db())
     if as_json:
         options.emit(json_text({**watch.to_dict(), "targets": values}, indent=2) + "\n")
         return
-    summary = watch.last_run.summary if watch.last_run else None
+    last_run = f"{_last_run(watch)}, {summary_line(summary)}" if summary else "never"
     facts = {
         "id": watch.id,
         "url": watch.url,
         "health": " ".join(filter(None, (_health(watch), watch.problem and f"({watch.problem})"))),
         "pages": watch.pages,
-        "last run": f"{_last_run(watch)}, {summary_line(summary)}" if summary else "never",
+        "last run": f"{last_run} (in this store)" if watch.node else last_run,
         "next run": watch.next_run,
-        "feeds": watch.feed_dir,
+        "feeds": feed_url(watch.node, watch.id) if watch.node else watch.feed_dir,
     }
     lines = [f"{name + ':':10}{value}" for name, value in facts.items() if value is not None]
     settings = {
@@ -123,7 +144,7 @@ def _target_lines(target: TargetValue) -> list[str]:
 
 
 @click.command("status")
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", nargs=-1, metavar="[ID]...", type=options.watch_named)
 @click.option("--check", is_flag=True, help="Exit 3 when a watch is failing or overdue.")
 @options.json_option
 def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
@@ -137,7 +158,7 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
     else:
         terminal.print_table(
             ("ID", "HEALTH", "LAST RUN", "NEXT RUN", "PROBLEM"),
-            ((w.id, _health(w), _last_run(w), w.next_run or "-", w.problem or "") for w in watches),
+            ((w.id, _health(w), _last_run(w), w.next_run or "-", _problem(w)) for w in watches),
         )
         for watch in watches:
             for each in watch.waiting:
@@ -148,6 +169,11 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
                 )
     unwell = any(watch.health in (Health.FAILING, Health.OVERDUE) for watch in watches)
     return ExitCode.FAILED if check and unwell else ExitCode.OK
+
+
+def _problem(watch: Watch) -> str:
+    summary = watch.last_run.summary if watch.last_run and not watch.node else None
+    return " ".join(filter(None, (watch.problem, *(summary.warnings if summary else ()))))
 
 
 def _targets(watch: Watch) -> str:
@@ -161,4 +187,4 @@ def _last_run(watch: Watch) -> str:
 
 def _health(watch: Watch) -> str:
     states = (watch.health, "paused" if watch.paused else "", "running" if watch.running else "")
-    return ", ".join(filter(None, states))
+    return ", ".join(filter(None, (*states, watch.node and f"on {watch.node}")))

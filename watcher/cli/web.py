@@ -64,7 +64,7 @@ def web_command(
 
     logging.basicConfig(level=logging.INFO if options.is_verbose() else logging.WARNING)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    db = open_store_at(options.db())
+    db = open_store_at(options.db_to_fill())
     runner = Runner(db, max_runs)
     names = tuple(name.strip() for each in allowed_hosts for name in each.split(","))
     app = create_app(Server(db, runner, host, names, token, allow_private, not no_scheduler))

@@ -13,18 +13,31 @@ _LINE = re.compile(
     r"(?: (?:(?:CRON_)?TZ=)?(?P<after>\S+))?",
     re.I,
 )
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
 _HOW = "give five fields and, if you like, a zone, as in '30 2 * * * Europe/Berlin'"
 
 
 def is_cron(schedule: str) -> bool:
-    return "*" in schedule or _LINE.fullmatch(" ".join(schedule.split())) is not None
+    return "*" in schedule or "@" in schedule or _line(schedule) is not None
+
+
+def _line(schedule: str) -> re.Match[str] | None:
+    return _LINE.fullmatch(" ".join(_NICKNAMES.get(w.lower(), w) for w in schedule.split()))
 
 
 def next_cron(schedule: str, after: datetime) -> datetime:
     """As Debian's cron has it: a time that the clocks skip or repeat comes once that day."""
     from cronsim import CronSim, CronSimError
 
-    line = _LINE.fullmatch(" ".join(schedule.split()))
+    line = _line(schedule)
     if line is None:
         raise UsageError(f"{schedule!r} is not a cron line; {_HOW}.")
     try:

@@ -157,8 +157,19 @@ def _yaml(text: str, source: str) -> object:
     except YamlError as error:
         raise _fault(source, text, error.line, str(error)) from None
     if len(documents) > 1:
-        raise UsageError(f"{source} holds several YAML documents; keep one watch in a file.")
+        raise UsageError(
+            f"{source} holds several YAML documents; keep one watch in a file or, "
+            f"if these are urlwatch's jobs, add them with `watcher import {source}`."
+        )
+    if documents and isinstance(documents[0], dict) and _is_urlwatch_job(set(documents[0])):
+        raise UsageError(
+            f"{source} looks like a job of urlwatch's; add it with `watcher import {source}`."
+        )
     return documents[0] if documents else {}
+
+
+def _is_urlwatch_job(keys: set[object]) -> bool:
+    return keys == {"name", "url"} or not keys.isdisjoint(("filter", "navigate", "command"))
 
 
 _BY_ENDING = {".json": _json, ".toml": _toml, ".yaml": _yaml, ".yml": _yaml}

@@ -18,12 +18,19 @@ _UNIT_SECONDS = {
         ("h hr hrs hour hours", 3600),
         ("d day days", 86_400),
         ("w wk wks week weeks", 604_800),
+        ("mo mos month months", 30 * 86_400),
+        ("y yr yrs year years", 365 * 86_400),
     )
     for name in names.split()
 }
 _NAMED = {"hourly": "1h", "daily": "1d", "weekly": "1w"}
+_NO_SCHEDULE = ("off", "never", "none")
 _NUMBER = r"[0-9]{1,15}(?:\.[0-9]{1,9})?"
 _PART = re.compile(rf"({_NUMBER})\s*({'|'.join(_UNIT_SECONDS)})(?![a-z])[\s,]*")
+
+
+class UnclearUnitError(UsageError):
+    """A length of time that could be meant in more than one way."""
 
 
 def parse_duration(text: str) -> timedelta:
@@ -36,14 +43,33 @@ def parse_duration(text: str) -> timedelta:
     typed = f"{typed}s" if re.fullmatch(_NUMBER, typed) else _NAMED.get(typed, typed)
     if not re.fullmatch(f"(?:{_PART.pattern})+", typed):
         raise UsageError(f"{text!r} is not a length of time; give one like 90s, 30m, 2h or 7d.")
+    _refuse_unit("M", text)
     seconds = sum(float(amount) * _UNIT_SECONDS[unit] for amount, unit in _PART.findall(typed))
     if seconds > LONGEST.total_seconds():
         raise UsageError(f"{text!r} is over a hundred years; give a shorter time.")
     return timedelta(seconds=seconds)
 
 
-def checked_schedule(text: str) -> str:
+def _refuse_unit(letter: str, text: str) -> None:
+    if found := re.search(rf"({_NUMBER})\s*{letter}(?![A-Za-z])", text):
+        raise UnclearUnitError(
+            f"{text!r} could be minutes or months; write {found[1]}min or {found[1]}mo."
+        )
+
+
+def parse_age(text: str, *, deletes: bool = False) -> timedelta:
+    """How long ago. It needs a unit, and one that cannot be mistaken if it `deletes`."""
+    if re.fullmatch(_NUMBER, number := text.strip()):
+        raise UnclearUnitError(f"{text!r} has no unit; write one, as in {number}d or {number}h.")
+    if deletes:
+        _refuse_unit("m", text)
+    return parse_duration(text)
+
+
+def checked_schedule(text: str) -> str | None:
     """The schedule as it is stored: as typed, but a bare number of seconds gets units."""
+    if text.strip().lower() in _NO_SCHEDULE:
+        return None
     if is_cron(text):
         next_cron(text, datetime(2000, 1, 1, tzinfo=UTC))
         return " ".join(text.split())

@@ -17,7 +17,7 @@ from watcher.model import Change, ChangeKind, FieldChange, Record, SectionChange
 from watcher.runs.closing import RUNS_OF_BODIES_KEPT
 from watcher.runs.replay_lens import Lens
 from watcher.runs.replay_steps import Step, steps
-from watcher.store import captures, changes, runs
+from watcher.store import captures, changes, runs, versions
 from watcher.store.changes import Selection
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
@@ -65,6 +65,9 @@ class Replay(Record):
     first_run: int | None = None
     noise_since_run: int | None = None
     """Captures that differed only in noise are kept from this run on."""
+    pruned: int = 0
+    """Versions that cannot be looked at, because their bodies were dropped."""
+    pruned_to_run: int | None = None
     compared: int = 0
     left_out: int = 0
     """Comparisons that were beyond the limit."""
@@ -74,7 +77,9 @@ class Replay(Record):
 
 def replay(store: Store, watch: StoredWatch, trial: Settings) -> Replay:
     """How the alerts that were told would differ under `trial`."""
-    return Replayer(store, watch).under(trial)
+    pruned = [version.run for version in versions.of_watch(store, watch.id) if version.pruned_at]
+    result = Replayer(store, watch).under(trial)
+    return replace(result, pruned=len(pruned), pruned_to_run=max(pruned, default=None))
 
 
 class Replayer:

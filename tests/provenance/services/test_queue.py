@@ -72,6 +72,7 @@ def test_the_missing_extra_is_named_after_the_other_work(archived, watcher, cale
     done = watcher("proof-worker", prelude=NO_EXTRA)
     assert done.code == 2
     assert "[provenance]" in done.err.splitlines()[-1]
+    assert done.err.count("is not installed") == 1
     assert node.hits
     assert not calendar.site.hits
 

@@ -11,11 +11,10 @@ from urllib.parse import quote, urlencode, urlsplit
 import msgspec
 
 from watcher import http
-from watcher.api.nodes.results import FEEDS, RESULTS, JobResult
+from watcher.api.nodes.results import FEEDS, PROJECT, RESULTS, JobResult
 from watcher.errors import UsageError, WatcherError
 from watcher.urls import resolve
 
-PROJECT = "watcher"
 SPIDER = "watch"
 PROBE_SECONDS = 10
 # scrapyd starts a process to list the spiders when it is first asked to schedule one.
@@ -58,9 +57,6 @@ class Node:
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(reply.body, type=JobResult)
         return None
-
-    def feed_url(self, watch_id: str) -> str:
-        return f"{self.url}/items/{PROJECT}/{FEEDS}/{watch_id}/atom.xml"
 
     def log_url(self, job: str) -> str:
         return f"{self.url}/logs/{PROJECT}/{SPIDER}/{job}.log"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from watcher.api.nodes.client import Node, NodeError
+from watcher.api.nodes.results import feed_url
 from watcher.config.parse import settings_to_dict
 from watcher.errors import ExitCode, UsageError
 from watcher.model import Record, Summary
@@ -79,7 +80,7 @@ class Dispatcher:
             placement = Placement(watch.id, next(iter(self._nodes)), has_history=True)
         placement = placement or self._place(store, watch, told, afresh)
         if placement is None:
-            told.fail(f"{watch.id} was not run, because no node is up.")
+            told.fail(". ".join([f"{watch.id} was not run", *self.down.values()]) + ".")
             return told
         told.node = placement.node
         self._schedule(watch, placement, told, afresh)
@@ -98,7 +99,7 @@ class Dispatcher:
         load = placements.watches_by_node(store)
         chosen = min(self._up(), key=lambda node: load[node.url], default=None)
         if chosen and not afresh and (self.down or pages.count(store, watch.id)):
-            elsewhere = "a node that is down" if self.down else "this store"
+            elsewhere = "a node that cannot be used" if self.down else "this store"
             told.warnings.append(
                 f"{watch.id} takes a new baseline on {chosen.url}; any history in {elsewhere} "
                 "stays there."
@@ -132,7 +133,7 @@ class Dispatcher:
         except NodeError as error:
             told.fail(f"{watch.id} was not run. The node {node.url} {error}.")
         else:
-            told.feed, placement.dispatched_at = node.feed_url(watch.id), clock.stamp()
+            told.feed, placement.dispatched_at = feed_url(node.url, watch.id), clock.stamp()
 
     def wait(self, dispatched: Sequence[Dispatched], seconds: float | None = None) -> None:
         """Fill in each job's summary, or why there is none."""

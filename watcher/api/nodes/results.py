@@ -16,6 +16,7 @@ import msgspec
 from watcher.errors import ExitCode, WatcherError
 from watcher.model import Summary
 
+PROJECT = "watcher"
 FEEDS = "feeds"
 RESULTS = "results"
 RESULTS_KEPT_SECONDS = 7 * 24 * 3600
@@ -28,6 +29,10 @@ class JobResult:
     exit_code: ExitCode
     error: str | None
     summary: Summary | None
+
+
+def feed_url(node_url: str, watch_id: str) -> str:
+    return f"{node_url}/items/{PROJECT}/{FEEDS}/{watch_id}/atom.xml"
 
 
 def project_folder(feed_uris: Iterable[str], job: str) -> Path | None:
