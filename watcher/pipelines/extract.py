@@ -3,6 +3,8 @@ from __future__ import annotations
 import asyncio
 import logging
 
+from scrapy.crawler import Crawler
+
 from watcher.content.document import Document
 from watcher.errors import UnreadableError
 from watcher.items import PageItem
@@ -17,6 +19,11 @@ SLOW_TO_PARSE_BYTES = 1_000_000
 
 class ExtractPipeline(RunPipeline):
     """Parses a body into labelled blocks, unless it, or nearly it, has been parsed before."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        # Several at once would be no quicker, and would starve the other watches of the process.
+        self._slow_parse = asyncio.Lock()
 
     async def process_item(self, item: PageItem) -> PageItem:
         capture = item.look.capture
@@ -39,12 +46,14 @@ class ExtractPipeline(RunPipeline):
 
     async def _read(self, capture: Capture, item: PageItem) -> Document:
         body, known = item.fresh.body if item.fresh else None, item.fetch.known
+        if body and (len(body) > SLOW_TO_PARSE_BYTES or b"%PDF-" in body[:1024]):
+            self.crawler.stats.inc_value("watcher/parse/done")
+            async with self._slow_parse:
+                return await asyncio.to_thread(self.reader.parse, capture, body)
         if body and known and (document := self.reader.retouch(known, capture, body)):
             self.crawler.stats.inc_value("watcher/parse/retouched")
             return document
         self.crawler.stats.inc_value("watcher/parse/done")
-        if body and (len(body) > SLOW_TO_PARSE_BYTES or b"%PDF-" in body[:1024]):
-            return await asyncio.to_thread(self.reader.parse, capture, body)
         return self.reader.parse(capture, body)
 
     @staticmethod
