@@ -218,3 +218,12 @@ def test_paging_shows_each_change_once_newest_first(client, watcher):
 def test_a_bad_address_gets_a_page_that_says_so(client, watcher, address, status):
     watcher.create("https://example.edu/")
     assert read(client.get(address), status).css(".empty p, [role=alert]")
+
+
+def test_a_run_that_only_ends_an_outage_does_not_read_as_quiet(client, site, watcher):
+    site["/"] = home = page("Home")
+    watcher.baseline(site.url(), alert_after=1)
+    for reply in (500, home):
+        site["/"] = reply
+        watcher.run()
+    assert "Last run: 1 recovered" in client.get("/watch/w").text

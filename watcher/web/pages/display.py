@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
@@ -10,6 +11,7 @@ from urllib.parse import unquote, urlencode
 
 from flask import Flask, request
 
+from watcher.api.changes import with_changes
 from watcher.model import Change, ChangeKind, FieldChange, SectionChange, Summary, Watch
 from watcher.report import wording
 from watcher.report.excerpts import Excerpt, change_excerpts
@@ -90,8 +92,11 @@ def site_address(watch: Watch) -> str:
 
 def tally(summary: Summary) -> str:
     """A stored summary has counts but no changes, as in "2 changed, 1 added"."""
-    kinds = ("changed", "added", "removed", "moved")
-    return ", ".join(f"{getattr(summary, k):,} {k}" for k in kinds if getattr(summary, k))
+    counts = {kind: getattr(summary, kind) for kind in ("changed", "added", "removed", "moved")}
+    if not any(counts.values()):
+        # An outage that began or ended is a change too, though no page's status shows it.
+        counts = Counter(change.kind for change in with_changes(summary, db=server().db).changes)
+    return ", ".join(f"{number:,} {kind}" for kind, number in counts.items() if number)
 
 
 def excerpts(
