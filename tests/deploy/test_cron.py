@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.deploy.programs import BIN, DEPLOY, run
 from tests.support.site import page
 from watcher import create_watch
@@ -16,6 +18,7 @@ def mail_from_cron(home):
     return done.returncode, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_cron_mails_only_changes_and_failures(tmp_path, site):
     site["/"] = page("Fees", "<p>The fee is 40 a term.</p>")
     create_watch(site.url(), {"id": "uni"}, db=tmp_path / ".local/share/watcher/watcher.db")

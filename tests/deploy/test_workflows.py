@@ -16,6 +16,7 @@ def say(site, text):
     site["/"] = page("Fees", f"<p>{text}</p>")
 
 
+@pytest.mark.slow
 def test_baseline_change_failure_and_quiet(actions, site, tmp_path):
     job = actions.run()
     assert (job.failures, job.issues) == ([], []), job.log
@@ -46,6 +47,7 @@ def test_baseline_change_failure_and_quiet(actions, site, tmp_path):
         assert [file.name for file in cache.glob("watcher.db*") if file.is_file()] == ["watcher.db"]
 
 
+@pytest.mark.slow
 def test_a_digest_that_could_not_be_posted_is_posted_once_later(actions, site):
     actions.run()
     say(site, "The fee is 45 a term.")

@@ -81,6 +81,7 @@ def test_auto_renders_shells_alone_and_sees_their_data_change(site, browser):
     assert not [hit for hit in site.asked_for("/") if "if-none-match" in hit.headers]
 
 
+@pytest.mark.slow
 def test_headers_cookies_and_proxy_apply_to_the_pages_own_requests(site, make_site, browser):
     proxy, other = make_site(), make_site()
     head = f'<script src="{other.url("/lib.js")}"></script><script>document.cookie="js=2"</script>'

@@ -71,6 +71,7 @@ def test_scrapy_crawl_sends_one_message_each_and_logs_no_secret(site, hook, mail
     assert "S3CRET" not in repr([*shown, *(file.read_text() for file in watcher.feeds.iterdir())])
 
 
+@pytest.mark.slow
 def test_what_waited_through_an_outage_and_a_kill_arrives_once_in_order(site, hook, mail, watcher):
     set_fee(site, 40)
     watcher.baseline(site.url(), notify=[mail.url(), hook.url()])
@@ -96,6 +97,7 @@ def test_what_waited_through_an_outage_and_a_kill_arrives_once_in_order(site, ho
     assert ["<ins>45</ins>" in text for text in texts] == [True, False]
 
 
+@pytest.mark.slow
 def test_receivers_are_narrowed_but_hear_of_the_whole_watch_failing(site, hook, watcher):
     site["/"] = page("Home", "<p>The exam is on Monday in the hall.</p>", to=["/a"])
     site["/a"] = page("A")
@@ -121,6 +123,7 @@ def test_receivers_are_narrowed_but_hear_of_the_whole_watch_failing(site, hook, 
     assert told(hook, "/urls") == outage
 
 
+@pytest.mark.slow
 def test_edits_and_rival_senders_lose_nothing_and_repeat_nothing(site, hook, mail, watcher):
     mail.start()
     mail.refused.add("b@example.test")

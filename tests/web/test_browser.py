@@ -34,6 +34,7 @@ def hall(seats):
     )
 
 
+@pytest.mark.slow
 def test_from_an_empty_store_to_an_ignored_change_and_a_search(serve, site, tab):
     def press(name, role="button"):
         tab.get_by_role(role, name=name, exact=True).first.click()

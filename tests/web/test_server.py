@@ -86,6 +86,7 @@ def test_a_run_outlives_its_client_and_can_be_followed(serve, site, gate, watche
     assert (name, summary["pages_ok"], ended_runs(watcher)) == ("done", 1, [("w", 1, None)])
 
 
+@pytest.mark.slow
 def test_a_silent_run_has_a_heartbeat_and_can_be_cancelled(serve, site, gate, watcher):
     watcher.create(site.url())
     base = serve(prelude="from watcher.web import runner; runner.HEARTBEAT_SECONDS = 0.01")
@@ -97,6 +98,7 @@ def test_a_silent_run_has_a_heartbeat_and_can_be_cancelled(serve, site, gate, wa
     assert (name, summary["stopped_by"]) == ("done", "cancelled")
 
 
+@pytest.mark.slow
 def test_what_is_due_runs_once_and_a_bounded_number_at_a_time(serve, site, gate, watcher):
     for name, settings in {
         "late": {"schedule": "1h"},
@@ -131,6 +133,7 @@ def test_with_no_scheduler_nothing_runs_by_itself(serve, site, watcher):
 
 
 @pytest.mark.parametrize("is_recorded", [True, False])
+@pytest.mark.slow
 def test_a_watch_that_cannot_begin_is_not_started_again_and_again(
     serve, site, watcher, is_recorded
 ):
