@@ -21,6 +21,8 @@ from watcher.report.safety import printable
 from watcher.report.text import summary_line
 from watcher.report.wording import count
 
+_NO_WATCHES = "There are no watches yet; start with `watcher run URL`."
+
 
 @click.command("create")
 @click.argument("url", required=False)
@@ -84,7 +86,7 @@ def list_command(as_json: bool) -> None:
     if as_json:
         options.emit("".join(json_array(watches)))
     elif not watches:
-        click.echo("There are no watches yet; start with `watcher run URL`.", err=True)
+        click.echo(_NO_WATCHES, err=True)
     else:
         terminal.print_table(
             ("ID", "URL", "PAGES", "LAST RUN", "HEALTH"),
@@ -154,7 +156,7 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
     if as_json:
         options.emit("".join(json_array(watches)))
     elif not watches:
-        click.echo("There are no watches yet; start with `watcher run URL`.", err=True)
+        click.echo(_NO_WATCHES, err=True)
     else:
         terminal.print_table(
             ("ID", "HEALTH", "LAST RUN", "NEXT RUN", "PROBLEM"),
