@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from watcher.api.auditing import page_address
 from watcher.api.changes import moment
-from watcher.api.proofs import proof_of
+from watcher.config.schema import Settings
 from watcher.errors import NotFoundError, UsageError
 from watcher.model import Change, Record
+from watcher.provenance.proving import ProofState, proof_of
 from watcher.provenance.services import copies_of
 from watcher.runs.history import History
 from watcher.store import pages, runs, versions, watches
@@ -58,11 +59,17 @@ def page_id(store: Store, name: PageName) -> int:
 def list_versions(name: PageName, *, db: StorePath = None) -> list[PageVersion]:
     with Store(db) as store:
         own = versions.of_page(store, page_id(store, name))
-        return [describe_version(store, each, number) for number, each in enumerate(own, 1)]
+        settings = watches.get(store, name.watch_id).settings
+        return [
+            describe_version(store, settings, each, number, proof_of(store, each))
+            for number, each in enumerate(own, 1)
+        ]
 
 
-def describe_version(store: Store, version: Version, number: int) -> PageVersion:
-    copies = copies_of(store, version.id, watches.get(store, version.watch).settings)
+def describe_version(
+    store: Store, settings: Settings, version: Version, number: int, proof: ProofState
+) -> PageVersion:
+    copies = copies_of(store, version.id, settings)
     return PageVersion(
         number=number,
         id=version.id,
@@ -73,7 +80,7 @@ def describe_version(store: Store, version: Version, number: int) -> PageVersion
         last_seen=version.last_seen,
         sha256=version.body_hash,
         pruned=version.pruned_at is not None,
-        proof=proof_of(store, version).state,
+        proof=proof.state,
         ipfs_cid=copies.ipfs_cid,
         archivebox=copies.archivebox,
         archivebox_at=copies.archivebox_at,

@@ -9,6 +9,7 @@ from rapidfuzz.distance import Indel
 
 from watcher.api.browsing import Screenful
 from watcher.api.history import PageName, PageVersion, describe_version, page_id
+from watcher.config.schema import Settings
 from watcher.content.decoding import decode
 from watcher.content.document import CELL_SEPARATOR, Source
 from watcher.errors import NotFoundError, UsageError
@@ -49,14 +50,17 @@ def newest_versions(
     with Store(db) as store:
         own = versions.of_page(store, page_id(store, name))
         places = range(len(own))[::-1][offset : offset + size]
-        return Screenful([_in_place(store, own, n) for n in places], offset + size < len(own))
+        settings = watches.get(store, name.watch_id).settings
+        shown = [_in_place(store, settings, own, place) for place in places]
+        return Screenful(shown, offset + size < len(own))
 
 
 def get_version(watch_id: str, version_id: int, *, db: StorePath = None) -> VersionInPlace:
     with Store(db) as store:
         version = _get(store, watch_id, version_id)
         own = versions.of_page(store, version.page)
-        return _in_place(store, own, [each.id for each in own].index(version_id))
+        settings = watches.get(store, watch_id).settings
+        return _in_place(store, settings, own, [each.id for each in own].index(version_id))
 
 
 def sibling_ids(watch_id: str, version_id: int, *, db: StorePath = None) -> list[int]:
@@ -72,13 +76,14 @@ def _get(store: Store, watch_id: str, version_id: int) -> Version:
     return version
 
 
-def _in_place(store: Store, own: list[Version], place: int) -> VersionInPlace:
+def _in_place(store: Store, settings: Settings, own: list[Version], place: int) -> VersionInPlace:
     version = own[place]
+    proof = proof_of(store, version)
     return VersionInPlace(
-        version=describe_version(store, version, place + 1),
+        version=describe_version(store, settings, version, place + 1, proof),
         page=PageName(version.watch, version.url, version.target or None),
         content_type=version.content_type,
-        proof=proof_of(store, version),
+        proof=proof,
         previous=own[place - 1].id if place else None,
         next=own[place + 1].id if place + 1 < len(own) else None,
     )
