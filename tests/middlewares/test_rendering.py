@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -271,12 +272,47 @@ def test_neither_the_delay_nor_a_stalled_third_party_uses_up_the_timeout(site, m
 
 @pytest.mark.slow
 def test_an_unruly_page_is_not_taken_for_a_crash(site, browser):
-    site.fill("/half-a-character", "/polls", "/loops")
+    site.fill("/half-a-character", "/loops")
     site["/half-a-character"] = shell(r"alert(1); app.textContent = 'Cut \ud800'")
-    site["/polls"] = shell(
-        "app.textContent = 'Live'; setInterval(() => fetch('/news?_=' + Date.now()), 100)"
-    )
     site["/loops"] = shell("location.reload()")
     ran = browser.baseline(site.url())
-    assert (ran["pages_ok"], error_of(browser, "/loops")) == (3, "the page keeps reloading itself")
+    assert (ran["pages_ok"], error_of(browser, "/loops")) == (2, "the page keeps reloading itself")
     assert not [warning for warning in ran["warnings"] if "crashed" in warning]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "code",
+    [
+        "setInterval(() => fetch('/news?_=' + Date.now()), 100)",
+        "setInterval(() => fetch('/news?after=' + n++), 100)",
+        "setInterval(() => fetch('/news', {method: 'POST', body: n++}), 100)",
+        "const poll = () => fetch('/news?after=' + n++).then(() => setTimeout(poll, 1500));"
+        " poll(); setInterval(() => app.textContent = 'Live ' + Date.now(), 50)",
+    ],
+)
+def test_a_page_that_polls_is_read_without_waiting_out_its_timeout(site, browser, code):
+    site["/"] = shell(f"let n = 0; app.textContent = 'Live'; {code}")
+    site.fallback = lambda hit: time.sleep(0.1) or data("")
+    assert browser.baseline(site.url(), timeout=600)["pages_ok"] == 1
+
+
+@pytest.mark.slow
+def test_data_that_comes_in_many_parts_is_waited_for(site, browser):
+    site["/"] = shell(
+        "(async () => { app.textContent = 'Rooms'; for (let n = 0; n < 7; n++) {"
+        " await fetch('/room?n=' + n); app.append(' ' + n) } })()"
+    )
+    site.fallback = lambda hit: time.sleep(0.5) or data("")
+    browser.baseline(site.url(), crawl_mode="links")
+    assert "Rooms 0 1 2 3 4 5 6" in browser("history", "w", "/", "1").out
+
+
+@pytest.mark.slow
+def test_a_page_that_never_stops_loading_fails_and_names_the_mend(site, browser):
+    site["/"] = shell("let n = 0; setInterval(() => { fetch('/row?n=' + n); app.append(n++) }, 80)")
+    site.fallback = lambda hit: time.sleep(0.5) or data("")
+    browser.create(site.url(), timeout=8, crawl_mode="links")
+    ran = browser.run()
+    assert ran["pages_failed"] == 1
+    assert "/row again and again; set wait_for" in json.dumps(ran) + str(browser.pages())

@@ -18,11 +18,12 @@ from watcher.content.decoding import decode
 from watcher.content.document import Source
 from watcher.middlewares.context import META_KEY, Context, context_of
 from watcher.middlewares.rendering.resources import Resources, is_own
-from watcher.urls import fetch_address, host_of, page_key, resolve, site_of
+from watcher.urls import host_of, page_key, resolve, site_of
 
 MOST_REQUESTS = 1000
 MOST_RELOADS = 5
 REPEATS_THAT_MAKE_POLLING = 3
+QUIET_SECONDS = 0.3
 
 _ESSENTIAL = frozenset(("script", "xhr", "fetch"))
 _SHARED = frozenset(("script", "stylesheet"))
@@ -43,7 +44,12 @@ class Traffic:
         """Any other that did. It matters only if the page stays empty."""
         self.awaited: dict[Route, str | None] = {}
         """The requests under way, each with its name if the page cannot do without it."""
-        self.last_activity = monotonic()
+        self.repeated: str | None = None
+        """The path that the last awaited request went to, if it had been answered often before."""
+        self._last_activity = self._last_novelty = monotonic()
+        self._novel: set[Route] = set()
+        self._answered: Counter[str] = Counter()
+        self._paused: Counter[str] = Counter()
         self._url, self._context = page.url, context_of(page)
         self._served: Response | None = served
         self._resources = resources
@@ -53,6 +59,15 @@ class Traffic:
         self._downloads: set[asyncio.Future[Response | str]] = set()
         self._reloads = 0
         self._closed = False
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self.awaited else monotonic() - self._last_activity
+
+    @property
+    def seconds_of_repeats(self) -> float:
+        """How long the page has asked for nothing but more from paths that it knows."""
+        return 0 if self._novel else monotonic() - self._last_novelty
 
     def close(self) -> None:
         self._closed = True
@@ -93,11 +108,19 @@ class Traffic:
         own, builds = is_own(self._url, url), is_main or asked.resource_type in _ESSENTIAL
         # Queries may hold secrets, and have no place in a report.
         name = f"{host_of(url)}{urlsplit(url).path}"
-        key = (fetch_address(url), asked.post_data_buffer)
+        key = (page_key(url), asked.post_data_buffer)
         self._asked[key] += 1
         self._reloads += is_main
-        if is_main or self._asked[key] <= REPEATS_THAT_MAKE_POLLING:
+        is_repeat = not is_main and self._answered[name] >= REPEATS_THAT_MAKE_POLLING
+        # Data that comes in parts is asked for without a pause; a poll waits for its timer.
+        has_paused = is_repeat and self.idle_seconds >= QUIET_SECONDS
+        self._paused[name] += has_paused
+        repeats = max(self._asked[key], self._paused[name] if has_paused else 0)
+        if is_main or repeats <= REPEATS_THAT_MAKE_POLLING:
             self.awaited[route] = name if own and builds else None
+            self.repeated = name if is_repeat and own and builds else None
+            if not is_repeat:
+                self._novel.add(route)
             if site_of(url) == site_of(self._url):
                 self._on_turn()
         try:
@@ -110,9 +133,13 @@ class Traffic:
                 headers = self._headers_of(answer)
                 await route.fulfill(status=answer.status, headers=headers, body=answer.body)
         finally:
+            self._answered[name] += 1
             if route in self.awaited:
                 del self.awaited[route]
-                self.last_activity = monotonic()
+                self._last_activity = monotonic()
+            if route in self._novel:
+                self._novel.remove(route)
+                self._last_novelty = monotonic()
 
     async def _download(self, asked: BrowserRequest, url: str, own: bool) -> Response | str:
         headers = await asked.all_headers()

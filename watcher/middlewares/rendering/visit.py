@@ -17,15 +17,16 @@ from watcher.middlewares.context import Refused, context_of
 from watcher.middlewares.rendering import scripts
 from watcher.middlewares.rendering.outcomes import Navigated
 from watcher.middlewares.rendering.resources import Resources
-from watcher.middlewares.rendering.traffic import Traffic
+from watcher.middlewares.rendering.traffic import QUIET_SECONDS, Traffic
 from watcher.runs.looks import Outcome
 
 TICK_SECONDS = 0.05
-QUIET_SECONDS = 0.3
 RESTLESS_SECONDS = 3
 """How long a page that never stops moving is given."""
 EMPTY_SECONDS = 5
 """How long a quiet page that shows nothing is given."""
+POLLING_SECONDS = 5
+"""How long a page may go on asking, with nothing to show for it, before that is polling."""
 STUCK_SECONDS = 3
 MOST_TURNS = 100
 
@@ -114,7 +115,7 @@ class Visit:
             return None
         body: bytes = (await page.evaluate(scripts.SERIALIZE)).encode(errors="replace")
         if self._found_at is None and is_unfilled(body):
-            if not is_late and self._idle_seconds() < EMPTY_SECONDS:
+            if not is_late and self._traffic.idle_seconds < EMPTY_SECONDS:
                 return None
             if self._traffic.mishap:
                 raise Refused(Outcome.FAILED, f"{self._traffic.mishap}, and it stayed empty")
@@ -130,17 +131,24 @@ class Visit:
             reason = f"the browser does not understand wait_for {selector!r}; write plain CSS"
             raise Refused(Outcome.FAILED, reason) from None
 
-    def _idle_seconds(self) -> float:
-        return 0 if self._traffic.awaited else monotonic() - self._traffic.last_activity
-
     def _is_settled(self, quiet: float) -> bool:
         if self._found_at is not None and monotonic() - self._found_at >= RESTLESS_SECONDS:
             return True
-        idle = self._idle_seconds()
+        if min(quiet, self._traffic.seconds_of_repeats) >= POLLING_SECONDS:
+            return True
+        idle = self._traffic.idle_seconds
         return min(idle, quiet) >= QUIET_SECONDS or idle >= RESTLESS_SECONDS
 
     def _check_nothing_is_missing(self, *, is_parsed: bool) -> None:
-        missing = next(filter(None, self._traffic.awaited.values()), None)
+        traffic = self._traffic
+        # Whether one of its requests is under way at this instant must not decide.
+        if traffic.repeated and traffic.idle_seconds < QUIET_SECONDS and self._found_at is None:
+            raise Refused(
+                Outcome.FAILED,
+                f"the page asks for {traffic.repeated} again and again; set wait_for,"
+                " or raise timeout",
+            )
+        missing = next(filter(None, traffic.awaited.values()), None)
         if missing and self._found_at is None:
             raise self._late(f"the page's request for {missing} was not answered")
         if not is_parsed:
