@@ -146,6 +146,8 @@ class Summary(Record):
     stopped_by: StoppedBy | None = None
     pages_ok: int = 0
     pages_failed: int = 0
+    newly_failed: int = 0
+    """Those of them that had not failed when last tried."""
     not_modified: int = 0
     beyond_cap: int = 0
     added: int = 0

@@ -2,7 +2,10 @@
 
 import os
 
+from watcher.tuning import spare_module_scans
 from watcher.version import VERSION
+
+spare_module_scans()
 
 # Scrapy's cookie middleware would otherwise download the public suffix list.
 os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")

@@ -22,6 +22,8 @@ _TRACKING_NAME = re.compile(
     r"|gclsrc|gad_\w+|msclkid|ttclid|twclid|igshid|srsltid|mc_[ce]id|mkt_tok|_ga|_gl|_hsenc|_hsmi"
     r"|__hs(tc|sc|fp)|hsctatracking|vero_id|oly_\w+_id|s_cid|icid|wt[._]mc_id|xtor|trk"
 )
+# As in vacancy.aspx?ref=0123-27: it names the page, and not who sent the visitor.
+_REFERENCE = re.compile(r"(?=.*\d{3})(?!.*\d{10})(?:[A-Z\d/._-]|%2[Ff]){3,20}")
 _SESSION_NAME = re.compile(
     r"(j|asp)sessionid\w*|phpsessid|session_?(id|token)|sessid|cfid|cftoken|oscsid|zenid"
 )
@@ -34,6 +36,8 @@ _EPOCH = re.compile(r"1\d{9}(\d{3})?(\.\d+)?")
 _STAMP = re.compile(r"\d{8,}|0\.\d{6,}|(?=.*\d)(?=.*[a-f])[0-9a-f]{6,}")
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+-]{16,}")
 _SID = re.compile(rf"{_TOKEN.pattern}|(?=(?:\d*[a-f]){{2}})(?=(?:[a-f]*\d){{2}})[0-9a-f]{{10,}}")
+_TICKET = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}|[\da-f]{8}(?:-[\da-f]{4}){3}", re.I)
+_ROUTE = re.compile(r"#(?:!/?|/)[^/\s].*")
 _STATIC_FILE = re.compile(
     r"\.(pdf|docx?|xlsx?|pptx?|css|js|png|jpe?g|gif|svg|webp|avif|ico)$", re.I
 )
@@ -113,6 +117,12 @@ def start_address(typed: str) -> str:
     return url
 
 
+def route_of(typed: str) -> str:
+    """The fragment by which a page's script chooses its view, as in `#/fees`, or nothing."""
+    route = _ROUTE.fullmatch("#" + typed.strip().partition("#")[2])
+    return quote(route[0], safe="#%/?:@!$&'()*+,;=[]", errors="replace") if route else ""
+
+
 def site_of(url: str) -> str:
     """The host and port, spelt alike for the `www` and http/https twins of a site."""
     parts = urlsplit(url)
@@ -170,6 +180,15 @@ def fetch_address(url: str) -> str:
     return without_noise(url, _NEEDLESS_TO_FETCH)[0]
 
 
+def is_signed(url: str) -> bool:
+    return bool(without_noise(url, frozenset((SIGNED,)))[1])
+
+
+def has_ticket(url: str, link: str) -> bool:
+    """Whether the address holds a token that the link which redirected to it does not."""
+    return any(ticket not in link for ticket in _TICKET.findall(url.split("/", 3)[-1]))
+
+
 def without_noise(url: str, rules: frozenset[str]) -> tuple[str, frozenset[str]]:
     """The address less the parts that the given rules name, and the rules that took one out."""
     if "?" not in url and ";" not in url and "/(" not in url:
@@ -196,7 +215,7 @@ def without_noise(url: str, rules: frozenset[str]) -> tuple[str, frozenset[str]]
 def _parameter_rule(pair: str, path: str, query: str) -> str | None:
     name, equals, value = pair.partition("=")
     name = name.lower()
-    if _TRACKING_NAME.fullmatch(name):
+    if _TRACKING_NAME.fullmatch(name) and not (name == "ref" and _REFERENCE.fullmatch(value)):
         return TRACKING
     if _SESSION_NAME.fullmatch(name) or (name in ("sid", "session") and _SID.fullmatch(value)):
         return SESSION

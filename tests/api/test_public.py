@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date, timedelta
 
 import feedparser
 import pytest
@@ -73,3 +74,11 @@ def test_a_line_that_a_pattern_takes_whole_goes_with_its_links():
     before, line = "<h1>News</h1><p>Term begins.</p>", "<p>Sponsored: <a href='/x'>a deal</a></p>"
     assert not api.compare(before, before + line, settings=settings).changed
     assert api.compare(before, before + line.replace("Sp", "Not sp"), settings=settings).changed
+
+
+def test_since_takes_dates_and_ages_and_an_id_must_be_text():
+    watch = api.create_watch("https://example.edu/")
+    for since in (date(2027, 1, 4), timedelta(days=7)):
+        assert api.list_changes(watch.id, since=since) == []
+    with pytest.raises(api.UsageError, match="named by its id"):
+        api.run_watch(watch)

@@ -202,3 +202,16 @@ def test_one_watch_with_bad_stored_settings_is_named_and_stops_no_other(site, wa
     watcher.query(f"UPDATE watches SET settings = {retired} WHERE id = 'old'")
     done = watcher("run", "--all", "--json")
     assert (done.code, done.json["watch"], done.err.startswith("old: ")) == (2, "w", True)
+
+
+def test_a_quiet_run_speaks_when_a_page_begins_to_fail(site, watcher):
+    site.fill("/a", "/b")
+    watcher.baseline(site.url())
+    site["/a"] = 500
+    first, second = (watcher("run", "w", "--quiet") for _ in range(2))
+    assert (first.code, "1 failed" in first.out, second.out) == (0, True, "")
+
+
+def test_all_says_so_when_every_watch_is_paused(site, watcher):
+    watcher.create(site.url(), paused=True)
+    assert "Every watch is paused" in watcher("run", "--all").err

@@ -316,3 +316,22 @@ def test_a_page_that_never_stops_loading_fails_and_names_the_mend(site, browser)
     ran = browser.run()
     assert ran["pages_failed"] == 1
     assert "/row again and again; set wait_for" in json.dumps(ran) + str(browser.pages())
+
+
+@pytest.mark.slow
+def test_a_target_may_name_a_route(site, browser):
+    def app(fee):
+        return shell(f"app.innerHTML = location.hash == '#/fees' ? '<p>Fee {fee}' : '<p>Welcome'")
+
+    site["/"] = app(40)
+    browser.baseline(
+        targets=[{"url": site.url(at), "selector": "p"} for at in ("/#/fees", "/#top")]
+    )
+    site["/"] = app(45)
+    [change] = browser.run()["changes"]
+    assert (change["url"], change["event"]["newValue"]) == (site.url("/#/fees"), "Fee 45")
+
+
+def test_a_site_cannot_start_at_a_route(site, watcher):
+    done = watcher("run", site.url("/#/fees"))
+    assert (done.code, "watch this view as a target" in done.err, site.hits) == (2, True, [])

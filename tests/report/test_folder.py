@@ -26,7 +26,7 @@ def publish(folder, changes, rows=(ROW,)):
 
 
 def test_a_run_writes_every_file_and_clears_leftovers(tmp_path):
-    (tmp_path / ".atom.xml.0a1b2c3d.watcher-draft").write_text("<fe")
+    (tmp_path / ".atom.xml.0a1b2c3d+uni.watcher-draft").write_text("<fe")
     (tmp_path / "index.html").write_text("mine")
     files = publish(tmp_path, [change()])
     ours = {*FEEDS, "changes.json", "events.json", "digest.md", "summary.json", "pages.jsonl"}

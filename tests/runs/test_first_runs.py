@@ -52,7 +52,8 @@ def test_a_start_url_that_comes_to_redirect_elsewhere_is_noticed(site, watcher):
 
     site["/latest"] = redirect("/blog/")
     ran = watcher.run()
-    assert (ran.told, ran["pages_ok"], site.url("/blog/") in ran["warnings"][0]) == ([], 2, True)
+    assert (ran.told, ran["pages_ok"]) == ([("moved", "/latest")], 2)
+    assert site.url("/blog/") in ran["warnings"][0]
 
 
 def test_a_placeholder_that_merged_into_the_home_page_is_added_once_it_is_written(site, watcher):

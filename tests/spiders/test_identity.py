@@ -1,4 +1,9 @@
-from tests.support.site import page, redirect
+import itertools
+
+import pytest
+
+from tests.support.pdfs import pdf
+from tests.support.site import Reply, in_turn, page, redirect
 
 
 def canonical(to):
@@ -60,3 +65,80 @@ def test_redirects(site, make_site, watcher):
     assert statuses["/loop"] == "failed"
     assert not other.hits
     assert watcher.run().told == []
+
+
+def test_a_reference_number_names_a_page(site, watcher):
+    site.fill("/job?ref=0101-27", "/job?ref=0102-27", "/fees", "/fees?ref=menu2")
+    assert watcher.baseline(site.url())["pages_ok"] == 4
+    site["/job?ref=0102-27"] = page("Page /job?ref=0102-27", "<p>Ten hours a week.</p>")
+    assert watcher.run().told == [("changed", "/job?ref=0102-27")]
+
+
+@pytest.mark.parametrize(
+    ("address", "is_elsewhere"),
+    [
+        ("/files/t.pdf?Expires=179800000{n}&Signature=abc{n}", False),
+        ("/files/t.pdf?X-Amz-Expires=60&X-Amz-Signature=abc{n}", True),
+        ("/files/9f86d081884c7d65{n}/t.pdf", False),
+    ],
+)
+def test_a_file_that_is_handed_out_at_a_passing_address_is_known_by_its_link(
+    site, make_site, watcher, address, is_elsewhere
+):
+    files, numbers, text = make_site() if is_elsewhere else site, itertools.count(), ["3 May"]
+
+    def hand_out(hit):
+        path = address.format(n=next(numbers))
+        files[path] = in_turn(Reply(pdf(text), content_type="application/pdf"), 403)
+        return redirect(files.url(path))
+
+    site["/"], site["/download/7"] = page("Home", to=["/download/7"]), hand_out
+    watcher.baseline(site.url())
+    assert watcher.run().told == []
+    text[0] = "9 May"
+    assert watcher.run().told == [("changed", "/download/7")]
+    assert watcher.statuses() == {"/": "unchanged", "/download/7": "changed"}
+
+
+def test_a_known_file_that_redirects_to_a_lasting_address_has_moved(site, watcher):
+    site["/"] = page("Home", to=["/a.pdf"])
+    site["/a.pdf"] = site["/b.pdf"] = Reply(pdf(["3 May"]), content_type="application/pdf")
+    watcher.baseline(site.url())
+    site["/a.pdf"] = redirect("/b.pdf")
+    assert watcher.run().told == [("moved", "/a.pdf")]
+
+
+def test_a_start_url_that_comes_to_lead_out_of_scope_is_told_once(site, watcher):
+    site["/"], site["/2026/"] = redirect("/2026/"), page("Oslo", to=["/2026/talks"])
+    site["/2026/talks"], site["/2027/"] = page("Talks"), page("Lima")
+    watcher.baseline(site.url())
+    site["/"] = redirect("/2027/")
+    [change] = watcher.run()["changes"]
+    assert (change["kind"], change["url"], change["to"]) == (
+        "moved",
+        site.url(),
+        site.url("/2027/"),
+    )
+    again = watcher.run()
+    assert (again.told, "/2027/" in again["warnings"][0]) == ([], True)
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_depth": 0}])
+def test_a_watch_of_one_page_goes_with_it(site, watcher, settings):
+    site["/fees"] = page("Fees", "<p>The fee is 40.</p>")
+    watcher.baseline(site.url("/fees"), **settings)
+    site["/fees"], site["/tuition"] = (
+        redirect("/tuition", 301),
+        page("Fees", "<p>The fee is 45.</p>"),
+    )
+    ran = watcher.run()
+    assert (ran.code, sorted(ran.told)) == (0, [("changed", "/tuition"), ("moved", "/fees")])
+    ran = watcher.run()
+    assert (ran.code, ran.told, ran["warnings"]) == (0, [], [])
+
+
+def test_a_watch_of_one_page_does_not_become_one_of_the_whole_site(site, watcher):
+    site.fill("/fees", "/staff")
+    watcher.baseline(site.url("/fees"))
+    site["/fees"] = redirect("/")
+    assert (watcher.run().code, site.asked_for("/staff")) == (3, [])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from watcher.config.schedule import UnclearUnitError, parse_age
 from watcher.errors import UsageError
@@ -16,7 +16,7 @@ from watcher.store import changes, watches
 from watcher.store.changes import Selection
 from watcher.store.database import Store, StorePath
 
-Moment = str | datetime
+Moment = str | date | timedelta
 
 
 def list_changes(
@@ -94,8 +94,10 @@ def _selection(
 
 def moment(given: Moment, *, end_of_day: bool = False, deletes: bool = False) -> str:
     """A timestamp from a time, a date or an age. One with no zone is in UTC."""
-    if isinstance(given, str):
-        text = given.strip()
+    if isinstance(given, timedelta):
+        given = f"{round(given.total_seconds())}s"
+    if not isinstance(given, datetime):
+        text = str(given).strip()
         try:
             if "-" not in text[1:]:
                 return timestamp(clock.now() - parse_age(text, deletes=deletes))

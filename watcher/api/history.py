@@ -12,6 +12,7 @@ from watcher.model import Change, Record
 from watcher.provenance.proving import ProofState, proof_of
 from watcher.provenance.services import copies_of
 from watcher.runs.history import History
+from watcher.runs.targets.definitions import watched_values
 from watcher.store import pages, runs, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.versions import Version
@@ -44,12 +45,22 @@ class PageName:
 
 
 def page_id(store: Store, name: PageName) -> int:
-    """The page at the address, else the first target on it; or the target that is named."""
+    """The page at the address, else the only target on it; or the target that is named."""
     ids = pages.ids_at(store, name.watch_id, page_address(store, name.watch_id, name.url))
-    for each in ids:
-        own = versions.of_page(store, each)
-        if own and name.target in (None, own[-1].target, own[-1].title):
-            return each
+    newest = {each: own[-1] for each in ids if (own := versions.of_page(store, each))}
+    found = [
+        each for each, last in newest.items() if name.target in (None, last.target, last.title)
+    ]
+    if len(found) > 1 and newest[found[0]].target:
+        current = {value.id for value in watched_values(watches.get(store, name.watch_id).settings)}
+        found = [each for each in found if newest[each].target in current] or found
+        if len(found) > 1:
+            choices = ", ".join(f"{newest[each].target} ({newest[each].title})" for each in found)
+            raise UsageError(
+                f"Several targets are on that page; name one of {choices} in --target."
+            )
+    if found:
+        return found[0]
     raise NotFoundError(
         f"There is no version of {name.target or name.url}; "
         f"`watcher pages {name.watch_id}` shows what has been read."

@@ -65,9 +65,11 @@ def prove(watch_id: str, url: str, *, at: Moment | None = None, db: StorePath = 
     until = None if at is None else moment(at, end_of_day=True)
     with Store(db) as store:
         address = page_address(store, watch_id, url)
-        histories = (versions.of_page(store, i) for i in pages.ids_at(store, watch_id, address))
-        history = next(filter(None, histories), None)
-        if history is None:
+        # Each target on a page keeps the whole of it, so any of them may have the version.
+        ids = pages.ids_at(store, watch_id, address)
+        found = (version for each in ids for version in versions.of_page(store, each))
+        history = sorted(found, key=lambda version: version.id)
+        if not history:
             raise NotFoundError(
                 f"{address} has no version, for it was never read; "
                 f"`watcher pages {watch_id}` says why."

@@ -50,8 +50,11 @@ def apply_edits(watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StoreP
         return describe(store, watches.get(store, watch_id))
 
 
-def settings_in(config: str, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    return settings_to_dict(making.read_config(config, overrides))
+def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePath) -> str:
+    """Returns the new watch's id."""
+    read = making.read_config(config, overrides)
+    with Store(db) as store:
+        return making.create_from_config(store, read).id
 
 
 def delete_watch(watch_id: str, *, db: StorePath = None) -> None:

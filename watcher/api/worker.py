@@ -12,13 +12,17 @@ from contextlib import suppress
 
 import msgspec
 
-from watcher.api.engine import Batch
 from watcher.api.jobs import Job
 from watcher.errors import WatcherError
 from watcher.model import Event
+from watcher.tuning import collect_garbage_rarely, spare_module_scans
 
 
 def main() -> None:
+    collect_garbage_rarely()
+    spare_module_scans()
+    from watcher.api.engine import Batch
+
     job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Job)
     # Nothing that a library prints may get among the events.
     events = os.fdopen(os.dup(1), "wb")

@@ -10,12 +10,13 @@ import click
 
 from watcher.api import jobs as planning
 from watcher.api.jobs import Job, Result
-from watcher.api.watches import dispatched_watches
+from watcher.api.watches import dispatched_watches, list_watches
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError, WatcherError
 from watcher.model import Event, Summary
 from watcher.report.records import json_text
 from watcher.report.safety import printable
+from watcher.report.text import has_news
 
 
 @click.command("run")
@@ -62,12 +63,18 @@ def run_command(
     if shared_folder:
         jobs = [_with_folder(job, Path(shared_folder), len(jobs) > 1) for job in jobs]
     if not jobs and not mistakes and not quiet:
-        click.echo("No watch is due." if due else "There are no watches yet.", err=True)
+        click.echo("No watch is due." if due else _why_none(), err=True)
     if names and jobs:
         _warn_of_nodes(jobs)
     results = [*mistakes, *_run(jobs, shows_progress=not quiet)]
     codes = [_tell(result, fail_on_change, quiet, as_json) for result in results]
     return max(codes, default=ExitCode.OK)
+
+
+def _why_none() -> str:
+    if list_watches(db=options.db()):
+        return "Every watch is paused or lives on a node; name one to run it."
+    return "There are no watches yet."
 
 
 def _plan(
@@ -123,7 +130,7 @@ def _tell(result: Result, fail_on_change: bool, quiet: bool, as_json: bool) -> E
     if not isinstance(result, Summary):
         click.echo(printable(str(result)), err=True)
         return result.exit_code
-    if result.changes or result.error or not quiet:
+    if has_news(result) or not quiet:
         if as_json:
             options.emit(json_text(result) + "\n")
             if result.error:

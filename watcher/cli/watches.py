@@ -37,8 +37,9 @@ def create_command(url: str | None, config: str | None, **flags: Any) -> None:
         {**({"targets": [target]} if target else {"url": url}), **flags}
     )
     if config:
-        settings = api.settings_in(config, settings)
-    click.echo(api.create_watch(None, settings, db=options.db_to_fill()).id)
+        click.echo(api.create_from_config(config, settings, db=options.db_to_fill()))
+    else:
+        click.echo(api.create_watch(None, settings, db=options.db_to_fill()).id)
 
 
 @click.command("edit")
@@ -108,13 +109,15 @@ def show_command(watch_id: str, as_json: bool) -> None:
     if as_json:
         options.emit(json_text({**watch.to_dict(), "targets": values}, indent=2) + "\n")
         return
-    last_run = f"{_last_run(watch)}, {summary_line(summary)}" if summary else "never"
+    last_run = _last_run(watch)
+    if summary and not watch.node:
+        last_run += f", {summary_line(summary)}"
     facts = {
         "id": watch.id,
         "url": watch.url,
         "health": " ".join(filter(None, (_health(watch), watch.problem and f"({watch.problem})"))),
         "pages": watch.pages,
-        "last run": f"{last_run} (in this store)" if watch.node else last_run,
+        "last run": last_run,
         "next run": watch.next_run,
         "feeds": feed_url(watch.node, watch.id) if watch.node else watch.feed_dir,
     }
@@ -184,6 +187,8 @@ def _targets(watch: Watch) -> str:
 
 
 def _last_run(watch: Watch) -> str:
+    if watch.node:
+        return "on its node"
     return watch.last_run.started_at if watch.last_run else "never"
 
 

@@ -15,7 +15,7 @@ from watcher.api.engine import crawl_watch
 from watcher.api.nodes.results import FEEDS, JobResult, project_folder, save_result
 from watcher.errors import WatcherError
 from watcher.model import Summary
-from watcher.report.text import printable, summary_text
+from watcher.report.text import has_news, printable, summary_text
 from watcher.spiders.arguments import is_on
 from watcher.spiders.watch import WatchSpider
 
@@ -56,7 +56,7 @@ class Command(crawl.Command):
             summary = crawled.summary()
         except WatcherError as error:
             return self._refuse(error)
-        if "_job" not in arguments and (summary.changes or summary.error or not quiet):
+        if "_job" not in arguments and (has_news(summary) or not quiet):
             _print(summary, exports_to_stdout="stdout:" in process.settings.getdict("FEEDS"))
         return JobResult(summary.exit_code(fail_on_change), summary.error, summary)
 

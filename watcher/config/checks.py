@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from watcher.config.receivers import check_form, is_http
 from watcher.config.schedule import checked_schedule
 from watcher.errors import UsageError
-from watcher.urls import resolve, site_of, start_address
+from watcher.urls import resolve, route_of, site_of, start_address
 
 MAX_ID_LENGTH = 64
 
@@ -73,7 +73,7 @@ def _url(text: str) -> str:
         raise UsageError(
             "A password in the url would show in every feed; send an Authorization header instead."
         )
-    return url
+    return url + route_of(text)
 
 
 def _hosts(entries: list[str]) -> list[str]:

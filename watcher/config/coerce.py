@@ -31,6 +31,8 @@ _TRUTHS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)(e[+-]?\d+)?", re.I | re.A)
 _LARGEST = 2**53
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_SELECTOR_TYPES = ("css", "xpath", "regex", "jsonpath", "selector")
+_IN_TARGETS = 'a value to watch goes in targets, like [{"url": "…", "selector": ".price"}].'
 # Spaces and emptiness mean something in these.
 _VERBATIM = frozenset(("join_with", "body"))
 
@@ -79,6 +81,8 @@ def _unknown(key: object, spellings: dict[str, str], where: str) -> UsageError:
     nearest = nearest or [known for known in spellings if len(bare) > 3 and bare in known]
     nearest = nearest or get_close_matches(bare, spellings, n=1)
     mend = f"did you mean {spellings[nearest[0]]!r}?" if nearest else "take it out."
+    if bare in _SELECTOR_TYPES:
+        mend = "give a target's `selector` instead." if "selector" in spellings else _IN_TARGETS
     return UsageError(f"There is no setting {key!r}{f' in {where}' if where else ''}; {mend}")
 
 

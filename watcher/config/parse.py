@@ -32,6 +32,11 @@ def parse_settings(raw: Mapping[str, object], base: Settings | None = None) -> S
         raise UsageError(f"A setting is not valid: {error}.") from None
 
 
+def setting_names(raw: Mapping[str, object]) -> list[str]:
+    """The settings that `raw` gives, however it spells them."""
+    return sorted(coerce_table(raw, _schema(), ""))
+
+
 @cache
 def _schema() -> StructType:
     return cast(StructType, type_info(Settings))

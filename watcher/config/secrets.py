@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote_plus
 
 from watcher.config.checks import PLACEHOLDER, checked
 from watcher.config.coerce import bare_key
@@ -18,6 +20,7 @@ HIDDEN = "(hidden)"
 MIN_REDACTED_LENGTH = 6
 
 _HARMLESS_HEADERS = frozenset(("accept", "accept-language", "content-type", "user-agent"))
+_FORM = re.compile(r"(?![{\[])[^\s=&]+=[^\s&]*(&[^\s&]+)*")
 _ONLY_A_PLACEHOLDER = re.compile(rf"((Bearer|Basic|Token) )?{PLACEHOLDER.pattern}", re.I)
 
 
@@ -69,6 +72,15 @@ class Secrets:
     def fill(self, text: str) -> str:
         return PLACEHOLDER.sub(lambda match: self._values.get(match[1], match[0]), text)
 
+    def fill_body(self, body: str) -> str:
+        """Each value is spelt as the body's own format needs."""
+        spell: Callable[[str], str] = str
+        if is_form(body):
+            spell = quote_plus
+        elif PLACEHOLDER.search(body) and _is_json(body):
+            spell = _in_json
+        return PLACEHOLDER.sub(lambda match: spell(self.fill(match[0])), body)
+
     def proxy(self) -> str | None:
         proxy = self._settings.proxy
         return str(checked("proxy", self.fill(proxy))) if proxy else None
@@ -80,7 +92,8 @@ class Secrets:
         urls = " ".join(filter(None, (settings.url, *(target.url for target in settings.targets))))
         names = {name for text in request_secrets(settings) for name in PLACEHOLDER.findall(text)}
         values = (self._values[name] for name in names)
-        kept = {v.encode() for v in values if len(v) >= MIN_REDACTED_LENGTH and v not in urls}
+        secret = (v for v in values if len(v) >= MIN_REDACTED_LENGTH and v not in urls)
+        kept = {spelt.encode() for v in secret for spelt in (v, _in_json(v), quote_plus(v))}
         return sorted(kept, key=lambda value: (-len(value), value))
 
     def redact(self, body: bytes) -> bytes:
@@ -88,6 +101,22 @@ class Secrets:
         for value in self._sent:
             body = body.replace(value, HIDDEN.encode())
         return body
+
+
+def is_form(body: str) -> bool:
+    return _FORM.fullmatch(body) is not None
+
+
+def _is_json(body: str) -> bool:
+    try:
+        json.loads(body)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _in_json(value: str) -> str:
+    return json.dumps(value, ensure_ascii=False)[1:-1]
 
 
 def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:

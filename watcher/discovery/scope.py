@@ -8,13 +8,12 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit, urlunsplit
 
-import regex
-
 from watcher.config.checks import HostRule
 from watcher.config.schema import Settings
 from watcher.urls import site_of
 
 if TYPE_CHECKING:
+    import regex
     from tldextract import TLDExtract
 
 PATTERN_SECONDS = 0.25
@@ -69,8 +68,8 @@ class Scope:
         self._host = _host_of(start_url)
         self._folder = _folder_of(start_url)
         self._hosts = [HostRule.parse(entry) for entry in settings.allowed_hosts]
-        self._includes = [regex.compile(pattern) for pattern in settings.url_include_patterns]
-        self._excludes = [regex.compile(pattern) for pattern in settings.url_exclude_patterns]
+        self._includes = list(map(_compiled, settings.url_include_patterns))
+        self._excludes = list(map(_compiled, settings.url_exclude_patterns))
         self.slow_patterns: set[str] = set()
 
     def contains(self, url: str) -> bool:
@@ -87,11 +86,9 @@ class Scope:
 
     def holds_document(self, url: str) -> bool:
         """Whether a link looks like a document, anywhere on the start URL's registrable domain."""
-        if _site_or_none(url) is None or not _is_document(url):
+        if _site_or_none(url) is None or not is_document(url):
             return False
-        host = _host_of(url)
-        is_ours = host == self._host or _domain_of(host) == _domain_of(self._host)
-        return is_ours and not self.excluded(url)
+        return _share_a_domain(_host_of(url), self._host) and not self.excluded(url)
 
     def on_site(self, url: str) -> bool:
         site = _site_or_none(url)
@@ -151,7 +148,7 @@ def is_download_type(content_type: str | None) -> bool:
     return _DOWNLOAD_TYPE.fullmatch(media_type) is not None
 
 
-def _is_document(url: str) -> bool:
+def is_document(url: str) -> bool:
     parts = urlsplit(url)
     if _DOCUMENT_PATH.search(parts.path) or _DOCUMENT_QUERY.search(parts.query):
         return True
@@ -161,6 +158,19 @@ def _is_document(url: str) -> bool:
 
 def _host_of(url: str) -> str:
     return (urlsplit(url).hostname or "").rstrip(".")
+
+
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    import regex
+
+    return regex.compile(pattern)
+
+
+def _share_a_domain(host: str, other: str) -> bool:
+    """The list of suffixes is slow to load, and most hosts can be told apart without it."""
+    if host.split(".")[-2:] != other.split(".")[-2:]:
+        return host.removeprefix("www.") == other.removeprefix("www.")
+    return host == other or _domain_of(host) == _domain_of(other)
 
 
 @lru_cache(maxsize=1024)

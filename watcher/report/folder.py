@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -36,12 +37,13 @@ def write_folder(
 ) -> None:
     """Write every file aside, then move each into place, so a full disk replaces none."""
     drafts: dict[Path, Path] = {}
+    ending = f"+{summary.watch}{_DRAFT}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for leftover in folder.glob(f".*{_DRAFT}"):
+        for leftover in folder.glob(f".*{ending}"):
             leftover.unlink(missing_ok=True)
         for name, pieces in _files(folder, info, summary, recent, rows):
-            draft = folder / f".{name}.{os.urandom(4).hex()}{_DRAFT}"
+            draft = folder / f".{name}.{os.urandom(4).hex()}{ending}"
             drafts[draft] = folder / name
             _write(draft, pieces)
         for draft, path in drafts.items():
@@ -74,6 +76,16 @@ def _files(
     yield "pages.jsonl", json_lines(rows)
     # Last, so that whoever sees a run's summary also sees its other files.
     yield "summary.json", summary_json(summary)
+
+
+def last_writer(folder: Path) -> str | None:
+    """The id of the watch whose files are in the folder."""
+    try:
+        with (folder / "summary.json").open(encoding="ascii", errors="replace") as file:
+            found = re.match(r'\{"watch": ?"([\w.-]+)"', file.read(100))
+    except OSError:
+        return None
+    return found[1] if found else None
 
 
 def _has_current_feeds(folder: Path, summary: Summary) -> bool:

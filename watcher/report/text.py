@@ -22,3 +22,8 @@ def summary_text(summary: Summary) -> str:
 def changes_text(changes: Sequence[Change]) -> str:
     """Every change in full."""
     return "".join(f"{row.text}\n" for row in history_rows(changes))
+
+
+def has_news(summary: Summary) -> bool:
+    """Whether a quiet run speaks. A page that goes on failing is told as `unreachable`."""
+    return bool(summary.changes or summary.error or summary.newly_failed)

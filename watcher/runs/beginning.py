@@ -12,7 +12,7 @@ from watcher.errors import UsageError, WatcherError
 from watcher.extras import require
 from watcher.model import StoppedBy, Summary
 from watcher.noise.rules import Rules
-from watcher.report.folder import check_writable
+from watcher.report.folder import check_writable, last_writer
 from watcher.runs import clock
 from watcher.runs.making import secrets_of
 from watcher.runs.reader import Reader
@@ -59,6 +59,11 @@ def begin(
     )
     if settings.reset_state and not resets:
         state.warnings.append("reset_state has been applied already; take it out of the settings.")
+    if (other := last_writer(folder)) not in (None, watch.id):
+        state.warnings.append(
+            f"The feeds of the watch {other!r} in {folder} were replaced; "
+            "give each watch a feed_dir of its own."
+        )
     if settings.url:
         _add_site(state, settings.url)
     return state

@@ -132,7 +132,7 @@ def _commit_site(state: RunState) -> None:
     moved = site.frontier.addresses if memory.start_url != site.url else site.frontier.touched
     addresses.save(state.store, state.watch.id, moved.values())
     state.sitemaps.remember(memory)
-    memory.start_url, memory.home = site.url, site.home
+    memory.start_url, memory.home, memory.leads_to = site.url, site.home, site.start_leads_to
     memory.request, memory.reach = site.request, site.reach
 
 

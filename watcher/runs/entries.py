@@ -39,6 +39,11 @@ def vanished(page: Page, to: str | None) -> Change:
     )
 
 
+def start_moved(url: str, to: str) -> Change:
+    note = "The start URL now leads out of what is watched; `watcher edit --url` follows it."
+    return Change(kind=ChangeKind.MOVED, url=url, to=to, note=note)
+
+
 def changed(comparison: Comparison, title: str) -> Change:
     description = describe(comparison.edits)
     return Change(

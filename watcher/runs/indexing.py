@@ -51,13 +51,14 @@ class _TextReader:
             body = self._body(version.capture, version.target) if version.capture else ""
         except (UnreadableError, NotFoundError):
             body = ""
-        return composed(f"{' '.join(version.title.split())}\n{body}")
+        # Line by line, since most lines are ASCII and are passed over.
+        return "\n".join(map(composed, (" ".join(version.title.split()), *body.split("\n"))))
 
     def _body(self, capture: Capture, target: str) -> str:
         if not target:
             return "\n".join(
                 block.text
-                for block in self._reader.document(capture).blocks
+                for block in self._reader.words(capture)
                 if not block.chrome and block.kind is not BlockKind.BYTES
             )
         if target not in self._selections:

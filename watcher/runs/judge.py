@@ -62,6 +62,7 @@ class SiteJudge:
         for key, look in site.looks.items():
             if look.outcome is not Outcome.READ:
                 self._judge_unread(key, look)
+        self._judge_start()
         for key, look in site.looks.items():
             if look.outcome is Outcome.READ:
                 self._take_read(key, look)
@@ -101,6 +102,14 @@ class SiteJudge:
                 self._fail(self._page(key), look)
         elif address.standing is Standing.PAGE:
             self._ledger.set_status(self._page(key), PageStatus.UNVERIFIED, error=look.reason)
+
+    def _judge_start(self) -> None:
+        """A start URL that always redirected is no page, so no page's move tells of it."""
+        site = self._site
+        to, was = site.start_leads_to, site.start_led_to
+        is_news = to and (was is None or page_key(was) != page_key(to))
+        if to and is_news and not any(change.to == to for change in self._ledger.changes):
+            self._ledger.changes.append(entries.start_moved(site.url, to))
 
     def _unlist(self, key: str, standing: Standing) -> None:
         address = self._site.frontier.addresses[key]

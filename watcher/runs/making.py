@@ -6,11 +6,12 @@ import os
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from watcher.config.files import load_config
-from watcher.config.parse import derive_id, parse_settings
+from watcher.config.parse import derive_id, parse_settings, setting_names, settings_to_dict
 from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
 from watcher.config.trust import Trust
@@ -23,7 +24,7 @@ from watcher.runs.targets.definitions import watched_values
 from watcher.store import watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
-from watcher.urls import page_key
+from watcher.urls import page_key, route_of
 
 Options = Mapping[str, object]
 
@@ -33,6 +34,11 @@ def checked(options: Options, base: Settings | None = None) -> Settings:
     settings = parse_settings(options, base)
     if settings.url is None and not settings.targets:
         raise UsageError("A watch needs something to watch; give it a url or targets.")
+    if settings.url and (route := route_of(settings.url)):
+        raise UsageError(
+            f"A site is not crawled by routes such as {route}; leave that off to watch its first "
+            "view, or watch this view as a target, as with --css body."
+        )
     Rules.from_settings(settings)
     watched_values(settings)
     for selector in (settings.wait_for, *(target.wait_for for target in settings.targets)):
@@ -123,7 +129,7 @@ def resolve(
     """The watch that a run names. A URL or a config makes it on first use, with the options."""
     named = {name: value for name, value in (("id", watch_id), ("url", url)) if value}
     if config:
-        return _from_config(store, config, named)
+        return _from_config(store, read_config(config, named))
     if url:
         return _from_url(store, checked({**options, **named}))
     if watch_id:
@@ -140,22 +146,59 @@ def resolve_target(store: Store, watch_id: str | None, options: Options) -> Stor
     return _from_url(store, settings)
 
 
-def read_config(config: str, overrides: Options) -> Settings:
+class Config(NamedTuple):
+    settings: Settings
+    keys: list[str]
+    file: str | None
+    """The file, if the id comes from its name."""
+
+
+def read_config(config: str, overrides: Options) -> Config:
     """A file or inline JSON. A file without an id takes it from the file's name."""
-    settings = checked(overrides, parse_settings(load_config(config)))
+    raw = load_config(config)
+    settings = checked(overrides, parse_settings(raw))
     if settings.id is None and not config.lstrip().startswith("{"):
-        return replace(settings, id=derive_id(Path(config).stem))
-    return settings
+        path = Path(config).expanduser()
+        settings = replace(settings, id=derive_id(path.stem))
+        return Config(settings, setting_names(raw), str(path.resolve()))
+    return Config(settings, setting_names(raw), None)
 
 
-def _from_config(store: Store, config: str, named: Options) -> StoredWatch:
-    settings = read_config(config, named)
+def create_from_config(store: Store, config: Config) -> StoredWatch:
     with store.transaction():
-        existing = _same_watch(store, settings)
-        if existing is None:
-            return create(store, settings)
-        save(store, existing, replace(settings, id=existing.id), Trust.of_operator(settings))
-        return watches.get(store, existing.id)
+        return _remember(store, create(store, config.settings), config)
+
+
+def _from_config(store: Store, config: Config) -> StoredWatch:
+    """A config sets what it names, resets what it has stopped naming, and leaves the rest."""
+    with store.transaction():
+        watch = _same_watch(store, config.settings)
+        if watch is None:
+            return create_from_config(store, config)
+        _check_same_file(watch, config)
+        given = settings_to_dict(config.settings)
+        names = {*given, *config.keys, *watch.memory.config_keys} - {"id"}
+        settings = checked({name: given.get(name) for name in names}, watch.settings)
+        save(store, watch, settings, watch.trust | Trust.of_operator(config.settings))
+        return _remember(store, watches.get(store, watch.id), config)
+
+
+def _check_same_file(watch: StoredWatch, config: Config) -> None:
+    other = watch.memory.config_file
+    is_another = config.file and other not in (None, config.file) and Path(other or "").exists()
+    if is_another and _subject(watch.settings) != _subject(config.settings):
+        raise UsageError(
+            f"{config.file} would replace the watch {watch.id!r}, which is named after {other}; "
+            "give one of the files an id."
+        )
+
+
+def _remember(store: Store, watch: StoredWatch, config: Config) -> StoredWatch:
+    memory = replace(watch.memory, config_file=config.file, config_keys=config.keys)
+    if memory != watch.memory:
+        watch.memory = memory
+        watches.save_memory(store, watch.id, memory)
+    return watch
 
 
 def _from_url(store: Store, settings: Settings) -> StoredWatch:

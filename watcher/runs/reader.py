@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -97,6 +98,11 @@ class Reader:
         if len(self._at_hand) > DOCUMENTS_AT_HAND:
             self._at_hand.popitem(last=False)
         return document
+
+    def words(self, capture: Capture) -> Sequence[Block | readings.Words]:
+        """The blocks, for a caller that needs only their text and labels."""
+        stored = readings.words(self._store, self._watch_id, self.key(capture))
+        return self.document(capture).blocks if stored is None else stored
 
     def compare(self, before: Capture, after: Capture) -> Difference:
         if before.body_hash == after.body_hash and before.content_type == after.content_type:

@@ -8,13 +8,14 @@ from watcher.content.document import Source
 from watcher.content.shell import is_html, is_shell
 from watcher.runs.looks import Fetch
 from watcher.runs.state import RunState
+from watcher.urls import route_of
 
 
 def must_render(state: RunState, fetch: Fetch, served: Source) -> bool:
     mode = state.settings.render
     if mode == "never" or fetch.method != "GET":
         return False
-    if mode == "always" or fetch.was_rendered:
+    if mode == "always" or fetch.was_rendered or route_of(fetch.url):
         return is_html(served)
     if fetch.known and fetch.known.body_hash == hashlib.sha256(served.body).hexdigest():
         return False

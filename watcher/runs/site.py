@@ -14,7 +14,7 @@ from watcher.config.schema import Settings
 from watcher.diff.edits import Edit
 from watcher.discovery.address import UNLINKED, Address, Standing
 from watcher.discovery.frontier import Frontier
-from watcher.discovery.scope import Scope, is_download, scope_after_redirect
+from watcher.discovery.scope import Scope, is_document, is_download, scope_after_redirect
 from watcher.errors import UnreadableError
 from watcher.noise.walls import is_wall_address, wall
 from watcher.runs.looks import Fetch, Look, Outcome, digest, request_digest
@@ -23,9 +23,9 @@ from watcher.runs.validators import may_send_validators
 from watcher.store.captures import Capture
 from watcher.store.pages import Page, Presence
 from watcher.store.watches import WatchMemory
-from watcher.urls import page_key
+from watcher.urls import is_signed, page_key
 
-_WORTH_ANOTHER_SPELLING = ("HTTP 403", "HTTP 404", "HTTP 410")
+_WORTH_ANOTHER_SPELLING = ("HTTP 400", "HTTP 403", "HTTP 404", "HTTP 410")
 
 
 class SiteCrawl:
@@ -56,8 +56,8 @@ class SiteCrawl:
             settings.obey_robots,
         )
         self.home = memory.home if memory.start_url == url else None
-        self.start_leads_to: str | None = None
-        """Set when the start URL has come to redirect out of scope."""
+        self.start_led_to = self.start_leads_to = memory.leads_to if self.home else None
+        """Where the start URL has come to redirect out of scope, before this run and in it."""
         self.baseline = memory.start_url != url or memory.request != self.request
         self.scope = Scope(scope_after_redirect(url, self.home or url), settings)
         self.frontier = Frontier(
@@ -97,7 +97,9 @@ class SiteCrawl:
             return True
         if page_key(url) == fetch.key or self.scope.holds_document(url):
             return True
-        return self.scope.on_site(url) and not self.scope.excluded(url)
+        # A site's own files are often kept by a storage service, behind a signature.
+        is_ours = self.scope.on_site(url) or (is_signed(url) and is_document(url))
+        return is_ours and not self.scope.excluded(url)
 
     def first_wave(self) -> list[Fetch]:
         """A start URL that redirects is asked each time, as it may come to lead elsewhere."""
@@ -205,12 +207,20 @@ class SiteCrawl:
 
     def _begin(self, start: Look | None) -> None:
         self._started = True
-        if self.home is None and start and start.outcome is Outcome.READ:
-            self.home = start.url
-            self.scope = Scope(scope_after_redirect(self.url, self.home), self._settings)
-        if start and start.outcome is Outcome.READ and not self.covers(start.url):
-            self.start_leads_to = start.url
+        if start and start.outcome is Outcome.READ:
+            scope = Scope(scope_after_redirect(self.url, start.url), self._settings)
+            if self.home is None or self._lone_page_moved(start.url, scope):
+                self.home, self.scope = start.url, scope
+            self.start_leads_to = None if self.covers(start.url) else start.url
         self.frontier.add_known()
+
+    def _lone_page_moved(self, to: str, scope: Scope) -> bool:
+        """A watch of one page goes with it within its site, unless that would take in more."""
+        if self.covers(to) or not self.scope.on_site(to) or self.scope.excluded(to):
+            return False
+        is_lone = sum(page.presence is Presence.LIVE for page in self.pages.values()) == 1
+        is_wider = scope.contains(self.home or self.url)
+        return self._settings.max_depth == 0 or (is_lone and not is_wider)
 
     def _settle(self, address: Address, look: Look) -> bool:
         """Returns whether the fetch was of a page, and so counts against the cap."""

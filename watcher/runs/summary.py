@@ -36,6 +36,9 @@ def summarize(state: RunState, ledger: Ledger) -> Summary:
         stopped_by=state.stopped_by,
         pages_ok=len(read),
         pages_failed=statuses[PageStatus.FAILED],
+        newly_failed=sum(
+            page.status is PageStatus.FAILED and not page.memory.failures for page in ledger.pages
+        ),
         added=statuses[PageStatus.ADDED],
         removed=statuses[PageStatus.REMOVED],
         moved=statuses[PageStatus.MOVED],
@@ -74,7 +77,7 @@ def summarize(state: RunState, ledger: Ledger) -> Summary:
 
 def _add_site(summary: Summary, state: RunState, site: SiteCrawl) -> None:
     outcomes = Counter(look.outcome for look in site.looks.values())
-    summary.baseline = site.baseline
+    summary.baseline = site.baseline and not summary.changed
     summary.not_modified += sum(look.not_modified for look in site.looks.values())
     summary.beyond_cap = site.frontier.left_out() + outcomes[Outcome.NOT_REACHED]
     if summary.beyond_cap:

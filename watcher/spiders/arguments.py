@@ -53,7 +53,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
 
 
 def _check_history(store: Store, config: str) -> None:
-    watch_id = making.read_config(config, {}).id or ""
+    watch_id = making.read_config(config, {}).settings.id or ""
     if find(store, watch_id) is None:
         raise WatcherError(
             f"The store {store.path} has no history of {watch_id!r}; import a backup of it there, "

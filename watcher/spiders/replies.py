@@ -8,13 +8,17 @@ from email.utils import parsedate_to_datetime
 
 from scrapy.http import Response
 
+from watcher.content.document import Source
+from watcher.content.shell import is_html
 from watcher.items import PageItem
 from watcher.middlewares.context import RENDERED_FLAG, Refused
 from watcher.middlewares.failures import reason_for
 from watcher.runs import clock
 from watcher.runs.looks import Fetch, Look, Outcome
 from watcher.store.captures import Capture, NewCapture
+from watcher.urls import has_ticket, is_signed
 
+_TEMPORARY = frozenset((302, 303, 307))
 _NOT_STORED = frozenset(("set-cookie", "set-cookie2"))
 
 
@@ -50,7 +54,7 @@ def _item_with_body(fetch: Fetch, response: Response, run: int) -> PageItem:
     capture = Capture(
         id=0,
         run=run,
-        url=response.url,
+        url=fetch.url if _is_handed_out(fetch, response) else response.url,
         fetched_at=clock.stamp(),
         body_hash=hashlib.sha256(response.body).hexdigest(),
         content_type=_header(response, "Content-Type") or "",
@@ -71,6 +75,16 @@ def _item_with_body(fetch: Fetch, response: Response, run: int) -> PageItem:
     ]
     fresh = NewCapture(capture, response.status, headers, response.body)
     return PageItem(fetch, Look(Outcome.READ, capture.url, capture=capture), response.status, fresh)
+
+
+def _is_handed_out(fetch: Fetch, response: Response) -> bool:
+    """Whether a link led to a file at an address that will not last. The link then names it."""
+    statuses = response.meta.get("redirect_reasons")
+    if not statuses:
+        return False
+    is_ticketed = not _TEMPORARY.isdisjoint(statuses) and has_ticket(response.url, fetch.url)
+    source = Source(response.body, response.url, _header(response, "Content-Type") or "")
+    return (is_ticketed or is_signed(response.url)) and not is_html(source)
 
 
 def _essentials(capture: Capture) -> tuple[object, ...]:

@@ -137,7 +137,7 @@ class WatchSpider(Spider):
             fetch.url,
             method=fetch.method,
             headers=headers,
-            body=self.run.state.secrets.fill(fetch.body or ""),
+            body=self.run.state.secrets.fill_body(fetch.body or ""),
             callback=self.parse_reply,
             errback=self.parse_failure,
             cb_kwargs={"fetch": fetch},

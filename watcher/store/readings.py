@@ -4,13 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Set
 
-from msgspec import msgpack
+from msgspec import Raw, Struct, msgpack
 
-from watcher.content.document import Document
+from watcher.content.document import BlockKind, Document
 from watcher.diff.outline import Outline
 from watcher.store.codec import compress, decompress
 from watcher.store.database import Store
 
+
+class Words(Struct, array_like=True, gc=False):
+    """The first fields of a Block, which are far quicker to unpack than all of it."""
+
+    kind: BlockKind
+    text: str
+    links: Raw
+    slot: Raw
+    chrome: str
+
+
+class _WordsOfDocument(Struct):
+    blocks: list[Words]
+
+
+_words = msgpack.Decoder(_WordsOfDocument)
 _outlines = msgpack.Decoder(Outline)
 _documents = msgpack.Decoder(Document)
 
@@ -33,10 +49,20 @@ def outline(store: Store, watch_id: str, key: str) -> Outline | None:
 
 
 def document(store: Store, watch_id: str, key: str) -> Document | None:
+    encoded = _encoded_document(store, watch_id, key)
+    return _documents.decode(encoded) if encoded else None
+
+
+def words(store: Store, watch_id: str, key: str) -> list[Words] | None:
+    encoded = _encoded_document(store, watch_id, key)
+    return _words.decode(encoded).blocks if encoded else None
+
+
+def _encoded_document(store: Store, watch_id: str, key: str) -> bytes | None:
     packed = store.value(
         "SELECT document FROM readings WHERE watch = ? AND key = ?", [watch_id, key]
     )
-    return _documents.decode(decompress(packed)) if packed else None
+    return decompress(packed) if packed else None
 
 
 def keep_only(store: Store, watch_id: str, keys: Set[str]) -> None:

@@ -10,7 +10,7 @@ import msgspec
 
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust
-from watcher.errors import NotFoundError
+from watcher.errors import NotFoundError, UsageError
 from watcher.store import captures, search_index
 from watcher.store.codec import to_json
 from watcher.store.database import Store
@@ -20,6 +20,8 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     start_url: str | None = None
     home: str | None = None
     """Where `start_url` led when it was first read."""
+    leads_to: str | None = None
+    """Where it last led, if that was out of scope."""
     request: str = ""
     reach: str = ""
     """A digest of the settings that decide which addresses are in scope."""
@@ -28,6 +30,10 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     reset_state_done: bool = False
     failing_runs: int = 0
     told_unreachable: bool = False
+    config_file: str | None = None
+    """The settings file that the watch is named after."""
+    config_keys: list[str] = []
+    """The settings that its file or inline JSON last gave."""
 
 
 @dataclass
@@ -56,6 +62,8 @@ def _watch(row: Any) -> StoredWatch:
 
 
 def find(store: Store, watch_id: str) -> StoredWatch | None:
+    if not isinstance(watch_id, str):
+        raise UsageError(f"A watch is named by its id, and not by a {type(watch_id).__name__}.")
     row = store.execute(f"{_SELECT} WHERE id = ?", [watch_id]).fetchone()
     return _watch(row) if row else None
 

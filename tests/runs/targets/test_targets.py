@@ -228,3 +228,40 @@ def test_the_targets_that_time_left_out_go_first_next_time(site, watcher):
         [0, 1],
     ]
     assert "Time ran out" in first["warnings"][0]
+
+
+def test_an_element_without_text_is_warned_of(site, watcher):
+    site["/"] = page("Shop", '<p>Buy it.</p><meta itemprop="price" content="40">')
+    watcher.create(targets=[{"url": site.url(), "selector": "meta[itemprop=price]"}])
+    [warning] = watcher.run()["warnings"]
+    assert "an element with no text" in warning
+
+
+@pytest.mark.parametrize(
+    ("body", "sent"),
+    [
+        ({"pw": "${PW}"}, rb'{"pw": "pa\"ss\\word &1"}'),
+        ("user=a&pw=${PW}", b"user=a&pw=pa%22ss%5Cword+%261"),
+        ("${PW}", rb'pa"ss\word &1'),
+    ],
+)
+def test_a_secret_is_spelt_as_its_body_needs(site, watcher, body, sent):
+    site["/"] = lambda hit: Reply(b"You sent " + hit.body, content_type="text/plain")
+    watcher.env["PW"] = r'pa"ss\word &1'
+    watcher.baseline(targets=[{"url": site.url(), "method": "POST", "body": body}])
+    assert site.asked_for("/")[0].body == sent
+    shown = watcher("history", "w", site.url(), "1", "--raw").out
+    assert ("(hidden)" in shown, "word" in shown) == (True, False)
+
+
+def test_history_asks_which_target_and_prove_takes_the_newest(site, watcher):
+    site["/"] = page("Shop", "<p id=a>Tea 4</p><p id=b>Cake 6</p>")
+    targets = [{"url": site.url(), "selector": f"#{name}", "label": name} for name in "ab"]
+    watcher.baseline(targets=targets)
+    site["/"] = page("Shop", "<p id=a>Tea 4</p><p id=b>Cake 7</p>")
+    [change] = watcher.run()["changes"]
+    asked = watcher("diff", "w", site.url())
+    assert (asked.code, "Several targets" in asked.err) == (2, True)
+    assert "Cake 7" in watcher("diff", "w", site.url(), "--target", "b").out
+    watcher("prove", "w", site.url(), "--output", "proof.json")
+    assert change["after_hash"] in (watcher.folder / "proof.json").read_text()

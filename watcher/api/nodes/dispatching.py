@@ -191,7 +191,7 @@ def _has_ended(node: Node, told: Dispatched) -> bool:
 
 def _arguments(watch: StoredWatch, placement: Placement, afresh: bool) -> dict[str, str]:
     """`${NAME}` goes as it is, to be read on the node. The feed folder is the node's to choose."""
-    settings = settings_to_dict(watch.settings)
+    settings = settings_to_dict(watch.settings, defaults=True)
     settings.pop("feed_dir", None)
     return {
         "config": msgspec.json.encode(settings).decode(),

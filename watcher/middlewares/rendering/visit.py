@@ -19,6 +19,7 @@ from watcher.middlewares.rendering.outcomes import Navigated
 from watcher.middlewares.rendering.resources import Resources
 from watcher.middlewares.rendering.traffic import QUIET_SECONDS, Traffic
 from watcher.runs.looks import Outcome
+from watcher.urls import route_of
 
 TICK_SECONDS = 0.05
 RESTLESS_SECONDS = 3
@@ -38,7 +39,7 @@ class Visit:
         self, page: Request, served: Response, resources: Resources, timeout: float, patience: float
     ) -> None:
         """`patience` is the time added for each request that the watch's own pace holds up."""
-        self.url = page.url
+        self.url = page.url.partition("#")[0] + route_of(context_of(page).url)
         self._wait_for = context_of(page).wait_for
         self._traffic = Traffic(page, served, resources, self._allow_for_a_turn)
         self._timeout, self._patience, self._turns = timeout, patience, 0

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from watcher.config.schema import Settings, Target
+from watcher.config.secrets import is_form
 from watcher.content.values import Selection
 from watcher.discovery.scope import Scope
 from watcher.errors import UsageError
@@ -87,7 +88,7 @@ def _headers(settings: Settings, target: Target) -> dict[str, str]:
     merged = {name.lower(): value for name, value in (*shared.items(), *target.headers.items())}
     if target.body and target.body.lstrip().startswith(("{", "[")):
         merged.setdefault("content-type", "application/json")
-    elif target.body and re.fullmatch(r"[^\s=&]+=[^\s&]*(&[^\s&]+)*", target.body):
+    elif target.body and is_form(target.body):
         merged.setdefault("content-type", "application/x-www-form-urlencoded")
     return merged
 

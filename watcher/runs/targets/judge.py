@@ -193,6 +193,10 @@ class _TargetJudge:
                 page, PageStatus.SUPPRESSED if self._held else PageStatus.UNCHANGED
             )
 
+    def _is_textless(self, value: Value) -> bool:
+        is_of_elements = self._watched.selection.selector_type in ("css", "xpath")
+        return is_of_elements and value.text is not None and not value.text.strip()
+
     def _warn(self) -> None:
         name = f"The target {self._watched.label!r}"
         if self._report.error:
@@ -201,6 +205,11 @@ class _TargetJudge:
             self._ledger.warnings.append(
                 f"{name} matches nothing on {self._watched.url}; "
                 f"check its selector {self._watched.selection.selector!r}."
+            )
+        elif self._last and self._report.baseline and self._is_textless(self._last):
+            self._ledger.warnings.append(
+                f"{name} matches an element with no text; to watch an attribute, use XPath such "
+                'as //meta[@itemprop="price"]/@content, or set extract_as to html.'
             )
         elif self._last and self._is_swallowed:
             self._ledger.warnings.append(
