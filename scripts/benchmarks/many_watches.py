@@ -1,6 +1,7 @@
 """`run --all` on many small watches, beside a slow host and a long comparison."""
 
 import json
+import shutil
 import time
 from collections import defaultdict
 from contextlib import ExitStack
@@ -18,6 +19,7 @@ PAGES = ("", "news.html", "contact.html")
 SLOW, HEAVY = "a-slow-host", "a-long-comparison"
 HEAVY_TABLES = 10
 LONGEST_PAUSE = 1
+MOST_SLOWDOWN = 1.5
 
 
 def small_sites(asked: Asked) -> bytes | None:
@@ -52,7 +54,7 @@ def heavy_site(rows: int) -> Site:
 
 def run(folder: Path, small: bool) -> None:
     count, delay, rows = (20, 1, 2000) if small else (200, 10, 20_000)
-    watcher = Watcher(folder)
+    watcher = Watcher(folder / "together")
     others = [f"watch-{number:03}" for number in range(count - 2)]
     with ExitStack() as stack:
         sites = [slow_site(delay), heavy_site(rows), *[small_sites] * HOSTS]
@@ -66,6 +68,11 @@ def run(folder: Path, small: bool) -> None:
         homes |= {watch: ordinary[n * HOSTS // len(others)] for n, watch in enumerate(others)}
         progress(f"Taking the baselines of {count} watches ...")
         watcher.measure("run", *(_settings_file(folder, *home) for home in homes.items()))
+        shutil.copytree(folder / "together", folder / "alone")
+        for server in servers:
+            server.publish(1)
+        progress("Running the small ones alone ...")
+        alone = Watcher(folder / "alone").measure("run", *others).wall
         for server in servers:
             server.publish(1)
         progress("Running them all ...")
@@ -81,11 +88,12 @@ def run(folder: Path, small: bool) -> None:
         "CPU s": used.cpu,
         "peak MB": used.peak_mb,
         "the others ended at, s": max(ended[watch] for watch in others),
+        "without those two": alone,
         "the slow host": ended[SLOW],
         "the long comparison": ended[HEAVY],
     }
     print_table(("watches", *figures), [(str(count), *(f"{n:.1f}" for n in figures.values()))])
-    print_targets(_targets([server.served() for server in ordinary], others, ended))
+    print_targets(_targets([server.served() for server in ordinary], others, ended, alone))
 
 
 def _settings_file(folder: Path, watch: str, server: Server) -> str:
@@ -94,23 +102,31 @@ def _settings_file(folder: Path, watch: str, server: Server) -> str:
     return str(path)
 
 
-def _targets(logs: list[list[Served]], others: list[str], ended: dict[str, float]) -> list[Target]:
+def _targets(
+    logs: list[list[Served]], others: list[str], ended: dict[str, float], alone: float
+) -> list[Target]:
     spans = [_spans(log) for log in logs]
     overlaps = sum(one[1] > other[0] for host in spans for one, other in combinations(host, 2))
     every = [span for host in spans for span in host]
     at_once = max(sum(first <= moment <= last for first, last in every) for moment, _ in every)
     moments = sorted(request.began for log in logs for request in log)
     pause = max(later - earlier for earlier, later in pairwise(moments))
-    targets = [
+    sooner = sum(ended[other] < ended[SLOW] for other in others)
+    slowdown = max(ended[other] for other in others) / alone
+    return [
         Target("pairs of watches that overlapped on one host", "0", str(overlaps), overlaps == 0),
         Target("most small watches at once", "more than 1", str(at_once), at_once > 1),
         at_most("longest pause in the others' requests", pause, LONGEST_PAUSE, " s"),
+        Target(
+            "others that ended before the slow host",
+            str(len(others)),
+            str(sooner),
+            sooner == len(others),
+        ),
+        at_most(
+            "the others' time, against running without those two", slowdown, MOST_SLOWDOWN, "×"
+        ),
     ]
-    for watch, name in ((SLOW, "the slow host"), (HEAVY, "the long comparison")):
-        sooner = sum(ended[other] < ended[watch] for other in others)
-        title = f"others that ended before {name}"
-        targets.append(Target(title, str(len(others)), str(sooner), sooner == len(others)))
-    return targets
 
 
 def _spans(log: list[Served]) -> list[tuple[float, float]]:

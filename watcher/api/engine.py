@@ -122,6 +122,8 @@ class Batch(AsyncCrawlerProcess):
             crawler = self.create_crawler(WatchSpider)
             # Signals hold their receivers weakly.
             _progress = self._listener and _Progress(crawler, self._listener)
+            if len(self._jobs) > 1:
+                crawler.signals.connect(_share_the_process, signals.run_began)
             crawled = crawl_watch(self, crawler, job.arguments)
             await asyncio.wait([crawled.task])
         try:
@@ -148,6 +150,10 @@ class Batch(AsyncCrawlerProcess):
     def cancel(self) -> None:
         """May be called from any thread."""
         self._loop.call_soon_threadsafe(lambda: self._loop.create_task(self.stop()))
+
+
+def _share_the_process(run: Run) -> None:
+    run.share_the_process()
 
 
 def _is_running(crawler: Crawler) -> bool:

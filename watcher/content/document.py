@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 CELL_SEPARATOR = " | "
 
@@ -92,6 +92,10 @@ class Document(Struct, kw_only=True):
     guessed_encoding: str = ""
     """Empty unless nothing said how the bytes were to be read."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Several times quicker than pickling each block.
+        return _unpacked, (msgpack.encode(self),)
+
     @property
     def is_data(self) -> bool:
         return self.format in (Format.JSON, Format.XML)
@@ -105,6 +109,10 @@ class Document(Struct, kw_only=True):
             "noindex": "true" if self.noindex else "false",
         }
         return [Block(BlockKind.FIELD, text, slot=name) for name, text in fields.items()]
+
+
+def _unpacked(packed: bytes) -> Document:
+    return msgpack.decode(packed, type=Document)
 
 
 def first_h1(blocks: list[Block]) -> Block | None:

@@ -10,11 +10,10 @@ from watcher.errors import UnreadableError
 from watcher.items import PageItem
 from watcher.pipelines.base import RunPipeline
 from watcher.runs.looks import Look, Outcome
+from watcher.runs.reader import SLOW_TO_PARSE_BYTES
 from watcher.store.captures import Capture
 
 logger = logging.getLogger(__name__)
-
-SLOW_TO_PARSE_BYTES = 1_000_000
 
 
 class ExtractPipeline(RunPipeline):

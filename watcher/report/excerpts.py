@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby, islice, takewhile
 from operator import eq
 
@@ -45,12 +46,18 @@ def section_excerpt(section: SectionChange, room: int | None) -> Excerpt:
     if section["kind"] != "edited" and not (section["before"] or section["after"]):
         heading += f" ({section['kind']})"
     before, after = section["before"], section["after"]
-    if room is not None:
-        # Parsing is the costly step, so little more is read than can be shown.
-        before, after = _window(before, after, room)
-    excerpt = _excerpt(heading, markdown_lines(before), markdown_lines(after), room)
-    whole = (before, after) == (section["before"], section["after"])
-    return excerpt if whole else replace(excerpt, shortened=True)
+    if room is None:
+        return _excerpt(heading, markdown_lines(before), markdown_lines(after), None)
+    # Parsing is the costly step, so little more is read than can be shown.
+    window = _window(before, after, room)
+    excerpt = _recent_excerpt(heading, *window, room)
+    return excerpt if window == (before, after) else replace(excerpt, shortened=True)
+
+
+@lru_cache(maxsize=512)
+def _recent_excerpt(heading: str, before: str, after: str, room: int) -> Excerpt:
+    """The web app shows the same few changes again and again."""
+    return _excerpt(heading, markdown_lines(before), markdown_lines(after), room)
 
 
 def _window(before: str, after: str, size: int) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from watcher.aside import Aside
 from watcher.content.document import Block, Document, Source
 from watcher.content.retouching import retouched
 from watcher.diff.blocks import compare_documents
@@ -25,11 +26,15 @@ from watcher.version import VERSION
 BATCH_CAPTURES = 40
 BATCH_BYTES = 8_000_000
 DOCUMENTS_AT_HAND = 4
+SLOW_TO_PARSE_BYTES = 1_000_000
+SLOW_TO_COMPARE_BLOCKS = 5000
 
 
 class Reader:
     def __init__(self, store: Store, watch_id: str, rules: Rules, *, writes: bool = True) -> None:
         self.rules = rules
+        self.aside: Aside | None = None
+        """Where large pages are parsed and compared, when other watches share this process."""
         self._store = store
         self._watch_id = watch_id
         self._writes = writes
@@ -53,7 +58,10 @@ class Reader:
         """Raises UnreadableError."""
         if body is None:
             body = self.body(capture)
-        return read_document(Source(body, capture.url, capture.content_type), self.rules)
+        source = Source(body, capture.url, capture.content_type)
+        if self.aside and len(body) > SLOW_TO_PARSE_BYTES:
+            return self.aside.call(read_document, source, self.rules)
+        return read_document(source, self.rules)
 
     def retouch(self, known: Capture, capture: Capture, body: bytes) -> Document | None:
         """The capture's document without a parse, if it differs from `known` in noise alone."""
@@ -118,7 +126,10 @@ class Reader:
 
     def _compare(self, before: Capture, after: Capture) -> Difference:
         old, new = self.document(before, parsed=True), self.document(after, parsed=True)
-        return compare_documents(old, new, self.rules, _times(before, after))
+        times = _times(before, after)
+        if self.aside and len(old.blocks) + len(new.blocks) > SLOW_TO_COMPARE_BLOCKS:
+            return self.aside.call(compare_documents, old, new, self.rules, times)
+        return compare_documents(old, new, self.rules, times)
 
     def forget_differences(self) -> None:
         self._differences.clear()
@@ -145,13 +156,12 @@ class Reader:
     def flush(self) -> None:
         if not self._new_captures and not self._new_readings:
             return
+        # Packed before the write lock is taken, for other watches wait for that.
+        rows = [readings.packed(key, *reading) for key, reading in self._new_readings.items()]
+        bodies = captures.packed_bodies(self._new_captures)
         with self._store.transaction():
-            captures.add(self._store, self._watch_id, self._new_captures)
-            readings.add(
-                self._store,
-                self._watch_id,
-                ((key, *reading) for key, reading in self._new_readings.items()),
-            )
+            captures.add(self._store, self._watch_id, self._new_captures, bodies)
+            readings.add(self._store, self._watch_id, rows)
         self._new_captures.clear()
         self._new_readings.clear()
 

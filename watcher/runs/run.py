@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from watcher.aside import Aside
 from watcher.config.parse import parse_settings
 from watcher.config.trust import Trust
 from watcher.errors import UsageError, WatcherError, describe_error
@@ -44,6 +45,10 @@ class Run:
                 raise
             self._held = held.pop_all()
         self.fetched = 0
+
+    def share_the_process(self) -> None:
+        """Long work then goes to a process of its own, since a thread would slow the others."""
+        self.state.reader.aside = self._held.enter_context(Aside())
 
     def outset(self) -> dict[str, Any]:
         """What this run compares against."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from sys import intern
 from typing import Any
@@ -59,15 +59,24 @@ def from_row(row: Any) -> Capture:
     return capture
 
 
-def add(store: Store, watch_id: str, new: Iterable[NewCapture]) -> None:
+def packed_bodies(new: Iterable[NewCapture]) -> dict[str, bytes]:
+    return {each.capture.body_hash: compress(each.body) for each in new}
+
+
+def add(
+    store: Store,
+    watch_id: str,
+    new: Sequence[NewCapture],
+    bodies: Mapping[str, bytes] | None = None,
+) -> None:
+    bodies = bodies or packed_bodies(new)
     with store.transaction():
         for each in new:
             capture = each.capture
-            if not store.value("SELECT 1 FROM bodies WHERE hash = ?", [capture.body_hash]):
-                store.execute(
-                    "INSERT INTO bodies (hash, size, zstd) VALUES (?, ?, ?)",
-                    [capture.body_hash, len(each.body), compress(each.body)],
-                )
+            store.execute(
+                "INSERT OR IGNORE INTO bodies (hash, size, zstd) VALUES (?, ?, ?)",
+                [capture.body_hash, len(each.body), bodies[capture.body_hash]],
+            )
             cursor = store.execute(
                 "INSERT INTO captures (watch, run, last_run, url, fetched_at, body_hash,"
                 " content_type, etag, last_modified, request, rendered, status, headers)"

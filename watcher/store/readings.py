@@ -31,8 +31,12 @@ _outlines = msgpack.Decoder(Outline)
 _documents = msgpack.Decoder(Document)
 
 
-def add(store: Store, watch_id: str, readings: Iterable[tuple[str, Outline, Document]]) -> None:
-    rows = [(watch_id, key, _pack(outline), _pack(document)) for key, outline, document in readings]
+def packed(key: str, outline: Outline, document: Document) -> tuple[str, bytes, bytes]:
+    return key, _pack(outline), _pack(document)
+
+
+def add(store: Store, watch_id: str, readings: Iterable[tuple[str, bytes, bytes]]) -> None:
+    rows = [(watch_id, *reading) for reading in readings]
     with store.transaction():
         store.execute_many("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?)", rows)
 
@@ -42,10 +46,10 @@ def _pack(value: Outline | Document) -> bytes:
 
 
 def outline(store: Store, watch_id: str, key: str) -> Outline | None:
-    packed = store.value(
+    stored = store.value(
         "SELECT outline FROM readings WHERE watch = ? AND key = ?", [watch_id, key]
     )
-    return _outlines.decode(decompress(packed)) if packed else None
+    return _outlines.decode(decompress(stored)) if stored else None
 
 
 def document(store: Store, watch_id: str, key: str) -> Document | None:
@@ -59,10 +63,10 @@ def words(store: Store, watch_id: str, key: str) -> list[Words] | None:
 
 
 def _encoded_document(store: Store, watch_id: str, key: str) -> bytes | None:
-    packed = store.value(
+    stored = store.value(
         "SELECT document FROM readings WHERE watch = ? AND key = ?", [watch_id, key]
     )
-    return decompress(packed) if packed else None
+    return decompress(stored) if stored else None
 
 
 def keep_only(store: Store, watch_id: str, keys: Set[str]) -> None:

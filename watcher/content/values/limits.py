@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from watcher.errors import UnreadableError
 
 PATTERN_SECONDS = 2.0
+XPATH_SECONDS = 20.0
 MOST_MATCHES = 100_000
 LONGEST_VALUE = 50_000_000
 

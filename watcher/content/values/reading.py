@@ -6,18 +6,20 @@ import hashlib
 import re
 from collections.abc import Iterable
 
+from watcher.aside import Aside
 from watcher.content.decoding import decode
 from watcher.content.document import BlockKind, Source
 from watcher.content.formats import extract
 from watcher.content.json_text import canonical_json, parse_json
 from watcher.content.layout import IGNORE_SELECTOR
 from watcher.content.selecting import Selectors
-from watcher.content.values.limits import within_limits
+from watcher.content.values.limits import XPATH_SECONDS, within_limits
 from watcher.content.values.selection import Selection
 from watcher.errors import UnreadableError
 
 _SNIFFED_LENGTH = 4096
 _INDENT = 2
+_FAR_REACHING = re.compile(r"::|\[[^\]]*(?:/|\.\.)|\[[^\]]*\[")
 _ROOT = re.compile(r"(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+)?([\w:-]+)", re.I | re.S)
 _JSON_TYPE = re.compile(r"[^;]*[/+]json\s*(?:;|$)", re.I)
 _LOOKS_LIKE_JSON = re.compile(r'true|false|null|-?\d+(?:\.\d+)?(?:e[+-]\d+)?|["\[{].*["\]}]', re.S)
@@ -29,6 +31,22 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     With `quoted`, a JSON string that reads like another value keeps its quotes, so that
     `"40"` is told from `40`.
     """
+    if selection.selector_type == "xpath" and _may_be_slow(selection.selector or ""):
+        try:
+            with Aside() as aside:
+                return aside.call(_select, source, selection, quoted, seconds=XPATH_SECONDS)
+        except TimeoutError:
+            raise UnreadableError(f"the XPath took more than {XPATH_SECONDS:g} seconds") from None
+    return _select(source, selection, quoted)
+
+
+def _may_be_slow(xpath: str) -> bool:
+    """Whether it may walk much of the page for each element. libxml2 cannot be interrupted."""
+    path = re.sub(r"\"[^\"]*\"|'[^']*'", "", xpath)
+    return path.count("//") > 2 or _FAR_REACHING.search(path) is not None
+
+
+def _select(source: Source, selection: Selection, quoted: bool) -> str | None:
     matches = within_limits(_matches(source, selection, quoted))
     return selection.join_with.join(matches) if matches else None
 

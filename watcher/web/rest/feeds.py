@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from flask import Response, request
 
 from watcher.api.listings import Feed
@@ -23,9 +25,15 @@ def feed(watch_id: str | None = None) -> Response:
     if request.if_none_match.contains_weak(etag):
         response = Response(status=304)
     else:
-        response = Response(asked.text(), mimetype=MEDIA_TYPES[asked.fmt])
+        response = Response(_text(asked, etag), mimetype=MEDIA_TYPES[asked.fmt])
     response.set_etag(etag)
     return response
+
+
+@lru_cache(maxsize=32)
+def _text(asked: Feed, fingerprint: str) -> str:
+    """Many readers send no ETag, and ask for the same feed all day."""
+    return asked.text()
 
 
 def _format() -> FeedFormat:
