@@ -104,3 +104,18 @@ def test_plain_addresses_come_out_as_they_would_the_long_way(monkeypatch):
     for shortcut in ("_PLAIN_URL", "_UNRESERVED"):
         monkeypatch.setattr(urls, shortcut, re.compile("(?!)"))
     assert quick == outcomes()
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "/get?doc=7&_wpnonce={}",
+        "/get?doc=7&sesskey={}",
+        "/get?doc=7&refresh={}",
+        "/get/form_key/{}/?doc=7",
+    ],
+)
+def test_a_one_time_token_makes_no_other_page(address):
+    tokens = ("65a1b2c3d4e5f170", "65ffb2c3d4e5f171")
+    keys = {urls.page_key(f"https://example.edu{address.format(token)}") for token in tokens}
+    assert keys == {"example.edu/get?doc=7"}

@@ -26,6 +26,7 @@ _TRACKING_NAME = re.compile(
 _REFERENCE = re.compile(r"(?=.*\d{3})(?!.*\d{10})(?:[A-Z\d/._-]|%2[Ff]){3,20}")
 _SESSION_NAME = re.compile(
     r"(j|asp)sessionid\w*|phpsessid|session_?(id|token)|sessid|cfid|cftoken|oscsid|zenid"
+    r"|sesskey|p_auth|_*(?:wp)?nonce|[\w-]*[cx]srf[\w-]*|_token|authenticity_token|form_key"
 )
 _SIGNED_NAME = re.compile(r"x-(amz|goog)-[\w-]+|signature|key-pair-id|awsaccesskeyid|hmac")
 _BUSTER_NAME = re.compile(r"_|_dc|cache_?bust(er)?|no_?cache|bust")
@@ -41,7 +42,10 @@ _ROUTE = re.compile(r"#(?:!/?|/)[^/\s].*")
 _STATIC_FILE = re.compile(
     r"\.(pdf|docx?|xlsx?|pptx?|css|js|png|jpe?g|gif|svg|webp|avif|ico)$", re.I
 )
-_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w{20,}\)\)", re.I)
+_PATH_SESSION = re.compile(
+    r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w{20,}\)\)|(?<!/)/form_key/\w{16}(?=/|$)",
+    re.I,
+)
 _INDEX_FILE = re.compile(
     r"/(?:index\.(?:s?html?|php|aspx?|jsp|cfm)|default\.(?:aspx?|html?))$", re.I
 )
@@ -149,7 +153,7 @@ def page_key(url: str) -> str:
     'example.edu/fees?a=1&b=2'
     """
     quiet = without_noise(url, _ALL_NOISE)[0]
-    if plain := _PLAIN_URL.fullmatch(url):
+    if "/form_key/" not in url and (plain := _PLAIN_URL.fullmatch(url)):
         site, path, query = _site_of_origin(plain[1]), plain[2], quiet.partition("?")[2]
     else:
         parts = urlsplit(quiet)
@@ -191,7 +195,7 @@ def has_ticket(url: str, link: str) -> bool:
 
 def without_noise(url: str, rules: frozenset[str]) -> tuple[str, frozenset[str]]:
     """The address less the parts that the given rules name, and the rules that took one out."""
-    if "?" not in url and ";" not in url and "/(" not in url:
+    if "?" not in url and ";" not in url and "/(" not in url and "/form_key/" not in url:
         return url, frozenset()
     rest, hash_sign, fragment = url.partition("#")
     path, _, query = rest.partition("?")
@@ -235,6 +239,8 @@ def _busts_cache(name: str, value: str, is_file: bool) -> bool:
     """`?t=1234` may be a forum's topic and `?v=2` a page, so a short name needs more evidence."""
     if _BUSTER_NAME.fullmatch(name):
         return True
+    if name == "refresh":
+        return len(value) > 12 and bool(_STAMP.fullmatch(value))
     if name not in _STAMP_NAMES:
         return False
     if is_file and name not in ("version", "rev"):

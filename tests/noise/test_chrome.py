@@ -10,6 +10,9 @@ LONG = ARTICLE + "<p>The bursar may agree to a plan of payments in cases of hard
 PAGES = links("Art", "Staff", "Fees", "Map", "{} plan 2027")
 
 CHROME = [
+    ("related", ARTICLE + "<div><h2>Customers also bought</h2><a href=/p>A {}</a><p>$12</p></div>"),
+    ("related", ARTICLE + "<aside><h3>Quote of the day</h3><p>Know {}, said he.</p></aside>"),
+    ("header", "<header><p>4°C in {}</p></header>" + ARTICLE),
     ("navigation", f"<nav><div class=news-menu>{PAGES}</div></nav>{ARTICLE}"),
     ("navigation", f"<ul class=menu><li>{LINK}<ul><li>{LINK}{PAGES}</ul></ul>{ARTICLE}"),
     ("navigation", f"<div><a href=/>Start</a> <a href=/b>Map</a> {LINK}</div>{ARTICLE}"),
@@ -42,6 +45,9 @@ CHROME = [
 ]
 
 CONTENT = [
+    ARTICLE + "<div class=countdown><p>12 days</p><p>until the {} exam</p></div>",
+    ARTICLE + "<div><h2>Related products</h2><p>We no longer make any {} of this kind.</p></div>",
+    ARTICLE + "<div><h2>Quote of the day</h2><p>Be kind.</p><h2>Fees</h2><p>Pay {}.</p></div>",
     f"<div><a href=/c>Fees</a> <a href=/b>Map</a> {LINK}</div>{ARTICLE}",
     f"<nav>{links('Home', 'Staff', '{} library closed today')}</nav>{ARTICLE}",
     f"<nav>{links('Home', 'Our staff', 'About the college')}<p>{{}} 9am-5pm</nav>{ARTICLE}",

@@ -12,6 +12,30 @@ BASE64 = ("dGhpcyBpcyBhIHRva2VuIDEyMzQ1Njc4OTA=", "QW5vdGhlcjF0b2tlbjJoZXJlMzQ1N
 DAYS = ("3 May 2027", "9 May 2027")
 
 NOISE = [
+    ("countdown", "Sale ends in {}", "02:14:33", "01:58:02"),
+    ("countdown", "Entries close in {}", "3 days 4 hours 12 minutes", "2 days, 22 hours"),
+    ("countdown", "Order within {} for delivery tomorrow", "1 hr 5 mins", "23 hrs 12 mins"),
+    ("countdown", "Noch {} bis zur Tagung", "12 Tage", "11 Tage"),
+    ("countdown", "締切まであと{}", "12日", "11日"),
+    ("relative-time", "Ann <time datetime=2027-05-03>{}</time>", "6 days ago", "3 May"),
+    ("relative-time", "Ann <time datetime=2027-05-03>{}</time>", "5m", "2h"),
+    ("relative-time", "Posted {} by Ann", "yesterday", "2 days ago"),
+    ("relative-time", "{} dakika önce", "5", "9"),
+    ("relative-time", "před {} minutami", "5", "9"),
+    ("update-stamp", "Son güncelleme: {}", "03.05.2027", "04.05.2027"),
+    ("update-stamp", "Τελευταία ενημέρωση: {}", "03/05/2027", "04/05/2027"),
+    ("update-stamp", "Printed on {}", *DAYS),
+    ("clock", "All times are GMT. The time now is {}.", "04:12 PM", "06:40 PM"),
+    ("build-stamp", "About 120 results ({} seconds)", "0.31", "0.44"),
+    ("build-stamp", "Page created in 0.1 seconds. Memory: {} MB", "4.3", "4.9"),
+    ("token", "Your IP address is 203.0.113.{}", "4", "77"),
+    ("live-audience", "{} sold in the last 24 hours", "12", "17"),
+    ("counter", "<a href=/form.pdf>Form</a> ({} downloads)", "120", "134"),
+    ("counter", "{} people found this helpful", "12", "13"),
+    ("counter", "<button>👍 {}</button>", "12", "13"),
+    ("counter", "<h3>Categories</h3><a href=/sport>Sport</a> ({})", "12", "13"),
+    ("counter", "Total visitors: 100 Today: {} Yesterday: 44", "12", "17"),
+    ("counter", "<h3>Visitor counter</h3><table><tr><td>Today<td>{}</table>", "12", "17"),
     ("unicode-variant", "{}", "It's 9-5 at the café", "It’s 9–5 at the cafe\u0301"),
     ("update-stamp", "Last updated: {}", *DAYS),
     (
@@ -81,6 +105,20 @@ NOISE = [
 ]
 
 NEWS = [
+    ("{} days left to apply", "12", "30"),
+    ("{} days left to apply", "12", "3"),
+    ("Entries close in {} days 4 hours", "3", "10"),
+    ("Reply within {} days", "14", "13"),
+    ("Delivery in {} days", "3", "2"),
+    ("{} m left on the roll", "3", "2"),
+    ("Exam <time datetime=2027-05-03>{}</time>", "3 May", "9 May"),
+    ("Exam <time datetime=2027-05-03>{}</time>", "10:00", "11:00"),
+    ("Basic ({} downloads)", "10", "5"),
+    ("{} subscribers", "500", "250"),
+    ("<h3>Vacancies</h3><a href=/it>IT</a> ({})", "0", "1"),
+    ("<h3>New cases</h3><p>Today: {}", "12", "17"),
+    ("Server IP: 203.0.113.{}", "4", "77"),
+    ("Last seen {}", *DAYS),
     ("Rooms with sea views: {}", "4", "5"),
     ("Rooms with harbour views: {}", "4", "5"),
     ("Founded {} years ago", "20", "25"),
@@ -226,3 +264,10 @@ def test_masked_keys_ignore_noise_and_nothing_else():
     assert key("Open (updated 5 min ago)") == key("Open (updated 2 min ago)") == key("Open")
     assert key("<a href=/a>Open</a>") != key("<a href=/b>Open</a>")
     assert key(f"Linux {HEX[0]}") != key(f"Linux {HEX[1]}")
+
+
+def test_a_countdown_may_fall_as_far_as_the_calendar_has_gone():
+    before, after = (read(f"{ARTICLE}<p>{days} days left to apply</p>") for days in (12, 5))
+    for day, is_told in ((10, False), (4, True)):
+        times = datetime(2027, 5, 3, tzinfo=UTC), datetime(2027, 5, day, tzinfo=UTC)
+        assert bool(compare_documents(before, after, rules(), times).edits) is is_told

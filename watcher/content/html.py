@@ -6,6 +6,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.appearance import spell_out_looks
 from watcher.content.document import Document, Format
 from watcher.content.hiding import rename_hidden_spans
 from watcher.content.inline import UP_TO_HREF, Addresses, unescape
@@ -20,7 +21,19 @@ _OF_INTEREST = f"{_UNSEEN},meta,link,base,input,iframe,xmp,plaintext"
 _UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
 # Highlighted code is mostly plain spans, and every later step is quicker without them.
 _SPAN_OR_COMMENT = re.compile(r'<(?:/span>|span(?: class="[a-z0-9]{1,4}")?>|!--.*?-->)', re.S)
-_FOLLOWED = re.compile(rf'<(?:a(?:rea)?{UP_TO_HREF}|i?frame (?:[^>]*? )?src=)"([^"#]+)')
+_FOLLOWED = re.compile(
+    rf"<(?:a(?:rea)?{UP_TO_HREF}|(?:i?frame|embed) (?:[^>]*? )?src="
+    r'|object (?:[^>]*? )?data=)"([^"#]+)'
+)
+_QUOTED_DOCUMENT = re.compile(
+    r"""[(=,]\s*['"]([^'"<>+]+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])(?:\?[^'"]*)?)['"]"""
+    r"\s*(?:[),;]|$)",
+    re.I,
+)
+_LONGEST_SCRIPT = 600
+_OPENING_BUTTON = re.compile(
+    r'(<button[^>]* data-opens="([^"]*)"[^>]*>)((?:[^<]++|<(?!/button>))*+)'
+)
 _SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
 
 
@@ -37,9 +50,14 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
         for node in tree.css("[data-cfemail]"):
             node.inner_html = _escaped(_unscramble(node.attrs.sget("data-cfemail")))
     chooser = Chooser(tree, selectors) if selectors else None
+    if "onclick" in text or "onClick" in text or "javascript:" in text:
+        for node in tree.css('a[onclick],button[onclick],a[href^="javascript:"]'):
+            _link_scripted_document(node)
     for node in reversed(nodes):  # children before their parents
         _drop_unseen(node)
-    html = _SPAN_OR_COMMENT.sub("", rename_hidden_spans(tree.html or ""))
+    html = _SPAN_OR_COMMENT.sub("", rename_hidden_spans(spell_out_looks(tree.html or "")))
+    if " data-opens=" in html:
+        html = _OPENING_BUTTON.sub(r'\1<a href="\2">\3</a>', html)
     if is_scrambled:
         html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{_escaped(_unscramble(m[1]))}"', html)
 
@@ -83,6 +101,18 @@ def _is_in_drawing(node: LexborNode) -> bool:
     while parent and parent.tag != "svg":
         parent = parent.parent
     return parent is not None
+
+
+def _link_scripted_document(node: LexborNode) -> None:
+    """Many a notice board opens its circulars by script. Pages are left: a click may act."""
+    href = node.attrs.sget("href").strip()
+    if href and not href.startswith(("#", "javascript:")):
+        return
+    if found := _QUOTED_DOCUMENT.search(f"{href} {node.attrs.sget('onclick')}"[:_LONGEST_SCRIPT]):
+        if node.tag == "a":
+            node.attrs["href"] = found[1]
+        else:
+            node.attrs["data-opens"] = found[1]
 
 
 def _drop_unseen(node: LexborNode) -> None:

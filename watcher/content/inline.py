@@ -13,13 +13,13 @@ from watcher.urls import resolve
 TAG = re.compile(r"<[^>]*>")
 UP_TO_HREF = r'(?: [^\s=>]*+="[^"]*+")*? href='
 HREF = re.compile(rf'<a{UP_TO_HREF}"([^"]*+)"')
-PICTURE = re.compile(r"<(?:img|iframe|video|audio|embed) [^>]*>")
+PICTURE = re.compile(r"<(?:img|iframe|video|audio|source|embed|object) [^>]*>")
 CELL = re.compile(r"<t[dh](?: [^>]*)?>")
 _ATTRIBUTE = re.compile(r' ([^\s=]+)="([^"]*)"')
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
 _CONTACT = re.compile(r"(mailto|tel|sms|ftp|magnet|webcal):", re.I)
 _PIXEL = re.compile(r' (?:width|height)="[01](?:px)?"|display: ?none|visibility: ?hidden')
-_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+_SOURCES = ("data-src", "data-lazy-src", "data-original", "src", "data")
 
 
 def unescape(text: str) -> str:

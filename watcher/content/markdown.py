@@ -42,7 +42,7 @@ _STYLES = {
     **dict.fromkeys(("del", "s", "strike"), "del"),
     "code": "code",
 }
-_EMBEDS = frozenset(("iframe", "video", "audio", "embed"))
+_EMBEDS = frozenset(("iframe", "video", "audio", "source", "embed", "object"))
 
 
 def escape(text: str) -> str:

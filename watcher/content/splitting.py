@@ -214,7 +214,7 @@ class Splitter:
         """Fills in what the tags say, and gives the length of the text that can be clicked."""
         if block.kind is not _CODE:
             block.markup = run.strip()
-        if "src=" in run or "data-original=" in run:
+        if "src=" in run or "data-original=" in run or "<object" in run:
             found = (picture_of(tag, self._addresses) for tag in PICTURE.findall(run))
             pictures = list(filter(None, found))
             block.images = tuple(address for address, _ in pictures)

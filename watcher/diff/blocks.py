@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
@@ -21,6 +21,7 @@ from watcher.diff.sides import Side
 from watcher.model import HeldBack
 from watcher.noise import echoes
 from watcher.noise.masks import mask_block, rule_between
+from watcher.noise.passing_time import counts_down, has_aged
 from watcher.noise.rules import Rules
 
 Times = tuple[datetime, datetime]
@@ -131,6 +132,11 @@ class _Comparison:
 
     def _echo_rule(self, i: int, j: int) -> str | None:
         was, now = self._old.masked(i), self._new.masked(j)
+        elapsed = self._times[1] - self._times[0] if self._times else timedelta()
+        if self._rules.on("countdown") and counts_down(was, now, elapsed):
+            return "countdown"
+        if self._rules.on("relative-time") and has_aged(self._old.blocks[i], self._new.blocks[j]):
+            return "relative-time"
         label = self._new.blocks[j - 1].text if j else ""
         context = " ".join((label if len(label) < 40 else "", *self._new.blocks[j].header))
         for rule, steps in self._steps.items():

@@ -10,7 +10,6 @@ from watcher import urls
 from watcher.content.patterns import deferred
 
 _PARAMETER_RULES = frozenset((urls.TRACKING, urls.SESSION, urls.CACHE_BUSTER, urls.SIGNED))
-_ONE_TIME = deferred(r"_*(?:wp)?nonce|[\w-]*[cx]srf[\w-]*|_token|authenticity_token|form_key", re.I)
 _OPAQUE = deferred(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+\[\]-]{16,}")
 _GENERATED_FRAGMENT = deferred(r"(?:id|index)-?\d+|.*[0-9a-f]{8}.*|(?:xtor|utm_\w+)=.*|\.\w{8,}.*")
 _PICTURE_FILE = deferred(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico|bmp)\b", re.I)
@@ -38,9 +37,7 @@ def masked_link(link: str, active: frozenset[str]) -> tuple[str, frozenset[str]]
     forwards = any(unquote(value).startswith(("http://", "https://")) for _, _, value in pairs)
     kept = []
     for name, equals, value in pairs:
-        if urls.SESSION in active and _ONE_TIME.fullmatch(name):
-            used.add(urls.SESSION)
-        elif urls.SIGNED in active and forwards and "%2F" not in value and _OPAQUE.fullmatch(value):
+        if urls.SIGNED in active and forwards and "%2F" not in value and _OPAQUE.fullmatch(value):
             used.add(urls.SIGNED)
         else:
             kept.append(name + equals + value)
@@ -61,7 +58,8 @@ def masked_picture(address: str) -> str:
     '/img/map'
     """
     parts = urlsplit(urls.without_noise(address, _PARAMETER_RULES)[0])
-    path, pairs = unquote(parts.path), parse_qsl(parts.query)
+    path = unquote(parts.path)
+    pairs = [] if "captcha" in path.lower() else parse_qsl(parts.query)
     wrapped = next((value for _, value in pairs if _PICTURE_FILE.search(value)), None)
     if wrapped and not _PICTURE_FILE.search(path):
         path = re.sub(r"^(?:https?:)?//[^/]*|\?.*", "", wrapped)

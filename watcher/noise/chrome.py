@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from watcher.content.layout import Layout, Region
 from watcher.noise import frame, widgets
+from watcher.noise.boxes import headed_boxes
 from watcher.noise.evidence import (
     Evidence,
     is_notice_heading,
@@ -38,6 +39,9 @@ def label_chrome(layout: Layout, rules: Rules) -> None:
                 spared = index in notices and rule in _YIELD_TO_NOTICES
                 if not (block.chrome or block.pinned or spared):
                     block.chrome = rule
+    for index in headed_boxes(layout, page) if rules.on("related") else ():
+        if not (page.blocks[index].chrome or page.blocks[index].pinned or index in notices):
+            page.blocks[index].chrome = "related"
     label_link_runs(layout, page, notices, rules)
     mark_hidden(page)
 
@@ -82,6 +86,7 @@ _JUDGES: dict[str, Judge] = {
     "share-bar": widgets.share_bar,
     "tag-cloud": widgets.tag_cloud,
     "weather": widgets.weather,
+    "timer": widgets.timer,
     "comments": widgets.comments,
     "related": widgets.related,
     "advert": widgets.advert,

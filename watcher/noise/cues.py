@@ -13,21 +13,24 @@ _CUES = {
     "update-stamp": "updat|modif|revi[es]|refresh|gener|génér|render|cached|retriev|buil"
     "|last[ -](?:edit|change|publ|check|sync)|timestamp|as of|as at|tuali|änder|bearbeitet"
     r"|stand(?::| vom| \d)| jour|aggiorn|bijgew|wijzig|dater|päivit"
+    "|printed|accessed|güncel|friss|módos|ενημ|оновл"
     "|diperb|modyf|обновл|измен|更新|修改|現在|수정|업데이트",
     "build-stamp": r"[dte] [ie]n \d|(?:load|render|tion) time|build|rev(?:ision)?[:.# ]|commit"
-    "|deploy|serve[dr]|node:|site version|queries",
+    "|deploy|serve[dr]|node:|site version|queries| took |results \\(",
     "clock": r":\d\d:|(?:current|local|server|the) (?:time|date)|time now|today|it is [nc]|zeit"
     "|heute|heure|sommes|ora |hoy|oggi|tijd|время|現在|当前|今天",
-    "relative-time": r" ago| fa\b|geleden|sedan|siden|temu|назад|atrás|lalu|vor |il y a|hace |há "
+    "relative-time": r" ago| fa\b|geleden|sedan|siden|temu|назад"
+    "|тому|önce|sitten|před|acum|atrás|lalu|vor |il y a|hace |há "
     r"|前|전|just now|eben|instant|mismo|только|刚刚|たった今| at \d|posted",
     "copyright-year": r"©|\(c\)|copyright|reserved",
     "live-audience": "view(?:ing|ed)|looking|watching|browsing|online|sehen|schauen|regardent"
-    "|consultent|ligne|endo|línea|guardando|bekijk|人",
+    "|consultent|ligne|endo|línea|guardando|bekijk|人|in the [lp]ast|baskets|carts",
     "counter": "view|hits|hit count|reads|like|omment|comentario|replies|followers|ruf|zugriff"
     "|vues|clics|affichages|thought|response|目の|visit|vist[ao]|visuali|weergav"
     "|wyśw|odsłon|odwiedz|просмотр|посетит|dilihat|dibaca|pengunj|besuch|bezoek|times|mal |keer"
+    "|downloads|found this|[👍👎❤♥]"
     "|fois|阅读|浏览|点击|访|閲覧|アクセス|瀏覽|字数|조회",
-    "token": "(?:request|trace|correlation|ray|visitor)[ _-]?id|sessi|token|srf|nonce",
+    "token": "(?:request|trace|correlation|ray|visitor)[ _-]?id|sessi|token|srf|nonce| ip",
     "jwt": "eyj",
     "uuid": "-[0-9a-f]{4}-",
     "hex-blob": "[0-9a-f][0-9a-f]{15}",

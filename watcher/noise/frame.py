@@ -100,8 +100,17 @@ def header(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         and _is_button_or_entry(page.blocks[index])
         and not phrases.NOTICE_WORDS.search(page.blocks[index].text)
     ]
-    pictures = [index for index in region.indices if not page.blocks[index].text]
-    return pictures if page.are_headlines(entries) else pictures + entries
+    trim = [index for index in region.indices if _is_trim(page.blocks[index])]
+    return trim if page.are_headlines(entries) else trim + entries
+
+
+def _is_trim(block: Block) -> bool:
+    """A picture with no words, or the temperature outside."""
+    text = block.text
+    is_short = (
+        "°" in text and re.search(r"\d ?°", text) and word_count(text) <= 4 and not block.level
+    )
+    return not text or bool(is_short and not phrases.NOTICE_WORDS.search(text))
 
 
 def _is_button_or_entry(block: Block) -> bool:

@@ -14,7 +14,7 @@ from watcher.noise import spans
 from watcher.noise.addresses import masked_link, masked_picture
 from watcher.noise.catalogue import NOISE_PATTERN
 from watcher.noise.cues import cued_rules
-from watcher.noise.evidence import word_count
+from watcher.noise.evidence import links_a_document, word_count
 from watcher.noise.members import wordings
 from watcher.noise.rules import Rules
 
@@ -100,6 +100,8 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
         text = _mask_counter_columns(text, block.header, rules, taken)
     setting = _Setting(block, "" if block.owner else label, heading)
     text = _mask_spans(text, setting, rules, taken)
+    if rules.on("counter") and len(text) <= 4 * _LONGEST_LABEL:
+        text = _mask_tallies(text, setting, taken)
     if GAP not in text and not block.owner and len(text) <= 2 * _LONGEST_LABEL:
         text = _mask_labelled_value(text, setting, rules, taken)
     addresses = [_mask_link(_mask_patterns(x, rules, taken), rules, taken) for x in block.links]
@@ -134,6 +136,8 @@ class _Setting:
         if rule == "relative-time":
             is_prose = word_count(block.text) > 6 or spans.HISTORY.search(block.text) is not None
             return is_prose and _LONG_AGO.search(span) is not None
+        if rule == "counter" and "downloads" in span.lower():
+            return not links_a_document(block)  # what a plan allows
         if rule == "build-stamp":
             return block.level > 0  # a release, in a changelog
         if rule == "clock" and len(self.label) <= _LONGEST_LABEL:
@@ -198,6 +202,21 @@ def _mask_spans(text: str, setting: _Setting, rules: Rules, taken: list[tuple[st
         if mask.rule in cued and rules.on(mask.rule):
             text = mask.pattern_for(text).compiled.sub(partial(take, mask), text)
     return text
+
+
+def _mask_tallies(text: str, setting: _Setting, taken: list[tuple[str, str]]) -> str:
+    """Counts that only their heading, or a counter beside them, shows to be such."""
+    heading = setting.heading or ""
+    if text.endswith(")") and setting.block.links and spans.INDEX_HEADING.fullmatch(heading):
+        pattern = spans.POSTS_IN_A_CATEGORY
+    elif text[-1:].isdigit() and (
+        any(rule == "counter" for rule, _ in taken) or spans.TALLY_HEADING.fullmatch(heading)
+    ):
+        pattern = spans.TALLY
+    else:
+        return text
+    taken.extend(("counter", found[0]) for found in pattern.compiled.finditer(text))
+    return pattern.compiled.sub(GAP, text)
 
 
 def _mask_labelled_value(

@@ -25,12 +25,27 @@ OPENING = Lazy(
 RELATED_HEADING = Lazy(
     r"(?:(?:related|similar|popular|trending|recommended) (?:articles?|posts?|stories|topics|reads)"
     r"|recent (?:posts|comments)|most (?:read|popular|viewed)|trending(?: now)?|read (?:next|also)"
+    r"|(?:customers|people) (?:who \w+ this(?: item)? )?also (?:bought|viewed)"
+    r"|recently viewed(?: \w+)?"
+    r"|(?:related|similar|recommended) (?:products|items)|recommended for you"
+    r"|frequently bought together|kunden kauften auch|ähnliche produkte|zuletzt angesehen"
+    r"|produits similaires|vous aimerez aussi|productos relacionados|prodotti correlati"
     r"|you (?:may|might) also (?:like|enjoy)|(?:ähnliche|verwandte) (?:artikel|beiträge)"
     r"|meistgelesen|articles (?:connexes|similaires|liés|associés)|[àa] lire aussi|les plus lus"
     r"|(?:artículos|artigos) relacionados|lo más leído|articoli correlati|leggi anche"
     r"|gerelateerde (?:artikelen|berichten)|похожие статьи|читайте также|関連記事|人気記事"
     r"|相关文章|热门文章)\s?:?"
 )
+FILLER_HEADING = Lazy(
+    r"(?:(?:quote|thought|word|joke|fact) (?:of|for) the (?:day|week)|(?:latest|recent) tweets"
+    r"|(?:recent|latest) comments|(?:zitat|spruch) des tages|citation du jour|frase del día)\s?:?"
+)
+_TIME_UNIT = (
+    r"days?|hours?|hrs?|min\w*|se[ck]\w*|tage?|stunden?|jours?|heures?|d[ií]as?|horas?|segundos?"
+    r"|giorni|ore|dagen|uren|[dhms]"
+)
+TIME_UNIT = Lazy(rf"(?<![^\W\d])(?:{_TIME_UNIT})\b|\d\d ?: ?\d\d ?: ?\d\d")
+DIAL = Lazy(rf"(?:\d{{1,3}}(?!\d)|{_TIME_UNIT}|[\s:,]){{1,30}}+")
 COPYRIGHT = Lazy(r"©|\(c\) ?\d{4}|copyright|rights reserved|droits réservés|版权所有")
 COOKIES = Lazy(r"cookie|ciasteczk|куки|クッキー|쿠키|traceurs|your privacy|tracking technolog")
 USES_COOKIES = Lazy(

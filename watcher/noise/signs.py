@@ -69,6 +69,7 @@ _BY_NAME = {
     r"|similar (?:posts|articles|products)|also like|upsells?|cross sells?)\b",
     "tag-cloud": r"\btags? ?cloud|\b(?:card|widget) tags\b|^(?:(?:post|entry) )?tags(?: links)?$",
     "weather": r"weather|\b(?:wetter|meteo|clima)\b",
+    "timer": r"\b(?:count ?down|flip ?clock)",
     "form-furniture": r"captcha|honey ?pot|\b(?:turnstile|validation container|search ?(?:form|box)"
     r"|newsletter|mailchimp|mc embed|(?:sign ?up|subscribe|login) ?(?:form|box))\b"
     r"|^(?:sign ?up|subscribe)$",

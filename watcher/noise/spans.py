@@ -30,7 +30,9 @@ _UNIT = (
     r"|second[eio]s?|heures?|jours?|semaines?|mois|ans?|segundos?|minut[oiy]s?|horas?|d[ií]as?"
     r"|semanas?|mes(?:es|[ei])?|mês|a[ñn]os?|or[ae]|giorn[oi]|settiman[ae]|ann[oi]|seconden|uur|uren"
     r"|dag(?:en|ar|e)?|we(?:ek|ken)|maand(?:en)?|jaar|minuter|timm(?:e|ar)|godzin[ęy]?|dni|dzień"
-    r"|секунд[уы]?|минут[уы]?|час(?:а|ов)?|дн(?:я|ей)|день|недел[иью]|menit|jam|hari)\b"
+    r"|секунд[уы]?|минут[уы]?|час(?:а|ов)?|дн(?:я|ей)|день|недел[иью]|menit|jam|hari"
+    r"|хвилин[уи]?|годин[уи]?|дні|днів|minut(?:ami|ou|ter)|hodin(?:ami|ou)|dny|timer|zile"
+    r"|saniye|dakika|saat|gün|hafta|minuuttia|tuntia|päivää)\b"
 )
 _SOME = (
     r"(?:\d{1,3}\+?|an?|one|two|three|four|five|six|a few|several|eine[mr]|wenigen|un[eao]?|uma?"
@@ -39,8 +41,9 @@ _SOME = (
 _ABOUT = r"(?:(?:about|over|almost|less than|more than|etwa|environ|plus de|más de|circa) )?"
 _SPAN = rf"{_ABOUT}{_SOME} ?{_UNIT}(?:,? (?:and )?\d\d? ?{_UNIT})?"
 _AGO = (
-    rf"(?:\b{_SPAN} (?:ago|fa|geleden|sedan|siden|temu|назад|atrás|(?:yang )?lalu)\b"
-    rf"|\b(?:vor|il y a|hace|há) {_SPAN}(?! (?:de[rms]?|nach|vor)\b)"
+    rf"(?:\b{_SPAN} (?:ago|fa|geleden|sedan|siden|temu|назад|тому|önce|sitten|atrás"
+    r"|(?:yang )?lalu)\b"
+    rf"|\b(?:vor|il y a|hace|há|před|acum) {_SPAN}(?! (?:de[rms]?|nach|vor)\b)"
     r"|\d{1,3} ?(?:秒|分钟?|分鐘|小[时時]|時間|天|日|週間|周|[个ヶか]月|초|분|시간|일) ?"
     r"[前전](?![\u3040-\u30ff\u3400-\u9fff])"
     r"|\b(?:just now|moments ago|gerade eben|à l'instant|ahora mismo|только что)\b|刚刚|たった今)"
@@ -65,6 +68,9 @@ _UPDATED = (
     r"|(?:laatst )?(?:bijgewerkt|gewijzigd)|laatste (?:update|wijziging)"
     r"|(?:senast |sidst |sist )?(?:uppdaterad|opdateret|oppdatert)|päivitetty|diperbarui"
     r"|(?:ostatnia |poslední )?(?:aktualizac[je]a?|modyfikacja)|zaktualizowano"
+    r"|aktualizováno|(?:ultima )?actualizare|actualizat|(?:son )?güncelleme(?: tarihi)?"
+    r"|(?:utolsó )?(?:frissítés|módosítás)|frissítve|(?:τελευταία )?ενημέρωση|оновлено"
+    r"|printed(?= on| at)|accessed"
     r"|обновлено|(?:последнее |дата )(?:обновлени|изменени)[ея])"
     r"|(?:最終|最后|最後)?(?:更新|修改)(?:日時|日期|时间|時間|日|于|於)?"
     r"|(?:최종 ?)?(?:수정일|업데이트)"
@@ -72,7 +78,7 @@ _UPDATED = (
 _TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:-]*)*"
 _NOW = (
     r"\b(?:(?:current(?: local)?|^local|server) (?:date and time|time|date)(?: is)?"
-    r"|^the time (?:now )?is|^today(?=:.*:\d\d:\d\d)"
+    r"|^the time is|the time (?:now is|is now)|^today(?=:.*:\d\d:\d\d)"
     r"|time now|it is (?:now|currently)|today is|today's date(?: is)?|aktuelle (?:uhr)?zeit"
     r"|serverzeit|heute ist|heure (?:actuelle|locale)|nous sommes le|hora (?:actual|local|atual)"
     r"|hoy es|ora (?:attuale|locale)|oggi è|huidige tijd|текущее время)|現在時刻|当前时间|今天是"
@@ -129,8 +135,11 @@ MASKS = (
         "build-stamp",
         Lazy(
             r"\b(?:(?:page )?(?:generated|rendered|loaded|executed|processed|created) in"
-            r"|(?:load|render|execution|generation) time:?|generiert in|générée? en)"
+            r"|(?:load|render|execution|generation) time:?|generiert in|générée? en"
+            r"|^(?:query|search) took)"
             r" \d+(?:[.,]\d+)? ?(?:ms|s|(?:milli)?se[ck]\w*)\b(?:,? (?:with )?\d+ queries)?"
+            r"(?:[.,| ]+(?:peak )?memory(?: us\w+)?:? \d+(?:[.,]\d+)? ?[km]i?b)?"
+            r"|(?<=results )\(\d[.,]\d+ seconds\)"
             r"|\b(?:build|revision|rev|commit|deploy(?:ment)?)(?: id)?[:.# ]+"
             r"(?=\w*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?=[\s.)]*(?:$|[|·•(]))"
             rf"|{_STARTS}build(?: id)?[:# ]+20\d\d[.-]?[01]\d[.-]?[0-3]\d(?:[.T-]\d{{1,6}})?"
@@ -156,7 +165,7 @@ MASKS = (
         "relative-time",
         Lazy(
             rf"(?:\b(?:posted|published|added) )?{_AGO}|^{_TODAY},? at {TIME}$"
-            r"|\bposted (?:today|yesterday)(?=\s*(?:$|[|·•)]))"
+            r"|\bposted (?:today|yesterday)(?=\s*(?:$|[|·•)]|by\b))"
         ),
         Lazy(r"(?:の|締切|締め切り|期限|予約|開始|出発|提前)[\s:：]*$"),
     ),
@@ -179,6 +188,9 @@ MASKS = (
             rf"|\b(?:{_PEOPLE} online|online(?: now| {_PEOPLE})|currently online): ?{_COUNT}"
             r"|\b\d{1,6} (?:guests?|gäste|invités?|invitados?) (?:and|und|et|y) \w+ \w+"
             r" (?:online|en ligne|en línea)"
+            rf"|{_COUNT}(?: {_PEOPLE})? (?:sold|bought|purchased|booked)(?: this(?: item)?)?"
+            r" in the (?:last|past) (?:\d\d? )?(?:hours?|minutes)"
+            rf"|\bin {_COUNT} (?:people's )?(?:baskets|carts)"
             r"|\d{1,9} ?人(?:が閲覧中|が見ています|正在浏览|在线))"
         ),
     ),
@@ -199,7 +211,12 @@ MASKS = (
             rf"|\b(?:you are|sie sind|vous êtes|eres|sei)(?: (?:the|our|der|le|el|il))?"
             rf" (?:{_VISITORS} (?:n\w*[.°º]? ?|#)?{_COUNT}"
             rf"|{_COUNT}(?:st|nd|rd|th|\.|e|ème)? {_VISITORS})"
-            rf"|\b(?:viewed|read|visited|accessed|seen) {_COUNT} times"
+            rf"|\b(?:viewed|read|visited|accessed|seen|shared|downloaded) {_COUNT} times"
+            rf"|{_STARTS}{_COUNT} downloads(?=\s*(?:$|[|·•)]))"
+            rf"|{_STARTS}downloads ?: ?{_COUNT}(?=\s*(?:$|[|·•)]))"
+            rf"|{_COUNT} (?:(?:out )?of {_COUNT} )?(?:{_PEOPLE} )?found this"
+            r"(?: \w+)? (?:helpful|useful)"
+            rf"|[👍👎❤♥] ?{_COUNT}(?=\s*(?:$|[|·•👍👎]))"
             rf"|{_COUNT}[ -]?(?:mal (?:gelesen|aufgerufen|angesehen)|keer bekeken)"
             rf"|\b(?:vu|lu) {_COUNT} fois"
             r"|(?:(?:阅读|浏览|点击|访问|閲覧|アクセス|瀏覽)(?:次数|次數|人数|量|数|數)?"
@@ -221,6 +238,8 @@ MASKS = (
             r"|(?:[cx]srf|session|authenticity)[ _-]?token|csrf|nonce|jsessionid|phpsessid"
             rf"|(?:session|token)(?=[:=] ?[\w-]*?\d[a-z]+\d))"
             rf"[\s:=#]+(?=[\w+/=.:-]{{8}}|\d*[a-z]){_OPAQUE}"
+            r"|\b(?:your|ihre|votre|tu|su) (?:adresse |dirección )?ip(?:[ -]ad+ress?e?)?"
+            r"(?: is| ist| est| es)?[\s:]+(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{4}:[0-9a-f:]{4,34})"
         ),
     ),
     Mask("jwt", Lazy(r"\b(?-i:eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*")),
@@ -242,6 +261,11 @@ MASKS = (
     Mask("epoch", Lazy(r"(?<![\w.,])1\d{9}(?:\d{3})?(?!\w)")),
 )
 
+RELATIVE = Lazy(
+    rf"{_AGO}|{_SPAN}|now|(?:{_TODAY}|last (?:week|month))(?:,? (?:at |um |à )?{TIME})?"
+)
+"""What a `<time>` says while it is recent."""
+
 TIMED = Lazy(rf"{SCHEDULED}|duration|record|winner|finish|length|best")
 """After these words, a time with seconds is no clock."""
 
@@ -259,6 +283,17 @@ PUBLISHED = Lazy(
 )
 """Near these words, a blob is something that readers are meant to copy."""
 
+INDEX_HEADING = Lazy(
+    r"(?:(?:blog|post) )?(?:categories|archives?|tags|kategorien|archiv|catégories|categor[ií]as"
+    r"|categorie(?:ën)?|archivos|archivi|カテゴリー?|アーカイブ):?"
+)
+POSTS_IN_A_CATEGORY = Lazy(r"(?<=\S) ?\(\d{1,5}\)$")
+TALLY_HEADING = Lazy(rf"(?:{_VISITORS}|hit) (?:count(?:er)?|stats):?|besucherzähler:?")
+TALLY = Lazy(
+    r"(?<![^\W\d] )\b(?:today|yesterday|(?:this|last) (?:week|month)|all days|online)"
+    rf" ?[:|] ?{_COUNT}{_ENDS}"
+)
+"""Beside a count of visitors, or under its heading, the same count for a period."""
 COUNTER_COLUMN = Lazy(
     r"(?:page ?)?views|aufrufe|zugriffe|vues|vistas|просмотры|조회수?|点击量|浏览量"
 )

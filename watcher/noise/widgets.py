@@ -134,6 +134,13 @@ def weather(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     return region.indices if word_count(text) <= 4 or re.search(r"\d\s?[°º℃℉]", text) else ()
 
 
+def timer(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
+    """Its figures and their units, and not what it counts down to."""
+    if page.length(region) > 200 or not phrases.TIME_UNIT.search(page.text(region)):
+        return ()
+    return [i for i in region.indices if phrases.DIAL.fullmatch(page.blocks[i].text)]
+
+
 def form_furniture(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
     if page.length(region) > 500 or page.is_the_subject(region):
         return ()

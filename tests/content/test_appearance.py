@@ -1,0 +1,58 @@
+import pytest
+
+from tests.support.comparing import ARTICLE, held_by, read, told, vary
+
+
+@pytest.mark.parametrize(
+    ("template", "before", "after", "shown"),
+    [
+        ("<button {}>Apply</button>", "", "disabled", "~~Apply~~"),
+        ("<select><option>S<option {}>M</select>", "", "disabled", "~~M~~"),
+        ("<p><span style='{}'>3 May</span>", "", "text-decoration: line-through", "~~3 May~~"),
+        ("<p>Fee <span class='{}'><b>40</b></span>", "", "line-through", "Fee ~~**40**~~"),
+        ("<p>Library <i class=dot title={}></i>", "Open", "Closed", "Library *Closed*"),
+        ("<p>API <span aria-label={}></span>", "Operational", "Outage", "API Outage"),
+        ("<p><span class='fa fa-{}'></span>Backups", "check", "times", "✗ Backups"),
+        ("<p><input type=checkbox disabled {}>Marked", "", "checked", "☑ Marked"),
+    ],
+)
+def test_a_change_of_looks_that_states_something_is_told(template, before, after, shown):
+    [(_, now)] = told(vary(ARTICLE + template, before, after))
+    assert now == shown
+
+
+@pytest.mark.parametrize(
+    ("template", "before", "after"),
+    [
+        ("<p><a href=/a>Rules <i class='fa fa-{}'></i></a>", "check", "times"),
+        ("<p>Rules <i class='fa fa-{}'></i>", "book", "file"),
+        ("<p>Rules <i class='{}-check'></i>", "fa", "bi"),
+        ("<p>Rules <i title='{}'></i>", "Help", "Read more"),
+        ("<p><input type=checkbox {}>Remember me", "", "checked"),
+        ("<p class='{}'>Rules", "", "hover:line-through"),
+        ("<button data-note='{}'>Apply</button>", "", "x disabled="),
+    ],
+)
+def test_other_looks_are_markup(template, before, after):
+    assert held_by(vary(ARTICLE + template, before, after)) == set()
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        """<a href="#" onclick="window.open('/c/{}.pdf', '_blank')">Timetable</a>""",
+        """<a href="javascript:show('/c/{}.pdf')">Timetable</a>""",
+        """<button onclick="location.href='/c/{}.pdf'">Timetable</button>""",
+        """<object data="/c/{}.pdf"></object>""",
+        """<embed src="/c/{}.pdf">""",
+    ],
+)
+def test_a_document_that_is_opened_without_a_link_is_followed_and_compared(control):
+    assert read(ARTICLE + control.format(1)).links == ("https://example.edu/c/1.pdf",)
+    [(_, now)] = told(vary(ARTICLE + control, "1", "2"))
+    assert "https://example.edu/c/2.pdf" in now
+
+
+@pytest.mark.parametrize("script", ["location.href='/cart/empty'", "open('/c/' + n + '.pdf')"])
+def test_no_other_script_is_taken_for_a_link(script):
+    assert read(f'{ARTICLE}<button onclick="{script}">Go</button>').links == ()
