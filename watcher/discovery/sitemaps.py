@@ -200,8 +200,9 @@ class _XmlReader:
                 # The parser sees no references, so a bare & cannot stop it and no entity expands.
                 parser.Parse(chunk.replace("&", "&amp;"), False)
                 # With each chunk it reads an unfinished tag from its start again.
-                unparsed = unparsed + len(chunk) if parser.CurrentByteIndex == position else 0
-                position = parser.CurrentByteIndex
+                # Newer ones put that off, and then give -1 for their position.
+                unparsed = 0 if parser.CurrentByteIndex > position else unparsed + len(chunk)
+                position = max(position, parser.CurrentByteIndex)
                 if unparsed > MAX_TAG_CHARACTERS:
                     raise _StoppedError("its XML has a tag or comment that is too long")
         except expat.ExpatError as error:
