@@ -18,6 +18,7 @@ def output(*command, **options):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_demo_tells_the_circular_and_the_phone_number_but_not_the_counter(tmp_path):
     shown = output(sys.executable, ROOT / "scripts" / "demo_site.py", env={"TMPDIR": str(tmp_path)})
     report = shown.partition("$ watcher explain")[0]

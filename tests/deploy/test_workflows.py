@@ -64,6 +64,7 @@ def test_a_digest_that_could_not_be_posted_is_posted_once_later(actions, site):
     assert actions.run(WATCH="missing.toml").issues == []
 
 
+@pytest.mark.slow
 def test_a_failed_run_still_tells_its_changes(actions, site, tmp_path):
     settings = tmp_path / "watch.toml"
     settings.write_text(f'url = "{site.url()}"\nalert_after = 1\n')

@@ -68,6 +68,7 @@ def processes_of(watcher):
     return found
 
 
+@pytest.mark.slow
 def test_auto_renders_shells_alone_and_sees_their_data_change(site, browser):
     site.etags = True
     serve_app(site, '<h1>Fees</h1><p>The fee is 40 €.</p><a href="/plain">Rules</a><img src=/i>')
@@ -99,7 +100,6 @@ def test_headers_cookies_and_proxy_apply_to_the_pages_own_requests(site, make_si
     assert ["x-key" in hit.headers for hit in elsewhere] == [False, False]
 
 
-@pytest.mark.slow
 def test_a_target_in_a_shell_is_waited_for(site, browser):
     def priced(price):
         return shell(f"setTimeout(() => app.innerHTML = '<b class=price>{price}</b>', 100)")
@@ -143,10 +143,9 @@ def test_a_sites_own_addresses():
     assert not is_own("https://one.github.io/", "https://two.github.io/")
 
 
+@pytest.mark.slow
 @needs_proc
-@pytest.mark.parametrize(
-    "how", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_no_browser_outlives_a_run_that_is_ended(site, browser, how):
     serve_app(site)
     site["/data/"] = stall(site)

@@ -45,6 +45,7 @@ def signature(secret, hit):
     return f"sha256={hmac.new(secret.encode(), hit.body, 'sha256').hexdigest()}"
 
 
+@pytest.mark.slow
 def test_scrapy_crawl_sends_one_message_each_and_logs_no_secret(site, hook, mail, watcher):
     mail.start()
     set_fee(site, 40)
