@@ -334,3 +334,18 @@ def test_a_target_may_name_a_route(site, browser):
 def test_a_site_cannot_start_at_a_route(site, watcher):
     done = watcher("run", site.url("/#/fees"))
     assert (done.code, "watch this view as a target" in done.err, site.hits) == (2, True, [])
+
+
+@pytest.mark.slow
+def test_data_that_is_newly_denied_is_a_failure_but_a_usual_denial_is_not(site, browser):
+    site.fill("/app")
+    site["/app"] = shell(
+        "fetch('/me'); fetch('/fees').then(reply => reply.json()).then(data => data.html,"
+        " () => 'Could not load the fees.').then(words => app.textContent = words)"
+    )
+    site["/me"], site["/fees"] = 403, data("The fee is 40.")
+    browser.baseline(site.url())
+    site["/fees"] = 403
+    assert (browser.run().told, "/fees failed: HTTP 403" in error_of(browser, "/app")) == ([], True)
+    site["/fees"] = data("The fee is 45.")
+    assert browser.run().told == [("changed", "/app")]

@@ -13,6 +13,7 @@ from watcher.runs.looks import Outcome
 
 META_KEY = "watcher"
 RENDERED_FLAG = "rendered"
+BUILT_FROM_KEY = "watcher_built_from"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Context:
     must_render: Callable[[Source], bool] | None = None
     """Asked of a page as it was served."""
     wait_for: str | None = None
+    built_from: tuple[str, ...] = ()
 
 
 def context_of(request: Request) -> Context:

@@ -196,6 +196,7 @@ class SiteJudge:
         page.previous_title = previous.title if previous else None
         page.previous_h1 = previous.h1 if previous else None
         page.previous_meta_description = previous.description if previous else None
+        page.memory.built_from = look.built_from
         if not look.not_modified:
             page.memory.full_run = self._ledger.run
         if page.memory.content_hash != outline.content_hash:

@@ -38,6 +38,8 @@ class Fetch:
     wait_for: str | None = None
     was_rendered: bool = False
     """Its reference was, so an unchanged shell proves nothing."""
+    built_from: tuple[str, ...] = ()
+    """As in the page's last look."""
 
 
 class Outcome(StrEnum):
@@ -61,6 +63,8 @@ class Look:
     not_modified: bool = False
     sketch: bytes | None = None
     """For near-duplicates, if it was made while the document was at hand."""
+    built_from: tuple[str, ...] = ()
+    """The paths of its own site that gave a rendered page its scripts and data."""
 
     @property
     def reason(self) -> str:

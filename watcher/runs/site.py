@@ -139,6 +139,7 @@ class SiteCrawl:
             headers=self.headers_for(address.url),
             wait_for=self._settings.wait_for,
             was_rendered=was_rendered,
+            built_from=page.memory.built_from if page and was_rendered else (),
         )
 
     def again(self, key: str, *, is_check: bool = False) -> Fetch:

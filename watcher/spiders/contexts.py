@@ -25,4 +25,5 @@ def page_context(run: Run, fetch: Fetch) -> Context:
         is_page=not fetch.for_target,
         must_render=partial(must_render, run.state, fetch),
         wait_for=fetch.wait_for,
+        built_from=fetch.built_from,
     )

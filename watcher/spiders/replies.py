@@ -11,7 +11,7 @@ from scrapy.http import Response
 from watcher.content.document import Source
 from watcher.content.shell import is_html
 from watcher.items import PageItem
-from watcher.middlewares.context import RENDERED_FLAG, Refused
+from watcher.middlewares.context import BUILT_FROM_KEY, RENDERED_FLAG, Refused
 from watcher.middlewares.failures import reason_for
 from watcher.runs import clock
 from watcher.runs.looks import Fetch, Look, Outcome
@@ -46,7 +46,9 @@ def item_from_response(fetch: Fetch, response: Response, run: int) -> PageItem:
     elif "download_stopped" in response.flags:
         look = Look(Outcome.DOWNLOAD, fetch.url, "is an image, video or archive")
     else:
-        return _item_with_body(fetch, response, run)
+        item = _item_with_body(fetch, response, run)
+        item.look.built_from = response.meta.get(BUILT_FROM_KEY, ())
+        return item
     return PageItem(fetch, look, status)
 
 

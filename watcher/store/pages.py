@@ -45,6 +45,7 @@ class PageMemory(msgspec.Struct, omit_defaults=True, gc=False):
     checks_made: int = 0
     candidate_since: str | None = None
     changed_at: str | None = None
+    built_from: tuple[str, ...] = ()
 
 
 @dataclass(slots=True, eq=False)

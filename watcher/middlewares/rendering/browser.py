@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: ignore[import-untyped]
 
-from watcher.middlewares.context import Refused
+from watcher.middlewares.context import BUILT_FROM_KEY, Refused
 from watcher.middlewares.rendering.chromium import ChromiumProvider
 from watcher.middlewares.rendering.outcomes import BrowserTrouble, Navigated
 from watcher.middlewares.rendering.resources import Resources
@@ -104,6 +104,7 @@ class Browser:
                 self._crashes += 1
                 raise BrowserTrouble(_CRASHED) from error
             self._crashes = 0
+            request.meta[BUILT_FROM_KEY] = visit.built_from
             return body
 
     async def close(self) -> None:

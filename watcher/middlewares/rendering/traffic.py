@@ -42,6 +42,8 @@ class Traffic:
         """A script or data request of the page's own site that failed."""
         self.mishap: str | None = None
         """Any other that did. It matters only if the page stays empty."""
+        self.built_from: set[str] = set()
+        self._denied: dict[str, str] = {}
         self.awaited: dict[Route, str | None] = {}
         """The requests under way, each with its name if the page cannot do without it."""
         self.repeated: str | None = None
@@ -68,6 +70,12 @@ class Traffic:
     def seconds_of_repeats(self) -> float:
         """How long the page has asked for nothing but more from paths that it knows."""
         return 0 if self._novel else monotonic() - self._last_novelty
+
+    @property
+    def denial(self) -> str | None:
+        """How a path that used to serve the page has refused it, with no later try let in."""
+        lost = (name for name in self._context.built_from if name not in self.built_from)
+        return next((self._denied[name] for name in lost if name in self._denied), None)
 
     def close(self) -> None:
         self._closed = True
@@ -198,8 +206,12 @@ class Traffic:
             reason = f"HTTP {answer.status}"
             is_outage = answer.status >= 500 or answer.status in (408, 429)
         else:
+            if own:
+                self.built_from.add(name)
             return
         failure = f"the page's request for {name} failed: {reason}"
+        if not isinstance(answer, str) and answer.status in (401, 403):
+            self._denied[name] = failure
         if own and is_outage:
             self.failure = self.failure or failure
         else:

@@ -30,6 +30,7 @@ POLLING_SECONDS = 5
 """How long a page may go on asking, with nothing to show for it, before that is polling."""
 STUCK_SECONDS = 3
 MOST_TURNS = 100
+MOST_SOURCES = 50
 
 _GONE = re.compile(r"(?:Target|Page) crashed|has been closed|Connection closed")
 
@@ -46,6 +47,10 @@ class Visit:
         self._began = monotonic()
         self._found_at: float | None = None
         self._page: Page | None = None
+
+    @property
+    def built_from(self) -> tuple[str, ...]:
+        return tuple(sorted(self._traffic.built_from)[:MOST_SOURCES])
 
     @property
     def _deadline(self) -> float:
@@ -95,6 +100,8 @@ class Visit:
             if self._traffic.failure:
                 raise Refused(Outcome.FAILED, self._traffic.failure)
             if body is not None:
+                if denial := self._traffic.denial:
+                    raise Refused(Outcome.FAILED, denial)
                 return body
             await asyncio.sleep(TICK_SECONDS)
 

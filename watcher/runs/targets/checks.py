@@ -55,6 +55,7 @@ class TargetChecks:
             body=first.target.body,
             wait_for=first.wait_for,
             was_rendered=bool(known and known.rendered),
+            built_from=pages[0].memory.built_from if known and known.rendered else (),
         )
 
     def record(self, fetch: Fetch, look: Look) -> None:

@@ -84,6 +84,7 @@ class _TargetJudge:
             return str(error)
         self._last = new
         self._page.memory.checks_made += 1
+        self._page.memory.built_from = look.built_from
         if not look.not_modified:
             self._page.memory.full_run = self._ledger.run
         if old is None:
