@@ -3,6 +3,15 @@ import pytest
 from tests.support.commands import Watcher
 from tests.support.site import Site
 
+SLOW_TEST_SECONDS = 900
+
+
+def pytest_collection_modifyitems(items):
+    """The limit is there to end a hang, and must not fail a long test on a busy machine."""
+    for item in items:
+        if item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.timeout(SLOW_TEST_SECONDS))
+
 
 @pytest.fixture
 def make_site():

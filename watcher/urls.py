@@ -24,10 +24,16 @@ _TRACKING_NAME = re.compile(
 )
 # As in vacancy.aspx?ref=0123-27: it names the page, and not who sent the visitor.
 _REFERENCE = re.compile(r"(?=.*\d{3})(?!.*\d{10})(?:[A-Z\d/._-]|%2[Ff]){3,20}")
+_SHOWS_A_RECORD = re.compile(
+    r"[^/]/(?:[^/]*[_.-])?(?:job|vacancy|details?|view|show|tender|notice)(?:\.\w+)?/?$", re.I
+)
 _SESSION_NAME = re.compile(
     r"(j|asp)sessionid\w*|phpsessid|session_?(id|token)|sessid|cfid|cftoken|oscsid|zenid"
-    r"|sesskey|p_auth|_*(?:wp)?nonce|[\w-]*[cx]srf[\w-]*|_token|authenticity_token|form_key"
 )
+_ONE_TIME_NAME = re.compile(
+    r"sesskey|p_auth|_*(?:wp)?nonce|[\w-]*[cx]srf[\w-]*|_token|authenticity_token|form_key"
+)
+_ONE_TIME_PATH = re.compile(r"(?<!/)/form_key/\w{16}(?=/|$)")
 _SIGNED_NAME = re.compile(r"x-(amz|goog)-[\w-]+|signature|key-pair-id|awsaccesskeyid|hmac")
 _BUSTER_NAME = re.compile(r"_|_dc|cache_?bust(er)?|no_?cache|bust")
 _STAMP_NAMES = frozenset(
@@ -37,13 +43,14 @@ _EPOCH = re.compile(r"1\d{9}(\d{3})?(\.\d+)?")
 _STAMP = re.compile(r"\d{8,}|0\.\d{6,}|(?=.*\d)(?=.*[a-f])[0-9a-f]{6,}")
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+-]{16,}")
 _SID = re.compile(rf"{_TOKEN.pattern}|(?=(?:\d*[a-f]){{2}})(?=(?:[a-f]*\d){{2}})[0-9a-f]{{10,}}")
-_TICKET = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}|[\da-f]{8}(?:-[\da-f]{4}){3}", re.I)
+_LONG_WORD = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}|[a-z\d]{16,}", re.I)
+_HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]+", re.I)
 _ROUTE = re.compile(r"#(?:!/?|/)[^/\s].*")
 _STATIC_FILE = re.compile(
     r"\.(pdf|docx?|xlsx?|pptx?|css|js|png|jpe?g|gif|svg|webp|avif|ico)$", re.I
 )
 _PATH_SESSION = re.compile(
-    r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w{20,}\)\)|(?<!/)/form_key/\w{16}(?=/|$)",
+    r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w{20,}\)\)",
     re.I,
 )
 _INDEX_FILE = re.compile(
@@ -180,8 +187,8 @@ def _respelt(part: str) -> str:
 
 
 def fetch_address(url: str) -> str:
-    """The address without what only identifies a visitor. A signature stays: it may be needed."""
-    return without_noise(url, _NEEDLESS_TO_FETCH)[0]
+    """The address without what only identifies a visitor. Tokens stay: they may be needed."""
+    return without_noise(url, _NEEDLESS_TO_FETCH, keeps_tokens=True)[0]
 
 
 def is_signed(url: str) -> bool:
@@ -190,10 +197,23 @@ def is_signed(url: str) -> bool:
 
 def has_ticket(url: str, link: str) -> bool:
     """Whether the address holds a token that the link which redirected to it does not."""
-    return any(ticket not in link for ticket in _TICKET.findall(url.split("/", 3)[-1]))
+    words = _LONG_WORD.findall(url.split("/", 3)[-1])
+    return any(word not in link and (_HEX.fullmatch(word) or _is_jumbled(word)) for word in words)
 
 
-def without_noise(url: str, rules: frozenset[str]) -> tuple[str, frozenset[str]]:
+def _is_jumbled(word: str) -> bool:
+    """Random letters and digits change case and kind far more often than a name does."""
+    return len(re.findall(r"[a-z]+|[A-Z]+|\d+", word)) > 0.45 * len(word)
+
+
+def has_token(url: str) -> bool:
+    """Whether a signature or a one-time token in it may expire."""
+    return without_noise(url, frozenset((SIGNED, SESSION)))[0] != url
+
+
+def without_noise(
+    url: str, rules: frozenset[str], *, keeps_tokens: bool = False
+) -> tuple[str, frozenset[str]]:
     """The address less the parts that the given rules name, and the rules that took one out."""
     if "?" not in url and ";" not in url and "/(" not in url and "/form_key/" not in url:
         return url, frozenset()
@@ -201,12 +221,13 @@ def without_noise(url: str, rules: frozenset[str]) -> tuple[str, frozenset[str]]
     path, _, query = rest.partition("?")
     used: set[str] = set()
     if SESSION in rules:
-        path, count = _PATH_SESSION.subn("", path)
-        if count:
-            used.add(SESSION)
+        bare = _PATH_SESSION.sub("", path if keeps_tokens else _ONE_TIME_PATH.sub("", path))
+        if bare != path:
+            path, used = bare, {SESSION}
     kept = []
     for pair in filter(None, query.split("&")):
-        rule = _parameter_rule(pair, path, query)
+        is_token = not keeps_tokens and _ONE_TIME_NAME.fullmatch(pair.partition("=")[0].lower())
+        rule = SESSION if is_token else _parameter_rule(pair, path, query)
         if rule is not None and rule in rules:
             used.add(rule)
         else:
@@ -219,7 +240,8 @@ def without_noise(url: str, rules: frozenset[str]) -> tuple[str, frozenset[str]]
 def _parameter_rule(pair: str, path: str, query: str) -> str | None:
     name, equals, value = pair.partition("=")
     name = name.lower()
-    if _TRACKING_NAME.fullmatch(name) and not (name == "ref" and _REFERENCE.fullmatch(value)):
+    is_reference = name == "ref" and _REFERENCE.fullmatch(value) and _SHOWS_A_RECORD.search(path)
+    if _TRACKING_NAME.fullmatch(name) and not is_reference:
         return TRACKING
     if _SESSION_NAME.fullmatch(name) or (name in ("sid", "session") and _SID.fullmatch(value)):
         return SESSION

@@ -57,3 +57,19 @@ def test_two_watches_in_one_feed_folder_are_warned_of(site, watcher):
     assert watcher.run()["warnings"] == []
     [warning] = watcher.run(name="other")["warnings"]
     assert "The feeds of the watch 'w'" in warning
+
+
+def test_what_a_file_set_through_edit_is_reset_when_it_is_taken_out(site, watcher):
+    site.fill()
+    watcher.create(site.url())
+    watcher("edit", "w", "--config", write(watcher, "w.json", url=site.url(), max_pages=7))
+    assert watcher("run", write(watcher, "w.json", url=site.url())).code == 0
+    assert "max_pages" not in get_watch("w", db=watcher.db).settings
+
+
+def test_headers_added_by_hand_do_not_follow_a_file_to_another_host(site, make_site, watcher):
+    other = make_site()
+    other.fill()
+    watcher.create(site.url(), headers={"Authorization": "Bearer secret"})
+    assert watcher("run", write(watcher, "w.json", url=other.url())).code == 0
+    assert not [hit for hit in other.hits if "authorization" in hit.headers]

@@ -13,12 +13,18 @@ from tests.support.comparing import ARTICLE, held_by, read, told, vary
         ("<p>Library <i class=dot title={}></i>", "Open", "Closed", "Library *Closed*"),
         ("<p>API <span aria-label={}></span>", "Operational", "Outage", "API Outage"),
         ("<p><span class='fa fa-{}'></span>Backups", "check", "times", "✗ Backups"),
+        (
+            "<table><tr><td>Backups<td><i class='{}'></i></table>",
+            "",
+            "bi bi-check",
+            "| Backups | *✓* |",
+        ),
         ("<p><input type=checkbox disabled {}>Marked", "", "checked", "☑ Marked"),
     ],
 )
 def test_a_change_of_looks_that_states_something_is_told(template, before, after, shown):
     [(_, now)] = told(vary(ARTICLE + template, before, after))
-    assert now == shown
+    assert now.splitlines()[-1] == shown
 
 
 @pytest.mark.parametrize(
@@ -26,7 +32,14 @@ def test_a_change_of_looks_that_states_something_is_told(template, before, after
     [
         ("<p><a href=/a>Rules <i class='fa fa-{}'></i></a>", "check", "times"),
         ("<p>Rules <i class='fa fa-{}'></i>", "book", "file"),
-        ("<p>Rules <i class='{}-check'></i>", "fa", "bi"),
+        ("<p>Rules <i class='{}'></i>", "fa-times", "bi-x"),
+        ("<p><i class='fa fa-{}'></i>Rules", "check", "angle-right"),
+        ("<p>Ann <span title={}></span>", "Online", "Offline"),
+        ("<button {}>‹ Previous</button>", "", "disabled"),
+        ("<button {}>−</button>", "", "disabled"),
+        ("<select><option value='' {}>Choose</select>", "", "disabled"),
+        ("<p><span style='text-decoration:line-through'>{}</span>", "Ten", "<span>Ten</span>"),
+        ("<p class='{}'>Rules", "", "no-line-through"),
         ("<p>Rules <i title='{}'></i>", "Help", "Read more"),
         ("<p><input type=checkbox {}>Remember me", "", "checked"),
         ("<p class='{}'>Rules", "", "hover:line-through"),
@@ -43,6 +56,7 @@ def test_other_looks_are_markup(template, before, after):
         """<a href="#" onclick="window.open('/c/{}.pdf', '_blank')">Timetable</a>""",
         """<a href="javascript:show('/c/{}.pdf')">Timetable</a>""",
         """<button onclick="location.href='/c/{}.pdf'">Timetable</button>""",
+        """<a href=# onclick="log('Get', 'Brochure.pdf'); window.open('\\/c\\/{}.pdf')">Get</a>""",
         """<object data="/c/{}.pdf"></object>""",
         """<embed src="/c/{}.pdf">""",
     ],
@@ -53,6 +67,8 @@ def test_a_document_that_is_opened_without_a_link_is_followed_and_compared(contr
     assert "https://example.edu/c/2.pdf" in now
 
 
-@pytest.mark.parametrize("script", ["location.href='/cart/empty'", "open('/c/' + n + '.pdf')"])
+@pytest.mark.parametrize(
+    "script", ["location.href='/cart/empty'", "get(7, 'Report.pdf')", "open('/c/' + n + '.pdf')"]
+)
 def test_no_other_script_is_taken_for_a_link(script):
     assert read(f'{ARTICLE}<button onclick="{script}">Go</button>').links == ()

@@ -44,7 +44,10 @@ class Story:
     def feed_ids(self):
         """Oldest first, in each of the three feeds."""
         folder = self.watcher.feeds
-        parsed = [feedparser.parse((folder / n).read_bytes()) for n in ("atom.xml", "rss.xml")]
+        parsed = [
+            feedparser.parse((folder / n).read_bytes(), sanitize_html=False)
+            for n in ("atom.xml", "rss.xml")
+        ]
         assert not any(feed.bozo for feed in parsed)
         items = json.loads((folder / "feed.json").read_text())["items"]
         return [

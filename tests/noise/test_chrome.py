@@ -45,6 +45,9 @@ CHROME = [
 ]
 
 CONTENT = [
+    ARTICLE + f"<div><h2>Most read</h2>{links('Parking', 'Housing')}<h3>Desk</h3><p>Ask {{}}</div>",
+    ARTICLE + "<div><h3>Thought for the day</h3><p>Be kind.</p><h4>Desk</h4><p>Ask {}.</p></div>",
+    "<header><p>45° Congresso {}</p></header>" + ARTICLE,
     ARTICLE + "<div class=countdown><p>12 days</p><p>until the {} exam</p></div>",
     ARTICLE + "<div><h2>Related products</h2><p>We no longer make any {} of this kind.</p></div>",
     ARTICLE + "<div><h2>Quote of the day</h2><p>Be kind.</p><h2>Fees</h2><p>Pay {}.</p></div>",

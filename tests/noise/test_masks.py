@@ -12,6 +12,9 @@ BASE64 = ("dGhpcyBpcyBhIHRva2VuIDEyMzQ1Njc4OTA=", "QW5vdGhlcjF0b2tlbjJoZXJlMzQ1N
 DAYS = ("3 May 2027", "9 May 2027")
 
 NOISE = [
+    ("countdown", "{} days until the exam", "12", "11"),
+    ("countdown", "<div class=countdown><p>{}<p>Days<p>04<p>Hours</div>", "12", "11"),
+    ("countdown", "<div id=countdown>{}</div>", "12d 04h 10m", "11d 22h 45m"),
     ("countdown", "Sale ends in {}", "02:14:33", "01:58:02"),
     ("countdown", "Entries close in {}", "3 days 4 hours 12 minutes", "2 days, 22 hours"),
     ("countdown", "Order within {} for delivery tomorrow", "1 hr 5 mins", "23 hrs 12 mins"),
@@ -105,6 +108,17 @@ NOISE = [
 ]
 
 NEWS = [
+    ("Applications close in {} days 4 hours", "30", "2"),
+    ("Open {} until 23h", "18h 30m", "20h 30m"),
+    ("Parking is free for {} until 6pm", "2 hours", "1 hour"),
+    ("<div class=countdown><p>Deadline<p>{} days</div>", "2", "45"),
+    ("<div class=countdown><p>{}<p>Days<p>04<p>Hours</div>", "2", "45"),
+    ("<div class=countdown><p>3 days<p>Kick-off<p>{}</div>", "15:00", "19:45"),
+    ("<div class=countdown><p>3 days<p>Seats left<p>{}</div>", "20", "3"),
+    ("Each book can be downloaded {} times.", "5", "3"),
+    ("Başvurular sınavdan {} gün önce kapanır.", "3", "7"),
+    ("<h2>Archive</h2><a href=/report>Annual report ({})</a>", "2025", "2026"),
+    ("Note that the time is now {} in Room 4.", "2pm", "4pm"),
     ("{} days left to apply", "12", "30"),
     ("{} days left to apply", "12", "3"),
     ("Entries close in {} days 4 hours", "3", "10"),

@@ -68,7 +68,7 @@ def test_redirects(site, make_site, watcher):
 
 
 def test_a_reference_number_names_a_page(site, watcher):
-    site.fill("/job?ref=0101-27", "/job?ref=0102-27", "/fees", "/fees?ref=menu2")
+    site.fill("/job?ref=0101-27", "/job?ref=0102-27", "/fees", "/fees?ref=1001")
     assert watcher.baseline(site.url())["pages_ok"] == 4
     site["/job?ref=0102-27"] = page("Page /job?ref=0102-27", "<p>Ten hours a week.</p>")
     assert watcher.run().told == [("changed", "/job?ref=0102-27")]
@@ -102,9 +102,11 @@ def test_a_file_that_is_handed_out_at_a_passing_address_is_known_by_its_link(
 
 def test_a_known_file_that_redirects_to_a_lasting_address_has_moved(site, watcher):
     site["/"] = page("Home", to=["/a.pdf"])
-    site["/a.pdf"] = site["/b.pdf"] = Reply(pdf(["3 May"]), content_type="application/pdf")
+    site["/a.pdf"] = site["/Timetable2027Spring.pdf"] = Reply(
+        pdf(["3 May"]), content_type="application/pdf"
+    )
     watcher.baseline(site.url())
-    site["/a.pdf"] = redirect("/b.pdf")
+    site["/a.pdf"] = redirect("/Timetable2027Spring.pdf")
     assert watcher.run().told == [("moved", "/a.pdf")]
 
 
@@ -140,5 +142,30 @@ def test_a_watch_of_one_page_goes_with_it(site, watcher, settings):
 def test_a_watch_of_one_page_does_not_become_one_of_the_whole_site(site, watcher):
     site.fill("/fees", "/staff")
     watcher.baseline(site.url("/fees"))
-    site["/fees"] = redirect("/")
+    site["/fees"] = redirect("/", 301)
     assert (watcher.run().code, site.asked_for("/staff")) == (3, [])
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_depth": 0}])
+def test_a_watch_of_one_page_waits_out_a_temporary_redirect(site, watcher, settings):
+    site["/fees"], site["/news/"] = page("Fees", "<p>The fee is 40.</p>"), page("News")
+    watcher.baseline(site.url("/fees"), **settings)
+    site["/fees"] = redirect("/news/")
+    assert watcher.run().code == 3
+    site["/fees"] = page("Fees", "<p>The fee is 45.</p>")
+    assert watcher.run().told == [("changed", "/fees")]
+
+
+def test_a_link_is_fetched_with_its_latest_one_time_token(site, watcher):
+    def publish(nonce, fee):
+        site.routes.clear()
+        site["/"] = page("Home", to=[f"/doc?id=1&_wpnonce={nonce}"])
+        site[f"/doc?id=1&_wpnonce={nonce}"] = page("Fees", f"<p>The fee is {fee}.</p>")
+
+    site.fallback = page("Sorry", "<p>That link has expired.</p>")
+    publish("ab12", 40)
+    watcher.baseline(site.url(), crawl_mode="links")
+    publish("cd34", 40)
+    assert watcher.run().told == []
+    publish("ef56", 45)
+    assert watcher.run().told == [("changed", "/doc?id=1&_wpnonce=ef56")]

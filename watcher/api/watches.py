@@ -41,12 +41,16 @@ def edit_watch(watch_id: str, settings: Mapping[str, Any], *, db: StorePath = No
     return apply_edits(watch_id, [settings], db=db)
 
 
-def apply_edits(watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath) -> Watch:
-    """Each is laid over the one before; all hold or none."""
+def apply_edits(
+    watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath, from_file: bool = False
+) -> Watch:
+    """Each is laid over the one before; all hold or none. The first may be `from_file`."""
     with Store(db) as store:
         with store.transaction():
             for edit in edits:
                 making.edit(store, watch_id, edit)
+            if from_file:
+                making.note_file_edit(store, watch_id, edits[0])
         return describe(store, watches.get(store, watch_id))
 
 

@@ -150,7 +150,7 @@ def settings_from(flags: dict[str, Any]) -> dict[str, Any]:
 def edits_from(config: str | None, flags: dict[str, Any]) -> list[dict[str, Any]]:
     """The settings of --config, then those of the other flags."""
     edits = [load_config(config) if config else {}, settings_from(flags)]
-    return [edit for edit in edits if edit]
+    return edits if any(edits) else []
 
 
 def emit(text: str) -> None:

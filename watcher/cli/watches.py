@@ -53,7 +53,7 @@ def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
     if not edits:
         raise UsageError("Say what to change, as in --max-pages 200 or --config FILE.")
     before = _receivers(watch_id)
-    api.apply_edits(watch_id, edits, db=options.db())
+    api.apply_edits(watch_id, edits, db=options.db(), from_file=bool(config))
     after = _receivers(watch_id)
     if removed := [shown_receiver(url) for url in before if url not in after]:
         note = (

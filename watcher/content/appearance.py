@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import islice
 
-from watcher.content.inline import attributes_of
+from watcher.content.inline import attributes_of, text_of
 from watcher.content.patterns import deferred
 
 _STATUS = deferred(
-    r"(?:not |un)?(?:available|included|supported|working)|open|closed|operational|online|offline"
+    r"(?:not |un)?(?:available|included|supported|working)|open|closed|operational"
     r"|(?:partial |major )?outage|degraded(?: performance)?|(?:under )?maintenance|sold out|full"
     r"|(?:in|out of) stock|cancell?ed|delayed|broken|passed|failed|yes|no|ja|nein|oui|non|sí"
     r"|geöffnet|geschlossen|(?:nicht )?verfügbar|ouvert|fermé|(?:in)?disponible|abierto|cerrado",
@@ -27,14 +28,24 @@ _ICON_OR_CONTROL = deferred(
     r"|<(i|span|svg)( [^>]*+)>\s*+</\2>"
 )
 _EMPTY_ICONS = (re.compile(r'">\s*+</i>'), re.compile(r'">\s*+</s(?:pan|vg)>'))
+_OPENS_A_CELL = deferred(r"<td(?: [^<>]*)?>\s*$")
+_ENDS_A_CELL = deferred(r"\s*</td>")
 _DISABLED = deferred(
     r'(<(button|option)(?: [^\s=>]*+="[^"]*+")*? disabled="[^>]*+>)((?:[^<]++|<(?!/\2>))++)'
 )
-_CROSSED_OUT = deferred(
-    r"(<(span|p|li|td|div|a|font|b|strong) [^>]*?(?<![:\w])(?:text-decoration(?:-line)?: ?"
-    r"|text-decoration-)?line-through[^>]*+>)((?:[^<]++|</?(?!\2)(?:a|b|i|em|strong|span)\b[^>]*+>)++)"
-    r"(?=</\2>)"
+# These come and go with a form's or a pager's state, and say nothing of what is on offer.
+_MERE_CONTROL = deferred(
+    r"[\W\d]*(?:(?:prev(?:ious)?|next|back|first|last|older|newer|submit|send|save|search|continue"
+    r"|(?:load|show) more|loading|zurück|weiter|(?:ab)?senden|précédent|suivant|envoyer|anterior"
+    r"|siguiente|enviar)\b.*)?",
+    re.I,
 )
+_CROSSED_OUT = deferred(
+    r"(<(span|p|li|td|div|a|font|b|strong) [^>]*?(?<![:\w-])(?:text-decoration(?:-line)?: ?"
+    r"|text-decoration-)?line-through[^>]*+>)"
+)
+_INLINE_TAG = deferred(r"<(/?)(?:(a|b|i|em|strong|span|bdi|font|small|su[bp]|time)\b)?")
+_MOST_TAGS_CROSSED_OUT = 40
 _FIXED_CHECKBOX = deferred(r'<input(?=[^>]* type="checkbox")(?=[^>]* disabled=")( [^>]*+)>')
 
 
@@ -42,19 +53,51 @@ def spell_out_looks(html: str) -> str:
     if any(pattern.search(html) for pattern in _EMPTY_ICONS):
         html = _ICON_OR_CONTROL.sub(_spelt_icon, html)
     if ' disabled="' in html:
-        html = _DISABLED.sub(r"\1<s>\3</s>", html)
+        html = _DISABLED.sub(_greyed_out, html)
         html = _FIXED_CHECKBOX.sub(lambda box: "☑ " if ' checked="' in box[1] else "☐ ", html)
-    if "line-through" in html:
-        html = _CROSSED_OUT.sub(r"\1<s>\3</s>", html)
-    return html
+    return _crossed_out(html) if "line-through" in html else html
+
+
+def _greyed_out(found: re.Match[str]) -> str:
+    is_prompt = found[2] == "option" and (' value=""' in found[1] or ' selected="' in found[1])
+    is_mere = found[2] == "button" and _MERE_CONTROL.fullmatch(text_of(found[3]))
+    return found[0] if is_prompt or is_mere else f"{found[1]}<s>{found[3]}</s>"
+
+
+def _crossed_out(html: str) -> str:
+    parts, position = [], 0
+    for found in _CROSSED_OUT.finditer(html):
+        if found.start() >= position and (end := _end_of_inline(html, found.end())):
+            parts += [html[position : found.end()], "<s>", html[found.end() : end], "</s>"]
+            position = end
+    return "".join((*parts, html[position:]))
+
+
+def _end_of_inline(html: str, start: int) -> int | None:
+    """Where the open element ends, if it holds nothing but a line of text."""
+    depth = 0
+    for tag in islice(_INLINE_TAG.finditer(html, start), _MOST_TAGS_CROSSED_OUT):
+        if tag[1] and not depth:
+            return tag.start()
+        if not tag[2]:
+            break
+        depth += -1 if tag[1] else 1
+    return None
 
 
 def _spelt_icon(found: re.Match[str]) -> str:
     """On a link or a button, an icon says what a click does, and not how things stand."""
     attributes = found[3]
-    if attributes is None or not (words := _meaning(attributes)):
+    words = _meaning(attributes) if attributes else ""
+    # Beside words, a tick is most often a bullet.
+    if not words or (words == "✓" and not _fills_a_cell(found)):
         return found[0]
     return f"<{found[2]}{attributes}> {words} </{found[2]}>"
+
+
+def _fills_a_cell(found: re.Match[str]) -> bool:
+    lead = found.string[max(found.start() - 200, 0) : found.start()]
+    return bool(_OPENS_A_CELL.search(lead) and _ENDS_A_CELL.match(found.string, found.end()))
 
 
 @lru_cache(maxsize=1024)

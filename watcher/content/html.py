@@ -26,8 +26,9 @@ _FOLLOWED = re.compile(
     r'|object (?:[^>]*? )?data=)"([^"#]+)'
 )
 _QUOTED_DOCUMENT = re.compile(
-    r"""[(=,]\s*['"]([^'"<>+]+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])(?:\?[^'"]*)?)['"]"""
-    r"\s*(?:[),;]|$)",
+    r"""(?:(window\.open\(|location(?:\.href)?\s*=)|[(=,])\s*"""
+    r"""['"]([^'"<>+]+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])(?:\?[^'"]*)?)['"]"""
+    r"\s*(?=[),;]|$)",
     re.I,
 )
 _LONGEST_SCRIPT = 600
@@ -108,11 +109,12 @@ def _link_scripted_document(node: LexborNode) -> None:
     href = node.attrs.sget("href").strip()
     if href and not href.startswith(("#", "javascript:")):
         return
-    if found := _QUOTED_DOCUMENT.search(f"{href} {node.attrs.sget('onclick')}"[:_LONGEST_SCRIPT]):
-        if node.tag == "a":
-            node.attrs["href"] = found[1]
-        else:
-            node.attrs["data-opens"] = found[1]
+    script = f"{href} {node.attrs.sget('onclick')}"[:_LONGEST_SCRIPT].replace("\\/", "/")
+    for opening, address in _QUOTED_DOCUMENT.findall(script):
+        # A bare name that is passed to some function may be only a label.
+        if opening or "/" in address:
+            node.attrs["href" if node.tag == "a" else "data-opens"] = address
+            return
 
 
 def _drop_unseen(node: LexborNode) -> None:

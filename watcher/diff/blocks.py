@@ -133,7 +133,7 @@ class _Comparison:
     def _echo_rule(self, i: int, j: int) -> str | None:
         was, now = self._old.masked(i), self._new.masked(j)
         elapsed = self._times[1] - self._times[0] if self._times else timedelta()
-        if self._rules.on("countdown") and counts_down(was, now, elapsed):
+        if self._rules.on("countdown") and counts_down(was, now, elapsed, self._new.blocks[j].slot):
             return "countdown"
         if self._rules.on("relative-time") and has_aged(self._old.blocks[i], self._new.blocks[j]):
             return "relative-time"

@@ -12,7 +12,7 @@ from enum import Enum, auto
 
 from watcher.discovery.address import UNLINKED, Address, Standing
 from watcher.discovery.traps import Traps, can_be_news, is_late, path_of
-from watcher.urls import fetch_address, page_key
+from watcher.urls import fetch_address, has_token, page_key
 
 WAVE_SIZE = 500
 QUERIES_BEFORE_CROWDED = 20
@@ -167,6 +167,8 @@ class Frontier:
             self.addresses[key] = self.touched[key] = Address(key, url)
             self._first_met.add(key)
         address = self.addresses[key]
+        if url != address.url and key not in self._taken and has_token(url):
+            address.url = url
         spelling = link if url == address.url else url
         if spelling != address.url:
             spellings = self._spellings.setdefault(key, [])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from watcher.content.layout import Layout, Region
 from watcher.noise import phrases
-from watcher.noise.evidence import Evidence, links_a_document
+from watcher.noise.evidence import PRICE, Evidence, links_a_document, word_count
 from watcher.noise.notices import calls_off, names_a_paper
 
 _LONGEST_HEADING = 50
@@ -30,12 +30,21 @@ def headed_boxes(layout: Layout, page: Evidence) -> Iterator[int]:
     boxes = {r.start: r for r in layout.regions if r.start in starts and r.end > r.start + 1}
     for region in boxes.values():
         if _is_a_box(page, region):
-            for index in region.indices:
-                block = page.blocks[index]
-                if not (
-                    links_a_document(block) or names_a_paper(block.text) or calls_off(block.text)
-                ):
-                    yield index
+            yield region.start
+            yield from _items(page, region)
+
+
+def _items(page: Evidence, region: Region) -> Iterator[int]:
+    """Up to any heading that is no link. Of teasers, only links, pictures and prices."""
+    is_filler = phrases.FILLER_HEADING.fullmatch(page.blocks[region.start].text)
+    for index in region.indices[1:]:
+        block = page.blocks[index]
+        if block.level and not block.links:
+            return
+        is_price = word_count(block.text) <= 3 and PRICE.search(block.text)
+        is_news = links_a_document(block) or names_a_paper(block.text) or calls_off(block.text)
+        if (is_filler or page.is_link[index] or block.images or is_price) and not is_news:
+            yield index
 
 
 def _is_a_box(page: Evidence, region: Region) -> bool:

@@ -42,7 +42,7 @@ _DESCRIPTIONS = {
         "related": "Boxes of related or popular posts and products, and the quote of the day.",
         "tag-cloud": "Clouds of tags.",
         "weather": "A small weather widget.",
-        "timer": "The figures of a countdown widget.",
+        "timer": "The hours, minutes and seconds of a countdown widget.",
         "form-furniture": "Search, sign-up and newsletter boxes, captchas and spam traps.",
         "hidden": "A hidden identifier, and which tab, slide or accordion panel is open.",
     },

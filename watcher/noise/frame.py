@@ -108,7 +108,10 @@ def _is_trim(block: Block) -> bool:
     """A picture with no words, or the temperature outside."""
     text = block.text
     is_short = (
-        "°" in text and re.search(r"\d ?°", text) and word_count(text) <= 4 and not block.level
+        "°" in text
+        and re.search(r"\d ?°(?: ?[CF]\b|$)", text)
+        and word_count(text) <= 4
+        and not block.level
     )
     return not text or bool(is_short and not phrases.NOTICE_WORDS.search(text))
 

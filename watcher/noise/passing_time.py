@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from watcher.content.inline import text_of
 from watcher.noise.masks import Masked, squeezed
 from watcher.noise.patterns import Lazy
 from watcher.noise.spans import RELATIVE
+from watcher.noise.widgets import DAYS_DIAL
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
 _UNITS = {
@@ -33,7 +35,7 @@ _BEFORE = Lazy(
     r"|\b(?:endet|beginnt|startet) in|\bplus que|\b(?:termine|commence) dans|\b(?:quedan|faltan)"
     r"|\b(?:termina|comienza|empieza) en|\bmancano|\bfaltam|\bnog|あと|残り|还[剩有])[\s:：]*$"
 )
-_AFTER = Lazy(r" ?(?:left|remaining|to go|until|restante?s?|verbleibend)\b")
+_AFTER = Lazy(r" ?(?:left|remaining|to go|(?<=days )until|restante?s?|verbleibend)\b")
 _TIME_ELEMENT = re.compile(r'<time(?: [^>]*?)? datetime="([^"]+)"[^>]*>(.*?)</time>', re.S)
 
 
@@ -44,8 +46,13 @@ class _Left(NamedTuple):
     is_exact: bool
 
 
-def counts_down(was: Masked, now: Masked, elapsed: timedelta) -> bool:
+def counts_down(was: Masked, now: Masked, elapsed: timedelta, slot: str) -> bool:
     """Whether only a time that is left differs, and by no more than the time that has passed."""
+    if slot == DAYS_DIAL:
+        was, now = (
+            replace(each, text=f"countdown {each.text}{' days' * each.text.isdigit()}")
+            for each in (was, now)
+        )
     old, new = (list(_DURATION.compiled.finditer(each.text)) for each in (was, now))
     if (
         not old
@@ -69,10 +76,11 @@ def _is_time_left(found: re.Match[str]) -> bool:
 
 
 def _has_run_down(was: _Left, now: _Left, elapsed: timedelta) -> bool:
-    if was.is_exact or now.is_exact:
-        # One of under a day starts again each day, as a shop's last order for delivery does.
-        return now.seconds < max(was.seconds, _DAY)
-    return 0 < was.seconds - now.seconds <= elapsed.total_seconds() + was.step
+    is_exact = was.is_exact or now.is_exact
+    if is_exact and max(was.seconds, now.seconds) < _DAY:
+        return True  # It starts again each day, as a shop's last order for delivery does.
+    slack = _DAY if is_exact else was.step
+    return 0 < was.seconds - now.seconds <= elapsed.total_seconds() + slack
 
 
 def _left(duration: str) -> _Left:

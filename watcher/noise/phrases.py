@@ -27,7 +27,7 @@ RELATED_HEADING = Lazy(
     r"|recent (?:posts|comments)|most (?:read|popular|viewed)|trending(?: now)?|read (?:next|also)"
     r"|(?:customers|people) (?:who \w+ this(?: item)? )?also (?:bought|viewed)"
     r"|recently viewed(?: \w+)?"
-    r"|(?:related|similar|recommended) (?:products|items)|recommended for you"
+    r"|(?:related|similar) products|recommended for you"
     r"|frequently bought together|kunden kauften auch|ähnliche produkte|zuletzt angesehen"
     r"|produits similaires|vous aimerez aussi|productos relacionados|prodotti correlati"
     r"|you (?:may|might) also (?:like|enjoy)|(?:ähnliche|verwandte) (?:artikel|beiträge)"
@@ -40,12 +40,13 @@ FILLER_HEADING = Lazy(
     r"(?:(?:quote|thought|word|joke|fact) (?:of|for) the (?:day|week)|(?:latest|recent) tweets"
     r"|(?:recent|latest) comments|(?:zitat|spruch) des tages|citation du jour|frase del día)\s?:?"
 )
+_DAYS = r"d|days?|tage?|jours?|d[ií]as?|giorni|dagen"
 _TIME_UNIT = (
-    r"days?|hours?|hrs?|min\w*|se[ck]\w*|tage?|stunden?|jours?|heures?|d[ií]as?|horas?|segundos?"
-    r"|giorni|ore|dagen|uren|[dhms]"
+    rf"(?:{_DAYS}|[hms]|h(?:ou)?rs?|min\w*|se[ck]\w*|stunden?|heures?|horas?|segundos?|ore|uren)"
+    r"(?![^\W\d])"
 )
-TIME_UNIT = Lazy(rf"(?<![^\W\d])(?:{_TIME_UNIT})\b|\d\d ?: ?\d\d ?: ?\d\d")
-DIAL = Lazy(rf"(?:\d{{1,3}}(?!\d)|{_TIME_UNIT}|[\s:,]){{1,30}}+")
+DAYS = Lazy(rf"\d ?(?:{_DAYS})(?![^\W\d])")
+DIAL = Lazy(rf"(?:(?:\d{{1,3}} ?{_TIME_UNIT}|\d\d?(?: ?: ?\d\d){{2}})[\s:,]*){{1,5}}")
 COPYRIGHT = Lazy(r"©|\(c\) ?\d{4}|copyright|rights reserved|droits réservés|版权所有")
 COOKIES = Lazy(r"cookie|ciasteczk|куки|クッキー|쿠키|traceurs|your privacy|tracking technolog")
 USES_COOKIES = Lazy(

@@ -41,7 +41,7 @@ _SOME = (
 _ABOUT = r"(?:(?:about|over|almost|less than|more than|etwa|environ|plus de|más de|circa) )?"
 _SPAN = rf"{_ABOUT}{_SOME} ?{_UNIT}(?:,? (?:and )?\d\d? ?{_UNIT})?"
 _AGO = (
-    rf"(?:\b{_SPAN} (?:ago|fa|geleden|sedan|siden|temu|назад|тому|önce|sitten|atrás"
+    rf"(?:\b{_SPAN} (?:ago|fa|geleden|sedan|siden|temu|назад|тому|önce(?! [^\W\d])|sitten|atrás"
     r"|(?:yang )?lalu)\b"
     rf"|\b(?:vor|il y a|hace|há|před|acum) {_SPAN}(?! (?:de[rms]?|nach|vor)\b)"
     r"|\d{1,3} ?(?:秒|分钟?|分鐘|小[时時]|時間|天|日|週間|周|[个ヶか]月|초|분|시간|일) ?"
@@ -78,7 +78,7 @@ _UPDATED = (
 _TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:-]*)*"
 _NOW = (
     r"\b(?:(?:current(?: local)?|^local|server) (?:date and time|time|date)(?: is)?"
-    r"|^the time is|the time (?:now is|is now)|^today(?=:.*:\d\d:\d\d)"
+    r"|^the time is|the time now is|^today(?=:.*:\d\d:\d\d)"
     r"|time now|it is (?:now|currently)|today is|today's date(?: is)?|aktuelle (?:uhr)?zeit"
     r"|serverzeit|heute ist|heure (?:actuelle|locale)|nous sommes le|hora (?:actual|local|atual)"
     r"|hoy es|ora (?:attuale|locale)|oggi è|huidige tijd|текущее время)|現在時刻|当前时间|今天是"
@@ -227,7 +227,7 @@ MASKS = (
             r"|\d[\d,]{0,12} ?次(?:浏览|阅读)"
         ),
         Lazy(
-            r"\b(?:max\w*|min\w*|limit\w*|up to|at (?:most|least)|received|of|than|public"
+            r"\b(?:max\w*|min\w*|limit\w*|up to|at (?:most|least)|received|of|than|public|be"
             r"|with|sea|ocean|lake|mountain|garden|city)[.: ]*$"
         ),
     ),
@@ -287,7 +287,7 @@ INDEX_HEADING = Lazy(
     r"(?:(?:blog|post) )?(?:categories|archives?|tags|kategorien|archiv|catégories|categor[ií]as"
     r"|categorie(?:ën)?|archivos|archivi|カテゴリー?|アーカイブ):?"
 )
-POSTS_IN_A_CATEGORY = Lazy(r"(?<=\S) ?\(\d{1,5}\)$")
+POSTS_IN_A_CATEGORY = Lazy(r"(?<=\S) ?\((?!(?:19|20)\d\d)\d{1,5}\)$")
 TALLY_HEADING = Lazy(rf"(?:{_VISITORS}|hit) (?:count(?:er)?|stats):?|besucherzähler:?")
 TALLY = Lazy(
     r"(?<![^\W\d] )\b(?:today|yesterday|(?:this|last) (?:week|month)|all days|online)"

@@ -18,6 +18,9 @@ from watcher.noise.evidence import (
 from watcher.noise.notices import names_a_paper
 from watcher.noise.signs import FOLDED, NOTICE, Signs, signs_of
 
+DAYS_DIAL = "countdown days"
+"""The slot of the block that holds a countdown's days."""
+
 _IDENTIFIER = re.compile(r"(?=.*[a-zA-Z])(?=.*[\d_])[\w.:+/=-]{5,}")
 
 
@@ -135,10 +138,16 @@ def weather(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
 
 
 def timer(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
-    """Its figures and their units, and not what it counts down to."""
-    if page.length(region) > 200 or not phrases.TIME_UNIT.search(page.text(region)):
-        return ()
-    return [i for i in region.indices if phrases.DIAL.fullmatch(page.blocks[i].text)]
+    """Its hours, minutes and seconds. Its days are left to `countdown`, for a deadline may move."""
+    for index in region.indices if page.length(region) <= 200 else ():
+        block = page.blocks[index]
+        dial = block.text
+        if dial.isdigit() and index + 1 < region.end:
+            dial += page.blocks[index + 1].text
+        if phrases.DIAL.fullmatch(dial) and phrases.DAYS.search(dial):
+            block.slot = DAYS_DIAL
+        elif phrases.DIAL.fullmatch(dial):
+            yield index
 
 
 def form_furniture(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:

@@ -107,7 +107,9 @@ class SiteJudge:
         """A start URL that always redirected is no page, so no page's move tells of it."""
         site = self._site
         to, was = site.start_leads_to, site.start_led_to
-        is_news = to and (was is None or page_key(was) != page_key(to))
+        # A query often holds a token that is new at each fetch.
+        known = {page_key(url).partition("?")[0] for url in (site.url, was) if url}
+        is_news = to and page_key(to).partition("?")[0] not in known
         if to and is_news and not any(change.to == to for change in self._ledger.changes):
             self._ledger.changes.append(entries.start_moved(site.url, to))
 

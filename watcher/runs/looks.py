@@ -61,6 +61,8 @@ class Look:
     capture: Capture | None = None
     outline: Outline | None = None
     not_modified: bool = False
+    is_detour: bool = False
+    """A redirect on the way was not permanent."""
     sketch: bytes | None = None
     """For near-duplicates, if it was made while the document was at hand."""
     built_from: tuple[str, ...] = ()

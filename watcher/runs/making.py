@@ -24,7 +24,7 @@ from watcher.runs.targets.definitions import watched_values
 from watcher.store import watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
-from watcher.urls import page_key, route_of
+from watcher.urls import page_key, route_of, site_of
 
 Options = Mapping[str, object]
 
@@ -178,9 +178,23 @@ def _from_config(store: Store, config: Config) -> StoredWatch:
         _check_same_file(watch, config)
         given = settings_to_dict(config.settings)
         names = {*given, *config.keys, *watch.memory.config_keys} - {"id"}
+        if not _sites(config.settings) <= _sites(watch.settings):
+            names.add("headers")  # They may be secrets, meant for the hosts that it had.
         settings = checked({name: given.get(name) for name in names}, watch.settings)
         save(store, watch, settings, watch.trust | Trust.of_operator(config.settings))
         return _remember(store, watches.get(store, watch.id), config)
+
+
+def _sites(settings: Settings) -> set[str]:
+    urls = (settings.url, *(target.url for target in settings.targets))
+    return {*map(site_of, filter(None, urls)), *settings.allowed_hosts}
+
+
+def note_file_edit(store: Store, watch_id: str, raw: Options) -> None:
+    """So that running the file later resets what it has by then stopped naming."""
+    memory = watches.get(store, watch_id).memory
+    memory.config_keys = sorted({*memory.config_keys, *setting_names(raw)})
+    watches.save_memory(store, watch_id, memory)
 
 
 def _check_same_file(watch: StoredWatch, config: Config) -> None:

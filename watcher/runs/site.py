@@ -25,7 +25,7 @@ from watcher.store.pages import Page, Presence
 from watcher.store.watches import WatchMemory
 from watcher.urls import is_signed, page_key
 
-_WORTH_ANOTHER_SPELLING = ("HTTP 400", "HTTP 403", "HTTP 404", "HTTP 410")
+_WORTH_ANOTHER_SPELLING = ("HTTP 400", "HTTP 403", "HTTP 404", "HTTP 410", "HTTP 419")
 
 
 class SiteCrawl:
@@ -210,7 +210,9 @@ class SiteCrawl:
         self._started = True
         if start and start.outcome is Outcome.READ:
             scope = Scope(scope_after_redirect(self.url, start.url), self._settings)
-            if self.home is None or self._lone_page_moved(start.url, scope):
+            if self.home is None or (
+                not start.is_detour and self._lone_page_moved(start.url, scope)
+            ):
                 self.home, self.scope = start.url, scope
             self.start_leads_to = None if self.covers(start.url) else start.url
         self.frontier.add_known()
@@ -219,9 +221,10 @@ class SiteCrawl:
         """A watch of one page goes with it within its site, unless that would take in more."""
         if self.covers(to) or not self.scope.on_site(to) or self.scope.excluded(to):
             return False
-        is_lone = sum(page.presence is Presence.LIVE for page in self.pages.values()) == 1
+        live = [key for key, page in self.pages.items() if page.presence is Presence.LIVE]
+        is_lone = live == [page_key(self.home or self.url)]
         is_wider = scope.contains(self.home or self.url)
-        return self._settings.max_depth == 0 or (is_lone and not is_wider)
+        return is_lone and (self._settings.max_depth == 0 or not is_wider)
 
     def _settle(self, address: Address, look: Look) -> bool:
         """Returns whether the fetch was of a page, and so counts against the cap."""

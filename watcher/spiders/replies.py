@@ -18,7 +18,7 @@ from watcher.runs.looks import Fetch, Look, Outcome
 from watcher.store.captures import Capture, NewCapture
 from watcher.urls import has_ticket, is_signed
 
-_TEMPORARY = frozenset((302, 303, 307))
+_PERMANENT = frozenset((301, 308))
 _NOT_STORED = frozenset(("set-cookie", "set-cookie2"))
 
 
@@ -48,6 +48,7 @@ def item_from_response(fetch: Fetch, response: Response, run: int) -> PageItem:
     else:
         item = _item_with_body(fetch, response, run)
         item.look.built_from = response.meta.get(BUILT_FROM_KEY, ())
+        item.look.is_detour = not _PERMANENT.issuperset(response.meta.get("redirect_reasons", ()))
         return item
     return PageItem(fetch, look, status)
 
@@ -84,7 +85,7 @@ def _is_handed_out(fetch: Fetch, response: Response) -> bool:
     statuses = response.meta.get("redirect_reasons")
     if not statuses:
         return False
-    is_ticketed = not _TEMPORARY.isdisjoint(statuses) and has_ticket(response.url, fetch.url)
+    is_ticketed = not _PERMANENT.issuperset(statuses) and has_ticket(response.url, fetch.url)
     source = Source(response.body, response.url, _header(response, "Content-Type") or "")
     return (is_ticketed or is_signed(response.url)) and not is_html(source)
 

@@ -43,6 +43,7 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
 def _may_be_slow(xpath: str) -> bool:
     """Whether it may walk much of the page for each element. libxml2 cannot be interrupted."""
     path = re.sub(r"\"[^\"]*\"|'[^']*'", "", xpath)
+    path = re.sub(r"\]\s*/(?:\w+-sibling|parent|ancestor)::", "]/", path, count=1)
     return path.count("//") > 2 or _FAR_REACHING.search(path) is not None
 
 
