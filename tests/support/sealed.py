@@ -25,7 +25,8 @@ def record(store, day, bodies, *, watch="w", sealed=True):
             url, digest = SITE + path, sha256(body).hexdigest()
             page = known.get(url) or pages.Page(key=page_key(url), url=url)
             capture = captures.Capture(0, day, url, at, digest, "text/html", None, None, "", False)
-            captures.add(store, watch, [captures.NewCapture(capture, 200, [], body)])
+            new = [captures.NewCapture(capture, 200, [], body)]
+            captures.add(store, watch, new, captures.packed_bodies(new))
             pages.save(store, watch, [page])
             versions.add(store, watch, day, [versions.NewVersion(page, capture, path)])
     return seal(store, watch, at) if sealed else None

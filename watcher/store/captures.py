@@ -67,9 +67,9 @@ def add(
     store: Store,
     watch_id: str,
     new: Sequence[NewCapture],
-    bodies: Mapping[str, bytes] | None = None,
+    bodies: Mapping[str, bytes],
 ) -> None:
-    bodies = bodies or packed_bodies(new)
+    """`bodies` is from `packed_bodies`."""
     with store.transaction():
         for each in new:
             capture = each.capture
