@@ -49,10 +49,7 @@ _ROUTE = re.compile(r"#(?:!/?|/)[^/\s].*")
 _STATIC_FILE = re.compile(
     r"\.(pdf|docx?|xlsx?|pptx?|css|js|png|jpe?g|gif|svg|webp|avif|ico)$", re.I
 )
-_PATH_SESSION = re.compile(
-    r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w{20,}\)\)",
-    re.I,
-)
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w{20,}\)\)", re.I)
 _INDEX_FILE = re.compile(
     r"/(?:index\.(?:s?html?|php|aspx?|jsp|cfm)|default\.(?:aspx?|html?))$", re.I
 )

@@ -26,7 +26,7 @@ def record(store, day, bodies, *, watch="w", sealed=True):
             page = known.get(url) or pages.Page(key=page_key(url), url=url)
             capture = captures.Capture(0, day, url, at, digest, "text/html", None, None, "", False)
             new = [captures.NewCapture(capture, 200, [], body)]
-            captures.add(store, watch, new, captures.packed_bodies(new))
+            captures.add(store, watch, new, captures.packed_bodies(store, new))
             pages.save(store, watch, [page])
             versions.add(store, watch, day, [versions.NewVersion(page, capture, path)])
     return seal(store, watch, at) if sealed else None

@@ -18,7 +18,7 @@ from watcher.noise.evidence import (
     looks_like_notice,
     word_count,
 )
-from watcher.noise.link_runs import label_link_runs
+from watcher.noise.link_runs import label, label_link_runs
 from watcher.noise.panels import mark_hidden
 from watcher.noise.rules import Rules
 from watcher.noise.signs import NOTICE, Signs
@@ -39,9 +39,7 @@ def label_chrome(layout: Layout, rules: Rules) -> None:
                 spared = index in notices and rule in _YIELD_TO_NOTICES
                 if not (block.chrome or block.pinned or spared):
                     block.chrome = rule
-    for index in headed_boxes(layout, page) if rules.on("related") else ():
-        if not (page.blocks[index].chrome or page.blocks[index].pinned or index in notices):
-            page.blocks[index].chrome = "related"
+    label(page, (i for i in headed_boxes(layout, page) if i not in notices), "related", rules)
     label_link_runs(layout, page, notices, rules)
     mark_hidden(page)
 

@@ -107,13 +107,9 @@ def header(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
 def _is_trim(block: Block) -> bool:
     """A picture with no words, or the temperature outside."""
     text = block.text
-    is_short = (
-        "°" in text
-        and re.search(r"\d ?°(?: ?[CF]\b|$)", text)
-        and word_count(text) <= 4
-        and not block.level
-    )
-    return not text or bool(is_short and not phrases.NOTICE_WORDS.search(text))
+    if "°" not in text or block.level or word_count(text) > 4:
+        return not text
+    return bool(re.search(r"\d ?°(?: ?[CF]\b|$)", text)) and not phrases.NOTICE_WORDS.search(text)
 
 
 def _is_button_or_entry(block: Block) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from watcher.content.document import Block
 from watcher.content.layout import Layout
@@ -37,7 +37,7 @@ def label_link_runs(layout: Layout, page: Evidence, notices: set[int], rules: Ru
         if heading and phrases.RELATED_HEADING.fullmatch(heading.text):
             if page.prose(0, run.start - 1) > 100:
                 taken = [i for i in (run.start - 1, *run) if not links_a_document(page.blocks[i])]
-                _label(page, taken, "related", rules)
+                label(page, taken, "related", rules)
             continue
         if len(run) > _LONGEST_MENU:
             continue
@@ -51,7 +51,7 @@ def label_link_runs(layout: Layout, page: Evidence, notices: set[int], rules: Ru
         if size < _SHORTEST_MENU and not (page.precedes_title(run) and _leads_home(page, items)):
             continue
         if (rule := _rule_by_position(page, run)) and not page.are_headlines(items):
-            _label(page, items, rule, rules)
+            label(page, items, rule, rules)
         for block in (page.blocks[index] for index in items):
             is_internal = all(link.startswith(origin) for link in block.links)
             block.menu_like = is_internal and not block.chrome and not block.pinned
@@ -76,9 +76,9 @@ def _label_page_top(layout: Layout, page: Evidence, notices: set[int], rules: Ru
         if not any(b.chrome == "navigation" for b in page.blocks[index + 1 : index + 4]):
             continue
         if page.is_link[index] and _only_jumps(block, layout.url):
-            _label(page, [index], "navigation", rules)
+            label(page, [index], "navigation", rules)
         elif has_date(block.text) and _DAY_IN_FULL.fullmatch(block.text):
-            _label(page, [index], "header", rules)
+            label(page, [index], "header", rules)
 
 
 def _only_jumps(block: Block, url: str) -> bool:
@@ -125,7 +125,7 @@ def _rule_by_position(page: Evidence, run: range) -> str | None:
     return "footer" if ends_page else None
 
 
-def _label(page: Evidence, indices: list[int], rule: str, rules: Rules) -> None:
+def label(page: Evidence, indices: Iterable[int], rule: str, rules: Rules) -> None:
     if rules.on(rule):
         for block in (page.blocks[index] for index in indices):
             if not block.pinned and not block.chrome:

@@ -144,9 +144,11 @@ def timer(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         dial = block.text
         if dial.isdigit() and index + 1 < region.end:
             dial += page.blocks[index + 1].text
-        if phrases.DIAL.fullmatch(dial) and phrases.DAYS.search(dial):
+        if not phrases.DIAL.fullmatch(dial):
+            continue
+        if phrases.DAYS.search(dial):
             block.slot = DAYS_DIAL
-        elif phrases.DIAL.fullmatch(dial):
+        else:
             yield index
 
 

@@ -12,10 +12,11 @@ from watcher.errors import UsageError, WatcherError
 from watcher.model import Change, PageRow, Summary
 from watcher.report.digest import render_digest
 from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
-from watcher.report.records import events_of, json_array, json_lines, json_text, summary_json
+from watcher.report.records import events_of, json_array, json_lines, summary_json
 
 _FEEDS: dict[str, FeedFormat] = {"atom.xml": "atom", "rss.xml": "rss", "feed.json": "jsonfeed"}
 _DRAFT = ".watcher-draft"
+_SUMMARY_OPENING = re.compile(r'\{"watch": ?"([\w.-]+)", ?"run": ?(\d+),')
 
 
 def check_writable(folder: Path) -> None:
@@ -80,22 +81,23 @@ def _files(
 
 def last_writer(folder: Path) -> str | None:
     """The id of the watch whose files are in the folder."""
+    run = _last_run(folder)
+    return run[0] if run else None
+
+
+def _last_run(folder: Path) -> tuple[str, int] | None:
+    """The watch and the run that `summary.json` is of. The rest of it may be very long."""
     try:
         with (folder / "summary.json").open(encoding="ascii", errors="replace") as file:
-            found = re.match(r'\{"watch": ?"([\w.-]+)"', file.read(100))
+            found = _SUMMARY_OPENING.match(file.read(200))
     except OSError:
         return None
-    return found[1] if found else None
+    return (found[1], int(found[2])) if found else None
 
 
 def _has_current_feeds(folder: Path, summary: Summary) -> bool:
     """Whether the watch's run before this one wrote here, rather than elsewhere or not at all."""
-    opening = json_text({"watch": summary.watch, "run": summary.run - 1}).removesuffix("}") + ","
-    try:
-        with (folder / "summary.json").open("rb") as file:
-            is_ours = file.read(len(opening)) == opening.encode()
-    except OSError:
-        return False
+    is_ours = _last_run(folder) == (summary.watch, summary.run - 1)
     return is_ours and all((folder / name).is_file() for name in _FEEDS)
 
 

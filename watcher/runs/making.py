@@ -199,7 +199,7 @@ def note_file_edit(store: Store, watch_id: str, raw: Options) -> None:
 
 def _check_same_file(watch: StoredWatch, config: Config) -> None:
     other = watch.memory.config_file
-    is_another = config.file and other not in (None, config.file) and Path(other or "").exists()
+    is_another = config.file and other and other != config.file and Path(other).exists()
     if is_another and _subject(watch.settings) != _subject(config.settings):
         raise UsageError(
             f"{config.file} would replace the watch {watch.id!r}, which is named after {other}; "

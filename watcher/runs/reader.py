@@ -158,7 +158,7 @@ class Reader:
             return
         # Packed before the write lock is taken, for other watches wait for that.
         rows = [readings.packed(key, *reading) for key, reading in self._new_readings.items()]
-        bodies = captures.packed_bodies(self._new_captures)
+        bodies = captures.packed_bodies(self._store, self._new_captures)
         with self._store.transaction():
             captures.add(self._store, self._watch_id, self._new_captures, bodies)
             readings.add(self._store, self._watch_id, rows)

@@ -48,7 +48,7 @@ def item_from_response(fetch: Fetch, response: Response, run: int) -> PageItem:
     else:
         item = _item_with_body(fetch, response, run)
         item.look.built_from = response.meta.get(BUILT_FROM_KEY, ())
-        item.look.is_detour = not _PERMANENT.issuperset(response.meta.get("redirect_reasons", ()))
+        item.look.is_detour = _is_detour(response)
         return item
     return PageItem(fetch, look, status)
 
@@ -80,12 +80,15 @@ def _item_with_body(fetch: Fetch, response: Response, run: int) -> PageItem:
     return PageItem(fetch, Look(Outcome.READ, capture.url, capture=capture), response.status, fresh)
 
 
+def _is_detour(response: Response) -> bool:
+    return not _PERMANENT.issuperset(response.meta.get("redirect_reasons", ()))
+
+
 def _is_handed_out(fetch: Fetch, response: Response) -> bool:
     """Whether a link led to a file at an address that will not last. The link then names it."""
-    statuses = response.meta.get("redirect_reasons")
-    if not statuses:
+    if not response.meta.get("redirect_times"):
         return False
-    is_ticketed = not _PERMANENT.issuperset(statuses) and has_ticket(response.url, fetch.url)
+    is_ticketed = _is_detour(response) and has_ticket(response.url, fetch.url)
     source = Source(response.body, response.url, _header(response, "Content-Type") or "")
     return (is_ticketed or is_signed(response.url)) and not is_html(source)
 

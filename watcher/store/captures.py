@@ -59,8 +59,14 @@ def from_row(row: Any) -> Capture:
     return capture
 
 
-def packed_bodies(new: Iterable[NewCapture]) -> dict[str, bytes]:
-    return {each.capture.body_hash: compress(each.body) for each in new}
+def packed_bodies(store: Store, new: Iterable[NewCapture]) -> dict[str, bytes]:
+    """Those that the store lacks, compressed."""
+    bodies = {each.capture.body_hash: each.body for each in new}
+    return {name: compress(body) for name, body in bodies.items() if not _has_body(store, name)}
+
+
+def _has_body(store: Store, body_hash: str) -> bool:
+    return bool(store.value("SELECT 1 FROM bodies WHERE hash = ?", [body_hash]))
 
 
 def add(
@@ -69,14 +75,16 @@ def add(
     new: Sequence[NewCapture],
     bodies: Mapping[str, bytes],
 ) -> None:
-    """`bodies` is from `packed_bodies`."""
+    """`bodies` is from `packed_bodies`. Another run may have added or dropped one since."""
     with store.transaction():
         for each in new:
             capture = each.capture
-            store.execute(
-                "INSERT OR IGNORE INTO bodies (hash, size, zstd) VALUES (?, ?, ?)",
-                [capture.body_hash, len(each.body), bodies[capture.body_hash]],
-            )
+            if not _has_body(store, capture.body_hash):
+                packed = bodies.get(capture.body_hash) or compress(each.body)
+                store.execute(
+                    "INSERT INTO bodies (hash, size, zstd) VALUES (?, ?, ?)",
+                    [capture.body_hash, len(each.body), packed],
+                )
             cursor = store.execute(
                 "INSERT INTO captures (watch, run, last_run, url, fetched_at, body_hash,"
                 " content_type, etag, last_modified, request, rendered, status, headers)"

@@ -19,7 +19,6 @@ from watcher.errors import UnreadableError
 
 _SNIFFED_LENGTH = 4096
 _INDENT = 2
-_FAR_REACHING = re.compile(r"::|\[[^\]]*(?:/|\.\.)|\[[^\]]*\[")
 _ROOT = re.compile(r"(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+)?([\w:-]+)", re.I | re.S)
 _JSON_TYPE = re.compile(r"[^;]*[/+]json\s*(?:;|$)", re.I)
 _LOOKS_LIKE_JSON = re.compile(r'true|false|null|-?\d+(?:\.\d+)?(?:e[+-]\d+)?|["\[{].*["\]}]', re.S)
@@ -31,7 +30,7 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     With `quoted`, a JSON string that reads like another value keeps its quotes, so that
     `"40"` is told from `40`.
     """
-    if selection.selector_type == "xpath" and _may_be_slow(selection.selector or ""):
+    if _may_be_slow(selection):
         try:
             with Aside() as aside:
                 return aside.call(_select, source, selection, quoted, seconds=XPATH_SECONDS)
@@ -40,11 +39,12 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     return _select(source, selection, quoted)
 
 
-def _may_be_slow(xpath: str) -> bool:
-    """Whether it may walk much of the page for each element. libxml2 cannot be interrupted."""
-    path = re.sub(r"\"[^\"]*\"|'[^']*'", "", xpath)
-    path = re.sub(r"\]\s*/(?:\w+-sibling|parent|ancestor)::", "]/", path, count=1)
-    return path.count("//") > 2 or _FAR_REACHING.search(path) is not None
+def _may_be_slow(selection: Selection) -> bool:
+    if selection.selector_type != "xpath":
+        return False
+    from watcher.content.values.xpath import reaches_far
+
+    return reaches_far(selection.selector or "")
 
 
 def _select(source: Source, selection: Selection, quoted: bool) -> str | None:

@@ -26,6 +26,8 @@ _KNOWN_CALL = re.compile(
     "|contains|substring(?:-before|-after)?|normalize-space|translate|boolean|not|true|false|lang"
     "|number|sum|floor|ceiling|round|text|node|comment|processing-instruction|and|or|div|mod"
 )
+_FAR_REACHING = re.compile(r"::|\[[^\]]*(?:/|\.\.)|\[[^\]]*\[")
+_ONE_STEP_ASIDE = re.compile(r"\]\s*/(?:\w+-sibling|parent|ancestor)::")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -42,6 +44,12 @@ def check_xpath(path: str) -> None:
             f"{path!r} is not XPath 1.0 ({str(error).lower()}); "
             "write one like //span[@class='price']."
         ) from None
+
+
+def reaches_far(path: str) -> bool:
+    """Whether it may walk much of the page for each element. libxml2 cannot be interrupted."""
+    outline = _ONE_STEP_ASIDE.sub("]/", _LITERAL.sub("", path), count=1)
+    return outline.count("//") > 2 or _FAR_REACHING.search(outline) is not None
 
 
 def xpath_matches(root: Element, path: str, prefixes: dict[str, str]) -> list[Element | str]:
