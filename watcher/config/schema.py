@@ -83,6 +83,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     reset_state: bool = False
 
     alert_after: Count = 3
+    heartbeat_url: str | None = None
+    share_private: bool = False
     schedule: str | None = None
     paused: bool = False
     notify: tuple[str | Receiver, ...] = ()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust, hosts_in
@@ -31,7 +33,8 @@ def begin(
     store: Store, watch: StoredWatch, settings: Settings, folder: Path, *, reset: bool
 ) -> RunState:
     """Raises UsageError, before the run is recorded, for anything that would make it fail."""
-    secrets = secrets_of(watch, settings)
+    # A receiver's variables are checked when it is sent to, so they cannot stop the crawl.
+    secrets = secrets_of(watch, replace(settings, notify=(), heartbeat_url=None))
     secrets.check()
     if watch.trust.environment and settings.proxy and PLACEHOLDER.search(settings.proxy):
         watch.trust |= Trust(tuple(hosts_in(secrets.proxy() or "")))

@@ -7,6 +7,7 @@ needs one too, since settings are stored without their defaults and read strictl
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 
 from sqlite_utils import Database
@@ -14,11 +15,14 @@ from sqlite_utils import Database
 APPLICATION_ID = 0x57415443
 
 
-def _first_format(db: Database) -> None:
-    script = (files("watcher.store") / "format1.sql").read_text("utf-8")
+def _run_script(name: str, db: Database) -> None:
+    script = (files("watcher.store") / name).read_text("utf-8")
     # Not executescript, which would commit the transaction that this runs in.
     for statement in script.split(";\n"):
         db.execute(statement)
 
 
-MIGRATIONS: tuple[Callable[[Database], None], ...] = (_first_format,)
+MIGRATIONS: tuple[Callable[[Database], None], ...] = (
+    partial(_run_script, "format1.sql"),
+    partial(_run_script, "format2.sql"),
+)

@@ -1,0 +1,1 @@
+ALTER TABLE watches ADD COLUMN feed_salt TEXT NOT NULL DEFAULT '';
