@@ -1,6 +1,7 @@
 """What is held back over several runs, and that it is only ever delayed."""
 
 import itertools
+import random
 
 from tests.support.commands import path_of
 from tests.support.site import in_turn, page
@@ -44,12 +45,43 @@ def test_rotation_staleness_and_tokens_beside_real_edits(site, watcher):
     assert watcher.statuses()["/gap"] == watcher.statuses()["/stale"] == "suppressed"
 
     site["/status"] = says("Open")
-    assert edits(watcher.run()) == {"/status": [("Closed", "Open")]}
+    assert edits(watcher.run()) == {
+        "/status": [("Closed", "Open")],
+        "/stale": [("Room 1", "Room 2")],
+    }
     assert edits(watcher.run()) == {}
-    assert edits(watcher.run()) == {"/stale": [("Room 1", "Room 2")]}
     bodies = watcher.query("SELECT count(*) FROM bodies")
     assert [edits(watcher.run()) for _ in range(2)] == [{}, {}]
     assert watcher.query("SELECT count(*) FROM bodies") <= bodies
+
+
+def test_one_flicker_silences_no_later_price(site, watcher):
+    site["/"] = says("Price: 40")
+    watcher.baseline(site.url())
+    site["/"] = in_turn(says("Price: 50"), says("Price: 40"))
+    assert watcher.run().told == []
+    told = []
+    for price in (50, 60, 60, 75, 90, 90, 120):
+        site["/"] = says(f"Price: {price}")
+        told += [(int(a[7:]), int(b[7:])) for a, b in edits(watcher.run()).get("/", ())]
+    assert told == [(40, 50), (50, 60), (60, 75), (75, 90), (90, 120)]
+
+
+def test_a_block_that_is_random_on_each_request_stays_quiet(site, watcher):
+    offers = ["Try the blue plan today.", "Our green plan is the favourite."]
+    site.fill("/two", "/four")
+    site["/two"] = site["/four"] = says(offers[0])
+    watcher.baseline(site.url())
+    for path in ("/two", "/four"):
+        site[path] = in_turn(says(offers[1]), says(offers[0]))
+    assert watcher.run().told == []
+
+    coin, die = random.Random(1), random.Random(2)
+    site["/two"] = lambda hit: says(coin.choice(offers))
+    site["/four"] = lambda hit: says(die.choice([*offers, "Red is new.", "Ask about gold."]))
+    assert [watcher.run().told for _ in range(11)] == [[]] * 11
+    site["/two"] = says("Both plans have ended.")
+    assert edits(watcher.run())["/two"] == [(offers[0], "Both plans have ended.")]
 
 
 def test_small_edits_add_up_and_do_not_hide_a_large_one_behind_a_stale_cache(site, watcher):
@@ -65,11 +97,10 @@ def test_small_edits_add_up_and_do_not_hide_a_large_one_behind_a_stale_cache(sit
     site["/stale"] = in_turn(office(41, closed), office(41), office(41, closed))
     assert watcher.run().told == []
     site["/drift"] = office("40, payable in cash or by card, before the first day of term")
-    assert edits(watcher.run())["/drift"][0][0] == "Fee: 40"
+    told = edits(watcher.run())
+    assert told["/drift"][0][0] == "Fee: 40"
+    assert told["/stale"] == [("Fee: 40\n\nNothing to report.", f"Fee: 41\n\n{closed}")]
     assert watcher.run().told == []
-    assert edits(watcher.run()) == {
-        "/stale": [("Fee: 40\n\nNothing to report.", f"Fee: 41\n\n{closed}")]
-    }
 
     watcher.edit(min_change_ratio=0)
     assert watcher.run().told == []

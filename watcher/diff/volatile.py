@@ -1,23 +1,29 @@
-"""Blocks that differ between two looks at a page, and the marks that remember them."""
+"""Blocks that differ between fetches of a page in one run, and the marks that remember them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from zlib import crc32
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from watcher.content.document import Block
 from watcher.diff.edits import Edit
 
-RUNS_TO_LAPSE = 3
+FETCHES_TO_TRUST = 12
+"""A block that picks one of two texts at random shows the same this often once in 4,096 runs."""
+RUNS_TO_TRUST = 3
+"""Used in place of those fetches when a run cannot make them."""
+RUNS_TO_FORGET = 30
+MAX_VARIANTS = 16
 
 BlockKey = Callable[[Block], str]
 
 
 class Mark(Struct, frozen=True):
-    """One place in a page whose text is held back."""
+    """One place in a page whose text has differed between two fetches."""
 
     path: tuple[str, ...]
     anchor: str
@@ -28,25 +34,38 @@ class Mark(Struct, frozen=True):
     steady_runs: int = 0
     latest: str | None = None
     """The key of what the place last held, when the reference stayed behind it."""
+    flickers: int = 1
+    """In how many runs its fetches disagreed."""
+    runs_since_flicker: int = 0
+    variants: tuple[int, ...] = ()
+    """Checksums of the texts that it showed in those runs."""
 
 
 @dataclass
 class Sifted:
     edits: list[Edit] = field(default_factory=list)
     volatile: list[Edit] = field(default_factory=list)
-    lapsed: list[Edit] = field(default_factory=list)
-    """From the accepted text to the one that the place has settled on."""
+    settled: list[Edit] = field(default_factory=list)
+    """Those of `edits` that are in a marked place, from its accepted text to its new one."""
+    needs_fetch: bool = False
+    """Whether one more fetch could settle a marked place."""
     marks: list[Mark] = field(default_factory=list)
-    """For when the first look becomes the reference."""
+    """For when the first fetch becomes the reference."""
     marks_if_kept: list[Mark] = field(default_factory=list)
     """For when the reference stays."""
 
 
 def sift(
-    edits: Sequence[Edit], between_looks: Sequence[Edit], marks: Sequence[Mark], key: BlockKey
+    edits: Sequence[Edit],
+    confirmations: Sequence[Sequence[Edit]],
+    marks: Sequence[Mark],
+    key: BlockKey,
 ) -> Sifted:
-    """Split the edits from the reference to the first look into the steady and the volatile."""
-    sieve = _Sieve(between_looks, marks, key)
+    """Split the edits from the reference to the first fetch into the steady and the volatile.
+
+    `confirmations` has the edits from the first fetch to each later one.
+    """
+    sieve = _Sieve(confirmations, marks, key)
     for _, together in groupby(edits, lambda edit: (edit.path, edit.place)):
         for edit in sieve.repaired(list(together)):
             sieve.take(edit)
@@ -54,9 +73,13 @@ def sift(
 
 
 class _Sieve:
-    def __init__(self, between: Sequence[Edit], marks: Sequence[Mark], key: BlockKey) -> None:
+    def __init__(
+        self, confirmations: Sequence[Sequence[Edit]], marks: Sequence[Mark], key: BlockKey
+    ) -> None:
         self._key = key
-        self._only_first = {key(edit.old) for edit in between if edit.old}
+        self._fetches = 1 + len(confirmations)
+        between = [edit for edits in confirmations for edit in edits]
+        self._only_first = {key(edit.old): edit.new for edit in between if edit.old}
         self._only_second = {key(edit.new) for edit in between if edit.new}
         self._filled_in_second = {edit.anchor for edit in between if edit.new and not edit.old}
         self._waiting = list(marks)
@@ -116,15 +139,14 @@ class _Sieve:
             return
         if mark:
             self._waiting.remove(mark)
-        accepted = mark.accepted if mark else edit.old
+        else:
+            mark = Mark(edit.path, edit.anchor, edit.old, edit.old, flickers=0)
         latest = self._optional_key(edit.new) or ""
-        steady = 0 if differs else 1 + (mark.steady_runs if mark and mark.latest == latest else 0)
-        if steady < RUNS_TO_LAPSE:
+        mark = self._aged(mark, edit.new, flickers=differs, is_same=mark.latest == latest)
+        mark = structs.replace(mark, path=edit.path, anchor=edit.anchor)
+        self._result.marks_if_kept.append(structs.replace(mark, shown=edit.old, latest=latest))
+        if not self._settle(mark, replace(edit, old=mark.accepted)):
             self._result.volatile.append(edit)
-        self._settle(Mark(edit.path, edit.anchor, accepted, edit.new, steady))
-        self._result.marks_if_kept.append(
-            Mark(edit.path, edit.anchor, accepted, edit.old, steady, latest)
-        )
 
     def _covers(self, mark: Mark, edit: Edit) -> bool:
         if mark.shown is not None:
@@ -135,28 +157,56 @@ class _Sieve:
 
     def finish(self) -> Sifted:
         """The places that no edit touched have held their text for one more run."""
-        for mark in self._waiting:
-            restless = mark.shown is not None and self._key(mark.shown) in self._only_first
-            steady = 0 if restless else 1 + (mark.steady_runs if mark.latest is None else 0)
-            aged = Mark(mark.path, mark.anchor, mark.accepted, mark.shown, steady)
-            self._result.marks_if_kept.append(aged)
-            self._settle(aged)
-            if steady < RUNS_TO_LAPSE and (owed := self._owed(aged)):
-                self._result.volatile.append(owed)
+        for old in self._waiting:
+            if old.shown is None:
+                flickers = old.anchor in self._filled_in_second
+            else:
+                flickers = self._key(old.shown) in self._only_first
+            mark = self._aged(old, old.shown, flickers=flickers, is_same=old.latest is None)
+            self._result.marks_if_kept.append(mark)
+            untold = Edit(mark.path, mark.accepted, mark.shown, anchor=mark.anchor)
+            if not self._settle(mark, untold) and self._has_untold_text(mark):
+                self._result.volatile.append(untold)
         return self._result
 
-    def _settle(self, mark: Mark) -> None:
-        """Keep the mark, or let it lapse."""
-        if mark.steady_runs < RUNS_TO_LAPSE:
-            self._result.marks.append(mark)
-        elif owed := self._owed(mark):
-            self._result.lapsed.append(owed)
+    def _aged(self, mark: Mark, shown: Block | None, *, flickers: bool, is_same: bool) -> Mark:
+        """The mark one run later."""
+        mark = structs.replace(mark, shown=shown, latest=None)
+        if not flickers:
+            steady = 1 + (mark.steady_runs if is_same else 0)
+            since = mark.runs_since_flicker + 1
+            return structs.replace(mark, steady_runs=steady, runs_since_flicker=since)
+        other = self._only_first.get(self._key(shown)) if shown else None
+        seen = (*mark.variants, *map(self._checksum, (mark.accepted, shown, other)))
+        return structs.replace(
+            mark,
+            steady_runs=0,
+            flickers=mark.flickers + 1,
+            runs_since_flicker=0,
+            variants=tuple(dict.fromkeys(seen))[-MAX_VARIANTS:],
+        )
 
-    def _owed(self, mark: Mark) -> Edit | None:
-        """What has not been told of the place."""
-        if self._optional_key(mark.accepted) == self._optional_key(mark.shown):
-            return None
-        return Edit(mark.path, mark.accepted, mark.shown, anchor=mark.anchor)
+    def _settle(self, mark: Mark, untold: Edit) -> bool:
+        """Tell the place's edit if its text can be trusted. Returns whether it was told."""
+        is_trusted = False
+        if mark.steady_runs and self._has_untold_text(mark):
+            may_be_random = mark.flickers > 1 or self._checksum(mark.shown) in mark.variants
+            is_confirmed = self._fetches >= (FETCHES_TO_TRUST if may_be_random else 2)
+            self._result.needs_fetch |= not is_confirmed
+            is_trusted = is_confirmed or mark.steady_runs >= RUNS_TO_TRUST
+        if is_trusted:
+            self._result.edits.append(untold)
+            self._result.settled.append(untold)
+            mark = structs.replace(mark, accepted=mark.shown)
+        if mark.runs_since_flicker < RUNS_TO_FORGET or self._has_untold_text(mark):
+            self._result.marks.append(mark)
+        return is_trusted
+
+    def _has_untold_text(self, mark: Mark) -> bool:
+        return self._optional_key(mark.accepted) != self._optional_key(mark.shown)
+
+    def _checksum(self, block: Block | None) -> int:
+        return crc32((self._optional_key(block) or "").encode(errors="replace"))
 
     def _optional_key(self, block: Block | None) -> str | None:
         return self._key(block) if block else None

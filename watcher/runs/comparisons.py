@@ -11,7 +11,7 @@ from watcher.diff.edits import Edit
 from watcher.diff.listings import drop_pushed, is_later_page, is_pager, listing_of
 from watcher.diff.magnitude import change_ratio
 from watcher.diff.sitewide import Grouping, group_edits
-from watcher.diff.volatile import RUNS_TO_LAPSE, Mark, sift
+from watcher.diff.volatile import Mark, sift
 from watcher.model import HeldBack
 from watcher.runs.reader import Reader
 from watcher.store.captures import Capture
@@ -37,6 +37,9 @@ class Comparison:
     keeps_reference: bool = False
     marks: tuple[Mark, ...] = ()
     marks_if_kept: tuple[Mark, ...] = ()
+    settles_a_mark: bool = False
+    needs_fetch: bool = False
+    """Whether one more confirmation fetch could settle a marked place."""
 
     @property
     def has_pushed(self) -> bool:
@@ -53,31 +56,34 @@ def held_back(rule: str, edit: Edit) -> HeldBack:
 
 
 def compare_page(
-    reader: Reader, page: Page, before: Capture, after: Capture, second: Capture | None
+    reader: Reader, page: Page, before: Capture, after: Capture, repeats: Sequence[Capture] = ()
 ) -> Comparison:
-    """Compare one page, holding back what differs between two looks or was marked for that."""
+    """Compare one page, holding back what differs in its confirmation fetches, the `repeats`."""
     difference = reader.compare(before, after)
     comparison = Comparison(page, before, after, difference.edits, difference.held)
-    if reader.rules.on(VOLATILE) and (page.memory.marks or second):
-        between = reader.compare(after, second).edits if second else []
+    if reader.rules.on(VOLATILE) and (page.memory.marks or repeats):
+        between = [reader.compare(after, repeat).edits for repeat in repeats]
         sifted = sift(difference.edits, between, page.memory.marks, reader.block_key)
-        comparison.edits = sifted.edits + _still_content(reader, after, sifted.lapsed)
+        now_chrome = _now_chrome(reader, after, sifted.settled)
+        comparison.edits = [edit for edit in sifted.edits if edit not in now_chrome]
         comparison.hold(VOLATILE, sifted.volatile)
         comparison.marks = tuple(sifted.marks)
         comparison.marks_if_kept = tuple(sifted.marks_if_kept)
-        if second and between and not comparison.edits:
-            comparison.keeps_reference = not reader.compare(before, second).edits
+        comparison.settles_a_mark = bool(sifted.settled)
+        comparison.needs_fetch = sifted.needs_fetch
+        if any(between) and not comparison.edits:
+            comparison.keeps_reference = not reader.compare(before, repeats[-1]).edits
     comparison.content_differs = bool(comparison.edits)
     return comparison
 
 
-def _still_content(reader: Reader, capture: Capture, lapsed: list[Edit]) -> list[Edit]:
+def _now_chrome(reader: Reader, capture: Capture, settled: list[Edit]) -> list[Edit]:
     """A rule added since a mark was made may have turned its place into chrome."""
-    if not lapsed:
+    if not settled:
         return []
     blocks = reader.document(capture).blocks
     chrome = {b.text for b in blocks if b.chrome} - {b.text for b in blocks if not b.chrome}
-    return [edit for edit in lapsed if edit.new is None or edit.new.text not in chrome]
+    return [edit for edit in settled if edit.new and edit.new.text in chrome]
 
 
 def hold_pushed(
@@ -142,9 +148,7 @@ def hold_as_before(reader: Reader, comparison: Comparison) -> None:
 
 def _was_let_pass(reader: Reader, comparison: Comparison) -> bool:
     page = comparison.page
-    if page.candidate is None or page.memory.checks:
-        return False
-    if any(mark.steady_runs == RUNS_TO_LAPSE for mark in comparison.marks_if_kept):
+    if page.candidate is None or page.memory.checks or comparison.settles_a_mark:
         return False
 
     def sides(edits: list[Edit]) -> set[tuple[int, str]]:

@@ -68,7 +68,7 @@ class History:
     def _comparison(self, before: Version, after: Version) -> Comparison:
         page = Page(after.key, after.url, title=after.title)
         return comparisons.compare_page(
-            self._reader, page, self.capture(before), self.capture(after), None
+            self._reader, page, self.capture(before), self.capture(after)
         )
 
     def _value_changes(self, before: Version, after: Version) -> list[Change]:

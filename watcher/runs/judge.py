@@ -154,11 +154,9 @@ class SiteJudge:
             self._ledger.rebaselined += 1
             self._start_history(page, capture, outline, PageStatus.BASELINE)
         else:
-            second = self._site.second_looks.get(key)
+            repeats = self._site.repeats.get(key, ())
             self._comparisons.append(
-                comparisons.compare_page(
-                    self._reader, page, reference, capture, second.capture if second else None
-                )
+                comparisons.compare_page(self._reader, page, reference, capture, repeats)
             )
 
     def _judge_newcomer(self, page: Page, quietly: bool) -> None:

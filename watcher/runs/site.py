@@ -44,7 +44,8 @@ class SiteCrawl:
         self.pages = pages
         self.looks: dict[str, Look] = {}
         """By key, in the order in which the pages were handed out."""
-        self.second_looks: dict[str, Look] = {}
+        self.repeats: dict[str, list[Capture]] = {}
+        """By key, what the confirmation fetches returned."""
         self.confirmations: Counter[str] = Counter()
         """How many further checks in this run a page went on differing for."""
         self.request = request_digest(
@@ -188,7 +189,7 @@ class SiteCrawl:
                 self.looks[fetch.key] = look
                 self.confirmations[fetch.key] += fetch.is_check
             else:
-                self.second_looks[fetch.key] = look
+                self.repeats.setdefault(fetch.key, []).append(look.read[0])
 
     def expected(self) -> int:
         return len(self._wave) - len(self._arrived) + self.frontier.expected()

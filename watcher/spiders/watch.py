@@ -21,7 +21,7 @@ from watcher.middlewares.guard import AddressGuard
 from watcher.middlewares.pace import Pace
 from watcher.runs.looks import Fetch
 from watcher.runs.run import Run
-from watcher.runs.second_look import second_looks
+from watcher.runs.second_look import confirmation_fetches
 from watcher.runs.site import SiteCrawl
 from watcher.spiders import replies
 from watcher.spiders.arguments import begin_run
@@ -89,11 +89,18 @@ class WatchSpider(Spider):
         async for request in self._check_again():
             yield request
         if state.site and not state.cut_short:
-            again = await self.in_thread(partial(second_looks, state.site, state.reader))
-            self._allow_grace()
-            async for request in self._fetch_all(again):
+            async for request in self._confirm(state.site):
                 yield request
         self.completed = True
+
+    async def _confirm(self, site: SiteCrawl) -> AsyncIterator[Request]:
+        rounds = confirmation_fetches(site, self.run.state.reader, self.run.state.number)
+        fetches = await self.in_thread(partial(next, rounds, None))
+        self._allow_grace()
+        while fetches and not self.pace.halted:
+            async for request in self._fetch_all(fetches):
+                yield request
+            fetches = await self.in_thread(partial(next, rounds, None))
 
     async def _crawl_site(self, site: SiteCrawl) -> AsyncIterator[Request]:
         wave, is_first = site.first_wave(), True
