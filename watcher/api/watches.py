@@ -11,7 +11,7 @@ from watcher.api.health import describe, last_run
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.errors import NotFoundError, UsageError
 from watcher.model import PageRow, Watch
-from watcher.runs import making
+from watcher.runs import feed_folders, making
 from watcher.store import pages, placements, runs, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.urls import page_key, start_address
@@ -62,10 +62,11 @@ def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePa
 
 
 def delete_watch(watch_id: str, *, db: StorePath = None) -> None:
-    """Delete a watch with all its history. Its feed folder is left as it is."""
+    """Delete a watch, its history and its default feed folder. A `feed_dir` is left as it is."""
     with Store(db) as store:
         watches.get(store, watch_id)
         with runs.locked(store, watch_id):
+            feed_folders.delete_default(store, watch_id)
             watches.delete(store, watch_id)
 
 

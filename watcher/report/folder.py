@@ -3,8 +3,10 @@
 import errno
 import os
 import re
+import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -14,7 +16,10 @@ from watcher.report.digest import render_digest
 from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
 from watcher.report.records import events_of, json_array, json_lines, summary_json
 
+ANYONE = 0o666
+
 _FEEDS: dict[str, FeedFormat] = {"atom.xml": "atom", "rss.xml": "rss", "feed.json": "jsonfeed"}
+_NAMES = {*_FEEDS, "changes.json", "events.json", "digest.md", "pages.jsonl", "summary.json"}
 _DRAFT = ".watcher-draft"
 _SUMMARY_OPENING = re.compile(r'\{"watch": ?"([\w.-]+)", ?"run": ?(\d+),')
 
@@ -29,12 +34,43 @@ def check_writable(folder: Path) -> None:
         raise kind(_cannot_write(folder, error)) from error
 
 
+def restrict(folder: Path, mode: int) -> None:
+    """Take from the folder and its feed files whatever a file with this mode does not allow."""
+    denied = ANYONE & ~mode & ~stat.S_IRWXU
+    # Whoever may not read the files may not enter the folder.
+    denied |= (denied & (stat.S_IRGRP | stat.S_IROTH)) >> 2
+    for path in (folder, *_our_files(folder)):
+        # Only a file's owner may do this, and a store can be shared by a group.
+        with suppress(PermissionError):
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~denied)
+
+
+def remove(folder: Path) -> None:
+    """Delete what runs wrote, and then the folder, unless it holds other files."""
+    try:
+        for path in _our_files(folder):
+            path.unlink()
+    except OSError as error:
+        raise UsageError(
+            f"The feed folder {folder} cannot be deleted ({error.strerror}); "
+            "make it writable and try again."
+        ) from error
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _our_files(folder: Path) -> list[Path]:
+    paths = folder.iterdir() if folder.is_dir() else ()
+    return [p for p in paths if (p.name in _NAMES or p.name.endswith(_DRAFT)) and p.is_file()]
+
+
 def write_folder(
     folder: Path,
     info: FeedInfo,
     summary: Summary,
     recent: Callable[[], Sequence[Change]],
     rows: Iterable[PageRow],
+    mode: int = ANYONE,
 ) -> None:
     """Write every file aside, then move each into place, so a full disk replaces none."""
     drafts: dict[Path, Path] = {}
@@ -46,7 +82,7 @@ def write_folder(
         for name, pieces in _files(folder, info, summary, recent, rows):
             draft = folder / f".{name}.{os.urandom(4).hex()}{ending}"
             drafts[draft] = folder / name
-            _write(draft, pieces)
+            _write(draft, pieces, mode)
         for draft, path in drafts.items():
             draft.replace(path)
     except OSError as error:
@@ -101,9 +137,10 @@ def _has_current_feeds(folder: Path, summary: Summary) -> bool:
     return is_ours and all((folder / name).is_file() for name in _FEEDS)
 
 
-def _write(path: Path, pieces: Iterable[str]) -> None:
-    # Not tempfile, whose files only their owner can read: a web server must read these.
-    with path.open("x", encoding="utf-8", newline="\n") as file:
+def _write(path: Path, pieces: Iterable[str], mode: int) -> None:
+    # Not tempfile, whose files only their owner can read: a web server may have to read these.
+    opener = partial(os.open, mode=mode & ANYONE)
+    with open(path, "x", encoding="utf-8", newline="\n", opener=opener) as file:
         file.writelines(pieces)
         file.flush()
         os.fsync(file.fileno())

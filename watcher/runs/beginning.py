@@ -14,8 +14,8 @@ from watcher.errors import UsageError, WatcherError
 from watcher.extras import require
 from watcher.model import StoppedBy, Summary
 from watcher.noise.rules import Rules
-from watcher.report.folder import check_writable, last_writer
-from watcher.runs import clock
+from watcher.report.folder import last_writer
+from watcher.runs import clock, feed_folders
 from watcher.runs.making import secrets_of
 from watcher.runs.reader import Reader
 from watcher.runs.site import SiteCrawl
@@ -41,7 +41,7 @@ def begin(
     if settings.render == "always":
         require("browser", "The browser that render = always needs")
     _check_ca_bundle(settings.ca_bundle)
-    check_writable(folder)
+    feed_folders.prepare(store, watch.id, settings)
 
     number = runs.begin(store, watch.id, clock.stamp())
     stored = pages.load(store, watch.id)

@@ -7,6 +7,7 @@ from pathlib import Path
 from watcher.model import Summary
 from watcher.report.feeds import FEED_ENTRIES, FeedInfo
 from watcher.report.folder import write_folder
+from watcher.runs.feed_folders import file_mode
 from watcher.runs.making import main_url
 from watcher.runs.state import RunState
 from watcher.store import changes, pages, watches
@@ -29,6 +30,7 @@ def publish(state: RunState, summary: Summary, folder: Path) -> None:
         summary,
         lambda: changes.newest(store, Selection(watch=watch.id), FEED_ENTRIES),
         pages.rows(store, watch.id, state.number if state.settings.only_changes else None),
+        file_mode(store, state.settings),
     )
     if summary.changes:
         watches.mark_published(store, watch.id, summary.changes[-1].cursor)
