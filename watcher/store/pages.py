@@ -8,9 +8,11 @@ from enum import StrEnum
 from operator import attrgetter
 from sys import intern
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
+from watcher.content.terms import composed, fold_character
 from watcher.diff.volatile import Mark
 from watcher.errors import NotFoundError
 from watcher.model import Category, PageRow, PageStatus
@@ -161,14 +163,28 @@ def some_rows(
     store: Store, watch_id: str, status: PageStatus | None, text: str, limit: int, offset: int
 ) -> list[PageRow]:
     """In order of address, those with the status whose address or title holds the text."""
+    wanted = _folded(text)
+
+    def holds_text(url: str, title: str | None) -> bool:
+        return any(wanted in _folded(each) for each in (url, title or "", unquote(url)))
+
+    # SQLite's own lower() and LIKE know only ASCII.
+    store.db.conn.create_function("holds_text", 2, holds_text)
     found = store.execute(
         f"SELECT {', '.join(_ROW_COLUMNS)} FROM pages WHERE watch = :watch"
         " AND (:status IS NULL OR status = :status)"
-        " AND (instr(lower(url), lower(:text)) OR instr(lower(title), lower(:text)))"
+        " AND (:text = '' OR holds_text(url, title))"
         " ORDER BY key LIMIT :limit OFFSET :offset",
         {"watch": watch_id, "status": status, "text": text, "limit": limit, "offset": offset},
     )
     return [msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow) for row in found]
+
+
+def _folded(text: str) -> str:
+    """Without case and accents, as in search. Symbols stay, so that they can be looked for."""
+    if text.isascii():
+        return text.lower()
+    return "".join(fold_character(each).strip() or each for each in composed(text))
 
 
 def count_by_status(store: Store, watch_id: str) -> dict[PageStatus, int]:
