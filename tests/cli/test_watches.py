@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 import feedparser
+import pytest
 
 from tests.support.site import page
 from watcher import get_watch
@@ -36,7 +37,9 @@ def test_create_edit_show_and_delete(site, watcher):
     assert ("Removed 1 receiver: http" in edited.err, "SECRET" in edited.err) == (True, False)
     assert get_watch("w", db=watcher.db).next_run is None
     assert watcher("verify").out.startswith("There is nothing to verify")
-    assert watcher("delete", "w").code == 0
+    unasked = watcher("delete", "w")
+    assert (unasked.code, "--yes" in unasked.err, watcher("show", "w").code) == (2, True, 0)
+    assert watcher("delete", "w", "--yes").code == 0
     assert watcher("list", "--json").json == []
 
 
@@ -94,6 +97,24 @@ def test_reading_makes_no_store(watcher):
         assert (done.code, done.json and done.json["hits"]) == (0, [])
     assert not list(watcher.folder.glob("*.db"))
     assert "no watches yet" in watcher("status").err
+
+
+@pytest.mark.parametrize("named_by", ["--db", "WATCHER_DB", "default"])
+def test_an_unattended_command_fails_without_a_store_and_makes_none(watcher, site, named_by):
+    option = ["--db", "typo/watcher.db"] if named_by == "--db" else []
+    if named_by == "default":
+        del watcher.env["WATCHER_DB"]
+    for command in (["list"], ["status"], ["proof-worker", "--once"]):
+        assert "There is no store" in watcher(*command, *option).err
+    for command in (
+        ["run", "--due", "--quiet"],
+        ["run", "--all"],
+        ["dispatch", "--due", "--node", site.url()],
+        ["status", "--check"],
+    ):
+        done = watcher(*command, *option)
+        assert (done.code, "There is no store" in done.err) == (2, True)
+    assert [each for each in watcher.folder.iterdir() if each.suffix not in (".out", ".err")] == []
 
 
 def test_status_shows_warnings_and_a_dispatched_watch_names_its_node(make_site, watcher):

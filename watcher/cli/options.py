@@ -40,14 +40,18 @@ def db_to_fill() -> str | None:
     return path
 
 
-def db(*, or_empty: bool = False) -> str | None:
-    """The --db, which must exist. With `or_empty`, an empty store stands in for a missing one."""
+def existing_db() -> str | None:
+    """The --db of a command that runs unattended. The store must exist, however it is named."""
     from watcher.api.watches import require_store
 
-    path = db_to_fill()
+    require_store(db_to_fill())
+    return db_to_fill()
+
+
+def db(*, or_empty: bool = False) -> str | None:
+    """The --db, which must exist. With `or_empty`, an empty store stands in for a missing one."""
     try:
-        if path:
-            require_store(path)
+        return existing_db() if db_to_fill() or or_empty else None
     except NotFoundError as missing:
         if not or_empty:
             raise
@@ -55,7 +59,6 @@ def db(*, or_empty: bool = False) -> str | None:
 
         click.echo(printable(str(missing)), err=True)
         return f"{click.get_current_context().with_resource(TemporaryDirectory())}/empty.db"
-    return path
 
 
 def watch_named(name: str) -> str:

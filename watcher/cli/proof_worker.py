@@ -40,18 +40,22 @@ def proof_worker_command(
     if interval is not None and not 0 < interval <= MAX_INTERVAL:
         raise UsageError(f"--interval must be above 0 and at most {MAX_INTERVAL} seconds.")
     if not loop:
-        return _one_pass(watch_ids, as_json, tells_idle=True)
+        # A timer must not make the store whose absence `run --due` reports.
+        db = options.existing_db() if watch_ids else options.db(or_empty=True)
+        return _one_pass(watch_ids, db, as_json, tells_idle=True)
     try:
         while True:
-            _one_pass(watch_ids, as_json, tells_idle=False)
+            _one_pass(watch_ids, options.db_to_fill(), as_json, tells_idle=False)
             time.sleep(interval or DEFAULT_INTERVAL)
     except KeyboardInterrupt:
         return ExitCode.OK
 
 
-def _one_pass(watch_ids: tuple[str, ...], as_json: bool, tells_idle: bool) -> ExitCode:
+def _one_pass(
+    watch_ids: tuple[str, ...], db: str | None, as_json: bool, tells_idle: bool
+) -> ExitCode:
     results = []
-    for progress in work_off(watch_ids, db=options.db_to_fill()):
+    for progress in work_off(watch_ids, db=db):
         results.append(progress)
         name, deeds = f"{progress.watch}: {progress.service}", _deeds(progress)
         if tells_idle or deeds or progress.error:

@@ -70,11 +70,15 @@ def _receivers(watch_id: str) -> list[str]:
 
 @click.command("delete")
 @click.argument("watch_id", metavar="ID", type=options.watch_named)
-@click.option("--yes", "-y", is_flag=True, help="Do not ask on a terminal.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. Needed without a terminal.")
 def delete_command(watch_id: str, yes: bool) -> None:
     """Delete a watch and all its history."""
     api.get_watch(watch_id, db=options.db())
-    if not yes and sys.stdin and sys.stdin.isatty():
+    if not yes:
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise UsageError(
+                f"There is no terminal to ask on; add --yes to delete {watch_id} and its history."
+            )
         click.confirm(f"Delete {watch_id} and all its history?", abort=True, err=True)
     api.delete_watch(watch_id, db=options.db())
 
@@ -83,7 +87,7 @@ def delete_command(watch_id: str, yes: bool) -> None:
 @options.json_option
 def list_command(as_json: bool) -> None:
     """List the watches."""
-    watches = api.list_watches(db=options.db(or_empty=as_json))
+    watches = api.list_watches(db=options.db(or_empty=as_json or not options.db_to_fill()))
     if as_json:
         options.emit("".join(json_array(watches)))
     elif not watches:
@@ -154,7 +158,7 @@ def _target_lines(target: TargetValue) -> list[str]:
 @options.json_option
 def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
     """Show whether the watches are healthy."""
-    db = options.db()
+    db = options.existing_db() if check or ids else options.db(or_empty=not options.db_to_fill())
     watches = [api.get_watch(each, db=db) for each in ids] or api.list_watches(db=db)
     if as_json:
         options.emit("".join(json_array(watches)))
