@@ -61,7 +61,6 @@ def test_a_json_member_is_judged_by_its_key(name, values, is_noise):
     old, new = (masked(canonical_json({name: x, "z": 1}, indent=2), JSON) for x in values)
     assert (old.key == new.key) is is_noise
     assert bool(old.rules) is is_noise
-    assert not old.swallowed
 
 
 def test_a_selected_time_or_counter_is_a_value():
@@ -69,13 +68,26 @@ def test_a_selected_time_or_counter_is_a_value():
     assert masked("12", Selection("$.views", "jsonpath", "json")).key == "12"
 
 
-def test_swallowed_values():
-    assert masked("3 minutes ago").swallowed
-    assert masked("<p>3 minutes ago</p>", MARKUP).swallowed
-    assert masked(canonical_json({"updated_at": TIMES[0]}, indent=2), JSON).swallowed
-    assert not masked("").swallowed
-    assert not masked("✓\n3 minutes ago").swallowed
-    assert not masked("3 minutes ago", noise=False).swallowed
+@pytest.mark.parametrize(
+    ("value", "selection", "is_compared"),
+    [
+        ("Posted {} minutes ago", TEXT, True),
+        ("Last commit\n{} days ago", TEXT, True),
+        ("Last updated\n{} May 2027", TEXT, True),
+        ("Last updated {} May 2027 by Ann", TEXT, True),
+        ("Order: 9f86d081884c7d6{}", TEXT, True),
+        ("<p>{} minutes ago</p>", MARKUP, True),
+        ("{} days ago and 2 days ago", Selection("p", "css", join_with=" and "), True),
+        ("Open (updated {} min ago)", TEXT, False),
+        ("Status: Open {} min ago", TEXT, False),
+        ("Open\n{} minutes ago", TEXT, False),
+        ("✓\n{} minutes ago", TEXT, False),
+        ("{} minutes ago", Selection(), False),
+    ],
+)
+def test_a_picked_value_that_masks_would_swallow(value, selection, is_compared):
+    old, new = (masked(value.format(n), selection).key for n in (3, 4))
+    assert (old != new) is is_compared
 
 
 def test_links_in_markup():

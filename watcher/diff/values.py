@@ -13,7 +13,7 @@ from watcher.diff.alignment import align, gaps
 from watcher.diff.magnitude import changed_characters
 from watcher.model import SectionChange
 from watcher.noise.rules import Rules
-from watcher.noise.values import line_keys
+from watcher.noise.values import line_keys, rules_for
 
 MOST_LINES = 200
 LONGEST_LINE = 1000
@@ -65,6 +65,7 @@ def value_section(
     label: str, old: str | None, new: str | None, selection: Selection, rules: Rules
 ) -> SectionChange:
     """The lines that differ in more than noise."""
+    rules = rules_for([old or "", new or ""], selection, rules)
     old_part, new_part = _differing_parts(old, new)
     was, old_keys = _telling_lines(old_part, selection, rules)
     now, new_keys = _telling_lines(new_part, selection, rules)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
@@ -10,12 +11,17 @@ from watcher.content.document import Block, BlockKind
 from watcher.content.inline import unescape
 from watcher.content.patterns import deferred
 from watcher.content.values import Selection
+from watcher.noise import spans
 from watcher.noise.masks import GAP, mask_block
 from watcher.noise.rules import Rules
 from watcher.urls import resolve
 
 _LONGEST_LABEL = 40
 _LONGEST_RUN = 2000
+_LABEL_WORDS = (
+    "last|latest|current|posted|published|added|edited|changed|checked|seen|released|created"
+    "|updated|synced|active|commit|revision|ref|build|version|hash|key|token|id|on|at|is|about"
+)
 _MEMBER = deferred(r' +"((?:[^"\\]++|\\.)*+)": (.*?),?')
 _NUMBER = deferred(r"(?!\d\d?\.\d\d?\.\d{4}$)[-+]?[\d.,]+")
 _EPOCH = deferred(r"1\d{9}(?:\d{3}|\.\d+)?")
@@ -28,6 +34,13 @@ _ADDRESS = deferred(r' (href|src|action)="([^"]*)"')
 _ANY_PAGE = "https://page.invalid/"
 _WORD = deferred(r"\w")
 _SIGN = deferred(rf"[^\s|·•,;:.()\[\]{{}}{GAP}-]")
+_SAYS_SOMETHING = deferred(rf"[^\s|·•,;:./()\[\]{{}}\"#%$£€¥{GAP}-]")
+# "Commit: GAP", `"views": GAP` and "Posted GAP"; but in "Open (GAP)" the word is the value.
+_LABEL_OF_GAP = deferred(
+    rf'^(?:"[^"]*": |[^\d:{GAP}]{{1,{_LONGEST_LABEL}}}: ?)(?=\W*{GAP})'
+    rf"|(?i:\b(?:{_LABEL_WORDS}) )+(?={GAP})|(?<={GAP}) by \D{{1,{_LONGEST_LABEL}}}$"
+)
+_TEXT_MASKS = frozenset(mask.rule for mask in spans.MASKS)
 _DIGIT = deferred(r"\d")
 _MAY_BE_NOISY = deferred(
     r"\d|://|eyj|ago\b|just now|day\b|(?:this|last) (?:week|month)|vor |il y a|hace |há | fa\b"
@@ -41,25 +54,51 @@ class MaskedValue:
     key: str
     """Equal for values that differ in noise alone."""
     rules: tuple[str, ...]
-    swallowed: bool
-    """Whether the masks left nothing, so that no change of this kind of value can be seen."""
 
 
 def mask_value(value: str, selection: Selection, rules: Rules) -> MaskedValue:
-    masker = _Masker(selection, rules)
+    masker = _Masker(selection, rules_for([value], selection, rules))
     keys = [key for key in masker.line_keys(value) if key is not None]
-    swallowed = masker.took_text and not any(map(_says_something, keys))
-    key = "\n".join(keys) or (GAP if swallowed else "")
-    return MaskedValue(key, tuple(sorted(masker.used)), swallowed)
+    key = "\n".join(keys) or (GAP if masker.took_text else "")
+    return MaskedValue(key, tuple(sorted(masker.used)))
 
 
 def line_keys(value: str, selection: Selection, rules: Rules) -> list[str | None]:
     """What is compared of each line; None for one whose coming or going is not news."""
-    return _Masker(selection, rules).line_keys(value)
+    return list(_Masker(selection, rules).line_keys(value))
 
 
-def _says_something(key: str) -> bool:
-    return not key.endswith(f'": {GAP}') and _SIGN.search(_TAG.sub("", key)) is not None
+def rules_for(values: Sequence[str], selection: Selection, rules: Rules) -> Rules:
+    """The rules without any masks that would swallow all of a value that a selector picked.
+
+    The built-in masks give way first, and then the user's own patterns.
+    """
+    if selection.selector is None:
+        return rules
+    unmasked = replace(rules, active=rules.active - _TEXT_MASKS)
+    for tried in (rules, unmasked):
+        if not any(_is_swallowed(value, selection, tried) for value in values):
+            return tried
+    return replace(unmasked, patterns=())
+
+
+def _is_swallowed(value: str, selection: Selection, rules: Rules) -> bool:
+    """Whether the masks leave nothing but labels and punctuation."""
+    masker = _Masker(selection, rules)
+    if selection.join_with.strip():
+        value = value.replace(selection.join_with, "\n")
+    label = ""
+    for line, key in zip(value.split("\n"), masker.line_keys(value), strict=True):
+        text = GAP if key is None and line.strip() else _TAG.sub("", key or "").strip()
+        if not text:
+            continue
+        if label and not (text == GAP and masker.is_label_of(label, _TAG.sub("", line).strip())):
+            return False
+        is_said = _SAYS_SOMETHING.search(_LABEL_OF_GAP.sub("", text)) is not None
+        if is_said and (GAP in text or len(text) > _LONGEST_LABEL):
+            return False
+        label = text if is_said else ""
+    return masker.took_text and not label
 
 
 class _Masker:
@@ -78,13 +117,18 @@ class _Masker:
         self._line_key = cache(self._read_line)
         self._rule_for = cache(self._find_rule)
 
-    def line_keys(self, value: str) -> list[str | None]:
-        keys, label = [], ""
+    def line_keys(self, value: str) -> Iterator[str | None]:
+        label = ""
         for line in value.split("\n"):
-            keys.append(self._line_key(line, label))
+            yield self._line_key(line, label)
             is_label = len(line) <= _LONGEST_LABEL and '"' not in line and not _DIGIT.search(line)
             label = line if is_label else ""
-        return keys
+
+    def is_label_of(self, label: str, line: str) -> bool:
+        """Whether a masked line is the value of the line before it, and no remark on that."""
+        if label.endswith(":") or _LABEL_OF_GAP.sub("", f"{label} {GAP}") == GAP:
+            return True
+        return not _SIGN.search(self._mask_text(f"{label}: {line}", ""))
 
     def _read_line(self, line: str, label: str) -> str | None:
         if self._patterns.patterns:

@@ -164,9 +164,39 @@ def test_a_wall_or_a_404_is_a_failure_and_not_a_lost_match(site, watcher):
     assert watcher.run().told == [("recovered", "/")]
 
 
-def test_a_value_that_masks_swallow_gets_a_warning(site, watcher):
-    site["/"] = plans("5 minutes ago")
-    assert "masked whole" in watcher.baseline(targets=price_of(site))["warnings"][0]
+def test_a_value_that_masks_would_swallow_is_compared_unmasked(site, watcher):
+    def publish(n):
+        site["/"] = page(
+            "Plans",
+            f"<p id='stamp'>Last updated: {n} May</p><p id='views'>Visitors: 1,00{n}</p>"
+            f"<p id='hash'>9f86d081884c7d6{n}</p><ul><li>{n} days ago<li>1 day ago</ul>"
+            f"<p id='price'>Price: £{n}.00</p><p id='both'>Ticket 7{n}, updated 3 min ago</p>"
+            f"<p id='state'>Open (updated {n} min ago)</p>",
+        )
+        meta = {"meta": {"updated_at": f"2027-05-0{n}T10:00:00Z", "views": n}}
+        site["/api"] = Reply(json.dumps(meta), content_type="application/json")
+
+    publish(3)
+    names = ("#stamp", "#views", "#hash", "li", "#price", "#both", "#state")
+    targets = [
+        {"url": site.url(), "selector": x, "selector_type": "css", "label": x} for x in names
+    ]
+    for path in ("$.meta.updated_at", "$.meta", None):
+        targets.append({"url": site.url("/api"), "selector": path, "label": path or "whole"})
+    patterns = [r"£[\d.]+", r"ticket \d+"]
+    assert watcher.baseline(targets=targets, noise_patterns=patterns)["warnings"] == []
+    assert watcher.run().told == []
+
+    publish(4)
+    ran = watcher.run()
+    told = {change["title"]: change["sections"][0] for change in ran["changes"]}
+    assert set(told) == {"#stamp", "#views", "#hash", "li", "#price", "$.meta.updated_at", "$.meta"}
+    assert (told["#stamp"]["before"], told["#stamp"]["after"], ran["warnings"]) == (
+        "Last updated: 3 May",
+        "Last updated: 4 May",
+        [],
+    )
+    assert told["#price"]["after"] == "Price: £4.00"
 
 
 def test_a_reset_starts_a_clean_baseline_once_and_keeps_the_history(site, watcher):

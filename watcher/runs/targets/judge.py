@@ -52,7 +52,6 @@ class _TargetJudge:
         self._values = values
         self._report = TargetReport(id=watched.id, label=watched.label, url=watched.url)
         self._last: Value | None = None
-        self._is_swallowed = False
         self._held: list[HeldBack] = []
 
     def judge(self, looks: list[Look]) -> TargetReport:
@@ -79,7 +78,6 @@ class _TargetJudge:
             is_news = old is None or not old.matches(new)
             if is_news and (reason := self._wall(look.capture, new)):
                 return reason
-            self._is_swallowed = new.swallowed
         except UnreadableError as error:
             return str(error)
         self._last = new
@@ -211,9 +209,4 @@ class _TargetJudge:
             self._ledger.warnings.append(
                 f"{name} matches an element with no text; to watch an attribute, use XPath such "
                 'as //meta[@itemprop="price"]/@content, or set extract_as to html.'
-            )
-        elif self._last and self._is_swallowed:
-            self._ledger.warnings.append(
-                f"{name} is masked whole by {', '.join(self._last.rules)}, so it can never change; "
-                "name the rule in disabled_rules to watch it."
             )

@@ -12,8 +12,6 @@ from watcher.noise.values import MaskedValue, mask_value
 from watcher.runs.reader import Reader
 from watcher.store.captures import Capture
 
-_LONGEST_SWALLOWED = 1000
-
 
 @dataclass(frozen=True)
 class Value:
@@ -35,11 +33,6 @@ class Value:
     @property
     def rules(self) -> tuple[str, ...]:
         return self._masked.rules if self._masked else ()
-
-    @property
-    def swallowed(self) -> bool:
-        is_short = len(self.exact or "") <= _LONGEST_SWALLOWED
-        return is_short and self._masked is not None and self._masked.swallowed
 
     def matches(self, other: Value) -> bool:
         """Whether they differ in noise at most. Raises UnreadableError."""
