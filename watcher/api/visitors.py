@@ -94,7 +94,8 @@ def _requests(settings: Settings) -> set[tuple[str, ...]]:
 
 
 def _addresses(settings: Settings) -> set[tuple[str, ...]]:
-    return _requests(settings) | {(receiver.url,) for receiver in receivers(settings)}
+    urls = (settings.heartbeat_url, *(receiver.url for receiver in receivers(settings)))
+    return _requests(settings) | {(url,) for url in urls if url}
 
 
 def _keep_secrets_home(old: Settings, new: Settings, *, is_repointed: bool) -> None:

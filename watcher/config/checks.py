@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from watcher.config.receivers import check_form, is_http
+from watcher.config.receivers import check_form, is_http, is_http_address
 from watcher.config.schedule import checked_schedule
 from watcher.errors import UsageError
 from watcher.urls import resolve, route_of, site_of, start_address
@@ -183,6 +183,18 @@ def _notify(entries: list[Any]) -> list[Any]:
     return entries
 
 
+def _heartbeat_url(text: str) -> str:
+    url = text.strip()
+    sample = PLACEHOLDER.sub("1", url)
+    if not PLACEHOLDER.match(url) and not is_http_address(sample):
+        # The address is a secret, so it is not quoted.
+        raise UsageError(
+            "heartbeat_url is not an http or https address; "
+            "give one like https://pings.example/abc, with any password percent-encoded."
+        )
+    return url
+
+
 def _archivebox_command(text: str) -> str:
     try:
         if shlex.split(text) and "\0" not in text:
@@ -200,6 +212,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "proxy": _proxy,
     "schedule": checked_schedule,
     "notify": _notify,
+    "heartbeat_url": _heartbeat_url,
     "timestamp_calendars": _calendars,
     "bitcoin_api": _service("bitcoin_api", "https://blockstream.info/api"),
     "ipfs_api": _service("ipfs_api", "http://127.0.0.1:5001"),

@@ -33,13 +33,19 @@ def is_http(url: str) -> bool:
     return scheme_of(url) in ("http", "https")
 
 
+def is_http_address(url: str) -> bool:
+    """Whether it is an http or https address that can be requested as it is."""
+    is_clean = not re.search(r"[\s\x00-\x1f\x7f]|^\w+:///", url)
+    return is_http(url) and is_clean and resolve("", url) is not None
+
+
 def check_form(url: str) -> None:
     if not scheme_of(url) or re.search(r"[\x00-\x1f\x7f]", url):
         raise UsageError(
             "An entry of notify is not an address; give an apprise URL like "
             "mailto://user:password@example.edu, or a webhook's https address."
         )
-    if is_http(url) and (re.search(r"\s|^\w+:///", url) or resolve("", url) is None):
+    if is_http(url) and not is_http_address(url):
         raise UsageError(
             "A webhook in notify is not a valid address; give one like "
             "https://example.edu/hook, with any password percent-encoded."

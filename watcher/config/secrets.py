@@ -37,6 +37,7 @@ def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
     for target in settings.targets:
         uses.add((target.url, target.body or ""))
         uses.update((target.url, *header) for header in target.headers.items())
+    uses.add(("heartbeat_url", settings.heartbeat_url or ""))
     for receiver in receivers(settings):
         uses.update((("notify", receiver.url), (receiver.url, "secret", receiver.secret or "")))
     return {use for use in uses if PLACEHOLDER.search(use[-1])}
@@ -133,6 +134,8 @@ def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
         shown["body"] = _hidden(shown["body"])
     if shown.get("targets"):
         shown["targets"] = [hide_secrets(target) for target in shown["targets"]]
+    if shown.get("heartbeat_url"):
+        shown["heartbeat_url"] = shown_receiver(shown["heartbeat_url"])
     if shown.get("notify"):
         shown["notify"] = [_hidden_receiver(each) for each in shown["notify"]]
     return shown

@@ -43,14 +43,13 @@ def close(state: RunState) -> Summary:
     site_was_read = _judge_site(state, ledger)
     judge_targets(state.targets, ledger, state.settings, state.reader)
     summary = summarize(state, ledger)
-    was_down = state.watch.memory.told_unreachable
     _judge_health(state, ledger, summary, is_site_down=bool(state.site and not site_was_read))
     if state.resets:
         ledger.pages |= dict.fromkeys(state.pages)
     state.watch.memory.reset_state_done = state.settings.reset_state
     now = clock.now()
     ledger.changes = _stamped(state, ledger.changes, timestamp(now))
-    messages = notifying.messages(state, ledger, was_down=was_down)
+    messages = notifying.messages(state, ledger)
     state.reader.flush()
     with state.store.transaction():
         if site_was_read:

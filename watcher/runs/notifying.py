@@ -7,12 +7,13 @@ from functools import cached_property
 
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import Receiver, receivers
-from watcher.errors import UnreadableError, WatcherError
-from watcher.model import Change, ChangeKind
-from watcher.report.matching import mentions, occurs
+from watcher.errors import WatcherError
+from watcher.model import Change
 from watcher.report.wording import count
 from watcher.runs.delivering import Backlog, deliver
+from watcher.runs.filters import messages_for
 from watcher.runs.ledger import Ledger
+from watcher.runs.making import main_url
 from watcher.runs.state import RunState
 from watcher.store import outbox, watches
 from watcher.store.captures import Capture
@@ -20,23 +21,20 @@ from watcher.store.outbox import Message
 from watcher.urls import page_key
 
 SECONDS_PER_RUN = 30
-_SECONDS_PER_PATTERN = 1
 
 
-def messages(state: RunState, ledger: Ledger, *, was_down: bool) -> list[Message]:
-    """For changes that have their ids. `was_down` is how the whole watch stood before the run."""
+def messages(state: RunState, ledger: Ledger) -> list[Message]:
+    """For changes that have their ids."""
     if not ledger.changes:
         return []
-    sieve = _Sieve(state, ledger, was_down)
-    chosen: dict[str, set[str]] = {}
-    for receiver in _receivers(state):
-        wanted = (change.id for change in ledger.changes if sieve.passes(change, receiver))
-        chosen.setdefault(receiver_key(receiver.url), set()).update(wanted)
-    return [
-        Message(state.watch.id, key, state.number, sorted(ids))
-        for key, ids in chosen.items()
-        if ids
-    ]
+    return messages_for(
+        state.watch.id,
+        state.number,
+        main_url(state.settings),
+        _receivers(state),
+        ledger.changes,
+        _AddedPages(state, ledger).text,
+    )
 
 
 def send_waiting(state: RunState) -> list[str]:
@@ -72,29 +70,11 @@ def _receivers(state: RunState) -> list[Receiver]:
     return receivers(watches.get(state.store, state.watch.id).settings)
 
 
-class _Sieve:
-    def __init__(self, state: RunState, ledger: Ledger, was_down: bool) -> None:
+class _AddedPages:
+    def __init__(self, state: RunState, ledger: Ledger) -> None:
         self._state, self._ledger = state, ledger
-        self._turn = {
-            (False, True): ChangeKind.UNREACHABLE,
-            (True, False): ChangeKind.RECOVERED,
-        }.get((was_down, state.watch.memory.told_unreachable))
 
-    def passes(self, change: Change, receiver: Receiver) -> bool:
-        if change.kind is self._turn:
-            return True
-        if receiver.kinds and change.kind not in receiver.kinds:
-            return False
-        if receiver.url_patterns and not _is_at(change, receiver.url_patterns):
-            return False
-        if not receiver.match or mentions(change, receiver.match):
-            return True
-        try:
-            return change.kind is ChangeKind.ADDED and occurs(self._text(change), receiver.match)
-        except UnreadableError:
-            return True
-
-    def _text(self, change: Change) -> Iterator[str]:
+    def text(self, change: Change) -> Iterator[str]:
         """All of a new page, less the site's own furniture."""
         for block in self._state.reader.document(self._captures[change.url]).blocks:
             if not block.chrome and not (block.menu_like and block.text in self._home_text):
@@ -110,17 +90,3 @@ class _Sieve:
         site = self._state.site
         home = site.reference(page_key(site.home or site.url)) if site else None
         return {block.text for block in self._state.reader.document(home).blocks} if home else set()
-
-
-def _is_at(change: Change, patterns: tuple[str, ...]) -> bool:
-    import regex
-
-    urls = [change.url, *change.pages, *([change.to] if change.to else [])]
-    try:
-        return any(
-            regex.search(pattern, url, timeout=_SECONDS_PER_PATTERN)
-            for pattern in patterns
-            for url in urls
-        )
-    except TimeoutError:
-        return True

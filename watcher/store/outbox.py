@@ -28,10 +28,24 @@ class Message:
 
 
 def add(store: Store, messages: Iterable[Message]) -> None:
-    store.execute_many(
-        "INSERT INTO outbox (watch, receiver, run, change_ids) VALUES (?, ?, ?, ?)",
-        ((*message.key, to_json(message.change_ids)) for message in messages),
-    )
+    """A message of the same run that still waits takes in the new changes."""
+    with store.transaction():
+        for message in messages:
+            store.execute(
+                "INSERT INTO outbox (watch, receiver, run, change_ids) VALUES (?, ?, ?, ?)"
+                " ON CONFLICT (watch, receiver, run)"
+                " DO UPDATE SET change_ids = excluded.change_ids, reached = '[]'"
+                " WHERE change_ids != excluded.change_ids",
+                [
+                    *message.key,
+                    to_json(sorted(_waiting_ids(store, message) | {*message.change_ids})),
+                ],
+            )
+
+
+def _waiting_ids(store: Store, message: Message) -> set[str]:
+    row = store.execute(f"SELECT change_ids FROM outbox WHERE {_ONE}", message.key).fetchone()
+    return set(json.loads(row[0])) if row else set()
 
 
 def oldest(store: Store, watch_id: str, receiver: str) -> Message | None:
@@ -44,8 +58,12 @@ def oldest(store: Store, watch_id: str, receiver: str) -> Message | None:
 
 
 def remove(store: Store, message: Message) -> None:
+    """Changes that joined the message while it was being sent go on waiting."""
     with store.transaction():
+        joined = _waiting_ids(store, message) - {*message.change_ids}
         store.execute(f"DELETE FROM outbox WHERE {_ONE}", message.key)
+        if joined:
+            add(store, [Message(*message.key, sorted(joined))])
 
 
 def note_failure(store: Store, message: Message, problem: str, reached: Sequence[str]) -> None:
