@@ -1,0 +1,158 @@
+"""Which parts of a request are secrets: cookies, passwords, and values whose name says so."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from watcher.config.checks import PLACEHOLDER
+from watcher.config.schema import Settings
+
+MIN_SECRET_LENGTH = 6
+LONGEST_WORD = 15
+
+_NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SECRET_WORD = re.compile(
+    r"\w*(token|secret|passw(or)?d|passphrase|credentials?|sess(ion)?id|signature)"
+    r"|\w*(api|access|auth|app|license|private|secret|subscription)key|[cx]srf\w*"
+    r"|o?auth|authori[sz]ation|authentication|bearer|jwt|key|appid|pass|passcode|pw|pwd"
+    r"|session|sess|sid|sig|hmac"
+)
+# As in sort_key, page_token or token_type.
+_NO_SECRET = re.compile(
+    r"(sort|order|cache|idempotency|public|page|next|continuation) (key|token)$"
+    r"| (type|name|method|mode|version|url|uri)$"
+)
+_JSON_MEMBER = re.compile(r'"([^"\\]+)"\s*:\s*"((?:[^"\\]|\\.)*)"')
+
+
+class Secret(NamedTuple):
+    value: str
+    is_word: bool = False
+    """It may well be a choice and no password, as in `lang=english`, so pages may use it too."""
+
+
+def is_secret_name(name: str) -> bool:
+    """
+    >>> [is_secret_name(name) for name in ("X-Api-Key", "accessToken", "author", "Referer")]
+    [True, True, False, False]
+    """
+    words = [word.lower() for word in _NAME_WORDS.findall(name)]
+    return any(map(_SECRET_WORD.fullmatch, words)) and not _NO_SECRET.search(" ".join(words))
+
+
+def carries_secret(url: str, headers: Mapping[str, str], body: str | None = None) -> bool:
+    """Whether a request, as the settings give it, holds a `${NAME}` or a secret of any length."""
+    texts = (url, body or "", *headers.values())
+    return any(map(PLACEHOLDER.search, texts)) or any(_in_request(url, headers, body))
+
+
+def has_literal_secret(settings: Settings) -> bool:
+    """Whether a secret of any length is written out, for the watch's requests or its proxy."""
+    return any(not PLACEHOLDER.search(secret.value) for secret in _in_settings(settings))
+
+
+def literal_secrets(settings: Settings) -> set[Secret]:
+    """Those that are long enough to be hidden wherever they turn up."""
+    return _to_hide(_in_settings(settings))
+
+
+def url_secrets(url: str) -> set[Secret]:
+    """The same for the parameters of one address."""
+    return _to_hide(_in_query(urlsplit(url).query))
+
+
+def _to_hide(found: Iterator[Secret]) -> set[Secret]:
+    return {
+        secret
+        for secret in found
+        if len(secret.value) >= MIN_SECRET_LENGTH and not PLACEHOLDER.search(secret.value)
+    }
+
+
+def _in_settings(settings: Settings) -> Iterator[Secret]:
+    yield from _in_request(settings.url or "", settings.headers, None)
+    for target in settings.targets:
+        yield from _in_request(target.url, target.headers, target.body)
+    yield from _in_login(settings.proxy or "")
+
+
+def _in_request(url: str, headers: Mapping[str, str], body: str | None) -> Iterator[Secret]:
+    yield from _in_login(url)
+    yield from _in_query(urlsplit(url).query)
+    for name, value in headers.items():
+        if name.lower() == "cookie":
+            yield from _in_cookies(value)
+        elif is_secret_name(name):
+            yield from _in_header(value.strip())
+    if body:
+        yield from _in_query(body)
+        for name, value in _JSON_MEMBER.findall(body):
+            yield from _in_field(name, value)
+
+
+def _in_login(url: str) -> Iterator[Secret]:
+    if login := login_of(url):
+        user, password = login
+        # With no password, the name is the key.
+        if secret := password or user:
+            yield Secret(secret)
+        if not PLACEHOLDER.search(password or user):
+            yield Secret(basic_token(user, password))
+
+
+def _in_query(query: str) -> Iterator[Secret]:
+    for pair in query.split("&"):
+        name, _, value = pair.partition("=")
+        if re.fullmatch(r"[\w.%\[\]-]+", name):
+            yield from _in_field(unquote(name), unquote(value))
+
+
+def _in_field(name: str, value: str) -> Iterator[Secret]:
+    if value and is_secret_name(name):
+        # These two also name a record or a term, as in ?key=physics and ?session=autumn.
+        yield Secret(value, name.lower() in ("key", "session") and _is_word(value))
+
+
+def _in_cookies(header: str) -> Iterator[Secret]:
+    for pair in header.split(";"):
+        name, equals, value = pair.partition("=")
+        if value := unquote((value if equals else name).strip().strip('"')):
+            yield Secret(value, _is_word(value) and not (equals and is_secret_name(name)))
+
+
+def _in_header(value: str) -> Iterator[Secret]:
+    scheme, _, rest = value.partition(" ")
+    token = rest.strip() if rest and scheme.isalpha() else value
+    if token:
+        yield Secret(token)
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            user, _, password = b64decode(token, validate=True).decode().partition(":")
+            yield Secret(password or user)
+
+
+def _is_word(value: str) -> bool:
+    """A word or a number. Keys are longer, or mix letters with digits."""
+    is_mixed = any(map(str.isalpha, value)) and any(map(str.isdigit, value))
+    return len(value) <= LONGEST_WORD and not is_mixed
+
+
+def login_of(url: str) -> tuple[str, str] | None:
+    """The `user:password@` of an address."""
+    if not (found := re.match(r"[^/]*//([^/?#]*)@", url)):
+        return None
+    user, _, password = found[1].partition(":")
+    return unquote(user), unquote(password)
+
+
+def without_login(url: str) -> str:
+    return re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
+
+
+def basic_token(user: str, password: str) -> str:
+    return b64encode(f"{user}:{password}".encode()).decode()
