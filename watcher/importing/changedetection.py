@@ -20,7 +20,10 @@ _TEMPLATE = re.compile(r"\{\{|\{%")
 _OWN_SCHEME = re.compile(r"(get|post|put|delete|patch|head|null)s?://", re.I)
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _DEFAULT_SECONDS = 3 * 3600
+# In the User-Agent that changedetection.io comes with.
+_STOCK_AGENT = "Chrome/87.0.4280.66"
 _WITHOUT_EQUAL = {
+    "trigger_text": "watcher cannot wait for text to be on the page; every change is told",
     "conditions": "watcher has no conditions; every change is told",
     "text_should_not_be_present": "watcher cannot wait for text to go; every change is told",
     "extract_text": "watcher cannot keep only part of a selection's text; all is watched",
@@ -34,6 +37,8 @@ _WITHOUT_EQUAL = {
     "notification_body": "watcher words its own notifications",
     "notification_screenshot": "watcher sends no screenshots",
     "llm_intent": "watcher asks no language model; every change is told",
+    "llm_change_summary": "watcher asks no language model; it quotes the page",
+    "history_snapshot_max_length": "every version is kept until you run `watcher prune`",
     "link_to_open": "reports link to the address that is fetched",
 }
 
@@ -46,6 +51,8 @@ class Datastore:
     watches: dict[str, object] = field(default_factory=dict)
     tags: dict[str, object] = field(default_factory=dict)
     header_files: dict[str, str] = field(default_factory=dict)
+    proxies: object = None
+    """proxies.json, which a zip of the whole data folder has and a backup has not."""
 
     @classmethod
     def of(cls, parsed: object) -> Datastore:
@@ -73,26 +80,32 @@ def _fill(store: Datastore, uuid: str, job: Job) -> None:
     url = watch.text("url")
     job.locate(url.removeprefix("source:"))
     tags = _tags(job, store, watch)
-    _carry_headers(job, store, uuid, [watch, settings], tags)
     _carry_request(job, watch, application, requests)
+    _carry_headers(job, store, uuid, [watch, settings], tags)
+    _carry_proxy(job, store, watch, requests)
     _carry_schedule(job, watch, application, requests)
     _carry_selectors(job, [watch, *tags], application, is_source=url.startswith("source:"))
-    _carry_words(job, [watch, *tags], application)
+    _carry_ignored_text(job, [watch, *tags], application)
     _carry_receivers(job, watch, tags, application)
     _list_the_rest(job, watch, tags)
+    _list_global_options(job, application)
 
 
 def _tags(job: Job, store: Datastore, watch: Fields) -> list[Fields]:
-    own, url, tags = watch.lines("tags"), watch.text("url").lower(), []
+    """Those that the watch names, then those whose pattern fits its address."""
+    own, url, named, fitting = watch.lines("tags"), watch.text("url").lower(), [], []
     for uuid, table in store.tags.items():
         if isinstance(table, Mapping):
             tag = Fields(table, "a tag")
             pattern = tag.text("url_match_pattern").lower()
-            if uuid in own or (pattern and (pattern in url or fnmatchcase(url, pattern))):
-                tags.append(tag)
+            is_glob = re.search(r"[*?[]", pattern)
+            if uuid in own:
+                named.append(tag)
+            elif pattern and (fnmatchcase(url, pattern) if is_glob else pattern in url):
+                fitting.append(tag)
         elif uuid in own:
             job.leave(f"the rules of tag {uuid}", "the tag cannot be read")
-    return tags
+    return named + fitting
 
 
 def _carry_headers(
@@ -119,15 +132,33 @@ def _carry_request(job: Job, watch: Fields, application: Fields, requests: Field
         backend = application.text("fetch_backend").lower()
     if backend not in ("", "system", "html_requests"):
         job.set("render", "always", "fetch_backend")
+    if backend.startswith("extra_browser_"):
+        job.leave("fetch_backend", "watcher uses no remote browser; this machine opens the page")
+    agents = requests.table("default_ua")
+    agent = agents.text(backend if job.options.render == "always" else "html_requests")
+    if agent and _STOCK_AGENT not in agent and not _TEMPLATE.search(agent):
+        job.header("User-Agent", agent)
     if timeout := requests.text("timeout"):
         job.set("timeout", timeout, "timeout")
-    chosen = watch.text("proxy") or requests.text("proxy")
-    if chosen and chosen != "no-proxy":
-        for proxy in (Fields(each, "a proxy") for each in requests.items("extra_proxies")):
-            if re.sub(r"^ui-\d+", "", chosen) == proxy.text("proxy_name"):
-                job.proxy(proxy.text("proxy_url"))
-                return
-        job.lose_proxy("its address is not in this file")
+
+
+def _carry_proxy(job: Job, store: Datastore, watch: Fields, requests: Fields) -> None:
+    """The watch's own choice, else the global one, else the first proxy that there is."""
+    listed = Fields({"proxies.json": store.proxies}, "The file").entries("proxies.json")
+    urls = {key: Fields(proxy, "a proxy").text("url") for key, proxy in listed.items()}
+    for proxy in (Fields(each, "a proxy") for each in requests.items("extra_proxies")):
+        if proxy.text("proxy_name") and proxy.text("proxy_url"):
+            urls["ui-0" + proxy.text("proxy_name")] = proxy.text("proxy_url")
+    for key in filter(None, (watch.text("proxy"), requests.text("proxy"), *urls)):
+        if key == "no-proxy":
+            return
+        if key in urls:
+            job.proxy(urls[key])
+            return
+        # A key that starts with "ui-" and is not listed is of a proxy that was deleted.
+        if store.proxies is None and not key.startswith("ui-"):
+            job.lose_proxy("its address is in proxies.json, which is not in this file")
+            return
 
 
 def _carry_schedule(job: Job, watch: Fields, application: Fields, requests: Fields) -> None:
@@ -159,11 +190,15 @@ def _merged(owners: list[Fields], *names: str) -> list[str]:
 def _carry_selectors(
     job: Job, owners: list[Fields], application: Fields, *, is_source: bool
 ) -> None:
-    for rule in _merged(owners, "include_filters", "css_filter"):
+    filters = _merged(owners, "include_filters", "css_filter")
+    for rule in filters:
         try:
             job.selections.append(_selection(rule))
         except UsageError as error:
-            job.leave(f"filter {rule!r}", str(error))
+            job.leave(f"filter {rule!r}", f"{str(error).rstrip('.')}; the whole page is watched")
+    if 0 < len(job.selections) < len(filters):
+        # The other filters alone would miss changes in what the lost one selected.
+        job.selections.append(Selection())
     if is_source:
         job.selections = [
             each if each.mode == "json" else replace(each, extract_as="html")
@@ -188,21 +223,11 @@ def _selection(rule: str) -> Selection:
     return rules.selection("css", rule)
 
 
-def _carry_words(job: Job, owners: list[Fields], application: Fields) -> None:
+def _carry_ignored_text(job: Job, owners: list[Fields], application: Fields) -> None:
     for rule in (*_merged(owners, "ignore_text"), *application.lines("global_ignore_text")):
         slashed = _SLASHED.fullmatch(rule)
         pattern = rules.scoped(slashed[1], slashed[2] or "i") if slashed else rules.literal(rule)
         job.add("noise_patterns", rules.whole_line(pattern), "ignore_text")
-    words: list[str] = []
-    for rule in _merged(owners, "trigger_text"):
-        slashed = _SLASHED.fullmatch(rule)
-        if slashed and not re.fullmatch(r"[\w |-]+", slashed[1]):
-            # Keeping the other words would silence what this one lets through.
-            job.leave(f"trigger_text {rule!r}", "match takes words only, so every change is told")
-            return
-        words += slashed[1].split("|") if slashed else [rule]
-    for word in words:
-        job.add("match", word, "trigger_text")
 
 
 def _carry_receivers(job: Job, watch: Fields, tags: list[Fields], application: Fields) -> None:
@@ -233,6 +258,8 @@ def _list_the_rest(job: Job, watch: Fields, tags: list[Fields]) -> None:
         job.leave("browser_steps", "watcher does not click or type")
     if watch.text("processor") not in ("", "text_json_diff"):
         job.leave("processor", "the page's text is watched; add a target for a price or stock")
+    if watch.text("track_ldjson_price_data") == "accepted":
+        job.leave("track_ldjson_price_data", "embedded offers are not read; add a price target")
     if job.selections and watch.get("sort_text_alphabetically"):
         job.leave("sort_text_alphabetically", "the order of a target's lines matters")
     for name in ("filter_text_added", "filter_text_removed", "filter_text_replaced"):
@@ -240,3 +267,16 @@ def _list_the_rest(job: Job, watch: Fields, tags: list[Fields]) -> None:
             job.leave(name, "added, removed and replaced text are all told")
     if titles := [tag.text("title") for tag in tags] or watch.lines("tag"):
         job.leave(f"tags {', '.join(titles)!r}", "watcher has no tags; their rules are merged in")
+
+
+def _list_global_options(job: Job, application: Fields) -> None:
+    if job.options.render == "always" and application.get("webdriver_delay"):
+        job.leave("webdriver_delay", _WITHOUT_EQUAL["webdriver_delay"])
+    if application.get("history_snapshot_max_length"):
+        job.leave("history_snapshot_max_length", _WITHOUT_EQUAL["history_snapshot_max_length"])
+    if application.flag("empty_pages_are_a_change"):
+        job.leave("empty_pages_are_a_change", "a page that goes blank counts as a failure")
+    if not application.flag("ignore_whitespace", default=True):
+        job.leave("ignore_whitespace", "a change of spacing alone is never told")
+    if job.selections and application.flag("render_anchor_tag_content"):
+        job.leave("render_anchor_tag_content", "to watch a target's links, set extract_as to html")

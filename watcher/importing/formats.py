@@ -11,6 +11,7 @@ import zlib
 from watcher.config.files import decode_typed
 from watcher.errors import UsageError
 from watcher.importing.changedetection import Datastore, read_watches
+from watcher.importing.csv_file import find_header, read_rows
 from watcher.importing.job import Job
 from watcher.importing.url_list import read_list
 from watcher.importing.urlwatch import is_job_file, read_jobs
@@ -20,10 +21,10 @@ MAX_TEXT_BYTES = 64 * 1024 * 1024
 
 _MEND = (
     "give a urlwatch or webchanges job file, a changedetection.io backup, "
-    "a list of URLs or a watcher backup"
+    "a list of URLs, a CSV file with a url column or a watcher backup"
 )
 _MEMBER = re.compile(
-    r"(?:^|/)(?:(?:url-watches|changedetection|watch|tag)\.json|headers[^/]*\.txt)$"
+    r"(?:^|/)(?:(?:url-watches|changedetection|proxies|watch|tag)\.json|headers[^/]*\.txt)$"
 )
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError)
 
@@ -50,7 +51,8 @@ def _text_jobs(text: str) -> list[Job]:
         return list(read_watches(Datastore.of(_json(uncommented, "The file"))))
     if is_job_file(text):
         return list(read_jobs(text))
-    jobs = list(read_list(text))
+    header = find_header(text)
+    jobs = list(read_rows(text, header) if header else read_list(text))
     if jobs and not any(job.settings for job in jobs):
         raise UsageError(
             f"The file holds nothing to watch ({jobs[0].not_carried[0][:-1]}); {_MEND}."
@@ -108,6 +110,8 @@ def _datastore(members: dict[str, bytes]) -> Datastore:
         if leaf in ("watch.json", "tag.json"):
             tables = store.watches if leaf == "watch.json" else store.tags
             tables[folder.rpartition("/")[2]] = _table_or_error(data, leaf)
+        elif leaf == "proxies.json":
+            store.proxies = _json(decode_typed(data), leaf)
         elif leaf.endswith(".txt"):
             store.header_files[name.removeprefix(root)] = decode_typed(data)
     return store

@@ -1,0 +1,118 @@
+"""An imported watch never tells less than it did in changedetection.io."""
+
+import json
+
+import pytest
+
+from tests.importing.samples import zipped
+from tests.support.site import page
+from watcher import list_watches
+from watcher.api.importing import import_file
+
+FIRST, SECOND, LISTED = (f"http://{name}.example.edu:3128" for name in ("one", "two", "listed"))
+PROXIES = [
+    {"proxy_name": "", "proxy_url": ""},
+    {"proxy_name": "one", "proxy_url": FIRST},
+    {"proxy_name": "4g", "proxy_url": SECOND},
+]
+
+
+@pytest.fixture
+def imported(tmp_path):
+    def run(watch, files=None, **settings):
+        members = {
+            "changedetection.json": {"settings": settings},
+            "a/watch.json": {"title": "w", "url": "https://example.edu/a?b=1", **watch},
+        }
+        (tmp_path / "backup.zip").write_bytes(zipped(members | (files or {})))
+        (outcome,) = import_file(tmp_path / "backup.zip")
+        return list_watches()[0].settings, " ".join(outcome.not_carried)
+
+    return run
+
+
+def test_a_change_beside_the_trigger_text_is_sent(imported, site, make_site, watcher):
+    hook = make_site()
+    hook["/"] = "thanks"
+    _, notes = imported({"url": site.url(), "trigger_text": ["stock"]})
+    assert "trigger_text" in notes and "every change is told" in notes
+    watcher.edit(notify=[hook.url()])
+    for price in (40, 45):
+        site["/"] = page("Shop", f"<p>Restocked today.</p><p>A kettle costs {price} crowns.</p>")
+        watcher.run()
+    assert b"45 crowns" in hook.hits[0].body
+
+
+@pytest.mark.parametrize(
+    ("own", "shared", "expected"),
+    [
+        (None, None, FIRST),
+        (None, "ui-04g", SECOND),
+        ("ui-04g", "ui-0one", SECOND),
+        ("ui-0deleted", "ui-04g", SECOND),
+        ("no-proxy", "ui-04g", None),
+        (None, "no-proxy", None),
+    ],
+)
+def test_the_proxy_is_the_one_that_was_used(imported, own, shared, expected):
+    settings, notes = imported({"proxy": own}, requests={"proxy": shared, "extra_proxies": PROXIES})
+    assert (settings.get("proxy"), notes) == (expected, "")
+
+
+def test_the_proxies_in_proxies_json_come_first(imported):
+    files = {"proxies.json": {"mine": {"label": "Mine", "url": LISTED}}}
+    assert imported({}, files, requests={"extra_proxies": PROXIES})[0]["proxy"] == LISTED
+
+
+@pytest.mark.parametrize(
+    "requests",
+    [
+        {"proxy": "mine", "extra_proxies": PROXIES},
+        {"extra_proxies": [{"proxy_name": "a", "proxy_url": "socks5://example.edu"}]},
+    ],
+)
+def test_a_watch_whose_proxy_is_lost_is_paused(imported, requests):
+    settings, notes = imported({}, requests=requests)
+    assert settings["paused"] and "paused" in notes
+
+
+def test_what_a_lost_filter_selected_is_still_watched(imported, site, watcher):
+    filters = ["h1", "xpath://p[matches(., 'kettle')]"]
+    assert "whole page" in imported({"url": site.url(), "include_filters": filters})[1]
+    for price in (40, 45):
+        site["/"] = page("Shop", f"<p>A kettle costs {price} crowns.</p>")
+        ran = watcher.run()
+    assert "45 crowns" in json.dumps(ran["changes"])
+
+
+def test_tags_apply_as_they_did(imported):
+    tags = {
+        "glob": {"url_match_pattern": "a?b", "ignore_text": ["fee"]},
+        "part": {"url_match_pattern": "EXAMPLE", "subtractive_selectors": ["nav"]},
+        "later": {"url_match_pattern": "*.edu/*", "notification_urls": ["json://example.edu/b"]},
+        "own": {"notification_urls": ["json://example.edu/a"], "title": "own"},
+    }
+    _, notes = imported({"tags": ["own"]}, application={"tags": tags})
+    settings = list_watches()[0].settings
+    assert (settings["ignore_selectors"], settings.get("noise_patterns")) == (["nav"], None)
+    assert "tags 'own" in notes
+
+
+def test_a_user_agent_that_the_user_chose_is_sent(imported, site, watcher):
+    site["/"] = page("Shop")
+    imported({"url": site.url()}, requests={"default_ua": {"html_requests": "Mine/1"}})
+    watcher.run()
+    assert site.asked_for("/")[0].headers["user-agent"] == "Mine/1"
+
+
+def test_options_with_no_equal_are_named(imported):
+    watch = {"fetch_backend": "extra_browser_far", "track_ldjson_price_data": "accepted"}
+    application = {
+        "webdriver_delay": 9,
+        "empty_pages_are_a_change": True,
+        "ignore_whitespace": False,
+        "render_anchor_tag_content": True,
+        "history_snapshot_max_length": 5,
+    }
+    _, notes = imported({**watch, "include_filters": ["main"]}, application=application)
+    assert [name for name in (*watch, *application) if f"{name}:" not in notes] == []
