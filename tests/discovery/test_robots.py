@@ -21,6 +21,8 @@ def parse(body):
         "User-agent: *\r\nDisallow: /a".encode("utf-16"),
         b"User-agent: *\nDisallow: /\nUser-agent: Watcher/1.0\nDisallow: /a",
         b"User-agent: watcher\nUnknown: x\nUser-agent: other\nDisallow: /a",
+        b"User-agent: watcher\nCrawl-delay: 1\nUser-agent: other\nDisallow: /a",
+        b"User-agent: *\nSitemaps: /s\nRequest-rate: 1/5\n\nUser-agent: other\nDisallow: /a",
         b"User-agent: watcher\nDisallow: /c\nUser-agent: WATCHER\nDissallow: /a",
         *(
             b"User-agent: %s\nDisallow: /\n\nUser-agent: *\nDisallow: /a" % other
@@ -44,6 +46,18 @@ def test_delay_and_sitemaps():
     assert (robots.crawl_delay, robots.sitemaps) == (1.5, (f"{SITE}/s",))
     assert Robots.allow_all().allows(f"{SITE}/a")
     assert Robots.allow_all().crawl_delay is None
+
+
+def test_a_delay_is_for_the_agents_named_above_it():
+    assert parse(b"User-agent: *\nCrawl-delay: 2\nUser-agent: other\nAllow: /").crawl_delay == 2
+    assert parse(b"User-agent: other\nCrawl-delay: 9\nUser-agent: *\nAllow: /").crawl_delay is None
+
+
+def test_a_crawl_delay_between_two_agents_does_not_open_a_barred_page(site, watcher):
+    site.fill("/a", "/b")
+    site["/robots.txt"] = "User-agent: watcher\nCrawl-delay: 0.01\nUser-agent: other\nDisallow: /a"
+    watcher.baseline(site.url())
+    assert site.page_hits() == ["/", "/b"]
 
 
 def test_a_rule_cut_by_the_size_limit_is_dropped():

@@ -16,8 +16,9 @@ PRODUCT_TOKEN = "watcher"
 MAX_ROBOTS_BYTES = 500 * 1024
 
 _AGENT = re.compile(r"user[- ]?agent\b\s*:?\s*(\*(?!\S)|[a-z_-]*)(\w?)", re.I)
-# Any other record must not end a group. The odd spellings are those that Protego forgives.
-_RECORD = re.compile(r"(allow|di[as]+l+[oa]w|crawl[- ]delay|site-?maps?)\b", re.I)
+# The odd spellings are those that Protego forgives.
+_RULE = re.compile(r"(allow|di[as]+l+[oa]w)\b", re.I)
+_OTHER = re.compile(r"(crawl[- ]delay|site-?maps?)\b", re.I)
 _ASCII = bytes(range(128))
 
 
@@ -31,9 +32,13 @@ class Robots:
 
     @classmethod
     def parse(cls, body: bytes, url: str) -> Robots:
-        rules = Protego.parse("\n".join(_records(body)))
-        sitemaps = filter(None, (resolve(url, sitemap) for sitemap in rules.sitemaps))
-        return cls(rules, rules.crawl_delay(PRODUCT_TOKEN), tuple(dict.fromkeys(sitemaps)))
+        records = list(_records(body))
+        # Only a rule ends a group's list of agents (2.2.4), but Protego lets Crawl-delay end it.
+        rules = Protego.parse("\n".join(line for line in records if not _OTHER.match(line)))
+        # That suits the delay itself, which is meant for the agents named above it.
+        whole = Protego.parse("\n".join(records))
+        sitemaps = filter(None, (resolve(url, sitemap) for sitemap in whole.sitemaps))
+        return cls(rules, whole.crawl_delay(PRODUCT_TOKEN), tuple(dict.fromkeys(sitemaps)))
 
     @classmethod
     def allow_all(cls) -> Robots:
@@ -53,7 +58,7 @@ def _records(body: bytes) -> Iterator[str]:
             token = agent[1].lower()
             applies = token in ("*", PRODUCT_TOKEN) and not agent[2]
             yield f"user-agent: {token if applies else 'another'}"
-        elif _RECORD.match(line):
+        elif _RULE.match(line) or _OTHER.match(line):
             yield line
 
 
