@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
 from watcher.errors import UsageError
@@ -51,9 +51,7 @@ def next_cron(schedule: str, after: datetime) -> datetime:
 
 def _zone(name: str | None) -> tzinfo:
     if name is None:
-        from tzlocal import get_localzone
-
-        return get_localzone()
+        return _MachineZone()
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError, RecursionError, TypeError):
@@ -61,3 +59,26 @@ def _zone(name: str | None) -> tzinfo:
             if known.lower() == name.lower():
                 return ZoneInfo(known)
     raise UsageError(f"{name!r} is not a time zone; give one like Europe/Berlin or UTC.")
+
+
+class _MachineZone(tzinfo):
+    """Local time as the C library has it, and so as `date` and cron do, whatever TZ holds.
+
+    A POSIX rule such as `CET-1CEST,M3.5.0,M10.5.0/3` has no name that zoneinfo could load.
+    """
+
+    def utcoffset(self, moment: datetime | None) -> timedelta | None:
+        if moment is None:
+            return None
+        local = moment.replace(tzinfo=None)
+        return moment.replace(tzinfo=UTC) - datetime.fromtimestamp(local.timestamp(), UTC)
+
+    def fromutc(self, moment: datetime) -> datetime:
+        seconds = moment.replace(tzinfo=UTC).timestamp()
+        return datetime.fromtimestamp(seconds).replace(tzinfo=self)  # noqa: DTZ006
+
+    def dst(self, moment: datetime | None) -> None:
+        return None
+
+    def tzname(self, moment: datetime | None) -> None:
+        return None
