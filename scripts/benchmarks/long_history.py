@@ -1,6 +1,7 @@
 """The same commands and web pages after a few runs and after very many."""
 
 import re
+import secrets
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -39,6 +40,7 @@ WEB_PATHS = (
 TRIES = 3
 # "As quick" allows for a noisy machine, and for a difference that nobody could feel.
 AS_QUICK, UNFELT_MS = 1.5, 50
+_TOKEN = secrets.token_hex()
 
 
 def notice_boards(asked: Asked) -> bytes | None:
@@ -115,7 +117,7 @@ def _changed_run_ms(history: History) -> float:
 @contextmanager
 def _web_app(watcher: Watcher) -> Iterator[int]:
     command = watcher.command("web", "--port", "0", "--no-scheduler")
-    environment = clean_environment(watcher.folder)
+    environment = clean_environment(watcher.folder) | {"WATCHER_TOKEN": _TOKEN}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as app:
         try:
             said = app.stderr.readline() if app.stderr else ""
@@ -129,7 +131,7 @@ def _web_app(watcher: Watcher) -> Iterator[int]:
 def _reply_ms(path: str, history: History) -> float:
     with closing(HTTPConnection("127.0.0.1", history.web_port, timeout=120)) as connection:
         began = time.perf_counter()
-        connection.request("GET", path)
+        connection.request("GET", path, headers={"Authorization": f"Bearer {_TOKEN}"})
         reply = connection.getresponse()
         reply.read()
         if reply.status != 200:

@@ -6,12 +6,13 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Barrier, Timer
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
 from tests.support.commands import wait_until
 from tests.support.site import page
+from tests.support.web import BEARER, TOKEN
 from watcher import list_changes
 from watcher.store.database import Store
 
@@ -46,6 +47,7 @@ def test_all_who_race_to_make_a_store_get_it(tmp_path):
 def test_watches_write_at_once_while_the_web_app_reads(site, watcher, count, rounds):
     names = [f"w{number}" for number in range(count)]
     site.fill("/a", "/b")
+    watcher.env["WATCHER_TOKEN"] = TOKEN
     web = watcher.start("web", "--port", 0, "--no-scheduler")
     runs = [watcher.start("run", site.url(), "--id", name) for name in names]
     said = wait_until(
@@ -54,7 +56,8 @@ def test_watches_write_at_once_while_the_web_app_reads(site, watcher, count, rou
     assert [done for run in runs if (done := run.wait()).code] == []
 
     def get(path):
-        with build_opener(ProxyHandler({})).open(said[1] + path, timeout=30) as answer:
+        request = Request(said[1] + path, headers=BEARER)
+        with build_opener(ProxyHandler({})).open(request, timeout=30) as answer:
             return json.load(answer)
 
     for number in range(rounds):

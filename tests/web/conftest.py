@@ -1,9 +1,12 @@
 import re
+import shutil
 
 import pytest
 
 from tests.support.commands import wait_until
+from tests.support.web import BEARER, TOKEN
 from watcher.api.watches import open_store_at
+from watcher.middlewares.rendering.chromium import PROGRAMS
 from watcher.web.app import create_app
 from watcher.web.context import Server
 from watcher.web.runner import Runner
@@ -11,9 +14,16 @@ from watcher.web.runner import Runner
 
 @pytest.fixture
 def make_client(watcher):
-    """Takes the fields of Server."""
+    """Takes the fields of Server. Unless it is given a `token`, the client sends the right one."""
     runner = Runner(open_store_at(watcher.db), at_once=2)
-    yield lambda **options: create_app(Server(watcher.db, runner, **options)).test_client()
+
+    def make(**options):
+        made = create_app(Server(watcher.db, runner, **{"token": TOKEN, **options})).test_client()
+        if "token" not in options:
+            made.environ_base["HTTP_AUTHORIZATION"] = BEARER["Authorization"]
+        return made
+
+    yield make
     runner.stop()
 
 
@@ -26,8 +36,9 @@ def client(make_client):
 def serve(watcher):
     """Starts a real server with the given options, and gives its base URL.
 
-    `serve.started` holds the processes.
+    `serve.started` holds the processes. Their token is TOKEN, unless `watcher.env` is altered.
     """
+    watcher.env["WATCHER_TOKEN"] = TOKEN
 
     def start(*options, prelude=""):
         started = watcher.start("web", "--port", 0, *options, prelude=prelude)
@@ -46,3 +57,35 @@ def serve(watcher):
     for started in start.started:
         started.process.terminate()
         started.wait()
+
+
+@pytest.fixture
+def tab(request):
+    """A tab of a real Chromium. Fails the test if the console showed an unexpected error.
+
+    With the parameter "cache", it keeps whole pages for Back, as people's browsers do.
+    """
+    from playwright.sync_api import sync_playwright
+
+    errors = []
+
+    def note(said):
+        is_expected = re.search(
+            r"status of (401|409)|/favicon\.ico", f"{said.text} {said.location}"
+        )
+        if said.type == "error" and not is_expected:
+            errors.append(said.text)
+
+    keeps_pages = getattr(request, "param", None) == "cache"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=next(filter(None, map(shutil.which, PROGRAMS)), None),
+            args=["--disable-gpu", "--disable-quic"],
+            ignore_default_args=["--disable-back-forward-cache"] if keeps_pages else [],
+        )
+        tab = browser.new_context().new_page()
+        tab.on("console", note)
+        tab.on("pageerror", lambda error: errors.append(error.message))
+        yield tab
+        browser.close()
+    assert errors == []

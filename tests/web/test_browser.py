@@ -1,29 +1,10 @@
 """The whole journey, in a real Chromium."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.site import page
-from watcher.middlewares.rendering.chromium import PROGRAMS
-
-
-@pytest.fixture
-def tab():
-    """Fails the test if the console showed an error."""
-    errors = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=next(filter(None, map(shutil.which, PROGRAMS)), None),
-            args=["--disable-gpu", "--disable-quic"],
-        )
-        tab = browser.new_page()
-        tab.on("console", lambda said: said.type == "error" and errors.append(said.text))
-        tab.on("pageerror", lambda error: errors.append(error.message))
-        yield tab
-        browser.close()
-    assert errors == []
+from tests.support.web import TOKEN
 
 
 def hall(seats):
@@ -44,7 +25,7 @@ def test_from_an_empty_store_to_an_ignored_change_and_a_search(serve, site, tab)
 
     site.fill("/hall")
     site["/hall"] = hall(12)
-    tab.goto(serve("--allow-private", "--no-scheduler"))
+    tab.goto(serve("--allow-private", "--no-scheduler") + f"/?token={TOKEN}")
     tab.get_by_label("Address to watch").fill(site.url())
     press("Watch")
     press("Run now")

@@ -6,7 +6,8 @@ import pytest
 
 from watcher import create_watch
 from watcher.web import credentials
-from watcher.web.security import COOKIE, MAX_BODY_BYTES, feed_url
+from watcher.web.security import MAX_BODY_BYTES, feed_url
+from watcher.web.sign_in import COOKIE
 
 TOKEN = "a long secret, naïve"
 BEARER = {"Authorization": f"Bearer {TOKEN}".encode().decode("latin-1")}
@@ -37,7 +38,7 @@ def test_the_token_guards_every_route_but_health_and_login(locked):
     unguarded = {
         path
         for method, path in [*every_route(locked), ("GET", "/nowhere")]
-        if locked.open(path, method=method, headers=wrong).status_code != 401
+        if locked.open(path, method=method, headers=wrong).status_code not in (401, 429)
     }
     assert unguarded == {"/health", "/login"}
     assert locked.get("/api/watch").headers["WWW-Authenticate"] == "Bearer"

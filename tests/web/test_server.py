@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.commands import wait_until
 from tests.support.site import page
+from tests.support.web import BEARER
 from watcher import create_watch
 from watcher.model import Summary
 from watcher.store import runs
@@ -32,7 +33,7 @@ scheduler.start_due = counted
 def send(base, method, path, body=None, headers=None):
     connection = HTTPConnection(urlsplit(base).netloc, timeout=60)
     kind = {"Content-Type": "application/json", "Connection": "close"}
-    connection.request(method, path, body and json.dumps(body), kind | (headers or {}))
+    connection.request(method, path, body and json.dumps(body), kind | BEARER | (headers or {}))
     return connection.getresponse()
 
 
@@ -169,9 +170,7 @@ def test_sigterm_cancels_the_runs_and_leaves_no_child(serve, site, gate, watcher
             os.kill(child, 0)
 
 
-def test_it_refuses_to_start_unguarded_or_on_a_port_in_use(site, watcher):
-    unguarded = watcher("web", "--host", "0.0.0.0", "--port", 0)
-    assert (unguarded.code, "WATCHER_TOKEN" in unguarded.err) == (2, True)
+def test_it_refuses_to_start_on_a_port_in_use(site, watcher):
     taken = watcher("web", "--port", site.port)
     assert (taken.code, "--port" in taken.err) == (2, True)
 

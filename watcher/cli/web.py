@@ -8,14 +8,18 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 
 import click
 
 from watcher.api.watches import open_store_at
 from watcher.cli import options
-from watcher.config.trust import is_loopback
 from watcher.errors import UsageError
 from watcher.extras import require
+
+if TYPE_CHECKING:
+    from watcher.web.context import Server
 
 # Each browser that follows a run holds a thread.
 THREADS = 32
@@ -48,12 +52,6 @@ def web_command(
     max_runs: int,
 ) -> None:
     """Serve the web app and its API, and run the watches that are due."""
-    token = os.environ.get("WATCHER_TOKEN", "").strip() or None
-    if token is None and not is_loopback(host):
-        raise UsageError(
-            f"Anyone who can reach {host} could use this server; set WATCHER_TOKEN to a long "
-            "secret, or leave out --host."
-        )
     require("web", "The web app")
     from waitress.server import create_server
 
@@ -61,17 +59,20 @@ def web_command(
     from watcher.web.context import Server
     from watcher.web.runner import Runner
     from watcher.web.scheduler import start_scheduler
+    from watcher.web.token_file import stored_token
 
     logging.basicConfig(level=logging.INFO if options.is_verbose() else logging.WARNING)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     db = open_store_at(options.db_to_fill())
+    given_token = os.environ.get("WATCHER_TOKEN", "").strip()
+    token = given_token or stored_token(db)
     runner = Runner(db, max_runs)
     names = tuple(name.strip() for each in allowed_hosts for name in each.split(","))
-    app = create_app(Server(db, runner, host, names, token, allow_private, not no_scheduler))
+    served = Server(db, runner, token, host, names, allow_private, not no_scheduler)
     with suppress(KeyboardInterrupt), ExitStack() as running:
         listener = running.enter_context(_listen(host, port))
         server = create_server(
-            app,
+            create_app(served),
             sockets=[listener],
             threads=THREADS,
             max_request_body_size=MAX_BUFFERED_BYTES,
@@ -82,9 +83,30 @@ def web_command(
         if not no_scheduler:
             running.callback(start_scheduler(runner, db).shutdown)
         _stop_on_signals(runner.close)
-        shown = f"[{host}]" if ":" in host else host
-        click.echo(f"watcher is at http://{shown}:{listener.getsockname()[1]}/watch", err=True)
+        _announce(served, listener.getsockname()[1], is_generated=not given_token)
         server.run()
+
+
+def _announce(served: Server, port: int, *, is_generated: bool) -> None:
+    """A token that the operator gave is never printed."""
+    from watcher.web.credentials import LONG_TOKEN
+    from watcher.web.token_file import token_path
+
+    # A browser cannot open the address that stands for all addresses.
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(served.host, served.host)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/watch"
+    lines = [f"watcher is at {address}"]
+    if len(served.token) < LONG_TOKEN:
+        lines += [
+            f"The token has under {LONG_TOKEN} characters, so it is refused while someone guesses.",
+            f"This link signs you in even then: {address}?token={served.spare_token}",
+        ]
+    elif is_generated:
+        lines += [
+            f"Sign in with this link: {address}?{urlencode({'token': served.token})}",
+            f"The token is kept in {token_path(served.db)}",
+        ]
+    click.echo("\n".join(lines), err=True)
 
 
 def _stop_on_signals(cancel_runs: Callable[[], None]) -> None:

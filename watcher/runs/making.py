@@ -21,7 +21,7 @@ from watcher.noise.rules import Rules
 from watcher.report.folder import check_writable
 from watcher.runs import clock, receivers
 from watcher.runs.targets.definitions import watched_values
-from watcher.store import watches
+from watcher.store import feed_salts, watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key, route_of, site_of
@@ -78,6 +78,7 @@ def create(store: Store, settings: Settings, trust: Trust | None = None) -> Stor
             watch_id = _free_id(store, settings)
         if not watches.find(store, watch_id):
             watches.add(store, watch_id, replace(settings, id=watch_id), trust, clock.stamp())
+            feed_salts.renew(store, watch_id)
         return _granted(store, watches.get(store, watch_id), trust)
 
 

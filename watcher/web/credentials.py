@@ -9,6 +9,8 @@ from functools import cache
 from itsdangerous import TimestampSigner
 
 SESSION_SECONDS = 30 * 86_400
+# A token of this many characters is taken to be too long to guess.
+LONG_TOKEN = 20
 
 
 def same(given: str, expected: str) -> bool:
@@ -16,9 +18,10 @@ def same(given: str, expected: str) -> bool:
     return hmac.compare_digest(_digest(given), _digest(expected))
 
 
-def feed_secret(token: str, watch_id: str | None) -> str:
+def feed_secret(token: str, watch_id: str | None, salt: str = "") -> str:
+    """Feed readers hold these, so the way that they are derived must never change."""
     feed = "all feeds" if watch_id is None else f"feed {watch_id}"
-    return hmac.new(_key(token), _digest(feed), "sha256").hexdigest()[:32]
+    return hmac.new(_key(token), _digest(feed) + salt.encode(), "sha256").hexdigest()[:32]
 
 
 def new_session(token: str) -> str:

@@ -42,7 +42,7 @@ def _schemas() -> dict[str, Any]:
     watch = schemas["Watch"]
     watch["properties"] = {
         **{name: each for name, each in watch["properties"].items() if name not in PATH_SETTINGS},
-        "feed_url": {"type": "string", "description": "With the feed's secret, if it needs one."},
+        "feed_url": {"type": "string", "description": "With the feed's secret."},
     }
     watch["required"] = list(watch["properties"])
     return schemas

@@ -3,7 +3,7 @@ openapi: 3.1.0
 info:
   title: watcher
   description: Watch websites, run the watches, and read what changed.
-security: [{token: []}, {}]
+security: [{token: []}]
 paths:
   /api/watch:
     get:
@@ -136,7 +136,7 @@ paths:
       operationId: watchFeed
       summary: The feed of a watch's recent changes
       <<: &feed
-        security: [{feedSecret: []}, {token: []}, {}]
+        security: [{feedSecret: []}, {token: []}]
         parameters:
           - {name: format, in: query, schema: {enum: [atom, rss, jsonfeed], default: atom}}
           - name: match
@@ -198,7 +198,7 @@ paths:
         default: *error
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: WATCHER_TOKEN; needed only where it is set.}
+    token: {type: http, scheme: bearer, description: WATCHER_TOKEN or the token that the server printed.}
     feedSecret: {type: apiKey, in: query, name: secret, description: It opens one feed alone.}
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
