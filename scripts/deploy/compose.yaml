@@ -30,6 +30,7 @@ services:
   web:
     <<: *watcher
     environment:
+      # Given, and not generated, so that Prometheus can have it too.
       WATCHER_TOKEN: ${WATCHER_TOKEN:?set it to a long secret, such as openssl rand -hex 32 gives}
       # Prometheus asks for it by the name "web".
       WATCHER_HOSTS: web localhost 127.0.0.1 ${WATCHER_HOSTS:-}
