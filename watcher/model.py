@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict
 import msgspec
 
 from watcher.errors import ExitCode
+from watcher.failures import Cause
 
 
 class ChangeKind(StrEnum):
@@ -201,12 +202,59 @@ class RunRecord(Record):
     summary: Summary | None
     """Without its changes; None until the run has ended."""
 
+    @property
+    def was_interrupted(self) -> bool:
+        """It was cancelled, or it was killed or is still running."""
+        return self.summary is None or self.summary.stopped_by is StoppedBy.CANCELLED
+
 
 class Health(StrEnum):
     NEW = "new"
     OK = "ok"
+    WAITING = "waiting"
     OVERDUE = "overdue"
+    DEGRADED = "degraded"
     FAILING = "failing"
+
+    @property
+    def needs_attention(self) -> bool:
+        return self in (Health.OVERDUE, Health.DEGRADED, Health.FAILING)
+
+
+class Subject(StrEnum):
+    """What can fail, the most important first."""
+
+    RUN = "run"
+    START = "start"
+    TARGET = "target"
+    RECEIVER = "receiver"
+    PAGE = "page"
+    LINK = "link"
+    """A page that has never been read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem(Record):
+    """Things of one kind that fail, or are waited for, for one reason."""
+
+    subject: Subject
+    cause: Cause
+    reason: str
+    remedy: str
+    count: int
+    url: str | None
+    """The address of the first of them, if they are pages."""
+    runs: int
+    """For how many runs in a row."""
+    waiting: bool
+
+
+@dataclass(frozen=True)
+class LogLine(Record):
+    at: str
+    level: Literal["info", "warning", "error"]
+    message: str
+    url: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,6 +269,7 @@ class Watch(Record):
     pages: int
     health: Health
     problem: str | None
+    problems: list[Problem]
     running: bool
     paused: bool
     waiting: list[dict[str, Any]]

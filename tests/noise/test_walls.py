@@ -8,7 +8,8 @@ MENU = f"<nav>{links('Home', 'Study', 'Research', 'News', 'About')}</nav>"
 
 
 def verdict(body, earlier=None, **options):
-    return wall(read(body), (lambda: read(earlier)) if earlier else None, **options)
+    failure = wall(read(body), (lambda: read(earlier)) if earlier else None, **options)
+    return failure and failure.reason
 
 
 @pytest.mark.parametrize("earlier", [FEES, None])

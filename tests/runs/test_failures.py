@@ -64,17 +64,17 @@ def test_only_a_confirmed_404_removes_a_page_and_its_return_is_added(site, watch
     site["/jobs"], site["/blip"] = 410, in_turn(404, site["/blip"])
     site["/grants"], site["/late"], site["/later"] = "<p>Sorry, no such page</p>", fees(1), 404
     ran = watcher.run()
-    assert sorted(ran.told) == [("changed", "/grants"), ("removed", "/jobs")]
+    assert sorted(ran.told) == [("added", "/late"), ("changed", "/grants"), ("removed", "/jobs")]
     assert "Sorry, no such page" in str(ran["changes"])
     statuses = watcher.statuses()
     assert [statuses[path] for path in ("/blip", "/orphan", "/barred", "/late")] == [
-        *("unchanged", "unchanged", "unverified", "baseline")
+        *("unchanged", "unchanged", "failed", "added")
     ]
     assert watcher.run().told == []
 
     site["/jobs"], site["/later"] = page("Jobs"), page("Later")
     ran = watcher.run()
-    assert ran.told == [("added", "/jobs"), ("added", "/later")]
+    assert ran.told == [("added", "/jobs"), ("added", "/later"), ("unreachable", "/barred")]
     assert not any(change["backfill"] for change in ran["changes"])
 
 

@@ -91,7 +91,7 @@ def test_barred_links_take_no_place_under_the_cap(site, watcher):
 
     site["/robots.txt"] += b"Disallow: /a\n"
     assert watcher.run()["pages_ok"] == 3
-    assert watcher.statuses()["/a"] == "unverified"
+    assert watcher.statuses()["/a"] == "failed"
 
 
 def test_endless_links_end_and_a_long_real_chain_does_not(site, watcher):
@@ -121,7 +121,7 @@ def test_max_seconds_ends_a_run_that_counts_and_a_slow_sitemap_leaves_time(site,
     watcher.edit(max_seconds=2, timeout=600)
     ran = watcher.run()
     assert (ran.code, ran["stopped_by"], ran.told) == (0, "max_seconds", [("changed", "/fees")])
-    assert watcher.statuses()["/slow"] == "unverified"
+    assert watcher.statuses()["/slow"] == "failed"
 
 
 def test_a_run_is_cancelled_while_the_server_stalls(site, watcher):

@@ -9,15 +9,21 @@ from watcher.config.cron import is_cron
 from watcher.config.parse import settings_to_dict
 from watcher.config.schedule import next_due, parse_duration
 from watcher.config.secrets import hide_secrets
-from watcher.model import Health, RunRecord, StoppedBy, Watch, timestamp
+from watcher.model import Health, Problem, RunRecord, Subject, Watch, timestamp
 from watcher.provenance import services
+from watcher.report.wording import problem_sentence
 from watcher.runs import clock, making
-from watcher.store import pages, placements, runs, watches
+from watcher.runs.health import grouped, remedy_for
+from watcher.store import incidents, outbox, pages, placements, runs, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 
 RETRY_INTERRUPTED_AFTER = timedelta(minutes=15)
 RUNS_TO_LOOK_BACK = 5
+PAGES_PER_FAILURE = 10
+"""A watch is degraded when one page in this many has gone on failing."""
+PROBLEMS_SAID = 3
+MAX_PROBLEMS = 50
 MAX_SLACK = timedelta(seconds=30)
 MIN_LATENESS = timedelta(seconds=1)
 MAX_LATENESS = timedelta(hours=6)
@@ -39,13 +45,9 @@ def due_at(store: Store, watch: StoredWatch) -> datetime | None:
         # The clock was set back.
         return clock.now()
     due = next_due(watch.settings.schedule, started)
-    if placement is None and _was_interrupted(newest[0]):
+    if placement is None and newest[0].was_interrupted:
         return min(due, started + RETRY_INTERRUPTED_AFTER)
     return due
-
-
-def _was_interrupted(run: RunRecord) -> bool:
-    return run.summary is None or run.summary.stopped_by is StoppedBy.CANCELLED
 
 
 def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
@@ -76,7 +78,9 @@ def _slack(watch: StoredWatch) -> timedelta:
 def describe(store: Store, watch: StoredWatch) -> Watch:
     last, due = last_run(store, watch.id), due_at(store, watch)
     running = runs.is_running(store, watch.id)
-    health, problem = _health(store, watch, None if running else due, running)
+    known = pages.count(store, watch.id)
+    problems = _problems(store, watch)
+    health, problem = _health(store, watch, problems, known, None if running else due, running)
     waiting = services.waiting(store, watch.id, watch.settings)
     placement = placements.find(store, watch.id)
     return Watch(
@@ -85,9 +89,10 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         settings=hide_secrets(settings_to_dict(watch.settings)),
         created_at=watch.created_at,
         feed_dir=str(making.feed_folder(store, watch.id, watch.settings)),
-        pages=pages.count(store, watch.id),
+        pages=known,
         health=health,
         problem=problem,
+        problems=problems[:MAX_PROBLEMS],
         running=running,
         paused=watch.settings.paused,
         waiting=[each.to_dict() for each in (*waiting, *notifications.waiting(store, watch.id))],
@@ -97,22 +102,83 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
     )
 
 
+def _problems(store: Store, watch: StoredWatch) -> list[Problem]:
+    """The most important first."""
+    # `watcher notify` and edits empty a queue between runs.
+    owed = {f"{Subject.RECEIVER} {key}" for key in outbox.counts(store, watch.id)}
+    ongoing = [
+        each
+        for each in incidents.load(store, watch.id).values()
+        if not each.has_ended and (each.subject is not Subject.RECEIVER or each.key in owed)
+    ]
+    lasting = watch.settings.alert_after
+    problems = [
+        Problem(
+            subject=subject,
+            cause=group[0].cause,
+            reason=group[0].reason,
+            remedy=remedy_for(group[0], watch.id),
+            count=len(group),
+            url=group[0].url or None,
+            runs=min(each.runs for each in group),
+            waiting=group[0].is_waiting,
+        )
+        for has_lasted in (True, False)
+        for subject in Subject
+        for group in grouped(
+            e for e in ongoing if e.subject is subject and (e.runs >= lasting) == has_lasted
+        )
+    ]
+    return sorted(problems, key=lambda problem: problem.waiting)
+
+
 def _health(
-    store: Store, watch: StoredWatch, due: datetime | None, running: bool
+    store: Store,
+    watch: StoredWatch,
+    problems: list[Problem],
+    known: int,
+    due: datetime | None,
+    running: bool,
 ) -> tuple[Health, str | None]:
     placement = placements.find(store, watch.id)
     if placement and placement.error:
         return Health.FAILING, placement.error
     recent = runs.recent(store, watch.id, RUNS_TO_LOOK_BACK)
     if recent and not recent[0].finished_at and not running:
-        return Health.FAILING, "The last run was killed before it could finish."
-    # A cancelled run says nothing of how the watch is doing.
-    last = next((run.summary for run in recent if not _was_interrupted(run)), None)
-    if last and last.error:
+        return Health.FAILING, runs.KILLED
+    # One cancelled run says nothing of how the watch is doing.
+    last = next((run.summary for run in recent if not run.was_interrupted), None)
+    failing = [each for each in problems if not each.waiting]
+    lasting = [each for each in failing if each.runs >= watch.settings.alert_after]
+    awaited = [each for each in problems if each.waiting]
+    is_degraded = _degrades(lasting, known - len(watch.settings.targets))
+    has_failed = last and last.error and (failing or not awaited)
+    if last and has_failed and not (is_degraded and last.pages_ok):
         return Health.FAILING, last.error
-    if due and watch.settings.schedule:
-        # Cron is never punctual: a watch is overdue once it has missed half an interval.
-        lateness = (next_due(watch.settings.schedule, due) - due) / 2
-        if clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS):
-            return Health.OVERDUE, f"It was due at {timestamp(due)}."
-    return Health.OK if last or placement else Health.NEW, None
+    said = _said([each for each in lasting if each.subject is not Subject.LINK] + awaited)
+    if is_degraded:
+        return Health.DEGRADED, said
+    if due and _is_overdue(watch, due):
+        return Health.OVERDUE, f"It was due at {timestamp(due)}."
+    return Health.WAITING if awaited else Health.OK if last or placement else Health.NEW, said
+
+
+def _degrades(lasting: list[Problem], known_pages: int) -> bool:
+    failed = sum(each.count for each in lasting if each.subject is Subject.PAGE)
+    return (failed > 0 and failed * PAGES_PER_FAILURE >= known_pages) or any(
+        each.subject not in (Subject.PAGE, Subject.LINK) for each in lasting
+    )
+
+
+def _is_overdue(watch: StoredWatch, due: datetime) -> bool:
+    """Cron is never punctual: a watch is overdue once it has missed half an interval."""
+    assert watch.settings.schedule
+    lateness = (next_due(watch.settings.schedule, due) - due) / 2
+    return clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS)
+
+
+def _said(problems: list[Problem]) -> str | None:
+    sentences = [problem_sentence(each) for each in problems[:PROBLEMS_SAID]]
+    if len(problems) > PROBLEMS_SAID:
+        sentences.append("`watcher log` has the rest.")
+    return " ".join(sentences) or None

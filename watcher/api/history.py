@@ -30,6 +30,8 @@ class PageVersion(Record):
     last_seen: str
     sha256: str
     pruned: bool
+    held_back: bool
+    """It differs from the version before only in edits that were held back."""
     proof: str
     ipfs_cid: str | None
     archivebox: str | None
@@ -91,6 +93,7 @@ def describe_version(
         last_seen=version.last_seen,
         sha256=version.body_hash,
         pruned=version.pruned_at is not None,
+        held_back=bool(version.is_held_back),
         proof=proof.state,
         ipfs_cid=copies.ipfs_cid,
         archivebox=copies.archivebox,
@@ -115,7 +118,8 @@ def diff_page(
     """Between two versions, each given by its number or by a time; by default the last two."""
     with Store(db) as store:
         own = versions.of_page(store, page_id(store, name))
-        after = _pick(own, end, is_end=True) if end else own[-1]
+        last_told = next(each for each in reversed(own) if not each.is_held_back)
+        after = _pick(own, end, is_end=True) if end else last_told
         before = _pick(own, start, is_end=False) if start else own[max(own.index(after) - 1, 0)]
         return History(store, watches.get(store, name.watch_id)).between_versions(before, after)
 

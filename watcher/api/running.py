@@ -14,7 +14,7 @@ import msgspec
 from watcher import errors
 from watcher.api.jobs import Job, job_for
 from watcher.model import Event, Summary
-from watcher.runs import beginning
+from watcher.runs import ending
 from watcher.store import runs, watches
 from watcher.store.database import Store, StorePath
 
@@ -91,7 +91,8 @@ class RunProcess:
 def record_refusal(watch_id: str, error: str, *, db: StorePath = None) -> None:
     """For a run whose process ended before it could record its own failure."""
     with suppress(errors.WatcherError), Store(db) as store, runs.locked(store, watch_id):
-        beginning.record_refusal(store, watches.get(store, watch_id).id, error)
+        watch = watches.get(store, watch_id)
+        ending.record_refusal(store, watch, watch.settings, errors.WatcherError(error))
 
 
 def _search_path() -> list[str]:

@@ -26,6 +26,7 @@ _COMMANDS = {
     "list": "watches",
     "show": "watches",
     "status": "watches",
+    "log": "log",
     "edit": "watches",
     "delete": "watches",
     "explain": "auditing",

@@ -54,9 +54,10 @@ def history_command(
 
 
 def _notes(version: api.PageVersion) -> str:
+    held_back = "held-back edit" if version.held_back else ""
     ipfs = version.ipfs_cid and f"ipfs://{version.ipfs_cid}"
     snapshot = version.archivebox and f"{version.archivebox} (taken {version.archivebox_at})"
-    return " ".join(filter(None, ("pruned" if version.pruned else "", ipfs, snapshot)))
+    return " ".join(filter(None, ("pruned" if version.pruned else "", held_back, ipfs, snapshot)))
 
 
 @click.command("diff")

@@ -15,7 +15,7 @@ from watcher.api.targets import TargetValue, target_values
 from watcher.cli import options, terminal
 from watcher.config.secrets import shown_receiver
 from watcher.errors import ExitCode, UsageError
-from watcher.model import Health, Watch
+from watcher.model import Watch
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import printable
 from watcher.report.text import summary_line
@@ -154,7 +154,7 @@ def _target_lines(target: TargetValue) -> list[str]:
 
 @click.command("status")
 @click.argument("ids", nargs=-1, metavar="[ID]...", type=options.watch_named)
-@click.option("--check", is_flag=True, help="Exit 3 when a watch is failing or overdue.")
+@click.option("--check", is_flag=True, help="Exit 3 when a watch is failing, degraded or overdue.")
 @options.json_option
 def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
     """Show whether the watches are healthy."""
@@ -176,7 +176,7 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
                         "{}: {count} waiting for {service}: {reason}".format(watch.id, **each)
                     )
                 )
-    unwell = any(watch.health in (Health.FAILING, Health.OVERDUE) for watch in watches)
+    unwell = any(watch.health.needs_attention for watch in watches)
     return ExitCode.FAILED if check and unwell else ExitCode.OK
 
 

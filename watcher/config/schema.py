@@ -14,6 +14,7 @@ Seconds = Annotated[float, Meta(gt=0)]
 
 
 SelectorType = Literal["css", "xpath", "regex", "jsonpath", "wholeBody"]
+AcceptedState = Literal["no-match", "login-page", "robot-check", "error-page", "empty-page"]
 
 
 class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -49,7 +50,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     url: str | None = None
     targets: tuple[Target, ...] = ()
 
-    max_pages: Count = 1000
+    max_pages: Count | None = None
     max_seconds: Seconds | None = None
     max_depth: Annotated[int, Meta(ge=0)] | None = None
     crawl_mode: Literal["auto", "sitemap", "links"] = "auto"
@@ -83,6 +84,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     reset_state: bool = False
 
     alert_after: Count = 3
+    accept: tuple[AcceptedState, ...] = ()
     heartbeat_url: str | None = None
     share_private: bool = False
     schedule: str | None = None

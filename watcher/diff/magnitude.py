@@ -30,5 +30,15 @@ def change_ratio(edits: Sequence[Edit], before: Document, after: Document) -> fl
     return min(1.0, changed / max(size, 1))
 
 
+def mostly_differ(before: Document, after: Document) -> bool:
+    """Whether less than half of the longer content's words are in the other."""
+    old, new = (
+        Counter(word for block in side.blocks if not block.chrome for word in block.text.split())
+        for side in (before, after)
+    )
+    sizes = [sum(len(word) * n for word, n in words.items()) for words in (old & new, old, new)]
+    return 2 * sizes[0] < max(sizes)
+
+
 def _text(block: Block | None) -> str:
     return " ".join((block.text, *block.links)) if block else ""

@@ -7,13 +7,16 @@ were handed out. So the pages chosen never depend on the order in which replies 
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from enum import Enum, auto
 
 from watcher.discovery.address import UNLINKED, Address, Standing
 from watcher.discovery.traps import Traps, can_be_news, is_late, path_of
 from watcher.urls import fetch_address, has_token, page_key
 
+DEFAULT_PAGES_PER_RUN = 5000
+MAX_PAGES_IN_TURN = 50_000
+"""Without `max_pages`, up to this many pages take turns."""
 WAVE_SIZE = 500
 QUERIES_BEFORE_CROWDED = 20
 RUNS_TO_WAIT_FOR_A_RETURN = 10
@@ -33,6 +36,7 @@ class _Tier(Enum):
     CROWDED = auto()
     KNOWN_LATE = auto()
     LATE = auto()
+    SLOW = auto()
 
 
 class Frontier:
@@ -44,7 +48,9 @@ class Frontier:
         max_pages: int,
         max_depth: int | None,
         wanted: Callable[[str], bool],
+        slow: Container[str] = (),
     ) -> None:
+        """`slow` has the keys of the pages that held up the last run. They go last."""
         self.addresses = addresses
         self.touched: dict[str, Address] = {}
         """The addresses that this run made or altered."""
@@ -54,6 +60,7 @@ class Frontier:
         self._run = run
         self._max_depth = max_depth
         self._wanted = wanted
+        self._slow = slow
         self._room = self._refunds_left = max_pages
         self._reserve = max(1, max_pages // 10)
         self._max_addresses = max(MIN_ADDRESSES_KEPT, 4 * max_pages)
@@ -92,11 +99,23 @@ class Frontier:
     def was_taken(self, key: str) -> bool:
         return key in self._taken
 
-    def add_known(self) -> None:
-        """Queue what earlier runs left: pages, least recently read first, and new addresses."""
-        for address in sorted(self.addresses.values(), key=lambda a: (a.turn, a.depth, a.key)):
-            if self._is_due(address) and self.covers(address):
-                self._enqueue(address, _Tier.DEEPER)
+    def add_known(self, *, unread_too: bool = False) -> None:
+        """Queue what earlier runs left: pages, least recently read first, and new addresses.
+
+        With `unread_too`, addresses that those runs had no room for take their turn as pages do.
+        """
+        known = sum(address.standing is Standing.PAGE for address in self.addresses.values())
+        room = MAX_PAGES_IN_TURN - known if unread_too else 0
+        for address in sorted(
+            self.addresses.values(),
+            key=lambda a: (a.turn, a.standing is Standing.PAGE, a.depth, a.key),
+        ):
+            if self._is_due(address):
+                if self.covers(address):
+                    self._enqueue(address, _Tier.DEEPER)
+            elif room > 0 and _is_unread(address) and self.covers(address):
+                room -= 1
+                self._enqueue(address, _Tier.KNOWN)
 
     def _is_due(self, address: Address) -> bool:
         if address.standing is Standing.GONE:
@@ -164,7 +183,7 @@ class Frontier:
             if len(self.addresses) >= self._max_addresses:
                 self.overflow += 1
                 return None
-            self.addresses[key] = self.touched[key] = Address(key, url)
+            self.addresses[key] = self.touched[key] = Address(key, url, turn=self._run)
             self._first_met.add(key)
         address = self.addresses[key]
         if url != address.url and key not in self._taken and has_token(url):
@@ -190,7 +209,9 @@ class Frontier:
             self._tiers[self._tier(address, found_in)].append(address)
 
     def _tier(self, address: Address, found_in: _Tier) -> _Tier:
-        if address.standing is Standing.PAGE:
+        if address.key in self._slow:
+            return _Tier.SLOW
+        if address.standing is Standing.PAGE or found_in is _Tier.KNOWN:
             return _Tier.KNOWN_LATE if is_late(address) else _Tier.KNOWN
         if address.standing is not Standing.UNFETCHED:
             return _Tier.VANISHED
@@ -270,8 +291,18 @@ class Frontier:
         """How many more fetches are in sight."""
         return min(self._room, sum(map(len, self._tiers.values())))
 
+    def _waiting(self) -> set[str]:
+        queues = (queue for tier, queue in self._tiers.items() if tier is not _Tier.VANISHED)
+        return {address.key for queue in queues for address in queue} - self._taken
+
     def left_out(self) -> int:
         """How many pages are still waiting."""
-        queues = (queue for tier, queue in self._tiers.items() if tier is not _Tier.VANISHED)
-        waiting = {address.key for queue in queues for address in queue}
-        return self.overflow + len(waiting - self._taken)
+        return self.overflow + len(self._waiting())
+
+    def left_unread(self) -> bool:
+        """Whether any of those has never been read."""
+        return any(self.addresses[key].standing is Standing.UNFETCHED for key in self._waiting())
+
+
+def _is_unread(address: Address) -> bool:
+    return address.standing is Standing.UNFETCHED and not is_late(address)

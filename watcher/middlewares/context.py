@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
 from watcher.content.document import Source
+from watcher.failures import Cause, Failure
 from watcher.runs.looks import Outcome
 
 META_KEY = "watcher"
@@ -39,13 +40,28 @@ def context_of(request: Request) -> Context:
 class Refused(IgnoreRequest):
     """A request was not made, or a redirect to `url` was not followed."""
 
-    def __init__(self, outcome: Outcome, reason: str | None = None, url: str | None = None) -> None:
+    def __init__(
+        self,
+        outcome: Outcome,
+        reason: str | None = None,
+        url: str | None = None,
+        *,
+        cause: Cause = Cause.UNREADABLE,
+    ) -> None:
         super().__init__(reason or outcome.value)
         self.outcome = outcome
-        self.reason = reason
+        self.failure = Failure(cause, reason) if reason else None
         self.url = url
+
+    @classmethod
+    def of(cls, failure: Failure) -> Refused:
+        return cls(Outcome.FAILED, failure.reason, cause=failure.cause)
+
+    def copy(self) -> Refused:
+        """For raising again, since an exception gathers the tracebacks of each raise."""
+        return Refused.of(self.failure) if self.failure else Refused(self.outcome)
 
 
 class BadRedirect(Refused):
     def __init__(self, reason: str) -> None:
-        super().__init__(Outcome.FAILED, reason)
+        super().__init__(Outcome.FAILED, reason, cause=Cause.REDIRECT)

@@ -9,14 +9,14 @@ from scrapy import exceptions
 from scrapy.core.downloader.handlers.http11 import TunnelError
 from service_identity import VerificationError
 from twisted.internet.error import ConnectError, ConnectionClosed
-from twisted.python.failure import Failure
+from twisted.python.failure import Failure as TwistedFailure
 
+from watcher.failures import Cause, Failure
 from watcher.middlewares.context import Refused
-
-TIMED_OUT = "timed out"
+from watcher.settings import DOWNLOAD_MAXSIZE as MAX_BODY_BYTES
 
 _REASONS: dict[type[BaseException], str] = {
-    exceptions.DownloadTimeoutError: TIMED_OUT,
+    exceptions.DownloadTimeoutError: "timed out",
     exceptions.DownloadConnectionRefusedError: "connection refused",
     exceptions.CannotResolveHostError: "host not found",
     exceptions.ResponseDataLossError: "the connection closed before the end of the body",
@@ -39,16 +39,24 @@ def is_passing(error: BaseException) -> bool:
 
 
 def reason_for(error: BaseException) -> str:
+    return failure_of(error).reason
+
+
+def failure_of(error: BaseException) -> Failure:
     if isinstance(error, Refused):
-        return str(error)
+        return error.failure or Failure(Cause.OUT_OF_TIME, str(error))
     if bad := _bad_answer(error):
-        return str(bad)
+        return Failure(Cause.UNREADABLE, str(bad))
     if tls := _tls_reason(error):
-        return tls
+        return Failure(Cause.TLS, tls)
     if isinstance(error, (exceptions.DownloadCancelledError, exceptions.IgnoreRequest)):
-        return "the body is too large"
+        return Failure(Cause.UNREADABLE, f"the body is too large (over {MAX_BODY_BYTES >> 20} MB)")
     known = (reason for kind, reason in _REASONS.items() if isinstance(error, kind))
-    return next(known, f"the answer could not be read ({type(error).__name__})")
+    is_timeout = isinstance(error, exceptions.DownloadTimeoutError)
+    return Failure(
+        Cause.TIMEOUT if is_timeout else Cause.CONNECTION,
+        next(known, f"the answer could not be read ({type(error).__name__})"),
+    )
 
 
 def _bad_answer(error: BaseException) -> BadAnswerError | None:
@@ -70,6 +78,6 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
         for reason in getattr(error, "reasons", ()):
-            if isinstance(reason, Failure):
+            if isinstance(reason, TwistedFailure):
                 yield from _causes(reason.value)
         error = error.__cause__

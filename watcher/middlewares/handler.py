@@ -38,7 +38,7 @@ class PoliteHandler(HTTP11DownloadHandler):
 
     async def download_request(self, request: Request) -> Response:
         await self._pace.turn(site_of(request.url))
-        return await self._pace.unless_halted(self._guarded(request))
+        return await self._pace.download(self._guarded(request))
 
     async def _guarded(self, request: Request) -> Response:
         await self._guard.check(request)

@@ -6,15 +6,21 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable
 from dataclasses import dataclass
+from math import inf
 from time import monotonic
 from typing import Any, TypeVar
 
+from watcher.failures import Cause, Failure
 from watcher.middlewares.context import Refused
 from watcher.runs.looks import Outcome
 
 FIRST_SLOWDOWN_SECONDS = 0.25
 MAX_SLOWDOWN_SECONDS = 10
 RECOVERY = 0.9
+STALLED_SHARE = 1 / 4
+"""Of `max_seconds`."""
+
+_STALLED = Failure(Cause.OUT_OF_TIME, "no answer in the time that max_seconds leaves")
 
 T = TypeVar("T")
 
@@ -25,15 +31,18 @@ class _Host:
     slowdown: float = 0
     last_request: float = float("-inf")
     paused_until: float = float("-inf")
-    given_up: str | None = None
+    given_up: Failure | None = None
 
 
 class Pace:
-    def __init__(self, delay: float) -> None:
+    def __init__(self, delay: float, max_seconds: float | None) -> None:
         self.halted = False
         self._delay = delay
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         self._waits: set[asyncio.Future[Any]] = set()
+        self._stalled_after = (max_seconds or inf) * STALLED_SHARE
+        self._downloads: dict[asyncio.Future[Any], float] = {}
+        """When each of those under way began."""
 
     async def turn(self, name: str) -> None:
         host = self._hosts[name]
@@ -44,7 +53,7 @@ class Pace:
                 host.last_request = monotonic()
                 return
             await self.sleep(wait)
-        raise Refused(Outcome.FAILED, host.given_up) if host.given_up else self._not_reached()
+        raise Refused.of(host.given_up) if host.given_up else self._not_reached()
 
     def set_crawl_delay(self, name: str, seconds: float) -> None:
         self._hosts[name].crawl_delay = seconds
@@ -62,11 +71,34 @@ class Pace:
     def answered(self, name: str) -> None:
         self._hosts[name].slowdown *= RECOVERY
 
-    def give_up(self, name: str, reason: str) -> None:
-        self._hosts[name].given_up = reason
+    def give_up(self, name: str, failure: Failure) -> None:
+        self._hosts[name].given_up = failure
 
     async def sleep(self, seconds: float) -> None:
         await self.unless_halted(asyncio.sleep(seconds))
+
+    async def download(self, work: Awaitable[T], *, may_be_dropped: bool = True) -> T:
+        """One that is cut off after it has stalled has failed. It was not merely too late."""
+        task, began = asyncio.ensure_future(work), monotonic()
+        if may_be_dropped:
+            self._downloads[task] = began
+        try:
+            return await self.unless_halted(task)
+        except Refused:
+            if task.cancelled() and monotonic() - began >= self._stalled_after:
+                raise Refused.of(_STALLED) from None
+            raise
+        finally:
+            self._downloads.pop(task, None)
+
+    @property
+    def downloading(self) -> int:
+        return len(self._downloads)
+
+    def drop_stalled(self) -> None:
+        for task, began in self._downloads.items():
+            if monotonic() - began >= self._stalled_after:
+                task.cancel()
 
     async def unless_halted(self, work: Awaitable[T]) -> T:
         wait = asyncio.ensure_future(work)

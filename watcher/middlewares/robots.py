@@ -8,8 +8,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from watcher.discovery.robots import Robots
+from watcher.failures import Cause, Failure
 from watcher.middlewares.context import META_KEY, BadRedirect, Context, Refused, context_of
-from watcher.middlewares.failures import reason_for
+from watcher.middlewares.failures import failure_of
 from watcher.middlewares.pace import pace_of
 from watcher.runs.looks import Outcome
 from watcher.urls import origin_of, site_of
@@ -35,10 +36,10 @@ class RobotsMiddleware:
             return
         robots = await self.robots_for(request.url, context_of(request))
         if isinstance(robots, Refused):
-            raise Refused(robots.outcome, robots.reason)
+            raise robots.copy()
         if not robots.allows(request.url):
             self._crawler.stats.inc_value("robotstxt/forbidden")
-            raise Refused(Outcome.BARRED, "barred by robots.txt (see obey_robots)")
+            raise Refused(Outcome.BARRED, "barred by robots.txt", cause=Cause.ROBOTS_TXT)
 
     async def robots_for(self, url: str, context: Context) -> Robots | Refused:
         origin = origin_of(url)
@@ -59,9 +60,10 @@ class RobotsMiddleware:
         except Refused as refused:
             return refused
         except Exception as error:
-            return Refused(Outcome.FAILED, reason_for(error))
+            return Refused.of(failure_of(error))
         if response.status >= 500 or response.status == 429:
-            return Refused(Outcome.FAILED, f"robots.txt answers HTTP {response.status}")
+            reason = f"robots.txt answers HTTP {response.status}"
+            return Refused(Outcome.FAILED, reason, cause=Failure.of_status(response.status).cause)
         if response.status >= 300:
             return Robots.allow_all()
         robots = Robots.parse(response.body, response.url)

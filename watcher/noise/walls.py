@@ -7,11 +7,13 @@ from collections.abc import Callable
 from functools import cache
 
 from watcher.content.document import BlockKind, Document, Format
+from watcher.failures import Cause, Failure
 
 MAX_WALL_CHARACTERS = 1200
 BARE_CHARACTERS = 300
 MAX_WALL_LINKS = 4
-BLANK = "the page is blank"
+BLANK = Failure(Cause.EMPTY_PAGE, "the page is blank")
+SHELL = Failure(Cause.EMPTY_PAGE, "the page is empty until its scripts run, and render is never")
 
 _ROBOT_CHECK = (
     r"checking (your browser|if the site connection is secure)|^just a moment\W*$"
@@ -53,6 +55,7 @@ _LOGIN = (
     r"(log|sign) ?in (is required|required|to (continue|view|access|see))"
     r"|must (be (logged|signed) in|(log|sign) ?in)|(your )?session has (expired|timed out)"
 )
+_LOGIN_HEADLINE = r"\b(log|sign)[ -]?(in|on)\b"
 _WALL_ADDRESS = (
     r"//(login|sso|auth|idp|signin|accounts)\.|/(log-?in|sign-?in|sso|saml2?|oauth2?|captcha"
     r"|challenge|robot-?check|cdn-cgi)(\W|$)"
@@ -71,7 +74,7 @@ def is_wall_address(url: str) -> bool:
 
 def wall(
     document: Document, earlier: Callable[[], Document] | None, *, redirected: bool = False
-) -> str | None:
+) -> Failure | None:
     """Why the document is not the page, or None.
 
     A wall is short, says what it is, and replaces the page: a notice that joins the page's own
@@ -91,6 +94,24 @@ def wall(
     if kind == _DOWN and _announces(texts):
         return None
     return None if before is not None and _is_same_page(document, before, kind) else kind
+
+
+def suspected_wall(document: Document, url: str) -> Failure | None:
+    """What the page looks like by itself. Someone may really mean to watch such a page."""
+    texts = _short_content(document) if document.format is Format.HTML else None
+    if not texts:
+        return None
+    headings = [b.text for b in document.blocks if b.kind is BlockKind.HEADING and not b.chrome]
+    said = headings[:1] if len("".join(texts)) > BARE_CHARACTERS else texts
+    kind = _kind(document, said)
+    if kind == _SIGN_IN:
+        # A short page may also have a login box beside its own words.
+        headline = "\n".join([document.title, *said])
+        is_bare = len("".join(texts)) <= BARE_CHARACTERS and len(document.links) <= MAX_WALL_LINKS
+        says_so = _pattern(_LOGIN_HEADLINE).search("\n".join([document.title, *headings[:1]]))
+        is_login = is_bare or says_so or _pattern(_LOGIN).search(headline) or is_wall_address(url)
+        return kind if is_login else None
+    return None if kind == _DOWN and _announces(texts) else kind
 
 
 def _announces(texts: list[str]) -> bool:
@@ -117,12 +138,12 @@ def _is_blank(document: Document, before: Document | None) -> bool:
     return _short_content(before) != [] or (bool(before.blocks) and not document.blocks)
 
 
-_ROBOT = "a robot check was served instead of the page"
-_DOWN = "a maintenance or error page was served instead of the page"
-_SIGN_IN = "a login page was served instead of the page"
+_ROBOT = Failure(Cause.ROBOT_CHECK, "a robot check was served instead of the page")
+_DOWN = Failure(Cause.ERROR_PAGE, "a maintenance or error page was served instead of the page")
+_SIGN_IN = Failure(Cause.LOGIN_PAGE, "a login page was served instead of the page")
 
 
-def _kind(document: Document, texts: list[str]) -> str | None:
+def _kind(document: Document, texts: list[str]) -> Failure | None:
     said = "\n".join([document.title, *texts])
     if _pattern(_ROBOT_CHECK).search(said):
         return _ROBOT
@@ -133,7 +154,7 @@ def _kind(document: Document, texts: list[str]) -> str | None:
     return None
 
 
-def _plain_wall(document: Document, texts: list[str], redirected: bool) -> str | None:
+def _plain_wall(document: Document, texts: list[str], redirected: bool) -> Failure | None:
     """With nothing to go by but the page itself, only its headline or a bare page counts."""
     if len(document.links) > MAX_WALL_LINKS and not redirected:
         return None
@@ -144,7 +165,7 @@ def _plain_wall(document: Document, texts: list[str], redirected: bool) -> str |
     return None if kind == _SIGN_IN and not redirected else kind
 
 
-def _is_same_page(document: Document, before: Document, kind: str) -> bool:
+def _is_same_page(document: Document, before: Document, kind: Failure) -> bool:
     old = [block.text for block in before.blocks if not block.chrome]
     new = {block.text for block in document.blocks}
     if len("".join(old)) <= MAX_WALL_CHARACTERS and _kind(before, old) == kind:

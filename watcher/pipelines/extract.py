@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 
 from watcher.content.document import Document
 from watcher.errors import UnreadableError
+from watcher.failures import Cause, Failure
 from watcher.items import PageItem
 from watcher.pipelines.base import RunPipeline
 from watcher.runs.looks import Look, Outcome
@@ -57,4 +58,5 @@ class ExtractPipeline(RunPipeline):
 
     @staticmethod
     def _refuse(item: PageItem, reason: str) -> None:
-        item.look, item.fresh = Look(Outcome.FAILED, item.fetch.url, reason), None
+        failure = Failure(Cause.UNREADABLE, reason)
+        item.look, item.fresh = Look(Outcome.FAILED, item.fetch.url, failure), None

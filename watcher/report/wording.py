@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from uuid import NAMESPACE_URL, uuid5
 
-from watcher.model import Change, ChangeKind, StoppedBy, Summary
+from watcher.model import Change, ChangeKind, Problem, StoppedBy, Subject, Summary
 from watcher.report.safety import one_line, shown_url
 
 _PAGES_LISTED = 10
@@ -21,6 +21,14 @@ _LABELS = {
     ChangeKind.RECOVERED: "Recovered",
 }
 _FIELDS = {"title": "Title", "h1": "Main heading", "meta_description": "Description"}
+_SUBJECTS = {
+    Subject.RUN: "The watch",
+    Subject.START: "The start page",
+    Subject.TARGET: "The target on",
+    Subject.RECEIVER: "A message",
+    Subject.PAGE: "The page",
+    Subject.LINK: "The link to",
+}
 _STOPS = {
     StoppedBy.MAX_PAGES: "stopped at max_pages",
     StoppedBy.MAX_SECONDS: "stopped at max_seconds",
@@ -94,6 +102,20 @@ def listed_pages(change: Change) -> tuple[list[str], str]:
     return change.pages[:_PAGES_LISTED], f"and {count(rest, 'more page')}" if rest > 0 else ""
 
 
+def problem_sentence(problem: Problem) -> str:
+    """For example "2 pages failed in the last 4 runs: HTTP 403.", and then the remedy."""
+    what = _SUBJECTS[problem.subject]
+    if problem.count > 1:
+        what = count(problem.count, "target" if problem.subject is Subject.TARGET else "page")
+    elif problem.url:
+        what += f" {shown_url(problem.url)}"
+    if problem.waiting:
+        state = f"{'are' if problem.count > 1 else 'is'} awaited"
+    else:
+        state = f"failed in the last {count(problem.runs, 'run') if problem.runs > 1 else 'run'}"
+    return f"{what} {state}: {problem.reason.rstrip('.')}. {problem.remedy}"
+
+
 def failure(summary: Summary) -> str:
     """Why the run failed, or "" if it did not."""
     if summary.error:
@@ -120,7 +142,7 @@ def outcome(summary: Summary) -> str:
         parts.append(count(kinds.total(), "change") + ("" if only_edits else f" ({each})"))
     if backfill:
         parts.append(f"{count(backfill, 'older page')} now watched")
-    return ", ".join(parts) or "no changes"
+    return ", ".join(parts) or ("no changes" if summary.pages_ok else "waiting")
 
 
 def coverage(summary: Summary) -> str:

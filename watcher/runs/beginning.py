@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,22 +9,23 @@ from msgspec.structs import replace
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust, hosts_in
-from watcher.errors import UsageError, WatcherError
+from watcher.errors import UsageError
 from watcher.extras import require
-from watcher.model import StoppedBy, Summary
 from watcher.noise.rules import Rules
 from watcher.report.folder import last_writer
-from watcher.runs import clock, feed_folders
+from watcher.runs import feed_folders
+from watcher.runs.ending import begin_numbered
+from watcher.runs.health_checks import held_up
+from watcher.runs.log import RunLog
 from watcher.runs.making import secrets_of
 from watcher.runs.reader import Reader
-from watcher.runs.site import SiteCrawl
+from watcher.runs.site import SiteCrawl, site_request
 from watcher.runs.sitemaps import SitemapWalk
 from watcher.runs.state import RunState
 from watcher.runs.targets.checks import TargetChecks
 from watcher.runs.targets.definitions import watched_values
-from watcher.store import addresses, pages, runs
+from watcher.store import addresses, incidents, pages
 from watcher.store.database import Store
-from watcher.store.pages import Page, PageMemory, Presence
 from watcher.store.watches import StoredWatch
 
 
@@ -43,22 +43,28 @@ def begin(
     _check_ca_bundle(settings.ca_bundle)
     feed_folders.prepare(store, watch.id, settings)
 
-    number = runs.begin(store, watch.id, clock.stamp())
+    values, rules = watched_values(settings), Rules.from_settings(settings)
     stored = pages.load(store, watch.id)
+    number = begin_numbered(store, watch, settings)
     resets = reset or (settings.reset_state and not watch.memory.reset_state_done)
-    if resets:
-        for page in stored:
-            _forget(page)
+    ongoing = incidents.load(store, watch.id)
+    slow = held_up(ongoing, number - 1)
+    requests = {site_request(settings), *(value.request for value in values)}
+    made_with = {page.reference.request for page in stored if page.reference}
+    is_overridden = site_request(settings) != site_request(watch.settings)
     state = RunState(
         store,
         watch,
         settings,
         number,
-        Reader(store, watch.id, Rules.from_settings(settings)),
+        Reader(store, watch.id, rules),
         secrets,
-        TargetChecks(watched_values(settings), [page for page in stored if page.target], number),
+        TargetChecks(values, [page for page in stored if page.target], number, slow),
         stored,
+        ongoing,
+        RunLog(),
         resets,
+        is_trial=is_overridden and bool(made_with) and not (resets or requests & made_with),
     )
     if settings.reset_state and not resets:
         state.warnings.append("reset_state has been applied already; take it out of the settings.")
@@ -68,11 +74,11 @@ def begin(
             "give each watch a feed_dir of its own."
         )
     if settings.url:
-        _add_site(state, settings.url)
+        _add_site(state, settings.url, slow)
     return state
 
 
-def _add_site(state: RunState, url: str) -> None:
+def _add_site(state: RunState, url: str, slow: set[str]) -> None:
     state.site = SiteCrawl(
         url,
         state.settings,
@@ -81,18 +87,10 @@ def _add_site(state: RunState, url: str) -> None:
         reader=state.reader,
         addresses=addresses.load(state.store, state.watch.id),
         pages={page.key: page for page in state.pages if not page.target},
+        slow=slow,
+        resets=state.resets,
     )
-    state.site.baseline = state.site.baseline or state.resets
     state.sitemaps = SitemapWalk(state.site, state.watch.memory, state.warnings)
-
-
-def _forget(page: Page) -> None:
-    """Its versions stay. If the run does not get to it, it is baselined quietly later."""
-    was_live = page.presence is Presence.LIVE
-    page.memory = PageMemory(failed_at_baseline=was_live or page.memory.failed_at_baseline)
-    page.reference = page.candidate = None
-    if was_live:
-        page.presence = Presence.UNREAD
 
 
 def _check_ca_bundle(path: str | None) -> None:
@@ -106,11 +104,3 @@ def _check_ca_bundle(path: str | None) -> None:
         raise UsageError(
             f"ca_bundle {path} cannot be read; name a file of PEM certificates."
         ) from error
-
-
-def record_refusal(store: Store, watch_id: str, error: str) -> None:
-    """Record a run that could not begin as a failed one, so that the watch does not look well."""
-    with suppress(WatcherError):
-        number = runs.begin(store, watch_id, clock.stamp())
-        failed = Summary(watch=watch_id, run=number, stopped_by=StoppedBy.ERROR, error=error)
-        runs.finish(store, failed, clock.stamp())

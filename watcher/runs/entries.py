@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import msgspec
 
 from watcher.content.document import BlockKind
@@ -44,6 +46,24 @@ def start_moved(url: str, to: str) -> Change:
     return Change(kind=ChangeKind.MOVED, url=url, to=to, note=note)
 
 
+def request_note(before: Capture, after: Capture) -> str | None:
+    if before.request == after.request:
+        return None
+    return "The request changed too (its headers, proxy or rendering), which may be the cause."
+
+
+def all_differ(comparison: Comparison, title: str, urls: list[str], *, is_trial: bool) -> Change:
+    """The one entry for a site that answers a new request with other text. It shows one page."""
+    outcome = "No reference was moved." if is_trial else "A new baseline was taken."
+    return replace(
+        changed(comparison, title),
+        kind=ChangeKind.SITEWIDE if len(urls) > 1 else ChangeKind.CHANGED,
+        pages=urls if len(urls) > 1 else [],
+        note="The request changed (its headers, proxy or rendering), and most pages now differ "
+        f"in most of their text. {outcome}",
+    )
+
+
 def changed(comparison: Comparison, title: str) -> Change:
     description = describe(comparison.edits)
     return Change(
@@ -55,6 +75,7 @@ def changed(comparison: Comparison, title: str) -> Change:
         after_hash=comparison.after.body_hash,
         fields=description.fields,
         sections=description.sections,
+        note=request_note(comparison.before, comparison.after),
     )
 
 
@@ -68,4 +89,5 @@ def sitewide(shared: SharedEdits[Comparison]) -> Change:
         fields=description.fields,
         sections=description.sections,
         pages=urls,
+        note=request_note(shared.pages[0].before, shared.pages[0].after),
     )

@@ -52,7 +52,10 @@ class History:
             return "  \n".join(
                 map(escape, (values.value(self.capture(version)).text or "").split("\n"))
             )
-        return document_markdown(self._reader.document(self.capture(version)))
+        content = document_markdown(self._reader.document(self.capture(version)))
+        if edited := [f"- {escape(line)}" for line in version.held_back_text.splitlines()]:
+            content += "\n\n---\n\nEdits that were held back:\n\n" + "\n".join(edited)
+        return content
 
     def _values(self, version: Version) -> ValueReader | None:
         selection = self._selections.get(version.target)

@@ -51,6 +51,7 @@ class _TextReader:
             body = self._body(version.capture, version.target) if version.capture else ""
         except (UnreadableError, NotFoundError):
             body = ""
+        body = "\n".join(filter(None, (body, version.held_back_text)))
         # Line by line, since most lines are ASCII and are passed over.
         return "\n".join(map(composed, (" ".join(version.title.split()), *body.split("\n"))))
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import chain
 
 from watcher.config.schema import Settings
 from watcher.diff.duplicates import near_duplicates, sketch
+from watcher.diff.magnitude import mostly_differ
 from watcher.diff.outline import Outline
 from watcher.discovery.address import Standing
 from watcher.model import Category, HeldBack, PageStatus
 from watcher.runs import comparisons, entries
 from watcher.runs.comparisons import Comparison
 from watcher.runs.doubts import doubt_mass_events
+from watcher.runs.health_checks import SLOW_CAUSES, page_incident
+from watcher.runs.held_back_edits import HeldBackEdits
 from watcher.runs.identity import merge_canonicals
 from watcher.runs.ledger import Ledger
 from watcher.runs.looks import Look, Outcome
@@ -21,9 +25,12 @@ from watcher.runs.site import SiteCrawl
 from watcher.store import pages, sitewide, versions
 from watcher.store.captures import Capture
 from watcher.store.database import Store
-from watcher.store.pages import Page, Presence
+from watcher.store.incidents import Incident
+from watcher.store.pages import Page, PageMemory, Presence
 from watcher.store.versions import NewVersion
 from watcher.urls import page_key
+
+_FAILURES = (Outcome.FAILED, Outcome.BARRED)
 
 
 class SiteJudge:
@@ -36,7 +43,12 @@ class SiteJudge:
         reader: Reader,
         store: Store,
         watch_id: str,
+        incidents: Mapping[str, Incident],
+        is_trial: bool,
     ) -> None:
+        self._incidents = incidents
+        self._is_trial = is_trial
+        self._held_back_edits = HeldBackEdits(reader.block_key)
         self._site = site
         self._ledger = ledger
         self._settings = settings
@@ -58,6 +70,8 @@ class SiteJudge:
         if not any(look.outcome is Outcome.READ for look in site.looks.values()):
             self._fail_all()
             return False
+        if site.resets or self._all_differ():
+            self._start_afresh()
         # Moves first, so that a destination inherits a reference before it is judged.
         for key, look in site.looks.items():
             if look.outcome is not Outcome.READ:
@@ -74,6 +88,45 @@ class SiteJudge:
         self._find_near_duplicates()
         return True
 
+    def _all_differ(self) -> bool:
+        """Whether a new request, such as for another language, gets other text on most pages."""
+        site, reader = self._site, self._reader
+        pairs = {
+            key: (reference, look.capture)
+            for key, look in site.looks.items()
+            if look.capture and (reference := site.reference(key))
+        }
+        differing = [
+            key
+            for key, (old, new) in pairs.items()
+            if old.request != new.request
+            and old.body_hash != new.body_hash
+            and old.made_like(new)
+            and mostly_differ(reader.document(old), reader.document(new))
+        ]
+        if 2 * len(differing) <= len(pairs):
+            return False
+        shown = comparisons.compare_page(reader, site.pages[differing[0]], *pairs[differing[0]])
+        if not shown.edits:
+            return False
+        title, urls = site.looks[differing[0]].read[1].title, [pairs[k][1].url for k in differing]
+        self._ledger.changes.append(entries.all_differ(shown, title, urls, is_trial=self._is_trial))
+        return True
+
+    def _start_afresh(self) -> None:
+        """Versions stay, and so does the reference of a page that could not be read."""
+        site = self._site
+        site.baseline = True
+        outcomes = {key: look.outcome for key, look in site.looks.items() if site.reference(key)}
+        failed = {key for key, outcome in outcomes.items() if outcome in _FAILURES}
+        is_outage = 2 * len(failed) > len(outcomes)
+        for key, page in site.pages.items():
+            is_untried = outcomes.get(key, Outcome.NOT_REACHED) is Outcome.NOT_REACHED
+            if site.reference(key) and key not in failed and not (is_outage and is_untried):
+                page.memory = PageMemory(was_reset=True)
+                page.reference, page.candidate, page.presence = None, None, Presence.UNREAD
+                self._ledger.reset.append(page)
+
     def _page(self, key: str) -> Page:
         if key not in self._site.pages:
             self._site.pages[key] = Page(key, self._site.frontier.addresses[key].url)
@@ -84,7 +137,7 @@ class SiteJudge:
             if position == 0 or (
                 self._site.reference(key) and look.outcome is not Outcome.NOT_REACHED
             ):
-                self._ledger.set_status(self._page(key), PageStatus.FAILED, error=look.reason)
+                self._ledger.fail(self._page(key), look.why_unread)
         self._judge_unseen()
 
     def _judge_unread(self, key: str, look: Look) -> None:
@@ -100,6 +153,8 @@ class SiteJudge:
         elif look.outcome in (Outcome.FAILED, Outcome.DOWNLOAD):
             if address.standing in (Standing.UNFETCHED, Standing.PAGE):
                 self._fail(self._page(key), look)
+        elif look.outcome is Outcome.BARRED and is_live:
+            self._fail(self._page(key), look)
         elif address.standing is Standing.PAGE:
             self._ledger.set_status(self._page(key), PageStatus.UNVERIFIED, error=look.reason)
 
@@ -117,18 +172,17 @@ class SiteJudge:
         address = self._site.frontier.addresses[key]
         address.standing, address.new = standing, False
         if page := self._site.pages.get(key):
-            page.memory.failed_at_baseline = False
+            page.memory.was_reset = False
             self._ledger.set_status(page, None)
 
     def _fail(self, page: Page, look: Look) -> None:
         address = self._site.frontier.addresses[page.key]
         address.standing = Standing.PAGE
-        if page.memory.failures >= self._settings.alert_after:
-            # One that always fails must not stay at the head of the queue.
+        incident = self._incidents.get(page_incident(page.key))
+        if look.why_unread.cause in SLOW_CAUSES or (incident and incident.told_run is not None):
+            # One that hangs or always fails must not stay at the head of the queue.
             address.turn = self._ledger.run
-        if self._site.baseline and page.presence is Presence.UNREAD:
-            page.memory.failed_at_baseline = True
-        self._ledger.set_status(page, PageStatus.FAILED, error=look.reason)
+        self._ledger.fail(page, look.why_unread)
 
     def _vanish(self, page: Page, look: Look) -> None:
         to = look.url if look.outcome is Outcome.REDIRECTED else None
@@ -162,12 +216,15 @@ class SiteJudge:
     def _judge_newcomer(self, page: Page, quietly: bool) -> None:
         capture, outline = self._site.looks[page.key].read
         address = self._site.frontier.addresses[page.key]
-        if quietly or self._site.baseline or page.memory.failed_at_baseline:
+        is_news = address.new or address.standing not in (Standing.UNFETCHED, Standing.PAGE)
+        is_late = (
+            self._site.is_catching_up and not is_news and address.standing is not Standing.PAGE
+        )
+        if quietly or is_late or self._site.baseline or page.memory.was_reset:
             if quietly:
                 self._ledger.hold(page, [HeldBack(comparisons.PUSHED, "", "a new last page")])
             self._start_history(page, capture, outline, PageStatus.BASELINE)
             return
-        is_news = address.new or address.standing not in (Standing.UNFETCHED, Standing.PAGE)
         change = entries.added(self._reader, capture, self._template, backfill=not is_news)
         self._ledger.changes.append(change)
         self._start_history(page, capture, outline, PageStatus.ADDED)
@@ -181,7 +238,7 @@ class SiteJudge:
     def _start_history(
         self, page: Page, capture: Capture, outline: Outline, status: PageStatus
     ) -> None:
-        page.memory.marks, page.memory.failed_at_baseline, page.memory.checks = (), False, 0
+        page.memory.marks, page.memory.was_reset, page.memory.checks = (), False, 0
         self._describe(page, None)
         self._ledger.accept(page, capture)
         self._ledger.versions.append(NewVersion(page, capture, outline.title))
@@ -250,8 +307,11 @@ class SiteJudge:
                 category = _joined(category, change.category)
         else:
             status = PageStatus.SUPPRESSED if comparison.held else PageStatus.UNCHANGED
-        if self._is_new_version(comparison):
-            self._ledger.versions.append(NewVersion(page, capture, outline.title))
+        stays = self._held_back_edits.advance(page.memory, comparison.held)
+        is_new = self._is_new_version(comparison)
+        if is_new or (stays and self._has_unkept_edit(comparison)):
+            self._ledger.versions.append(NewVersion(page, capture, outline.title, not is_new))
+            page.memory.held_back_came = page.memory.held_back_went = ()
         differs = comparison.content_differs
         self._describe(page, self._reader.outline(comparison.before) if differs else outline)
         if status is PageStatus.PENDING or comparison.keeps_reference:
@@ -270,6 +330,13 @@ class SiteJudge:
         # The candidate was kept as a version when it was first seen.
         latest = versions.latest(self._store, page)
         return latest is None or bool(self._reader.compare(latest, comparison.after).edits)
+
+    def _has_unkept_edit(self, comparison: Comparison) -> bool:
+        """A footer that changed and changed back is as the latest version has it."""
+        latest = versions.latest(self._store, comparison.page)
+        if latest is None:
+            return True
+        return any(self._held_back_edits.lines(self._reader.compare(latest, comparison.after).held))
 
     def _judge_unseen(self) -> None:
         frontier = self._site.frontier

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from watcher.failures import Failure
 from watcher.model import Category, Change, HeldBack, PageStatus, TargetReport
 from watcher.store.captures import Capture
 from watcher.store.pages import Page
@@ -27,6 +28,12 @@ class Ledger:
     replaced: list[tuple[Capture, int]] = field(default_factory=list)
     sitewide: set[str] = field(default_factory=set)
     targets: list[TargetReport] = field(default_factory=list)
+    failures: dict[Page, Failure] = field(default_factory=dict)
+    """Why each page failed, or why one that was read may not be the page that is meant."""
+    awaited: set[Page] = field(default_factory=set)
+    """Those of them that are only waited for."""
+    reset: list[Page] = field(default_factory=list)
+    """Pages that lost their reference, whether or not the run got to them."""
     rebaselined: int = 0
     warnings: list[str] = field(default_factory=list)
 
@@ -41,6 +48,10 @@ class Ledger:
         page.status, page.status_run = status, self.run
         page.error, page.category = error, category
         self.pages[page] = None
+
+    def fail(self, page: Page, failure: Failure) -> None:
+        self.set_status(page, PageStatus.FAILED, error=failure.reason)
+        self.failures[page] = failure
 
     def accept(self, page: Page, capture: Capture) -> None:
         """Make the capture the page's reference."""

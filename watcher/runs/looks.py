@@ -10,7 +10,10 @@ import msgspec
 
 from watcher.config.schema import Settings
 from watcher.diff.outline import Outline
+from watcher.failures import Cause, Failure
 from watcher.store.captures import Capture
+
+NOT_REACHED = Failure(Cause.OUT_OF_TIME, "not reached in this run")
 
 
 def digest(*parts: object) -> str:
@@ -57,7 +60,7 @@ class Look:
     outcome: Outcome
     url: str
     """Where the fetch ended, or where a redirect that was not followed leads."""
-    error: str | None = None
+    failure: Failure | None = None
     capture: Capture | None = None
     outline: Outline | None = None
     not_modified: bool = False
@@ -69,11 +72,14 @@ class Look:
     """The paths of its own site that gave a rendered page its scripts and data."""
 
     @property
-    def reason(self) -> str:
-        """Why the page was not read."""
+    def why_unread(self) -> Failure:
         if self.outcome is Outcome.REDIRECTED:
-            return f"redirects to {self.url}"
-        return self.error or "not reached in this run"
+            return Failure(Cause.REDIRECT, f"redirects to {self.url}")
+        return self.failure or NOT_REACHED
+
+    @property
+    def reason(self) -> str:
+        return self.why_unread.reason
 
     @property
     def read(self) -> tuple[Capture, Outline]:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
+from watcher.config.schema import Settings
 from watcher.model import Summary
 from watcher.report.feeds import FEED_ENTRIES, FeedInfo
 from watcher.report.folder import write_folder
 from watcher.runs.feed_folders import file_mode
-from watcher.runs.making import main_url
-from watcher.runs.state import RunState
+from watcher.runs.making import feed_folder, main_url
 from watcher.store import changes, pages, watches
 from watcher.store.changes import Selection
+from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 
 
@@ -19,18 +18,17 @@ def feed_info(watch: StoredWatch) -> FeedInfo:
     return FeedInfo(watch.id, watch.id, main_url(watch.settings), watch.created_at)
 
 
-def publish(state: RunState, summary: Summary, folder: Path) -> None:
-    """The summary gets every change not yet published, those of a killed run included."""
-    store, watch = state.store, state.watch
+def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summary) -> None:
+    """The summary gets every change not published before the run, those of a killed run too."""
     summary.changes = changes.oldest(store, Selection(watch=watch.id, after=watch.published_cursor))
     summary.usage["events_emitted"] = sum(change.event is not None for change in summary.changes)
     write_folder(
-        folder,
+        feed_folder(store, watch.id, settings),
         feed_info(watch),
         summary,
         lambda: changes.newest(store, Selection(watch=watch.id), FEED_ENTRIES),
-        pages.rows(store, watch.id, state.number if state.settings.only_changes else None),
-        file_mode(store, state.settings),
+        pages.rows(store, watch.id, summary.run if settings.only_changes else None),
+        file_mode(store, settings),
     )
     if summary.changes:
         watches.mark_published(store, watch.id, summary.changes[-1].cursor)

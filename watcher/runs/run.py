@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import logging
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
 from watcher.aside import Aside
 from watcher.config.parse import parse_settings
 from watcher.config.trust import Trust
-from watcher.errors import UsageError, WatcherError, describe_error
+from watcher.errors import WatcherError, describe_error
 from watcher.model import StoppedBy, Summary
-from watcher.runs import aftercare, closing, notifying, publishing
-from watcher.runs.beginning import begin, record_refusal
+from watcher.runs import aftercare, closing, ending, notifying, publishing
+from watcher.runs.alerts import HealthRecorder
+from watcher.runs.beginning import begin
 from watcher.runs.looks import Fetch, Look, Outcome
 from watcher.runs.making import Options, checked, feed_folder
 from watcher.runs.second_look import pending_pages
+from watcher.runs.state import RunState
 from watcher.store import runs, watches
 from watcher.store.database import Store
 
@@ -32,16 +34,16 @@ class Run:
             held.enter_context(runs.locked(store, watch_id))
             # Read under the lock, so that it is as the last run left it.
             watch = watches.get(store, watch_id)
+            # A mistake in the overrides is the caller's, and says nothing of the watch.
+            self.settings = checked(overrides, watch.settings) if overrides else watch.settings
             try:
-                self.settings = checked(overrides, watch.settings)
+                self.settings = checked({}, self.settings)
                 if overrides:
                     watch.trust |= Trust.of_operator(parse_settings(overrides))
-                self.folder = feed_folder(store, watch_id, self.settings)
-                self.state = begin(store, watch, self.settings, self.folder, reset=reset)
-            except UsageError as error:
-                # With overrides, the mistake may be the caller's and not the watch's.
-                if not overrides:
-                    record_refusal(store, watch_id, str(error))
+                folder = feed_folder(store, watch_id, self.settings)
+                self.state = begin(store, watch, self.settings, folder, reset=reset)
+            except Exception as error:
+                ending.record_refusal(store, watch, self.settings, error)
                 raise
             self._held = held.pop_all()
         self.fetched = 0
@@ -66,6 +68,9 @@ class Run:
     def expected(self) -> int:
         """How many more fetches are in sight."""
         return self.state.site.expected() if self.state.site else 0
+
+    def has_waiting_pages(self) -> bool:
+        return bool(self.state.site and self.state.site.has_waiting_pages())
 
     def record(self, fetch: Fetch, look: Look) -> Look:
         """Take in one reply. Returns it as the run understands it."""
@@ -106,7 +111,9 @@ class Run:
 
     def blame(self, error: BaseException) -> None:
         """Let the run go on, but not end as a success."""
-        self.state.error = self.state.error or describe_error(error)
+        if self.state.error is None:
+            self.state.error = describe_error(error)
+            self.state.log.crashed(error)
 
     def cancel(self) -> None:
         if self.state.stopped_by is not StoppedBy.ERROR:
@@ -124,14 +131,18 @@ class Run:
                 summary = closing.abandon(self.state)
             self.state.forget_pages()
             saved = summary.error, len(summary.warnings)
-            self._attempt(partial(publishing.publish, summary=summary, folder=self.folder), summary)
+            self._attempt(partial(_publish, summary), summary)
             if self.state.stopped_by is not StoppedBy.CANCELLED:
                 self._attempt(notifying.send_waiting, summary)
             if not self.state.cut_short:
                 for step in aftercare.STEPS:
                     self._attempt(step, summary)
+            if self.state.stopped_by is not StoppedBy.CANCELLED:
+                self._attempt(partial(_tell_health, summary), summary)
             if (summary.error, len(summary.warnings)) != saved:
                 closing.save_quietly(self.state, summary)
+            with suppress(WatcherError):
+                ending.save_log(self.state.store, self.state.log, summary)
         return summary
 
     def _attempt(self, step: aftercare.Step, summary: Summary) -> None:
@@ -139,9 +150,21 @@ class Run:
             summary.warnings += step(self.state) or []
         except Exception as error:
             self._log(error)
+            self.blame(error)
             summary.error = summary.error or describe_error(error)
 
     @staticmethod
     def _log(error: Exception) -> None:
         if not isinstance(error, WatcherError):
             logger.exception("The run could not be closed")
+
+
+def _publish(summary: Summary, state: RunState) -> None:
+    publishing.publish(state.store, state.watch, state.settings, summary)
+
+
+def _tell_health(summary: Summary, state: RunState) -> None:
+    health = HealthRecorder(state.store, state.watch, state.settings, state.number)
+    if health.ended(state.error):
+        health.send(to_failing=False)
+        _publish(summary, state)

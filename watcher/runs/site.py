@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import cache, partial
 from sys import intern
@@ -13,9 +13,10 @@ import msgspec
 from watcher.config.schema import Settings
 from watcher.diff.edits import Edit
 from watcher.discovery.address import UNLINKED, Address, Standing
-from watcher.discovery.frontier import Frontier
+from watcher.discovery.frontier import DEFAULT_PAGES_PER_RUN, Frontier
 from watcher.discovery.scope import Scope, is_document, is_download, scope_after_redirect
 from watcher.errors import UnreadableError
+from watcher.failures import Cause, Failure
 from watcher.noise.walls import is_wall_address, wall
 from watcher.runs.looks import Fetch, Look, Outcome, digest, request_digest
 from watcher.runs.reader import Reader
@@ -25,7 +26,11 @@ from watcher.store.pages import Page, Presence
 from watcher.store.watches import WatchMemory
 from watcher.urls import is_signed, page_key
 
-_WORTH_ANOTHER_SPELLING = ("HTTP 400", "HTTP 403", "HTTP 404", "HTTP 410", "HTTP 419")
+_WORTH_ANOTHER_SPELLING = (Cause.DENIED, Cause.NOT_FOUND)
+
+
+def site_request(settings: Settings) -> str:
+    return request_digest(settings, headers=settings.headers, wait_for=settings.wait_for)
 
 
 class SiteCrawl:
@@ -39,7 +44,10 @@ class SiteCrawl:
         reader: Reader,
         addresses: dict[str, Address],
         pages: dict[str, Page],
+        slow: Container[str],
+        resets: bool,
     ) -> None:
+        self.resets = resets
         self.url = url
         self.pages = pages
         self.looks: dict[str, Look] = {}
@@ -48,9 +56,7 @@ class SiteCrawl:
         """By key, what the confirmation fetches returned."""
         self.confirmations: Counter[str] = Counter()
         """How many further checks in this run a page went on differing for."""
-        self.request = request_digest(
-            settings, headers=settings.headers, wait_for=settings.wait_for
-        )
+        self.request = site_request(settings)
         self.reach = digest(
             *(settings.allowed_hosts, settings.url_include_patterns),
             *(settings.url_exclude_patterns, settings.crawl_mode, settings.max_depth),
@@ -59,14 +65,17 @@ class SiteCrawl:
         self.home = memory.home if memory.start_url == url else None
         self.start_led_to = self.start_leads_to = memory.leads_to if self.home else None
         """Where the start URL has come to redirect out of scope, before this run and in it."""
-        self.baseline = memory.start_url != url or memory.request != self.request
+        self.baseline = memory.start_url != url or resets
+        self.is_catching_up = memory.has_unread_pages and settings.max_pages is None
+        """Pages that earlier runs had no room for take their turn, and are no news."""
         self.scope = Scope(scope_after_redirect(url, self.home or url), settings)
         self.frontier = Frontier(
             addresses,
             run=run,
-            max_pages=settings.max_pages,
+            max_pages=settings.max_pages or DEFAULT_PAGES_PER_RUN,
             max_depth=None if settings.crawl_mode == "sitemap" else settings.max_depth,
             wanted=self.wants,
+            slow=slow,
         )
         self._named = Scope(url, settings)
         self._settings = settings
@@ -136,7 +145,9 @@ class SiteCrawl:
             address.url,
             self.request,
             known=known,
-            conditional=bool(page and known and may_send_validators(page, self._run)),
+            conditional=bool(
+                page and known and not self.resets and may_send_validators(page, self._run)
+            ),
             headers=self.headers_for(address.url),
             wait_for=self._settings.wait_for,
             was_rendered=was_rendered,
@@ -151,16 +162,18 @@ class SiteCrawl:
     def screen(self, fetch: Fetch, look: Look) -> Look:
         """The look, or a failure when a wall stands where the page should be."""
         redirected = page_key(look.url) != fetch.key
-        reason = None
+        failure = None
         if look.outcome is Outcome.REDIRECTED and is_wall_address(look.url):
-            reason = "redirects to a login page or robot check"
+            failure = Failure(Cause.LOGIN_PAGE, "redirects to a login page or robot check")
         elif look.outcome is Outcome.READ:
             capture, _ = look.read
             reference = self.reference(fetch.key)
             if reference is None or reference.body_hash != capture.body_hash:
                 earlier = partial(self._reader.document, reference) if reference else None
-                reason = wall(self._reader.document(capture), earlier, redirected=redirected)
-        return Look(Outcome.FAILED, fetch.url, reason) if reason else look
+                failure = wall(self._reader.document(capture), earlier, redirected=redirected)
+        if failure is None or failure.cause in self._settings.accept:
+            return look
+        return Look(Outcome.FAILED, fetch.url, failure)
 
     def reference(self, key: str) -> Capture | None:
         """What the page is compared against, if it is known to be there."""
@@ -177,7 +190,8 @@ class SiteCrawl:
                     if edits := self._reader.compare(reference, look.capture).edits:
                         edited[key] = edits
                 except UnreadableError as error:
-                    self.looks[key] = Look(Outcome.FAILED, look.url, str(error))
+                    failure = Failure(Cause.UNREADABLE, str(error))
+                    self.looks[key] = Look(Outcome.FAILED, look.url, failure)
         return edited
 
     def record(self, fetch: Fetch, look: Look) -> None:
@@ -194,13 +208,17 @@ class SiteCrawl:
     def expected(self) -> int:
         return len(self._wave) - len(self._arrived) + self.frontier.expected()
 
+    def has_waiting_pages(self) -> bool:
+        """Whether any is held up by the wave that is under way."""
+        return self.frontier.expected() > 0 if self._started else len(self.pages) > bool(self._wave)
+
     def settle(self) -> None:
         """Take in the replies to the last wave, in the order in which it was handed out."""
         if not self._started:
             self._begin(self._arrived.get(self._wave[0].key))
         for address in self._wave:
             look = self._arrived.pop(address.key, None) or Look(Outcome.NOT_REACHED, address.url)
-            if look.error in _WORTH_ANOTHER_SPELLING:
+            if look.failure and look.failure.cause in _WORTH_ANOTHER_SPELLING:
                 self._missing[address.key] = address
             is_barred = look.outcome is Outcome.BARRED
             if not self._settle(address, look) or is_barred:
@@ -216,7 +234,7 @@ class SiteCrawl:
             ):
                 self.home, self.scope = start.url, scope
             self.start_leads_to = None if self.covers(start.url) else start.url
-        self.frontier.add_known()
+        self.frontier.add_known(unread_too=self.is_catching_up)
 
     def _lone_page_moved(self, to: str, scope: Scope) -> bool:
         """A watch of one page goes with it within its site, unless that would take in more."""

@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
 from watcher.model import StoppedBy
+from watcher.runs.log import RunLog
 from watcher.runs.reader import Reader
 from watcher.runs.site import SiteCrawl
 from watcher.runs.sitemaps import SitemapWalk
 from watcher.runs.targets.checks import TargetChecks
 from watcher.store.database import Store
+from watcher.store.incidents import Incident
 from watcher.store.pages import Page
 from watcher.store.watches import StoredWatch
 
@@ -31,7 +33,11 @@ class RunState:
     targets: TargetChecks
     pages: list[Page]
     """As they were stored when the run began."""
+    incidents: dict[str, Incident]
+    log: RunLog
     resets: bool = False
+    is_trial: bool = False
+    """Its overrides alter the requests, so it moves no reference."""
     site: SiteCrawl | None = None
     sitemaps: SitemapWalk | None = None
     stopped_by: StoppedBy | None = None

@@ -10,15 +10,18 @@ from scrapy.http import Response
 
 from watcher.content.document import Source
 from watcher.content.shell import is_html
+from watcher.failures import Cause, Failure
 from watcher.items import PageItem
 from watcher.middlewares.context import BUILT_FROM_KEY, RENDERED_FLAG, Refused
-from watcher.middlewares.failures import reason_for
+from watcher.middlewares.failures import failure_of
 from watcher.runs import clock
 from watcher.runs.looks import Fetch, Look, Outcome
 from watcher.store.captures import Capture, NewCapture
 from watcher.urls import has_ticket, is_signed
 
 _PERMANENT = frozenset((301, 308))
+_NOT_THE_PAGE = (202, 206)
+"""A holding page, and a part of the page."""
 _NOT_STORED = frozenset(("set-cookie", "set-cookie2"))
 
 
@@ -31,8 +34,8 @@ def validators(fetch: Fetch) -> dict[str, bytes]:
 
 def item_from_failure(fetch: Fetch, error: BaseException) -> PageItem:
     if isinstance(error, Refused):
-        return PageItem(fetch, Look(error.outcome, error.url or fetch.url, error.reason))
-    return PageItem(fetch, Look(Outcome.FAILED, fetch.url, reason_for(error)))
+        return PageItem(fetch, Look(error.outcome, error.url or fetch.url, error.failure))
+    return PageItem(fetch, Look(Outcome.FAILED, fetch.url, failure_of(error)))
 
 
 def item_from_response(fetch: Fetch, response: Response, run: int) -> PageItem:
@@ -40,11 +43,12 @@ def item_from_response(fetch: Fetch, response: Response, run: int) -> PageItem:
     if status == 304 and validators(fetch) and not response.meta.get("redirect_times"):
         look = Look(Outcome.READ, fetch.url, capture=fetch.known, not_modified=True)
     elif status in (404, 410):
-        look = Look(Outcome.GONE, fetch.url, f"HTTP {status}")
-    elif not 200 <= status < 300 or status == 206:
-        look = Look(Outcome.FAILED, fetch.url, f"HTTP {status}")
+        look = Look(Outcome.GONE, fetch.url, Failure.of_status(status))
+    elif not 200 <= status < 300 or status in _NOT_THE_PAGE:
+        look = Look(Outcome.FAILED, fetch.url, Failure.of_status(status))
     elif "download_stopped" in response.flags:
-        look = Look(Outcome.DOWNLOAD, fetch.url, "is an image, video or archive")
+        failure = Failure(Cause.UNREADABLE, "is an image, video or archive")
+        look = Look(Outcome.DOWNLOAD, fetch.url, failure)
     else:
         item = _item_with_body(fetch, response, run)
         item.look.built_from = response.meta.get(BUILT_FROM_KEY, ())

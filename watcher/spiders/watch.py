@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from math import inf
 from time import monotonic
 from typing import Any, Self, TypeVar
 
@@ -45,14 +46,14 @@ class WatchSpider(Spider):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.run = run
-        self.pace = Pace(run.settings.delay)
+        self.pace = Pace(run.settings.delay, run.settings.max_seconds)
         self.guard = AddressGuard(run.state.watch.trust)
         self.completed = False
         self._worker = ThreadPoolExecutor(1)
         self._timer: asyncio.Future[None] | None = None
         self._in_flight = 0
         self._progress = asyncio.Event()
-        self._deadline = monotonic() + (run.settings.max_seconds or float("inf"))
+        self._deadline = monotonic() + (run.settings.max_seconds or inf)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -81,14 +82,16 @@ class WatchSpider(Spider):
     async def start(self) -> AsyncIterator[Request]:
         self._timer = asyncio.ensure_future(self._watch_the_clock())
         state = self.run.state
-        async for request in self._fetch_all(state.targets.fetches()):
+        async for request in self._fetch_all(state.targets.fetches(slow=False)):
             yield request
         if state.site:
             async for request in self._crawl_site(state.site):
                 yield request
+        async for request in self._fetch_all(state.targets.fetches(slow=True)):
+            yield request
         async for request in self._check_again():
             yield request
-        if state.site and not state.cut_short:
+        if state.site and not state.cut_short and not state.resets:
             async for request in self._confirm(state.site):
                 yield request
         self.completed = True
@@ -175,7 +178,13 @@ class WatchSpider(Spider):
 
     async def _watch_the_clock(self) -> None:
         # Scrapy has no signal for the start of a shutdown, and would wait for every download.
+        halfway = self._deadline - (self.run.settings.max_seconds or 0) / 2
         while self.crawler.engine.running:
+            if monotonic() >= halfway:
+                # Once, so that a site on which every page is slow still has some read.
+                halfway = inf
+                if self._in_flight > self.pace.downloading or self.run.has_waiting_pages():
+                    self.pace.drop_stalled()
             if monotonic() >= self._deadline and not self.pace.halted:
                 self.run.time_is_up()
                 self.pace.halt()

@@ -36,7 +36,8 @@ class Capture:
         self.content_type, self.request = intern(self.content_type), intern(self.request)
 
     def made_like(self, other: Capture) -> bool:
-        return self.request == other.request and self.rendered == other.rendered
+        """A page as served is never compared with one that a browser built."""
+        return self.rendered == other.rendered
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,51 @@
 ALTER TABLE watches ADD COLUMN feed_salt TEXT NOT NULL DEFAULT '';
+ALTER TABLE versions ADD COLUMN held_back_text TEXT NOT NULL DEFAULT '';
+ALTER TABLE versions ADD COLUMN is_held_back INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE run_logs (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    run INTEGER NOT NULL,
+    zstd BLOB NOT NULL,
+    PRIMARY KEY (watch, run)
+);
+CREATE TABLE incidents (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    url TEXT NOT NULL,
+    title TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    is_waiting INTEGER NOT NULL DEFAULT 0,
+    runs INTEGER NOT NULL,
+    last_run INTEGER NOT NULL,
+    told_run INTEGER,
+    has_ended INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (watch, key)
+) WITHOUT ROWID;
+INSERT INTO incidents (watch, key, subject, url, title, cause, reason, runs, last_run, told_run)
+SELECT watch,
+    CASE subject WHEN 'start' THEN 'start' WHEN 'target' THEN 'target ' || target
+        ELSE 'page ' || key END,
+    subject, url, coalesce(title, ''), 'unreadable', coalesce(error, 'not reached in this run'),
+    json_extract(memory, '$.failures'), status_run,
+    CASE WHEN json_extract(memory, '$.told_unreachable') THEN 0 END
+FROM (
+    SELECT p.*, CASE
+        WHEN target != '' THEN 'target'
+        WHEN p.url = w.url THEN 'start'
+        WHEN presence = 'live' THEN 'page'
+        ELSE 'link' END AS subject
+    FROM page_states p JOIN watches w ON w.id = p.watch
+    WHERE status NOT NULL AND json_extract(p.memory, '$.failures')
+);
+UPDATE watches SET memory = json_set(memory, '$.has_unread_pages', json('true'))
+WHERE json_extract(settings, '$.max_pages') IS NULL AND (
+    SELECT json_extract(summary, '$.beyond_cap') FROM runs
+    WHERE watch = id AND json_extract(summary, '$.pages_ok') ORDER BY run DESC LIMIT 1
+);
+UPDATE page_states SET memory = json_set(memory, '$.was_reset', json('true'))
+WHERE json_extract(memory, '$.failed_at_baseline') AND id IN (SELECT page FROM versions);
+ALTER TABLE captures ADD COLUMN private INTEGER;
+CREATE INDEX captures_unlabelled ON captures (watch) WHERE private IS NULL;
+ALTER TABLE outbox ADD COLUMN considered TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE outbox ADD COLUMN refusals INTEGER NOT NULL DEFAULT 0;

@@ -36,9 +36,8 @@ class PageMemory(msgspec.Struct, omit_defaults=True, gc=False):
     full_run: int = 0
     """The last run that got a body rather than a 304."""
     content_hash: str = ""
-    failed_at_baseline: bool = False
-    failures: int = 0
-    told_unreachable: bool = False
+    was_reset: bool = False
+    """Its next capture is a baseline."""
     doubted_runs: int = 0
     """Runs in a row in which it vanished along with most of the site."""
     checks: int = 0
@@ -48,6 +47,15 @@ class PageMemory(msgspec.Struct, omit_defaults=True, gc=False):
     candidate_since: str | None = None
     changed_at: str | None = None
     built_from: tuple[str, ...] = ()
+    held_back_lines: tuple[str, ...] = ()
+    """The lines of its menus and footers that came by an edit."""
+    held_back_came: tuple[str, ...] = ()
+    held_back_went: tuple[str, ...] = ()
+    """Those that came and went in the last run, and are in no version yet."""
+    matched_by: str | None = None
+    """For a target, the selector that last found a value."""
+    payload: str = ""
+    """For a target, a digest of its method and body. Empty for a plain GET."""
 
 
 @dataclass(slots=True, eq=False)

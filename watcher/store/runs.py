@@ -19,6 +19,8 @@ from watcher.store.database import Store
 # Long enough to outlast someone who only looks whether the lock is held.
 LOCK_WAIT_SECONDS = 0.2
 
+KILLED = "The run was killed before it could finish."
+
 _SELECT = "SELECT run, started_at, finished_at, summary FROM runs WHERE watch = ?"
 
 
@@ -63,7 +65,7 @@ def begin(store: Store, watch_id: str, started_at: str) -> int:
                 watch=watch_id,
                 run=newest[0].run,
                 stopped_by=StoppedBy.ERROR,
-                error="The run was killed before it could finish.",
+                error=KILLED,
             )
             finish(store, died, newest[0].started_at)
         number = newest[0].run + 1 if newest else 1

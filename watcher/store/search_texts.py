@@ -23,21 +23,23 @@ class Lacking(NamedTuple):
     version: int
     title: str
     target: str
+    held_back_text: str
     capture: Capture | None
 
 
 def lacking(store: Store, watch_id: str, limit: int) -> list[Lacking]:
     """The oldest versions that have no text yet."""
     rows = store.execute(
-        f"SELECT versions.id, versions.title, coalesce(target, ''), {captures.COLUMNS}"
+        f"SELECT versions.id, versions.title, coalesce(target, ''), held_back_text,"
+        f" {captures.COLUMNS}"
         " FROM versions LEFT JOIN page_states ON page_states.id = page"
         " LEFT JOIN captures ON captures.id = capture"
         f" WHERE {_LACKING} ORDER BY versions.id LIMIT :limit",
         {"watch": watch_id, "limit": limit},
     )
     return [
-        Lacking(version, title, target, captures.from_row(capture) if capture[0] else None)
-        for version, title, target, *capture in rows
+        Lacking(version, title, target, held, captures.from_row(capture) if capture[0] else None)
+        for version, title, target, held, *capture in rows
     ]
 
 

@@ -18,6 +18,7 @@ class NewVersion:
     page: Page
     capture: Capture
     title: str
+    is_held_back: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +39,17 @@ class Version:
     capture: int | None
     pruned_at: str | None
     """When its body and capture were dropped, on purpose."""
+    held_back_text: str
+    """The lines of its menus and footers that came by an edit."""
+    is_held_back: bool
+    """It differs from the version before only in those parts."""
 
 
 _SELECT = (
     "SELECT v.id, v.watch, page, key, target, run, v.url, v.title, captured_at,"
     " max(captured_at, coalesce(replaced_seen_at, seen_at, '')), body_hash, content_type,"
-    " capture, pruned_at FROM versions v JOIN page_states p ON p.id = page"
+    " capture, pruned_at, held_back_text, is_held_back"
+    " FROM versions v JOIN page_states p ON p.id = page"
 )
 
 
@@ -61,10 +67,11 @@ def add(store: Store, watch_id: str, run: int, versions: Iterable[NewVersion]) -
             )
         store.execute(
             "INSERT INTO versions (watch, page, run, capture, url, title, captured_at, body_hash,"
-            " content_type) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            " content_type, held_back_text, is_held_back) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 *(watch_id, page.id, run, capture.id, capture.url, version.title),
                 *(capture.fetched_at, capture.body_hash, capture.content_type),
+                *("\n".join(page.memory.held_back_lines), version.is_held_back),
             ],
         )
         store.execute("UPDATE captures SET is_version = 1 WHERE id = ?", [capture.id])

@@ -22,14 +22,15 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     """Where `start_url` led when it was first read."""
     leads_to: str | None = None
     """Where it last led, if that was out of scope."""
-    request: str = ""
     reach: str = ""
     """A digest of the settings that decide which addresses are in scope."""
     sitemaps_read: list[str] = []
     sitemaps_unread: list[str] = []
+    has_unread_pages: bool = False
+    """The last run left some that no run has read, though `max_pages` is not set."""
+    retry_after: dict[str, str] = {}
+    """Until when each host, or the digest of each address, has asked to be left alone."""
     reset_state_done: bool = False
-    failing_runs: int = 0
-    told_unreachable: bool = False
     config_file: str | None = None
     """The settings file that the watch is named after."""
     config_keys: list[str] = []

@@ -41,7 +41,7 @@ class RenderingMiddleware:
             return response
         try:
             rendering = self._started_browser().render(request, response)
-            body = await pace_of(self._crawler.spider).unless_halted(rendering)
+            body = await pace_of(self._crawler.spider).download(rendering, may_be_dropped=False)
         except Navigated as navigated:
             return self._redirect(request, navigated.url)
         except BrowserTrouble as trouble:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Container
 
 from watcher.content.document import Source
 from watcher.content.values import select
@@ -15,9 +16,15 @@ from watcher.store.pages import Page
 
 
 class TargetChecks:
-    def __init__(self, values: list[WatchedValue], stored: list[Page], run: int) -> None:
+    def __init__(
+        self, values: list[WatchedValue], stored: list[Page], run: int, slow: Container[str] = ()
+    ) -> None:
+        """`slow` has the ids of those that held up the last run."""
         self.values = values
+        old_ids = {page: page.target for page in stored}
         self.pages, self.retired = _pages_for(values, stored)
+        self.new_ids = {old: page.target for page, old in old_ids.items() if old != page.target}
+        self._slow = slow
         self.looks: dict[str, list[Look]] = defaultdict(list)
         """By request, one for each check."""
         self._run = run
@@ -25,10 +32,10 @@ class TargetChecks:
         for value in values:
             self._sharing[value.request].append(value)
 
-    def fetches(self) -> list[Fetch]:
+    def fetches(self, *, slow: bool | None = None) -> list[Fetch]:
         """One check of every target, the longest unchecked first, in case time runs out."""
         waiting = sorted(self._sharing.values(), key=lambda own: self.pages[own[0]].seen_at or "")
-        return [self._fetch(sharing) for sharing in waiting]
+        return [self._fetch(own) for own in waiting if slow in (None, own[0].id in self._slow)]
 
     def _fetch(self, sharing: list[WatchedValue]) -> Fetch:
         first = sharing[0]
@@ -70,6 +77,12 @@ class TargetChecks:
             return False
 
 
+def asks_alike(page: Page, value: WatchedValue) -> bool:
+    """Whether the page's reference answers the same question, if with other headers."""
+    is_same = page.reference is not None and page.reference.request == value.request
+    return is_same or page.memory.payload == value.payload
+
+
 def _id(capture: Capture) -> int:
     return capture.id
 
@@ -86,7 +99,7 @@ def _pages_for(
             orphans = [
                 orphan
                 for orphan in unclaimed.values()
-                if orphan.status and orphan.reference and orphan.reference.request == value.request
+                if orphan.status and orphan.key == value.key and asks_alike(orphan, value)
             ]
             orphans.sort(key=lambda orphan: orphan.title != value.label)
             page = unclaimed.pop((orphans[0].key, orphans[0].target)) if orphans else None

@@ -31,6 +31,12 @@ class WatchedValue:
         return self.target.url
 
     @property
+    def payload(self) -> str:
+        """Equal for requests to one address that differ at most in their headers and proxy."""
+        asked = self.target.method, self.target.body
+        return "" if asked == ("GET", None) else digest(*asked)
+
+    @property
     def key(self) -> str:
         return page_key(self.target.url)
 

@@ -11,6 +11,7 @@ from watcher.diff.values import diff_values, value_section
 from watcher.model import Category, Change, ChangeKind
 from watcher.noise.rules import Rules
 from watcher.runs import clock
+from watcher.runs.entries import request_note
 from watcher.runs.targets.definitions import WatchedValue
 from watcher.runs.targets.reading import Value
 from watcher.store.captures import Capture
@@ -39,6 +40,7 @@ def target_change(
     if old.text == new.text:
         old, new = replace(old, text=old.exact), replace(new, text=new.exact)
     event = _event(watched, page, old, new, required)
+    other_request = request_note(page.reference, capture) if page.reference else None
     return Change(
         kind=ChangeKind.CHANGED,
         category=Category.BODY,
@@ -47,7 +49,7 @@ def target_change(
         before_hash=page.reference.body_hash if page.reference else None,
         after_hash=capture.body_hash,
         sections=[value_section(watched.label, old.text, new.text, watched.selection, rules)],
-        note=_NOTES.get(event["changeType"]),
+        note=" ".join(filter(None, (_NOTES.get(event["changeType"]), other_request))) or None,
         event=event,
     )
 

@@ -7,14 +7,16 @@ from functools import partial
 from watcher.config.schema import Settings
 from watcher.diff.values import diff_values, value_ratio
 from watcher.errors import UnreadableError
+from watcher.failures import Cause, Failure
 from watcher.model import Category, HeldBack, PageStatus, TargetReport
 from watcher.noise.walls import BLANK, wall
 from watcher.runs import clock
 from watcher.runs.comparisons import BELOW_RATIO
+from watcher.runs.health_checks import suspicion
 from watcher.runs.ledger import Ledger
-from watcher.runs.looks import Look, Outcome
+from watcher.runs.looks import NOT_REACHED, Look, Outcome
 from watcher.runs.reader import Reader
-from watcher.runs.targets.checks import TargetChecks
+from watcher.runs.targets.checks import TargetChecks, asks_alike
 from watcher.runs.targets.definitions import WatchedValue
 from watcher.runs.targets.events import shortened, target_change
 from watcher.runs.targets.reading import Value, ValueReader
@@ -23,14 +25,19 @@ from watcher.store.pages import Page, Presence
 from watcher.store.versions import NewVersion
 from watcher.urls import page_key
 
+_NO_MATCH = Failure(Cause.NO_MATCH, "the selector has never matched")
+_ABSENT = Failure(Cause.NO_MATCH, "the selector matches nothing")
 
-def judge_targets(checks: TargetChecks, ledger: Ledger, settings: Settings, reader: Reader) -> None:
+
+def judge_targets(
+    checks: TargetChecks, ledger: Ledger, settings: Settings, reader: Reader, *, resets: bool
+) -> None:
     for page in checks.retired:
         if page.status is not None:
             ledger.set_status(page, None)
     for watched, page in checks.pages.items():
         values = ValueReader(reader, watched.selection)
-        judge = _TargetJudge(watched, page, ledger, settings, reader, values)
+        judge = _TargetJudge(watched, page, ledger, settings, reader, values, resets)
         ledger.targets.append(judge.judge(checks.looks[watched.request]))
 
 
@@ -43,7 +50,10 @@ class _TargetJudge:
         settings: Settings,
         reader: Reader,
         values: ValueReader,
+        resets: bool,
     ) -> None:
+        self._resets = resets
+        self._failure: Failure | None = None
         self._watched = watched
         self._page = page
         self._ledger = ledger
@@ -60,27 +70,32 @@ class _TargetJudge:
             if look.outcome is not Outcome.NOT_REACHED:
                 report.checks += 1
                 report.not_modified += look.not_modified
-                report.error = self._check(look)
+                self._failure = self._check(look)
+                report.error = self._failure.reason if self._failure else None
         if page.memory.checks and page.candidate and self._last:
             report.candidate = shortened(self._last.text)
         report.candidate_count = page.memory.checks
         self._ledger.hold(page, self._held)
         self._set_status()
+        self._note_blindness(looks)
         self._warn()
         return report
 
-    def _check(self, look: Look) -> str | None:
+    def _check(self, look: Look) -> Failure | None:
         """Returns why the check failed, if it did."""
         if look.capture is None:
-            return look.reason
+            return look.why_unread
         try:
             new, old = self._values.value(look.capture), self._reference_value(look.capture)
             is_news = old is None or not old.matches(new)
-            if is_news and (reason := self._wall(look.capture, new)):
-                return reason
+            if is_news and (failure := self._wall(look.capture, new)):
+                return failure
         except UnreadableError as error:
-            return str(error)
+            return Failure(Cause.UNREADABLE, str(error))
         self._last = new
+        self._page.memory.payload = self._watched.payload
+        if new.text is not None or (old and old.text is not None):
+            self._page.memory.matched_by = self._watched.selection.selector
         self._page.memory.checks_made += 1
         self._page.memory.built_from = look.built_from
         if not look.not_modified:
@@ -93,7 +108,9 @@ class _TargetJudge:
 
     def _reference_value(self, capture: Capture) -> Value | None:
         reference = self._page.reference
-        if reference is None or not reference.made_like(capture):
+        if reference is None or (self._resets and not self._report.baseline):
+            return None
+        if not (reference.made_like(capture) and asks_alike(self._page, self._watched)):
             return None
         try:
             return self._values.value(reference)
@@ -101,20 +118,44 @@ class _TargetJudge:
             # The target was edited in a way that the stored page cannot follow.
             return None
 
-    def _wall(self, capture: Capture, value: Value) -> str | None:
+    def _wall(self, capture: Capture, value: Value) -> Failure | None:
         if self._watched.selection.mode == "json":
             return None
         reference = self._page.reference
-        reason = wall(
+        failure = wall(
             self._reader.document(capture),
             partial(self._reader.document, reference) if reference else None,
             redirected=page_key(capture.url) != self._watched.key,
         )
+        if failure is None or failure.cause in self._settings.accept:
+            return None
         # A value may stand in a script or an attribute of a page that shows no text.
-        return None if reason == BLANK and value.text else reason
+        return None if failure == BLANK and value.text else failure
+
+    def _note_blindness(self, looks: list[Look]) -> None:
+        """A target that was read may still see nothing, and one that was not may be awaited."""
+        page, selection = self._page, self._watched.selection
+        if self._last is None:
+            if page.reference is None and looks and looks[-1].outcome is Outcome.GONE:
+                self._ledger.awaited.add(page)
+            return
+        capture = page.candidate or page.reference
+        assert capture
+        failure = None
+        if self._last.text is None or selection.selector is None:
+            is_page = selection.mode != "json"
+            failure = suspicion(self._reader, capture, self._settings, is_named=is_page)
+        if self._last.text is None:
+            matched_by = page.memory.matched_by or (page.memory.changed_at and selection.selector)
+            if matched_by == selection.selector or Cause.NO_MATCH in self._settings.accept:
+                failure = _ABSENT
+                self._ledger.awaited.add(page)
+            failure = failure or _NO_MATCH
+        if failure:
+            self._ledger.failures[page] = failure
 
     def _take_baseline(self, capture: Capture) -> None:
-        self._ledger.rebaselined += self._page.reference is not None
+        self._ledger.rebaselined += self._page.reference is not None and not self._resets
         self._page.presence = Presence.LIVE
         self._report.baseline = True
         self._accept_version(capture)
@@ -178,9 +219,10 @@ class _TargetJudge:
 
     def _set_status(self) -> None:
         report, page = self._report, self._page
-        if self._last is None:
-            status = PageStatus.FAILED if report.error else PageStatus.UNVERIFIED
-            self._ledger.set_status(page, status, error=report.error or "not reached in this run")
+        if self._last is None and self._failure:
+            self._ledger.fail(page, self._failure)
+        elif self._last is None:
+            self._ledger.set_status(page, PageStatus.UNVERIFIED, error=NOT_REACHED.reason)
         elif report.changed:
             self._ledger.set_status(page, PageStatus.CHANGED, category=Category.BODY)
         elif report.baseline:
@@ -198,12 +240,13 @@ class _TargetJudge:
 
     def _warn(self) -> None:
         name = f"The target {self._watched.label!r}"
+        mend = "waiting for" if self._page in self._ledger.awaited else "check"
         if self._report.error:
             self._ledger.warnings.append(f"{name} could not be checked: {self._report.error}.")
         elif self._last and self._last.text is None and not self._report.changed:
             self._ledger.warnings.append(
                 f"{name} matches nothing on {self._watched.url}; "
-                f"check its selector {self._watched.selection.selector!r}."
+                f"{mend} its selector {self._watched.selection.selector!r}."
             )
         elif self._last and self._report.baseline and self._is_textless(self._last):
             self._ledger.warnings.append(

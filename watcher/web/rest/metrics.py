@@ -43,6 +43,21 @@ def _last_duration(each: Statistics) -> float | None:
     return max(took.total_seconds(), 0)
 
 
+def _has_failed(each: Statistics) -> bool:
+    """A watch that is degraded may have failed too."""
+    summary = each.watch.last_run.summary if each.watch.last_run else None
+    is_degraded = each.watch.health is Health.DEGRADED
+    return each.watch.health is Health.FAILING or bool(is_degraded and summary and summary.error)
+
+
+def _failing(each: Statistics) -> dict[str, int]:
+    by_cause: dict[str, int] = {}
+    for problem in each.watch.problems:
+        if not problem.waiting:
+            by_cause[problem.cause] = by_cause.get(problem.cause, 0) + problem.count
+    return by_cause
+
+
 _SERIES = (
     _Series(Counter, "runs", "Runs that have ended.", lambda s: s.runs, "outcome"),
     _Series(Counter, "failures", "Runs that failed.", lambda s: s.runs["failed"]),
@@ -50,9 +65,14 @@ _SERIES = (
     _Series(Gauge, "pages", "Pages, as the last run left them.", lambda s: s.pages, "status"),
     _Series(Gauge, "backlog", "Work that waits for a service.", lambda s: s.backlog, "service"),
     _Series(Gauge, "running", "1 while a run is in progress.", lambda s: s.watch.running),
+    _Series(Gauge, "failing", "1 if the last run failed.", _has_failed),
     _Series(
-        Gauge, "failing", "1 if the last run failed.", lambda s: s.watch.health is Health.FAILING
+        Gauge,
+        "degraded",
+        "1 while part of the watch goes unread.",
+        lambda s: s.watch.health is Health.DEGRADED,
     ),
+    _Series(Gauge, "problems", "Pages, targets and receivers that fail.", _failing, "cause"),
     _Series(Gauge, "last_run_duration_seconds", "How long the last run took.", _last_duration),
     _Series(
         Gauge,

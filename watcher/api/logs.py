@@ -1,0 +1,33 @@
+"""The log of a run."""
+
+from __future__ import annotations
+
+from watcher.errors import NotFoundError, UsageError
+from watcher.model import LogLine
+from watcher.store import placements, run_logs, runs, watches
+from watcher.store.database import Store, StorePath
+
+
+def run_log(watch_id: str, run: int | None = None, *, db: StorePath = None) -> list[LogLine]:
+    """By default of the last run, even if it has not ended."""
+    with Store(db) as store:
+        watches.get(store, watch_id)
+        newest = runs.recent(store, watch_id, 1)
+        if not newest:
+            if placement := placements.find(store, watch_id):
+                raise UsageError(f"{watch_id} runs on {placement.node}; read its log there.")
+            raise NotFoundError(f"{watch_id} has not run yet; start with `watcher run {watch_id}`.")
+        number = newest[0].run if run is None else run
+        if not 0 < number <= newest[0].run:
+            raise NotFoundError(f"There is no run {number}; the watch has had {newest[0].run}.")
+        (record,) = runs.recent(store, watch_id, 1, newest[0].run - number)
+        began = LogLine(record.started_at, "info", f"Run {number} of {watch_id} began.")
+        if lines := run_logs.get(store, watch_id, number):
+            return [began, *lines]
+        at = record.finished_at or record.started_at
+        if record.summary is None and runs.is_running(store, watch_id):
+            return [began, LogLine(at, "info", "It is still running.")]
+        error = record.summary.error if record.summary else runs.KILLED
+        if error:
+            return [began, LogLine(at, "error", error)]
+        return [began, LogLine(at, "info", "Its log has not been kept.")]
