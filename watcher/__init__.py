@@ -29,6 +29,7 @@ __all__ = [  # noqa: F405
     "NotFoundError",
     "PageRow",
     "PageStatus",
+    "Problem",
     "RunRecord",
     "StoppedBy",
     "Summary",

@@ -28,7 +28,15 @@ tests:
         values: 1+0x40 0+0x20
       - series: watcher_failing{watch="blip"}
         values: 0+0x25 1+0x10 0+0x25
+      - series: watcher_degraded{watch="barred"}
+        values: 1+0x5 0+0x55
     alert_rule_test:
+      - alertname: WatchDegraded
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { watch: barred, severity: warning }
+            exp_annotations:
+              summary: Part of barred goes on failing; `watcher status` says why.
       - alertname: WatchFailing
         eval_time: 35m
         exp_alerts:

@@ -32,6 +32,23 @@ def test_a_store_of_the_first_format_opens_whole_and_carries_on(site, watcher):
     assert all("45" in change["sections"][0]["before"] for change in ran["changes"])
 
 
+def test_an_outage_that_the_first_format_told_is_not_told_again(site, watcher):
+    watcher.db.parent.mkdir()
+    watcher.db.write_bytes(lzma.decompress((FIXTURES / "format1.db.xz").read_bytes()))
+    watcher.query(
+        "UPDATE page_states SET status = 'failed', error = 'HTTP 500', memory = json_set(memory,"
+        " '$.failures', 4, '$.told_unreachable', json('true')) WHERE url LIKE '%/fees'"
+    )
+    assert watcher("status", "--json").json[0]["health"] == "degraded"
+
+    watcher.env["http_proxy"] = site.origin
+    serve(site, 3)
+    site["http://college.test/fees"] = 500
+    assert watcher.run().told == []
+    serve(site, 3)
+    assert watcher.run().told == [("recovered", "/fees")]
+
+
 @pytest.mark.parametrize(
     ("url", "key"),
     [

@@ -19,6 +19,7 @@ from watcher.model import Event as Event
 from watcher.model import Health as Health
 from watcher.model import PageRow as PageRow
 from watcher.model import PageStatus as PageStatus
+from watcher.model import Problem as Problem
 from watcher.model import RunRecord as RunRecord
 from watcher.model import StoppedBy as StoppedBy
 from watcher.model import Summary as Summary

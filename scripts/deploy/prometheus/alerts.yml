@@ -18,7 +18,14 @@ groups:
         annotations:
           summary: "The last run of {{ $labels.watch }} failed; `watcher status` says why."
 
-      # Without this, the two above would fall silent with the server.
+      - alert: WatchDegraded
+        expr: watcher_degraded == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "Part of {{ $labels.watch }} goes on failing; `watcher status` says why."
+
+      # Without this, those above would fall silent with the server.
       - alert: WatcherDown
         expr: up{job="watcher"} == 0
         for: 5m

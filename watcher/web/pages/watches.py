@@ -12,7 +12,6 @@ from watcher.api.browsing import activity, newest_changes
 from watcher.api.visitors import create_for_visitor
 from watcher.api.watches import delete_watch, list_watches
 from watcher.errors import AlreadyRunningError, UsageError
-from watcher.model import Health
 from watcher.web.context import server
 from watcher.web.pages.chart import DAYS
 from watcher.web.pages.requests import edit, go_to, offset, show, the_watch
@@ -31,7 +30,7 @@ def home() -> Response:
 @pages.get("/watch")
 def index(error: str | None = None) -> Response:
     db, start = server().db, offset(WATCHES_A_PAGE)
-    every = sorted(list_watches(db=db), key=lambda watch: watch.health is not Health.FAILING)
+    every = sorted(list_watches(db=db), key=lambda watch: not watch.health.needs_attention)
     shown = every[start : start + WATCHES_A_PAGE]
     return show(
         "watches.html",
