@@ -127,3 +127,27 @@ def test_watches_are_spread_stay_put_and_are_never_silently_restarted(nodes, mak
     sites["two"]["/"] = page("Fees", "<p>50 a term.</p>", to=["/a.pdf"])
     (change,) = dispatch("two", "--move", to=[first])[1]["two"]["changes"]
     assert change["sections"][0]["before"] == "45 a term."
+
+
+def test_a_watch_of_600_targets_runs_and_a_far_larger_one_is_refused(nodes, site, watcher):
+    site["/"] = page("Fees", "".join(f'<p id="fee-{n}">{n} a term.</p>' for n in range(600)))
+
+    def targets(label):
+        return [
+            {"url": site.url(), "selector": f"#fee-{n}", "label": f"{label} {n}"}
+            for n in range(600)
+        ]
+
+    def dispatch():
+        return watcher("dispatch", "w", "--node", nodes[0].with_password, "--wait", "--json")
+
+    watcher.create(targets=targets("Плата за обучение " * 20))
+    refused = dispatch()
+    assert (refused.code, "has room for 900,000" in refused.err) == (2, True)
+    assert watcher.query("SELECT * FROM placements") == []
+
+    watcher.edit(targets=targets("Плата за обучение " * 6))
+    assert dispatch().code == 0
+    site["/"] = site["/"].replace(">599 a term", ">45 a term")
+    (change,) = dispatch().json["changes"]
+    assert change["title"] == "Плата за обучение " * 6 + " 599"

@@ -12,6 +12,7 @@ from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
 from watcher.api.engine import crawl_watch
+from watcher.api.nodes import long_arguments
 from watcher.api.nodes.results import FEEDS, JobResult, project_folder, save_result
 from watcher.errors import WatcherError
 from watcher.model import Summary
@@ -36,7 +37,7 @@ class Command(crawl.Command):
         assert self.settings is not None
         job = opts.spargs.get("_job")
         served = project_folder(self.settings.getdict("FEEDS"), job) if job else None
-        result = self._run_watch(opts.spargs, served)
+        result = self._run_watch(long_arguments.join(opts.spargs), served)
         self.exitcode = result.exit_code
         if served:
             try:

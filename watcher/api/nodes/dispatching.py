@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +10,12 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from watcher.api.nodes import long_arguments
 from watcher.api.nodes.client import Node, NodeError
+from watcher.api.nodes.literal_secrets import check_dispatchable
 from watcher.api.nodes.results import feed_url
 from watcher.config.parse import settings_to_dict
+from watcher.config.schema import Settings
 from watcher.errors import ExitCode, UsageError
 from watcher.model import Record, Summary
 from watcher.runs import clock
@@ -85,7 +89,9 @@ class Dispatcher:
         told.node = placement.node
         self._schedule(watch, placement, told, afresh)
         placement.error = told.error
-        if told.job or not (move or afresh):
+        # A watch that is refused before its first job stays with `run --due`.
+        is_refused = told.failure is ExitCode.USAGE and not placements.find(store, watch.id)
+        if told.job or not (move or afresh or is_refused):
             placements.save(store, placement)
         return told
 
@@ -129,9 +135,12 @@ class Dispatcher:
             told.fail(f"{watch.id} was not run. {self.down[node.url]}.")
             return
         try:
+            check_dispatchable(watch.settings)
             told.job = node.schedule(_arguments(watch, placement, afresh))
         except NodeError as error:
             told.fail(f"{watch.id} was not run. The node {node.url} {error}.")
+        except UsageError as error:
+            told.fail(f"{watch.id} was not run. {error}", error.exit_code)
         else:
             told.feed, placement.dispatched_at = feed_url(node.url, watch.id), clock.stamp()
 
@@ -191,11 +200,14 @@ def _has_ended(node: Node, told: Dispatched) -> bool:
 
 def _arguments(watch: StoredWatch, placement: Placement, afresh: bool) -> dict[str, str]:
     """`${NAME}` goes as it is, to be read on the node. The feed folder is the node's to choose."""
-    settings = settings_to_dict(watch.settings, defaults=True)
+    # With the defaults, so that a setting that was taken out is reset on the node too.
+    settings = settings_to_dict(Settings(), defaults=True) | settings_to_dict(watch.settings)
     settings.pop("feed_dir", None)
-    return {
-        "config": msgspec.json.encode(settings).decode(),
-        "_trust": msgspec.json.encode(watch.trust).decode(),
-        "_needs_history": str(int(placement.has_history)),
-        "reset": str(int(afresh)),
-    }
+    return long_arguments.split(
+        {
+            "config": json.dumps(settings, separators=(",", ":")),
+            "_trust": json.dumps(msgspec.to_builtins(watch.trust)),
+            "_needs_history": str(int(placement.has_history)),
+            "reset": str(int(afresh)),
+        }
+    )
