@@ -136,3 +136,19 @@ def test_a_forgotten_promise_is_submitted_again(stamping, watcher, queue, make_s
     assert queue.work().submitted == 1
     other.confirm(9)
     assert queue.work().anchored == 1
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+def test_a_calendar_that_fails_does_not_keep_a_root_from_a_healthy_one(
+    stamping, watcher, queue, calendar, make_site, hangs
+):
+    queue.work()
+    calendar.site.routes = {}
+    calendar.site.fallback = (lambda hit: calendar.site.closing.wait() and None) if hangs else 500
+    healthy = Calendar(make_site())
+    watcher.edit(timestamp_calendars=[calendar.url, healthy.url])
+    watcher.query("UPDATE anchors SET submitted_at = ?1, asked_at = ?1", "2020-01-01T00:00:00Z")
+    assert calendar.url in watcher.run()["warnings"][0]
+    calendar.site.fallback = 500
+    healthy.confirm(9)
+    assert watcher("proof-worker", "--json").json["anchored"] == 1

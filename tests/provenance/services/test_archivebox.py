@@ -44,6 +44,15 @@ def test_a_missing_or_failing_archivebox_leaves_the_work_queued(
     assert queue.copies(1).archivebox is None
 
 
+def test_a_later_release_is_refused_by_name_and_gets_no_address(archived, watcher, queue, tmp_path):
+    later = "import sys; print(*sys.argv[1:], file=open('asked', 'a')); print('0.9.3')"
+    watcher.edit(archivebox_dir=str(tmp_path), archivebox_command=python(later))
+    done = watcher("proof-worker")
+    assert (done.code, "ArchiveBox 0.9.3 is not supported" in done.err) == (3, True)
+    assert (tmp_path / "asked").read_text() == "version --quiet\n"
+    assert queue.waiting()[0].count == 2
+
+
 def test_stopping_the_worker_stops_archivebox(archived, watcher, queue, tmp_path):
     hold = "import filelock, time; held = filelock.FileLock('alive'); held.acquire(); "
     command = python(hold + "open('started', 'w'); time.sleep(100)")
@@ -71,7 +80,7 @@ def test_only_what_a_plain_get_still_shows_is_sent(site, watcher, queue, tmp_pat
     watcher.edit(archivebox_dir=str(tmp_path), archivebox_command=python(record))
     progress = queue.work()
     assert (sorted(progress.skipped.values()), progress.waiting) == ([1, 2], 1)
-    (asked,) = set((tmp_path / "asked").read_text().split())
+    (asked,) = set((tmp_path / "asked").read_text().split()) - {"--quiet"}
     assert asked.startswith(site.url("/plain#"))
 
 

@@ -72,13 +72,15 @@ class Anchoring:
             self._failures.append(f"the stored timestamp of seal {before.size} is damaged")
             return
         block, is_checked = self._best_block(proof)
+        is_overdue = before.submitted_at < stamp(PATIENCE)
         if not is_checked:
-            self._calendars.upgrade(proof, shift.seconds())
+            # A calendar that hangs must leave time to send the root to the others.
+            self._calendars.upgrade(proof, shift.seconds() / (2 if is_overdue else 1))
             block, is_checked = self._best_block(proof)
         after = replace(before, asked_at=stamp(), block_height=block, header_checked=is_checked)
         if block is None:
             self._failures += self._calendars.failures
-            if before.submitted_at < stamp(PATIENCE) and self._submit_again(proof):
+            if is_overdue and self._submit_again(proof):
                 after = replace(after, submitted_at=stamp())
         if not proofs.is_writable(proof):
             self._failures.append("a calendar sent a proof that is too long to be read")
@@ -90,7 +92,7 @@ class Anchoring:
         shift.progress.verified += is_checked
 
     def _submit_again(self, proof: Timestamp) -> bool:
-        if self._calendars.failures or not self._shift.has_time():
+        if not self._shift.has_time():
             return False
         fresh = Timestamp(proof.msg)
         if not self._calendars.submit(proofs.join([fresh]), self._shift.seconds()):

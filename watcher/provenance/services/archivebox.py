@@ -9,6 +9,7 @@ import signal
 import subprocess
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -26,8 +27,11 @@ from watcher.store.versions import Version
 from watcher.urls import page_key
 
 COMMAND_SECONDS = 900
+# Later releases list no `history`, and have no `update --overwrite`.
+NEWEST_SUPPORTED = (0, 7)
 
 _KEEPERS_OF_THE_PAGE = ("wget", "singlefile", "dom", "pdf", "screenshot")
+_RELEASE = re.compile(r"^v?((\d+)\.(\d+)\S*)", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -66,6 +70,11 @@ class ArchiveBox:
         return None
 
     def copy(self, version: Version) -> Copy:
+        if self._unsupported_release:
+            raise ServiceError(
+                f"ArchiveBox {self._unsupported_release} is not supported "
+                "(set archivebox_command to ArchiveBox 0.7, with a collection of its own)"
+            )
         # ArchiveBox keeps one snapshot per address; the fragment makes one per version.
         url = f"{version.url.partition('#')[0]}#{version.captured_at}-{version.body_hash[:8]}"
         if earlier := self._find(url):
@@ -78,6 +87,11 @@ class ArchiveBox:
         if snapshot := self._find(url):
             return self._checked(snapshot, version)
         raise CopyError(f"ArchiveBox made no snapshot of {version.url}")
+
+    @cached_property
+    def _unsupported_release(self) -> str | None:
+        found = _RELEASE.search(self._run("version", "--quiet").decode(errors="replace"))
+        return found[1] if found and (int(found[2]), int(found[3])) > NEWEST_SUPPORTED else None
 
     def _find(self, url: str) -> _Snapshot | None:
         listing = self._run("list", "--json", "--filter-type=exact", url, may_find_nothing=True)

@@ -23,16 +23,21 @@ class Calendars:
         self._urls = list(dict.fromkeys(url.rstrip("/") for url in named or DEFAULT_AGGREGATORS))
         self._answers: dict[tuple[str, bytes], Timestamp | None] = {}
         self._down: set[str] = set()
+        self._refusing: set[str] = set()
+        """Those that took no digest. One that only fails to upgrade may still take them."""
         self.failures: list[str] = []
 
     def submit(self, tip: Timestamp, seconds: float) -> bool:
         """Ask all at once, and add their promises to `tip`. One promise is enough."""
-        exchanges = {url: _ask(f"{url}/digest", seconds, tip.msg) for url in self._urls}
+        urls = [url for url in self._urls if url not in self._refusing]
+        exchanges = {url: _ask(f"{url}/digest", seconds, tip.msg) for url in urls}
         for url, exchange in exchanges.items():
             reply = self._read(url, exchange, tip.msg, may_be_missing=False)
             if reply is not None and proofs.promises(reply):
                 tip.merge(reply)
-            elif reply is not None:
+                continue
+            self._refusing.add(url)
+            if reply is not None:
                 self._fail(url, "promised nothing")
         return bool(proofs.promises(tip))
 
