@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from watcher.api.changes import moment
 from watcher.config.parse import parse_settings
-from watcher.errors import UsageError
+from watcher.errors import UsageError, WatcherError
 from watcher.model import Record
 from watcher.provenance.sealing import seal
 from watcher.runs import clock
@@ -60,6 +60,7 @@ def backup(
         settings = watches.get(store, watch_id).settings
         with Store(draft) as copy:
             copying.copy_watch(store.path, copy, watch_id, settings)
+            copying.leave_wal(copy)
 
 
 class Imported(StrEnum):
@@ -95,7 +96,7 @@ def import_backup(
     with import_store(db, dry_run=dry_run) as store, TemporaryDirectory() as folder:
         # Opening a store may upgrade it, so a copy is opened.
         copy = Path(folder) / path.name
-        copying.snapshot(path, copy)
+        copying.snapshot_of_backup(path, copy)
         with Store(copy) as source:
             found = watches.every(source)
         if new_id and len(found) != 1:
@@ -167,6 +168,15 @@ def prune(
                 done.append(
                     Pruned(watch.id, pruning.prune(store, watch.id, *limits, clock.stamp()))
                 )
-        if not dry_run and any(each.versions for each in done):
-            pruning.give_back_space(store)
     return done
+
+
+def give_back_space(*, db: StorePath = None) -> None:
+    """Shrink the store after pruning. Raises WatcherError if the disk does not get the room."""
+    with Store(db) as store:
+        if unused := pruning.give_back_space(store):
+            raise WatcherError(
+                f"The disk did not get its room back: {store.path} could not be shrunk, and keeps "
+                f"{unused / 1e6:,.1f} MB for later runs to use. Shrinking needs room for two "
+                "copies of what is left; make that room, and run `watcher prune` again."
+            )

@@ -105,7 +105,9 @@ def prune_command(
         click.echo(f"The cut-off: versions last seen before {before}.", err=True)
     if as_json:
         options.emit("".join(json_array(done)))
-        return
-    verb = "would prune" if dry_run else "pruned"
-    for each in done:
-        click.echo(f"{each.watch}: {verb} {count(each.versions, 'version')}")
+    else:
+        verb = "would prune" if dry_run else "pruned"
+        for each in done:
+            click.echo(f"{each.watch}: {verb} {count(each.versions, 'version')}")
+    if not dry_run:
+        archive.give_back_space(db=options.db())

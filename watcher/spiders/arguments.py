@@ -36,6 +36,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
     watch_id, url, config = (options.pop(name, None) for name in ("id", "url", "config"))
     store = Store(options.pop("db", None))
     try:
+        store.use_wal()
         if config and is_on(arguments, "_needs_history"):
             _check_history(store, config)
         watch = making.resolve(store, watch_id=watch_id, url=url, config=config, options=options)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from watcher.config.schema import Settings
@@ -12,6 +14,8 @@ from watcher.store import feed_salts, watches
 from watcher.store.database import PRIVATE_MODE, Store
 
 SQLITE_SIGNATURE = b"SQLite format 3\0"
+# In WAL mode even a reader must be able to write to the file's folder.
+_LEAVE_WAL = "PRAGMA journal_mode = DELETE"
 
 # By convention a column that holds a row's id is named after what the row is.
 _NUMBERED_BY = {
@@ -36,10 +40,33 @@ def snapshot(source: Path, copy: Path) -> None:
             closing(sqlite3.connect(copy)) as duplicate,
         ):
             original.backup(duplicate)
+            duplicate.execute(_LEAVE_WAL)
     except sqlite3.Error as error:
-        raise UsageError(
-            f"{source} could not be copied ({error}); check the paths and the disk."
-        ) from error
+        raise _not_copied(source, error) from error
+
+
+def snapshot_of_backup(source: Path, copy: Path) -> None:
+    """Like `snapshot`, but also of a file in WAL mode in a read-only folder."""
+    source = source.resolve()
+    if os.access(source.parent, os.W_OK) or Path(f"{source}-shm").exists():
+        snapshot(source, copy)
+        return
+    # SQLite cannot open it here. Nobody else has it open, or there would be a -shm file.
+    try:
+        shutil.copyfile(source, copy)
+        for ending in ("-wal", "-journal"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{source}{ending}", f"{copy}{ending}")
+    except OSError as error:
+        raise _not_copied(source, error.strerror) from error
+
+
+def leave_wal(backup: Store) -> None:
+    backup.execute(_LEAVE_WAL)
+
+
+def _not_copied(source: Path, reason: object) -> UsageError:
+    return UsageError(f"{source} could not be copied ({reason}); check the paths and the disk.")
 
 
 def copy_watch(source: Path, store: Store, watch_id: str, settings: Settings) -> None:

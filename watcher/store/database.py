@@ -127,7 +127,9 @@ class Store:
     def _migrate(self) -> None:
         if self._version() == len(MIGRATIONS):
             return
-        self._use_wal()
+        # Lets `prune` shrink the file in place. It takes effect only before the first write.
+        self._set("auto_vacuum = INCREMENTAL")
+        self.use_wal()
         with self.transaction():
             # Asked again under the lock: another process may have got here first.
             for migration in MIGRATIONS[self._version() :]:
@@ -135,16 +137,20 @@ class Store:
             self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
-    def _use_wal(self) -> None:
+    def use_wal(self) -> None:
+        """So that readers never hold up a run. A backup is not in this mode until it is run."""
+        self._set("journal_mode = WAL")
+
+    def _set(self, pragma: str) -> None:
         """SQLite does not wait for this lock, and processes that start together all want it."""
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
-                self.execute("PRAGMA journal_mode = WAL")
+                self.execute(f"PRAGMA {pragma}")
                 return
             except sqlite3.OperationalError as error:
                 if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
+                    raise self._not_opened(error) from error
             time.sleep(_RETRY_SECONDS)
 
     def _version(self) -> int:

@@ -8,6 +8,9 @@ from contextlib import suppress
 from watcher.store import captures
 from watcher.store.database import Store
 
+# Few enough for the write-ahead log to fit on a disk that is nearly full.
+PAGES_AT_A_TIME = 32
+
 _PRUNABLE = """
 SELECT id, capture, body_hash FROM (
     SELECT v.id, capture, body_hash, reference, candidate, replaced_seen_at,
@@ -24,6 +27,8 @@ def prunable(store: Store, watch_id: str, keep: int, before: str) -> list[tuple[
 
 
 def prune(store: Store, watch_id: str, keep: int, before: str, now: str) -> int:
+    # Some builds overwrite what is deleted, which takes as much room again in the log.
+    store.execute("PRAGMA secure_delete = FAST")
     with store.transaction():
         dropped = prunable(store, watch_id, keep, before)
         store.execute_many(
@@ -43,7 +48,31 @@ def prune(store: Store, watch_id: str, keep: int, before: str, now: str) -> int:
     return len(dropped)
 
 
-def give_back_space(store: Store) -> None:
-    """If the store is busy or the disk is full, later runs reuse the space instead."""
+def give_back_space(store: Store) -> int:
+    """Shrink the file. Returns how many unused bytes it still holds."""
+    if not _free_pages(store):
+        return 0
     with suppress(sqlite3.OperationalError):
+        _shrink_in_place(store)
+    # This also packs pages that are partly empty, but needs room for two copies of the rest.
+    with suppress(sqlite3.OperationalError):
+        store.execute("PRAGMA auto_vacuum = INCREMENTAL")
         store.execute("VACUUM")
+    with suppress(sqlite3.OperationalError):
+        store.execute("PRAGMA busy_timeout = 1000")
+        store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return _free_pages(store) * int(store.value("PRAGMA page_size"))
+
+
+def _shrink_in_place(store: Store) -> None:
+    """Does nothing to a store that was made without `auto_vacuum` and has had no VACUUM since."""
+    while before := _free_pages(store):
+        store.execute("PRAGMA wal_checkpoint")
+        # Not `execute`, which would stop after the first page.
+        store.db.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_A_TIME})")
+        if _free_pages(store) >= before:
+            return
+
+
+def _free_pages(store: Store) -> int:
+    return int(store.value("PRAGMA freelist_count"))
