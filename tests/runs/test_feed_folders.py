@@ -1,9 +1,11 @@
 """Who can read a watch's feed folder, and when it is deleted."""
 
+import lzma
 import stat
 
 import pytest
 
+from tests.store.test_formats import FIXTURES
 from watcher import delete_watch
 
 UMASK = "import os; os.umask(0o022)"
@@ -35,6 +37,15 @@ def test_a_quiet_run_closes_a_folder_that_anyone_could_read(site, watcher):
         path.chmod(0o644)
     assert watcher.run(prelude=UMASK).told == []
     assert modes(watcher.feeds) == (0o700, {0o600})
+
+
+def test_the_upgrade_closes_the_folder_of_a_watch_that_is_not_run(watcher):
+    watcher.feeds.mkdir(parents=True)
+    watcher.feeds.chmod(0o755)
+    watcher.db.touch(0o600)
+    watcher.db.write_bytes(lzma.decompress((FIXTURES / "format1.db.xz").read_bytes()))
+    assert watcher("list").code == 0
+    assert modes(watcher.feeds) == (0o700, set())
 
 
 @pytest.mark.parametrize("name", ["public", "store/feeds/w"])

@@ -6,9 +6,12 @@ needs one too, since settings are stored without their defaults and read strictl
 
 from __future__ import annotations
 
+import stat
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib.resources import files
+from pathlib import Path
 
 from sqlite_utils import Database
 
@@ -22,7 +25,24 @@ def _run_script(name: str, db: Database) -> None:
         db.execute(statement)
 
 
+def _format2(db: Database) -> None:
+    _run_script("format2.sql", db)
+    _close_feed_folders(db)
+
+
+def _close_feed_folders(db: Database) -> None:
+    """Format 1 let anyone into the default feed folders, and a paused watch has no next run."""
+    store = Path(db.execute("SELECT file FROM pragma_database_list").fetchone()[0])
+    readers = ((stat.S_IRGRP, stat.S_IRWXG), (stat.S_IROTH, stat.S_IRWXO))
+    denied = sum(rights for read, rights in readers if not store.stat().st_mode & read)
+    rows = db.execute("SELECT id, json_extract(settings, '$.feed_dir') FROM watches").fetchall()
+    named = {Path(path).resolve() for _, path in rows if path}
+    for folder in {(store.parent / "feeds" / watch).resolve() for watch, _ in rows} - named:
+        with suppress(OSError):
+            folder.chmod(stat.S_IMODE(folder.stat().st_mode) & ~denied)
+
+
 MIGRATIONS: tuple[Callable[[Database], None], ...] = (
     partial(_run_script, "format1.sql"),
-    partial(_run_script, "format2.sql"),
+    _format2,
 )
