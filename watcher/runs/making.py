@@ -96,9 +96,15 @@ def edit(store: Store, watch_id: str, options: Options) -> StoredWatch:
     """For the operator, who vouches for the hosts in the options, and for no others."""
     with store.transaction():
         watch = watches.get(store, watch_id)
-        settings = checked(options, watch.settings)
+        settings = checked(options, _without_visitors_consent(watch))
         save(store, watch, settings, watch.trust | Trust.of_operator(parse_settings(options)))
         return watches.get(store, watch_id)
+
+
+def _without_visitors_consent(watch: StoredWatch) -> Settings:
+    """A visitor's `share_private` must not cover secrets that the operator goes on to add."""
+    is_operators = watch.trust.environment
+    return watch.settings if is_operators else replace(watch.settings, share_private=False)
 
 
 def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> None:
@@ -115,7 +121,8 @@ def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> 
 
 
 def _granted(store: Store, watch: StoredWatch, trust: Trust) -> StoredWatch:
-    save(store, watch, watch.settings, watch.trust | trust)
+    settings = _without_visitors_consent(watch) if trust.environment else watch.settings
+    save(store, watch, settings, watch.trust | trust)
     return watches.get(store, watch.id)
 
 
@@ -181,7 +188,8 @@ def _from_config(store: Store, config: Config) -> StoredWatch:
         names = {*given, *config.keys, *watch.memory.config_keys} - {"id"}
         if not _sites(config.settings) <= _sites(watch.settings):
             names.add("headers")  # They may be secrets, meant for the hosts that it had.
-        settings = checked({name: given.get(name) for name in names}, watch.settings)
+        base = _without_visitors_consent(watch)
+        settings = checked({name: given.get(name) for name in names}, base)
         save(store, watch, settings, watch.trust | Trust.of_operator(config.settings))
         return _remember(store, watches.get(store, watch.id), config)
 
