@@ -122,7 +122,7 @@ def test_promtool_accepts_the_settings_and_the_dashboards_queries(tmp_path):
     (tmp_path / "watcher_token").write_text(TOKEN)
     settings = shutil.copytree(DEPLOY / "prometheus", tmp_path / "prometheus") / "prometheus.yml"
     settings.write_text(settings.read_text().replace("/run/secrets", str(tmp_path)))
-    assert "3 rules found" in check("promtool", "check", "config", settings)
+    assert "4 rules found" in check("promtool", "check", "config", settings)
 
     rules = [{"record": f"query_{n}", "expr": query} for n, (query, _) in enumerate(QUERIES)]
     (tmp_path / "all.yml").write_text(yaml.dump({"groups": [{"name": "all", "rules": rules}]}))
