@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.commands import Watcher
+from tests.support.mail import MailServer
 from tests.support.site import Site
 
 SLOW_TEST_SECONDS = 900
@@ -41,3 +42,18 @@ def watcher(tmp_path):
 @pytest.fixture(autouse=True)
 def _never_the_users_store(tmp_path, monkeypatch):
     monkeypatch.setenv("WATCHER_DB", str(tmp_path / "store" / "watcher.db"))
+
+
+@pytest.fixture
+def mail():
+    server = MailServer()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def hook(make_site):
+    """A receiver that accepts whatever it is sent."""
+    server = make_site()
+    server.fallback = 200
+    return server

@@ -165,6 +165,8 @@ class Summary(Record):
     error: str | None = None
     """Why the run failed, as one sentence; None when it did not."""
     warnings: list[str] = field(default_factory=list)
+    dropped_messages: int = 0
+    """Those that waited for a receiver that is gone, and that no other receiver took."""
     targets: list[TargetReport] = field(default_factory=list)
     usage: Usage = field(default_factory=lambda: Usage(targets_registered=0, events_emitted=0))
     changes: list[Change] = field(default_factory=list)
@@ -278,6 +280,8 @@ class Watch(Record):
     next_run: str | None
     node: str | None = None
     """The scrapyd node that it was dispatched to, which holds its runs and changes."""
+    dropped_messages: int = 0
+    """How many waiting messages were dropped by the edit that returned this."""
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def test_a_huge_change_stays_readable_and_says_it_was_cut(fmt, members):
     assert any(words in html for words in ("Shortened", "more sections", "49,990 more pages"))
 
 
-def test_a_run_too_big_for_the_feed_says_how_much_is_missing(fmt):
-    entries = read([change(n, sections=[]) for n in range(FEED_ENTRIES + 7)], fmt)
-    assert len(entries) == FEED_ENTRIES + 1
-    assert entries[-1][1] == "7 more changes in run 2"
+def test_a_feed_holds_all_of_the_latest_run_and_no_more_than_200_otherwise(fmt):
+    large = [change(n, sections=[]) for n in range(FEED_ENTRIES + 7)]
+    assert len(read(large, fmt)) == FEED_ENTRIES + 7
+    assert len(read([*large, change(999, run=3)], fmt)) == FEED_ENTRIES

@@ -65,3 +65,25 @@ def test_page_text_is_never_markup_or_a_mention(url, markup):
 def test_only_a_services_own_address_goes_to_apprise():
     assert is_native(f"https://hooks.slack.com/services/T1/B1/{'a' * 24}")
     assert not is_native("https://u.test/notify/abc")
+
+
+@pytest.mark.parametrize("url", [DISCORD, f"{DISCORD}?format=markdown"])
+def test_discord_gets_a_link_that_it_can_show(url):
+    body = sent(url, change("Now 45", url=f"{PAGE}/a_(b)_c"))
+    assert f"<{PAGE}/a_(b)_c>" in body
+    assert "](" not in body
+
+
+@pytest.mark.parametrize(
+    ("url", "most_bytes"),
+    [
+        ("ntfy://n.test/topic", 4095),
+        ("bark://b.test/key", 3500),
+        ("signal://s.test/15551234567", 2048),
+        (f"viber://{'a' * 16}-{'b' * 16}-{'c' * 16}/reader", 7000),
+        (DISCORD, 1980),
+    ],
+)
+def test_a_digest_is_within_what_the_service_itself_takes(url, most_bytes):
+    for length in range(1900, 7900, 150):
+        assert len(sent(url, change("word " * (length // 5))).encode()) <= most_bytes

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from tests.support.commands import path_of, wait_until
-from tests.support.mail import MailServer
+from tests.support.commands import wait_until
 from tests.support.pdfs import pdf
+from tests.support.receivers import set_fee, told
 from tests.support.site import Reply, page, redirect
 from watcher import get_watch
 from watcher.api.notifications import send_trial, send_waiting, signing_secret
@@ -15,30 +15,6 @@ from watcher.report.notifying import errands
 KILL_BEFORE_SENDING = (
     "import os, watcher.runs.notifying as m; m.send_waiting = lambda _: os.kill(os.getpid(), 9)"
 )
-
-
-@pytest.fixture
-def mail():
-    server = MailServer()
-    yield server
-    server.stop()
-
-
-@pytest.fixture
-def hook(make_site):
-    server = make_site()
-    server.fallback = 200
-    return server
-
-
-def set_fee(site, fee):
-    site["/"] = page("Fees", f"<p>The fee is {fee} euros a term.</p>")
-
-
-def told(hook, path):
-    """For each POST, its changes as (kind, path)."""
-    posts = (json.loads(hit.body)["changes"] for hit in hook.asked_for(path))
-    return [[(each["kind"], path_of(each["url"])) for each in changes] for changes in posts]
 
 
 def signature(secret, hit):
@@ -175,3 +151,41 @@ def test_a_watch_without_trust_reaches_no_private_receiver(site, hook, mail, wat
     watcher.query("UPDATE watches SET trust = '{}'")
     assert ["private address" in each.error for each in send_trial("w")] == [True] * 3
     assert (hook.hits, mail.messages) == ([], [])
+
+
+def test_an_unset_variable_holds_back_only_its_own_receivers_messages(site, hook, watcher):
+    set_fee(site, 40)
+    unset = ["${HOOK}", {"url": hook.url("/signed"), "secret": "${KEY}"}]
+    watcher.baseline(site.url(), notify=[*unset, hook.url("/other")])
+    set_fee(site, 45)
+    ran = watcher.run()
+    assert (ran.code, told(hook, "/other")) == (0, [[("changed", "/")]])
+    status = watcher("status").out
+    assert [f"variable {name} is not set" in status for name in ("HOOK", "KEY")] == [True, True]
+
+    watcher.env |= {"HOOK": hook.url("/late"), "KEY": "shared"}
+    assert watcher("notify").code == 0
+    assert told(hook, "/late") == told(hook, "/signed") == told(hook, "/other")
+
+
+def test_failing_pages_and_a_lost_target_pass_the_filters_on_words_and_kinds(site, hook, watcher):
+    site.fill("/a", "/b", "/c")
+    site["/price"] = page("Kettle", "<p class=price>40</p>")
+    narrowed = {
+        "/words": {"match": ["exam"]},
+        "/kinds": {"kinds": ["added"]},
+        "/urls": {"url_patterns": ["/nowhere"]},
+    }
+    watcher.baseline(
+        site.url(),
+        targets=[{"url": site.url("/price"), "selector": ".price"}],
+        notify=[{"url": hook.url(path), **only} for path, only in narrowed.items()],
+        alert_after=1,
+    )
+    working, site["/a"], site["/price"] = site["/a"], 500, page("Kettle")
+    watcher.run()
+    site["/a"] = working
+    watcher.run()
+    expected = [[("changed", "/price"), ("unreachable", "/a")], [("recovered", "/a")]]
+    assert told(hook, "/words") == told(hook, "/kinds") == expected
+    assert told(hook, "/urls") == []

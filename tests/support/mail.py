@@ -13,6 +13,7 @@ class MailServer:
             self.port = probe.getsockname()[1]
         self.messages = []
         self.refused = set()
+        self.most_bytes = 10_000_000
         self._controller = None
 
     def url(self, to="reader@example.test"):
@@ -30,6 +31,8 @@ class MailServer:
     async def handle_DATA(self, server, session, envelope):
         if self.refused.intersection(envelope.rcpt_tos):
             return "451 Try again later"
+        if len(envelope.content) > self.most_bytes:
+            return "552 Too large"
         self.messages.append(
             email.message_from_bytes(envelope.content, policy=email.policy.default)
         )

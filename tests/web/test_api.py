@@ -220,7 +220,7 @@ def test_a_feed_holds_recent_changes_and_seeks_words_further_back(client, watche
         return [item["title"] for item in feed.json["items"]]
 
     recent = titles("")
-    assert ("n299" in recent[0], recent[-1]) == (True, "101 more changes in run 1")
+    assert ("n299" in recent[0], len(recent)) == (True, 301)
     assert len(titles("match=EXAM")) == 1
     assert len(titles("match=exam dates,n299")) == 2
     assert titles("match=absent") == []

@@ -10,11 +10,10 @@ from watcher.model import RunRecord
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, render_feed
 from watcher.report.matching import mentions
 from watcher.store import changes, runs, tallies, watches
-from watcher.store.changes import Selection
 from watcher.store.database import Store, StorePath
 from watcher.version import VERSION
 
-# How far back a feed looks for changes that match, or for the rest of a large run.
+# How far back a feed looks for changes that match.
 FEED_REACH = 2000
 
 
@@ -40,12 +39,10 @@ class Feed:
         ]
 
     def text(self) -> str:
-        selection = Selection(watch=self.watch_id)
         with Store(self.db) as store:
             info = info_for(store, self.watch_id)
-            recent = changes.newest(store, selection, FEED_ENTRIES)
-            if self.words or len({(change.watch, change.run) for change in recent}) == 1:
-                recent = changes.newest(store, selection, FEED_REACH)
+            reach = FEED_REACH if self.words else FEED_ENTRIES
+            recent = changes.for_feed(store, self.watch_id, reach)
         if self.words:
             recent = [change for change in recent if mentions(change, self.words)]
         return render_feed(info, recent, self.fmt)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from watcher.config.receivers import receiver_key
 from watcher.config.schema import receivers
 from watcher.errors import UsageError
 from watcher.provenance.services.records import Waiting
@@ -13,6 +14,11 @@ from watcher.store import outbox, watches
 from watcher.store.database import Store, StorePath
 
 __all__ = ["Backlog", "Delivery", "send_trial", "send_waiting", "signing_secret", "waiting"]
+
+_NOT_STORED = (
+    "These wait for a receiver that is not in the watch's settings, as after `run --notify`; "
+    "the next run passes them on to its own receivers."
+)
 
 
 def send_trial(watch_id: str, *, db: StorePath = None) -> list[Delivery]:
@@ -34,6 +40,10 @@ def send_waiting(watch_id: str | None = None, *, db: StorePath = None) -> Iterat
             # Read again, since the watches before it may have taken minutes.
             if watch := watches.find(store, listed.id):
                 yield from delivering.deliver(store, watch, receivers(watch.settings))
+                known = {receiver_key(each.url) for each in receivers(watch.settings)}
+                for key, waiting in outbox.counts(store, watch.id).items():
+                    if key not in known:
+                        yield Backlog(watch.id, "(not stored)", waiting=waiting, error=_NOT_STORED)
 
 
 def signing_secret(watch_id: str, *, db: StorePath = None) -> str:

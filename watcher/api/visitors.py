@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from watcher.config.trust import Trust, hosts_in, is_plainly_private, named_host
 from watcher.errors import UsageError
 from watcher.model import Watch
 from watcher.runs import making
+from watcher.runs.receivers import drop_removed
 from watcher.store import watches
 from watcher.store.database import Store, StorePath
 
@@ -53,7 +55,9 @@ def edit_for_visitor(
                 given, watch.settings, watch.trust, allow_private=allow_private
             )
             making.save(store, watch, settings, trust)
-        return describe(store, watches.get(store, watch_id))
+            dropped = drop_removed(store, watch_id, watch.settings, settings)
+        edited = describe(store, watches.get(store, watch_id))
+        return dataclasses.replace(edited, dropped_messages=dropped)
 
 
 def vetted(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.errors import NotFoundError, UsageError
 from watcher.model import PageRow, Watch
 from watcher.runs import feed_folders, making
+from watcher.runs.receivers import drop_removed, follow_edit
 from watcher.store import pages, placements, runs, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.urls import page_key, start_address
@@ -37,7 +39,11 @@ def list_watches(*, db: StorePath = None) -> list[Watch]:
 
 
 def edit_watch(watch_id: str, settings: Mapping[str, Any], *, db: StorePath = None) -> Watch:
-    """Change the given settings and leave the rest. None resets one to its default."""
+    """Change the given settings and leave the rest. None resets one to its default.
+
+    Messages that waited for a removed receiver go to one that is added. The result's
+    `dropped_messages` counts those that none took.
+    """
     return apply_edits(watch_id, [settings], db=db)
 
 
@@ -47,11 +53,14 @@ def apply_edits(
     """Each is laid over the one before; all hold or none. The first may be `from_file`."""
     with Store(db) as store:
         with store.transaction():
+            before = watches.get(store, watch_id).settings
             for edit in edits:
-                making.edit(store, watch_id, edit)
+                after = making.edit(store, watch_id, edit).settings
+            follow_edit(store, watch_id, before, after)
+            dropped = drop_removed(store, watch_id, before, after)
             if from_file:
                 making.note_file_edit(store, watch_id, edits[0])
-        return describe(store, watches.get(store, watch_id))
+        return replace(describe(store, watches.get(store, watch_id)), dropped_messages=dropped)
 
 
 def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePath) -> str:

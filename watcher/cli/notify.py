@@ -44,6 +44,8 @@ def _send_waiting(watch_id: str | None, as_json: bool) -> ExitCode:
     for each in send_waiting(watch_id, db=options.db()):
         backlogs.append(each)
         line = f"{each.watch}: {each.receiver}: {each.sent} sent, {each.waiting} waiting"
+        if each.shortened:
+            line += f"; {each.shortened} sent in a short form"
         _tell(json_text(each) if as_json else line, each.error)
     if not backlogs:
         click.echo("No message waits.", err=True)

@@ -18,7 +18,7 @@ from watcher.errors import ExitCode, UsageError
 from watcher.model import Watch
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import printable
-from watcher.report.text import summary_line
+from watcher.report.text import dropped_note, summary_line
 from watcher.report.wording import count
 
 _NO_WATCHES = "There are no watches yet; start with `watcher run URL`."
@@ -53,7 +53,7 @@ def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
     if not edits:
         raise UsageError("Say what to change, as in --max-pages 200 or --config FILE.")
     before = _receivers(watch_id)
-    api.apply_edits(watch_id, edits, db=options.db(), from_file=bool(config))
+    edited = api.apply_edits(watch_id, edits, db=options.db(), from_file=bool(config))
     after = _receivers(watch_id)
     if removed := [shown_receiver(url) for url in before if url not in after]:
         note = (
@@ -61,6 +61,8 @@ def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
             "The list is replaced as a whole, so give --notify for each one to keep."
         )
         click.echo(printable(note), err=True)
+    if edited.dropped_messages:
+        click.echo(dropped_note(watch_id, edited.dropped_messages), err=True)
 
 
 def _receivers(watch_id: str) -> list[str]:

@@ -42,16 +42,19 @@ def render_feed(info: FeedInfo, changes: Sequence[Change], fmt: FeedFormat) -> s
     return render_entries(info, feed_entries(info, changes), fmt)
 
 
-def feed_entries(info: FeedInfo, changes: Sequence[Change]) -> list[Entry]:
-    """Newest first. If the last run alone overflows the feed, a closing entry says so."""
-    newest = wording.fold_backfill(changes)[::-1]
-    entries = [_entry(info, change) for change in newest[:FEED_ENTRIES]]
-    unshown = [
-        change
-        for change in newest[FEED_ENTRIES:]
-        if (change.watch, change.run) == (newest[0].watch, newest[0].run)
+def feed_entries(info: FeedInfo, changes: Sequence[Change], unpublished: int = 0) -> list[Entry]:
+    """Newest first: the latest changes, and all of each watch's latest run.
+
+    The last `unpublished` changes are all kept too. A killed run may have left some of them.
+    """
+    whole_from = {change.watch: change.run for change in changes}
+    if unpublished:
+        whole_from[changes[-unpublished].watch] = changes[-unpublished].run
+    return [
+        _entry(info, change)
+        for place, change in enumerate(reversed(wording.fold_backfill(changes)))
+        if place < FEED_ENTRIES or change.run >= whole_from[change.watch]
     ]
-    return [*entries, _overflow(info, unshown)] if unshown else entries
 
 
 def render_entries(info: FeedInfo, entries: Sequence[Entry], fmt: FeedFormat) -> str:
@@ -66,19 +69,6 @@ def _entry(info: FeedInfo, change: Change) -> Entry:
         html=change_html(change, _ENTRY_ROOM),
         kind=change.kind.value,
         date=_moment(change.detected_at or info.created_at),
-    )
-
-
-def _overflow(info: FeedInfo, unshown: Sequence[Change]) -> Entry:
-    last = unshown[0]
-    return Entry(
-        id=f"urn:uuid:{wording.stable_id('overflow', last.watch, last.run)}",
-        title=f"{wording.count(len(unshown), 'more change')} in run {last.run}",
-        link=link_target(info.link),
-        html="<p>This run found more changes than a feed holds. "
-        "<code>watcher changes</code> lists them all.</p>",
-        kind="overflow",
-        date=_moment(last.detected_at or info.created_at),
     )
 
 

@@ -101,10 +101,10 @@ def _files(
     rows: Iterable[PageRow],
 ) -> Iterator[tuple[str, Iterable[str]]]:
     if summary.changes or not _has_current_feeds(folder, summary):
-        # The run's own changes may be more than `recent` loads, and the feed counts them all.
+        # The run's own changes may be more than `recent` loads, and the feed holds them all.
         own = {change.id for change in summary.changes}
         earlier = [change for change in recent() if change.id not in own]
-        entries = feed_entries(info, [*earlier, *summary.changes])
+        entries = feed_entries(info, [*earlier, *summary.changes], len(own))
         for name, fmt in _FEEDS.items():
             yield name, [render_entries(info, entries, fmt)]
     yield "changes.json", json_array(summary.changes)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from watcher.model import Change, Summary
 from watcher.report.layout import history_rows, outcome_row, summary_rows
 from watcher.report.safety import printable
+from watcher.report.wording import count
 
 __all__ = ["changes_text", "printable", "summary_line", "summary_text"]
 
@@ -26,4 +27,16 @@ def changes_text(changes: Sequence[Change]) -> str:
 
 def has_news(summary: Summary) -> bool:
     """Whether a quiet run speaks. A page that goes on failing is told as `unreachable`."""
-    return bool(summary.changes or summary.error or summary.newly_failed)
+    return bool(
+        summary.changes or summary.error or summary.newly_failed or summary.dropped_messages
+    )
+
+
+def dropped_note(watch_id: str, messages: int) -> str:
+    """Empty if none were dropped."""
+    if not messages:
+        return ""
+    return (
+        f"Dropped {count(messages, 'waiting message')}: no new receiver took the place of "
+        f"the one that is gone. The changes are still in `watcher changes {watch_id}`."
+    )

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from watcher.config.receivers import check_form, receiver_key, refuse_local_features
 from watcher.config.schema import Receiver, Settings
 from watcher.config.secrets import shown_receiver
@@ -18,10 +20,10 @@ from watcher.config.trust import Trust, hosts_in
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.model import Record
 from watcher.report.notifying import errands
-from watcher.report.notifying.errands import Errand, Letter, Receipt
+from watcher.report.notifying.errands import Detail, Errand, Letter, Receipt
 from watcher.report.wording import stable_id
 from watcher.runs.making import secrets_of
-from watcher.store import changes, outbox, runs
+from watcher.store import outbox, runs
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 
@@ -50,12 +52,14 @@ class Backlog(Record):
     sent: int = 0
     waiting: int = 0
     error: str | None = None
+    shortened: int = 0
+    """Those of the sent that the receiver took only in a short form."""
 
 
 def deliver(
     store: Store, watch: StoredWatch, receivers: Sequence[Receiver], seconds: float = math.inf
 ) -> list[Backlog]:
-    """Each receiver's messages in order, until one fails. None is begun after `seconds`."""
+    """Each receiver's messages in order, until it fails. None is begun after `seconds`."""
     counts = outbox.counts(store, watch.id)
     owed = [each for each in _distinct(receivers) if receiver_key(each.url) in counts]
     if not owed:
@@ -96,28 +100,54 @@ def _side_by_side(task: Callable[[Receiver], T], receivers: list[Receiver]) -> l
 
 
 def _drain(shared: Store, watch: StoredWatch, deadline: float, receiver: Receiver) -> Backlog:
-    key, sent, problem = receiver_key(receiver.url), 0, None
+    key, sent, shortened, problem = receiver_key(receiver.url), 0, 0, None
+    refused: list[outbox.Message] = []
     with Store(shared.path) as store:
         secret = outbox.signing_secret(store, watch.id)
-        while time.monotonic() < deadline and (message := outbox.oldest(store, watch.id, key)):
-            receipt = _send(watch, receiver, _letter(store, message), secret, message.reached)
-            if problem := receipt.problem:
-                outbox.note_failure(store, message, problem, receipt.reached)
+        while time.monotonic() < deadline:
+            message = _next(outbox.waiting(store, watch.id, key), refused)
+            if message is None:
                 break
-            outbox.remove(store, message)
-            sent += 1
+            receipt = _send(watch, receiver, _letter(store, message), secret, message.reached)
+            if not receipt.problem:
+                outbox.remove(store, message)
+                sent += 1
+                shortened += receipt.detail is not Detail.FULL
+                continue
+            problem = receipt.problem
+            outbox.note_failure(store, message, problem, receipt.reached, receipt.is_refusal)
+            if not receipt.is_refusal:
+                break
+            refused.append(message)
         waiting = outbox.counts(store, watch.id).get(key, 0)
-    return Backlog(watch.id, shown_receiver(receiver.url), sent, waiting, problem)
+    return Backlog(watch.id, shown_receiver(receiver.url), sent, waiting, problem, shortened)
+
+
+def _next(waiting: list[outbox.Message], refused: list[outbox.Message]) -> outbox.Message | None:
+    """The oldest. After a refusal the least refused, so that no message holds up the others.
+
+    A receiver that refuses everything is not sent its whole backlog again in each pass.
+    """
+    if not refused:
+        return next(iter(waiting), None)
+    if any(message.refusals for message in refused[1:]):
+        return None
+    tried = {message.run for message in refused}
+    others = (message for message in waiting if message.run not in tried)
+    return min(others, key=lambda message: message.refusals, default=None)
+
+
+def trust_for(watch: StoredWatch, written: str, filled: str) -> Trust:
+    """A host that came from the environment was named by the operator."""
+    return watch.trust | Trust(tuple(set(hosts_in(filled)) - set(hosts_in(written))))
 
 
 def _letter(store: Store, message: outbox.Message) -> Letter:
-    wanted = set(message.change_ids)
-    of_the_run = changes.oldest(store, changes.Selection(watch=message.watch, run=message.run))
     return Letter(
         id=stable_id("delivery", *message.change_ids),
         watch=message.watch,
         run=message.run,
-        changes=[change for change in of_the_run if change.id in wanted],
+        changes=outbox.changes_of(store, message),
     )
 
 
@@ -126,24 +156,26 @@ def _send(
 ) -> Receipt:
     """Its problem is a whole sentence."""
     secrets = secrets_of(watch, Settings(notify=(receiver,)))
-    url = secrets.fill(receiver.url).strip()
+    name, url = shown_receiver(receiver.url), secrets.fill(receiver.url).strip()
     try:
         secrets.check()
         check_form(url)
         if not watch.trust.environment:
             refuse_local_features(url)
     except UsageError as error:
-        return Receipt(str(error))
+        return Receipt(f"The receiver {name} cannot be used. {error}")
     receipt = errands.run_errand(
         Errand(
             url=url,
             letter=letter,
-            trust=watch.trust | Trust(tuple(set(hosts_in(url)) - set(hosts_in(receiver.url)))),
+            trust=trust_for(watch, receiver.url, url),
             secret=secrets.fill(receiver.secret or secret),
             is_webhook=bool(receiver.secret),
             reached=tuple(reached),
             seconds=errands.SECONDS_PER_MESSAGE,
         )
     )
-    name = shown_receiver(receiver.url)
-    return Receipt(receipt.problem and f"The receiver {name} {receipt.problem}.", receipt.reached)
+    if not receipt.problem:
+        return receipt
+    even = ", even to a short form" if receipt.is_refusal and letter.changes else ""
+    return replace(receipt, problem=f"The receiver {name} {receipt.problem}{even}.")

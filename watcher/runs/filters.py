@@ -31,7 +31,11 @@ def messages_for(
     for receiver in receivers:
         wanted = (each.id for each in changes if _passes(each, receiver, main_url, page_text))
         chosen.setdefault(receiver_key(receiver.url), set()).update(wanted)
-    return [Message(watch_id, key, run, sorted(ids)) for key, ids in chosen.items() if ids]
+    return [
+        Message(watch_id, key, run, sorted(ids), considered=sorted(chosen))
+        for key, ids in chosen.items()
+        if ids
+    ]
 
 
 def _passes(change: Change, receiver: Receiver, main_url: str, page_text: PageText | None) -> bool:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
-
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import Receiver, receivers
 from watcher.errors import WatcherError
-from watcher.model import Change
+from watcher.model import Summary
+from watcher.report.text import dropped_note
 from watcher.report.wording import count
+from watcher.runs.added_pages import AddedPages
 from watcher.runs.delivering import Backlog, deliver
 from watcher.runs.filters import messages_for
 from watcher.runs.ledger import Ledger
 from watcher.runs.making import main_url
+from watcher.runs.receivers import HandOver
 from watcher.runs.state import RunState
 from watcher.store import outbox, watches
-from watcher.store.captures import Capture
 from watcher.store.outbox import Message
 from watcher.urls import page_key
 
@@ -27,32 +26,60 @@ def messages(state: RunState, ledger: Ledger) -> list[Message]:
     """For changes that have their ids."""
     if not ledger.changes:
         return []
+    site = state.site
+    home = site.reference(page_key(site.home or site.url)) if site else None
     return messages_for(
         state.watch.id,
         state.number,
         main_url(state.settings),
         _receivers(state),
         ledger.changes,
-        _AddedPages(state, ledger).text,
+        AddedPages(state.reader, ledger.pages, home).text,
     )
+
+
+def pass_on_orphans(summary: Summary, state: RunState) -> list[str]:
+    """Give this run's receivers what waits for one that is gone, as after `run --notify`."""
+    store, watch_id = state.store, state.watch.id
+    if not outbox.counts(store, watch_id):
+        return []
+    with store.transaction():
+        watch = watches.get(store, watch_id)
+        present = _receivers(state)
+        known = {receiver_key(each.url) for each in (*present, *receivers(watch.settings))}
+        gone = sorted(outbox.counts(store, watch_id).keys() - known)
+        hand_over = HandOver(store, watch, main_url(watch.settings))
+        for key in gone:
+            for message in outbox.waiting(store, watch_id, key):
+                heirs = [r for r in present if receiver_key(r.url) not in message.considered]
+                hand_over.give(message, heirs)
+        summary.dropped_messages = dropped = outbox.drop(store, watch_id, gone)
+    return [dropped_note(watch_id, dropped)] if dropped else []
 
 
 def send_waiting(state: RunState) -> list[str]:
     """Returns warnings: what is not delivered fails no run."""
     store, watch_id = state.store, state.watch.id
-    owed = outbox.counts(store, watch_id)
-    if not owed:
+    if not outbox.counts(store, watch_id):
         return []
     stored = watches.get(store, watch_id)
     stored.trust |= state.watch.trust
     known = [*_receivers(state), *receivers(stored.settings)]
     try:
-        for key in owed.keys() - {receiver_key(receiver.url) for receiver in known}:
-            outbox.drop(store, watch_id, key)
         backlogs = deliver(store, stored, known, SECONDS_PER_RUN)
     except WatcherError as error:
         return [str(error)]
-    return [_warning(backlog) for backlog in backlogs if backlog.waiting]
+    return [
+        *(_shortened(backlog) for backlog in backlogs if backlog.shortened),
+        *(_warning(backlog) for backlog in backlogs if backlog.waiting),
+    ]
+
+
+def _shortened(backlog: Backlog) -> str:
+    return (
+        f"The receiver {backlog.receiver} refused {count(backlog.shortened, 'message')} in full, "
+        f"and took a short form; see `watcher changes {backlog.watch}`."
+    )
 
 
 def _warning(backlog: Backlog) -> str:
@@ -68,25 +95,3 @@ def _receivers(state: RunState) -> list[Receiver]:
     if state.settings.notify != state.watch.settings.notify:
         return receivers(state.settings)
     return receivers(watches.get(state.store, state.watch.id).settings)
-
-
-class _AddedPages:
-    def __init__(self, state: RunState, ledger: Ledger) -> None:
-        self._state, self._ledger = state, ledger
-
-    def text(self, change: Change) -> Iterator[str]:
-        """All of a new page, less the site's own furniture."""
-        for block in self._state.reader.document(self._captures[change.url]).blocks:
-            if not block.chrome and not (block.menu_like and block.text in self._home_text):
-                yield block.text
-
-    @cached_property
-    def _captures(self) -> dict[str, Capture]:
-        pages = (page for page in self._ledger.pages if not page.target)
-        return {page.reference.url: page.reference for page in pages if page.reference}
-
-    @cached_property
-    def _home_text(self) -> set[str]:
-        site = self._state.site
-        home = site.reference(page_key(site.home or site.url)) if site else None
-        return {block.text for block in self._state.reader.document(home).blocks} if home else set()

@@ -26,7 +26,7 @@ def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summa
         feed_folder(store, watch.id, settings),
         feed_info(watch),
         summary,
-        lambda: changes.newest(store, Selection(watch=watch.id), FEED_ENTRIES),
+        lambda: changes.for_feed(store, watch.id, FEED_ENTRIES),
         pages.rows(store, watch.id, summary.run if settings.only_changes else None),
         file_mode(store, settings),
     )

@@ -12,7 +12,7 @@ from watcher.config.parse import parse_settings
 from watcher.config.trust import Trust
 from watcher.errors import WatcherError, describe_error
 from watcher.model import StoppedBy, Summary
-from watcher.runs import aftercare, closing, ending, notifying, publishing
+from watcher.runs import aftercare, closing, ending, heartbeat, notifying, publishing
 from watcher.runs.alerts import HealthRecorder
 from watcher.runs.beginning import begin
 from watcher.runs.looks import Fetch, Look, Outcome
@@ -133,12 +133,15 @@ class Run:
             saved = summary.error, len(summary.warnings)
             self._attempt(partial(_publish, summary), summary)
             if self.state.stopped_by is not StoppedBy.CANCELLED:
+                self._attempt(partial(notifying.pass_on_orphans, summary), summary)
                 self._attempt(notifying.send_waiting, summary)
             if not self.state.cut_short:
                 for step in aftercare.STEPS:
                     self._attempt(step, summary)
             if self.state.stopped_by is not StoppedBy.CANCELLED:
                 self._attempt(partial(_tell_health, summary), summary)
+            if not summary.error and not self.state.cut_short:
+                self._attempt(heartbeat.ping, summary)
             if (summary.error, len(summary.warnings)) != saved:
                 closing.save_quietly(self.state, summary)
             with suppress(WatcherError):

@@ -68,6 +68,20 @@ def newest(store: Store, selection: Selection, limit: int) -> list[Change]:
     return _select(store, selection, "DESC", limit)[::-1]
 
 
+def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
+    """The last `limit` of one watch or of all, and all of each one's latest run. Oldest first."""
+    found = newest(store, Selection(watch=watch_id), limit)
+    if len(found) < limit:
+        return found
+    rows = store.execute(
+        f"SELECT {_QUOTED} FROM changes WHERE +cursor < ? AND (watch, run) IN ("
+        " SELECT w.id, (SELECT max(run) FROM changes WHERE watch = w.id) FROM watches w"
+        " WHERE w.id = coalesce(?, w.id)) ORDER BY +cursor",
+        [found[0].cursor, watch_id],
+    )
+    return [*map(_change, rows), *found]
+
+
 def _select(store: Store, selection: Selection, order: str, limit: int | None) -> list[Change]:
     where, parameters = selection.where()
     rows = store.execute(

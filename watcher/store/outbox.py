@@ -7,6 +7,8 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from watcher.model import Change
+from watcher.store import changes
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 
@@ -21,6 +23,10 @@ class Message:
     change_ids: Sequence[str]
     reached: Sequence[str] = ()
     """Digests of the recipients that have it already, when the receiver has several."""
+    considered: Sequence[str] = ()
+    """The receivers whose filters these changes have been through."""
+    refusals: int = 0
+    """How often the receiver has refused even its shortest form."""
 
     @property
     def key(self) -> tuple[str, str, int]:
@@ -32,13 +38,16 @@ def add(store: Store, messages: Iterable[Message]) -> None:
     with store.transaction():
         for message in messages:
             store.execute(
-                "INSERT INTO outbox (watch, receiver, run, change_ids) VALUES (?, ?, ?, ?)"
+                "INSERT INTO outbox (watch, receiver, run, change_ids, reached, considered)"
+                " VALUES (?, ?, ?, ?, ?, ?)"
                 " ON CONFLICT (watch, receiver, run)"
                 " DO UPDATE SET change_ids = excluded.change_ids, reached = '[]'"
                 " WHERE change_ids != excluded.change_ids",
                 [
                     *message.key,
                     to_json(sorted(_waiting_ids(store, message) | {*message.change_ids})),
+                    to_json(message.reached),
+                    to_json(message.considered),
                 ],
             )
 
@@ -48,13 +57,23 @@ def _waiting_ids(store: Store, message: Message) -> set[str]:
     return set(json.loads(row[0])) if row else set()
 
 
-def oldest(store: Store, watch_id: str, receiver: str) -> Message | None:
-    row = store.execute(
-        "SELECT run, change_ids, reached FROM outbox WHERE watch = ? AND receiver = ?"
-        " ORDER BY run LIMIT 1",
+def waiting(store: Store, watch_id: str, receiver: str) -> list[Message]:
+    """Oldest first."""
+    rows = store.execute(
+        "SELECT run, change_ids, reached, considered, refusals FROM outbox"
+        " WHERE watch = ? AND receiver = ? ORDER BY run",
         [watch_id, receiver],
-    ).fetchone()
-    return Message(watch_id, receiver, row[0], *map(json.loads, row[1:])) if row else None
+    )
+    return [
+        Message(watch_id, receiver, run, json.loads(ids), json.loads(reached), json.loads(seen), n)
+        for run, ids, reached, seen, n in rows
+    ]
+
+
+def changes_of(store: Store, message: Message) -> list[Change]:
+    wanted = set(message.change_ids)
+    of_the_run = changes.oldest(store, changes.Selection(watch=message.watch, run=message.run))
+    return [change for change in of_the_run if change.id in wanted]
 
 
 def remove(store: Store, message: Message) -> None:
@@ -63,14 +82,17 @@ def remove(store: Store, message: Message) -> None:
         joined = _waiting_ids(store, message) - {*message.change_ids}
         store.execute(f"DELETE FROM outbox WHERE {_ONE}", message.key)
         if joined:
-            add(store, [Message(*message.key, sorted(joined))])
+            add(store, [Message(*message.key, sorted(joined), considered=message.considered)])
 
 
-def note_failure(store: Store, message: Message, problem: str, reached: Sequence[str]) -> None:
+def note_failure(
+    store: Store, message: Message, problem: str, reached: Sequence[str], is_refusal: bool
+) -> None:
+    everyone = to_json(sorted({*message.reached, *reached}))
     with store.transaction():
         store.execute(
-            f"UPDATE outbox SET problem = ?, reached = ? WHERE {_ONE}",
-            [problem, to_json(sorted({*message.reached, *reached})), *message.key],
+            f"UPDATE outbox SET problem = ?, reached = ?, refusals = refusals + ? WHERE {_ONE}",
+            [problem, everyone, is_refusal, *message.key],
         )
 
 
@@ -85,17 +107,11 @@ def problems(store: Store, watch_id: str) -> list[str]:
     return [problem for (problem,) in store.execute(sql, [watch_id])]
 
 
-def readdress(store: Store, watch_id: str, old: str, new: str) -> None:
-    store.execute(
-        "UPDATE OR REPLACE outbox SET receiver = ?, problem = NULL"
-        " WHERE watch = ? AND receiver = ?",
-        [new, watch_id, old],
-    )
-
-
-def drop(store: Store, watch_id: str, receiver: str) -> None:
+def drop(store: Store, watch_id: str, receivers: Iterable[str]) -> int:
+    """Returns how many messages waited for them."""
+    sql = "DELETE FROM outbox WHERE watch = ? AND receiver = ?"
     with store.transaction():
-        store.execute("DELETE FROM outbox WHERE watch = ? AND receiver = ?", [watch_id, receiver])
+        return sum(store.execute(sql, [watch_id, receiver]).rowcount for receiver in receivers)
 
 
 def signing_secret(store: Store, watch_id: str) -> str:

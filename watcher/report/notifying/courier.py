@@ -7,22 +7,40 @@ import sys
 import threading
 
 import msgspec
+from msgspec.structs import replace
 
 from watcher.config.receivers import is_http
 from watcher.report.notifying import services, webhook
-from watcher.report.notifying.errands import TOO_SLOW, Errand, Receipt
+from watcher.report.notifying.errands import TOO_SLOW, Detail, Errand, Failure, Letter, Receipt
 from watcher.report.notifying.guard import Guard
 
 _PRIVATE = "is at a private address, which only the operator can let a watch reach"
 
 
-def _attempt(errand: Errand, guard: Guard, reached: set[str]) -> str | None:
-    if errand.letter is None:
-        return services.fault_in(errand.url)
-    if is_http(errand.url) and (errand.is_webhook or not services.is_native(errand.url)):
+def _attempt(errand: Errand, guard: Guard, reached: set[str]) -> Receipt:
+    if errand.is_heartbeat:
         with guard.http_request(errand.url):
-            return webhook.post(errand.url, errand.letter, errand.secret, errand.seconds)
-    return services.send(errand.url, errand.letter, guard, reached)
+            failure = webhook.ping(errand.url, errand.seconds)
+        return Receipt(failure.problem if failure else None)
+    if errand.letter is None:
+        return Receipt(services.fault_in(errand.url))
+    is_webhook = is_http(errand.url) and (errand.is_webhook or not services.is_native(errand.url))
+    witness = services.Witness(guard)
+
+    def send(letter: Letter) -> Failure | None:
+        if not is_webhook:
+            return services.send(errand.url, letter, witness, reached)
+        with guard.http_request(errand.url):
+            return webhook.post(errand.url, letter, errand.secret, errand.seconds)
+
+    for detail in list(Detail) if errand.letter.changes else [Detail.FULL]:
+        failure = send(replace(errand.letter, detail=detail))
+        if failure is None:
+            return Receipt(detail=detail)
+        receipt = Receipt(failure.problem, is_refusal=failure.is_refusal, detail=detail)
+        if not failure.is_refusal:
+            break
+    return receipt
 
 
 def main() -> None:
@@ -30,20 +48,20 @@ def main() -> None:
     out, sys.stdout = sys.stdout.buffer, sys.stderr
     guard, reached = Guard(errand.trust), set(errand.reached)
     guard.install()
-    problem: str | None = TOO_SLOW
+    receipt = Receipt(TOO_SLOW)
 
     def attempt() -> None:
-        nonlocal problem
+        nonlocal receipt
         try:
-            problem = _attempt(errand, guard, reached)
+            receipt = _attempt(errand, guard, reached)
         except Exception as error:
-            problem = f"could not be sent to ({type(error).__name__})"
+            receipt = Receipt(f"could not be sent to ({type(error).__name__})")
 
     worker = threading.Thread(target=attempt, daemon=True)
     worker.start()
     worker.join(errand.seconds)
-    told = _PRIVATE if problem and guard.has_refused else problem
-    out.write(msgspec.json.encode(Receipt(told, tuple(reached))))
+    told = Receipt(_PRIVATE) if receipt.problem and guard.has_refused else receipt
+    out.write(msgspec.json.encode(replace(told, reached=tuple(reached))))
     out.flush()
     # A library's threads must not keep the process alive.
     os._exit(0)

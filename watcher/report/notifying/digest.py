@@ -12,11 +12,12 @@ from watcher.report import markdown, wording
 from watcher.report.excerpts import change_excerpts
 from watcher.report.html import change_html
 from watcher.report.lines import Line
-from watcher.report.notifying.errands import Letter
+from watcher.report.notifying.errands import Detail, Letter
 from watcher.report.safety import link_target, one_line, shown_url
 
 # Characters of page text for each change, tried in turn. With 0 a change is only named.
 _ROOMS = (20_000, 5000, 2500, 1500, 800, 400, 200, 0)
+_SHORT_FORM_BYTES = 500
 _TRIAL = "This is a trial message from watcher. Changes will arrive here."
 _MENTION = re.compile(r"(?<![^\W_])@|@(?=everyone|here|channel|all\b|room|[\d&])|<(?=[!#])", re.I)
 _ADDRESS = re.compile(r"(https?://[^\s<>]+)")
@@ -25,6 +26,8 @@ _ADDRESS = re.compile(r"(https?://[^\s<>]+)")
 class Form(Enum):
     TEXT = "text"
     MARKDOWN = "markdown"
+    DISCORD = "discord"
+    """Markdown in which a link's text cannot be an address."""
     HTML = "html"
 
 
@@ -39,6 +42,8 @@ def body(letter: Letter, form: Form, fits: Callable[[str], bool]) -> str:
     changes = wording.fold_backfill(letter.changes)
     if not changes:
         return _TRIAL
+    if letter.detail is not Detail.FULL:
+        return _short_form(letter, changes if letter.detail is Detail.SHORT else [], form, fits)
     for room in _ROOMS:
         parts: list[str] = []
         is_cut = False
@@ -53,6 +58,22 @@ def body(letter: Letter, form: Form, fits: Callable[[str], bool]) -> str:
         if fits(text := _joined(parts, form, len(changes) - len(parts), is_cut=True)):
             return text
     return _briefest(changes, form, fits)
+
+
+def _short_form(
+    letter: Letter, changes: list[Change], form: Form, fits: Callable[[str], bool]
+) -> str:
+    """Where to read the changes, and links to the first few. It holds no text of the pages."""
+    found = wording.count(len(letter.changes), "change")
+    text = _words(
+        f"Shortened: {found} in run {letter.run}. See: watcher changes {letter.watch}", form
+    )
+    for url in dict.fromkeys(change.url for change in changes):
+        longer = f"{text}\n\n{_address(url, form)}"
+        if len(longer.encode()) > _SHORT_FORM_BYTES or not fits(longer):
+            break
+        text = longer
+    return text
 
 
 def _is_cut(change: Change, room: int) -> bool:
@@ -134,4 +155,6 @@ def _address(url: str, form: Form) -> str:
     target = link_target(url).replace("@", "%40")
     if form is Form.HTML:
         return f'<p><a href="{html.escape(target)}">{html.escape(shown_url(url))}</a></p>'
+    if form is Form.DISCORD and target:
+        return f"<{target}>"
     return markdown.address(target) if form is Form.MARKDOWN else target

@@ -10,6 +10,8 @@ import os
 import re
 import subprocess
 import sys
+from enum import Enum
+from typing import NamedTuple
 
 import msgspec
 
@@ -26,6 +28,27 @@ _HARMLESS_VARIABLE = re.compile(
 )
 
 
+class Detail(Enum):
+    """How much a message says. When a receiver refuses one, the next is tried."""
+
+    FULL = "full"
+    SHORT = "short"
+    """Points to each change, with no text of the pages."""
+    MINIMAL = "minimal"
+    """Points to the run."""
+
+
+class Failure(NamedTuple):
+    problem: str
+    is_refusal: bool = False
+    """Whether it was the message's size or content that the receiver would not take."""
+
+    @classmethod
+    def of_status(cls, status: int) -> Failure:
+        redirect = ", a redirect, which is not followed" if 300 <= status < 400 else ""
+        return cls(f"answered HTTP {status}{redirect}", status in (400, 413, 422))
+
+
 class Letter(msgspec.Struct, frozen=True, kw_only=True):
     """A run's changes. One without any is a trial."""
 
@@ -33,12 +56,14 @@ class Letter(msgspec.Struct, frozen=True, kw_only=True):
     watch: str
     run: int = 0
     changes: list[Change] = []
+    detail: Detail = Detail.FULL
 
 
 class Errand(msgspec.Struct, frozen=True, kw_only=True):
     url: str
     letter: Letter | None = None
-    """None only asks whether apprise can use the address."""
+    """None only asks whether apprise can use the address, unless it is a heartbeat."""
+    is_heartbeat: bool = False
     trust: Trust = Trust()
     secret: str = ""
     is_webhook: bool = False
@@ -51,6 +76,10 @@ class Receipt(msgspec.Struct, frozen=True):
     problem: str | None = None
     """What the receiver did, in words that quote neither it nor its address."""
     reached: tuple[str, ...] = ()
+    is_refusal: bool = False
+    """Whether even the shortest form was refused."""
+    detail: Detail = Detail.FULL
+    """The last that was tried."""
 
 
 def run_errand(errand: Errand) -> Receipt:

@@ -17,14 +17,17 @@ from apprise.plugins import N_MGR, url_to_dict
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.receivers import scheme_of
-from watcher.report.notifying import digest
+from watcher.report.notifying import digest, limits
 from watcher.report.notifying.digest import Form
-from watcher.report.notifying.errands import TOO_SLOW, Letter
+from watcher.report.notifying.errands import TOO_SLOW, Failure, Letter
 from watcher.report.notifying.guard import Guard
 from watcher.report.safety import one_line
 
 # apprise sends these plain text, which they read as Markdown.
-_READ_MARKDOWN = frozenset(("Discord", "Fluxer", "Guilded", "Mattermost", "Revolt", "Zulip"))
+_READ_MARKDOWN = {
+    **dict.fromkeys(("Discord", "Fluxer", "Guilded"), Form.DISCORD),
+    **dict.fromkeys(("Mattermost", "Revolt", "Stoat", "Zulip"), Form.MARKDOWN),
+}
 # Below this length a service that takes HTML is a chat, and knows only a few tags.
 _SHORTEST_MAIL = 20_000
 _TITLE_MARKUP = 30
@@ -58,28 +61,27 @@ def fault_in(url: str) -> str | None:
     return None
 
 
-def send(url: str, letter: Letter, guard: Guard, reached: set[str]) -> str | None:
-    """Returns the problem, if there was one. Recipients that accept are added to `reached`."""
+def send(url: str, letter: Letter, witness: Witness, reached: set[str]) -> Failure | None:
+    """Recipients that accept are added to `reached`."""
     service: Any = Apprise.instantiate(url)
     if service is None:
-        return fault_in(url) or "is not an address that its service can use"
-    witness = _Witness(guard)
+        return Failure(fault_in(url) or "is not an address that its service can use")
+    witness.failure = None
     _remember_recipients(service, reached)
     if service.notify(**composed(service, letter)):
         return None
-    return witness.problem
+    return witness.failure or Failure("did not accept the message")
 
 
 def composed(service: Any, letter: Letter) -> dict[str, Any]:
     """The arguments of the service's `notify`."""
     form = _form(service)
-    is_misnamed = form is Form.MARKDOWN and service.service_name in _READ_MARKDOWN
-    source = None if is_misnamed else NotifyFormat(form.value)
+    source = None if service.service_name in _READ_MARKDOWN else NotifyFormat(form.value)
     sent_as = service.resolve_format(source)
     title = digest.title(letter)
     if service.title_maxlen > 0:
         title = one_line(title, service.title_maxlen)
-    room = service.body_maxlen
+    room = limits.body_bytes(service)
     if service.title_maxlen <= 0 or service.overflow_amalgamate_title:
         if len(title) + _TITLE_MARKUP > room // 4:
             title = ""
@@ -94,8 +96,7 @@ def composed(service: Any, letter: Letter) -> dict[str, Any]:
             return False
         if source:
             body = service.dialect_convert(converted(body), sent_as)
-        # Some services count bytes.
-        return bool(len(body.encode()) <= room)
+        return len(body.encode()) <= room and limits.fits_encoded(service, body)
 
     body = digest.body(letter, form, fits)
     return {
@@ -110,7 +111,7 @@ def composed(service: Any, letter: Letter) -> dict[str, Any]:
 def _form(service: Any) -> Form:
     usual = service.resolve_format()
     if service.service_name in _READ_MARKDOWN:
-        return Form.MARKDOWN
+        return _READ_MARKDOWN[service.service_name]
     if usual == NotifyFormat.HTML and service.body_maxlen >= _SHORTEST_MAIL:
         return Form.HTML
     # Where there is a choice, text is safer: every chat has a Markdown of its own.
@@ -128,12 +129,12 @@ def _remember_recipients(service: Any, reached: set[str]) -> None:
     service.mark_delivered = lambda key, *_, **__: reached.add(mark(key))
 
 
-class _Witness(logging.Handler):
+class Witness(logging.Handler):
     """Learns why a message failed, which apprise only logs, in words that may hold secrets."""
 
     def __init__(self, guard: Guard) -> None:
         super().__init__()
-        self.problem = "did not accept the message"
+        self.failure: Failure | None = None
         logger = logging.getLogger("apprise")
         logger.setLevel(logging.DEBUG)
         logger.addHandler(self)
@@ -143,7 +144,7 @@ class _Witness(logging.Handler):
             with guard.http_request(request.url):
                 response = unguarded(adapter, request, **options)
             if not response.ok:
-                self.problem = f"answered HTTP {response.status_code}"
+                self.failure = Failure.of_status(response.status_code)
             return response
 
         requests.adapters.HTTPAdapter.send = guarded  # type: ignore[method-assign, assignment]
@@ -151,6 +152,15 @@ class _Witness(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = sys.exception()
         while error:
-            known = (words for kind, words in _FAULTS.items() if isinstance(error, kind))
-            self.problem = next(known, self.problem)
+            self.failure = _failure(error) or self.failure
             error = error.__context__
+
+
+def _failure(error: BaseException) -> Failure | None:
+    if isinstance(error, smtplib.SMTPResponseException):
+        # 552 is for size, and may come before the text is sent.
+        is_for_content = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+        if is_for_content or error.smtp_code == 552:
+            return Failure(f"answered SMTP {error.smtp_code}", is_refusal=True)
+    known = (Failure(words) for kind, words in _FAULTS.items() if isinstance(error, kind))
+    return next(known, None)

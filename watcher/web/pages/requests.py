@@ -52,8 +52,10 @@ def the_watch(watch_id: str) -> Watch:
     return get_watch(watch_id, db=server().db)
 
 
-def edit(watch_id: str, settings: Mapping[str, Any]) -> None:
-    edit_for_visitor(watch_id, settings, allow_private=server().allow_private, db=server().db)
+def edit(watch_id: str, settings: Mapping[str, Any]) -> Watch:
+    return edit_for_visitor(
+        watch_id, settings, allow_private=server().allow_private, db=server().db
+    )
 
 
 def show(template: str, **values: Any) -> Response:

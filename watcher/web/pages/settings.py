@@ -62,6 +62,15 @@ GROUPS = {
         Field("obey_robots", "Obey robots.txt", kind="switch"),
         Field("verify_tls", "Check certificates", kind="switch"),
     ),
+    "Heartbeat": (
+        Field(
+            "heartbeat_url",
+            "Heartbeat address",
+            "Requested after each run that succeeds, so that an outside service notices when "
+            "runs stop. It is hidden once saved.",
+            "code",
+        ),
+    ),
     "Proofs": (
         Field(
             "timestamps",

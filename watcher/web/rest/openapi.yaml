@@ -42,6 +42,9 @@ paths:
     patch:
       operationId: editWatch
       summary: Change the given settings and leave the rest
+      description: >-
+        Messages that wait for a removed receiver go to one that is added. dropped_messages in the
+        answer counts those that none took.
       requestBody:
         required: true
         content:
