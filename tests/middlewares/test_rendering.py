@@ -349,3 +349,95 @@ def test_data_that_is_newly_denied_is_a_failure_but_a_usual_denial_is_not(site, 
     assert (browser.run().told, "/fees failed: HTTP 403" in error_of(browser, "/app")) == ([], True)
     site["/fees"] = data("The fee is 45.")
     assert browser.run().told == [("changed", "/app")]
+
+
+SHOW = "const show = (id, text) => document.getElementById(id).textContent = `${id} is ${text}`;"
+
+
+def placeholders(code, *names):
+    places = "".join(f'<p id="{name}">{name} is missing</p>' for name in names)
+    return f"<!doctype html><title>App</title><h1>Fees</h1>{places}<script>{SHOW}</script>{code}"
+
+
+@pytest.mark.slow
+def test_a_fee_that_a_redirected_module_imports_is_watched(site, browser):
+    site["/"] = placeholders('<script type="module" src="/latest/app.js"></script>', "fee")
+    site["/latest/app.js"], site["/next/app.js"] = redirect("/next/app.js"), redirect("/v2/app.js")
+    site["/v2/app.js"] = script('import {fee} from "./fee.js"; show("fee", `${fee} crowns`)')
+    site["/v2/fee.js"] = script("export const fee = 40")
+    browser.baseline(site.url(), render="always")
+    site["/v2/fee.js"] = script("export const fee = 90")
+    assert "fee is 90 crowns" in json.dumps(browser.run()["changes"])
+    assert not site.asked_for("/latest/fee.js")
+
+
+@pytest.mark.slow
+def test_everything_that_is_redirected_knows_its_final_address(site, make_site, browser):
+    other = make_site("127.0.0.2")
+    code = """<link rel="stylesheet" href="/old/a.css"><iframe src="/old/frame"></iframe>
+    <iframe src="%s"></iframe>
+    <link rel="icon" href="/unused.png"><link rel="prefetch" as="script" href="/unused.js">
+    <script type="module" src="/old/meta.js"></script><script>
+    onload = () => show("style", getComputedStyle(document.body).zIndex);
+    onmessage = event => show(...event.data);
+    fetch("/old/data").then(reply => show("fetch", reply.url));
+    fetch("/old/form", {method: "POST", body: "a"}).then(r => r.text()).then(t => show("post", t));
+    fetch("/old/away", {headers: {"X-A": "1"}}).then(r => r.text()).then(t => show("away", t));
+    fetch("/old/data", {redirect: "manual"}).then(reply => show("manual", reply.type));
+    new Worker("/old/worker.js").onmessage = event => show("worker", event.data);
+    new Worker("/module.js", {type: "module"}).onmessage = event => show("inner", event.data);
+    </script>""" % other.url("/frame")  # noqa: UP031
+    expected = {
+        "style": "7",
+        "meta": other.url("/new/meta.js"),
+        "fetch": site.url("/new/data?a=%27b%27"),
+        "post": "POST",
+        "away": "far",
+        "manual": "opaqueredirect",
+        "worker": "imported",
+        "inner": "/new/inner.js",
+        "frame": "/new/frame",
+        "foreign": "/new/inner.js",
+    }
+    site["/"] = placeholders(code, *expected)
+    for name in ("a.css", "frame", "form", "worker.js", "inner.js"):
+        site[f"/old/{name}"] = other[f"/old/{name}"] = redirect(f"/new/{name}", 307)
+    site["/old/data"], site["/new/data?a='b'"] = redirect("/new/data?a='b'"), "data"
+    site["/old/meta.js"] = redirect(other.url("/new/meta.js"))
+    site["/old/away"], other["/far"] = redirect(other.url("/far")), "far"
+    other["/new/meta.js"] = script('show("meta", import.meta.url)')
+    site["/new/a.css"] = Reply('@import "b.css";', content_type="text/css")
+    site["/new/b.css"] = Reply("body {z-index: 7}", content_type="text/css")
+    site["/new/form"] = lambda hit: hit.method
+    site["/new/frame"] = "<script>parent.postMessage(['frame', location.pathname], '*')</script>"
+    site["/new/worker.js"] = script('importScripts("part.js")')
+    site["/new/part.js"] = script('postMessage("imported")')
+    site["/module.js"] = script('import {path} from "/old/inner.js"; postMessage(path)')
+    inner = script("export const path = new URL(import.meta.url).pathname")
+    site["/new/inner.js"] = other["/new/inner.js"] = inner
+    other["/frame"] = """<script type="module">import {path} from "/old/inner.js";
+    parent.postMessage(["foreign", path], "*")</script>"""
+    # The target is what lets the watch reach that private host.
+    targets = [{"url": other.url("/far")}]
+    browser.baseline(site.url(), render="always", targets=targets, headers={"X-Key": "1"})
+    text = browser("history", "w", site.url(), "1").out.replace("\\", "")
+    assert [name for name, value in expected.items() if f"{name} is {value}" not in text] == []
+    assert not [hit for hit in site.hits if hit.path.startswith("/unused")]
+    assert len(site.asked_for("/new/form")) == len(other.asked_for("/new/meta.js")) == 1
+    assert "x-key" not in other.asked_for("/new/meta.js")[0].headers
+
+
+@pytest.mark.slow
+def test_the_address_guard_holds_for_each_hop_and_for_what_is_imported(site, make_site, browser):
+    private = make_site("127.0.0.2")
+    private["/hop.js"], private["/part.js"] = redirect(site.url("/fine.js")), script("")
+    site["/a.js"], site["/hop.js"] = redirect("/hop.js"), redirect(private.url("/hop.js"))
+    site["/b.js"] = redirect("/new/b.js")
+    site["/new/b.js"] = script(f'import "{private.url("/part.js")}"')
+    site["/"] = placeholders(
+        "".join(f'<script type="module" src="/{n}.js"></script>' for n in "ab"), "fee"
+    )
+    browser.create(site.url(), render="always")
+    ran = browser.run()
+    assert (ran.code, private.hits, site.asked_for("/fine.js")) == (3, [], [])
+    assert "private address" in ran["error"]

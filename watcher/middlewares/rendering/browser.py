@@ -15,6 +15,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: i
 from watcher.middlewares.context import BUILT_FROM_KEY, Refused
 from watcher.middlewares.rendering.chromium import ChromiumProvider
 from watcher.middlewares.rendering.outcomes import BrowserTrouble, Navigated
+from watcher.middlewares.rendering.redirects import Redirects
 from watcher.middlewares.rendering.resources import Resources
 from watcher.middlewares.rendering.visit import Visit
 
@@ -72,6 +73,7 @@ class Browser:
         spider: Any = crawler.spider
         self._settings = spider.run.settings
         self._resources = Resources(crawler, self._settings)
+        self._redirects = Redirects()
         self._handler = _Handler(crawler)
         self._starting = asyncio.ensure_future(self._start())
         self._tabs = asyncio.Semaphore(min(self._settings.concurrency, MOST_TABS))
@@ -94,7 +96,9 @@ class Browser:
             if self._crashes >= CRASHES_BEFORE_GIVING_UP:
                 raise BrowserTrouble(_CRASHED)
             patience = await self._resources.begin_page(request)
-            visit = Visit(request, served, self._resources, self._settings.timeout, patience)
+            visit = Visit(
+                request, served, self._resources, self._redirects, self._settings.timeout, patience
+            )
             try:
                 body = await self._handler.show(visit)
             except (Refused, Navigated):

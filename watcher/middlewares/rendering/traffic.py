@@ -17,6 +17,7 @@ from scrapy.http import Response
 from watcher.content.decoding import decode
 from watcher.content.document import Source
 from watcher.middlewares.context import META_KEY, Context, context_of
+from watcher.middlewares.rendering.redirects import Redirects, is_redirected
 from watcher.middlewares.rendering.resources import Resources, is_own
 from watcher.urls import host_of, page_key, resolve, site_of
 
@@ -34,7 +35,12 @@ _NOT_RETURNED = frozenset(("content-encoding", "content-length", "transfer-encod
 
 class Traffic:
     def __init__(
-        self, page: Request, served: Response, resources: Resources, on_turn: Callable[[], None]
+        self,
+        page: Request,
+        served: Response,
+        resources: Resources,
+        redirects: Redirects,
+        on_turn: Callable[[], None],
     ) -> None:
         """`on_turn` is called for each request that must wait for a turn at the page's host."""
         self.left_for: str | None = None
@@ -54,7 +60,7 @@ class Traffic:
         self._paused: Counter[str] = Counter()
         self._url, self._context = page.url, context_of(page)
         self._served: Response | None = served
-        self._resources = resources
+        self._resources, self._redirects = resources, redirects
         self._on_turn = on_turn
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
         self._server_cookies: set[str] = set()
@@ -91,7 +97,7 @@ class Traffic:
             if is_main and self._served:
                 served, self._served = self._served, None
                 await self._open(route, served)
-            elif url is None or asked.resource_type not in _ANSWERED or self._closed:
+            elif url is None or _type_of(asked) not in _ANSWERED or self._closed:
                 await route.abort()
             elif is_main and page_key(url) != page_key(self._url):
                 self.left_for = url
@@ -113,7 +119,7 @@ class Traffic:
 
     async def _relay(self, route: Route, url: str, is_main: bool) -> None:
         asked = route.request
-        own, builds = is_own(self._url, url), is_main or asked.resource_type in _ESSENTIAL
+        own, builds = is_own(self._url, url), is_main or _type_of(asked) in _ESSENTIAL
         # Queries may hold secrets, and have no place in a report.
         name = f"{host_of(url)}{urlsplit(url).path}"
         key = (page_key(url), asked.post_data_buffer)
@@ -137,6 +143,8 @@ class Traffic:
                 self._note(name, answer, own or is_main)
             if isinstance(answer, str):
                 await route.abort()
+            elif is_redirected(url, answer) and not is_main:
+                await self._redirects.lead(route, answer, self._headers_of(answer))
             else:
                 headers = self._headers_of(answer)
                 await route.fulfill(status=answer.status, headers=headers, body=answer.body)
@@ -166,7 +174,7 @@ class Traffic:
         )
         if self._closed:
             return "the page is closed"
-        shared = asked.resource_type in _SHARED
+        shared = _type_of(asked) in _SHARED
         download = asyncio.ensure_future(self._resources.get(request, own=own, shared=shared))
         self._downloads.add(download)
         await asyncio.wait([download])
@@ -216,3 +224,12 @@ class Traffic:
             self.failure = self.failure or failure
         else:
             self.mishap = self.mishap or failure
+
+
+def _type_of(request: BrowserRequest) -> str:
+    """Chromium calls a worker's importScripts() "other", as it does icons and prefetches."""
+    headers = request.headers
+    is_prefetch = "purpose" in headers or "sec-purpose" in headers
+    if request.resource_type == "other" and headers.get("accept", "*/*") == "*/*":
+        return "script" if request.method == "GET" and not is_prefetch else "other"
+    return request.resource_type

@@ -16,6 +16,7 @@ from watcher.content.shell import is_unfilled
 from watcher.middlewares.context import Refused, context_of
 from watcher.middlewares.rendering import scripts
 from watcher.middlewares.rendering.outcomes import Navigated
+from watcher.middlewares.rendering.redirects import Redirects
 from watcher.middlewares.rendering.resources import Resources
 from watcher.middlewares.rendering.traffic import QUIET_SECONDS, Traffic
 from watcher.runs.looks import Outcome
@@ -37,12 +38,19 @@ _GONE = re.compile(r"(?:Target|Page) crashed|has been closed|Connection closed")
 
 class Visit:
     def __init__(
-        self, page: Request, served: Response, resources: Resources, timeout: float, patience: float
+        self,
+        page: Request,
+        served: Response,
+        resources: Resources,
+        redirects: Redirects,
+        timeout: float,
+        patience: float,
     ) -> None:
         """`patience` is the time added for each request that the watch's own pace holds up."""
         self.url = page.url.partition("#")[0] + route_of(context_of(page).url)
         self._wait_for = context_of(page).wait_for
-        self._traffic = Traffic(page, served, resources, self._allow_for_a_turn)
+        self._redirects = redirects
+        self._traffic = Traffic(page, served, resources, redirects, self._allow_for_a_turn)
         self._timeout, self._patience, self._turns = timeout, patience, 0
         self._began = monotonic()
         self._found_at: float | None = None
@@ -60,6 +68,7 @@ class Visit:
         self._turns += 1
 
     async def prepare(self, page: Page, _: Request) -> None:
+        await self._redirects.attach(page)
         await page.route("**/*", self._traffic.answer)
         await page.context.route("**/*", lambda popup: popup.abort())
         await page.context.add_init_script(scripts.WATCH)
