@@ -54,3 +54,18 @@ def test_a_time_that_a_posix_rule_skips_or_repeats_comes_once_that_day(site, wat
     assert next_run(watcher, "2025-10-26T01:10:00Z") == "2025-10-27T01:30:00Z"
     watcher.edit(schedule="0 * * * *")
     assert next_run(watcher, "2025-10-26T00:10:00Z") == "2025-10-26T01:00:00Z"
+
+
+@pytest.mark.parametrize("schedule", ["0 9 * * * Mars/Olympus", "soon"])
+def test_a_schedule_that_cannot_be_read_stops_no_watch_and_is_shown(site, watcher, schedule):
+    site["/"], site["/other"] = page("Home"), page("Other")
+    watcher.baseline(site.url(), schedule="1h")
+    watcher.query("UPDATE watches SET settings = json_set(settings, '$.schedule', ?)", schedule)
+    assert next_run(watcher, "2025-01-10T00:00:00Z") == "2025-01-11T00:00:00Z"
+    watcher.create(site.url("/other"), id="other", schedule="1h")
+    assert watcher("run", "--due").code == 0
+    assert watcher.query("SELECT count(*) FROM runs") == [(3,)]
+    done = watcher("status", "--check", "--json")
+    assert (done.code, schedule.split()[-1] in done.out) == (3, True)
+    watcher.edit(schedule="2h")
+    assert watcher("status", "--check").code == 0

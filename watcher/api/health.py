@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 from watcher.api import notifications
 from watcher.config.cron import is_cron
 from watcher.config.parse import settings_to_dict
-from watcher.config.schedule import next_due, parse_duration
+from watcher.config.schedule import checked_schedule, next_due, parse_duration
 from watcher.config.secrets import hide_secrets
+from watcher.errors import UsageError
 from watcher.model import Health, Problem, RunRecord, Subject, Watch, timestamp
 from watcher.provenance import services
 from watcher.report.wording import problem_sentence
@@ -24,6 +25,8 @@ PAGES_PER_FAILURE = 10
 """A watch is degraded when one page in this many has gone on failing."""
 PROBLEMS_SAID = 3
 MAX_PROBLEMS = 50
+FALLBACK_SCHEDULE = "1d"
+"""For a schedule that cannot be read here, such as one with a zone that this machine lacks."""
 MAX_SLACK = timedelta(seconds=30)
 MIN_LATENESS = timedelta(seconds=1)
 MAX_LATENESS = timedelta(hours=6)
@@ -44,10 +47,23 @@ def due_at(store: Store, watch: StoredWatch) -> datetime | None:
     if started > clock.now():
         # The clock was set back.
         return clock.now()
-    due = next_due(watch.settings.schedule, started)
+    due = next_due(_schedule(watch), started)
     if placement is None and newest[0].was_interrupted:
         return min(due, started + RETRY_INTERRUPTED_AFTER)
     return due
+
+
+def _schedule(watch: StoredWatch) -> str:
+    schedule = watch.settings.schedule
+    return schedule if schedule and not _schedule_error(watch) else FALLBACK_SCHEDULE
+
+
+def _schedule_error(watch: StoredWatch) -> UsageError | None:
+    try:
+        checked_schedule(watch.settings.schedule or "off")
+    except UsageError as error:
+        return error
+    return None
 
 
 def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
@@ -69,8 +85,8 @@ def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
 
 def _slack(watch: StoredWatch) -> timedelta:
     """Or a watch due every hour, asked every hour, would often be a second short."""
-    schedule = watch.settings.schedule
-    if schedule is None or is_cron(schedule):
+    schedule = _schedule(watch)
+    if is_cron(schedule):
         return timedelta()
     return min(parse_duration(schedule) / 20, MAX_SLACK)
 
@@ -143,6 +159,8 @@ def _health(
     placement = placements.find(store, watch.id)
     if placement and placement.error:
         return Health.FAILING, placement.error
+    if error := _schedule_error(watch):
+        return Health.FAILING, f"It runs once a day until its schedule is mended: {error}"
     recent = runs.recent(store, watch.id, RUNS_TO_LOOK_BACK)
     if recent and not recent[0].finished_at and not running:
         return Health.FAILING, runs.KILLED
@@ -172,8 +190,7 @@ def _degrades(lasting: list[Problem], known_pages: int) -> bool:
 
 def _is_overdue(watch: StoredWatch, due: datetime) -> bool:
     """Cron is never punctual: a watch is overdue once it has missed half an interval."""
-    assert watch.settings.schedule
-    lateness = (next_due(watch.settings.schedule, due) - due) / 2
+    lateness = (next_due(_schedule(watch), due) - due) / 2
     return clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS)
 
 
