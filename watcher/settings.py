@@ -45,7 +45,7 @@ DOWNLOADER_MIDDLEWARES = {
     "watcher.middlewares.redirects.ScopedRedirectMiddleware": 600,
     "watcher.middlewares.cookies.LazyCookiesMiddleware": 700,
     "watcher.middlewares.headers.WatchHeadersMiddleware": 720,
-    "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+    "watcher.middlewares.proxy.ProxyMiddleware": 750,
     "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
 }
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}

@@ -149,10 +149,19 @@ def _proxy(text: str) -> str:
     url = None if re.search(r"\s", sample) else resolve("", sample)
     if url is None or "@" in sample.replace(urlsplit(sample).netloc, "", 1):
         raise UsageError(
-            "The proxy is not an http or https address; give one like "
+            "The proxy is not an http address; give one like "
             "http://proxy.example.edu:3128, with any password percent-encoded."
         )
     return text
+
+
+def check_new_proxy(proxy: str | None, old: str | None = None) -> None:
+    """A stored watch may keep its https:// proxy, which still carries http pages."""
+    if proxy and proxy != old and proxy.lower().startswith("https://"):
+        raise UsageError(
+            "https pages cannot be read through an https:// proxy; give an http:// proxy. "
+            "They stay encrypted on their way through it."
+        )
 
 
 def _service(field: str, example: str) -> Callable[[str], str]:

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
-from watcher.config.checks import PLACEHOLDER
+from watcher.config.checks import PLACEHOLDER, check_new_proxy
 from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
 from watcher.content.values import Selection
@@ -99,8 +99,12 @@ class Job:
     def proxy(self, url: str) -> None:
         if PLACEHOLDER.search(url):
             self.lose_proxy(_READS_ENVIRONMENT)
-        elif not self.set("proxy", url, "proxy"):
-            self.lose_proxy("it cannot be used")
+            return
+        try:
+            check_new_proxy(url)
+            self.options = parse_settings({"proxy": url}, self.options)
+        except UsageError as error:
+            self.lose_proxy(str(error).rstrip("."))
 
     def lose_proxy(self, why: str) -> None:
         self.leave("proxy", f"{why}; the watch is paused, so that it does not go without one")

@@ -5,12 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, cast
 
+from OpenSSL import SSL
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 from twisted.internet import ssl
+from twisted.internet.interfaces import IOpenSSLClientConnectionCreator
 from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer
 
@@ -59,10 +61,24 @@ class _VerifyingPolicy:
 
     def creatorForNetloc(self, hostname: bytes, port: int) -> Any:
         if hostname not in self._options:
-            self._options[hostname] = ssl.optionsForClientTLS(
+            verifying = ssl.optionsForClientTLS(
                 hostname.decode("ascii"), trustRoot=_trust_root(self._ca_bundle)
             )
+            self._options[hostname] = _LegacyServerCreator(verifying)
         return self._options[hostname]
+
+
+@implementer(IOpenSSLClientConnectionCreator)
+class _LegacyServerCreator:
+    """Also connects to a server without secure renegotiation (RFC 5746), as browsers do."""
+
+    def __init__(self, creator: Any) -> None:
+        self._creator = creator
+
+    def clientConnectionForTLS(self, tlsProtocol: Any) -> SSL.Connection:
+        connection: SSL.Connection = self._creator.clientConnectionForTLS(tlsProtocol)
+        connection.set_options(SSL.OP_LEGACY_SERVER_CONNECT)
+        return connection
 
 
 def _trust_root(ca_bundle: str | None) -> Any:

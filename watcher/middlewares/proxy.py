@@ -1,0 +1,35 @@
+"""Scrapy's proxy middleware, with a clear reason for a proxy that it cannot use."""
+
+from __future__ import annotations
+
+from urllib.request import getproxies
+
+from scrapy import Request, Spider
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
+
+from watcher.failures import Cause
+from watcher.middlewares.context import Refused, context_of
+from watcher.runs.looks import Outcome
+
+
+class ProxyMiddleware(HttpProxyMiddleware):
+    def __init__(self, auth_encoding: str | None = "latin-1") -> None:
+        super().__init__(auth_encoding)
+        # Scrapy takes HTTPS_PROXY=host:3128 for an https:// proxy. curl and requests do not.
+        if "https" in self.proxies and "://" not in getproxies()["https"]:
+            credentials, url = self.proxies["https"]
+            self.proxies["https"] = credentials, url.replace("https://", "http://", 1)
+
+    def process_request(self, request: Request, spider: Spider | None = None) -> None:
+        super().process_request(request)
+        proxy = request.meta.get("proxy") or "http:"
+        kind, scheme = proxy.partition(":")[0], request.url.partition(":")[0]
+        # Scrapy cannot open a tunnel through an https:// proxy, and speaks no SOCKS.
+        if kind != "http" and (kind, scheme) != ("https", "http"):
+            source = "proxy" if context_of(request).proxy else f"{scheme.upper()}_PROXY"
+            raise Refused(
+                Outcome.FAILED,
+                f"{scheme} pages cannot be read through the {kind}:// proxy in {source}; "
+                "give an http:// proxy",
+                cause=Cause.CONNECTION,
+            )
