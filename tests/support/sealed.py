@@ -3,7 +3,9 @@
 from hashlib import sha256
 
 from watcher import create_watch
+from watcher.config.schema import Settings
 from watcher.provenance.sealing import seal
+from watcher.runs.site import site_request
 from watcher.store import captures, pages, versions
 from watcher.store.database import Store
 from watcher.urls import page_key
@@ -24,7 +26,9 @@ def record(store, day, bodies, *, watch="w", sealed=True):
         for path, body in bodies.items():
             url, digest = SITE + path, sha256(body).hexdigest()
             page = known.get(url) or pages.Page(key=page_key(url), url=url)
-            capture = captures.Capture(0, day, url, at, digest, "text/html", None, None, "", False)
+            capture = captures.Capture(
+                0, day, url, at, digest, "text/html", None, None, site_request(Settings()), False
+            )
             new = [captures.NewCapture(capture, 200, [], body)]
             captures.add(store, watch, new, captures.packed_bodies(store, new))
             pages.save(store, watch, [page])

@@ -15,8 +15,9 @@ from watcher.provenance.warc import Archived, write_warc
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 from watcher.runs.history import History
+from watcher.runs.privacy import has_private_pages
 from watcher.store import captures, versions, watches
-from watcher.store.database import Store, StorePath
+from watcher.store.database import PRIVATE_MODE, Store, StorePath
 from watcher.store.versions import Version
 from watcher.store.watches import StoredWatch
 
@@ -32,8 +33,12 @@ def export_warc(
 ) -> int:
     """Returns the number of versions written. A name that ends in .gz is compressed."""
     with Store(db) as store:
-        records = (each for watch in _chosen(store, watch_id) for each in _archived(store, watch))
+        chosen = _chosen(store, watch_id)
+        is_private = any(has_private_pages(store, watch) for watch in chosen)
+        records = (each for watch in chosen for each in _archived(store, watch))
         with new_file(output, store, force=force) as draft, draft.open("wb") as file:
+            if is_private:
+                draft.chmod(PRIVATE_MODE)
             return write_warc(file, output.name, records, gzip=output.suffix == ".gz")
 
 
@@ -57,13 +62,13 @@ def export_markdown(watch_id: str | None, folder: Path, *, db: StorePath = None)
     with Store(db) as store:
         for watch in _chosen(store, watch_id):
             history, numbers = History(store, watch), Counter[int]()
+            is_private = has_private_pages(store, watch)
             for version in versions.of_watch(store, watch.id):
                 numbers[version.page] += 1
                 if version.capture is not None:
                     name = f"{numbers[version.page]:04}-{version.captured_at.replace(':', '')}.md"
-                    _write(
-                        folder / watch.id / _folder_name(version) / name, _page(history, version)
-                    )
+                    path = folder / watch.id / _folder_name(version) / name
+                    _write(path, _page(history, version), is_private)
                     written += 1
     return written
 
@@ -91,9 +96,14 @@ def _page(history: History, version: Version) -> str:
     return f"---\n{front}---\n\n{text}\n"
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, text: str, is_private: bool) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if is_private:
+            # The watch's folder too: the names in it are made of the pages' addresses.
+            path.parents[1].chmod(0o700)
+            path.touch(PRIVATE_MODE)
+            path.chmod(PRIVATE_MODE)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise UsageError(

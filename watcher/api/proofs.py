@@ -16,16 +16,19 @@ from watcher.provenance.proving import ProofState, bundle_of, proof_of
 from watcher.provenance.sealing import seal
 from watcher.provenance.verdict import Verdict
 from watcher.runs import clock
-from watcher.store import pages, seals, versions, watches
+from watcher.runs.privacy import label_captures
+from watcher.store import pages, privacy, seals, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.versions import Version
 
 __all__ = [
     "NOTHING_TO_VERIFY",
+    "Proof",
     "ProofState",
     "Sealed",
     "Verdict",
     "proof_of",
+    "proof_of_page",
     "prove",
     "prove_version",
     "seal_watch",
@@ -47,6 +50,12 @@ class Sealed(Record):
     sealed_at: str | None
 
 
+@dataclass(frozen=True)
+class Proof:
+    bundle: bytes
+    is_private: bool
+
+
 def seal_watch(watch_id: str, *, db: StorePath = None) -> Sealed:
     """Seal whatever versions are not sealed yet."""
     with Store(db) as store, store.transaction():
@@ -62,6 +71,10 @@ def seal_watch(watch_id: str, *, db: StorePath = None) -> Sealed:
 
 def prove(watch_id: str, url: str, *, at: Moment | None = None, db: StorePath = None) -> bytes:
     """The bundle of a page's newest version, or of the one it had at a time or a day's end."""
+    return proof_of_page(watch_id, url, at=at, db=db).bundle
+
+
+def proof_of_page(watch_id: str, url: str, *, at: Moment | None, db: StorePath) -> Proof:
     until = None if at is None else moment(at, end_of_day=True)
     with Store(db) as store:
         address = page_address(store, watch_id, url)
@@ -85,13 +98,22 @@ def prove(watch_id: str, url: str, *, at: Moment | None = None, db: StorePath = 
 
 def prove_version(version_id: int, *, db: StorePath = None) -> bytes:
     with Store(db) as store:
-        return _prove(store, versions.get(store, version_id))
+        return _prove(store, versions.get(store, version_id)).bundle
 
 
-def _prove(store: Store, version: Version) -> bytes:
+def _prove(store: Store, version: Version) -> Proof:
+    watch = watches.get(store, version.watch)
+    label_captures(store, watch.id, watch.settings)
+    is_private = privacy.is_private(store, version.capture)
+    if is_private and not watch.settings.share_private:
+        raise UsageError(
+            "This version was fetched with a secret, or may have been, and its proof would hold "
+            f"the whole response; to allow that, run `watcher edit {watch.id} "
+            "--set share_private=true`."
+        )
     if seals.leaf_of(store, version.id) is None:
         seal(store, version.watch, clock.stamp())
-    return bundle_of(store, version)
+    return Proof(bundle_of(store, version), is_private)
 
 
 def verify_bundle(

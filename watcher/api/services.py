@@ -10,6 +10,7 @@ from watcher.provenance import services
 from watcher.provenance.sealing import seal
 from watcher.provenance.services import Progress
 from watcher.runs import clock
+from watcher.runs.privacy import label_captures
 from watcher.store import watches
 from watcher.store.database import Store, StorePath
 
@@ -30,6 +31,7 @@ def work_off(watch_ids: Sequence[str] = (), *, db: StorePath = None) -> Iterator
                 continue
             try:
                 seal(store, watch.id, clock.stamp())
+                label_captures(store, watch.id, watch.settings)
             except WatcherError as error:
                 yield Progress(watch.id, "sealing", error=str(error))
             wants_timestamps |= watch.settings.timestamps

@@ -43,6 +43,7 @@ _COMMANDS = {
     "verify": "proofs",
     "web": "web",
     "dispatch": "dispatch",
+    "check-sharing": "sharing",
     "notify": "notify",
     "proof-worker": "proof_worker",
 }

@@ -43,22 +43,23 @@ def _sealed_line(sealed: api.Sealed) -> str:
 @click.option("--output", "-o", metavar="FILE", default="-", help="Default: print it.")
 def prove_command(watch_id: str, url: str, at: str | None, output: str) -> None:
     """Write a bundle with which anyone can check a page's version."""
-    bundle = api.prove(watch_id, url, at=at, db=options.db())
+    proof = api.proof_of_page(watch_id, url, at=at, db=options.db())
     if output == "-":
-        options.emit(bundle.decode())
+        options.emit(proof.bundle.decode())
         return
-    _write(Path(output), bundle)
+    _write(Path(output), proof)
     click.echo(one_line(f"Wrote {output}; `watcher verify {output}` checks it."), err=True)
 
 
-def _write(path: Path, bundle: bytes) -> None:
+def _write(path: Path, proof: api.Proof) -> None:
     """Whole or not at all, and over nothing but an earlier bundle."""
     try:
         if path.exists() and not _is_replaceable(path):
             raise UsageError(f"{path} exists and is no bundle; give --output a new name.")
         with TemporaryDirectory(dir=path.parent, prefix=".proof-") as folder:
             draft = Path(folder) / "draft"
-            draft.write_bytes(bundle)
+            draft.touch(0o600 if proof.is_private else 0o666)
+            draft.write_bytes(proof.bundle)
             draft.replace(path)
     except OSError as error:
         raise UsageError(

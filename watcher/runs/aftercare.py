@@ -8,10 +8,15 @@ from watcher.provenance import services
 from watcher.provenance.sealing import seal
 from watcher.runs import clock
 from watcher.runs.indexing import index_versions
+from watcher.runs.privacy import label_captures
 from watcher.runs.state import RunState
 
 Step = Callable[[RunState], list[str] | None]
 """Returns its warnings."""
+
+
+def _label(state: RunState) -> None:
+    label_captures(state.store, state.watch.id, state.settings, state.number)
 
 
 def _seal(state: RunState) -> None:
@@ -26,4 +31,4 @@ def _hand_to_services(state: RunState) -> list[str]:
     return services.after_run(state.store, state.watch.id, state.settings)
 
 
-STEPS: tuple[Step, ...] = (_seal, _index, _hand_to_services)
+STEPS: tuple[Step, ...] = (_label, _seal, _index, _hand_to_services)

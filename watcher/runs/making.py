@@ -20,6 +20,7 @@ from watcher.errors import UsageError
 from watcher.noise.rules import Rules
 from watcher.report.folder import check_writable
 from watcher.runs import clock, receivers
+from watcher.runs.privacy import label_captures
 from watcher.runs.targets.definitions import watched_values
 from watcher.store import feed_salts, watches
 from watcher.store.database import Store
@@ -113,6 +114,7 @@ def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> 
             f"A watch keeps its id for good; leave it as {watch.id!r}, or create another watch."
         )
     if settings != watch.settings:
+        label_captures(store, watch.id, watch.settings)
         receivers.check_new(settings, watch.settings)
         receivers.follow_edit(store, watch.id, watch.settings, settings)
         watches.save_settings(store, watch.id, settings)

@@ -152,6 +152,7 @@ _UNQUEUED = (
     " SELECT coalesce(max(version), 0) FROM copies WHERE watch = :watch AND service = :service)"
 )
 _WAITING = "FROM copies WHERE watch = :watch AND service = :service AND state = 'waiting'"
+_WITHHELD = "watch = ? AND service = ? AND state = 'withheld'"
 
 
 def queue_copies(store: Store, watch_id: str, service: Service) -> list[int]:
@@ -182,6 +183,20 @@ def save_copy(store: Store, watch_id: str, service: Service, version: int, made:
 
 def skip_copy(store: Store, watch_id: str, service: Service, version: int, reason: str) -> None:
     _update_copy(store, "state = 'skipped', reason = ?", reason, watch_id, service, version)
+
+
+def withhold_copy(store: Store, watch_id: str, service: Service, version: int) -> None:
+    """Take a private version out of the queue, until `release_withheld`."""
+    _update_copy(store, "state = 'withheld'", watch_id, service, version)
+
+
+def count_withheld(store: Store, watch_id: str, service: Service) -> int:
+    return int(store.value(f"SELECT count(*) FROM copies WHERE {_WITHHELD}", [watch_id, service]))
+
+
+def release_withheld(store: Store, watch_id: str, service: Service) -> None:
+    with store.transaction():
+        store.execute(f"UPDATE copies SET state = 'waiting' WHERE {_WITHHELD}", [watch_id, service])
 
 
 def fail_copy(store: Store, watch_id: str, service: Service, version: int, reason: str) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Protocol
 
 from watcher.provenance.services.shift import CopyError, ServiceError, Shift
-from watcher.store import services, versions
+from watcher.provenance.services.standing import PRIVATE
+from watcher.store import privacy, services, versions
 from watcher.store.services import Copy, Service
 from watcher.store.versions import Version
 
@@ -24,6 +25,8 @@ class Copier(Protocol):
 def copy_owed(shift: Shift, service: Service, copier: Copier) -> None:
     store, watch_id, progress = shift.store, shift.watch_id, shift.progress
     failure, in_a_row = None, 0
+    if shift.settings.share_private:
+        services.release_withheld(store, watch_id, service)
     for version_id in services.queue_copies(store, watch_id, service):
         if not shift.has_time() or in_a_row == MAX_FAILURES_IN_A_ROW:
             break
@@ -31,6 +34,10 @@ def copy_owed(shift: Shift, service: Service, copier: Copier) -> None:
         if reason := copier.objection(version):
             services.skip_copy(store, watch_id, service, version_id, reason)
             progress.skipped[reason] = progress.skipped.get(reason, 0) + 1
+            continue
+        if not shift.settings.share_private and privacy.is_private(store, version.capture):
+            services.withhold_copy(store, watch_id, service, version_id)
+            progress.skipped[PRIVATE] = progress.skipped.get(PRIVATE, 0) + 1
             continue
         try:
             made = copier.copy(version)

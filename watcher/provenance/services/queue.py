@@ -10,7 +10,7 @@ from watcher.errors import WatcherError, describe_error
 from watcher.provenance.services.copying import copy_owed
 from watcher.provenance.services.records import Progress
 from watcher.provenance.services.shift import ServiceError, Shift
-from watcher.provenance.services.standing import count_owed, missing_extra, switched_on
+from watcher.provenance.services.standing import PRIVATE, count_owed, missing_extra, switched_on
 from watcher.store import services
 from watcher.store.database import Store
 from watcher.store.services import Service
@@ -28,8 +28,11 @@ def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
     for turn, service in enumerate(quick):
         # A share each, so that a dead service leaves time for the next.
         deadline = monotonic() + (end - monotonic()) / (len(quick) - turn)
-        if error := _serve(store, watch_id, settings, service, deadline).error:
-            warnings.append(error)
+        progress = _serve(store, watch_id, settings, service, deadline)
+        if progress.error:
+            warnings.append(progress.error)
+        if PRIVATE in progress.skipped:
+            warnings.append(f"IPFS did not get every new version: {PRIVATE}.")
     return warnings
 
 

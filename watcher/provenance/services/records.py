@@ -35,7 +35,7 @@ class Progress(Record):
     verified: int = 0
     copied: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
-    """Versions that will never be sent, counted by reason."""
+    """Versions that were not sent and are not retried, counted by reason."""
     waiting: int = 0
     busy: bool = False
     """Another process had this work in hand."""

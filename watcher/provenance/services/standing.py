@@ -11,6 +11,7 @@ from watcher.store import services
 from watcher.store.database import Store
 from watcher.store.services import Service
 
+PRIVATE = "private pages are sent only once the watch has share_private = true"
 _QUEUED = "Queued for `watcher proof-worker`."
 
 
@@ -31,7 +32,8 @@ def missing_extra() -> str | None:
 
 def count_owed(store: Store, watch_id: str, settings: Settings, service: Service) -> int:
     if service is not Service.TIMESTAMPS:
-        return services.count_owed_copies(store, watch_id, service)
+        allowed = services.count_withheld(store, watch_id, service) if settings.share_private else 0
+        return services.count_owed_copies(store, watch_id, service) + allowed
     unfinished = services.unfinished_anchors(
         store, watch_id, unchecked_too=bool(settings.bitcoin_api)
     )
@@ -39,12 +41,15 @@ def count_owed(store: Store, watch_id: str, settings: Settings, service: Service
 
 
 def waiting(store: Store, watch_id: str, settings: Settings) -> list[Waiting]:
-    """One entry for each service that is on and owes something."""
-    return [
-        Waiting(service.value, count, _reason(store, watch_id, service))
-        for service in switched_on(settings)
-        if (count := count_owed(store, watch_id, settings, service))
-    ]
+    """An entry for each service that owes something, and for each that waits for consent."""
+    entries = []
+    for service in switched_on(settings):
+        if count := count_owed(store, watch_id, settings, service):
+            entries.append(Waiting(service.value, count, _reason(store, watch_id, service)))
+        withheld = services.count_withheld(store, watch_id, service)
+        if withheld and not settings.share_private:
+            entries.append(Waiting(service.value, withheld, f"Not sent: {PRIVATE}."))
+    return entries
 
 
 def _reason(store: Store, watch_id: str, service: Service) -> str:
