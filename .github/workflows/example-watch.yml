@@ -56,15 +56,42 @@ jobs:
         run: |
           rm -rf watcher-feed
           mkdir -p watcher-state/unsent
-          if [ ! -f "$WATCHER_DB" ]; then
-            echo "::notice title=New baseline::No store was in the cache, so this run only" \
-              "learns the site. What changed since any earlier run cannot be told."
+          restored=false lost=false
+          if [ -f "$WATCHER_DB" ]; then
+            restored=true
+          elif [ "${GITHUB_RUN_NUMBER:-1}.${GITHUB_RUN_ATTEMPT:-1}" != 1.1 ]; then
+            lost=true
+            echo "::error title=The store is lost::This workflow has run before, but the cache" \
+              "has no store for $WATCH_ID. GitHub drops a cache after seven days without use." \
+              "What changed since the last run cannot be told. The watch starts afresh."
+          fi
+
+          # An empty store is saved, so that the next run does not take the store for lost.
+          refuse() {
+            echo "::error title=$1::$2"
+            $restored || { mkdir -p watcher-state && touch "$WATCHER_DB"; }
+            exit 2
+          }
+
+          # Others can read the issues, the log, the artifact and the cache.
+          code=0
+          reason=$(watcher check-sharing "$WATCH" --id "$WATCH_ID") || code=$?
+          if [ "$code" = 2 ]; then
+            refuse "Bad settings" "The watch did not run; the log names the cause."
+          elif [ -n "$reason" ]; then
+            rm -r watcher-state
+            refuse "Private pages" "The watch did not run. $reason"
+          elif [ "$code" != 0 ]; then
+            echo "::error title=The watch failed::Changes may have been missed; see the log."
+            exit 3
+          fi
+          if [ ! -s "$WATCHER_DB" ] && ! $lost; then
+            echo "::notice title=New baseline::This first run only learns the site."
           fi
 
           # The report quotes pages, and the runner must not take their lines for commands.
           resume=$(python -c 'import secrets; print(secrets.token_hex())')
           echo "::stop-commands::$resume"
-          code=0
           timeout --preserve-status --kill-after=2m 45m \
             watcher run "$WATCH" --id "$WATCH_ID" --feed-dir watcher-feed --fail-on-change 2>&1 ||
             code=$?
@@ -77,11 +104,13 @@ jobs:
           case $code in
             0) echo "No change was found." ;;
             1) echo "Something changed." ;;
-            2) echo "::error title=Bad settings::The watch did not run; the log names the cause."
-               exit 2 ;;
+            2) refuse "Bad settings" "The watch did not run; the log names the cause." ;;
             *) echo "::error title=The watch failed::Changes may have been missed; see the log."
                exit 3 ;;
           esac
+          if $lost; then
+            exit 3
+          fi
 
       # A failed run can have changes too. The digest waits beside the store until it is posted.
       - name: Queue the digest

@@ -75,8 +75,11 @@ class Actions:
             **WORKFLOW["env"],
             "WATCH": self.watch,
             "PATH": os.pathsep.join([str(self.bin), str(BIN), os.defpath]),
+            "PYTHONPATH": str(ROOT),
             "HOME": str(job.workspace),
             "GITHUB_STEP_SUMMARY": str(job.workspace / "step-summary.md"),
+            "GITHUB_RUN_NUMBER": str(self._runs),
+            "GITHUB_RUN_ATTEMPT": "1",
             "ISSUES": str(issues),
             **variables,
         }

@@ -77,6 +77,50 @@ def test_a_failed_run_still_tells_its_changes(actions, site, tmp_path):
     assert "Unreachable" in body
 
 
+@pytest.mark.slow
+def test_a_lost_cache_fails_once_and_a_refused_first_run_is_no_loss(actions, site):
+    assert actions.run(WATCH="missing.toml").failures == [2]
+    job = actions.run()
+    assert (job.failures, job.commands) == ([], ["notice title=New baseline"]), job.log
+
+    actions.caches.clear()
+    job = actions.run()
+    assert (job.failures, job.commands) == ([3], ["error title=The store is lost"])
+    say(site, "The fee is 45 a term.")
+    job = actions.run()
+    assert (job.failures, job.commands, len(job.issues)) == ([], [], 1)
+
+
+@pytest.mark.slow
+def test_private_pages_need_consent(actions, site, tmp_path):
+    settings = tmp_path / "watch.toml"
+    actions.watch = str(settings)
+    public = f'url = "{site.url()}"\n'
+    private = public + 'headers = {Cookie = "sid=${SID}"}\n'
+
+    def check_refused(text):
+        settings.write_text(text)
+        site.hits.clear()
+        job = actions.run(SID="s3cret-value")
+        assert (job.failures, job.commands) == ([2], ["error title=Private pages"]), job.log
+        assert "share_private = true" in job.log
+        assert (site.hits, job.issues, job.artifact) == ([], [], [])
+
+    check_refused(private)
+    assert [cache.joinpath("watcher.db").read_bytes() for cache in actions.caches.values()] == [b""]
+
+    settings.write_text(private + "share_private = true\n")
+    assert actions.run(SID="s3cret-value").failures == []
+    say(site, "The fee is 45 a term.")
+    # The store still holds the private page, which a digest would quote.
+    check_refused(public)
+    assert len(actions.caches) == 2
+
+    settings.write_text(private + "share_private = true\n")
+    [(_, body)] = actions.run(SID="s3cret-value").issues
+    assert "45 a term" in body
+
+
 def test_a_crash_that_exits_1_is_no_change(actions):
     actions.add_program("watcher", "#!/bin/sh\nexit 1\n")
     job = actions.run()
