@@ -69,7 +69,7 @@ def backup_command(watch_id: str | None, output: str, force: bool) -> None:
 @dry_run_option
 @options.json_option
 def import_command(file: Path, new_id: str | None, dry_run: bool, as_json: bool) -> None:
-    """Add the watches of urlwatch, webchanges, changedetection.io, a URL list or a backup."""
+    """Add the watches of urlwatch, webchanges, changedetection.io, a list, a CSV or a backup."""
     from watcher.api.importing import import_file
 
     found = import_file(file, new_id=new_id, dry_run=dry_run, db=options.db_to_fill())
