@@ -39,6 +39,10 @@ class UnreadableError(WatcherError):
     """One page or sitemap cannot be read. The message is a short reason, in lower case."""
 
 
+class TooLargeError(UnreadableError):
+    """A document is past one of the limits on reading. The message names the limit."""
+
+
 def describe_error(error: BaseException) -> str:
     if isinstance(error, WatcherError):
         return str(error)

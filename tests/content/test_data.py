@@ -3,7 +3,6 @@ import json
 import pytest
 
 from tests.support.comparing import compare, held_by, read, source, vary
-from watcher.content.data import MAX_BLOCKS
 from watcher.content.document import Format
 
 FEED = (
@@ -27,7 +26,6 @@ def report(before, after):
         ('\ufeff{"seats": 4}', "", Format.JSON),
         ('{"seats": "<p>4</p>", "\\ud800": {"a": 1}}', "text/html", Format.JSON),
         ("ok[4]", "application/json", Format.TEXT),
-        ("[" * 5000, "application/json", Format.TEXT),
         (FEED, "text/html", Format.XML),
         ("<rooms><room/></rooms>", "text/plain", Format.XML),
         ("<a>" * 250 + "</a>" * 250, "text/xml", Format.XML),
@@ -38,9 +36,9 @@ def report(before, after):
         ("a,b".encode("utf-16"), "text/csv", Format.TEXT),
         (b"PK\x03\x04word/document.xml", "text/html", Format.BINARY),
         (bytes(range(256)), "", Format.BINARY),
-        ("a\n" * (MAX_BLOCKS + 1), "text/plain", Format.BINARY),
+        ("<r><a>" + "long " * 2_100_000 + "</a></r>", "text/xml", Format.XML),
     ],
-    ids=lambda value: ascii(value)[:20],
+    ids=lambda value: ascii(value[:20])[:20],
 )
 def test_the_bytes_decide_the_format(body, content_type, expected):
     assert read(source(body, content_type)).format is expected

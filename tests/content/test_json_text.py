@@ -28,7 +28,7 @@ def test_equal_numbers_are_spelt_alike(texts):
     "text", ["", "{", "[NaN]", "-Infinity", "1e" + "9" * 30, "[" * 201 + "]" * 201, "[" * 99_999]
 )
 def test_invalid_json_is_unreadable(text):
-    with pytest.raises(UnreadableError, match=r"^invalid JSON: "):
+    with pytest.raises(UnreadableError, match=r"^invalid JSON: |^the JSON is nested more than 200"):
         parse_json(text)
 
 

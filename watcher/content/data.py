@@ -7,13 +7,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeGuard
 
 from watcher.content.document import Block, BlockKind
 from watcher.content.json_text import canonical_json
-from watcher.content.opaque import TooLargeError
+from watcher.errors import TooLargeError
 
-MAX_BLOCKS = 100_000
-MAX_CHARACTERS = 8_000_000
+MAX_BLOCKS = 3_000_000
+MAX_CHARACTERS = 100_000_000
 
 IDS = ("guid", "id", "uuid", "slug", "sku")
 _NAMES = ("title", "name", "label", "key")
@@ -35,22 +37,50 @@ class _Place:
         return _Place((*self.path, shown)[-_LONGEST_PATH:], owner)
 
     def line(self, key: str, value: object) -> Block:
-        name = canonical_json(key, indent=None)[1:-1]
+        name = _name(key)
         text = f"{name}{': ' * bool(name)}{canonical_json(value, indent=None)}"
         return Block(BlockKind.CODE, text, slot=name, path=self.path, owner=self.owner)
 
 
+@lru_cache(maxsize=1024)
+def _name(key: str) -> str:
+    return canonical_json(key, indent=None)[1:-1]
+
+
+def check_size(*, blocks: int = 0, characters: int = 0) -> None:
+    if blocks > MAX_BLOCKS:
+        raise TooLargeError(f"the file is over the limit of {MAX_BLOCKS:,} lines or members")
+    if characters > MAX_CHARACTERS:
+        raise TooLargeError(f"the file is over the limit of {MAX_CHARACTERS:,} characters")
+
+
 def data_blocks(value: object) -> list[Block]:
     """Raises TooLargeError."""
+    check_size(blocks=_count_members(value))
     place = _Place()
     lines = _record(value, place) if isinstance(value, dict) else _member("", value, place)
-    blocks, room = [], MAX_CHARACTERS
+    blocks, characters = [], 0
     for block in lines:
         blocks.append(block)
-        room -= len(block.text) + sum(map(len, block.path)) // _LONGEST_PATH
-        if room < 0 or len(blocks) > MAX_BLOCKS:
-            raise TooLargeError
+        # A long key is repeated on the line of each item in its list.
+        characters += len(block.text)
+        if characters > MAX_CHARACTERS:
+            check_size(characters=characters)
     return blocks
+
+
+def _count_members(value: object) -> int:
+    """Counts far quicker than the blocks are made, and stops once past the limit."""
+    count, waiting = 0, [value]
+    while waiting and count <= MAX_BLOCKS:
+        holder = waiting.pop()
+        if _is_row(holder) and not all(isinstance(item, str) for item in holder):
+            count += len(holder) // _VALUES_A_LINE
+        elif isinstance(holder, dict | list):
+            items = holder.values() if isinstance(holder, dict) else holder
+            count += len(items)
+            waiting += [item for item in items if type(item) in (dict, list)]
+    return count
 
 
 def _record(record: Mapping[str, object], place: _Place) -> Iterator[Block]:
@@ -63,8 +93,9 @@ def _record(record: Mapping[str, object], place: _Place) -> Iterator[Block]:
 
 
 def _holds_records(value: object) -> bool:
-    items = value if isinstance(value, list) else [value]
-    return any(isinstance(item, dict) for item in items)
+    if isinstance(value, list):
+        return any(isinstance(item, dict) for item in value)
+    return isinstance(value, dict)
 
 
 def _member(key: str, value: object, place: _Place) -> Iterator[Block]:
@@ -80,7 +111,7 @@ def _member(key: str, value: object, place: _Place) -> Iterator[Block]:
         yield from _items(key, value, place)
 
 
-def _is_row(value: object) -> bool:
+def _is_row(value: object) -> TypeGuard[list[object]]:
     return isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
 
 

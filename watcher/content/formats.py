@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 
-from watcher.content.data import MAX_BLOCKS, MAX_CHARACTERS, data_blocks
+from watcher.content.data import check_size, data_blocks
 from watcher.content.decoding import decode
 from watcher.content.document import Block, BlockKind, Document, Format, Source
 from watcher.content.json_text import parse_json
 from watcher.content.layout import Layout
-from watcher.content.opaque import NO_TEXT, TOO_LARGE, TooLargeError, read_opaque
+from watcher.content.opaque import NO_TEXT, read_opaque
 from watcher.content.patterns import deferred
 from watcher.content.selecting import Selectors
-from watcher.errors import UnreadableError
+from watcher.errors import TooLargeError, UnreadableError
 
 _SNIFFED_LENGTH = 4096
 _PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
@@ -33,16 +33,13 @@ _CONTROL_BYTE = deferred(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 def extract(source: Source, selectors: Selectors) -> Layout:
     """Every visible block of the source, with no chrome labelled but what selectors chose."""
-    try:
-        if _is_pdf(source.body):
-            from watcher.content.pdf import read_pdf
+    if _is_pdf(source.body):
+        from watcher.content.pdf import read_pdf
 
-            return Layout(read_pdf(source))
-        if _is_binary(source):
-            return Layout(read_opaque(source, NO_TEXT))
-        return _read_decoded(source, selectors)
-    except TooLargeError:
-        return Layout(read_opaque(source, TOO_LARGE))
+        return Layout(read_pdf(source))
+    if _is_binary(source):
+        return Layout(read_opaque(source, NO_TEXT))
+    return _read_decoded(source, selectors)
 
 
 def _read_decoded(source: Source, selectors: Selectors) -> Layout:
@@ -82,9 +79,11 @@ def _is_binary(source: Source) -> bool:
 def _read_json(text: str) -> Document | None:
     if not _JSON_START.match(text):
         return None
-    _check_length(text)
+    check_size(characters=len(text))
     try:
         return Document(format=Format.JSON, blocks=data_blocks(parse_json(text)))
+    except TooLargeError:
+        raise
     except UnreadableError:
         return None
 
@@ -98,7 +97,7 @@ def _read_xml(text: str, content_type: str, is_html: bool) -> Document | None:
         return None
     from watcher.content.xml_tree import parse_xml
 
-    _check_length(text)
+    check_size(characters=len(text))
     tree = parse_xml(text)
     if tree is None:
         return None
@@ -106,11 +105,6 @@ def _read_xml(text: str, content_type: str, is_html: bool) -> Document | None:
     titles = (b.text for b in blocks if b.slot == "title" and b.path in _FEED_PATHS)
     title = next(titles, "").removeprefix('title: "').removesuffix('"').replace('\\"', '"')
     return Document(format=Format.XML, title=title, blocks=blocks)
-
-
-def _check_length(text: str) -> None:
-    if len(text) > MAX_CHARACTERS:
-        raise TooLargeError
 
 
 def _is_html(text: str, content_type: str) -> bool:
@@ -128,8 +122,6 @@ def _is_html(text: str, content_type: str) -> bool:
 
 
 def _read_text(text: str) -> Document:
-    _check_length(text)
-    if max(text.count("\n"), text.count("\r")) > MAX_BLOCKS:
-        raise TooLargeError
+    check_size(blocks=max(text.count("\n"), text.count("\r")), characters=len(text))
     lines = (line.rstrip() for line in text.splitlines())
     return Document(format=Format.TEXT, blocks=[Block(BlockKind.CODE, x) for x in lines if x])

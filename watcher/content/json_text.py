@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 from json.encoder import encode_basestring
 from typing import NoReturn
 
-from watcher.errors import UnreadableError
+from watcher.errors import TooLargeError, UnreadableError
 
 MAX_DEPTH = 200
 
@@ -98,8 +98,8 @@ def _refuse(constant: str) -> NoReturn:
     raise _invalid(f"{constant} is not a number")
 
 
-def _too_deep() -> UnreadableError:
-    return _invalid(f"nested more than {MAX_DEPTH} levels deep")
+def _too_deep() -> TooLargeError:
+    return TooLargeError(f"the JSON is nested more than {MAX_DEPTH} levels deep")
 
 
 def _invalid(cause: str) -> UnreadableError:

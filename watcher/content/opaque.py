@@ -10,13 +10,8 @@ from watcher.content.inline import without_controls
 
 NO_TEXT = "The file has no text that watcher can read"
 ENCRYPTED = "The file needs a password"
-TOO_LARGE = "The file holds more than watcher reads as text"
 
 SHOWN_DIGITS = 16
-
-
-class TooLargeError(Exception):
-    """A reader has passed one of its limits, so the file is to be compared by its bytes."""
 
 
 def read_opaque(source: Source, reason: str) -> Document:

@@ -13,10 +13,10 @@ from typing import Literal
 import msgspec
 
 from watcher.content import opaque, pdf_worker
-from watcher.content.data import MAX_BLOCKS
+from watcher.content.data import check_size
 from watcher.content.document import Block, BlockKind, Document, Format, Source
 from watcher.content.inline import without_controls
-from watcher.errors import UnreadableError
+from watcher.errors import TooLargeError, UnreadableError
 
 WAIT_SECONDS = 2 * pdf_worker.MAX_SECONDS
 
@@ -39,13 +39,14 @@ _NO_TITLE = re.compile(
 
 class _Extraction(msgspec.Struct):
     outcome: Literal["read", "encrypted", "broken", "too large"]
+    limit: str = ""
     title: str = ""
     pages: list[str] = []
     pictures: list[str] = []
 
 
 def read_pdf(source: Source) -> Document:
-    """Raises UnreadableError and TooLargeError."""
+    """Raises UnreadableError."""
     # pdfium would make what it can of half a file, and the rest would seem to have been removed.
     if source.body.rfind(b"%%EOF") <= source.body.rfind(b"endobj"):
         raise UnreadableError(_BROKEN)
@@ -54,8 +55,9 @@ def read_pdf(source: Source) -> Document:
         raise UnreadableError(_BROKEN)
     if found.outcome == "encrypted":
         return opaque.read_opaque(source, opaque.ENCRYPTED)
-    if found.outcome == "too large" or sum(x.count("\n") for x in found.pages) > MAX_BLOCKS:
-        raise opaque.TooLargeError
+    if found.outcome == "too large":
+        raise TooLargeError(f"the PDF is over the limit of {found.limit}")
+    check_size(blocks=sum(page.count("\n") for page in found.pages))
     lines = _without_repeats(_without_page_numbers([_lines(page) for page in found.pages]))
     if not any(character.isalnum() for line in lines for character in line):
         return opaque.read_opaque(source, opaque.NO_TEXT)
@@ -88,9 +90,12 @@ def _extract(body: bytes) -> _Extraction:
         )
         return msgspec.json.decode(done.stdout, type=_Extraction)
     except subprocess.TimeoutExpired:
-        raise UnreadableError("the PDF took too long to read") from None
+        raise UnreadableError(f"the PDF took too long to read (over {WAIT_SECONDS} s)") from None
     except (subprocess.CalledProcessError, msgspec.DecodeError):
-        raise UnreadableError("the PDF is damaged, or takes too much memory or time") from None
+        raise UnreadableError(
+            "the PDF is damaged, or takes too much memory or time (over "
+            f"{pdf_worker.MAX_MEMORY_BYTES // 2**30} GiB or {pdf_worker.MAX_SECONDS} s)"
+        ) from None
     except OSError as error:
         raise UnreadableError(f"the PDF reader could not be started ({error.strerror})") from None
 

@@ -14,8 +14,8 @@ from typing import Any
 
 MAX_MEMORY_BYTES = 1024 * 1024 * 1024
 MAX_SECONDS = 30
-MAX_PAGES = 2000
-MAX_CHARACTERS = 4_000_000
+MAX_PAGES = 10_000
+MAX_CHARACTERS = 20_000_000
 
 SPARSE_CHARACTERS = 400
 """A page with less text than this may say the rest in pictures."""
@@ -47,13 +47,13 @@ def _read(body: bytes) -> dict[str, object]:
         locked = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
         return {"outcome": "encrypted" if error.err_code in locked else "broken"}
     if len(pdf) > MAX_PAGES:
-        return {"outcome": "too large"}
+        return {"outcome": "too large", "limit": f"{MAX_PAGES:,} pages"}
     pages, pictures, room = [], set(), MAX_CHARACTERS
     for page in pdf:
         text_page = page.get_textpage()
         room -= text_page.count_chars()
         if room < 0:
-            return {"outcome": "too large"}
+            return {"outcome": "too large", "limit": f"{MAX_CHARACTERS:,} characters"}
         pages.append(text_page.get_text_range())
         if len(pages[-1]) < SPARSE_CHARACTERS:
             pictures.add(_pictures(page, pypdfium2.raw))

@@ -144,7 +144,8 @@ class Matcher:
 
         As a listing ages, each item takes over the "2 hours ago" of its neighbour.
         """
-        if not self._has_moves():
+        # A member is tied to its record, and a large file has too many to mask.
+        if self.new.document.is_data or not self._has_moves():
             return
         if any(GAP in self.new.masked(j).text for gap in self._gaps() for j in gap.new):
             self._old_keys = [self.old.masked(i).key for i in range(len(self.old.blocks))]

@@ -16,7 +16,7 @@ from watcher.noise.catalogue import CATALOGUE, NOISE_PATTERN, RuleKind
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 4
+READER_VERSION = 5
 """Raise it whenever the same bytes would be read into a different Document."""
 
 

@@ -9,11 +9,12 @@ from datetime import datetime
 
 from watcher.aside import Aside
 from watcher.content.document import Block, Document, Source
+from watcher.content.opaque import read_opaque
 from watcher.content.retouching import retouched
 from watcher.diff.blocks import compare_documents
 from watcher.diff.edits import Difference
 from watcher.diff.outline import Outline, outline_of
-from watcher.errors import UnreadableError
+from watcher.errors import TooLargeError, UnreadableError
 from watcher.noise.masks import masked_key
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
@@ -99,7 +100,13 @@ class Reader:
         key = self.key(capture)
         document = self._cached_document(key)
         if document is None or (parsed and document.retouched):
-            document = self.parse(capture)
+            try:
+                document = self.parse(capture)
+            except TooLargeError as error:
+                # A fetched page that is past a limit fails before it is stored. This body is a
+                # target's, or was stored under other limits, and must not block later captures.
+                source = Source(self.body(capture), capture.url)
+                return read_opaque(source, f"This stored version cannot be read ({error})")
             if self._writes:
                 self.keep_reading(capture, outline_of(document), document)
         self._at_hand[key] = document

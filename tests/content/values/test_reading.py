@@ -103,6 +103,7 @@ def test_a_binary_file_is_its_digest():
     ],
 )
 def test_unreadable_sources(body, fields, reason, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_MATCHES", 100_000)
     if reason == "took more than":
         monkeypatch.setattr(limits, "PATTERN_SECONDS", 0.02)
     with pytest.raises(UnreadableError, match=reason):
@@ -163,3 +164,8 @@ def test_xml_markup():
 
 def test_a_pdf_is_its_text():
     assert value(pdf(["The fee is 40."])) == "The fee is 40."
+
+
+def test_a_whole_pdf_with_a_scanned_page_is_still_read_as_text():
+    first, again = (value(pdf(["Hostel 40"], scan=b"abcd", created=x)) for x in ("2027", "2028"))
+    assert first == again and first.startswith("Hostel 40\nSome pages are pictures")

@@ -8,8 +8,8 @@ from watcher.errors import UnreadableError
 
 PATTERN_SECONDS = 2.0
 XPATH_SECONDS = 20.0
-MOST_MATCHES = 100_000
-LONGEST_VALUE = 50_000_000
+MOST_MATCHES = 1_000_000
+LONGEST_VALUE = 100_000_000
 
 
 def within_limits(matches: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from watcher.aside import Aside
 from watcher.content.decoding import decode
-from watcher.content.document import BlockKind, Source
+from watcher.content.document import Format, Source
 from watcher.content.formats import extract
 from watcher.content.json_text import canonical_json, parse_json
 from watcher.content.layout import IGNORE_SELECTOR
@@ -92,7 +92,7 @@ def _whole_body(source: Source, text: str, ignored: tuple[str, ...]) -> str:
             if is_sent_as_json:
                 raise
     document = extract(source, Selectors(ignored)).document
-    if any(block.kind is BlockKind.BYTES for block in document.blocks):
+    if document.format is Format.BINARY:
         return f"{len(source.body):,} bytes, SHA-256 {hashlib.sha256(source.body).hexdigest()}"
     kept = (block for block in document.blocks if block.chrome != IGNORE_SELECTOR)
     return "\n".join(block.text for block in kept if block.text)
