@@ -93,6 +93,28 @@ def test_a_noise_pattern_is_case_blind_and_takes_only_its_span():
     assert compare("<p>Open, Ticket 1", "<p>Shut, Ticket 2", **settings).changed
 
 
+@pytest.mark.parametrize(
+    ("row", "patterns"),
+    [("<td>Art<td>Seats left: 12", (r"seats left: \d+",)), ("<td>Art<td>Posted 2 days ago", ())],
+)
+def test_a_masked_cell_does_not_hide_its_rows_deletion(row, patterns):
+    table = "<table>{}<tr><td>Law<td>Full</table>"
+    result = vary(table, f"<tr>{row}", "", noise_patterns=patterns)
+    assert "Art" in result.sections[0]["before"]
+
+
+def test_a_pattern_hides_a_line_that_goes_only_if_it_covers_all_of_it():
+    template = "<ul>{}<li>Law is full</ul>"
+    assert vary(template, "<li>Art: 12 seats", "", noise_patterns=(r"\d+ seats",)).changed
+    assert not vary(template, "<li>Art: 12 seats", "", noise_patterns=(r"Art: .*",)).changed
+
+
+def test_an_edit_out_of_a_pattern_keeps_its_before():
+    patterns = (r"^Art, \d+ seats, fee 40$",)
+    (section,) = vary("<p>Art, 9 seats, fee {}", "40", "90", noise_patterns=patterns).sections
+    assert (section["before"], section["after"]) == ("Art, 9 seats, fee 40", "Art, 9 seats, fee 90")
+
+
 def test_a_pattern_that_runs_away_is_stopped(monkeypatch):
     monkeypatch.setattr(masks, "PATTERN_SECONDS", 0.01)
     with pytest.raises(UnreadableError, match="took too long"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,12 +12,17 @@ from watcher.api.visitors import edit_for_visitor
 from watcher.config.schema import Settings
 from watcher.content.decoding import decode
 from watcher.content.document import Source
-from watcher.errors import NotFoundError, UsageError
+from watcher.errors import NotFoundError, UnreadableError, UsageError
 from watcher.model import Change, ChangeKind
+from watcher.noise.masks import pattern_spans
+from watcher.noise.rules import Rules
 from watcher.runs import proposals
 from watcher.runs.making import checked
 from watcher.runs.proposals import MOST_RULES
+from watcher.runs.reader import Reader
 from watcher.runs.replay import Effect, Replay, ReplayedAlert, Replayer
+from watcher.runs.targets.definitions import watched_values
+from watcher.runs.targets.reading import ValueReader
 from watcher.store import captures, pages, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
@@ -51,25 +57,35 @@ class Trial:
     """What it does to the change that it was meant for."""
     alerts: list[ReplayedAlert]
     """All that it would have altered, newest first."""
+    covered: list[str]
+    """The pieces of that change's text that a pattern matches."""
+    muted: list[str]
+    """The labels of the targets of which it would leave only fixed words."""
 
 
 def propose_rules(change: Change, *, db: StorePath = None) -> list[Trial]:
-    """The narrowest first. A rule that would leave the change as it is, is not proposed."""
+    """The narrowest first. No rule is proposed that leaves the change as it is, or mutes a target.
+
+    A whole address is proposed only if no narrower rule hides the change.
+    """
     with Store(db) as store:
         watch = watches.get(store, change.watch)
         replayer = Replayer(store, watch, MOST_COMPARISONS, change)
         trials = [
-            _trial(replayer, watch, change, rule)
+            _trial(store, replayer, watch, change, rule)
             for rule in _candidates(store, watch, change)
             if 0 < len(rule.values) <= MOST_RULES
         ]
-    return [trial for trial in trials if trial.own]
+    trials = [trial for trial in trials if trial.own and not trial.muted]
+    narrow = [trial for trial in trials if trial.rule.setting is not RuleSetting.ADDRESS]
+    return narrow if any(trial.own is Effect.GOES for trial in narrow) else trials
 
 
 def try_rule(change: Change, rule: IgnoreRule, *, db: StorePath = None) -> Trial:
     with Store(db) as store:
         watch = watches.get(store, change.watch)
-        return _trial(Replayer(store, watch, MOST_COMPARISONS, change), watch, change, rule)
+        replayer = Replayer(store, watch, MOST_COMPARISONS, change)
+        return _trial(store, replayer, watch, change, rule)
 
 
 def save_rule(
@@ -80,18 +96,58 @@ def save_rule(
     edit_for_visitor(watch_id, edit, allow_private=allow_private, db=db)
 
 
-def _trial(replayer: Replayer, watch: StoredWatch, change: Change, rule: IgnoreRule) -> Trial:
-    replay = replayer.under(checked(rule.added_to(watch.settings), watch.settings))
+def _trial(
+    store: Store, replayer: Replayer, watch: StoredWatch, change: Change, rule: IgnoreRule
+) -> Trial:
+    settings = checked(rule.added_to(watch.settings), watch.settings)
+    replay = replayer.under(settings)
     alerts = [alert for alert in reversed(replay.alerts) if not alert.already]
     own = next((alert.effect for alert in alerts if alert.is_about(change)), None)
-    return Trial(rule, replay, own, alerts)
+    return Trial(rule, replay, own, alerts, _covered(change, rule), _muted(store, watch, settings))
+
+
+def _lines(change: Change) -> list[tuple[str, str]]:
+    return proposals.changed_lines(change)[: 10 * MOST_RULES]
+
+
+def _covered(change: Change, rule: IgnoreRule) -> list[str]:
+    if rule.setting is not RuleSetting.PATTERN:
+        return []
+    rules = Rules.from_settings(Settings(noise_patterns=tuple(rule.values)))
+    texts = [text for pair in _lines(change) for text in pair]
+    try:
+        return list(dict.fromkeys(x[a:b] for x in texts for a, b in pattern_spans(x, rules)))
+    except UnreadableError as error:
+        raise UsageError(f"The rule cannot be used: {error}; write a simpler one.") from None
+
+
+def _muted(store: Store, watch: StoredWatch, settings: Settings) -> list[str]:
+    """The targets that the rule cuts down to one line with no figure, such as "Price £"."""
+    readers = [
+        Reader(store, watch.id, Rules.from_settings(each), writes=False)
+        for each in (watch.settings, settings)
+    ]
+    references = {page.target: page.reference for page in pages.load(store, watch.id)}
+    muted = []
+    for watched in watched_values(settings):
+        if reference := references.get(watched.id):
+            with suppress(UnreadableError):
+                now, then = (
+                    ValueReader(reader, watched.selection).value(reference).key or ""
+                    for reader in readers
+                )
+                if then != now and not re.search(r"[\d\n]", then):
+                    muted.append(watched.label)
+    return muted
 
 
 def _candidates(store: Store, watch: StoredWatch, change: Change) -> Iterator[IgnoreRule]:
     if change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE):
-        lines = proposals.changed_lines(change)[: 10 * MOST_RULES]
-        patterns = dict.fromkeys(proposals.text_pattern(*pair) for pair in lines)
-        yield IgnoreRule(RuleSetting.PATTERN, list(filter(None, patterns)))
+        lines = _lines(change)
+        # A line that came or went beside an edit is other news, which the rule must not hide.
+        lines = [pair for pair in lines if all(pair)] or lines
+        patterns = [pattern for pair in lines for pattern in proposals.text_patterns(*pair)]
+        yield IgnoreRule(RuleSetting.PATTERN, list(dict.fromkeys(patterns)))
         if not change.event:
             with suppress(NotFoundError):
                 yield IgnoreRule(RuleSetting.SELECTOR, _selectors(store, change, lines))

@@ -16,7 +16,7 @@ from watcher.content.hiding import as_shown
 from watcher.diff.alignment import gaps
 from watcher.diff.edits import ANCHOR_LENGTH, Difference, Edit
 from watcher.diff.matching import Gap, Matcher
-from watcher.diff.pairing import pair_up
+from watcher.diff.pairing import find_alike, pair_up
 from watcher.diff.sides import Side
 from watcher.model import HeldBack
 from watcher.noise import echoes
@@ -107,8 +107,9 @@ class _Comparison:
         yield from found
 
     def _text_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
-        olds = [i for i in gap.old if not self._is_husk(i, None, wholly=True)]
-        news = [j for j in gap.new if not self._is_husk(None, j, wholly=True)]
+        edited_old, edited_new = self._edited_across_a_pattern(gap)
+        olds = [i for i in gap.old if i in edited_old or not self._is_husk(i, None, wholly=True)]
+        news = [j for j in gap.new if j in edited_new or not self._is_husk(None, j, wholly=True)]
         was, now = [self._old.blocks[i] for i in olds], [self._new.blocks[j] for j in news]
         runs_on = any(not (b.level or b.chrome) for b in self._new.blocks[gap.end : gap.end + 1])
         for a, b in pair_up(was, now, runs_on):
@@ -120,6 +121,17 @@ class _Comparison:
                 self._matcher.hold(rule, [i], [j])
             else:
                 yield i, j
+
+    def _edited_across_a_pattern(self, gap: Gap) -> tuple[set[int], set[int]]:
+        """Blocks that a user's pattern covers on one side of an edit only. Both sides are told."""
+        if not self._rules.patterns:
+            return set(), set()
+        was, now = [self._old.blocks[i] for i in gap.old], [self._new.blocks[j] for j in gap.new]
+        alike = ((gap.old[a], gap.new[b]) for a, b in find_alike(was, now))
+        pairs = [
+            (i, j) for i, j in alike if self._old.masked(i).is_husk != self._new.masked(j).is_husk
+        ]
+        return {i for i, _ in pairs}, {j for _, j in pairs}
 
     def _is_husk(self, i: int | None, j: int | None, wholly: bool) -> bool:
         """Holds back a block that came or went with little, or nothing, but noise in it."""

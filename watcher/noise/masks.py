@@ -52,6 +52,8 @@ class Masked:
     """Each rule that applied, with the text that it took."""
     struck: str = ""
     owner: str = ""
+    every_word_counts: bool = False
+    """Whether the words that are left are content, however few: they are no mask's label."""
 
     @property
     def words(self) -> str:
@@ -68,7 +70,8 @@ class Masked:
         """Whether a mask left so little that its coming or going is not news."""
         if GAP not in self.text or self.addresses or re.search(r"\d", self.text):
             return False
-        return word_count(" ".join(re.findall(r"\w+", self.text))) < 3
+        words = word_count(" ".join(re.findall(r"\w+", self.text)))
+        return words < (1 if self.every_word_counts else 3)
 
 
 def squeezed(text: str) -> str:
@@ -92,6 +95,7 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
     if taken and not text.strip(f"{GAP} "):
         # A line that the user's patterns take whole goes with its links.
         return Masked(GAP, (), tuple(taken), owner=block.owner)
+    has_own_pattern = bool(taken)
     if rules.on("unicode-variant") and not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_VARIANTS)
     if "://" in text:
@@ -110,7 +114,12 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
         addresses.append(masked_picture(image) if rules.on("image-address") else image)
     distinct = tuple(dict.fromkeys(addresses))
     return Masked(
-        text, distinct, tuple(taken), block.struck and squeezed(block.struck), block.owner
+        text,
+        distinct,
+        tuple(taken),
+        block.struck and squeezed(block.struck),
+        block.owner,
+        every_word_counts=has_own_pattern or block.kind is BlockKind.ROW,
     )
 
 
@@ -166,16 +175,33 @@ def _member_rule(block: Block, rules: Rules) -> str | None:
     return None
 
 
-def _mask_patterns(text: str, rules: Rules, taken: list[tuple[str, str]]) -> str:
+def pattern_spans(text: str, rules: Rules) -> list[tuple[int, int]]:
+    """What the user's patterns cover, in order.
+
+    Each pattern sees the whole text, so that one may look behind at what another takes.
+    """
+    found: list[tuple[int, int]] = []
     for pattern in rules.patterns:
         try:
-            found = [m.span() for m in pattern.finditer(text, timeout=PATTERN_SECONDS) if m[0]]
+            found += [m.span() for m in pattern.finditer(text, timeout=PATTERN_SECONDS) if m[0]]
         except TimeoutError:
             raise UnreadableError(f"the noise pattern {pattern.pattern!r} took too long") from None
-        taken.extend((NOISE_PATTERN, text[start:end]) for start, end in found)
-        edges = [0, *(edge for span in found for edge in span), len(text)]
-        text = GAP.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
-    return text
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _mask_patterns(text: str, rules: Rules, taken: list[tuple[str, str]]) -> str:
+    if not rules.patterns:
+        return text
+    found = pattern_spans(text, rules)
+    taken.extend((NOISE_PATTERN, text[start:end]) for start, end in found)
+    edges = [0, *(edge for span in found for edge in span), len(text)]
+    return GAP.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
 
 
 def _mask_link(link: str, rules: Rules, taken: list[tuple[str, str]]) -> str:
