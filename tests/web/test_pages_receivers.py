@@ -44,7 +44,6 @@ def test_editing_a_filter_keeps_the_address_the_secret_and_the_other_fields(clie
 
     assert client.post("/watch/w/alerts/1", data=form | {"kinds": "added"}).status_code == 303
     assert fetch_settings("w")["notify"] == [site.url("/first"), receiver | {"kinds": ["added"]}]
-    assert "changed meanwhile" in client.post("/watch/w/alerts/1", data=form).text
     assert client.get("/watch/w/alerts/2").status_code == 404
 
 

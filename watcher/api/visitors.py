@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -27,6 +27,9 @@ OPERATORS_SETTINGS = (
     *("archivebox_dir", "archivebox_command", "archivebox_url"),
 )
 
+# A function is called under the store's write lock, so no other edit can outdate what it reads.
+Edits = Mapping[str, Any] | Callable[[], Mapping[str, Any]]
+
 
 class IdTakenError(UsageError):
     """There is already a watch with that id."""
@@ -45,12 +48,13 @@ def create_for_visitor(
 
 
 def edit_for_visitor(
-    watch_id: str, given: Mapping[str, Any], *, allow_private: bool, db: StorePath = None
+    watch_id: str, edits: Edits, *, allow_private: bool, db: StorePath = None
 ) -> Watch:
     """A secret that comes back as it was shown, hidden, keeps its stored value."""
     with Store(db) as store:
         with store.transaction():
             watch = watches.get(store, watch_id)
+            given = edits() if callable(edits) else edits
             settings, trust = vetted(
                 given, watch.settings, watch.trust, allow_private=allow_private
             )

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from flask import Blueprint, request
@@ -15,23 +14,36 @@ from watcher.errors import NotFoundError, UsageError
 from watcher.model import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
-from watcher.web.pages.requests import edit, go_to, lines, number, show, the_watch
+from watcher.web.pages.drafts import Draft, submitted, unedited
+from watcher.web.pages.fields import Field, texts
+from watcher.web.pages.requests import edit, go_to, number, show, the_watch
 from watcher.web.security import feed_url
 
 pages = Blueprint("alerts", __name__, url_prefix="/watch/<watch_id>/alerts")
 
 _FEEDS = {"Atom": "atom", "RSS": "rss", "JSON Feed": "jsonfeed"}
-_STALE = "The list has changed meanwhile; choose again."
+_FIELDS = (
+    Field("url", "Send to"),
+    Field("match", "Only when it mentions", kind="words"),
+    Field("kinds", "Only these kinds", kind="ticks"),
+    Field("url_patterns", "Only addresses that match", kind="lines"),
+    Field("secret", "Signing secret"),
+)
+_BLANK = texts(_FIELDS, {})
+
+
+class _GoneError(UsageError):
+    """The receiver that a form was about is no longer there."""
 
 
 @pages.get("")
-def index(watch_id: str, **outcome: Any) -> Response:
+def index(watch_id: str, values: Mapping[str, str] = _BLANK, **outcome: Any) -> Response:
     return show(
         "watch/alerts.html",
         watch=the_watch(watch_id),
         receivers=_receivers(watch_id),
         kinds=list(ChangeKind),
-        values=_typed() | {"secret": ""} if request.endpoint == "alerts.add" else _texts({}),
+        values=values,
         dropped=dropped_note(watch_id, number("dropped") or 0),
         feeds={name: feed_url(watch_id, fmt) for name, fmt in _FEEDS.items()},
         **outcome,
@@ -43,76 +55,86 @@ def _receivers(watch_id: str) -> list[Any]:
     return list(the_watch(watch_id).settings.get("notify", ()))
 
 
-def _texts(receiver: Mapping[str, Any]) -> dict[str, Any]:
-    """A receiver as its form shows it."""
-    return {
-        "url": receiver.get("url", ""),
-        "kinds": [kind for kind in ChangeKind if kind in receiver.get("kinds", ())],
-        "match": ", ".join(receiver.get("match", ())),
-        "url_patterns": "\n".join(receiver.get("url_patterns", ())),
-        "secret": receiver.get("secret", ""),
-    }
+def _table(receiver: Any) -> dict[str, Any]:
+    return {"url": receiver} if isinstance(receiver, str) else dict(receiver)
 
 
-def _typed() -> dict[str, Any]:
-    texts = {name: request.form.get(name, "").replace("\r\n", "\n") for name in _texts({})}
-    return texts | {"kinds": request.form.getlist("kinds")}
+def _edited(receiver: Mapping[str, Any], draft: Draft) -> dict[str, Any]:
+    table = {name: value for name, value in {**receiver, **draft.edits()}.items() if value}
+    if table.get("secret") == HIDDEN and table.get("url") != receiver.get("url"):
+        raise UsageError("For a new address, type the signing secret again or clear it.")
+    return table
 
 
-def _edited(receiver: Mapping[str, Any]) -> dict[str, Any]:
-    """A field that was left alone keeps its value, which the form may be unable to spell."""
-    typed, shown = _typed(), _texts(receiver)
-    values = typed | {
-        "match": [word.strip() for word in lines(typed["match"].replace(",", "\n"))],
-        "url_patterns": lines(typed["url_patterns"]),
-    }
-    table = {**receiver, **{name: values[name] for name in typed if typed[name] != shown[name]}}
-    return {name: value for name, value in table.items() if value}
+def _new_draft() -> Draft:
+    return Draft(_FIELDS, _BLANK, submitted(_FIELDS, _BLANK).values)
 
 
-def _save(watch_id: str, receivers: list[Any], done: str) -> Response:
-    dropped = edit(watch_id, {"notify": receivers}).dropped_messages
+def _save(watch_id: str, edited: Callable[[list[Any]], list[Any]], done: str) -> Response:
+    dropped = edit(watch_id, lambda: {"notify": edited(_receivers(watch_id))}).dropped_messages
     return go_to(".index", watch_id=watch_id, done=done, dropped=dropped or None)
 
 
 @pages.post("")
 def add(watch_id: str) -> Response:
     try:
-        return _save(watch_id, [*_receivers(watch_id), _edited({})], "saved")
+        return _save(watch_id, lambda old: [*old, _edited({}, _new_draft())], "saved")
     except UsageError as error:
-        return index(watch_id, error=str(error))
+        return index(watch_id, values={**_new_draft().values, "secret": ""}, error=str(error))
 
 
 @pages.route("/<number:position>", methods=["GET", "POST"])
 def change(watch_id: str, position: int) -> Response:
-    receivers = _receivers(watch_id)
-    entry = receivers[position] if position < len(receivers) else None
-    before = json.dumps(entry)
-    if request.method == "POST" and request.form.get("before") != before:
-        return index(watch_id, error=_STALE)
-    if entry is None:
-        raise NotFoundError("There is no such receiver; choose one on the Alerts tab.")
-    receiver = {"url": entry} if isinstance(entry, str) else entry
-    page = {"watch": the_watch(watch_id), "kinds": list(ChangeKind), "before": before}
+    page = {"watch": the_watch(watch_id), "kinds": list(ChangeKind), "position": position}
     if request.method != "POST":
-        return show("watch/receiver.html", values=_texts(receiver), **page)
-    receivers[position] = edited = _edited(receiver)
+        for receiver in _receivers(watch_id)[position : position + 1]:
+            draft = unedited(_FIELDS, texts(_FIELDS, _table(receiver)))
+            return show("watch/receiver.html", draft=draft, **page)
+        raise NotFoundError("There is no such receiver; choose one on the Alerts tab.")
+
+    def with_the_edit(receivers: list[Any]) -> list[Any]:
+        place, draft = _find(receivers, position)
+        receivers[place] = _edited(_table(receivers[place]), draft)
+        return receivers
+
     try:
-        if edited.get("secret") == HIDDEN and edited.get("url") != receiver["url"]:
-            raise UsageError("For a new address, type the signing secret again or clear it.")
-        return _save(watch_id, receivers, "saved")
+        return _save(watch_id, with_the_edit, "saved")
+    except _GoneError as error:
+        typed = {name: "" if HIDDEN in text else text for name, text in _new_draft().values.items()}
+        draft = Draft(_FIELDS, _BLANK, typed)
+        page["position"] = None
+        return show("watch/receiver.html", 409, draft=draft, error=str(error), **page)
     except UsageError as error:
-        return show("watch/receiver.html", values=_typed(), error=str(error), **page)
+        _, draft = _find(_receivers(watch_id), position)
+        return draft.refused("watch/receiver.html", error, **page)
+
+
+def _find(receivers: list[Any], position: int) -> tuple[int, Draft]:
+    """Where the form's receiver is now, and the form's edits of it. Two may share an address."""
+    draft = submitted(_FIELDS, _BLANK)
+    saved = [texts(_FIELDS, _table(each)) for each in receivers]
+    alike = [place for place, each in enumerate(saved) if each["url"] == draft.shown["url"]]
+    if not alike:
+        raise _GoneError(
+            "Nothing was saved, because another edit removed or replaced this receiver. "
+            "What you typed is below; give its address and save to add it as a new one."
+        )
+    place = max(alike, key=lambda place: (saved[place] == draft.shown, place == position))
+    return place, draft.merged(saved[place])
 
 
 @pages.post("/<number:position>/remove")
 def remove(watch_id: str, position: int) -> Response:
-    receivers = _receivers(watch_id)
-    addresses = [each if isinstance(each, str) else each["url"] for each in receivers]
-    if addresses[position : position + 1] != [request.form.get("shown")]:
-        return index(watch_id, error=_STALE)
-    del receivers[position]
-    return _save(watch_id, receivers, "removed")
+    def without_it(receivers: list[Any]) -> list[Any]:
+        addresses = [_table(each)["url"] for each in receivers]
+        if addresses[position : position + 1] != [request.form.get("shown")]:
+            raise _GoneError("The list has changed meanwhile; choose again.")
+        return receivers[:position] + receivers[position + 1 :]
+
+    try:
+        return _save(watch_id, without_it, "removed")
+    except _GoneError as error:
+        return index(watch_id, error=str(error))
 
 
 @pages.post("/test")

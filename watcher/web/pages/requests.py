@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ from flask import redirect, render_template, request, url_for
 from werkzeug.routing import IntegerConverter
 from werkzeug.wrappers import Response
 
-from watcher.api.visitors import edit_for_visitor
+from watcher.api.visitors import Edits, edit_for_visitor
 from watcher.api.watches import get_watch
 from watcher.errors import UsageError
 from watcher.model import Watch
@@ -52,15 +51,15 @@ def the_watch(watch_id: str) -> Watch:
     return get_watch(watch_id, db=server().db)
 
 
-def edit(watch_id: str, settings: Mapping[str, Any]) -> Watch:
+def edit(watch_id: str, settings: Edits) -> Watch:
     return edit_for_visitor(
         watch_id, settings, allow_private=server().allow_private, db=server().db
     )
 
 
-def show(template: str, **values: Any) -> Response:
+def show(template: str, status: int | None = None, /, **values: Any) -> Response:
     """A page; with `error`, a form that was refused."""
-    status = 400 if values.get("error") else 200
+    status = status or (400 if values.get("error") else 200)
     return Response(render_template(template, **values), status, mimetype="text/html")
 
 

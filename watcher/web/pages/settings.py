@@ -8,7 +8,8 @@ from werkzeug.wrappers import Response
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
-from watcher.web.pages.fields import Field, edits, texts
+from watcher.web.pages.drafts import Draft, submitted, unedited
+from watcher.web.pages.fields import Field, texts
 from watcher.web.pages.requests import edit, go_to, show, the_watch
 
 pages = Blueprint("settings", __name__)
@@ -85,14 +86,21 @@ _FIELDS = [field for group in GROUPS.values() for field in group]
 
 @pages.route("/watch/<watch_id>/settings", methods=["GET", "POST"])
 def form(watch_id: str) -> Response:
-    watch = the_watch(watch_id)
-    shown = texts(_FIELDS, settings_to_dict(Settings(), defaults=True) | watch.settings)
+    page = {"watch": the_watch(watch_id), "groups": GROUPS}
     if request.method != "POST":
-        return show("watch/settings.html", watch=watch, groups=GROUPS, values=shown)
+        return show("watch/settings.html", draft=unedited(_FIELDS, _saved(watch_id)), **page)
     try:
-        edit(watch_id, edits(_FIELDS, shown, request.form))
+        edit(watch_id, lambda: _draft(watch_id).edits())
     except UsageError as error:
-        return show(
-            "watch/settings.html", watch=watch, groups=GROUPS, values=request.form, error=str(error)
-        )
+        return _draft(watch_id).refused("watch/settings.html", error, **page)
     return go_to(".form", watch_id=watch_id, done="saved")
+
+
+def _saved(watch_id: str) -> dict[str, str]:
+    defaults = settings_to_dict(Settings(), defaults=True)
+    return texts(_FIELDS, defaults | the_watch(watch_id).settings)
+
+
+def _draft(watch_id: str) -> Draft:
+    saved = _saved(watch_id)
+    return submitted(_FIELDS, saved).merged(saved)

@@ -12,7 +12,8 @@ from watcher.api.targets import target_values
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
 from watcher.model import Watch
 from watcher.web.context import server
-from watcher.web.pages.fields import Field, edits, texts
+from watcher.web.pages.drafts import Draft, submitted, unedited
+from watcher.web.pages.fields import Field, texts
 from watcher.web.pages.requests import edit, go_to, show, the_watch
 
 pages = Blueprint("targets", __name__, url_prefix="/watch/<watch_id>")
@@ -39,6 +40,10 @@ MORE_FIELDS = (
 _FIELDS = MAIN_FIELDS + MORE_FIELDS
 
 
+class _GoneError(NotFoundError):
+    """The target was removed, or can no longer be told from the others."""
+
+
 @pages.get("/targets")
 def index(watch_id: str) -> Response:
     values = target_values(watch_id, db=server().db)
@@ -49,28 +54,42 @@ def index(watch_id: str) -> Response:
 def form(watch_id: str) -> Response:
     """For the target named by `?id=`, or for a new one."""
     watch = the_watch(watch_id)
-    targets, position = _targets(watch)
-    values, outcome = texts(_FIELDS, targets[position]), {}
-    if request.method == "POST":
-        values |= request.form.to_dict()
+    target_id = request.args.get("id")
+    page = {"watch": watch, "target_id": target_id, "main": MAIN_FIELDS, "more": MORE_FIELDS}
+    if request.method != "POST":
+        return show("target.html", draft=unedited(_FIELDS, _saved(watch)), **page)
+    try:
         if "preview" in request.form:
-            outcome = _preview(watch)
-        else:
-            try:
-                edit(watch_id, {"targets": _submitted(watch)[0]})
-                return go_to(".index", watch_id=watch_id, done="saved")
-            except UsageError as error:
-                outcome = {"error": str(error)}
+            draft = submitted(_FIELDS, _saved(watch))
+            return show("target.html", draft=draft, **page, **_preview(watch))
+        edit(watch_id, lambda: {"targets": _edited(the_watch(watch_id))[0]})
+    except _GoneError:
+        return _offer_as_new(watch, page)
+    except UsageError as error:
+        return _draft(the_watch(watch_id)).refused("target.html", error, **page)
+    return go_to(".index", watch_id=watch_id, done="saved")
+
+
+def _offer_as_new(watch: Watch, page: dict[str, Any]) -> Response:
+    blank = texts(_FIELDS, _new_target(watch))
     return show(
-        "target.html", watch=watch, main=MAIN_FIELDS, more=MORE_FIELDS, values=values, **outcome
+        "target.html",
+        409,
+        draft=Draft(_FIELDS, blank, submitted(_FIELDS, blank).values),
+        error="Nothing was saved, because another edit removed or replaced this target. "
+        "What you typed is below; save again to add it as a new target.",
+        **page | {"target_id": None},
     )
 
 
 @pages.post("/target/remove")
 def remove(watch_id: str) -> Response:
-    targets, position = _targets(the_watch(watch_id))
-    del targets[position]
-    edit(watch_id, {"targets": targets})
+    def without_it() -> dict[str, Any]:
+        targets, position = _targets(the_watch(watch_id))
+        del targets[position]
+        return {"targets": targets}
+
+    edit(watch_id, without_it)
     return go_to(".index", watch_id=watch_id, done="removed")
 
 
@@ -79,21 +98,45 @@ def preview(watch_id: str) -> Response:
     return show("parts/preview.html", **_preview(the_watch(watch_id)))
 
 
+def _new_target(watch: Watch) -> dict[str, Any]:
+    return {"url": watch.url or watch.settings["targets"][0]["url"]}
+
+
 def _targets(watch: Watch) -> tuple[list[dict[str, Any]], int]:
     """The watch's targets, and the place of the one that the request is about."""
     targets = list(watch.settings.get("targets", ()))
     if not (target_id := request.args.get("id")):
-        return [*targets, {"url": watch.url or targets[0]["url"]}], len(targets)
+        return [*targets, _new_target(watch)], len(targets)
     ids = [value.id for value in target_values(watch.id, db=server().db)]
-    if target_id not in ids:
-        raise NotFoundError("The watch has no such target now; open its list of targets again.")
-    return targets, ids.index(target_id)
+    if target_id in ids:
+        return targets, ids.index(target_id)
+    # Another edit of its selector has given it a new id, but left its name and its page.
+    shown = submitted(_FIELDS, texts(_FIELDS, {})).shown
+    namesakes = [
+        position
+        for position, target in enumerate(targets)
+        if (target.get("label"), target["url"]) == (shown["label"], shown["url"])
+    ]
+    if len(namesakes) != 1:
+        raise _GoneError("The watch has no such target now; open its list of targets again.")
+    return targets, namesakes[0]
 
 
-def _submitted(watch: Watch) -> tuple[list[dict[str, Any]], int]:
+def _saved(watch: Watch) -> dict[str, str]:
     targets, position = _targets(watch)
-    target = targets[position]
-    edited = target | edits(_FIELDS, texts(_FIELDS, target), request.form)
+    return texts(_FIELDS, targets[position])
+
+
+def _draft(watch: Watch) -> Draft:
+    saved = _saved(watch)
+    draft = submitted(_FIELDS, saved)
+    # A new target is exactly what its form holds.
+    return draft.merged(saved) if request.args.get("id") else Draft(_FIELDS, saved, draft.values)
+
+
+def _edited(watch: Watch) -> tuple[list[dict[str, Any]], int]:
+    targets, position = _targets(watch)
+    edited = targets[position] | _draft(watch).edits()
     targets[position] = {name: value for name, value in edited.items() if value is not None}
     return targets, position
 
@@ -101,7 +144,7 @@ def _submitted(watch: Watch) -> tuple[list[dict[str, Any]], int]:
 def _preview(watch: Watch) -> dict[str, Any]:
     try:
         matched = preview_target(
-            watch.id, *_submitted(watch), allow_private=server().allow_private, db=server().db
+            watch.id, *_edited(watch), allow_private=server().allow_private, db=server().db
         )
     except UnreadableError as error:
         return {"problem": f"The page cannot be read that way: {error}."}

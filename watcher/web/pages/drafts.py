@@ -1,0 +1,108 @@
+"""A form's edits, merged with whatever was saved while the form was open.
+
+Each form sends back the texts that it first showed, in the hidden field `shown`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from flask import request
+from werkzeug.wrappers import Response
+
+from watcher.errors import UsageError
+from watcher.report.safety import one_line
+from watcher.web.pages.fields import Field
+from watcher.web.pages.requests import lines, show
+
+
+@dataclass(frozen=True)
+class Draft:
+    fields: Sequence[Field]
+    shown: Mapping[str, str]
+    """The texts that the edits start from."""
+    values: Mapping[str, str]
+    clashes: Sequence[Field] = ()
+
+    def edits(self) -> dict[str, Any]:
+        """Only what was altered, since a field cannot spell every value that a file can."""
+        if self.clashes:
+            raise UsageError(self._clash_message())
+        return {
+            field.name: field.value(self.values[field.name])
+            for field in self.fields
+            if field.differs(self.values[field.name], self.shown[field.name])
+        }
+
+    def merged(self, saved: Mapping[str, str]) -> Draft:
+        """The same edits, starting from what is saved now."""
+        values, clashes = dict(saved), []
+        for field in self.fields:
+            shown, typed, now = (each[field.name] for each in (self.shown, self.values, saved))
+            if field.differs(typed, shown) and field.differs(typed, now):
+                values[field.name], is_clash = _merge(field, shown, typed, now)
+                if is_clash:
+                    clashes.append(field)
+        return Draft(self.fields, saved, values, clashes)
+
+    def refused(self, template: str, error: UsageError, **values: Any) -> Response:
+        """The form again, with what was typed. Saving it a second time settles a clash."""
+        if self.clashes:
+            return show(template, 409, draft=self, error=self._clash_message(), **values)
+        return show(template, draft=self, error=str(error), **values)
+
+    def _clash_message(self) -> str:
+        changed = " ".join(
+            f"“{field.label}” was changed to “{_described(field, self.shown[field.name])}”."
+            for field in self.clashes
+        )
+        return (
+            f"Nothing was saved, because another edit came first. {changed} "
+            "What you typed is below; check it, and save again to keep it."
+        )
+
+
+def unedited(fields: Sequence[Field], saved: Mapping[str, str]) -> Draft:
+    return Draft(fields, saved, saved)
+
+
+def submitted(fields: Sequence[Field], saved: Mapping[str, str]) -> Draft:
+    """The request's form. `saved` stands in for the fields that it does not say were shown."""
+    try:
+        sent = msgspec.json.decode(request.form.get("shown", "{}"), type=dict[str, str])
+    except msgspec.DecodeError as error:
+        raise UsageError("The form is damaged; open its page again.") from error
+    shown = {field.name: sent.get(field.name, saved[field.name]) for field in fields}
+    typed = {field.name: field.typed(request.form, shown[field.name]) for field in fields}
+    return Draft(fields, shown, typed)
+
+
+def _described(field: Field, text: str) -> str:
+    return dict(field.choices).get(text) or one_line(", ".join(lines(text)), 300)
+
+
+def _merge(field: Field, shown: str, typed: str, now: str) -> tuple[str, bool]:
+    """The merged text, and whether the two edits clash. In a clash the typed text is kept."""
+    if not field.differs(now, shown):
+        return typed, False
+    if field.kind not in ("lines", "headers", "ticks"):
+        return typed, True
+    old, ours, theirs = (_entries(field, text) for text in (shown, typed, now))
+    altered = [key for key in old | ours if old.get(key) != ours.get(key)]
+    merged = (theirs | {key: ours.get(key) for key in altered}).values()
+    is_clash = any(theirs.get(key) not in (old.get(key), ours.get(key)) for key in altered)
+    if field.kind == "lines":
+        # An edited line is one that is gone and one that is new.
+        both_took_out = old.keys() - ours.keys() - theirs.keys()
+        is_clash = bool(both_took_out) and ours.keys() - old.keys() != theirs.keys() - old.keys()
+    return "\n".join(filter(None, merged)), is_clash
+
+
+def _entries(field: Field, text: str) -> dict[str, str]:
+    """A header is known by its name, and any other line by its text."""
+    if field.kind == "headers":
+        return {line.partition(":")[0].strip().lower(): line for line in lines(text)}
+    return {line: line for line in lines(text)}
