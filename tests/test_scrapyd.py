@@ -90,7 +90,10 @@ def test_watches_are_spread_stay_put_and_are_never_silently_restarted(nodes, mak
     for name, site in sites.items():
         site["/"] = page("Fees", "<p>40 a term.</p>", to=["/a.pdf"])
         site["/a.pdf"] = pdf(["Exams begin on 3 May."])
-        watcher.create(site.url(), id=name, headers={"X-Key": "${SITE_KEY}"}, schedule="1h")
+        unset = {"notify": "${NOT_ON_THE_NODE}", "heartbeat_url": "${NOR_THIS}"}
+        watcher.create(
+            site.url(), id=name, headers={"X-Key": "${SITE_KEY}"}, schedule="1h", **unset
+        )
 
     def dispatch(*arguments, to=nodes):
         flags = [flag for node in to for flag in ("--node", node.with_password)]
@@ -108,6 +111,7 @@ def test_watches_are_spread_stay_put_and_are_never_silently_restarted(nodes, mak
     sites["two"]["/"] = page("Fees", "<p>45 a term.</p>", to=["/a.pdf"])
     done, ran = dispatch("--all", to=nodes[::-1])
     assert (done.code, [len(each["changes"]) for each in ran.values()]) == (1, [0, 1, 0])
+    assert "variable NOT_ON_THE_NODE is not set" in " ".join(ran["two"]["warnings"])
     (entry,) = feedparser.parse(second.fetch(ran["two"]["feed"].removeprefix(second.url))).entries
     assert "45" in entry.content[0].value
 

@@ -41,9 +41,10 @@ def test_they_go_to_each_added_receiver_through_its_filters(site, hook, dead, wa
     assert told(hook, "/exams") == [[("added", "/long")]]
 
 
-def test_a_file_and_an_option_are_one_edit(site, hook, dead, watcher, tmp_path):
+@pytest.mark.parametrize("notify", ["[]", "['${UNUSED}']"])
+def test_a_file_and_an_option_are_one_edit(site, hook, dead, watcher, tmp_path, notify):
     leave_a_message(site, watcher, notify=dead)
-    (file := tmp_path / "w.toml").write_text("notify = []")
+    (file := tmp_path / "w.toml").write_text(f"notify = {notify}")
     done = watcher("edit", "w", "--config", file, "--notify", hook.url("/new"))
     assert (done.code, "Dropped" in done.err) == (0, False)
     watcher("notify")

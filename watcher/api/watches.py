@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from watcher.api.health import describe, last_run
+from watcher.config.coerce import bare_key
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.errors import NotFoundError, UsageError
 from watcher.model import PageRow, Watch
 from watcher.runs import feed_folders, making
-from watcher.runs.receivers import drop_removed, follow_edit
+from watcher.runs.receivers import drop_removed
 from watcher.store import pages, placements, runs, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.urls import page_key, start_address
@@ -54,13 +55,25 @@ def apply_edits(
     with Store(db) as store:
         with store.transaction():
             before = watches.get(store, watch_id).settings
-            for edit in edits:
+            for edit in _with_last_receivers(edits):
                 after = making.edit(store, watch_id, edit).settings
-            follow_edit(store, watch_id, before, after)
             dropped = drop_removed(store, watch_id, before, after)
             if from_file:
                 making.note_file_edit(store, watch_id, edits[0])
         return replace(describe(store, watches.get(store, watch_id)), dropped_messages=dropped)
+
+
+def _with_last_receivers(edits: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """So that waiting messages go straight to the receivers that the watch ends up with."""
+    naming = [edit for edit in edits if "notify" in map(bare_key, edit)]
+    return [
+        {
+            key: value
+            for key, value in edit.items()
+            if bare_key(key) != "notify" or edit is naming[-1]
+        }
+        for edit in edits
+    ]
 
 
 def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePath) -> str:

@@ -37,6 +37,6 @@ def dropped_note(watch_id: str, messages: int) -> str:
     if not messages:
         return ""
     return (
-        f"Dropped {count(messages, 'waiting message')}: no new receiver took the place of "
-        f"the one that is gone. The changes are still in `watcher changes {watch_id}`."
+        f"Dropped {count(messages, 'waiting message')} that no other receiver took over. "
+        f"The changes are still in `watcher changes {watch_id}`."
     )
