@@ -60,7 +60,10 @@ EXTENSIONS_BASE = {
     "scrapy.extensions.feedexport.FeedExporter": 0,
     "scrapy.extensions.logstats.LogStats": 0,
 }
-EXTENSIONS = {"watcher.extensions.compare.CompareOnClose": 500}
+EXTENSIONS = {
+    "watcher.extensions.redact_logs.RedactLogs": -1,
+    "watcher.extensions.compare.CompareOnClose": 500,
+}
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 

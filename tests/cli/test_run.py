@@ -106,7 +106,7 @@ def test_over_several_watches_the_highest_code_wins_and_all_are_run(make_site, w
         (["run", "w", "--feed-dir", "file/feeds"], "feed folder"),
         (["run", "w", "--db", "file/store.db"], "cannot be used"),
         (["run", "w", "--db", "file"], "cannot be used"),
-        (["create", "http://user:secret@127.0.0.1/"], "Authorization"),
+        (["create", "http://${HOST}/"], "write the host out"),
         (["create", "http://127.0.0.1/", "--id", "w"], "already"),
         (["edit", "w", "--set", "id=x"], "keeps its id"),
         (["changes", "--since", "soon"], "not a time"),

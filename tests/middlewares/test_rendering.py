@@ -441,3 +441,14 @@ def test_the_address_guard_holds_for_each_hop_and_for_what_is_imported(site, mak
     ran = browser.run()
     assert (ran.code, private.hits, site.asked_for("/fine.js")) == (3, [], [])
     assert "private address" in ran["error"]
+
+
+def test_a_rendered_page_sends_renewed_cookies_once_and_the_variable_in_its_url(site, browser):
+    browser.env["KEY"] = "k3yInTheUrl"
+    code = 'document.cookie = "js=new";' + APP.replace("location.pathname", "location.search")
+    site["/?api_key=k3yInTheUrl"] = Reply(shell(code), headers={"Set-Cookie": "sid=new"})
+    site["/data?api_key=k3yInTheUrl"] = data("<p>The fee is 40 for k3yInTheUrl.</p>")
+    browser.baseline(site.url("/?api_key=${KEY}"), headers={"Cookie": "sid=old; js=old; a=1"})
+    [asked] = site.asked_for("/data?api_key=k3yInTheUrl")
+    assert asked.headers["cookie"] == "a=1; js=new; sid=new"
+    assert "40 for (hidden)" in browser("history", "w", "/?api_key=${KEY}", "1").out

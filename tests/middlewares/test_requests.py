@@ -152,3 +152,10 @@ def test_https_is_tunnelled_through_the_proxy(tls_site, make_site, watcher, monk
     assert watcher.baseline(site.url(), proxy=address, ca_bundle=bundle)["pages_ok"] == 2
     assert {hit.method for hit in proxy.hits} == {"CONNECT"}
     assert not [hit for hit in site.hits if "proxy-authorization" in hit.headers]
+
+
+def test_a_cookie_that_the_server_renews_replaces_the_watchs_own(site, watcher):
+    site["/"] = Reply(page("Home", to=["/a"]), headers={"Set-Cookie": "sid=new"})
+    site["/a"] = page("A")
+    watcher.baseline(site.url(), headers={"Cookie": "sid=old; theme=dark"})
+    assert site.asked_for("/a")[0].headers["cookie"] == "theme=dark; sid=new"

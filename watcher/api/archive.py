@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from watcher.api.changes import moment
+from watcher.config.credentials import shown_url
 from watcher.config.parse import parse_settings
 from watcher.errors import UsageError, WatcherError
 from watcher.model import Record
@@ -118,7 +119,9 @@ def _as_imported(watch: StoredWatch, new_id: str) -> dict[str, str | None]:
 
 
 def _plan(store: Store, watch: StoredWatch, new_id: str) -> ImportedWatch:
-    plan = ImportedWatch(new_id, watch.settings.url, Imported.ADDED)
+    plan = ImportedWatch(
+        new_id, watch.settings.url and shown_url(watch.settings.url), Imported.ADDED
+    )
     if existing := watches.find(store, new_id):
         if (existing.created_at, existing.settings.url) != (watch.created_at, watch.settings.url):
             raise UsageError(

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import unquote
 
 from watcher.api.health import last_run
 from watcher.api.running import run_watch
 from watcher.api.watches import create_watch
+from watcher.config.credentials import HIDDEN
 from watcher.content.document import Block
 from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.model import Record
@@ -19,7 +21,7 @@ from watcher.noise.rules import Rules
 from watcher.runs import replay
 from watcher.runs.making import checked
 from watcher.runs.reader import Reader
-from watcher.store import held_back, pages, watches
+from watcher.store import held_back, pages, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.urls import page_key, resolve, start_address
 
@@ -45,7 +47,17 @@ class Explanation:
 
 
 def page_address(store: Store, watch_id: str, typed: str) -> str:
-    """A page's address as typed; a bare path is on the watch's site, or else on a target's."""
+    """The address of a page, which may be typed as it is shown, with its secrets hidden."""
+    address = _typed_address(store, watch_id, typed)
+    if HIDDEN not in unquote(address):
+        return address
+    redactor, key = secrets.redactor(store, watch_id), page_key(address)
+    stored = pages.urls_by_id(store, watch_id).values()
+    return next((url for url in stored if page_key(redactor.address(url)) == key), address)
+
+
+def _typed_address(store: Store, watch_id: str, typed: str) -> str:
+    """A bare path is on the watch's site, or else on a target's."""
     watch = watches.get(store, watch_id)
     if not typed.startswith("/"):
         return start_address(typed)
@@ -79,6 +91,7 @@ def explain(
                 found.append(
                     Silence(row.run, held.rule, held.heading, held.before, held.after, on[0], on)
                 )
+        found = secrets.redactor(store, watch_id).record(found)
         return Explanation(run, found, held_back.last_run(store, watch_id))
 
 
@@ -117,9 +130,10 @@ def preview(url: str, settings: Mapping[str, Any]) -> Preview:
             if not captures:
                 raise WatcherError(summary.error)
             rules = Rules.from_settings(watches.get(store, "preview").settings)
-            document = Reader(store, "preview", rules).document(captures[0])
+            reader = Reader(store, "preview", rules)
+            document = reader.document(captures[0])
     fields = {block.slot: block.text for block in document.field_blocks()}
-    return Preview(captures[0].url, fields, _seen(document.blocks, rules))
+    return Preview(reader.redactor.address(captures[0].url), fields, _seen(document.blocks, rules))
 
 
 def _seen(blocks: list[Block], rules: Rules) -> list[SeenBlock]:

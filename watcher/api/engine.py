@@ -80,7 +80,7 @@ class _Progress:
             "done": run.fetched,
             "total": run.fetched + run.expected(),
         }
-        self._listener(Event("page", data))
+        self._listener(Event("page", run.state.reader.redactor.record(data)))
 
 
 class Batch(AsyncCrawlerProcess):

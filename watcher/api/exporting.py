@@ -10,13 +10,14 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from watcher.api.archive import new_file
+from watcher.config.redaction import Redactor
 from watcher.errors import UnreadableError, UsageError
 from watcher.provenance.warc import Archived, write_warc
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 from watcher.runs.history import History
 from watcher.runs.privacy import has_private_pages
-from watcher.store import captures, versions, watches
+from watcher.store import captures, secrets, versions, watches
 from watcher.store.database import PRIVATE_MODE, Store, StorePath
 from watcher.store.versions import Version
 from watcher.store.watches import StoredWatch
@@ -43,14 +44,16 @@ def export_warc(
 
 
 def _archived(store: Store, watch: StoredWatch) -> Iterator[Archived]:
+    redactor = secrets.redactor(store, watch.id)
     for capture_id in dict.fromkeys(each.capture for each in versions.of_watch(store, watch.id)):
         if capture_id is not None:
             capture = captures.get(store, capture_id)
             status, headers = captures.head(store, capture_id)
             body = captures.body(store, capture.body_hash)
+            shown = [(name, redactor.address(value)) for name, value in headers]
             yield Archived(
-                *(capture.url, capture.fetched_at, status, headers),
-                *(capture.content_type, body, capture.rendered),
+                *(redactor.address(capture.url), capture.fetched_at, status, shown),
+                *(capture.content_type, redactor.body(body), capture.rendered),
             )
 
 
@@ -63,19 +66,20 @@ def export_markdown(watch_id: str | None, folder: Path, *, db: StorePath = None)
         for watch in _chosen(store, watch_id):
             history, numbers = History(store, watch), Counter[int]()
             is_private = has_private_pages(store, watch)
+            redactor = secrets.redactor(store, watch.id)
             for version in versions.of_watch(store, watch.id):
                 numbers[version.page] += 1
                 if version.capture is not None:
                     name = f"{numbers[version.page]:04}-{version.captured_at.replace(':', '')}.md"
-                    path = folder / watch.id / _folder_name(version) / name
-                    _write(path, _page(history, version), is_private)
+                    path = folder / watch.id / _folder_name(version, redactor) / name
+                    _write(path, _page(history, redactor.record(version)), is_private)
                     written += 1
     return written
 
 
-def _folder_name(version: Version) -> str:
+def _folder_name(version: Version, redactor: Redactor) -> str:
     """Readable, and yet safe and distinct on any file system."""
-    words = "-".join(re.findall(r"\w+", unquote(version.key)))
+    words = "-".join(re.findall(r"\w+", unquote(redactor.address(version.key))))
     short = words.encode()[-_LONGEST_NAME * 2 :].decode(errors="ignore").strip("-")
     return f"{short}-{hashlib.sha256(f'{version.key} {version.target}'.encode()).hexdigest()[:8]}"
 

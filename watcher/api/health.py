@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 
 from watcher.api import notifications
+from watcher.config.credentials import without_login
 from watcher.config.cron import is_cron
 from watcher.config.parse import settings_to_dict
 from watcher.config.schedule import checked_schedule, next_due, parse_duration
@@ -15,7 +16,7 @@ from watcher.provenance import services
 from watcher.report.wording import problem_sentence
 from watcher.runs import clock, making
 from watcher.runs.health import grouped, remedy_for
-from watcher.store import incidents, outbox, pages, placements, runs, watches
+from watcher.store import incidents, outbox, pages, placements, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 
@@ -99,9 +100,9 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
     health, problem = _health(store, watch, problems, known, None if running else due, running)
     waiting = services.waiting(store, watch.id, watch.settings)
     placement = placements.find(store, watch.id)
-    return Watch(
+    described = Watch(
         id=watch.id,
-        url=watch.settings.url,
+        url=watch.settings.url and without_login(watch.settings.url),
         settings=hide_secrets(settings_to_dict(watch.settings)),
         created_at=watch.created_at,
         feed_dir=str(making.feed_folder(store, watch.id, watch.settings)),
@@ -116,6 +117,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         next_run=timestamp(due) if due else None,
         node=placement.node if placement else None,
     )
+    return secrets.redactor(store, watch.id).record(described)
 
 
 def _problems(store: Store, watch: StoredWatch) -> list[Problem]:

@@ -13,7 +13,7 @@ from watcher.provenance.proving import ProofState, proof_of
 from watcher.provenance.services import copies_of
 from watcher.runs.history import History
 from watcher.runs.targets.definitions import watched_values
-from watcher.store import pages, runs, versions, watches
+from watcher.store import pages, runs, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.versions import Version
 
@@ -83,7 +83,7 @@ def describe_version(
     store: Store, settings: Settings, version: Version, number: int, proof: ProofState
 ) -> PageVersion:
     copies = copies_of(store, version.id, settings)
-    return PageVersion(
+    described = PageVersion(
         number=number,
         id=version.id,
         run=version.run,
@@ -99,6 +99,7 @@ def describe_version(
         archivebox=copies.archivebox,
         archivebox_at=copies.archivebox_at,
     )
+    return secrets.redactor(store, version.watch).record(described)
 
 
 def read_version(name: PageName, which: str | None, *, raw: bool, db: StorePath = None) -> bytes:

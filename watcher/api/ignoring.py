@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
+from watcher.api.auditing import page_address
 from watcher.api.visitors import edit_for_visitor
 from watcher.config.schema import Settings
 from watcher.content.decoding import decode
@@ -23,7 +24,7 @@ from watcher.runs.reader import Reader
 from watcher.runs.replay import Effect, Replay, ReplayedAlert, Replayer
 from watcher.runs.targets.definitions import watched_values
 from watcher.runs.targets.reading import ValueReader
-from watcher.store import captures, pages, versions, watches
+from watcher.store import captures, pages, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
@@ -161,13 +162,16 @@ def _candidates(store: Store, watch: StoredWatch, change: Change) -> Iterator[Ig
 
 
 def _selectors(store: Store, change: Change, lines: list[tuple[str, str]]) -> list[str]:
-    own = versions.of_page(store, pages.ids_at(store, change.watch, change.url)[0])
+    address = page_address(store, change.watch, change.url)
+    own = versions.of_page(store, pages.ids_at(store, change.watch, address)[0])
     newest_first = [version for version in reversed(own) if version.run <= change.run]
     sides = [(new, old) for old, new in lines if new], [(old, "") for old, new in lines if not new]
     found = []
     for version, side in zip(newest_first, sides, strict=False):
         if side and "html" in version.content_type:
-            body = captures.body(store, version.body_hash)
+            body = secrets.redactor(store, change.watch).body(
+                captures.body(store, version.body_hash)
+            )
             html, _ = decode(Source(body, version.url, version.content_type))
             found += proposals.selectors(html, side)
     return list(dict.fromkeys(found))

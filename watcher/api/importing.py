@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from watcher.api.archive import Imported, ImportedWatch, import_backup, import_store
+from watcher.config.credentials import shown_url
 from watcher.errors import UsageError
 from watcher.importing.formats import read_file
 from watcher.importing.job import Job
@@ -37,8 +38,9 @@ def import_file(
 
 
 def _import_job(store: Store, job: Job, named: Named | None, dry_run: bool) -> ImportedWatch:
+    url = job.url and shown_url(job.url)
     if named is None:
-        return ImportedWatch(None, job.url, Imported.SKIPPED, job.not_carried)
+        return ImportedWatch(None, url, Imported.SKIPPED, job.not_carried)
     if named.is_present:
         holder = watches.find(store, named.id)
         if holder and not pages_of(holder.settings) & pages_of(named.settings):
@@ -47,11 +49,11 @@ def _import_job(store: Store, job: Job, named: Named | None, dry_run: bool) -> I
                 f"the watch {named.id!r} has another address; "
                 "if it is not this job, give the job another name and import again",
             )
-        return ImportedWatch(named.id, job.url, Imported.PRESENT, job.not_carried)
+        return ImportedWatch(named.id, url, Imported.PRESENT, job.not_carried)
     try:
         settings = checked({}, replace(named.settings, id=named.id))
     except UsageError as error:
-        return ImportedWatch(None, job.url, Imported.SKIPPED, [f"{job.place}: {error}"])
+        return ImportedWatch(None, url, Imported.SKIPPED, [f"{job.place}: {error}"])
     if not dry_run:
         create(store, settings)
-    return ImportedWatch(named.id, job.url, Imported.ADDED, job.not_carried)
+    return ImportedWatch(named.id, url, Imported.ADDED, job.not_carried)

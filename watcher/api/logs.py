@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from watcher.errors import NotFoundError, UsageError
 from watcher.model import LogLine
-from watcher.store import placements, run_logs, runs, watches
+from watcher.store import placements, run_logs, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 
 
@@ -23,7 +23,7 @@ def run_log(watch_id: str, run: int | None = None, *, db: StorePath = None) -> l
         (record,) = runs.recent(store, watch_id, 1, newest[0].run - number)
         began = LogLine(record.started_at, "info", f"Run {number} of {watch_id} began.")
         if lines := run_logs.get(store, watch_id, number):
-            return [began, *lines]
+            return [began, *secrets.redactor(store, watch_id).record(lines)]
         at = record.finished_at or record.started_at
         if record.summary is None and runs.is_running(store, watch_id):
             return [began, LogLine(at, "info", "It is still running.")]

@@ -84,14 +84,12 @@ def proof_of_page(watch_id: str, url: str, *, at: Moment | None, db: StorePath) 
         history = sorted(found, key=lambda version: version.id)
         if not history:
             raise NotFoundError(
-                f"{address} has no version, for it was never read; "
-                f"`watcher pages {watch_id}` says why."
+                f"{url} has no version, for it was never read; `watcher pages {watch_id}` says why."
             )
         by_then = [each for each in history if until is None or each.captured_at <= until]
         if not by_then:
             raise NotFoundError(
-                f"{address} has no version by {until}; "
-                f"give a time from {history[0].captured_at} on."
+                f"{url} has no version by {until}; give a time from {history[0].captured_at} on."
             )
         return _prove(store, by_then[-1])
 

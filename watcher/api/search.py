@@ -16,7 +16,7 @@ from watcher.errors import UsageError, WatcherError
 from watcher.model import Record
 from watcher.report.safety import one_line
 from watcher.runs.indexing import index_versions
-from watcher.store import search_texts, versions, watches
+from watcher.store import search_texts, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.search import Match, matches, scores
 
@@ -120,13 +120,15 @@ def _pages(store: Store, scored: dict[int, float], start: str, end: str) -> list
 
 def _hit(store: Store, page: _Found, query: Query) -> SearchHit:
     version = versions.get(store, page.in_period[-1].version)
-    title, _, body = map(one_line, search_texts.get(store, version.id).partition("\n"))
+    redactor = secrets.redactor(store, version.watch)
+    text = redactor.text(search_texts.get(store, version.id))
+    title, _, body = map(one_line, text.partition("\n"))
     snippet = make_snippet(body, query)
     if not snippet.highlights:
         snippet = make_snippet(f"{title} {body}".strip(), query)
     return SearchHit(
         watch=version.watch,
-        url=version.url,
+        url=redactor.address(version.url),
         title=title,
         snippet=snippet.text,
         highlights=snippet.highlights,

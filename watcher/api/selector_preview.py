@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +13,8 @@ import msgspec
 
 from watcher.api.running import run_watch
 from watcher.api.visitors import vetted
+from watcher.config.credentials import literal_secrets, with_login_of
+from watcher.config.redaction import Redactor
 from watcher.config.schema import Settings, Target
 from watcher.config.trust import Trust
 from watcher.content.document import Source
@@ -20,7 +22,7 @@ from watcher.content.values import select
 from watcher.errors import WatcherError
 from watcher.runs import clock, making
 from watcher.runs.targets.definitions import WatchedValue, watched_values
-from watcher.store import captures, watches
+from watcher.store import captures, secrets, watches
 from watcher.store.database import Store, StorePath
 
 # Typing a selector asks for many previews, and the site should be asked once.
@@ -51,13 +53,15 @@ def preview_target(
         )
         watched = watched_values(settings)[position]
         stored = _stored(store, watch_id, watched.request)
+        former = secrets.redactor(store, watch_id).secrets
     source, fetched_at = stored or _fetched(
         msgspec.json.encode(_fetch_only(settings, watched)),
         trust,
         int(clock.now().timestamp()) // FRESH_SECONDS,
     )
-    value = select(source, watched.selection)
-    return Matched(value, watched.selection.selector_type, fetched_at)
+    redactor = Redactor([*former, *literal_secrets(settings)])
+    value = select(replace(source, body=redactor.source(source.body)), watched.selection)
+    return Matched(value and redactor.text(value), watched.selection.selector_type, fetched_at)
 
 
 def _stored(store: Store, watch_id: str, request: str | None) -> tuple[Source, str] | None:
@@ -71,11 +75,10 @@ def _stored(store: Store, watch_id: str, request: str | None) -> tuple[Source, s
 def _fetch_only(settings: Settings, watched: WatchedValue) -> Settings:
     """Asks as the target would, and tells nobody."""
     given = watched.target
+    url = with_login_of(None if "authorization" in watched.headers else settings.url, given.url)
     return Settings(
         id="preview",
-        targets=(
-            Target(url=given.url, method=given.method, headers=watched.headers, body=given.body),
-        ),
+        targets=(Target(url=url, method=given.method, headers=watched.headers, body=given.body),),
         timeout=min(settings.timeout, LONGEST_WAIT_SECONDS),
         retries=0,
         obey_robots=settings.obey_robots,

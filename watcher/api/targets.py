@@ -39,10 +39,11 @@ def target_values(watch_id: str, *, db: StorePath = None) -> list[TargetValue]:
             return []
         reader = Reader(store, watch_id, Rules.from_settings(settings), writes=False)
         stored = [page for page in pages.load(store, watch_id) if page.target]
-        return [
+        found = [
             _value(watched, page, ValueReader(reader, watched.selection))
             for watched, page in TargetChecks(watched_values(settings), stored, 0).pages.items()
         ]
+        return reader.redactor.record(found)
 
 
 def _value(watched: WatchedValue, page: Page, values: ValueReader) -> TargetValue:

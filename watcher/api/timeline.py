@@ -17,7 +17,7 @@ from watcher.provenance.proving import ProofState, proof_of
 from watcher.report.lines import Line, markdown_lines
 from watcher.report.words import Run, word_diff
 from watcher.runs.history import History
-from watcher.store import versions, watches
+from watcher.store import secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.versions import Version
 
@@ -79,9 +79,10 @@ def _get(store: Store, watch_id: str, version_id: int) -> Version:
 def _in_place(store: Store, settings: Settings, own: list[Version], place: int) -> VersionInPlace:
     version = own[place]
     proof = proof_of(store, version)
+    described = describe_version(store, settings, version, place + 1, proof)
     return VersionInPlace(
-        version=describe_version(store, settings, version, place + 1, proof),
-        page=PageName(version.watch, version.url, version.target or None),
+        version=described,
+        page=PageName(version.watch, described.url, version.target or None),
         content_type=version.content_type,
         proof=proof,
         previous=own[place - 1].id if place else None,
@@ -92,7 +93,8 @@ def _in_place(store: Store, settings: Settings, own: list[Version], place: int) 
 def version_bytes(watch_id: str, version_id: int, *, db: StorePath = None) -> bytes:
     with Store(db) as store:
         history = History(store, watches.get(store, watch_id))
-        return history.raw(_get(store, watch_id, version_id))
+        body = history.raw(_get(store, watch_id, version_id))
+        return secrets.redactor(store, watch_id).body(body)
 
 
 def version_source(watch_id: str, version_id: int, *, db: StorePath = None) -> str:
@@ -100,7 +102,7 @@ def version_source(watch_id: str, version_id: int, *, db: StorePath = None) -> s
     with Store(db) as store:
         watch, version = watches.get(store, watch_id), _get(store, watch_id, version_id)
         source = Source(History(store, watch).raw(version), version.url, version.content_type)
-    return decode(source)[0]
+        return secrets.redactor(store, watch_id).text(decode(source)[0])
 
 
 def version_lines(watch_id: str, version_id: int, *, db: StorePath = None) -> list[Line]:

@@ -18,7 +18,7 @@ from watcher.errors import UsageError
 from watcher.model import Watch
 from watcher.runs import making
 from watcher.runs.receivers import drop_removed
-from watcher.store import watches
+from watcher.store import addresses, secrets, watches
 from watcher.store.database import Store, StorePath
 
 # Paths on the server, and services beside it.
@@ -58,6 +58,7 @@ def edit_for_visitor(
             settings, trust = vetted(
                 given, watch.settings, watch.trust, allow_private=allow_private
             )
+            _keep_stored_keys_home(store, watch_id, watch.settings, settings)
             making.save(store, watch, settings, trust)
             dropped = drop_removed(store, watch_id, watch.settings, settings)
         edited = describe(store, watches.get(store, watch_id))
@@ -112,6 +113,18 @@ def _keep_secrets_home(old: Settings, new: Settings, *, is_repointed: bool) -> N
             "This watch holds secrets, so it cannot be pointed at another address through the web; "
             "take them out first, or use `watcher edit`."
         )
+
+
+def _keep_stored_keys_home(store: Store, watch_id: str, old: Settings, new: Settings) -> None:
+    """The addresses that a crawl has met keep a key after it is taken out of the settings."""
+    if new.proxy not in (None, old.proxy) or (old.verify_tls and not new.verify_tls):
+        redactor = secrets.redactor(store, watch_id)
+        urls = (address.url for address in addresses.load(store, watch_id).values())
+        if any(redactor.address(url) != url for url in urls):
+            raise UsageError(
+                "The addresses of this watch's pages hold secrets, so its proxy and verify_tls "
+                "cannot be changed through the web; use `watcher edit`."
+            )
 
 
 def _refuse_private(hosts: set[str]) -> None:

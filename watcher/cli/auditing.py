@@ -11,6 +11,7 @@ import click
 from watcher.api import auditing as api
 from watcher.api.watches import fetch_settings
 from watcher.cli import options
+from watcher.config.credentials import with_login_of
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.model import Change, ChangeKind
 from watcher.report.records import json_array, json_text
@@ -75,6 +76,7 @@ def preview_command(
 ) -> None:
     """Show a page as watcher sees it: sections, chrome and masks."""
     stored = fetch_settings(watch_id, db=options.db()) if watch_id else {}
+    url = with_login_of(stored.get("url"), parse_settings({"url": url}).url or url)
     if site_of(stored.get("url") or start_address(url)) != site_of(start_address(url)):
         stored.pop("headers", None)
     settings = parse_settings(stored)

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from watcher.config.receivers import check_form, is_http, is_http_address
 from watcher.config.schedule import checked_schedule
@@ -66,14 +66,24 @@ class HostRule:
 
 
 def _url(text: str) -> str:
-    if PLACEHOLDER.search(text):
-        raise UsageError("${NAME} is not read in a url, which shows in feeds; send it as a header.")
-    url = start_address(text)
-    if "@" in urlsplit(url).netloc:
+    login, _, host = re.split(r"[/?#]", re.sub(r"^[^/?#]*//", "", text))[0].rpartition("@")
+    if PLACEHOLDER.search(host):
         raise UsageError(
-            "A password in the url would show in every feed; send an Authorization header instead."
+            "${NAME} cannot stand for a url's host; write the host out, and use ${NAME} in the "
+            "path, the query or the password."
         )
-    return url + route_of(text)
+    # The login is set aside, so that no message quotes it.
+    bare = text.replace(f"//{login}@", "//", 1)
+    if login and bare == text:
+        raise UsageError(
+            "The url is not a web address; give one like https://me:password@example.edu/."
+        )
+    url = start_address(bare) + route_of(text)
+    if login:
+        url = url.replace("//", f"//{quote(login, safe='%:$', errors='replace')}@", 1)
+    for name in PLACEHOLDER.findall(text):
+        url = url.replace(f"$%7B{name}%7D", f"${{{name}}}")
+    return url
 
 
 def _hosts(entries: list[str]) -> list[str]:

@@ -11,7 +11,9 @@ from urllib.parse import unquote, urlsplit
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
+from watcher.urls import site_of
 
+HIDDEN = "(hidden)"
 MIN_SECRET_LENGTH = 6
 LONGEST_WORD = 15
 
@@ -27,6 +29,7 @@ _NO_SECRET = re.compile(
     r"(sort|order|cache|idempotency|public|page|next|continuation) (key|token)$"
     r"| (type|name|method|mode|version|url|uri)$"
 )
+_PARAMETER = re.compile(r"(?<=[?&])[^?&#=]+=[^&#]*")
 _JSON_MEMBER = re.compile(r'"([^"\\]+)"\s*:\s*"((?:[^"\\]|\\.)*)"')
 
 
@@ -58,20 +61,15 @@ def has_literal_secret(settings: Settings) -> bool:
 
 def literal_secrets(settings: Settings) -> set[Secret]:
     """Those that are long enough to be hidden wherever they turn up."""
-    return _to_hide(_in_settings(settings))
+    return set(filter(_is_to_hide, _in_settings(settings)))
 
 
-def url_secrets(url: str) -> set[Secret]:
-    """The same for the parameters of one address."""
-    return _to_hide(_in_query(urlsplit(url).query))
+def parameter_secrets(url: str) -> list[str]:
+    return [secret.value for secret in _in_query(urlsplit(url).query) if _is_to_hide(secret)]
 
 
-def _to_hide(found: Iterator[Secret]) -> set[Secret]:
-    return {
-        secret
-        for secret in found
-        if len(secret.value) >= MIN_SECRET_LENGTH and not PLACEHOLDER.search(secret.value)
-    }
+def _is_to_hide(secret: Secret) -> bool:
+    return len(secret.value) >= MIN_SECRET_LENGTH and not PLACEHOLDER.search(secret.value)
 
 
 def _in_settings(settings: Settings) -> Iterator[Secret]:
@@ -150,9 +148,54 @@ def login_of(url: str) -> tuple[str, str] | None:
     return unquote(user), unquote(password)
 
 
+def basic_token(user: str, password: str) -> str:
+    return b64encode(f"{user}:{password}".encode()).decode()
+
+
 def without_login(url: str) -> str:
     return re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
 
 
-def basic_token(user: str, password: str) -> str:
-    return b64encode(f"{user}:{password}".encode()).decode()
+def with_login_of(source: str | None, url: str) -> str:
+    """A URL on the source's site gets its `user:password@`, unless it has its own."""
+    if not source or not login_of(source) or login_of(url) or site_of(url) != site_of(source):
+        return url
+    return url.replace("//", f"//{urlsplit(source).netloc.rpartition('@')[0]}@", 1)
+
+
+def address_of(url: str) -> str:
+    """A watched URL as its page is known: with no login, and each `${NAME}` percent-encoded."""
+    return PLACEHOLDER.sub(r"$%7B\1%7D", without_login(url))
+
+
+def shown_url(url: str, mark: str = HIDDEN) -> str:
+    """A watched URL with the mark in place of its password and its secret parameters."""
+
+    def shown(found: re.Match[str]) -> str:
+        is_secret = any(map(_is_to_hide, _in_query(found[0])))
+        return f"{found[0].partition('=')[0]}={mark}" if is_secret else found[0]
+
+    login = login_of(url)
+    if login and not PLACEHOLDER.fullmatch(login[1] or login[0]):
+        kept = r"[^:]*:" if login[1] else ""
+        url = re.sub(rf"^([^/]*//{kept})[^/?#]*@", rf"\g<1>{mark}@", url)
+    return _PARAMETER.sub(shown, url)
+
+
+def renewed_parameters(old: str, new: str) -> dict[str, str]:
+    """Each `name=key` of one address with that of the other, if they differ in nothing else."""
+    pairs = zip(_PARAMETER.findall(old), _PARAMETER.findall(new), strict=False)
+    renewed = {
+        before: after
+        for before, after in pairs
+        if before != after
+        and before.partition("=")[0] == after.partition("=")[0]
+        and any(not secret.is_word for secret in _in_query(f"{before}&{after}"))
+    }
+    return renewed if with_renewed(old, renewed) == new else {}
+
+
+def with_renewed(url: str, renewed: Mapping[str, str]) -> str:
+    """Links may escape a parameter in their own way."""
+    by_text = {unquote(before): after for before, after in renewed.items()}
+    return _PARAMETER.sub(lambda found: by_text.get(unquote(found[0]), found[0]), url)

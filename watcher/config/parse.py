@@ -15,6 +15,7 @@ from msgspec.inspect import StructType, type_info
 
 from watcher.config.checks import MAX_ID_LENGTH
 from watcher.config.coerce import coerce_table
+from watcher.config.credentials import shown_url
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
 from watcher.urls import page_key, resolve
@@ -71,7 +72,7 @@ def derive_id(text: str) -> str:
     >>> derive_id("https://www.example.edu/dept/")
     'example-edu-dept'
     """
-    name = text.strip()
+    name = shown_url(text.strip(), mark="")
     url = resolve("", name)
     if url:
         name = unquote(page_key(url))

@@ -5,22 +5,35 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
-from urllib.parse import quote_plus
+from urllib.parse import quote, quote_plus
 
 from watcher.config.checks import PLACEHOLDER, checked
 from watcher.config.coerce import bare_key
+from watcher.config.credentials import (
+    HIDDEN,
+    MIN_SECRET_LENGTH,
+    address_of,
+    basic_token,
+    login_of,
+    parameter_secrets,
+    shown_url,
+    without_login,
+)
 from watcher.config.parse import settings_to_dict
+from watcher.config.redaction import spellings
 from watcher.config.schema import Settings, receivers
 from watcher.errors import UsageError
-
-HIDDEN = "(hidden)"
-MIN_REDACTED_LENGTH = 6
+from watcher.urls import site_of
 
 _HARMLESS_HEADERS = frozenset(("accept", "accept-language", "content-type", "user-agent"))
 _FORM = re.compile(r"(?![{\[])[^\s=&]+=[^\s&]*(&[^\s&]+)*")
+_IN_ADDRESS = re.compile(r"(?:\$|%24)(?:\{|%7[Bb])(\w+)(?:\}|%7[Dd])")
+# Read backwards from a value.
+_WITHIN_ADDRESS = re.compile(r"""[^\s"'<>]*?[/?&]""")
 _ONLY_A_PLACEHOLDER = re.compile(rf"((Bearer|Basic|Token) )?{PLACEHOLDER.pattern}", re.I)
 
 
@@ -34,6 +47,7 @@ def placeholders(settings: Settings) -> list[str]:
 def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
     """Each text that holds a `${NAME}`, with the place where it is used."""
     uses: set[tuple[str, ...]] = {("proxy", settings.proxy or ""), *settings.headers.items()}
+    uses.update(("url", url) for url in _watched_urls(settings))
     for target in settings.targets:
         uses.add((target.url, target.body or ""))
         uses.update((target.url, *header) for header in target.headers.items())
@@ -43,12 +57,21 @@ def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
     return {use for use in uses if PLACEHOLDER.search(use[-1])}
 
 
+def _watched_urls(settings: Settings) -> list[str]:
+    return list(filter(None, (settings.url, *(target.url for target in settings.targets))))
+
+
 def request_secrets(settings: Settings) -> Iterator[str]:
     """What the watch sends with its requests that nobody else should get."""
     for headers in (settings.headers, *(target.headers for target in settings.targets)):
         for name, value in headers.items():
             if name.lower() not in _HARMLESS_HEADERS or PLACEHOLDER.search(value):
                 yield value
+    for url in _watched_urls(settings):
+        yield from (found[0] for found in PLACEHOLDER.finditer(url))
+        yield from parameter_secrets(url)
+        if login := login_of(url):
+            yield login[1] or login[0]
     yield from (target.body for target in settings.targets if target.body)
     if settings.proxy and ("@" in settings.proxy or PLACEHOLDER.search(settings.proxy)):
         yield settings.proxy
@@ -86,22 +109,75 @@ class Secrets:
         proxy = self._settings.proxy
         return str(checked("proxy", self.fill(proxy))) if proxy else None
 
+    def authorization(self, url: str) -> str | None:
+        """The header for a watched URL's `user:password@`."""
+        login = login_of(url)
+        return f"Basic {basic_token(*map(self.fill, login))}" if login else None
+
     @cached_property
-    def _sent(self) -> list[bytes]:
-        """The values that a server gets, and so may echo. One in a watched address is no secret."""
+    def _names_by_site(self) -> dict[str, set[str]]:
+        names = defaultdict(set)
+        for url in map(without_login, _watched_urls(self._settings)):
+            names[site_of(url)].update(PLACEHOLDER.findall(url))
+        return {site: found for site, found in names.items() if found}
+
+    def fill_url(self, url: str) -> str:
+        """The address to send. A variable goes only to a site whose watched URL names it."""
+        if not self._names_by_site or not (names := self._names_by_site.get(site_of(url))):
+            return url
+
+        def filled(found: re.Match[str]) -> str:
+            return quote(self._values[found[1]], safe="/:@") if found[1] in names else found[0]
+
+        return _IN_ADDRESS.sub(filled, url)
+
+    @cached_property
+    def sent_values(self) -> set[str]:
+        """The values that a server gets, and so may echo.
+
+        One that is written out in a watched address is no secret.
+        """
         settings = self._settings
-        urls = " ".join(filter(None, (settings.url, *(target.url for target in settings.targets))))
+        urls = _watched_urls(settings)
         names = {name for text in request_secrets(settings) for name in PLACEHOLDER.findall(text)}
-        values = (self._values[name] for name in names)
-        secret = (v for v in values if len(v) >= MIN_REDACTED_LENGTH and v not in urls)
-        kept = {spelt.encode() for v in secret for spelt in (v, _in_json(v), quote_plus(v))}
-        return sorted(kept, key=lambda value: (-len(value), value))
+        values = {self._values[name] for name in names}
+        for login in filter(None, map(login_of, urls)):
+            if PLACEHOLDER.search(":".join(login)):
+                values.add(basic_token(*map(self.fill, login)))
+        return {v for v in values if len(v) >= MIN_SECRET_LENGTH and v not in " ".join(urls)}
+
+    @cached_property
+    def _in_urls(self) -> list[tuple[re.Pattern[str], str]]:
+        """A pattern for the value of each variable in a URL, and what stands for it there."""
+        names = {name for found in self._names_by_site.values() for name in found}
+        return [
+            (re.compile(spellings(self._values[name])), address_of(f"${{{name}}}"))
+            for name in sorted(names, key=lambda name: (-len(self._values[name]), name))
+            if self._values[name] in self.sent_values
+        ]
+
+    def redact_url(self, url: str) -> str:
+        """The address to store, which `fill_url` turns back."""
+        for pattern, placeholder in self._in_urls:
+            url = pattern.sub(placeholder, url)
+        return url
 
     def redact(self, body: bytes) -> bytes:
         """Done before a body is stored, so that nothing made from it can show a secret."""
-        for value in self._sent:
+        for pattern, placeholder in self._in_urls:
+            body = pattern.sub(partial(_stand_in, placeholder), body.decode("latin-1")).encode(
+                "latin-1"
+            )
+        spelt = {s.encode() for v in self.sent_values for s in (v, _in_json(v), quote_plus(v))}
+        for value in sorted(spelt, key=lambda value: (-len(value), value)):
             body = body.replace(value, HIDDEN.encode())
         return body
+
+
+def _stand_in(placeholder: str, found: re.Match[str]) -> str:
+    """A link keeps the variable's name, so that the crawl can follow it."""
+    backwards = found.string[max(0, found.start() - 2000) : found.start()][::-1]
+    return placeholder if _WITHIN_ADDRESS.match(backwards) else HIDDEN
 
 
 def is_form(body: str) -> bool:
@@ -123,6 +199,8 @@ def _in_json(value: str) -> str:
 def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Settings as they may be shown. A `${NAME}` is no secret, so it stays."""
     shown = dict(settings)
+    if shown.get("url"):
+        shown["url"] = shown_url(shown["url"])
     if shown.get("headers"):
         shown["headers"] = {
             name: value if name.lower() in _HARMLESS_HEADERS else _hidden(value)

@@ -13,6 +13,7 @@ from watcher.failures import Cause, Failure
 from watcher.runs.looks import Outcome
 
 META_KEY = "watcher"
+REDIRECTED_TO_KEY = "watcher_redirected_to"
 RENDERED_FLAG = "rendered"
 BUILT_FROM_KEY = "watcher_built_from"
 
@@ -23,6 +24,9 @@ class Context:
     """The address first asked for. The headers are for its host alone."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     proxy: str | None = field(default=None, repr=False)
+    fill_url: Callable[[str], str] = str
+    """Puts in the value of each `${NAME}`, at the last moment, so that nothing else sees it."""
+    redact_url: Callable[[str], str] = str
     may_follow: Callable[[str], bool] = lambda _: True
     is_page: bool = False
     """A site's page, as opposed to a target, a robots.txt or a sitemap."""

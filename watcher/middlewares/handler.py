@@ -18,7 +18,7 @@ from zope.interface import implementer
 
 from watcher.discovery.scope import is_download_type
 from watcher.middlewares.connections import BoundedFactory
-from watcher.middlewares.context import context_of
+from watcher.middlewares.context import REDIRECTED_TO_KEY, context_of
 from watcher.middlewares.guard import AddressGuard
 from watcher.middlewares.pace import pace_of
 from watcher.urls import site_of
@@ -44,7 +44,11 @@ class PoliteHandler(HTTP11DownloadHandler):
 
     async def _guarded(self, request: Request) -> Response:
         await self._guard.check(request)
-        return await super().download_request(request)
+        url = context_of(request).fill_url(request.meta.get(REDIRECTED_TO_KEY, request.url))
+        if url == request.url:
+            return await super().download_request(request)
+        response = await super().download_request(request.replace(url=url))
+        return response.replace(url=request.url)
 
 
 def _stop_downloads(headers: Headers, request: Request) -> None:

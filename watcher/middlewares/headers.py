@@ -27,7 +27,7 @@ class WatchHeadersMiddleware:
             return
         for name, value in context.headers.items():
             from_jar = request.headers.get(name) if name.lower() == "cookie" else None
-            request.headers[name] = value.encode() + b"; " + from_jar if from_jar else value
+            request.headers[name] = merged_cookies(value.encode(), from_jar) if from_jar else value
 
     def _may_send(self, asked_for: str, url: str) -> bool:
         # An https site's stray http link to itself must not put a password on the wire.
@@ -39,3 +39,14 @@ class WatchHeadersMiddleware:
 def _is_downgrade(first: str, then: str) -> bool:
     downgraded = first.startswith("https:") and then.startswith("http:")
     return downgraded and site_of(first) == site_of(then)
+
+
+def merged_cookies(older: bytes, newer: bytes) -> bytes:
+    """One Cookie header, in which a newer cookie takes the place of an older one of its name."""
+
+    def name(pair: bytes) -> bytes:
+        return pair.partition(b"=")[0].strip()
+
+    renewed = set(map(name, newer.split(b";")))
+    kept = (pair.strip() for pair in older.split(b";") if name(pair) not in renewed)
+    return b"; ".join(filter(None, (*kept, newer)))

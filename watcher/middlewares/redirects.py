@@ -7,7 +7,7 @@ from scrapy.downloadermiddlewares.redirect import MetaRefreshMiddleware, Redirec
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from watcher.middlewares.context import BadRedirect, Refused, context_of
+from watcher.middlewares.context import REDIRECTED_TO_KEY, BadRedirect, Refused, context_of
 from watcher.runs.looks import Outcome
 from watcher.urls import page_key, resolve, site_of
 
@@ -44,7 +44,7 @@ class ScopedMetaRefreshMiddleware(MetaRefreshMiddleware):
             result = super().process_response(request, response)
         except (ValueError, IgnoreRequest):
             return response
-        url = resolve("", result.url)
+        url = resolve("", context_of(request).redact_url(result.url))
         if response.status != 200 or url is None or page_key(url) == page_key(request.url):
             return response
         return _checked(result)
@@ -60,6 +60,8 @@ def _checked(result: Request | Response) -> Request | Response:
     url = resolve("", result.url)
     if url is None:
         raise ValueError(result.url)
+    result.meta[REDIRECTED_TO_KEY] = url
+    url = context.redact_url(url)
     if not context.may_follow(url):
         raise Refused(Outcome.REDIRECTED, url=url)
     if result.body and site_of(url) != site_of(context.url):

@@ -30,7 +30,7 @@ class StorePipeline(RunPipeline):
         if key in self._passed_on or not self.run.is_page(item.fetch, look):
             raise DropItem("Not a page, or one that was passed on already")
         self._passed_on.add(key)
-        return _tidy(item, key, look)
+        return self.reader.redactor.record(_tidy(item, key, look))
 
 
 def _tidy(item: PageItem, key: str, look: Look) -> FetchedPage:

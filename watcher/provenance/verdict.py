@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from watcher.config.credentials import shown_url
 from watcher.model import Record
 from watcher.provenance.chain import Facts
 
@@ -21,4 +22,4 @@ class BrokenProofError(Exception):
 
 
 def name_of(facts: Facts) -> str:
-    return f"the version of {facts.url} captured at {facts.captured_at}"
+    return f"the version of {shown_url(facts.url)} captured at {facts.captured_at}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from watcher.config.checks import PLACEHOLDER
+from watcher.config.credentials import address_of
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust, hosts_in
 from watcher.errors import UsageError
@@ -19,6 +20,7 @@ from watcher.runs.health_checks import held_up
 from watcher.runs.log import RunLog
 from watcher.runs.making import secrets_of
 from watcher.runs.reader import Reader
+from watcher.runs.renewal import follow_renewed_keys
 from watcher.runs.site import SiteCrawl, site_request
 from watcher.runs.sitemaps import SitemapWalk
 from watcher.runs.state import RunState
@@ -26,6 +28,7 @@ from watcher.runs.targets.checks import TargetChecks
 from watcher.runs.targets.definitions import watched_values
 from watcher.store import addresses, incidents, pages
 from watcher.store.database import Store
+from watcher.store.secrets import remember
 from watcher.store.watches import StoredWatch
 
 
@@ -44,6 +47,8 @@ def begin(
     feed_folders.prepare(store, watch.id, settings)
 
     values, rules = watched_values(settings), Rules.from_settings(settings)
+    remember(store, watch.id, settings)
+    follow_renewed_keys(store, watch, settings)
     stored = pages.load(store, watch.id)
     number = begin_numbered(store, watch, settings)
     resets = reset or (settings.reset_state and not watch.memory.reset_state_done)
@@ -74,7 +79,7 @@ def begin(
             "give each watch a feed_dir of its own."
         )
     if settings.url:
-        _add_site(state, settings.url, slow)
+        _add_site(state, address_of(settings.url), slow)
     return state
 
 
@@ -90,7 +95,7 @@ def _add_site(state: RunState, url: str, slow: set[str]) -> None:
         slow=slow,
         resets=state.resets,
     )
-    state.sitemaps = SitemapWalk(state.site, state.watch.memory, state.warnings)
+    state.sitemaps = SitemapWalk(state.site, state.watch.memory, state.warnings, state.secrets)
 
 
 def _check_ca_bundle(path: str | None) -> None:

@@ -119,7 +119,7 @@ class History:
         for version in versions.of_watch(self._store, self._watch.id):
             by_page[version.page].append(version)
         comings_and_goings: dict[str, list[Change]] = defaultdict(list)
-        for change in changes.oldest(self._store, Selection(watch=self._watch.id)):
+        for change in changes.oldest(self._store, Selection(watch=self._watch.id, redacted=False)):
             if change.kind in _PRESENCE_KINDS:
                 comings_and_goings[page_key(change.url)].append(change)
         for own in by_page.values():
@@ -129,7 +129,8 @@ class History:
                 yield before, after, vanished
 
     def _stamped(self, found: list[Change], run: int) -> list[Change]:
-        return [replace(change, watch=self._watch.id, run=run) for change in found]
+        stamped = [replace(change, watch=self._watch.id, run=run) for change in found]
+        return self._reader.redactor.record(stamped)
 
 
 def _at(own: list[Version], told: list[Change], run: int) -> tuple[Version | None, Change | None]:

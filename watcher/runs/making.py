@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from watcher.config.credentials import address_of, login_of
 from watcher.config.files import load_config
 from watcher.config.parse import derive_id, parse_settings, setting_names, settings_to_dict
 from watcher.config.schema import Settings
@@ -22,7 +23,7 @@ from watcher.report.folder import check_writable
 from watcher.runs import clock, receivers
 from watcher.runs.privacy import label_captures
 from watcher.runs.targets.definitions import watched_values
-from watcher.store import feed_salts, watches
+from watcher.store import feed_salts, secrets, watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key, route_of, site_of
@@ -117,6 +118,7 @@ def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> 
         label_captures(store, watch.id, watch.settings)
         receivers.check_new(settings, watch.settings)
         receivers.follow_edit(store, watch.id, watch.settings, settings)
+        secrets.remember(store, watch.id, watch.settings)
         watches.save_settings(store, watch.id, settings)
     if trust.within(settings) != watch.trust:
         watches.save_trust(store, watch.id, trust.within(settings))
@@ -239,7 +241,19 @@ def _from_url(store: Store, settings: Settings) -> StoredWatch:
             f"The watch {existing.id!r} watches something else; "
             "choose another id, or change it with `watcher edit`."
         )
-    return _granted(store, existing, Trust.of_operator(settings))
+    save(store, existing, _with_logins(existing.settings, settings), existing.trust)
+    return _granted(store, watches.get(store, existing.id), Trust.of_operator(settings))
+
+
+def _with_logins(stored: Settings, given: Settings) -> Settings:
+    """A URL that is run with another `user:password@` is the same watch, with a new login."""
+    targets = tuple(
+        replace(old, url=new.url) if login_of(new.url) else old
+        for old, new in zip(stored.targets, given.targets, strict=True)
+    )
+    return replace(
+        stored, url=given.url if login_of(given.url or "") else stored.url, targets=targets
+    )
 
 
 def _same_watch(store: Store, settings: Settings) -> StoredWatch | None:
@@ -255,7 +269,7 @@ def _subject(settings: Settings) -> object:
 
 
 def main_url(settings: Settings) -> str:
-    return settings.url or settings.targets[0].url
+    return address_of(settings.url or settings.targets[0].url)
 
 
 def feed_folder(store: Store, watch_id: str, settings: Settings) -> Path:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from watcher.config.credentials import carries_secret
+from watcher.config.credentials import carries_secret, with_login_of
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
 from watcher.runs.site import site_request
@@ -47,7 +47,9 @@ def has_private_pages(store: Store, watch: StoredWatch) -> bool:
 def _requests(settings: Settings) -> dict[str, bool]:
     """By digest, whether each request carries a secret."""
     requests = {
-        value.request: carries_secret(value.url, value.headers, value.target.body)
+        value.request: carries_secret(
+            with_login_of(settings.url, value.target.url), value.headers, value.target.body
+        )
         for value in watched_values(settings)
     }
     if settings.url:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from watcher.config.credentials import shown_url
 from watcher.config.schema import Settings
 from watcher.model import Summary
 from watcher.report.feeds import FEED_ENTRIES, FeedInfo
 from watcher.report.folder import write_folder
 from watcher.runs.feed_folders import file_mode
 from watcher.runs.making import feed_folder, main_url
-from watcher.store import changes, pages, watches
+from watcher.store import changes, pages, secrets, watches
 from watcher.store.changes import Selection
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 
 
 def feed_info(watch: StoredWatch) -> FeedInfo:
-    return FeedInfo(watch.id, watch.id, main_url(watch.settings), watch.created_at)
+    return FeedInfo(watch.id, watch.id, shown_url(main_url(watch.settings)), watch.created_at)
 
 
 def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summary) -> None:
@@ -25,7 +26,7 @@ def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summa
     write_folder(
         feed_folder(store, watch.id, settings),
         feed_info(watch),
-        summary,
+        secrets.redactor(store, watch.id).record(summary),
         lambda: changes.for_feed(store, watch.id, FEED_ENTRIES),
         pages.rows(store, watch.id, summary.run if settings.only_changes else None),
         file_mode(store, settings),

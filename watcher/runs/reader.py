@@ -10,6 +10,7 @@ from datetime import datetime
 from watcher.aside import Aside
 from watcher.content.document import Block, Document, Source
 from watcher.content.opaque import read_opaque
+from watcher.content.redaction import redacted
 from watcher.content.retouching import retouched
 from watcher.diff.blocks import compare_documents
 from watcher.diff.edits import Difference
@@ -19,7 +20,7 @@ from watcher.noise.masks import masked_key
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
 from watcher.runs.looks import digest
-from watcher.store import captures, readings
+from watcher.store import captures, readings, secrets
 from watcher.store.captures import Capture, NewCapture
 from watcher.store.database import Store
 from watcher.version import VERSION
@@ -34,6 +35,7 @@ SLOW_TO_COMPARE_BLOCKS = 5000
 class Reader:
     def __init__(self, store: Store, watch_id: str, rules: Rules, *, writes: bool = True) -> None:
         self.rules = rules
+        self.redactor = secrets.redactor(store, watch_id)
         self.aside: Aside | None = None
         """Where large pages are parsed and compared, when other watches share this process."""
         self._store = store
@@ -47,7 +49,7 @@ class Reader:
     def key(self, capture: Capture) -> str:
         source = capture.body_hash, capture.url, capture.content_type
         # With the version in it, an upgrade never compares an old reading with a new one.
-        return digest(*source, self.rules.reading_key, VERSION)
+        return digest(*source, self.rules.reading_key, VERSION, *self.redactor.secrets)
 
     def cached_outline(self, capture: Capture) -> Outline | None:
         key = self.key(capture)
@@ -61,8 +63,8 @@ class Reader:
             body = self.body(capture)
         source = Source(body, capture.url, capture.content_type)
         if self.aside and len(body) > SLOW_TO_PARSE_BYTES:
-            return self.aside.call(read_document, source, self.rules)
-        return read_document(source, self.rules)
+            return redacted(self.aside.call(read_document, source, self.rules), self.redactor)
+        return redacted(read_document(source, self.rules), self.redactor)
 
     def retouch(self, known: Capture, capture: Capture, body: bytes) -> Document | None:
         """The capture's document without a parse, if it differs from `known` in noise alone."""
@@ -70,9 +72,11 @@ class Reader:
         before = self._cached_document(self.key(known)) if is_alike else None
         if before is None:
             return None
-        after = retouched(
-            before, self.body(known), body, lambda a, b: self.block_key(a) == self.block_key(b)
-        )
+        bodies = self.body(known), body
+        # A redacted document no longer lines up with its body.
+        if any(self.redactor.body(each) != each for each in bodies):
+            return None
+        after = retouched(before, *bodies, lambda a, b: self.block_key(a) == self.block_key(b))
         if after is None:
             return None
         difference = compare_documents(before, after, self.rules, _times(known, capture))

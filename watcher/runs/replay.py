@@ -17,7 +17,7 @@ from watcher.model import Change, ChangeKind, FieldChange, Record, SectionChange
 from watcher.runs.closing import RUNS_OF_BODIES_KEPT
 from watcher.runs.replay_lens import Lens
 from watcher.runs.replay_steps import Step, steps
-from watcher.store import captures, changes, runs, versions
+from watcher.store import captures, changes, runs, secrets, versions
 from watcher.store.changes import Selection
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
@@ -133,7 +133,7 @@ class Replayer:
             result.alerts += [alert for alert, _ in outcomes if alert]
             result.unaffected += sum(was_told for alert, was_told in outcomes if not alert)
         result.alerts.sort(key=lambda alert: (alert.run, alert.url))
-        return result
+        return secrets.redactor(self._store, self._watch.id).record(result)
 
     def _out_of_scope(self, trial: Settings) -> Iterator[ReplayedAlert]:
         if trial.url is None or not trial.url_exclude_patterns:
@@ -191,7 +191,7 @@ def _recorded(
     store: Store, watch_id: str, limit: int | None, focus: Change | None
 ) -> tuple[list[Change], int]:
     """What was told in the run of `focus` and from some run on, and that run."""
-    every = Selection(watch=watch_id)
+    every = Selection(watch=watch_id, redacted=False)
     if limit is None:
         return changes.oldest(store, every), 0
     found = changes.newest(store, every, limit * _CHANGES_PER_COMPARISON)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from watcher.aside import Aside
+from watcher.config.credentials import shown_url, without_login
 from watcher.config.parse import parse_settings
 from watcher.config.trust import Trust
 from watcher.errors import WatcherError, describe_error
@@ -58,7 +59,7 @@ class Run:
         known = [page for page in state.pages if page.reference]
         return {
             "watch": state.watch.id,
-            "url": self.settings.url,
+            "url": self.settings.url and shown_url(without_login(self.settings.url)),
             "run": state.number,
             "baseline": state.site.baseline if state.site else not known,
             "baseline_run": max((page.memory.read_run for page in known), default=None),
@@ -146,7 +147,7 @@ class Run:
                 closing.save_quietly(self.state, summary)
             with suppress(WatcherError):
                 ending.save_log(self.state.store, self.state.log, summary)
-        return summary
+        return self.state.reader.redactor.record(summary)
 
     def _attempt(self, step: aftercare.Step, summary: Summary) -> None:
         try:

@@ -6,6 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from watcher.config.schema import Settings
+from watcher.config.secrets import Secrets
 from watcher.discovery.sitemaps import NotASitemapError, parse_sitemap
 from watcher.errors import UnreadableError
 from watcher.runs.site import SiteCrawl
@@ -34,7 +35,10 @@ def uses_sitemaps(settings: Settings) -> bool:
 
 
 class SitemapWalk:
-    def __init__(self, site: SiteCrawl, memory: WatchMemory, warnings: list[str]) -> None:
+    def __init__(
+        self, site: SiteCrawl, memory: WatchMemory, warnings: list[str], secrets: Secrets
+    ) -> None:
+        self._redact_url = secrets.redact_url
         self._site = site
         self._warnings = warnings
         comparable = not site.baseline and memory.reach == site.reach
@@ -46,7 +50,7 @@ class SitemapWalk:
 
     def begin(self, declared: tuple[str, ...]) -> None:
         origin = origin_of(self._site.home or self._site.url)
-        for url in declared:
+        for url in map(self._redact_url, declared):
             self._add(SitemapFile(url, declared=True))
         for path in USUAL_PLACES:
             self._add(SitemapFile(origin + path, declared=False))
@@ -81,8 +85,9 @@ class SitemapWalk:
         known = file.url in self._read_before or (
             file.under_known_index and file.url not in self._unread_before
         )
-        self._site.frontier.add_sitemap(filter(self._site.scope.contains, sitemap.pages), new=known)
-        for child in sitemap.children:
+        pages = map(self._redact_url, sitemap.pages)
+        self._site.frontier.add_sitemap(filter(self._site.scope.contains, pages), new=known)
+        for child in map(self._redact_url, sitemap.children):
             self._add(SitemapFile(child, True, file.depth + 1, known))
 
     def failed(self, file: SitemapFile, reason: str, *, absent: bool) -> None:

@@ -158,6 +158,9 @@ class WatchSpider(Spider):
         state = self.run.state
         if (body := state.secrets.redact(response.body)) != response.body:
             response = response.replace(body=body)
+        if state.secrets.sent_values:
+            for name, values in list(response.headers.items()):
+                response.headers[name] = list(map(state.secrets.redact, values))
         yield replies.item_from_response(fetch, response, state.number)
 
     def parse_failure(self, failure: Any) -> Iterator[PageItem]:

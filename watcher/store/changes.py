@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from watcher.model import Change, ChangeKind
+from watcher.store import secrets
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 
@@ -28,6 +29,8 @@ class Selection:
     run: int | None = None
     topic: str | None = None
     """A pattern in which `*` is any text. Only changes that have an event match."""
+    redacted: bool = True
+    """False only to match changes with stored pages, whose addresses may hold secrets."""
 
     def where(self) -> tuple[str, list[Any]]:
         tests = {
@@ -79,7 +82,7 @@ def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
         " WHERE w.id = coalesce(?, w.id)) ORDER BY +cursor",
         [found[0].cursor, watch_id],
     )
-    return [*map(_change, rows), *found]
+    return [*_redacted(store, list(map(_change, rows))), *found]
 
 
 def _select(store: Store, selection: Selection, order: str, limit: int | None) -> list[Change]:
@@ -88,7 +91,13 @@ def _select(store: Store, selection: Selection, order: str, limit: int | None) -
         f"SELECT {_QUOTED} FROM changes WHERE {where} ORDER BY cursor {order} LIMIT ?",
         [*parameters, -1 if limit is None else limit],
     )
-    return [_change(row) for row in rows]
+    found = [_change(row) for row in rows]
+    return _redacted(store, found) if selection.redacted else found
+
+
+def _redacted(store: Store, found: list[Change]) -> list[Change]:
+    redactors = {watch: secrets.redactor(store, watch) for watch in {c.watch for c in found}}
+    return [redactors[change.watch].record(change) for change in found]
 
 
 def _change(row: Any) -> Change:

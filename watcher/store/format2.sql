@@ -49,3 +49,9 @@ ALTER TABLE captures ADD COLUMN private INTEGER;
 CREATE INDEX captures_unlabelled ON captures (watch) WHERE private IS NULL;
 ALTER TABLE outbox ADD COLUMN considered TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE outbox ADD COLUMN refusals INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE secrets (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    value TEXT NOT NULL,
+    is_word INTEGER NOT NULL,
+    PRIMARY KEY (watch, value, is_word)
+) WITHOUT ROWID;

@@ -16,7 +16,7 @@ from watcher.content.terms import composed, fold_character
 from watcher.diff.volatile import Mark
 from watcher.errors import NotFoundError
 from watcher.model import Category, PageRow, PageStatus
-from watcher.store import captures
+from watcher.store import captures, secrets
 from watcher.store.captures import Capture
 from watcher.store.codec import to_json
 from watcher.store.database import Store
@@ -163,18 +163,20 @@ def rows(store: Store, watch_id: str, changed_in_run: int | None = None) -> Iter
     sql = f"SELECT {', '.join(_ROW_COLUMNS)} FROM pages WHERE watch = :watch"
     if changed_in_run is not None:
         sql += f" AND run = :run AND status IN {tuple(map(str, NEWS))}"
+    redactor = secrets.redactor(store, watch_id)
     for row in store.execute(f"{sql} ORDER BY key, id", {"watch": watch_id, "run": changed_in_run}):
-        yield msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow)
+        yield redactor.record(msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow))
 
 
 def some_rows(
     store: Store, watch_id: str, status: PageStatus | None, text: str, limit: int, offset: int
 ) -> list[PageRow]:
     """In order of address, those with the status whose address or title holds the text."""
-    wanted = _folded(text)
+    wanted, redactor = _folded(text), secrets.redactor(store, watch_id)
 
     def holds_text(url: str, title: str | None) -> bool:
-        return any(wanted in _folded(each) for each in (url, title or "", unquote(url)))
+        url, title = redactor.address(url), redactor.text(title or "")
+        return any(wanted in _folded(each) for each in (url, title, unquote(url)))
 
     # SQLite's own lower() and LIKE know only ASCII.
     store.db.conn.create_function("holds_text", 2, holds_text)
@@ -185,7 +187,9 @@ def some_rows(
         " ORDER BY key LIMIT :limit OFFSET :offset",
         {"watch": watch_id, "status": status, "text": text, "limit": limit, "offset": offset},
     )
-    return [msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow) for row in found]
+    return redactor.record(
+        [msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow) for row in found]
+    )
 
 
 def _folded(text: str) -> str:

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.model import RunRecord, StoppedBy, Summary
+from watcher.store import secrets
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 
@@ -89,7 +90,8 @@ def finish(store: Store, summary: Summary, finished_at: str) -> None:
 def recent(store: Store, watch_id: str, limit: int, offset: int = 0) -> list[RunRecord]:
     """Newest first."""
     rows = store.execute(f"{_SELECT} ORDER BY run DESC LIMIT ? OFFSET ?", [watch_id, limit, offset])
-    return [_record(row) for row in rows]
+    found = [_record(row) for row in rows]
+    return secrets.redactor(store, watch_id).record(found)
 
 
 def _record(row: Any) -> RunRecord:

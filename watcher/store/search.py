@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from watcher.content.query import Query
+from watcher.config.redaction import Redactor
+from watcher.content.query import Phrase, Query
 from watcher.content.terms import fold
-from watcher.store import search_index, search_texts
+from watcher.store import search_index, search_texts, secrets
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 from watcher.store.pages import Presence
@@ -37,11 +38,21 @@ def scores(store: Store, query: Query, watch_ids: Sequence[str]) -> dict[int, fl
             if not query.signs or _has_signs(search_texts.get(store, version), query)
         }
     for watch_id in watch_ids:
-        after = search_index.reach(store, watch_id) if query.phrases else 0
+        redactor = secrets.redactor(store, watch_id)
+        # Text that was indexed with a secret in it must not confirm a guess at that secret.
+        uses_index = query.phrases and not _finds_a_secret(query, redactor)
+        after = search_index.reach(store, watch_id) if uses_index else 0
         for version, text in search_texts.of_watch(store, watch_id, after=after):
-            if score := _scanned(text, query):
+            found.pop(version, None)
+            if score := _scanned(redactor.text(text), query):
                 found[version] = score
     return found
+
+
+def _finds_a_secret(query: Query, redactor: Redactor) -> bool:
+    hidden = fold(" ".join(secret.value for secret in redactor.secrets))
+    words = (Phrase((term,), phrase.is_prefix) for phrase in query.phrases for term in phrase.terms)
+    return any(word.pattern.search(hidden) for word in words)
 
 
 def _indexed(store: Store, query: Query, watch_ids: Sequence[str]) -> Iterator[tuple[int, float]]:

@@ -17,6 +17,7 @@ from scrapy.http import Response
 from watcher.content.decoding import decode
 from watcher.content.document import Source
 from watcher.middlewares.context import META_KEY, Context, context_of
+from watcher.middlewares.headers import merged_cookies
 from watcher.middlewares.rendering.redirects import Redirects, is_redirected
 from watcher.middlewares.rendering.resources import Resources, is_own
 from watcher.urls import host_of, page_key, resolve, site_of
@@ -159,7 +160,7 @@ class Traffic:
 
     async def _download(self, asked: BrowserRequest, url: str, own: bool) -> Response | str:
         headers = await asked.all_headers()
-        context = Context(self._context.url, self._watch_headers(url, headers), self._context.proxy)
+        context = self._context_for(url, headers)
         request = Request(
             url,
             method=asked.method,
@@ -181,19 +182,22 @@ class Traffic:
         self._downloads.discard(download)
         return "the page is closed" if download.cancelled() else download.result()
 
-    def _watch_headers(self, url: str, sent: dict[str, str]) -> dict[str, str]:
-        """The watch's headers, with the cookies that scripts set; the server's are in the jar."""
-        home = site_of(self._context.url)
+    def _context_for(self, url: str, sent: dict[str, str]) -> Context:
+        """The watch's secrets, with the cookies that scripts set; the server's are in the jar."""
+        page = self._context
+        home = site_of(page.url)
         # Another site's frame must not read this one with the watch's credentials.
         asker = resolve("", sent.get("origin") or sent.get("referer") or self._url)
         if asker is None or site_of(asker) != home or site_of(url) != home:
-            return {}
-        headers = {name.lower(): value for name, value in self._context.headers.items()}
+            return Context(page.url, {}, page.proxy)
+        headers = {name.lower(): value for name, value in page.headers.items()}
         pairs = sent.get("cookie", "").split("; ")
         cookies = [pair for pair in pairs if pair.partition("=")[0] not in self._server_cookies]
-        if cookie := "; ".join(filter(None, [headers.get("cookie"), *cookies])):
-            headers["cookie"] = cookie
-        return headers
+        if cookie := merged_cookies(
+            headers.get("cookie", "").encode(), "; ".join(cookies).encode()
+        ):
+            headers["cookie"] = cookie.decode()
+        return Context(page.url, headers, page.proxy, fill_url=page.fill_url)
 
     def _headers_of(self, response: Response) -> dict[str, str]:
         headers = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from watcher.config.credentials import address_of, without_login
 from watcher.config.schema import Settings, Target
 from watcher.config.secrets import is_form
 from watcher.content.values import Selection
@@ -28,7 +29,7 @@ class WatchedValue:
 
     @property
     def url(self) -> str:
-        return self.target.url
+        return address_of(self.target.url)
 
     @property
     def payload(self) -> str:
@@ -38,7 +39,7 @@ class WatchedValue:
 
     @property
     def key(self) -> str:
-        return page_key(self.target.url)
+        return page_key(self.url)
 
 
 def watched_values(settings: Settings) -> list[WatchedValue]:
@@ -79,7 +80,7 @@ def watched_values(settings: Settings) -> list[WatchedValue]:
 
 def _derived_id(target: Target, selection: Selection, taken: dict[str, WatchedValue]) -> str:
     # Not the headers' values: a new key must not give the target a new id.
-    request = (target.url, target.method, sorted(target.headers), target.body)
+    request = (without_login(target.url), target.method, sorted(target.headers), target.body)
     chosen = (selection.selector, selection.selector_type, selection.extract_as)
     derived = digest(request, chosen)[:12]
     twins = sum(known.startswith(derived) for known in taken)

@@ -49,10 +49,15 @@ class ValueReader:
         """Raises UnreadableError."""
         body = capture.body_hash, capture.content_type
         if body not in self._by_body:
-            source = Source(self._reader.body(capture), capture.url, capture.content_type)
+            redactor = self._reader.redactor
+            source = Source(
+                redactor.source(self._reader.body(capture)), capture.url, capture.content_type
+            )
             text = exact = select(source, self._selection)
             if text is not None and self._selection.selector_type == "jsonpath":
                 exact = select(source, self._selection, quoted=True)
             mask = partial(mask_value, selection=self._selection, rules=self._reader.rules)
-            self._by_body[body] = Value(text, exact, mask)
+            self._by_body[body] = Value(
+                text and redactor.text(text), exact and redactor.text(exact), mask
+            )
         return self._by_body[body]

@@ -9,7 +9,7 @@ from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api.notifications import send_trial
-from watcher.config.secrets import HIDDEN
+from watcher.config.credentials import HIDDEN
 from watcher.errors import NotFoundError, UsageError
 from watcher.model import ChangeKind
 from watcher.report.text import dropped_note

@@ -1,0 +1,46 @@
+"""A document without the secrets that its page echoes."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from watcher.config.redaction import Redactor
+from watcher.content.document import Block, BlockKind, Document
+from watcher.content.inline import text_of
+
+
+def redacted(document: Document, redactor: Redactor) -> Document:
+    """The addresses that the crawl follows stay as they are."""
+    if not redactor:
+        return document
+    return replace(
+        document,
+        title=redactor.text(document.title),
+        h1=redactor.text(document.h1),
+        description=redactor.text(document.description),
+        blocks=[_block(block, redactor) for block in document.blocks],
+    )
+
+
+def _block(block: Block, redactor: Redactor) -> Block:
+    texts = (block.text, block.markup, block.base, block.owner, block.slot)
+    everything = "\n".join((*texts, *block.links, *block.images, *block.header, *block.path))
+    if block.kind is BlockKind.BYTES or not redactor.finds(everything):
+        return block
+    markup = redactor.text(block.markup)
+    # Tags may stand in the middle of a secret.
+    is_left_in = redactor.text(shown := text_of(markup)) != shown
+    return replace(
+        block,
+        text=redactor.text(block.text),
+        markup="" if is_left_in else markup,
+        struck=redactor.text(block.struck),
+        hidden=redactor.text(block.hidden),
+        owner=redactor.text(block.owner),
+        header=tuple(map(redactor.text, block.header)),
+        slot=redactor.address(block.slot),
+        path=tuple(map(redactor.address, block.path)),
+        base=redactor.address(block.base),
+        links=tuple(map(redactor.address, block.links)),
+        images=tuple(map(redactor.address, block.images)),
+    )

@@ -1,0 +1,41 @@
+"""The literal secrets that a watch has had. Stored pages may echo one long after it is renewed."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import msgspec
+
+from watcher.config.credentials import Secret, literal_secrets
+from watcher.config.redaction import Redactor
+from watcher.config.schema import Settings, receivers
+from watcher.store.database import Store
+
+
+def remember(store: Store, watch_id: str, settings: Settings) -> None:
+    if found := literal_secrets(settings):
+        with store.transaction():
+            store.execute_many(
+                "INSERT OR IGNORE INTO secrets VALUES (?, ?, ?)",
+                [(watch_id, *secret) for secret in found],
+            )
+
+
+def redactor(store: Store, watch_id: str) -> Redactor:
+    """For the secrets in the watch's settings, and those that it remembers."""
+    rows = store.execute("SELECT value, is_word FROM secrets WHERE watch = ?", [watch_id])
+    former = frozenset(Secret(value, bool(is_word)) for value, is_word in rows)
+    return _redactor(store.value("SELECT settings FROM watches WHERE id = ?", [watch_id]), former)
+
+
+@lru_cache(maxsize=256)
+def _redactor(stored_settings: str | None, former: frozenset[Secret]) -> Redactor:
+    settings = msgspec.json.decode(stored_settings or "{}", type=Settings)
+    # Hiding a word that the user waits for would silence the alert.
+    matches = (settings.match, *(receiver.match for receiver in receivers(settings)))
+    awaited = " ".join(word for match in matches for word in match).casefold()
+    return Redactor(
+        secret
+        for secret in former | literal_secrets(settings)
+        if not (secret.is_word and secret.value.casefold() in awaited)
+    )
