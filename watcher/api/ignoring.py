@@ -92,9 +92,11 @@ def try_rule(change: Change, rule: IgnoreRule, *, db: StorePath = None) -> Trial
 def save_rule(
     watch_id: str, rule: IgnoreRule, *, allow_private: bool, db: StorePath = None
 ) -> None:
-    with Store(db) as store:
-        edit = rule.added_to(watches.get(store, watch_id).settings)
-    edit_for_visitor(watch_id, edit, allow_private=allow_private, db=db)
+    def with_the_rule() -> dict[str, list[str]]:
+        with Store(db) as store:
+            return rule.added_to(watches.get(store, watch_id).settings)
+
+    edit_for_visitor(watch_id, with_the_rule, allow_private=allow_private, db=db)
 
 
 def _trial(
