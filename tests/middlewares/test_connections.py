@@ -21,6 +21,17 @@ def secure_url(site):
     return site.url().replace("http:", "https:")
 
 
+def test_an_https_proxy_is_refused_when_it_is_set(site, watcher):
+    proxy = f"https://me:hunter2@127.0.0.1:{site.port}"
+    watcher.create(site.url())
+    for command in (("create", site.url("/a")), ("edit", "w")):
+        done = watcher(*command, "--set", f"proxy={proxy}")
+        assert (done.code, "give an http:// proxy" in done.err) == (2, True), done.err
+        assert "hunter2" not in done.err
+    (watcher.folder / "jobs").write_text(f"name: job\nurl: {site.url()}\nhttp_proxy: {proxy}")
+    assert "the watch is paused" in watcher("import", "jobs").out
+
+
 @pytest.mark.parametrize(
     ("settings", "variable", "kind"),
     [

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from watcher.config.checks import check_new_proxy
 from watcher.config.credentials import address_of, login_of
 from watcher.config.files import load_config
 from watcher.config.parse import derive_id, parse_settings, setting_names, settings_to_dict
@@ -68,6 +69,7 @@ def create(store: Store, settings: Settings, trust: Trust | None = None) -> Stor
     """
     trust = trust or Trust.of_operator(settings)
     receivers.check_new(settings)
+    check_new_proxy(settings.proxy)
     with store.transaction():
         if settings.id is not None:
             if watches.find(store, settings.id):
@@ -117,6 +119,7 @@ def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> 
     if settings != watch.settings:
         label_captures(store, watch.id, watch.settings)
         receivers.check_new(settings, watch.settings)
+        check_new_proxy(settings.proxy, watch.settings.proxy)
         receivers.follow_edit(store, watch.id, watch.settings, settings)
         secrets.remember(store, watch.id, watch.settings)
         watches.save_settings(store, watch.id, settings)
