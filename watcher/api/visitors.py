@@ -73,6 +73,11 @@ def vetted(
     for name in OPERATORS_SETTINGS:
         if getattr(new, name) != getattr(old, name):
             raise UsageError(f"{name} cannot be set through the web; use `watcher edit` for it.")
+    if new.share_private and not old.share_private and trust.environment:
+        raise UsageError(
+            "share_private cannot be turned on through the web for a watch that was made or "
+            "edited outside it; use `watcher edit` for it."
+        )
     if not placeholder_uses(new) <= placeholder_uses(old):
         raise UsageError(
             "${NAME} cannot be used through the web; give the value, or use `watcher edit`."

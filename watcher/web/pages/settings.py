@@ -79,6 +79,13 @@ GROUPS = {
             "Sends a hash, and nothing else, to the OpenTimestamps calendars.",
             "switch",
         ),
+        Field(
+            "share_private",
+            "Share private pages",
+            "Lets proofs and IPFS hold pages that were fetched with a secret, and sends secrets to "
+            "scrapyd. For a watch made or edited outside this app, turn it on with watcher edit.",
+            "switch",
+        ),
     ),
 }
 _FIELDS = [field for group in GROUPS.values() for field in group]
