@@ -68,6 +68,15 @@ def test_a_version_stays_private_after_its_secret_is_taken_out(site, watcher, is
     assert mode(watcher.folder / "public.json") == 0o644
 
 
+@pytest.mark.parametrize("address", ["http://me:{key}@{host}/", "http://{host}/?api_key={key}"])
+def test_a_secret_in_the_start_address_makes_the_whole_site_private(site, watcher, address):
+    site.fallback = page("Home", to=["/a"])
+    site["/a"] = page("Payroll")
+    watcher.baseline(address.format(key=KEY, host=f"127.0.0.1:{site.port}"))
+    watcher.edit(url=site.url())
+    assert "share_private" in watcher("prove", "w", "/a").err
+
+
 def test_a_secret_for_one_run_makes_its_pages_private(site, watcher):
     site["/"] = page("Payroll")
     watcher.create(site.url())
