@@ -130,7 +130,7 @@ def test_renewed_secrets_raise_no_alert_keep_the_history_and_stay_hidden(site, w
 def test_what_was_stored_before_a_value_was_a_secret_comes_out_hidden(site, watcher):
     site["/"] = page("Home", f"<p>The fee is 40 for {KEY}.</p>")
     watcher.baseline(site.url())
-    site["/"] = page(f"Home {KEY}", f"<p>The fee is 45 for {KEY}.</p>")
+    site["/"] = page(f"Home {KEY}", f"<p>The fee is 45 for {KEY}, <b>{KEY[:5]}</b>{KEY[5:]}.</p>")
     assert TRACES.search(str(watcher.run()))
     # As in a store of the last release: the settings alone know the secret.
     headers = json.dumps({"X-Api-Key": KEY})
@@ -140,6 +140,9 @@ def test_what_was_stored_before_a_value_was_a_secret_comes_out_hidden(site, watc
         assert "(hidden)" in out
         assert not TRACES.search(out)
     assert watcher("search", "41Q*", "--json").json["hits"] == []
+    assert watcher.run()["changes"] == []
+    assert "(hidden)" in (watcher.feeds / "atom.xml").read_text()
+    assert not TRACES.search(files_in(watcher.feeds))
 
 
 def test_a_cookie_that_is_a_word_breaks_no_link_and_hides_no_edit(site, watcher):

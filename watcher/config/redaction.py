@@ -17,6 +17,7 @@ T = TypeVar("T")
 _HOST = rf"{re.escape(HIDDEN)}|https?://[\w.-]+(?::\d+)?(?![\w.:-]*@)"
 _NOT_PROSE = rf"{re.escape(HIDDEN)}|https?://[^\s<>\"]+|</?[a-zA-Z][^<>]*>"
 _CODE = r"(?is:<script\b.*?(?:</script|\Z)|<style\b.*?(?:</style|\Z))"
+_EMPHASIS = re.compile(r"(?<!\\)[*~`]")
 # Made by watcher, and read by programs. Settings are hidden by their place, in `hide_secrets`.
 _OUR_OWN = re.compile(
     r"watch|id|watcherId|target|topic|kind|rule|settings|feed_dir|sha256|\w+_(hash|at)"
@@ -106,11 +107,17 @@ class Redactor:
         """A copy of a dataclass, table or list, with all the text in it redacted."""
         return cast(T, self._within(record)) if self else record
 
+    def _markdown(self, text: str) -> str:
+        """In a change that was stored with a key in it, emphasis may cut that key in two."""
+        text = self.text(text)
+        plain = _EMPHASIS.sub("", text)
+        return text if (shown := self.address(plain)) == plain else shown
+
     def _within(self, value: Any, name: str = "") -> Any:
         if isinstance(value, Enum) or _OUR_OWN.fullmatch(name):
             return value
         if isinstance(value, str):
-            return self.text(value) if _FROM_A_PAGE.fullmatch(name) else self.address(value)
+            return self._markdown(value) if _FROM_A_PAGE.fullmatch(name) else self.address(value)
         if isinstance(value, dict):
             return {key: self._within(each, str(key)) for key, each in value.items()}
         if type(value) in (list, tuple):

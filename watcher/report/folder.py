@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from watcher.config.redaction import Redactor
 from watcher.errors import UsageError, WatcherError
 from watcher.model import Change, PageRow, Summary
 from watcher.report.digest import render_digest
@@ -62,6 +63,15 @@ def remove(folder: Path) -> None:
 def _our_files(folder: Path) -> list[Path]:
     paths = folder.iterdir() if folder.is_dir() else ()
     return [p for p in paths if (p.name in _NAMES or p.name.endswith(_DRAFT)) and p.is_file()]
+
+
+def drop_revealing_feeds(folder: Path, redactor: Redactor) -> None:
+    """A quiet run writes only the feeds that are missing, and older ones may hold a secret."""
+    for name in _FEEDS if redactor else ():
+        with suppress(OSError):
+            text = (folder / name).read_text("utf-8", "replace")
+            if redactor.address(text) != text:
+                (folder / name).unlink()
 
 
 def write_folder(

@@ -6,7 +6,7 @@ from watcher.config.credentials import shown_url
 from watcher.config.schema import Settings
 from watcher.model import Summary
 from watcher.report.feeds import FEED_ENTRIES, FeedInfo
-from watcher.report.folder import write_folder
+from watcher.report.folder import drop_revealing_feeds, write_folder
 from watcher.runs.feed_folders import file_mode
 from watcher.runs.making import feed_folder, main_url
 from watcher.store import changes, pages, secrets, watches
@@ -23,10 +23,12 @@ def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summa
     """The summary gets every change not published before the run, those of a killed run too."""
     summary.changes = changes.oldest(store, Selection(watch=watch.id, after=watch.published_cursor))
     summary.usage["events_emitted"] = sum(change.event is not None for change in summary.changes)
+    folder, redactor = feed_folder(store, watch.id, settings), secrets.redactor(store, watch.id)
+    drop_revealing_feeds(folder, redactor)
     write_folder(
-        feed_folder(store, watch.id, settings),
+        folder,
         feed_info(watch),
-        secrets.redactor(store, watch.id).record(summary),
+        redactor.record(summary),
         lambda: changes.for_feed(store, watch.id, FEED_ENTRIES),
         pages.rows(store, watch.id, summary.run if settings.only_changes else None),
         file_mode(store, settings),
