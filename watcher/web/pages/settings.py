@@ -29,7 +29,7 @@ GROUPS = {
         ),
     ),
     "Which pages": (
-        Field("max_pages", "Most pages in a run", kind="number"),
+        Field("max_pages", "Most pages in a run", kind="number", placeholder="5,000, in turn"),
         Field("max_depth", "Most links from the start", kind="number", placeholder="No limit"),
         Field("crawl_mode", "Find pages by", kind="choice", choices=_FINDING),
         Field("max_seconds", "Longest run, in seconds", kind="number", placeholder="No limit"),
@@ -50,6 +50,7 @@ GROUPS = {
         Field("checks_per_run", "Checks in a run", "Of targets and pending pages.", "number"),
         Field("check_interval_seconds", "Seconds between them", kind="number"),
         Field("alert_after", "Failures before an alert", "Runs in a row.", "number"),
+        Field("accept", "Not a failure", "One a line, such as no-match or login-page.", "lines"),
     ),
     "Fetching": (
         Field("render", "Use a browser", kind="choice", choices=_RENDERING),
