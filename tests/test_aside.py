@@ -4,11 +4,11 @@ import time
 import pytest
 
 from tests.support.site import page
-from watcher.aside import Aside
 from watcher.config.schema import Target
-from watcher.content.document import Source
 from watcher.content.values import Selection, reading, select
 from watcher.errors import UnreadableError
+from watcher.records import Source
+from watcher.subprocesses import Aside
 
 
 def test_one_process_serves_calls_and_passes_errors_on_until_it_dies():

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.site import Reply, redirect
-from watcher import http
+from watcher.download import http
 
 
 def test_a_post_is_sent_and_any_status_returned(site):

@@ -8,16 +8,15 @@ from typing import Any
 
 from scrapy.exporters import CsvItemExporter
 
-from watcher.content.document import Document
+from watcher.records import Document, Fetch, FetchResult
 from watcher.report.pages import csv_cell
-from watcher.runs.looks import Fetch, Look
 from watcher.store.captures import NewCapture
 
 
 @dataclass
 class PageItem:
     fetch: Fetch
-    look: Look
+    look: FetchResult
     status: int | None = None
     fresh: NewCapture | None = field(default=None, repr=False)
     """The reply, unless the store has the same already."""

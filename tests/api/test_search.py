@@ -11,10 +11,9 @@ from watcher import create_watch
 from watcher.api.search import search
 from watcher.content.terms import composed
 from watcher.errors import NotFoundError, UsageError
-from watcher.model import PageStatus
+from watcher.records import Page, PageStatus, Presence
 from watcher.store import pages, search_index, search_texts, watches
 from watcher.store.database import Store
-from watcher.store.pages import Page, Presence
 
 TEXTS = {
     "c": "Plain C, grade C. Rooms 2, 1 and v2 1.",

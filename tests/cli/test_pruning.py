@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.checkout import ROOT
 from tests.support.sealed import new_store, record
-from watcher.runs.indexing import index_versions
+from watcher.search.indexing import index_versions
 from watcher.store import watches
 
 ON_A_SMALL_DISK = """

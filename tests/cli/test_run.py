@@ -145,12 +145,12 @@ def test_a_run_that_is_cut_short_records_nothing_and_excludes_a_second(site, wat
 @pytest.mark.parametrize(
     "broken",
     [
-        "watcher.runs.site.SiteCrawl.settle",
-        "watcher.runs.run.Run.record",
+        "watcher.run.crawl.SiteCrawl.settle",
+        "watcher.run.run.Run.record",
         "watcher.spiders.replies.item_from_response",
-        "watcher.runs.reader.Reader.parse",
+        "watcher.history.documents.Reader.parse",
         "watcher.store.changes.add",
-        "watcher.runs.publishing.write_folder",
+        "watcher.run.publishing.write_folder",
     ],
 )
 def test_a_fault_in_our_own_code_exits_3_and_loses_no_change(site, watcher, broken):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.comparing import compare, held_by, read, source, vary
-from watcher.content.document import Format
+from watcher.records import Format
 
 FEED = (
     "<rss><channel><title>News</title><lastBuildDate>{0}</lastBuildDate><pubDate>{0}</pubDate>"

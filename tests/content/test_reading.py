@@ -2,8 +2,8 @@ import msgspec
 import pytest
 
 from tests.support.comparing import compare, read, source, told, vary
-from watcher.content.document import Document, Format
 from watcher.errors import UnreadableError
+from watcher.records import Document, Format
 
 
 def texts(html, **settings):

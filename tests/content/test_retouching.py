@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from tests.support.site import page
 from watcher.config.schema import Settings
-from watcher.content.document import Source
 from watcher.content.retouching import retouched
 from watcher.noise.masks import masked_key
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
+from watcher.records import Source
 
 RULES = Rules.from_settings(Settings())
 PAGE = page(

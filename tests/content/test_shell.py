@@ -1,7 +1,7 @@
 import pytest
 
-from watcher.content.document import Source
 from watcher.content.shell import is_html, is_shell, is_unfilled
+from watcher.records import Source
 
 APP = '<script type="module" src="/assets/index-4f2a.js"></script>'
 ANALYTICS = (

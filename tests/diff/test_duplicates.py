@@ -1,7 +1,7 @@
 import random
 
 from tests.support.comparing import read
-from watcher.diff.duplicates import near_duplicates, sketch
+from watcher.verdicts.duplicates import near_duplicates, sketch
 
 
 def sketched(texts):

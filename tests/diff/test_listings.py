@@ -1,7 +1,7 @@
 import pytest
 
 from tests.diff.test_volatile import edit, text_of
-from watcher.diff.listings import drop_pushed, listing_of
+from watcher.verdicts.listings import drop_pushed, listing_of
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 import pytest
 
-from watcher.content.document import Block, BlockKind
-from watcher.diff.edits import Edit
-from watcher.diff.volatile import sift
+from watcher.records import Block, BlockKind, Edit
+from watcher.verdicts.volatile import sift
 
 
 def edit(old, new):

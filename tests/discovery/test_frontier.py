@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from watcher.discovery.address import Standing
 from watcher.discovery.frontier import Frontier
+from watcher.records import UrlState
 
 HOME = "http://example.edu"
 
@@ -38,7 +38,7 @@ class Crawls:
             wave = frontier.next_wave()
         self.news = [address.url.removeprefix(HOME) for address in read if address.new]
         for address in read:
-            address.standing, address.new, address.turn = Standing.PAGE, False, self.number
+            address.standing, address.new, address.turn = UrlState.PAGE, False, self.number
         return [address.url.removeprefix(HOME) for address in read]
 
     def _follow(self, address):

@@ -9,7 +9,7 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from watcher.runs import clock
+from watcher import clock
 
 _PHASES = {
     "seal": "sealing",

@@ -7,10 +7,9 @@ import pytest
 
 from tests.faults.planted import prelude, shift_clock
 from tests.support.site import page
-from watcher import list_changes
+from watcher import clock, list_changes
 from watcher.api.health import due_watches
 from watcher.api.proofs import prove, verify_bundle
-from watcher.runs import clock
 
 DECADE = 3650
 

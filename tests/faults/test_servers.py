@@ -190,7 +190,7 @@ def test_a_parser_that_raises_fails_its_page_alone(site, watcher):
     site["/odd"] = page("Page /odd", "<p>Something odd happened.</p>")
     site["/news"] = page("Page /news", "<p>The library is shut.</p>")
     prelude = """
-from watcher.runs import reader
+from watcher.run import reader
 def read(source, rules, read=reader.read_document):
     return 1 / 0 if b"Something odd" in source.body else read(source, rules)
 reader.read_document = read

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from watcher.model import Change, ChangeKind, Summary
+from watcher.records import Change, ChangeKind, Summary
 from watcher.report.feeds import FeedInfo
 
 SITE = "https://example.edu/"

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.report.samples import ODD, SITE, backfill, change, everywhere, summary
-from watcher.model import StoppedBy
+from watcher.records import StoppedBy
 from watcher.report.digest import changes_markdown, render_digest
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])

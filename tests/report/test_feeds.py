@@ -5,7 +5,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.report.samples import INFO, ODD, SITE, backfill, change, everywhere, section
-from watcher.model import ChangeKind
+from watcher.records import ChangeKind
 from watcher.report.feeds import FEED_ENTRIES, render_feed
 
 pytestmark = pytest.mark.parametrize("fmt", ["atom", "rss", "jsonfeed"])

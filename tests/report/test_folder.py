@@ -9,7 +9,7 @@ import pytest
 
 from tests.report.samples import INFO, ODD, SITE, change, everywhere, summary
 from watcher.errors import UsageError, WatcherError
-from watcher.model import PageRow, PageStatus
+from watcher.records import PageRow, PageStatus
 from watcher.report.folder import check_writable, write_folder
 
 ROW = PageRow(url=SITE, status=PageStatus.CHANGED)

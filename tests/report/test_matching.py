@@ -1,6 +1,6 @@
 import pytest
 
-from watcher.model import Change, ChangeKind
+from watcher.records import Change, ChangeKind
 from watcher.report.matching import mentions, occurs
 
 TABLE = "| Exam | Room |\n| --- | --- |\n"

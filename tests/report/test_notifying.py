@@ -3,9 +3,9 @@
 import pytest
 from apprise import Apprise
 
-from watcher.model import Change, ChangeKind
-from watcher.report.notifying.errands import Letter
-from watcher.report.notifying.services import composed, is_native
+from watcher.notify.errands import Letter
+from watcher.notify.services import composed, is_native
+from watcher.records import Change, ChangeKind
 
 PAGE = "https://u.test/fees"
 DISCORD = f"discord://1234567890/{'a' * 40}"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.report.samples import INFO, ODD, SITE, backfill, change, everywhere, summary
 from watcher.errors import UsageError
-from watcher.model import PageRow, PageStatus
+from watcher.records import PageRow, PageStatus
 from watcher.report.formats import CHANGE_FORMATS, render_changes
 from watcher.report.pages import pages_csv
 from watcher.report.text import changes_text, printable, summary_line, summary_text

@@ -18,7 +18,7 @@ def test_it_is_requested_after_each_run_that_succeeds_and_no_other(site, hook, w
     asked = [("GET", "/ping"), ("POST", "/hook"), ("GET", "/ping")]
     assert [(hit.method, hit.path) for hit in hook.hits] == asked
 
-    broken_step = "import watcher.runs.aftercare as m; m.STEPS = (None,)"
+    broken_step = "import watcher.run.after_commit as m; m.STEPS = (None,)"
     assert watcher.run(prelude=broken_step).code == 3
     site["/"] = 500
     assert watcher.run().code == 3

@@ -10,10 +10,10 @@ from tests.support.receivers import set_fee, told
 from tests.support.site import Reply, page, redirect
 from watcher import get_watch
 from watcher.api.notifications import send_trial, send_waiting, signing_secret
-from watcher.report.notifying import errands
+from watcher.notify import errands
 
 KILL_BEFORE_SENDING = (
-    "import os, watcher.runs.notifying as m; m.send_waiting = lambda _: os.kill(os.getpid(), 9)"
+    "import os, watcher.run.notifying as m; m.send_waiting = lambda _: os.kill(os.getpid(), 9)"
 )
 
 
@@ -64,7 +64,7 @@ def test_what_waited_through_an_outage_and_a_kill_arrives_once_in_order(site, ho
 
     mail.start()
     hook.fallback = 200
-    cut_short = watcher.run(prelude="import watcher.runs.run as m; m.Run.record = None")
+    cut_short = watcher.run(prelude="import watcher.run.run as m; m.Run.record = None")
     assert cut_short["stopped_by"] == "error"
     assert watcher("notify").err == "No message waits.\n"
     assert [json.loads(hit.body)["run"] for hit in hook.hits] == [2, 2, 3]

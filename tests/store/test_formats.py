@@ -8,10 +8,10 @@ import pytest
 from tests.store.first_release import serve
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.schema import Settings
-from watcher.runs.looks import digest, request_digest
-from watcher.runs.targets.definitions import watched_values
+from watcher.discovery.targets import request_digest, watched_values
 from watcher.store.migrations import MIGRATIONS
 from watcher.urls import page_key
+from watcher.utils import digest
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

@@ -1,10 +1,10 @@
 """Reads and compares small pages, as the tests of the pure core need."""
 
 from watcher.config.schema import Settings
-from watcher.content.document import Source
 from watcher.diff.page import compare_sources
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
+from watcher.records import Source
 
 URL = "https://example.edu/dept/fees"
 ARTICLE = (

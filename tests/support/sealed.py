@@ -4,8 +4,8 @@ from hashlib import sha256
 
 from watcher import create_watch
 from watcher.config.schema import Settings
+from watcher.discovery.targets import site_request
 from watcher.provenance.sealing import seal
-from watcher.runs.site import site_request
 from watcher.store import captures, pages, versions
 from watcher.store.database import Store
 from watcher.urls import page_key

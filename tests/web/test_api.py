@@ -9,7 +9,7 @@ from openapi_spec_validator import validate
 from tests.support.site import page
 from watcher import create_watch
 from watcher.api import listings
-from watcher.model import Change, ChangeKind
+from watcher.records import Change, ChangeKind
 from watcher.store import changes
 from watcher.store.database import Store
 

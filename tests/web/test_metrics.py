@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support.site import page
 from tests.support.tools import program
 from watcher import create_watch
-from watcher.model import StoppedBy, Summary
+from watcher.records import StoppedBy, Summary
 from watcher.store import runs
 from watcher.store.database import Store
 

@@ -10,7 +10,7 @@ from tests.support.commands import wait_until
 from tests.support.site import page
 from watcher.api.proofs import verify_bundle
 from watcher.api.watches import fetch_settings, get_watch, list_watches
-from watcher.model import Change, ChangeKind
+from watcher.records import Change, ChangeKind
 from watcher.store import changes
 from watcher.store.database import Store
 

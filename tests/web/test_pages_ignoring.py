@@ -7,7 +7,7 @@ from watcher import compare, list_changes
 from watcher.api.auditing import replay_watch
 from watcher.api.ignoring import propose_rules
 from watcher.api.watches import fetch_settings
-from watcher.runs.proposals import family_pattern, selectors, text_patterns
+from watcher.history.proposals import family_pattern, selectors, text_patterns
 
 
 def proposed(change):

@@ -13,7 +13,7 @@ from tests.support.commands import wait_until
 from tests.support.site import page
 from tests.support.web import BEARER
 from watcher import create_watch
-from watcher.model import Summary
+from watcher.records import Summary
 from watcher.store import runs
 from watcher.store.database import Store
 

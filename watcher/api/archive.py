@@ -9,14 +9,14 @@ from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from watcher import clock
 from watcher.api.changes import moment
 from watcher.config.credentials import shown_url
 from watcher.config.parse import parse_settings
 from watcher.errors import UsageError, WatcherError
-from watcher.model import Record
 from watcher.provenance.sealing import seal
-from watcher.runs import clock
-from watcher.runs.indexing import index_versions
+from watcher.records import Record
+from watcher.search.indexing import index_versions
 from watcher.store import copying, pruning, runs, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch

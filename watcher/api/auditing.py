@@ -13,17 +13,16 @@ from watcher.api.health import last_run
 from watcher.api.running import run_watch
 from watcher.api.watches import create_watch
 from watcher.config.credentials import HIDDEN
-from watcher.content.document import Block
 from watcher.errors import NotFoundError, UsageError, WatcherError
-from watcher.model import Record
+from watcher.history import replay
+from watcher.history.documents import DocumentCache
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import Rules
-from watcher.runs import replay
-from watcher.runs.making import checked
-from watcher.runs.reader import Reader
+from watcher.records import Block, Record
 from watcher.store import held_back, pages, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.urls import page_key, resolve, start_address
+from watcher.watches.create import checked
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,7 @@ def preview(url: str, settings: Mapping[str, Any]) -> Preview:
             if not captures:
                 raise WatcherError(summary.error)
             rules = Rules.from_settings(watches.get(store, "preview").settings)
-            reader = Reader(store, "preview", rules)
+            reader = DocumentCache(store, "preview", rules)
             document = reader.document(captures[0])
     fields = {block.slot: block.text for block in document.field_blocks()}
     return Preview(reader.redactor.address(captures[0].url), fields, _seen(document.blocks, rules))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Generic, TypeVar
 
+from watcher import clock
 from watcher.errors import NotFoundError
-from watcher.model import Change, ChangeKind, PageRow, PageStatus, RunRecord
-from watcher.runs import clock
+from watcher.records import Change, ChangeKind, PageRow, PageStatus, RunRecord
 from watcher.store import changes, pages, runs
 from watcher.store.changes import Selection
 from watcher.store.database import Store, StorePath

@@ -5,16 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
+from watcher import clock
 from watcher.config.schedule import UnclearUnitError, parse_age
 from watcher.errors import UsageError
-from watcher.model import Change, Summary, timestamp
+from watcher.records import Change, Summary
 from watcher.report.feeds import FeedInfo
 from watcher.report.formats import render_changes
-from watcher.runs import clock
-from watcher.runs.publishing import feed_info
+from watcher.run.publishing import feed_info
 from watcher.store import changes, watches
 from watcher.store.changes import Selection
 from watcher.store.database import Store, StorePath
+from watcher.utils import timestamp
 
 Moment = str | date | timedelta
 

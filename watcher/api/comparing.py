@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from watcher.config.parse import parse_settings
-from watcher.content.document import Source
 from watcher.diff.page import Comparison, compare_sources
 from watcher.noise.rules import Rules
+from watcher.records import Source
 from watcher.urls import start_address
 
 

@@ -14,9 +14,8 @@ from scrapy.settings import Settings
 from watcher import signals
 from watcher.api.jobs import Job, Result
 from watcher.errors import WatcherError, describe_error
-from watcher.model import Event, Summary
-from watcher.runs.looks import Fetch, Look, Outcome
-from watcher.runs.run import Run
+from watcher.records import Event, Fetch, FetchResult, Outcome, Summary
+from watcher.run.run import Run
 from watcher.spiders.watch import WatchSpider
 from watcher.tuning import collect_garbage_rarely, switch_threads_often
 
@@ -69,7 +68,7 @@ class _Progress:
     def _began(self, run: Run) -> None:
         self._listener(Event("watch", run.outset()))
 
-    def _fetched(self, run: Run, fetch: Fetch, look: Look) -> None:
+    def _fetched(self, run: Run, fetch: Fetch, look: FetchResult) -> None:
         data = {
             "watch": run.state.watch.id,
             "url": fetch.url,

@@ -12,15 +12,15 @@ from urllib.parse import unquote
 from watcher.api.archive import new_file
 from watcher.config.redaction import Redactor
 from watcher.errors import UnreadableError, UsageError
+from watcher.history.versions import History
 from watcher.provenance.warc import Archived, write_warc
+from watcher.records import Version
 from watcher.report.records import json_text
 from watcher.report.safety import printable
-from watcher.runs.history import History
-from watcher.runs.privacy import has_private_pages
 from watcher.store import captures, secrets, versions, watches
 from watcher.store.database import PRIVATE_MODE, Store, StorePath
-from watcher.store.versions import Version
 from watcher.store.watches import StoredWatch
+from watcher.watches.privacy import has_private_pages
 
 _LONGEST_NAME = 60
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta
 
+from watcher import clock
 from watcher.api import notifications
 from watcher.config.credentials import without_login
 from watcher.config.cron import is_cron
@@ -11,14 +12,15 @@ from watcher.config.parse import settings_to_dict
 from watcher.config.schedule import checked_schedule, next_due, parse_duration
 from watcher.config.secrets import hide_secrets
 from watcher.errors import UsageError
-from watcher.model import Health, Problem, RunRecord, Subject, Watch, timestamp
 from watcher.provenance import services
+from watcher.records import Health, Problem, RunRecord, Subject, Watch
 from watcher.report.wording import problem_sentence
-from watcher.runs import clock, making
-from watcher.runs.health import grouped, remedy_for
 from watcher.store import incidents, outbox, pages, placements, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
+from watcher.utils import timestamp
+from watcher.verdicts.health import grouped, remedy_for
+from watcher.watches.feed_folders import feed_folder
 
 RETRY_INTERRUPTED_AFTER = timedelta(minutes=15)
 RUNS_TO_LOOK_BACK = 5
@@ -105,7 +107,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         url=watch.settings.url and without_login(watch.settings.url),
         settings=hide_secrets(settings_to_dict(watch.settings)),
         created_at=watch.created_at,
-        feed_dir=str(making.feed_folder(store, watch.id, watch.settings)),
+        feed_dir=str(feed_folder(store, watch.id, watch.settings)),
         pages=known,
         health=health,
         problem=problem,

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from watcher.api.auditing import page_address
 from watcher.api.changes import moment
 from watcher.config.schema import Settings
+from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UsageError
-from watcher.model import Change, Record
+from watcher.history.versions import History
 from watcher.provenance.proving import ProofState, proof_of
 from watcher.provenance.services import copies_of
-from watcher.runs.history import History
-from watcher.runs.targets.definitions import watched_values
+from watcher.records import Change, Record, Version
 from watcher.store import pages, runs, secrets, versions, watches
 from watcher.store.database import Store, StorePath
-from watcher.store.versions import Version
 
 
 @dataclass(frozen=True, kw_only=True)

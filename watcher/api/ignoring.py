@@ -12,22 +12,21 @@ from watcher.api.auditing import page_address
 from watcher.api.visitors import edit_for_visitor
 from watcher.config.schema import Settings
 from watcher.content.decoding import decode
-from watcher.content.document import Source
+from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError, UsageError
-from watcher.model import Change, ChangeKind
+from watcher.history import proposals
+from watcher.history.documents import DocumentCache
+from watcher.history.proposals import MOST_RULES
+from watcher.history.replay import Effect, Replay, ReplayedAlert, Replayer
 from watcher.noise.masks import pattern_spans
 from watcher.noise.rules import Rules
-from watcher.runs import proposals
-from watcher.runs.making import checked
-from watcher.runs.proposals import MOST_RULES
-from watcher.runs.reader import Reader
-from watcher.runs.replay import Effect, Replay, ReplayedAlert, Replayer
-from watcher.runs.targets.definitions import watched_values
-from watcher.runs.targets.reading import ValueReader
+from watcher.records import Change, ChangeKind, Source
+from watcher.run.targets.reading import ValueReader
 from watcher.store import captures, pages, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
+from watcher.watches.create import checked
 
 # Someone is waiting for the answer.
 MOST_COMPARISONS = 150
@@ -127,7 +126,7 @@ def _covered(change: Change, rule: IgnoreRule) -> list[str]:
 def _muted(store: Store, watch: StoredWatch, settings: Settings) -> list[str]:
     """The targets that the rule cuts down to one line with no figure, such as "Price £"."""
     readers = [
-        Reader(store, watch.id, Rules.from_settings(each), writes=False)
+        DocumentCache(store, watch.id, Rules.from_settings(each), writes=False)
         for each in (watch.settings, settings)
     ]
     references = {page.target: page.reference for page in pages.load(store, watch.id)}

@@ -12,9 +12,9 @@ from watcher.errors import UsageError
 from watcher.importing.formats import read_file
 from watcher.importing.job import Job
 from watcher.importing.naming import Named, name_jobs, pages_of
-from watcher.runs.making import checked, create
 from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath
+from watcher.watches.create import checked, create
 
 
 def import_file(

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from watcher.api.health import due_watches
+from watcher.config.credentials import main_url
 from watcher.errors import WatcherError
-from watcher.model import Summary
-from watcher.runs import making
+from watcher.records import Summary
 from watcher.store import placements
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch, every, find, get
 from watcher.urls import site_of
+from watcher.watches import create
 
 Result = Summary | WatcherError
 
@@ -30,22 +31,22 @@ class Job:
 
 def job_for(store: Store, watch: StoredWatch, overrides: Mapping[str, Any]) -> Job:
     """The run checks the stored settings, so that one bad watch does not stop the others."""
-    settings = making.checked(overrides, watch.settings) if overrides else watch.settings
+    settings = create.checked(overrides, watch.settings) if overrides else watch.settings
     arguments = {**overrides, "id": watch.id, "db": str(store.path)}
-    return Job(watch.id, site_of(making.main_url(settings)), arguments)
+    return Job(watch.id, site_of(main_url(settings)), arguments)
 
 
 def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: str | None) -> Job:
     """`name` is an id, a settings file or a URL; the last two make their watch on first use."""
     with Store(db) as store:
         if find(store, name):
-            watch = making.resolve(store, watch_id=name, options=options)
+            watch = create.resolve(store, watch_id=name, options=options)
         elif _is_settings_file(name):
-            watch = making.resolve(store, watch_id=watch_id, config=name, options=options)
+            watch = create.resolve(store, watch_id=watch_id, config=name, options=options)
         elif any(sign in name for sign in "./:"):
-            watch = making.resolve(store, watch_id=watch_id, url=name, options=options)
+            watch = create.resolve(store, watch_id=watch_id, url=name, options=options)
         else:
-            watch = making.resolve(store, watch_id=name, options=options)
+            watch = create.resolve(store, watch_id=name, options=options)
         return job_for(store, watch, options)
 
 
@@ -55,7 +56,7 @@ def job_for_target(
     """The watch of that one value, which is made on first use."""
     with Store(db) as store:
         settings = {**options, "targets": [target]}
-        return job_for(store, making.resolve_target(store, watch_id, settings), options)
+        return job_for(store, create.resolve_target(store, watch_id, settings), options)
 
 
 def _is_settings_file(name: str) -> bool:

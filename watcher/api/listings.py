@@ -6,7 +6,7 @@ import hashlib
 from dataclasses import dataclass
 
 from watcher.api.changes import info_for
-from watcher.model import RunRecord
+from watcher.records import RunRecord
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, render_feed
 from watcher.report.matching import mentions
 from watcher.store import changes, runs, tallies, watches

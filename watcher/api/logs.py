@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from watcher.errors import NotFoundError, UsageError
-from watcher.model import LogLine
+from watcher.records import LogLine
 from watcher.store import placements, run_logs, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 

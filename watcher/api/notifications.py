@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import receivers
 from watcher.errors import UsageError
+from watcher.notify import delivery
+from watcher.notify.delivery import Backlog, Delivery
 from watcher.provenance.services.records import Waiting
-from watcher.runs import delivering
-from watcher.runs.delivering import Backlog, Delivery
 from watcher.store import outbox, watches
 from watcher.store.database import Store, StorePath
 
@@ -30,7 +30,7 @@ def send_trial(watch_id: str, *, db: StorePath = None) -> list[Delivery]:
                 f"The watch {watch_id!r} has no receiver; "
                 f"add one with `watcher edit {watch_id} --notify URL`."
             )
-        return delivering.try_out(store, watch, receivers(watch.settings))
+        return delivery.try_out(store, watch, receivers(watch.settings))
 
 
 def send_waiting(watch_id: str | None = None, *, db: StorePath = None) -> Iterator[Backlog]:
@@ -39,7 +39,7 @@ def send_waiting(watch_id: str | None = None, *, db: StorePath = None) -> Iterat
         for listed in [watches.get(store, watch_id)] if watch_id else watches.every(store):
             # Read again, since the watches before it may have taken minutes.
             if watch := watches.find(store, listed.id):
-                yield from delivering.deliver(store, watch, receivers(watch.settings))
+                yield from delivery.deliver(store, watch, receivers(watch.settings))
                 known = {receiver_key(each.url) for each in receivers(watch.settings)}
                 for key, waiting in outbox.counts(store, watch.id).items():
                     if key not in known:

@@ -6,20 +6,19 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from watcher import clock
 from watcher.api.auditing import page_address
 from watcher.api.changes import Moment, moment
 from watcher.api.watches import require_store
 from watcher.errors import NotFoundError, UsageError
-from watcher.model import Record
 from watcher.provenance import bundles, verifying
 from watcher.provenance.proving import ProofState, bundle_of, proof_of
 from watcher.provenance.sealing import seal
 from watcher.provenance.verdict import Verdict
-from watcher.runs import clock
-from watcher.runs.privacy import label_captures
+from watcher.records import Record, Version
 from watcher.store import pages, privacy, seals, versions, watches
 from watcher.store.database import Store, StorePath
-from watcher.store.versions import Version
+from watcher.watches.privacy import label_captures
 
 __all__ = [
     "NOTHING_TO_VERIFY",

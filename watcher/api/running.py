@@ -13,8 +13,8 @@ import msgspec
 
 from watcher import errors
 from watcher.api.jobs import Job, job_for
-from watcher.model import Event, Summary
-from watcher.runs import ending
+from watcher.records import Event, Summary
+from watcher.run import ending
 from watcher.store import runs, watches
 from watcher.store.database import Store, StorePath
 

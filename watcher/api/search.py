@@ -13,9 +13,9 @@ from watcher.api.changes import Moment, moment
 from watcher.content.query import Query, parse_query
 from watcher.content.snippets import make_snippet
 from watcher.errors import UsageError, WatcherError
-from watcher.model import Record
+from watcher.records import Record
 from watcher.report.safety import one_line
-from watcher.runs.indexing import index_versions
+from watcher.search.indexing import index_versions
 from watcher.store import search_texts, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.search import Match, matches, scores

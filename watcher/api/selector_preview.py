@@ -11,19 +11,20 @@ from typing import Any
 
 import msgspec
 
+from watcher import clock
 from watcher.api.running import run_watch
 from watcher.api.visitors import vetted
 from watcher.config.credentials import literal_secrets, with_login_of
 from watcher.config.redaction import Redactor
 from watcher.config.schema import Settings, Target
 from watcher.config.trust import Trust
-from watcher.content.document import Source
 from watcher.content.values import select
+from watcher.discovery.targets import WatchedValue, watched_values
 from watcher.errors import WatcherError
-from watcher.runs import clock, making
-from watcher.runs.targets.definitions import WatchedValue, watched_values
+from watcher.records import Source
 from watcher.store import captures, secrets, watches
 from watcher.store.database import Store, StorePath
+from watcher.watches import create
 
 # Typing a selector asks for many previews, and the site should be asked once.
 FRESH_SECONDS = 300
@@ -95,7 +96,7 @@ def _fetched(settings: bytes, trust: Trust, _period: int) -> tuple[Source, str]:
     with TemporaryDirectory() as folder:
         db = Path(folder) / "preview.db"
         with Store(db) as store:
-            watch = making.create(store, msgspec.json.decode(settings, type=Settings), trust)
+            watch = create.create(store, msgspec.json.decode(settings, type=Settings), trust)
         summary = run_watch(watch.id, db=db)
         with Store(db) as store:
             if found := _stored(store, watch.id, None):

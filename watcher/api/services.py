@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from watcher import extras
+from watcher import clock, extras
 from watcher.errors import WatcherError
 from watcher.provenance import services
 from watcher.provenance.sealing import seal
 from watcher.provenance.services import Progress
-from watcher.runs import clock
-from watcher.runs.privacy import label_captures
 from watcher.store import watches
 from watcher.store.database import Store, StorePath
+from watcher.watches.privacy import label_captures
 
 
 def work_off(watch_ids: Sequence[str] = (), *, db: StorePath = None) -> Iterator[Progress]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from watcher.api.jobs import job_named
-from watcher.runs.privacy import has_private_pages, sends_secrets
 from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath, store_path
+from watcher.watches.privacy import has_private_pages, sends_secrets
 
 
 def why_not_shareable(name: str, watch_id: str | None, *, db: StorePath = None) -> str | None:

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from watcher.api.health import describe
-from watcher.model import ChangeKind, PageStatus, Watch
+from watcher.records import ChangeKind, PageStatus, Watch
 from watcher.store import tallies, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.services import Service

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from watcher.discovery.targets import WatchedValue, watched_values
 from watcher.errors import UnreadableError
-from watcher.model import Record
+from watcher.history.documents import DocumentCache
 from watcher.noise.rules import Rules
-from watcher.runs.reader import Reader
-from watcher.runs.targets.checks import TargetChecks
-from watcher.runs.targets.definitions import WatchedValue, watched_values
-from watcher.runs.targets.reading import ValueReader
+from watcher.records import Page, Record
+from watcher.run.targets.checks import TargetChecks
+from watcher.run.targets.reading import ValueReader
 from watcher.store import pages, watches
 from watcher.store.database import Store, StorePath
-from watcher.store.pages import Page
 
 
 @dataclass(kw_only=True)
@@ -37,7 +36,7 @@ def target_values(watch_id: str, *, db: StorePath = None) -> list[TargetValue]:
         settings = watch.settings
         if not settings.targets:
             return []
-        reader = Reader(store, watch_id, Rules.from_settings(settings), writes=False)
+        reader = DocumentCache(store, watch_id, Rules.from_settings(settings), writes=False)
         stored = [page for page in pages.load(store, watch_id) if page.target]
         found = [
             _value(watched, page, ValueReader(reader, watched.selection))

@@ -11,15 +11,14 @@ from watcher.api.browsing import Screenful
 from watcher.api.history import PageName, PageVersion, describe_version, page_id
 from watcher.config.schema import Settings
 from watcher.content.decoding import decode
-from watcher.content.document import CELL_SEPARATOR, Source
 from watcher.errors import NotFoundError, UsageError
+from watcher.history.versions import History
 from watcher.provenance.proving import ProofState, proof_of
+from watcher.records import CELL_SEPARATOR, Source, Version
 from watcher.report.lines import Line, markdown_lines
 from watcher.report.words import Run, word_diff
-from watcher.runs.history import History
 from watcher.store import secrets, versions, watches
 from watcher.store.database import Store, StorePath
-from watcher.store.versions import Version
 
 
 @dataclass(frozen=True)

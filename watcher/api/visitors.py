@@ -15,11 +15,11 @@ from watcher.config.schema import Settings, receivers
 from watcher.config.secrets import placeholder_uses, request_secrets, restore_secrets
 from watcher.config.trust import Trust, hosts_in, is_plainly_private, named_hosts
 from watcher.errors import UsageError
-from watcher.model import Watch
-from watcher.runs import making
-from watcher.runs.receivers import drop_removed
+from watcher.records import Watch
 from watcher.store import addresses, secrets, watches
 from watcher.store.database import Store, StorePath
+from watcher.watches import create
+from watcher.watches.receivers import drop_removed
 
 # Paths on the server, and services beside it.
 OPERATORS_SETTINGS = (
@@ -43,7 +43,7 @@ def create_for_visitor(
         with store.transaction():
             if settings.id and watches.find(store, settings.id):
                 raise IdTakenError(f"There is already a watch {settings.id!r}; choose another id.")
-            watch = making.create(store, settings, trust)
+            watch = create.create(store, settings, trust)
         return describe(store, watch)
 
 
@@ -59,7 +59,7 @@ def edit_for_visitor(
                 given, watch.settings, watch.trust, allow_private=allow_private
             )
             _keep_stored_keys_home(store, watch_id, watch.settings, settings)
-            making.save(store, watch, settings, trust)
+            create.save(store, watch, settings, trust)
             dropped = drop_removed(store, watch_id, watch.settings, settings)
         edited = describe(store, watches.get(store, watch_id))
         return dataclasses.replace(edited, dropped_messages=dropped)
@@ -93,7 +93,7 @@ def vetted(
         _refuse_private(hosts)
         kept = tuple(h for h in trust.private_hosts if not any(map(Trust((h,)).allows, hosts)))
         trust = replace(trust, private_hosts=kept)
-    return making.checked(settings_to_dict(new)), trust.within(new)
+    return create.checked(settings_to_dict(new)), trust.within(new)
 
 
 def _requests(settings: Settings) -> set[tuple[str, ...]]:

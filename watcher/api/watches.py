@@ -12,21 +12,21 @@ from watcher.api.health import describe, last_run
 from watcher.config.coerce import bare_key
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.errors import NotFoundError, UsageError
-from watcher.model import PageRow, Watch
-from watcher.runs import feed_folders, making
-from watcher.runs.receivers import drop_removed
+from watcher.records import PageRow, Watch
 from watcher.store import pages, placements, runs, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.urls import page_key, start_address
+from watcher.watches import create, feed_folders
+from watcher.watches.receivers import drop_removed
 
 
 def create_watch(
     url: str | None = None, settings: Mapping[str, Any] | None = None, *, db: StorePath = None
 ) -> Watch:
     """Store a new watch. Without an `id`, asking again for the same one returns it."""
-    checked = making.checked({"url": url} if url else {}, parse_settings(settings or {}))
+    checked = create.checked({"url": url} if url else {}, parse_settings(settings or {}))
     with Store(db) as store:
-        return describe(store, making.create(store, checked))
+        return describe(store, create.create(store, checked))
 
 
 def get_watch(watch_id: str, *, db: StorePath = None) -> Watch:
@@ -56,10 +56,10 @@ def apply_edits(
         with store.transaction():
             before = watches.get(store, watch_id).settings
             for edit in _with_last_receivers(edits):
-                after = making.edit(store, watch_id, edit).settings
+                after = create.edit(store, watch_id, edit).settings
             dropped = drop_removed(store, watch_id, before, after)
             if from_file:
-                making.note_file_edit(store, watch_id, edits[0])
+                create.note_file_edit(store, watch_id, edits[0])
         return replace(describe(store, watches.get(store, watch_id)), dropped_messages=dropped)
 
 
@@ -78,9 +78,9 @@ def _with_last_receivers(edits: Sequence[Mapping[str, Any]]) -> list[Mapping[str
 
 def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePath) -> str:
     """Returns the new watch's id."""
-    read = making.read_config(config, overrides)
+    read = create.read_config(config, overrides)
     with Store(db) as store:
-        return making.create_from_config(store, read).id
+        return create.create_from_config(store, read).id
 
 
 def delete_watch(watch_id: str, *, db: StorePath = None) -> None:

@@ -14,7 +14,7 @@ import msgspec
 
 from watcher.api.jobs import Job
 from watcher.errors import WatcherError
-from watcher.model import Event
+from watcher.records import Event
 from watcher.tuning import collect_garbage_rarely, spare_module_scans
 
 

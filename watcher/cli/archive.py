@@ -13,7 +13,7 @@ from watcher.cli import options
 from watcher.errors import UsageError
 from watcher.report.records import json_array
 from watcher.report.safety import one_line
-from watcher.report.wording import count
+from watcher.utils import count
 
 output_option = click.option(
     "--output", "-o", type=click.Path(), required=True, help="Where to write."

@@ -13,13 +13,13 @@ from watcher.api.watches import fetch_settings
 from watcher.cli import options
 from watcher.config.credentials import with_login_of
 from watcher.config.parse import parse_settings, settings_to_dict
-from watcher.model import Change, ChangeKind
+from watcher.history.replay import Effect, Replay
+from watcher.records import Change, ChangeKind
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import one_line
 from watcher.report.text import changes_text
-from watcher.report.wording import count
-from watcher.runs.replay import Effect, Replay
 from watcher.urls import site_of, start_address
+from watcher.utils import count
 
 _WIDTH = 300
 _EFFECTS = {

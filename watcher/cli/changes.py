@@ -10,7 +10,7 @@ from watcher.api import changes as api
 from watcher.api.nodes.results import feed_url
 from watcher.api.watches import dispatched_watches, list_pages
 from watcher.cli import options, terminal
-from watcher.model import PageRow
+from watcher.records import PageRow
 from watcher.report.formats import CHANGE_FORMATS
 from watcher.report.pages import pages_csv
 from watcher.report.records import json_array

@@ -8,7 +8,7 @@ from watcher.api import jobs
 from watcher.api.nodes.dispatching import Dispatched, Dispatcher
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError
-from watcher.model import StoppedBy, Summary
+from watcher.records import StoppedBy, Summary
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 

@@ -14,7 +14,7 @@ from watcher.cli import options
 from watcher.errors import UsageError
 from watcher.report.records import json_lines, json_text
 from watcher.report.safety import one_line
-from watcher.report.wording import count
+from watcher.utils import count
 
 _DOES_NOT_HOLD = 1
 

@@ -13,7 +13,7 @@ from watcher.api.jobs import Job, Result
 from watcher.api.watches import dispatched_watches, list_watches
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError, WatcherError
-from watcher.model import Event, Summary
+from watcher.records import Event, Summary
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 from watcher.report.text import has_news

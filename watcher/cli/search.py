@@ -12,7 +12,7 @@ from watcher.cli import options
 from watcher.cli.terminal import print_rows
 from watcher.report.layout import Piece, Row
 from watcher.report.safety import one_line, shown_url
-from watcher.report.wording import count
+from watcher.utils import count
 
 _INDENT: Piece = ("  ", "plain")
 _FACETS_SHOWN = 12

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 from unicodedata import category, east_asian_width
 
-from watcher.model import Change, Summary
+from watcher.records import Change, Summary
 from watcher.report.layout import Role, Row, history_rows, summary_rows
 from watcher.report.safety import one_line, shown_url
 

@@ -15,11 +15,11 @@ from watcher.api.targets import TargetValue, target_values
 from watcher.cli import options, terminal
 from watcher.config.secrets import shown_receiver
 from watcher.errors import ExitCode, UsageError
-from watcher.model import Watch
+from watcher.records import Watch
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import printable
 from watcher.report.text import dropped_note, summary_line
-from watcher.report.wording import count
+from watcher.utils import count
 
 _NO_WATCHES = "There are no watches yet; start with `watcher run URL`."
 

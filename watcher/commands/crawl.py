@@ -15,7 +15,7 @@ from watcher.api.engine import crawl_watch
 from watcher.api.nodes import long_arguments
 from watcher.api.nodes.results import FEEDS, JobResult, project_folder, save_result
 from watcher.errors import WatcherError
-from watcher.model import Summary
+from watcher.records import Summary
 from watcher.report.text import has_news, printable, summary_text
 from watcher.spiders.arguments import is_on
 from watcher.spiders.watch import WatchSpider

@@ -199,3 +199,7 @@ def with_renewed(url: str, renewed: Mapping[str, str]) -> str:
     """Links may escape a parameter in their own way."""
     by_text = {unquote(before): after for before, after in renewed.items()}
     return _PARAMETER.sub(lambda found: by_text.get(unquote(found[0]), found[0]), url)
+
+
+def main_url(settings: Settings) -> str:
+    return address_of(settings.url or settings.targets[0].url)

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeGuard
 
-from watcher.content.document import Block, BlockKind
 from watcher.content.json_text import canonical_json
 from watcher.errors import TooLargeError
+from watcher.records import Block, BlockKind
 
 MAX_BLOCKS = 3_000_000
 MAX_CHARACTERS = 100_000_000

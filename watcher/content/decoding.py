@@ -7,7 +7,7 @@ import re
 
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
 
-from watcher.content.document import Source
+from watcher.records import Source
 
 _KEEP_BYTES = "watcher-keep-bytes"
 _SAMPLE_BYTES = 200_000

@@ -6,13 +6,13 @@ import re
 
 from watcher.content.data import check_size, data_blocks
 from watcher.content.decoding import decode
-from watcher.content.document import Block, BlockKind, Document, Format, Source
 from watcher.content.json_text import parse_json
 from watcher.content.layout import Layout
 from watcher.content.opaque import NO_TEXT, read_opaque
 from watcher.content.patterns import deferred
 from watcher.content.selecting import Selectors
 from watcher.errors import TooLargeError, UnreadableError
+from watcher.records import Block, BlockKind, Document, Format, Source
 
 _SNIFFED_LENGTH = 4096
 _PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"

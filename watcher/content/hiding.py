@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from watcher.content.document import CELL_SEPARATOR, Block, BlockKind
 from watcher.content.inline import CELL, attributes_of, text_of
 from watcher.content.patterns import deferred
+from watcher.records import CELL_SEPARATOR, Block, BlockKind
 
 _HIDDEN_STYLE = deferred(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden"))

@@ -7,13 +7,13 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from watcher.content.appearance import spell_out_looks
-from watcher.content.document import Document, Format
 from watcher.content.hiding import rename_hidden_spans
 from watcher.content.inline import UP_TO_HREF, Addresses, unescape
 from watcher.content.layout import Layout, find_cards
 from watcher.content.nesting import check_nesting
 from watcher.content.selecting import Chooser, Selectors
 from watcher.content.splitting import Splitter
+from watcher.records import Document, Format
 from watcher.urls import resolve
 
 _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"

@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from watcher.content.document import Block, Document
 from watcher.content.inline import attributes_of
+from watcher.records import Block, Document
 
 IGNORE_SELECTOR = "ignore-selector"
 

@@ -9,7 +9,6 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from watcher.content.document import CELL_SEPARATOR, Block, BlockKind, Document
 from watcher.content.inline import (
     CELL,
     TAG,
@@ -21,6 +20,7 @@ from watcher.content.inline import (
     without_controls,
 )
 from watcher.content.patterns import deferred
+from watcher.records import CELL_SEPARATOR, Block, BlockKind, Document
 
 if TYPE_CHECKING:
     from markdownify import MarkdownConverter

@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 from urllib.parse import unquote, urlsplit
 
-from watcher.content.document import Block, BlockKind, Document, Format, Source
 from watcher.content.inline import without_controls
+from watcher.records import Block, BlockKind, Document, Format, Source
 
 NO_TEXT = "The file has no text that watcher can read"
 ENCRYPTED = "The file needs a password"

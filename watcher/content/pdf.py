@@ -14,9 +14,9 @@ import msgspec
 
 from watcher.content import opaque, pdf_worker
 from watcher.content.data import check_size
-from watcher.content.document import Block, BlockKind, Document, Format, Source
 from watcher.content.inline import without_controls
 from watcher.errors import TooLargeError, UnreadableError
+from watcher.records import Block, BlockKind, Document, Format, Source
 
 WAIT_SECONDS = 2 * pdf_worker.MAX_SECONDS
 

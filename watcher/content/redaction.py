@@ -5,8 +5,8 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from watcher.config.redaction import Redactor
-from watcher.content.document import Block, BlockKind, Document
 from watcher.content.inline import text_of
+from watcher.records import Block, BlockKind, Document
 
 
 def redacted(document: Document, redactor: Redactor) -> Document:

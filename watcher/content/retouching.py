@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from watcher.content.document import Block, BlockKind, Document, Format
+from watcher.records import Block, BlockKind, Document, Format
 
 MOST_PIECES = 12
 

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 
-from watcher.content.document import Source
 from watcher.content.patterns import deferred
+from watcher.records import Source
 
 _SNIFFED_BYTES = 8192
 # In bytes of text outside menus, headings and links.

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 
-from watcher.content.document import CELL_SEPARATOR, Block, BlockKind
 from watcher.content.hiding import hidden_words
 from watcher.content.inline import (
     CELL,
@@ -23,6 +22,7 @@ from watcher.content.inline import (
 )
 from watcher.content.layout import IGNORE_SELECTOR, Region, block_slot
 from watcher.content.selecting import Choice, Chooser
+from watcher.records import CELL_SEPARATOR, Block, BlockKind
 
 _BLOCK_NAMES = (
     "p|d(?:iv|[dtl]|etails|ialog|ir)|l(?:i|egend)|[uo]l|h(?:[1-6r]|eader|group)|pre"

@@ -11,18 +11,25 @@ from typing import Literal
 from msgspec.structs import replace
 
 from watcher.content.decoding import reread
-from watcher.content.document import Block, Document, Format, first_h1
 from watcher.content.hiding import as_shown
 from watcher.diff.alignment import gaps
-from watcher.diff.edits import ANCHOR_LENGTH, Difference, Edit
 from watcher.diff.matching import Gap, Matcher
 from watcher.diff.pairing import find_alike, pair_up
 from watcher.diff.sides import Side
-from watcher.model import HeldBack
 from watcher.noise import echoes
 from watcher.noise.masks import mask_block, rule_between
 from watcher.noise.passing_time import counts_down, has_aged
 from watcher.noise.rules import Rules
+from watcher.records import (
+    ANCHOR_LENGTH,
+    Block,
+    Difference,
+    Document,
+    Edit,
+    Format,
+    HeldBack,
+    first_h1,
+)
 
 Times = tuple[datetime, datetime]
 Rewrite = tuple[int | None, int | None]

@@ -9,13 +9,21 @@ from itertools import groupby, islice
 from msgspec.structs import replace
 
 from watcher.config.schema import Settings
-from watcher.content.document import Block, BlockKind, Document, Format, first_h1
 from watcher.content.markdown import blocks_markdown
 from watcher.diff.alignment import align, gaps
-from watcher.diff.edits import Edit
-from watcher.model import Category, FieldChange, SectionChange
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import Rules
+from watcher.records import (
+    Block,
+    BlockKind,
+    Category,
+    Document,
+    Edit,
+    FieldChange,
+    Format,
+    SectionChange,
+    first_h1,
+)
 
 OPENING_LENGTH = 600
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from watcher.content.document import Block, Document
-from watcher.diff.edits import Edit
+from watcher.records import Block, Document, Edit
 
 # Past this many pairs of characters, words are counted rather than characters aligned.
 _CHARACTER_PAIRS = 400_000_000

@@ -7,16 +7,15 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from watcher.content.document import CELL_SEPARATOR, BlockKind, Format
 from watcher.content.hiding import as_shown
 from watcher.content.layout import IGNORE_SELECTOR
 from watcher.diff.alignment import Pair, align, gaps
 from watcher.diff.owners import find_owners
 from watcher.diff.pairing import find_alike
 from watcher.diff.sides import Side
-from watcher.model import HeldBack
 from watcher.noise.masks import GAP, masked_key, rule_between, squeezed
 from watcher.noise.rules import Rules
+from watcher.records import CELL_SEPARATOR, BlockKind, Format, HeldBack
 
 _HYPHEN = re.compile(r"(?<=[^\W\d])[-\u00ad\u2010](?=[^\W\d]|$)")
 

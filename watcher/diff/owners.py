@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from watcher.content.document import Block, BlockKind, Document
 from watcher.noise.evidence import word_count
 from watcher.noise.patterns import Lazy
+from watcher.records import Block, BlockKind, Document
 
 _STATUS = Lazy(
     r"open|closed|yes|no|full|free|(?:un|not )?available|sold out|(?:in|out of) stock|up|down"

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from watcher.content.document import Source
 from watcher.diff.blocks import compare_documents
 from watcher.diff.describe import describe
-from watcher.model import Category, FieldChange, HeldBack, Record, SectionChange
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
+from watcher.records import Category, FieldChange, HeldBack, Record, SectionChange, Source
 
 
 @dataclass(frozen=True)

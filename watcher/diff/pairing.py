@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from watcher.content.document import Block
 from watcher.diff.alignment import Pair, gaps
+from watcher.records import Block
 
 _LEAST_LIKENESS = 50
 _LEAST_LIKENESS_OF_HEADINGS = 60  # short words share half their letters by chance

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections.abc import Hashable
 from functools import cached_property
 
-from watcher.content.document import Document
 from watcher.noise.masks import Masked, mask_block
 from watcher.noise.rules import Rules
+from watcher.records import Document
 
 
 class Side:

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from watcher.content.document import Block, BlockKind
 from watcher.content.markdown import blocks_markdown
 from watcher.content.values import Selection
 from watcher.diff.alignment import align, gaps
 from watcher.diff.magnitude import changed_characters
-from watcher.model import SectionChange
 from watcher.noise.rules import Rules
 from watcher.noise.values import line_keys, rules_for
+from watcher.records import Block, BlockKind, SectionChange
 
 MOST_LINES = 200
 LONGEST_LINE = 1000

@@ -3,30 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import StrEnum
+
+from watcher.records import UrlState
 
 UNLINKED = 1_000_000
 """The depth of an address that no known chain of links leads to."""
-
-
-class Standing(StrEnum):
-    UNFETCHED = "unfetched"
-    PAGE = "page"
-    GONE = "gone"
-    """Was a page, and now answers 404 or redirects."""
-    DEAD = "dead"
-    """Never was a page: a broken link, or a redirect to one."""
-    MERGED = "merged"
-    """Agrees with its canonical page. Looked at now and then, in case it no longer does."""
-    IGNORED = "ignored"
-    """An image, video or archive."""
 
 
 @dataclass(slots=True, eq=False)
 class Address:
     key: str
     url: str
-    standing: Standing = Standing.UNFETCHED
+    standing: UrlState = UrlState.UNFETCHED
     depth: int = UNLINKED
     streak: int = 0
     """How many links in a row led here through like addresses that brought nothing new."""

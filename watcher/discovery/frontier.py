@@ -10,8 +10,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Container, Iterable
 from enum import Enum, auto
 
-from watcher.discovery.address import UNLINKED, Address, Standing
+from watcher.discovery.address import UNLINKED, Address
 from watcher.discovery.traps import Traps, can_be_news, is_late, path_of
+from watcher.records import UrlState
 from watcher.urls import fetch_address, has_token, page_key
 
 DEFAULT_PAGES_PER_RUN = 5000
@@ -88,8 +89,8 @@ class Frontier:
         key = page_key(url)
         address = self.addresses.setdefault(key, Address(key, fetch_address(url)))
         if source:
-            if address.standing is Standing.UNFETCHED:
-                address.new = address.new or source.new or source.standing is Standing.DEAD
+            if address.standing is UrlState.UNFETCHED:
+                address.new = address.new or source.new or source.standing is UrlState.DEAD
             address.depth = min(address.depth, source.depth)
         self._queued.add(key)
         self._taken.add(key)
@@ -104,11 +105,11 @@ class Frontier:
 
         With `unread_too`, addresses that those runs had no room for take their turn as pages do.
         """
-        known = sum(address.standing is Standing.PAGE for address in self.addresses.values())
+        known = sum(address.standing is UrlState.PAGE for address in self.addresses.values())
         room = MAX_PAGES_IN_TURN - known if unread_too else 0
         for address in sorted(
             self.addresses.values(),
-            key=lambda a: (a.turn, a.standing is Standing.PAGE, a.depth, a.key),
+            key=lambda a: (a.turn, a.standing is UrlState.PAGE, a.depth, a.key),
         ):
             if self._is_due(address):
                 if self.covers(address):
@@ -118,10 +119,10 @@ class Frontier:
                 self._enqueue(address, _Tier.KNOWN)
 
     def _is_due(self, address: Address) -> bool:
-        if address.standing is Standing.GONE:
+        if address.standing is UrlState.GONE:
             waited = self._run - address.turn
             return waited <= RUNS_TO_WAIT_FOR_A_RETURN or waited % RUNS_TO_WAIT_FOR_A_RETURN == 0
-        return address.standing is Standing.PAGE or address.new
+        return address.standing is UrlState.PAGE or address.new
 
     def covers(self, address: Address) -> bool:
         """Whether the watch's present settings include it."""
@@ -153,7 +154,7 @@ class Frontier:
 
     def _is_unplaced(self, link: Address, parent: Address) -> bool:
         """An address that looked like a trap is judged again when an ordinary page is nearer."""
-        if link.standing is not Standing.UNFETCHED or link.key in self._queued:
+        if link.standing is not UrlState.UNFETCHED or link.key in self._queued:
             return False
         return link.key in self._first_met or (not parent.streak and parent.depth + 1 < link.depth)
 
@@ -199,11 +200,11 @@ class Frontier:
         if address.key in self._queued:
             return
         self._queued.add(address.key)
-        is_resting = address.standing is Standing.MERGED and self._run < address.turn
-        if address.standing is Standing.IGNORED or is_resting:
+        is_resting = address.standing is UrlState.MERGED and self._run < address.turn
+        if address.standing is UrlState.IGNORED or is_resting:
             return
         is_endless = found_in is not _Tier.SITEMAP and self._traps.is_endless(address)
-        if is_endless and address.standing is Standing.UNFETCHED:
+        if is_endless and address.standing is UrlState.UNFETCHED:
             self.endless[address.key] = address.url
         else:
             self._tiers[self._tier(address, found_in)].append(address)
@@ -211,9 +212,9 @@ class Frontier:
     def _tier(self, address: Address, found_in: _Tier) -> _Tier:
         if address.key in self._slow:
             return _Tier.SLOW
-        if address.standing is Standing.PAGE or found_in is _Tier.KNOWN:
+        if address.standing is UrlState.PAGE or found_in is _Tier.KNOWN:
             return _Tier.KNOWN_LATE if is_late(address) else _Tier.KNOWN
-        if address.standing is not Standing.UNFETCHED:
+        if address.standing is not UrlState.UNFETCHED:
             return _Tier.VANISHED
         if address.new:
             return _Tier.NEW
@@ -301,8 +302,8 @@ class Frontier:
 
     def left_unread(self) -> bool:
         """Whether any of those has never been read."""
-        return any(self.addresses[key].standing is Standing.UNFETCHED for key in self._waiting())
+        return any(self.addresses[key].standing is UrlState.UNFETCHED for key in self._waiting())
 
 
 def _is_unread(address: Address) -> bool:
-    return address.standing is Standing.UNFETCHED and not is_late(address)
+    return address.standing is UrlState.UNFETCHED and not is_late(address)

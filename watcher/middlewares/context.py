@@ -8,9 +8,7 @@ from dataclasses import dataclass, field
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
-from watcher.content.document import Source
-from watcher.failures import Cause, Failure
-from watcher.runs.looks import Outcome
+from watcher.records import Cause, Failure, Outcome, Source
 
 META_KEY = "watcher"
 REDIRECTED_TO_KEY = "watcher_redirected_to"

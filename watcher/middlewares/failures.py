@@ -11,8 +11,8 @@ from service_identity import VerificationError
 from twisted.internet.error import ConnectError, ConnectionClosed
 from twisted.python.failure import Failure as TwistedFailure
 
-from watcher.failures import Cause, Failure
 from watcher.middlewares.context import Refused
+from watcher.records import Cause, Failure
 from watcher.settings import DOWNLOAD_MAXSIZE as MAX_BODY_BYTES
 
 _REASONS: dict[type[BaseException], str] = {

@@ -13,7 +13,7 @@ from twisted.internet.address import IPv4Address, IPv6Address
 
 from watcher.config.trust import Trust, is_plainly_private, is_public
 from watcher.middlewares.context import Refused
-from watcher.runs.looks import Outcome
+from watcher.records import Outcome
 from watcher.urls import host_of
 
 

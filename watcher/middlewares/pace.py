@@ -10,9 +10,8 @@ from math import inf
 from time import monotonic
 from typing import Any, TypeVar
 
-from watcher.failures import Cause, Failure
 from watcher.middlewares.context import Refused
-from watcher.runs.looks import Outcome
+from watcher.records import Cause, Failure, Outcome
 
 FIRST_SLOWDOWN_SECONDS = 0.25
 MAX_SLOWDOWN_SECONDS = 10

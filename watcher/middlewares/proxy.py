@@ -7,9 +7,8 @@ from urllib.request import getproxies
 from scrapy import Request, Spider
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 
-from watcher.failures import Cause
 from watcher.middlewares.context import Refused, context_of
-from watcher.runs.looks import Outcome
+from watcher.records import Cause, Outcome
 
 
 class ProxyMiddleware(HttpProxyMiddleware):

@@ -8,7 +8,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from watcher.middlewares.context import REDIRECTED_TO_KEY, BadRedirect, Refused, context_of
-from watcher.runs.looks import Outcome
+from watcher.records import Outcome
 from watcher.urls import page_key, resolve, site_of
 
 # Validators vouch for one address only.

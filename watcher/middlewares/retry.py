@@ -10,14 +10,13 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from watcher.failures import Cause, Failure
+from watcher import clock
 from watcher.middlewares.context import Refused
 from watcher.middlewares.failures import failure_of, is_passing
 from watcher.middlewares.pace import pace_of
-from watcher.model import timestamp
-from watcher.runs import clock
-from watcher.runs.looks import Outcome, digest
+from watcher.records import Cause, Failure, Outcome
 from watcher.urls import site_of
+from watcher.utils import digest, timestamp
 
 RETRY_STATUSES = frozenset((408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524))
 FIRST_BACKOFF_SECONDS = 0.5

@@ -8,11 +8,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from watcher.discovery.robots import Robots
-from watcher.failures import Cause, Failure
 from watcher.middlewares.context import META_KEY, BadRedirect, Context, Refused, context_of
 from watcher.middlewares.failures import failure_of
 from watcher.middlewares.pace import pace_of
-from watcher.runs.looks import Outcome
+from watcher.records import Cause, Failure, Outcome
 from watcher.urls import origin_of, site_of
 
 MAX_CRAWL_DELAY_SECONDS = 300

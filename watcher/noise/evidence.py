@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-from watcher.content.document import Block, BlockKind
 from watcher.content.layout import Layout, Region, slot_of
 from watcher.content.patterns import deferred
 from watcher.noise import phrases
 from watcher.noise.dates import has_date
 from watcher.noise.notices import announces
 from watcher.noise.signs import ARTICLE, MAIN, signs_of
+from watcher.records import Block, BlockKind
 
 _DOCUMENT = deferred(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip)(?:$|[?#])", re.I)
 PRICE = deferred(r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|(?:EUR|USD|GBP|CHF|zł|kr)\b)")

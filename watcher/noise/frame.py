@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from itertools import chain
 
-from watcher.content.document import Block, BlockKind
 from watcher.content.layout import Region
 from watcher.noise import phrases
 from watcher.noise.evidence import (
@@ -18,6 +17,7 @@ from watcher.noise.evidence import (
 )
 from watcher.noise.notices import calls_off, has_hours, has_hours_or_phone
 from watcher.noise.signs import LANDMARK, Signs, signs_of
+from watcher.records import Block, BlockKind
 
 _LINKS_OF_A_SITE_MENU = 20
 

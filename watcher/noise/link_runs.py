@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from watcher.content.document import Block
 from watcher.content.layout import Layout
 from watcher.noise import phrases
 from watcher.noise.dates import DATE, WEEKDAY, has_date
 from watcher.noise.evidence import Evidence, is_notice_heading, links_a_document, word_count
 from watcher.noise.patterns import Lazy
 from watcher.noise.rules import Rules
+from watcher.records import Block
 from watcher.urls import origin_of, page_key
 
 _SHORTEST_MENU = 4

@@ -7,7 +7,6 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from watcher.content.document import CELL_SEPARATOR, Block, BlockKind
 from watcher.content.patterns import deferred
 from watcher.errors import UnreadableError
 from watcher.noise import spans
@@ -17,6 +16,7 @@ from watcher.noise.cues import cued_rules
 from watcher.noise.evidence import links_a_document, word_count
 from watcher.noise.members import wordings
 from watcher.noise.rules import Rules
+from watcher.records import CELL_SEPARATOR, Block, BlockKind
 
 PATTERN_SECONDS = 1.0
 

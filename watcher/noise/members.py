@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from watcher.content.document import Block
+from watcher.records import Block
 
 _LONGEST_MEMBER = 200
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_]+")

@@ -7,12 +7,12 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from watcher.content.document import Block
 from watcher.content.inline import text_of
 from watcher.noise.masks import Masked, squeezed
 from watcher.noise.patterns import Lazy
 from watcher.noise.spans import RELATIVE
 from watcher.noise.widgets import DAYS_DIAL
+from watcher.records import Block
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
 _UNITS = {

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from watcher.content.document import Document, Source, first_h1
 from watcher.content.formats import extract
 from watcher.noise.chrome import label_chrome
 from watcher.noise.rules import Rules
+from watcher.records import Document, Source, first_h1
 
 
 def read_document(source: Source, rules: Rules) -> Document:

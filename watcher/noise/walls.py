@@ -6,8 +6,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from watcher.content.document import BlockKind, Document, Format
-from watcher.failures import Cause, Failure
+from watcher.records import BlockKind, Cause, Document, Failure, Format
 
 MAX_WALL_CHARACTERS = 1200
 BARE_CHARACTERS = 300

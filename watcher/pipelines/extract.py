@@ -5,14 +5,11 @@ import logging
 
 from scrapy.crawler import Crawler
 
-from watcher.content.document import Document
 from watcher.errors import UnreadableError
-from watcher.failures import Cause, Failure
+from watcher.history.documents import SLOW_TO_PARSE_BYTES
 from watcher.items import PageItem
 from watcher.pipelines.base import RunPipeline
-from watcher.runs.looks import Look, Outcome
-from watcher.runs.reader import SLOW_TO_PARSE_BYTES
-from watcher.store.captures import Capture
+from watcher.records import Capture, Cause, Document, Failure, FetchResult, Outcome
 
 logger = logging.getLogger(__name__)
 
@@ -59,4 +56,4 @@ class ExtractPipeline(RunPipeline):
     @staticmethod
     def _refuse(item: PageItem, reason: str) -> None:
         failure = Failure(Cause.UNREADABLE, reason)
-        item.look, item.fresh = Look(Outcome.FAILED, item.fetch.url, failure), None
+        item.look, item.fresh = FetchResult(Outcome.FAILED, item.fetch.url, failure), None

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from watcher.diff.duplicates import sketch
-from watcher.diff.outline import outline_of
 from watcher.items import PageItem
+from watcher.records import outline_of
+from watcher.verdicts.duplicates import sketch
 
 
 class SectionsPipeline:

@@ -6,7 +6,7 @@ from scrapy.exceptions import DropItem
 from watcher import signals
 from watcher.items import FetchedPage, PageItem
 from watcher.pipelines.base import RunPipeline
-from watcher.runs.looks import Look
+from watcher.records import FetchResult
 
 
 class StorePipeline(RunPipeline):
@@ -33,7 +33,7 @@ class StorePipeline(RunPipeline):
         return self.reader.redactor.record(_tidy(item, key, look))
 
 
-def _tidy(item: PageItem, key: str, look: Look) -> FetchedPage:
+def _tidy(item: PageItem, key: str, look: FetchResult) -> FetchedPage:
     capture, outline = look.capture, look.outline
     if capture is None:
         return FetchedPage(item.fetch.url, key, item.status, error=look.reason)

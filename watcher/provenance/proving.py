@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from watcher.errors import NotFoundError
-from watcher.model import Record
 from watcher.provenance import bundles, chain, merkle
 from watcher.provenance.bundles import Bundle, Consistency, Inclusion, Link, NotProved
 from watcher.provenance.sealing import AlteredError, stored_subtrees
 from watcher.provenance.timestamps.state import anchor_for
 from watcher.provenance.verdict import BrokenProofError, name_of
 from watcher.provenance.verifying import stored_body
+from watcher.records import Record, Version
 from watcher.store import seals, versions
 from watcher.store.database import Store
 from watcher.store.seals import Leaf
-from watcher.store.versions import Version
 
 
 @dataclass(frozen=True)

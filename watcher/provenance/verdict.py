@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from watcher.config.credentials import shown_url
-from watcher.model import Record
 from watcher.provenance.chain import Facts
+from watcher.records import Record
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from watcher.model import Change, Summary
+from watcher.records import Change, Summary
 from watcher.report import markdown, wording
 from watcher.report.excerpts import change_excerpts
 from watcher.report.safety import one_line
+from watcher.utils import count
 
 _CHANGE_ROOM = 6000
 _WARNINGS_SHOWN = 10
@@ -50,8 +51,8 @@ def _cut_to_fit(opening: list[str], warnings: list[str], changes: list[Change], 
 
 
 def _left_out(named: int, unnamed: int, warnings: bool) -> str:
-    what = [f"the text of {wording.count(named, 'change')}"] if named else []
-    what += [wording.count(unnamed, "more change")] if unnamed else []
+    what = [f"the text of {count(named, 'change')}"] if named else []
+    what += [count(unnamed, "more change")] if unnamed else []
     what += ["some warnings"] if warnings else []
     return f"*Left out to fit: {', '.join(what) or 'some text'}. See `watcher changes`.*"
 
@@ -84,7 +85,7 @@ def _warnings(summary: Summary) -> Iterator[str]:
     for warning in summary.warnings[:_WARNINGS_SHOWN]:
         yield f"**Warning:** {markdown.escape(one_line(warning, 500))}"
     if (rest := len(summary.warnings) - _WARNINGS_SHOWN) > 0:
-        yield f"And {wording.count(rest, 'more warning')}."
+        yield f"And {count(rest, 'more warning')}."
 
 
 def _name(change: Change) -> str:

@@ -6,10 +6,11 @@ from functools import lru_cache
 from itertools import groupby, islice, takewhile
 from operator import eq
 
-from watcher.model import Change, SectionChange
+from watcher.records import Change, SectionChange
 from watcher.report.lines import Line, Span, markdown_lines, plain_lines
 from watcher.report.safety import one_line
-from watcher.report.wording import count, field_name
+from watcher.report.wording import field_name
+from watcher.utils import count
 
 _CONTEXT = 160  # unchanged characters kept on each side of an edit, when room is short
 _SPAN_COST = 12  # so that a thousand tiny cells count for more than their letters

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from watcher.model import Change, timestamp
+from watcher.records import Change
 from watcher.report import wording
 from watcher.report.html import change_html
 from watcher.report.records import json_text
 from watcher.report.safety import link_target, one_line
+from watcher.utils import stable_id, timestamp
 
 FEED_ENTRIES = 200
 _ENTRY_ROOM = 5000
@@ -89,7 +90,7 @@ def _xml_feed(info: FeedInfo, entries: Sequence[Entry], fmt: FeedFormat) -> str:
         return _TAG_OPENING.sub("＜", title) if fmt == "rss" else title
 
     feed = FeedGenerator()
-    feed.id(f"urn:uuid:{wording.stable_id('feed', info.id, info.created_at)}")
+    feed.id(f"urn:uuid:{stable_id('feed', info.id, info.created_at)}")
     feed.title(text(_title(info)))
     feed.description(text(f"What changed: {_title(info)}"))
     feed.author(name="watcher")

@@ -12,7 +12,7 @@ from tempfile import TemporaryFile
 
 from watcher.config.redaction import Redactor
 from watcher.errors import UsageError, WatcherError
-from watcher.model import Change, PageRow, Summary
+from watcher.records import Change, PageRow, Summary
 from watcher.report.digest import render_digest
 from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
 from watcher.report.records import events_of, json_array, json_lines, summary_json

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from watcher.errors import UsageError
-from watcher.model import Change
+from watcher.records import Change
 from watcher.report.digest import changes_markdown
 from watcher.report.feeds import FeedInfo, render_feed
 from watcher.report.records import events_of, json_array, json_lines

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 
-from watcher.model import Change
+from watcher.records import Change
 from watcher.report import wording
 from watcher.report.excerpts import Excerpt, change_excerpts
 from watcher.report.lines import Line, Span

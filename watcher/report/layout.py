@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from watcher.model import Change, ChangeKind, Summary
+from watcher.records import Change, ChangeKind, Summary
 from watcher.report import wording
 from watcher.report.excerpts import change_excerpts
 from watcher.report.lines import Line, Span
 from watcher.report.safety import one_line, shown_url
+from watcher.utils import count
 
 _SUMMARY_CHANGES = 100
 _SUMMARY_ROOM = 6000
@@ -60,7 +61,7 @@ def summary_rows(summary: Summary) -> Iterator[Row]:
     if (rest := len(changes) - _SUMMARY_CHANGES) > 0:
         command = f"watcher changes {one_line(summary.watch)}"
         yield Row()
-        yield Row([(f"And {wording.count(rest, 'more change')}; see `{command}`.", "faint")])
+        yield Row([(f"And {count(rest, 'more change')}; see `{command}`.", "faint")])
 
 
 def history_rows(changes: Sequence[Change]) -> Iterator[Row]:

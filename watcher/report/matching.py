@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from watcher.content.terms import composed, spaced_terms
-from watcher.model import Change, ChangeKind
+from watcher.records import Change, ChangeKind
 from watcher.report.lines import markdown_lines
 
 # From this likeness on (of 100), a block is taken for an edit of an earlier one.

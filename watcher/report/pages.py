@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable
 from dataclasses import fields
 
-from watcher.model import PageRow
+from watcher.records import PageRow
 from watcher.report.safety import printable
 
 _FORMULA_OPENINGS = tuple("=+-@＝＋－＠")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import msgspec
 
-from watcher.model import Change, Summary
+from watcher.records import Change, Summary
 from watcher.report.safety import encodable
 
 # JSON allows these raw, but a terminal obeys them and some readers split lines at them.

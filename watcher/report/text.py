@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from watcher.model import Change, Summary
+from watcher.records import Change, Summary
 from watcher.report.layout import history_rows, outcome_row, summary_rows
 from watcher.report.safety import printable
-from watcher.report.wording import count
+from watcher.utils import count
 
 __all__ = ["changes_text", "printable", "summary_line", "summary_text"]
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from uuid import NAMESPACE_URL, uuid5
 
-from watcher.model import Change, ChangeKind, Problem, StoppedBy, Subject, Summary
+from watcher.records import Change, ChangeKind, Problem, StoppedBy, Subject, Summary
 from watcher.report.safety import one_line, shown_url
+from watcher.utils import count, stable_id
 
 _PAGES_LISTED = 10
 _HEADINGS_NAMED = 3
@@ -33,15 +33,6 @@ _STOPS = {
     StoppedBy.MAX_PAGES: "stopped at max_pages",
     StoppedBy.MAX_SECONDS: "stopped at max_seconds",
 }
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def stable_id(*parts: object) -> str:
-    """A UUID that depends on `parts` alone."""
-    return str(uuid5(NAMESPACE_URL, f"watcher:{list(parts)!a}"))
 
 
 def fold_backfill(changes: Sequence[Change]) -> list[Change]:

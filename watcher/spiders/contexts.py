@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 from watcher.middlewares.context import Context
-from watcher.runs.looks import Fetch
-from watcher.runs.rendering import must_render
-from watcher.runs.run import Run
+from watcher.records import Fetch
+from watcher.run.rendering import must_render
+from watcher.run.run import Run
 from watcher.urls import site_of
 
 

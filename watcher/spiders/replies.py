@@ -8,15 +8,13 @@ from email.utils import parsedate_to_datetime
 
 from scrapy.http import Response
 
-from watcher.content.document import Source
+from watcher import clock
 from watcher.content.shell import is_html
-from watcher.failures import Cause, Failure
 from watcher.items import PageItem
 from watcher.middlewares.context import BUILT_FROM_KEY, RENDERED_FLAG, Refused
 from watcher.middlewares.failures import failure_of
-from watcher.runs import clock
-from watcher.runs.looks import Fetch, Look, Outcome
-from watcher.store.captures import Capture, NewCapture
+from watcher.records import Capture, Cause, Failure, Fetch, FetchResult, Outcome, Source
+from watcher.store.captures import NewCapture
 from watcher.urls import has_ticket, is_signed
 
 _PERMANENT = frozenset((301, 308))
@@ -34,21 +32,21 @@ def validators(fetch: Fetch) -> dict[str, bytes]:
 
 def item_from_failure(fetch: Fetch, error: BaseException) -> PageItem:
     if isinstance(error, Refused):
-        return PageItem(fetch, Look(error.outcome, error.url or fetch.url, error.failure))
-    return PageItem(fetch, Look(Outcome.FAILED, fetch.url, failure_of(error)))
+        return PageItem(fetch, FetchResult(error.outcome, error.url or fetch.url, error.failure))
+    return PageItem(fetch, FetchResult(Outcome.FAILED, fetch.url, failure_of(error)))
 
 
 def item_from_response(fetch: Fetch, response: Response, run: int) -> PageItem:
     status = response.status
     if status == 304 and validators(fetch) and not response.meta.get("redirect_times"):
-        look = Look(Outcome.READ, fetch.url, capture=fetch.known, not_modified=True)
+        look = FetchResult(Outcome.READ, fetch.url, capture=fetch.known, not_modified=True)
     elif status in (404, 410):
-        look = Look(Outcome.GONE, fetch.url, Failure.of_status(status))
+        look = FetchResult(Outcome.GONE, fetch.url, Failure.of_status(status))
     elif not 200 <= status < 300 or status in _NOT_THE_PAGE:
-        look = Look(Outcome.FAILED, fetch.url, Failure.of_status(status))
+        look = FetchResult(Outcome.FAILED, fetch.url, Failure.of_status(status))
     elif "download_stopped" in response.flags:
         failure = Failure(Cause.UNREADABLE, "is an image, video or archive")
-        look = Look(Outcome.DOWNLOAD, fetch.url, failure)
+        look = FetchResult(Outcome.DOWNLOAD, fetch.url, failure)
     else:
         item = _item_with_body(fetch, response, run)
         item.look.built_from = response.meta.get(BUILT_FROM_KEY, ())
@@ -72,7 +70,7 @@ def _item_with_body(fetch: Fetch, response: Response, run: int) -> PageItem:
     )
     if fetch.known and _essentials(fetch.known) == _essentials(capture):
         return PageItem(
-            fetch, Look(Outcome.READ, capture.url, capture=fetch.known), response.status
+            fetch, FetchResult(Outcome.READ, capture.url, capture=fetch.known), response.status
         )
     headers = [
         (name.decode("latin-1"), value.decode("latin-1"))
@@ -81,7 +79,9 @@ def _item_with_body(fetch: Fetch, response: Response, run: int) -> PageItem:
         for value in values
     ]
     fresh = NewCapture(capture, response.status, headers, response.body)
-    return PageItem(fetch, Look(Outcome.READ, capture.url, capture=capture), response.status, fresh)
+    return PageItem(
+        fetch, FetchResult(Outcome.READ, capture.url, capture=capture), response.status, fresh
+    )
 
 
 def _is_detour(response: Response) -> bool:

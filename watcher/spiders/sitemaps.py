@@ -13,10 +13,10 @@ from watcher.discovery.robots import Robots
 from watcher.middlewares.context import META_KEY, BadRedirect, Context, Refused
 from watcher.middlewares.failures import reason_for
 from watcher.middlewares.robots import RobotsMiddleware
-from watcher.runs.looks import Outcome
-from watcher.runs.run import Run
-from watcher.runs.site import SiteCrawl
-from watcher.runs.sitemaps import SitemapFile, SitemapWalk, uses_sitemaps
+from watcher.records import Outcome
+from watcher.run.crawl import SiteCrawl
+from watcher.run.run import Run
+from watcher.run.sitemaps import SitemapFile, SitemapWalk, uses_sitemaps
 from watcher.spiders.contexts import plain_context
 
 SHARE_OF_MAX_SECONDS = 1 / 3

@@ -20,10 +20,10 @@ from watcher.items import PageItem
 from watcher.middlewares.context import META_KEY, Refused
 from watcher.middlewares.guard import AddressGuard
 from watcher.middlewares.pace import Pace
-from watcher.runs.looks import Fetch
-from watcher.runs.run import Run
-from watcher.runs.second_look import confirmation_fetches
-from watcher.runs.site import SiteCrawl
+from watcher.records import Fetch
+from watcher.run.confirmation import confirmation_fetches
+from watcher.run.crawl import SiteCrawl
+from watcher.run.run import Run
 from watcher.spiders import replies
 from watcher.spiders.arguments import begin_run
 from watcher.spiders.contexts import page_context

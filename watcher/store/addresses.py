@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from sys import intern
 
-from watcher.discovery.address import Address, Standing
+from watcher.discovery.address import Address
+from watcher.records import UrlState
 from watcher.store.database import Store
 
 _COLUMNS = "key, url, standing, depth, streak, late, new, turn"
@@ -15,7 +16,7 @@ def load(store: Store, watch_id: str) -> dict[str, Address]:
     rows = store.execute(f"SELECT {_COLUMNS} FROM addresses WHERE watch = ?", [watch_id])
     return {
         intern(key): Address(
-            intern(key), intern(url), Standing(standing), depth, streak, bool(late), bool(new), turn
+            intern(key), intern(url), UrlState(standing), depth, streak, bool(late), bool(new), turn
         )
         for key, url, standing, depth, streak, late, new, turn in rows
     }

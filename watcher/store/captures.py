@@ -4,40 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from sys import intern
 from typing import Any
 
 import msgspec
 
 from watcher.errors import NotFoundError
+from watcher.records import Capture
 from watcher.store.codec import compress, decompress, to_json
 from watcher.store.database import Store
-
-
-@dataclass(slots=True, eq=False)
-class Capture:
-    """What one fetch returned. It has an id once it is stored."""
-
-    id: int
-    run: int
-    url: str
-    fetched_at: str
-    body_hash: str
-    content_type: str
-    etag: str | None
-    last_modified: str | None
-    request: str
-    """A digest of the method, headers, body and proxy that it was asked for with."""
-    rendered: bool
-
-    def __post_init__(self) -> None:
-        # On a large site each of these is otherwise held many times.
-        self.url, self.fetched_at = intern(self.url), intern(self.fetched_at)
-        self.content_type, self.request = intern(self.content_type), intern(self.request)
-
-    def made_like(self, other: Capture) -> bool:
-        """A page as served is never compared with one that a browser built."""
-        return self.rendered == other.rendered
 
 
 @dataclass(frozen=True)
@@ -174,3 +148,6 @@ def head(store: Store, capture_id: int) -> tuple[int, list[tuple[str, str]]]:
         "SELECT status, headers FROM captures WHERE id = ?", [capture_id]
     ).fetchone()
     return status, msgspec.json.decode(headers, type=list[tuple[str, str]])
+
+
+RUNS_KEPT = 2

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from watcher.model import Change, ChangeKind
+from watcher.records import Change, ChangeKind
 from watcher.store import secrets
 from watcher.store.codec import to_json
 from watcher.store.database import Store

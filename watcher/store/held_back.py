@@ -6,10 +6,9 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from watcher.model import HeldBack
+from watcher.records import HeldBack, Page
 from watcher.store.codec import to_json
 from watcher.store.database import Store
-from watcher.store.pages import Page
 
 
 def add(

@@ -3,33 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import msgspec
 
-from watcher.failures import Cause
-from watcher.model import Subject
+from watcher.records import Incident
 from watcher.store.database import Store
-
-
-@dataclass(frozen=True, slots=True)
-class Incident:
-    """One thing that has failed in each of its last `runs` tries."""
-
-    key: str
-    subject: Subject
-    url: str
-    title: str
-    cause: Cause
-    reason: str
-    is_waiting: bool = False
-    """It is not there yet, or not there now, which is no failure."""
-    runs: int = 1
-    last_run: int = 0
-    told_run: int | None = None
-    has_ended: bool = False
-    """It works again, but that has not been told yet."""
-
 
 _COLUMNS = [column.name for column in fields(Incident)]
 

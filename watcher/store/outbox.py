@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from watcher.model import Change
+from watcher.records import Change
 from watcher.store import changes
 from watcher.store.codec import to_json
 from watcher.store.database import Store

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
-from enum import StrEnum
+from dataclasses import fields
 from operator import attrgetter
 from sys import intern
 from typing import Any
@@ -13,78 +12,12 @@ from urllib.parse import unquote
 import msgspec
 
 from watcher.content.terms import composed, fold_character
-from watcher.diff.volatile import Mark
 from watcher.errors import NotFoundError
-from watcher.model import Category, PageRow, PageStatus
+from watcher.records import Category, Page, PageRow, PageState, PageStatus, Presence
 from watcher.store import captures, secrets
-from watcher.store.captures import Capture
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 from watcher.urls import page_key
-
-
-class Presence(StrEnum):
-    UNREAD = "unread"
-    LIVE = "live"
-    GONE = "gone"
-    MOVED = "moved"
-
-
-class PageMemory(msgspec.Struct, omit_defaults=True, gc=False):
-    read_run: int = 0
-    """The last run in which the reference was what the page showed."""
-    full_run: int = 0
-    """The last run that got a body rather than a 304."""
-    content_hash: str = ""
-    was_reset: bool = False
-    """Its next capture is a baseline."""
-    doubted_runs: int = 0
-    """Runs in a row in which it vanished along with most of the site."""
-    checks: int = 0
-    """Checks in a row that have differed from the reference."""
-    marks: tuple[Mark, ...] = ()
-    checks_made: int = 0
-    candidate_since: str | None = None
-    changed_at: str | None = None
-    built_from: tuple[str, ...] = ()
-    held_back_lines: tuple[str, ...] = ()
-    """The lines of its menus and footers that came by an edit."""
-    held_back_came: tuple[str, ...] = ()
-    held_back_went: tuple[str, ...] = ()
-    """Those that came and went in the last run, and are in no version yet."""
-    matched_by: str | None = None
-    """For a target, the selector that last found a value."""
-    payload: str = ""
-    """For a target, a digest of its method and body. Empty for a plain GET."""
-
-
-@dataclass(slots=True, eq=False)
-class Page:
-    key: str
-    url: str
-    target: str = ""
-    id: int | None = None
-    presence: Presence = Presence.UNREAD
-    reference: Capture | None = None
-    candidate: Capture | None = None
-    status: PageStatus | None = None
-    """None for one that is not listed, such as a page that is no longer in scope."""
-    category: Category | None = None
-    memory: PageMemory = field(default_factory=PageMemory)
-    status_run: int = 0
-    title: str | None = None
-    h1: str | None = None
-    meta_description: str | None = None
-    previous_title: str | None = None
-    previous_h1: str | None = None
-    previous_meta_description: str | None = None
-    near_duplicate_of: str | None = None
-    error: str | None = None
-    seen_at: str | None = None
-    """When it was last read."""
-    sketch: bytes | None = None
-    """Only a new one, to be saved. See `sketches` for those in the store."""
-
 
 _COLUMNS = [column.name for column in fields(Page)]
 _plain_values = attrgetter(*_COLUMNS[_COLUMNS.index("status_run") :])
@@ -95,7 +28,7 @@ _SAVE = (
     + ", ".join(f"{column} = excluded.{column}" for column in _LOADED if column != "id")
 )
 _ROW_COLUMNS = [column.name for column in fields(PageRow)]
-_memories = msgspec.json.Decoder(PageMemory)
+_memories = msgspec.json.Decoder(PageState)
 
 NEWS = (PageStatus.ADDED, PageStatus.REMOVED, PageStatus.MOVED, PageStatus.CHANGED)
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Set
 
 from msgspec import Raw, Struct, msgpack
 
-from watcher.content.document import BlockKind, Document
-from watcher.diff.outline import Outline
+from watcher.records import BlockKind, Document, Outline
 from watcher.store.codec import compress, decompress
 from watcher.store.database import Store
 

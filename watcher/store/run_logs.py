@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from watcher.model import LogLine
+from watcher.records import LogLine
 from watcher.store.codec import compress, decompress
 from watcher.store.database import Store
 

@@ -12,7 +12,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from watcher.errors import AlreadyRunningError, UsageError
-from watcher.model import RunRecord, StoppedBy, Summary
+from watcher.records import RunRecord, StoppedBy, Summary
 from watcher.store import secrets
 from watcher.store.codec import to_json
 from watcher.store.database import Store

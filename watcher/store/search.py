@@ -8,10 +8,10 @@ from typing import NamedTuple
 from watcher.config.redaction import Redactor
 from watcher.content.query import Phrase, Query
 from watcher.content.terms import fold
+from watcher.records import Presence
 from watcher.store import search_index, search_texts, secrets
 from watcher.store.codec import to_json
 from watcher.store.database import Store
-from watcher.store.pages import Presence
 
 TITLE_WEIGHT = 10
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from watcher.records import Capture
 from watcher.store import captures
-from watcher.store.captures import Capture
 from watcher.store.codec import compress, decompress
 from watcher.store.database import Store
 

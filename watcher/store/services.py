@@ -15,8 +15,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from watcher.errors import UsageError
+from watcher.records import Presence
 from watcher.store.database import Store
-from watcher.store.pages import Presence
 
 
 class Service(StrEnum):

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from watcher.errors import NotFoundError
+from watcher.records import Capture, Page, Version
 from watcher.store import captures
-from watcher.store.captures import Capture
 from watcher.store.database import Store
-from watcher.store.pages import Page
 
 
 @dataclass(frozen=True)
@@ -19,30 +18,6 @@ class NewVersion:
     capture: Capture
     title: str
     is_held_back: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Version:
-    id: int
-    watch: str
-    page: int
-    key: str
-    target: str
-    run: int
-    url: str
-    title: str
-    captured_at: str
-    last_seen: str
-    """When the page was last found to hold it."""
-    body_hash: str
-    content_type: str
-    capture: int | None
-    pruned_at: str | None
-    """When its body and capture were dropped, on purpose."""
-    held_back_text: str
-    """The lines of its menus and footers that came by an edit."""
-    is_held_back: bool
-    """It differs from the version before only in those parts."""
 
 
 _SELECT = (

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import difflib
+import os
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
 from watcher.config.schema import Settings
+from watcher.config.secrets import Secrets
 from watcher.config.trust import Trust
 from watcher.errors import NotFoundError, UsageError
 from watcher.store import captures, search_index
@@ -123,3 +125,7 @@ def delete(store: Store, watch_id: str) -> None:
         hashes = captures.body_hashes(store, watch_id)
         store.execute("DELETE FROM watches WHERE id = ?", [watch_id])
         captures.drop_unused_bodies(store, hashes)
+
+
+def secrets_of(watch: StoredWatch, settings: Settings | None = None) -> Secrets:
+    return Secrets(settings or watch.settings, os.environ if watch.trust.environment else {})

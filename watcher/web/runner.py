@@ -14,7 +14,7 @@ import msgspec
 from watcher.api.running import RunProcess, record_refusal
 from watcher.api.watches import get_watch
 from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
-from watcher.model import Event, Summary
+from watcher.records import Event, Summary
 
 logger = logging.getLogger(__name__)
 

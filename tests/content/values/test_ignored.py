@@ -1,7 +1,7 @@
 import pytest
 
-from watcher.content.document import Source
 from watcher.content.values import Selection, select
+from watcher.records import Source
 
 HTML = "<ul><li class=ad>Buy</li><li>40 <s class=ad>50</s></li><li>60</li></ul>"
 XML = "<?xml version='1.0'?><a><b>40 <s class='ad'>50</s>EUR</b><b class='ad'>Buy</b></a>"

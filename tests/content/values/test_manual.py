@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from watcher.config.schema import Target
-from watcher.content.document import Source
 from watcher.content.values import Selection, select
 from watcher.diff.confidence import confidence
 from watcher.diff.values import diff_values
 from watcher.errors import UsageError
+from watcher.records import Source
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "selectors.md").read_text(encoding="utf-8")
 URL = "https://example.com/"

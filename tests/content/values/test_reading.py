@@ -2,9 +2,9 @@ import pytest
 
 from tests.support.pdfs import pdf
 from watcher.config.schema import Target
-from watcher.content.document import Source
 from watcher.content.values import Selection, limits, select
 from watcher.errors import UnreadableError
+from watcher.records import Source
 
 URL = "https://example.com/"
 FEES = "<table id=fees><tr><td>Adult<td>40</table>"

@@ -10,8 +10,8 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
 
-from watcher import http
 from watcher.api.nodes.results import FEEDS, PROJECT, RESULTS, JobResult
+from watcher.download import http
 from watcher.errors import UsageError, WatcherError
 from watcher.urls import resolve
 

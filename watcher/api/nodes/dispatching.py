@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from watcher import clock
 from watcher.api.nodes import long_arguments
 from watcher.api.nodes.client import Node, NodeError
 from watcher.api.nodes.literal_secrets import check_dispatchable
@@ -17,8 +18,7 @@ from watcher.api.nodes.results import feed_url
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import ExitCode, UsageError
-from watcher.model import Record, Summary
-from watcher.runs import clock
+from watcher.records import Record, Summary
 from watcher.store import pages, placements, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.placements import Placement

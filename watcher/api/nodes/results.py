@@ -14,7 +14,7 @@ from urllib.request import url2pathname
 import msgspec
 
 from watcher.errors import ExitCode, WatcherError
-from watcher.model import Summary
+from watcher.records import Summary
 
 PROJECT = "watcher"
 FEEDS = "feeds"

@@ -6,9 +6,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from watcher.aside import Aside
 from watcher.content.decoding import decode
-from watcher.content.document import Format, Source
 from watcher.content.formats import extract
 from watcher.content.json_text import canonical_json, parse_json
 from watcher.content.layout import IGNORE_SELECTOR
@@ -16,6 +14,8 @@ from watcher.content.selecting import Selectors
 from watcher.content.values.limits import XPATH_SECONDS, within_limits
 from watcher.content.values.selection import Selection
 from watcher.errors import UnreadableError
+from watcher.records import Format, Source
+from watcher.subprocesses import Aside
 
 _SNIFFED_LENGTH = 4096
 _INDENT = 2

@@ -7,12 +7,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
 from watcher import extras
-from watcher.content.document import Source
 from watcher.middlewares.context import RENDERED_FLAG, Refused, context_of
 from watcher.middlewares.pace import pace_of
 from watcher.middlewares.redirects import ScopedRedirectMiddleware
 from watcher.middlewares.rendering.outcomes import BrowserTrouble, Navigated
-from watcher.runs.looks import Outcome
+from watcher.records import Outcome, Source
 
 if TYPE_CHECKING:
     from watcher.middlewares.rendering.browser import Browser

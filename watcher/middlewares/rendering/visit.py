@@ -19,7 +19,7 @@ from watcher.middlewares.rendering.outcomes import Navigated
 from watcher.middlewares.rendering.redirects import Redirects
 from watcher.middlewares.rendering.resources import Resources
 from watcher.middlewares.rendering.traffic import QUIET_SECONDS, Traffic
-from watcher.runs.looks import Outcome
+from watcher.records import Outcome
 from watcher.urls import route_of
 
 TICK_SECONDS = 0.05

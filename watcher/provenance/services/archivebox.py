@@ -19,12 +19,12 @@ from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
 from watcher.config.secrets import hide_secrets
 from watcher.discovery.scope import Scope
-from watcher.model import timestamp
 from watcher.provenance.services.shift import CopyError, ServiceError, Shift
+from watcher.records import Version
 from watcher.store import services
 from watcher.store.services import Copy
-from watcher.store.versions import Version
 from watcher.urls import page_key
+from watcher.utils import timestamp
 
 COMMAND_SECONDS = 900
 # Later releases list no `history`, and have no `update --overwrite`.

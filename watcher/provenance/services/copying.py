@@ -6,9 +6,9 @@ from typing import Protocol
 
 from watcher.provenance.services.shift import CopyError, ServiceError, Shift
 from watcher.provenance.services.standing import PRIVATE
+from watcher.records import Version
 from watcher.store import privacy, services, versions
 from watcher.store.services import Copy, Service
-from watcher.store.versions import Version
 
 # After this many in a row the fault is the service's, and the rest can wait.
 MAX_FAILURES_IN_A_ROW = 5

@@ -10,12 +10,12 @@ from contextlib import suppress
 
 import msgspec
 
-from watcher import http
+from watcher.download import http
 from watcher.errors import NotFoundError
 from watcher.provenance.services.shift import CopyError, ServiceError, Shift, stamp
+from watcher.records import Version
 from watcher.store import captures
 from watcher.store.services import Copy
-from watcher.store.versions import Version
 
 MAX_REPLY_BYTES = 100_000
 

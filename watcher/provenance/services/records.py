@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from watcher.model import Record
+from watcher.records import Record
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from time import monotonic
 
 from watcher.config.schema import Settings
 from watcher.errors import WatcherError
-from watcher.model import timestamp
 from watcher.provenance.services.records import Progress
 from watcher.store.database import Store
+from watcher.utils import timestamp
 
 REQUEST_SECONDS = 30
 # With less time than this, even a sound service would be blamed for not answering.

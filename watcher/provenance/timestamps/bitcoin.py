@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from time import monotonic
 
-from watcher import http
+from watcher.download import http
 from watcher.errors import WatcherError
-from watcher.model import timestamp
+from watcher.utils import timestamp
 
 # No block of Bitcoin's main chain may have been easier to mine than this.
 EASIEST_TARGET = 0xFFFF << 208

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from opentimestamps.calendar import DEFAULT_AGGREGATORS, DEFAULT_CALENDAR_WHITELIST
 from opentimestamps.core.timestamp import Timestamp
 
-from watcher import http
+from watcher.download import http
 from watcher.errors import UnreadableError
 from watcher.provenance.timestamps import proofs
 

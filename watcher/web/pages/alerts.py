@@ -11,7 +11,7 @@ from werkzeug.wrappers import Response
 from watcher.api.notifications import send_trial
 from watcher.config.credentials import HIDDEN
 from watcher.errors import NotFoundError, UsageError
-from watcher.model import ChangeKind
+from watcher.records import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
 from watcher.web.pages.drafts import Draft, submitted, unedited

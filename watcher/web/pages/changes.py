@@ -6,7 +6,7 @@ from flask import Blueprint
 from werkzeug.wrappers import Response
 
 from watcher.api.browsing import Screenful, activity, get_change, newest_changes
-from watcher.model import Change, ChangeKind
+from watcher.records import Change, ChangeKind
 from watcher.web.context import server
 from watcher.web.pages.chart import DAYS
 from watcher.web.pages.requests import choice, number, show, the_watch

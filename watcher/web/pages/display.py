@@ -11,13 +11,14 @@ from urllib.parse import unquote, urlencode
 
 from flask import Flask, request
 
+from watcher import clock
 from watcher.api.changes import with_changes
-from watcher.model import Change, ChangeKind, FieldChange, SectionChange, Summary, Watch
+from watcher.records import Change, ChangeKind, FieldChange, SectionChange, Summary, Watch
 from watcher.report import wording
 from watcher.report.excerpts import Excerpt, change_excerpts
 from watcher.report.lines import Line, Span
 from watcher.report.safety import link_target, one_line, printable, shown_url
-from watcher.runs import clock
+from watcher.utils import count
 from watcher.web.context import server
 from watcher.web.pages.chart import chart
 
@@ -44,7 +45,7 @@ def install(app: Flask) -> None:
     )
     for each in (
         *(relative_time, date_and_time, month_name, short_url, site_address, duration, tally),
-        *(visible_spans, grouped_lines, link_target, one_line, printable, wording.count),
+        *(visible_spans, grouped_lines, link_target, one_line, printable, count),
     ):
         app.add_template_filter(each)
 
@@ -62,7 +63,7 @@ def relative_time(stamp: str) -> str:
         return f"{moment.day} {moment:%b %Y}"
     for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if abs(seconds) >= size * 0.99:
-            amount = wording.count(round(abs(seconds) / size), unit)
+            amount = count(round(abs(seconds) / size), unit)
             return f"{amount} ago" if seconds > 0 else f"in {amount}"
     return "just now" if seconds >= 0 else "in under a minute"
 

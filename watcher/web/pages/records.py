@@ -9,8 +9,8 @@ from werkzeug.wrappers import Response
 
 from watcher.api.auditing import explain
 from watcher.api.browsing import newest_runs, page_counts, some_pages
-from watcher.model import PageStatus
 from watcher.noise.catalogue import CATALOGUE
+from watcher.records import PageStatus
 from watcher.report.words import word_diff
 from watcher.web.context import server
 from watcher.web.pages.requests import choice, number, offset, show, the_watch

@@ -13,7 +13,7 @@ from werkzeug.wrappers import Response
 from watcher.api.visitors import Edits, edit_for_visitor
 from watcher.api.watches import get_watch
 from watcher.errors import UsageError
-from watcher.model import Watch
+from watcher.records import Watch
 from watcher.web.context import server
 
 ChoiceT = TypeVar("ChoiceT", bound=StrEnum)

@@ -10,7 +10,7 @@ from werkzeug.wrappers import Response
 from watcher.api.selector_preview import preview_target
 from watcher.api.targets import target_values
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
-from watcher.model import Watch
+from watcher.records import Watch
 from watcher.web.context import server
 from watcher.web.pages.drafts import Draft, submitted, unedited
 from watcher.web.pages.fields import Field, texts

@@ -16,7 +16,7 @@ from prometheus_client.core import Metric
 from watcher.api.statistics import Statistics, statistics
 from watcher.api.watches import open_store_at
 from watcher.errors import WatcherError
-from watcher.model import Health
+from watcher.records import Health
 from watcher.web.context import server
 from watcher.web.rest.exchange import answer
 

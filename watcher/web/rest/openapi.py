@@ -13,7 +13,7 @@ from watcher.api.search import SearchResult
 from watcher.api.server_paths import PATH_SETTINGS
 from watcher.api.visitors import OPERATORS_SETTINGS
 from watcher.config.schema import Settings
-from watcher.model import Change, PageRow, RunRecord, Summary, Watch
+from watcher.records import Change, PageRow, RunRecord, Summary, Watch
 from watcher.version import VERSION
 from watcher.web.rest.exchange import answer
 

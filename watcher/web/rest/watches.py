@@ -9,7 +9,7 @@ from flask import Response, url_for
 from watcher.api import visitors
 from watcher.api import watches as api
 from watcher.errors import AlreadyRunningError
-from watcher.model import Watch
+from watcher.records import Watch
 from watcher.web.context import server
 from watcher.web.errors import server_paths
 from watcher.web.rest.exchange import answer, json_body

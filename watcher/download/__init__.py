@@ -1,0 +1,1 @@
+"""Everything that connects to another machine."""

@@ -1,0 +1,180 @@
+"""Delivering what waits in a watch's outbox."""
+
+from __future__ import annotations
+
+import math
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from watcher.config.receivers import check_form, receiver_key, refuse_local_features
+from watcher.config.schema import Receiver, Settings
+from watcher.config.secrets import shown_receiver
+from watcher.config.trust import Trust, hosts_in
+from watcher.errors import AlreadyRunningError, UsageError
+from watcher.notify import errands
+from watcher.notify.errands import Detail, Errand, Letter, Receipt
+from watcher.records import Record
+from watcher.store import outbox, runs
+from watcher.store.database import Store
+from watcher.store.watches import StoredWatch, secrets_of
+from watcher.utils import stable_id
+
+_RECEIVERS_AT_ONCE = 8
+_BUSY = "Another process is sending this watch's messages."
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Delivery(Record):
+    """How a trial message fared."""
+
+    receiver: str
+    """As it is shown, with its secrets hidden."""
+    delivered: bool
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Backlog(Record):
+    """What one pass did with a receiver's messages."""
+
+    watch: str
+    receiver: str
+    sent: int = 0
+    waiting: int = 0
+    error: str | None = None
+    shortened: int = 0
+    """Those of the sent that the receiver took only in a short form."""
+
+
+def deliver(
+    store: Store, watch: StoredWatch, receivers: Sequence[Receiver], seconds: float = math.inf
+) -> list[Backlog]:
+    """Each receiver's messages in order, until it fails. None is begun after `seconds`."""
+    counts = outbox.counts(store, watch.id)
+    owed = [each for each in _distinct(receivers) if receiver_key(each.url) in counts]
+    if not owed:
+        return []
+    try:
+        # No watch's id holds a plus sign.
+        with runs.locked(store, f"{watch.id}+outbox"):
+            return _side_by_side(partial(_drain, store, watch, time.monotonic() + seconds), owed)
+    except AlreadyRunningError:
+        return [
+            Backlog(watch.id, shown_receiver(each.url), 0, counts[receiver_key(each.url)], _BUSY)
+            for each in owed
+        ]
+
+
+def try_out(store: Store, watch: StoredWatch, receivers: Sequence[Receiver]) -> list[Delivery]:
+    secret = outbox.signing_secret(store, watch.id)
+
+    def trial(receiver: Receiver) -> Delivery:
+        letter = Letter(id=str(uuid.uuid4()), watch=watch.id)
+        problem = _send(watch, receiver, letter, secret).problem
+        return Delivery(shown_receiver(receiver.url), problem is None, problem)
+
+    return _side_by_side(trial, _distinct(receivers))
+
+
+def _distinct(receivers: Sequence[Receiver]) -> list[Receiver]:
+    """Entries with one address are one receiver."""
+    first: dict[str, Receiver] = {}
+    for receiver in receivers:
+        first.setdefault(receiver.url, receiver)
+    return list(first.values())
+
+
+def _side_by_side(task: Callable[[Receiver], T], receivers: list[Receiver]) -> list[T]:
+    with ThreadPoolExecutor(_RECEIVERS_AT_ONCE) as pool:
+        return list(pool.map(task, receivers))
+
+
+def _drain(shared: Store, watch: StoredWatch, deadline: float, receiver: Receiver) -> Backlog:
+    key, sent, shortened, problem = receiver_key(receiver.url), 0, 0, None
+    refused: list[outbox.Message] = []
+    with Store(shared.path) as store:
+        secret = outbox.signing_secret(store, watch.id)
+        while time.monotonic() < deadline:
+            message = _next(outbox.waiting(store, watch.id, key), refused)
+            if message is None:
+                break
+            receipt = _send(watch, receiver, _letter(store, message), secret, message.reached)
+            if not receipt.problem:
+                outbox.remove(store, message)
+                sent += 1
+                shortened += receipt.detail is not Detail.FULL
+                continue
+            problem = receipt.problem
+            outbox.note_failure(store, message, problem, receipt.reached, receipt.is_refusal)
+            if not receipt.is_refusal:
+                break
+            refused.append(message)
+        waiting = outbox.counts(store, watch.id).get(key, 0)
+    return Backlog(watch.id, shown_receiver(receiver.url), sent, waiting, problem, shortened)
+
+
+def _next(waiting: list[outbox.Message], refused: list[outbox.Message]) -> outbox.Message | None:
+    """The oldest. After a refusal the least refused, so that no message holds up the others.
+
+    A receiver that refuses everything is not sent its whole backlog again in each pass.
+    """
+    if not refused:
+        return next(iter(waiting), None)
+    if any(message.refusals for message in refused[1:]):
+        return None
+    tried = {message.run for message in refused}
+    others = (message for message in waiting if message.run not in tried)
+    return min(others, key=lambda message: message.refusals, default=None)
+
+
+def trust_for(watch: StoredWatch, written: str, filled: str) -> Trust:
+    """A host that came from the environment was named by the operator."""
+    return watch.trust | Trust(tuple(set(hosts_in(filled)) - set(hosts_in(written))))
+
+
+def _letter(store: Store, message: outbox.Message) -> Letter:
+    return Letter(
+        id=stable_id("delivery", *message.change_ids),
+        watch=message.watch,
+        run=message.run,
+        changes=outbox.changes_of(store, message),
+    )
+
+
+def _send(
+    watch: StoredWatch, receiver: Receiver, letter: Letter, secret: str, reached: Sequence[str] = ()
+) -> Receipt:
+    """Its problem is a whole sentence."""
+    secrets = secrets_of(watch, Settings(notify=(receiver,)))
+    name, url = shown_receiver(receiver.url), secrets.fill(receiver.url).strip()
+    try:
+        secrets.check()
+        check_form(url)
+        if not watch.trust.environment:
+            refuse_local_features(url)
+    except UsageError as error:
+        return Receipt(f"The receiver {name} cannot be used. {error}")
+    receipt = errands.run_errand(
+        Errand(
+            url=url,
+            letter=letter,
+            trust=trust_for(watch, receiver.url, url),
+            secret=secrets.fill(receiver.secret or secret),
+            is_webhook=bool(receiver.secret),
+            reached=tuple(reached),
+            seconds=errands.SECONDS_PER_MESSAGE,
+        )
+    )
+    if not receipt.problem:
+        return receipt
+    even = ", even to a short form" if receipt.is_refusal and letter.changes else ""
+    return replace(receipt, problem=f"The receiver {name} {receipt.problem}{even}.")

@@ -1,0 +1,161 @@
+"""A run's changes as one message for a person, as long as the service allows."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from enum import Enum
+
+from watcher.notify.errands import Detail, Letter
+from watcher.records import Change, Summary
+from watcher.report import markdown, wording
+from watcher.report.excerpts import change_excerpts
+from watcher.report.html import change_html
+from watcher.report.lines import Line
+from watcher.report.safety import link_target, one_line, shown_url
+from watcher.utils import count
+
+# Characters of page text for each change, tried in turn. With 0 a change is only named.
+_ROOMS = (20_000, 5000, 2500, 1500, 800, 400, 200, 0)
+_SHORT_FORM_BYTES = 500
+_TRIAL = "This is a trial message from watcher. Changes will arrive here."
+_MENTION = re.compile(r"(?<![^\W_])@|@(?=everyone|here|channel|all\b|room|[\d&])|<(?=[!#])", re.I)
+_ADDRESS = re.compile(r"(https?://[^\s<>]+)")
+
+
+class Form(Enum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    DISCORD = "discord"
+    """Markdown in which a link's text cannot be an address."""
+    HTML = "html"
+
+
+def title(letter: Letter) -> str:
+    """For example "uni: 3 changes". It holds no page text, as no service escapes a title well."""
+    summary = Summary(watch=letter.watch, run=letter.run, changes=letter.changes)
+    return f"{letter.watch}: {wording.outcome(summary) if letter.changes else 'trial message'}"
+
+
+def body(letter: Letter, form: Form, fits: Callable[[str], bool]) -> str:
+    """The fullest that fits: less of each change, then only their names, then fewer of them."""
+    changes = wording.fold_backfill(letter.changes)
+    if not changes:
+        return _TRIAL
+    if letter.detail is not Detail.FULL:
+        return _short_form(letter, changes if letter.detail is Detail.SHORT else [], form, fits)
+    for room in _ROOMS:
+        parts: list[str] = []
+        is_cut = False
+        for change in changes:
+            parts.append(_change(change, form, room))
+            is_cut = is_cut or _is_cut(change, room)
+            if not fits(_joined(parts, form, 0, is_cut)):
+                break
+        else:
+            return _joined(parts, form, 0, is_cut)
+    while parts := parts[:-1]:
+        if fits(text := _joined(parts, form, len(changes) - len(parts), is_cut=True)):
+            return text
+    return _briefest(changes, form, fits)
+
+
+def _short_form(
+    letter: Letter, changes: list[Change], form: Form, fits: Callable[[str], bool]
+) -> str:
+    """Where to read the changes, and links to the first few. It holds no text of the pages."""
+    found = count(len(letter.changes), "change")
+    text = _words(
+        f"Shortened: {found} in run {letter.run}. See: watcher changes {letter.watch}", form
+    )
+    for url in dict.fromkeys(change.url for change in changes):
+        longer = f"{text}\n\n{_address(url, form)}"
+        if len(longer.encode()) > _SHORT_FORM_BYTES or not fits(longer):
+            break
+        text = longer
+    return text
+
+
+def _is_cut(change: Change, room: int) -> bool:
+    if room == 0:
+        return not change.backfill
+    return bool(change_excerpts(change, room)[1])
+
+
+def _joined(parts: list[str], form: Form, left_out: int, is_cut: bool) -> str:
+    if is_cut:
+        more = f", with {count(left_out, 'more change')} left out" if left_out else ""
+        parts = [*parts, _words(f"Shortened to fit{more}. The links lead to the pages.", form)]
+    return "\n\n".join(parts)
+
+
+def _briefest(changes: list[Change], form: Form, fits: Callable[[str], bool]) -> str:
+    """One line, for the likes of SMS."""
+    first = changes[0]
+    more = f", {len(changes) - 1:,} more" if len(changes) > 1 else ""
+    for length in (60, 20, 0):
+        name = f": {one_line(wording.subject(first), length)}" if length else ""
+        words = _words(f"{wording.label(first)}{name} (shortened{more})", form)
+        if fits(text := f"{words} {_address(first.url, form)}"):
+            break
+    return text
+
+
+def _change(change: Change, form: Form, room: int) -> str:
+    headline = wording.headline(change)
+    if change.backfill:
+        return _words(headline, form)
+    if form is Form.HTML and room:
+        return f"<h2>{html.escape(headline)}</h2>\n{change_html(change, room)}"
+    pages, more = wording.listed_pages(change) if room else ([], "")
+    rows = [_words(headline, form), *(_address(url, form) for url in pages or [change.url])]
+    if room:
+        rows += [_words(row, form) for row in (more, *_details(change, room)) if row]
+    return ("  \n" if form is Form.MARKDOWN else "\n").join(rows)
+
+
+def _details(change: Change, room: int) -> Iterator[str]:
+    if change.to:
+        yield f"Now at {shown_url(change.to)}"
+    yield wording.note(change)
+    for excerpt in change_excerpts(change, room)[0]:
+        if excerpt.heading:
+            yield f"In {excerpt.heading}"
+        yield from _side("Before" if excerpt.after else "Removed", excerpt.before)
+        yield from _side("After" if excerpt.before else "Added", excerpt.after)
+
+
+def _side(name: str, lines: list[Line]) -> Iterator[str]:
+    texts = [
+        one_line(" | ".join("".join(span.text for span in cell) for cell in line.cells))
+        for line in lines
+    ]
+    if len(texts) == 1:
+        yield f"{name}: {texts[0]}"
+    elif texts:
+        yield f"{name}:"
+        yield from (f"• {text}" for text in texts)
+
+
+def _words(text: str, form: Form) -> str:
+    if form is Form.HTML:
+        return f"<p>{html.escape(text)}</p>"
+    # Odd pieces are addresses, which a word joiner would break.
+    text = "".join(
+        piece.replace("@", "%40") if index % 2 else _MENTION.sub("\\g<0>\u2060", piece)
+        for index, piece in enumerate(_ADDRESS.split(text))
+    )
+    if form is Form.TEXT:
+        return text
+    # Chats show a character reference as it is spelt.
+    return re.sub(r"(\\.)|&lt;", lambda found: found[1] or "\\<", markdown.paragraph(text))
+
+
+def _address(url: str, form: Form) -> str:
+    target = link_target(url).replace("@", "%40")
+    if form is Form.HTML:
+        return f'<p><a href="{html.escape(target)}">{html.escape(shown_url(url))}</a></p>'
+    if form is Form.DISCORD and target:
+        return f"<{target}>"
+    return markdown.address(target) if form is Form.MARKDOWN else target

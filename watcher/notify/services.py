@@ -1,0 +1,166 @@
+"""Sending through apprise. Only for the courier's process, whose logging and requests it alters."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import smtplib
+import socket
+import ssl
+import sys
+from typing import Any
+
+import requests
+from apprise import Apprise, NotifyFormat, NotifyType
+from apprise.conversion import convert_between
+from apprise.plugins import N_MGR, url_to_dict
+
+from watcher.config.checks import PLACEHOLDER
+from watcher.config.receivers import scheme_of
+from watcher.notify import digest, limits
+from watcher.notify.digest import Form
+from watcher.notify.errands import TOO_SLOW, Failure, Letter
+from watcher.notify.guard import Guard
+from watcher.report.safety import one_line
+
+# apprise sends these plain text, which they read as Markdown.
+_READ_MARKDOWN = {
+    **dict.fromkeys(("Discord", "Fluxer", "Guilded"), Form.DISCORD),
+    **dict.fromkeys(("Mattermost", "Revolt", "Stoat", "Zulip"), Form.MARKDOWN),
+}
+# Below this length a service that takes HTML is a chat, and knows only a few tags.
+_SHORTEST_MAIL = 20_000
+_TITLE_MARKUP = 30
+_FAULTS: dict[type[BaseException], str] = {
+    ConnectionRefusedError: "refused the connection",
+    TimeoutError: TOO_SLOW,
+    socket.gaierror: "has a name that was not found",
+    ssl.SSLCertVerificationError: "has a certificate that is not trusted",
+    ssl.SSLError: "could not agree on encryption",
+    smtplib.SMTPAuthenticationError: "refused the user name or password",
+    smtplib.SMTPRecipientsRefused: "refused a recipient",
+    smtplib.SMTPSenderRefused: "refused the sender",
+    smtplib.SMTPNotSupportedError: "does not offer the encryption or login that was asked for",
+}
+
+
+def is_native(url: str) -> bool:
+    """Whether an http address is a service's own, such as Slack's."""
+    parsed = url_to_dict(url)  # type: ignore[no-untyped-call]
+    # The Apprise API is known by the path /notify/ alone, which anybody's webhook may share.
+    return bool(parsed) and parsed["schema"] not in ("apprise", "apprises")
+
+
+def fault_in(url: str) -> str | None:
+    if scheme_of(url) not in N_MGR:
+        return "names a service that apprise does not know"
+    if not N_MGR[scheme_of(url)].enabled:
+        return "names a service that needs a package which is not installed"
+    if not PLACEHOLDER.search(url) and Apprise.instantiate(url) is None:
+        return "is not an address that its service can use"
+    return None
+
+
+def send(url: str, letter: Letter, witness: Witness, reached: set[str]) -> Failure | None:
+    """Recipients that accept are added to `reached`."""
+    service: Any = Apprise.instantiate(url)
+    if service is None:
+        return Failure(fault_in(url) or "is not an address that its service can use")
+    witness.failure = None
+    _remember_recipients(service, reached)
+    if service.notify(**composed(service, letter)):
+        return None
+    return witness.failure or Failure("did not accept the message")
+
+
+def composed(service: Any, letter: Letter) -> dict[str, Any]:
+    """The arguments of the service's `notify`."""
+    form = _form(service)
+    source = None if service.service_name in _READ_MARKDOWN else NotifyFormat(form.value)
+    sent_as = service.resolve_format(source)
+    title = digest.title(letter)
+    if service.title_maxlen > 0:
+        title = one_line(title, service.title_maxlen)
+    room = limits.body_bytes(service)
+    if service.title_maxlen <= 0 or service.overflow_amalgamate_title:
+        if len(title) + _TITLE_MARKUP > room // 4:
+            title = ""
+        room -= len(title) + _TITLE_MARKUP if title else 0
+
+    def converted(body: str) -> str:
+        """Done here, as some services' plugins take the text for their own format as it is."""
+        return str(convert_between(source, sent_as, body)) if source else body  # type: ignore[no-untyped-call]
+
+    def fits(body: str) -> bool:
+        if 0 < service.body_max_line_count <= body.count("\n") + bool(title):
+            return False
+        if source:
+            body = service.dialect_convert(converted(body), sent_as)
+        return len(body.encode()) <= room and limits.fits_encoded(service, body)
+
+    body = digest.body(letter, form, fits)
+    return {
+        "title": title,
+        "body": converted(body),
+        "body_format": sent_as if source else None,
+        "notify_type": NotifyType.INFO,
+        "overflow": "upstream" if fits(body) else "truncate",
+    }
+
+
+def _form(service: Any) -> Form:
+    usual = service.resolve_format()
+    if service.service_name in _READ_MARKDOWN:
+        return _READ_MARKDOWN[service.service_name]
+    if usual == NotifyFormat.HTML and service.body_maxlen >= _SHORTEST_MAIL:
+        return Form.HTML
+    # Where there is a choice, text is safer: every chat has a Markdown of its own.
+    is_markdown_only = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
+    return Form.MARKDOWN if is_markdown_only else Form.TEXT
+
+
+def _remember_recipients(service: Any, reached: set[str]) -> None:
+    """apprise skips those that have the message, but forgets them when its process ends."""
+
+    def mark(key: object) -> str:
+        return hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+
+    service.is_delivered = lambda key, *_, **__: mark(key) in reached
+    service.mark_delivered = lambda key, *_, **__: reached.add(mark(key))
+
+
+class Witness(logging.Handler):
+    """Learns why a message failed, which apprise only logs, in words that may hold secrets."""
+
+    def __init__(self, guard: Guard) -> None:
+        super().__init__()
+        self.failure: Failure | None = None
+        logger = logging.getLogger("apprise")
+        logger.setLevel(logging.DEBUG)
+        logger.addHandler(self)
+        unguarded = requests.adapters.HTTPAdapter.send
+
+        def guarded(adapter: Any, request: Any, **options: Any) -> requests.Response:
+            with guard.http_request(request.url):
+                response = unguarded(adapter, request, **options)
+            if not response.ok:
+                self.failure = Failure.of_status(response.status_code)
+            return response
+
+        requests.adapters.HTTPAdapter.send = guarded  # type: ignore[method-assign, assignment]
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = sys.exception()
+        while error:
+            self.failure = _failure(error) or self.failure
+            error = error.__context__
+
+
+def _failure(error: BaseException) -> Failure | None:
+    if isinstance(error, smtplib.SMTPResponseException):
+        # 552 is for size, and may come before the text is sent.
+        is_for_content = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+        if is_for_content or error.smtp_code == 552:
+            return Failure(f"answered SMTP {error.smtp_code}", is_refusal=True)
+    known = (Failure(words) for kind, words in _FAULTS.items() if isinstance(error, kind))
+    return next(known, None)

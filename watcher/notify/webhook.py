@@ -1,0 +1,65 @@
+"""Plain HTTP: a webhook's changes as signed JSON, and the heartbeat."""
+
+from __future__ import annotations
+
+import hmac
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from w3lib.url import safe_url_string
+
+from watcher.download import http
+from watcher.notify.errands import Detail, Failure, Letter
+from watcher.records import Change
+from watcher.report.records import json_text
+
+_MAX_REPLY_BYTES = 20_000_000
+_PAGES_IN_SHORT_FORM = 10
+
+
+def post(url: str, letter: Letter, secret: str, seconds: float) -> Failure | None:
+    body = json_text(_payload(letter)).encode()
+    headers = {
+        "Content-Type": "application/json",
+        "X-Watcher-Delivery": letter.id,
+        "X-Watcher-Signature": f"sha256={hmac.new(secret.encode(), body, 'sha256').hexdigest()}",
+    }
+    return _request(url, seconds, body, headers)
+
+
+def ping(url: str, seconds: float) -> Failure | None:
+    return _request(url, seconds, None, {})
+
+
+def _payload(letter: Letter) -> dict[str, Any]:
+    run = {"watch": letter.watch, "run": letter.run}
+    if not letter.changes:
+        return {**run, "test": True, "changes": []}
+    if letter.detail is Detail.FULL:
+        return {**run, "changes": letter.changes}
+    changes = letter.changes if letter.detail is Detail.SHORT else []
+    return {**run, "truncated": True, "changes": [_without_text(change) for change in changes]}
+
+
+def _without_text(change: Change) -> Change:
+    event = change.event
+    if event:
+        no_lines = {"addedLines": [], "removedLines": [], "unifiedDiff": "", "truncated": True}
+        event = {**event, "oldValue": None, "newValue": None, "diff": event["diff"] | no_lines}
+    pages = change.pages[:_PAGES_IN_SHORT_FORM]
+    return replace(change, title="", fields={}, sections=[], pages=pages, event=event, note=None)
+
+
+def _request(
+    url: str, seconds: float, body: bytes | None, headers: dict[str, str]
+) -> Failure | None:
+    address = url if url.isascii() else safe_url_string(url)
+    try:
+        reply = http.request(
+            address, seconds=seconds, body=body, headers=headers, max_bytes=_MAX_REPLY_BYTES
+        )
+    except http.HttpError as error:
+        # A certificate's fault may name the host.
+        return Failure(str(error).replace(f"'{urlsplit(url).hostname}'", "its host"))
+    return None if 200 <= reply.status < 300 else Failure.of_status(reply.status)

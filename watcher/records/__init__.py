@@ -1,0 +1,39 @@
+"""The frozen records that every layer shares. The field names of the public ones are JSON keys."""
+
+from watcher.records.changes import (
+    Category,
+    Change,
+    ChangeKind,
+    FieldChange,
+    HeldBack,
+    Record,
+    SectionChange,
+)
+from watcher.records.documents import (
+    ANCHOR_LENGTH,
+    CELL_SEPARATOR,
+    Block,
+    BlockKind,
+    Difference,
+    Document,
+    Edit,
+    Format,
+    Outline,
+    Source,
+    first_h1,
+    outline_of,
+)
+from watcher.records.fetches import NOT_REACHED, Fetch, FetchResult, Outcome
+from watcher.records.health import Cause, Failure, Health, Incident, Problem, Subject, Watch, remedy
+from watcher.records.pages import (
+    Capture,
+    Mark,
+    Page,
+    PageRow,
+    PageState,
+    PageStatus,
+    Presence,
+    UrlState,
+    Version,
+)
+from watcher.records.runs import Event, LogLine, RunRecord, StoppedBy, Summary, TargetReport, Usage

@@ -1,0 +1,87 @@
+"""What people are told."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, TypedDict
+
+import msgspec
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+    MOVED = "moved"
+    SITEWIDE = "sitewide"
+    UNREACHABLE = "unreachable"
+    RECOVERED = "recovered"
+
+
+class Category(StrEnum):
+    STRUCTURAL = "structural"
+    BODY = "body"
+    BOTH = "both"
+
+
+class SectionChange(TypedDict):
+    """`before` and `after` are Markdown, and hold only the blocks that differ."""
+
+    heading: str
+    path: list[str]
+    kind: Literal["added", "removed", "edited"]
+    before: str
+    after: str
+
+
+class FieldChange(TypedDict):
+    """Plain text; `noindex` is "true" or "false"."""
+
+    before: str
+    after: str
+
+
+class Record:
+    __slots__ = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as plain JSON values."""
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return plain
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Change(Record):
+    """One entry that a person is told about."""
+
+    id: str = ""
+    cursor: int = 0
+    watch: str = ""
+    run: int = 0
+    detected_at: str = ""
+    kind: ChangeKind
+    category: Category | None = None
+    url: str
+    title: str = ""
+    before_hash: str | None = None
+    after_hash: str | None = None
+    backfill: bool = False
+    fields: dict[str, FieldChange] = field(default_factory=dict)
+    sections: list[SectionChange] = field(default_factory=list)
+    to: str | None = None
+    pages: list[str] = field(default_factory=list)
+    event: dict[str, Any] | None = None
+    """For a target; see schemas/change-event.v1.json."""
+    note: str | None = None
+    """What the sections cannot say: why pages are unreachable, or that a file's bytes differ."""
+
+
+@dataclass(frozen=True)
+class HeldBack(Record):
+    """A difference that was not told, in plain text, and the rule that held it back."""
+
+    rule: str
+    before: str
+    after: str
+    heading: str = ""

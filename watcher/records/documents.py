@@ -1,0 +1,172 @@
+"""A page as watcher reads it: every visible block, in order."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct, msgpack
+
+from watcher.records.changes import HeldBack
+
+CELL_SEPARATOR = " | "
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a fetch returned, as far as reading it needs."""
+
+    body: bytes
+    url: str
+    content_type: str = ""
+
+
+class Format(StrEnum):
+    HTML = "html"
+    TEXT = "text"
+    JSON = "json"
+    XML = "xml"
+    PDF = "pdf"
+    BINARY = "binary"
+
+
+class BlockKind(StrEnum):
+    HEADING = "heading"
+    PARAGRAPH = "paragraph"
+    ITEM = "item"
+    ROW = "row"
+    CODE = "code"
+    FIELD = "field"
+    BYTES = "bytes"
+    """Stands for what could not be read as text, by its digest. It is never masked."""
+
+
+class Block(Struct, array_like=True, gc=False):
+    kind: BlockKind
+    text: str
+    links: tuple[str, ...] = ()
+    slot: str = ""
+    """The element that holds it, as `tag.class`; for a field or a member, its name."""
+    chrome: str = ""
+    """The rule that labelled it chrome; empty for content."""
+    menu_like: bool = False
+    """In a run of short internal links that one page cannot prove to be a menu."""
+    pinned: bool = False
+    """Chosen by `content_selectors`, so that nothing may label it chrome."""
+    level: int = 0
+    """A heading's level, 1 to 6."""
+    images: tuple[str, ...] = ()
+    """The addresses of its pictures and embedded frames."""
+    struck: str = ""
+    """Those of its words that are struck through."""
+    markup: str = ""
+    """Its inline HTML; empty when it has none."""
+    base: str = ""
+    """The address that the links in `markup` are relative to."""
+    header: tuple[str, ...] = ()
+    """For a row, the text of its table's column headings."""
+    path: tuple[str, ...] = ()
+    """For a member of JSON or XML, the names that lead to it."""
+    owner: str = ""
+    """For a member, what tells its record from the others. It is part of what is compared."""
+    hidden: str = ""
+    """Those of its words that the markup hides."""
+    folded: bool = False
+    """In a tab, an accordion or a slide that is not the open one."""
+
+
+class Document(Struct, kw_only=True):
+    format: Format
+    title: str = ""
+    h1: str = ""
+    description: str = ""
+    noindex: bool = False
+    canonical: str | None = None
+    links: tuple[str, ...] = ()
+    """Every address that a crawler may follow from here: resolved, once each, in order."""
+    blocks: list[Block] = []
+    cards: list[tuple[int, int]] = []
+    """The ranges of blocks held by elements that repeat side by side, outermost first."""
+    has_password_field: bool = False
+    has_scripts: bool = False
+    retouched: bool = False
+    """Made from another capture's Document rather than parsed; see retouching.py."""
+    guessed_encoding: str = ""
+    """Empty unless nothing said how the bytes were to be read."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Several times quicker than pickling each block.
+        return _unpacked, (msgpack.encode(self),)
+
+    @property
+    def is_data(self) -> bool:
+        return self.format in (Format.JSON, Format.XML)
+
+    def field_blocks(self) -> list[Block]:
+        """What is compared apart from the body, as blocks."""
+        fields = {
+            "title": self.title,
+            "h1": self.h1,
+            "meta_description": self.description,
+            "noindex": "true" if self.noindex else "false",
+        }
+        return [Block(BlockKind.FIELD, text, slot=name) for name, text in fields.items()]
+
+
+def _unpacked(packed: bytes) -> Document:
+    return msgpack.decode(packed, type=Document)
+
+
+def first_h1(blocks: list[Block]) -> Block | None:
+    """The page's own heading: an H1 in chrome is the site's name."""
+    return next((block for block in blocks if block.level == 1 and not block.chrome), None)
+
+
+class Outline(Struct, frozen=True, gc=False):
+    title: str
+    h1: str
+    description: str
+    canonical: str | None
+    links: tuple[str, ...]
+    content_hash: str
+    """A digest of the words of the content, without chrome and fields."""
+
+
+def outline_of(document: Document) -> Outline:
+    content = "\n".join([block.text for block in document.blocks if not block.chrome])
+    return Outline(
+        title=document.title,
+        h1=document.h1,
+        description=document.description,
+        canonical=document.canonical,
+        links=document.links,
+        content_hash=hashlib.sha256(content.encode(errors="replace")).hexdigest()[:32],
+    )
+
+
+ANCHOR_LENGTH = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One block that came (`old` is None), went (`new` is None) or was rewritten.
+
+    The title, first H1, description and noindex are edits too, of blocks of kind FIELD.
+    """
+
+    path: tuple[str, ...]
+    old: Block | None
+    new: Block | None
+    section_kind: Literal["added", "removed", "edited"] = "edited"
+    place: int = 0
+    """Edits with no unchanged block between them share a place."""
+    anchor: str = ""
+    """The end of the text of the last unchanged content block before it."""
+
+
+@dataclass(slots=True)
+class Difference:
+    edits: list[Edit] = field(default_factory=list)
+    held: list[HeldBack] = field(default_factory=list)

@@ -1,0 +1,80 @@
+"""Fetch requests and their results."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from watcher.records.documents import Outline
+from watcher.records.health import Cause, Failure
+from watcher.records.pages import Capture
+
+NOT_REACHED = Failure(Cause.OUT_OF_TIME, "not reached in this run")
+
+
+@dataclass(frozen=True, eq=False)
+class Fetch:
+    key: str
+    url: str
+    request: str
+    """The digest that its capture records; see `Capture.request`."""
+    known: Capture | None = None
+    """The capture to reuse if the same comes back."""
+    conditional: bool = False
+    """Send the validators of `known`."""
+    repeat: bool = False
+    """Another look at a page that this run has read."""
+    is_check: bool = False
+    """A repeat that counts towards `stability_checks`, and takes the place of the first look."""
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    for_target: bool = False
+    method: str = "GET"
+    body: str | None = field(default=None, repr=False)
+    wait_for: str | None = None
+    was_rendered: bool = False
+    """Its reference was, so an unchanged shell proves nothing."""
+    built_from: tuple[str, ...] = ()
+    """As in the page's last look."""
+
+
+class Outcome(StrEnum):
+    READ = "read"
+    GONE = "gone"
+    REDIRECTED = "redirected"
+    FAILED = "failed"
+    BARRED = "barred"
+    NOT_REACHED = "not_reached"
+    DOWNLOAD = "download"
+
+
+@dataclass(slots=True)
+class FetchResult:
+    outcome: Outcome
+    url: str
+    """Where the fetch ended, or where a redirect that was not followed leads."""
+    failure: Failure | None = None
+    capture: Capture | None = None
+    outline: Outline | None = None
+    not_modified: bool = False
+    is_detour: bool = False
+    """A redirect on the way was not permanent."""
+    sketch: bytes | None = None
+    """For near-duplicates, if it was made while the document was at hand."""
+    built_from: tuple[str, ...] = ()
+    """The paths of its own site that gave a rendered page its scripts and data."""
+
+    @property
+    def why_unread(self) -> Failure:
+        if self.outcome is Outcome.REDIRECTED:
+            return Failure(Cause.REDIRECT, f"redirects to {self.url}")
+        return self.failure or NOT_REACHED
+
+    @property
+    def reason(self) -> str:
+        return self.why_unread.reason
+
+    @property
+    def read(self) -> tuple[Capture, Outline]:
+        """What a look whose outcome is READ has."""
+        assert self.capture and self.outline
+        return self.capture, self.outline

@@ -1,0 +1,104 @@
+"""Recording how a watch is doing, and telling its receivers."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from watcher import clock
+from watcher.config.credentials import main_url
+from watcher.config.receivers import receiver_key
+from watcher.config.schema import Settings, receivers
+from watcher.config.secrets import shown_receiver
+from watcher.notify.delivery import deliver
+from watcher.notify.filters import messages_for
+from watcher.records import Cause, Change, ChangeKind, Incident, Subject
+from watcher.store import changes, incidents, outbox
+from watcher.store.database import Store
+from watcher.store.watches import StoredWatch
+from watcher.verdicts.health import AlertPolicy, Results, advance_health
+
+SECONDS_TO_SEND = 30
+
+
+def stamped(
+    watch: StoredWatch, run: int, found: Iterable[Change], detected_at: str, step: str = ""
+) -> list[Change]:
+    """In a fixed order, each with an id for good. `step` keeps one run's calls apart."""
+    kinds = list(ChangeKind)
+    ordered = sorted(found, key=lambda c: (c.backfill, kinds.index(c.kind), c.url))
+    origin = f"watcher:{watch.id}:{watch.created_at}:{run}{step}"
+    return [
+        replace(
+            change,
+            id=str(uuid.uuid5(uuid.NAMESPACE_URL, f"{origin}:{position}:{change.url}")),
+            watch=watch.id,
+            run=run,
+            detected_at=detected_at,
+        )
+        for position, change in enumerate(ordered)
+    ]
+
+
+@dataclass(frozen=True)
+class HealthRecorder:
+    store: Store
+    watch: StoredWatch
+    settings: Settings
+    run: int
+
+    def record(
+        self, step: str, results: Results, stays: Callable[[Incident], bool] = lambda _: True
+    ) -> bool:
+        """Returns whether there is an alert. An untried incident is dropped unless it `stays`."""
+        store, watch_id, url = self.store, self.watch.id, main_url(self.settings)
+        stored = incidents.load(store, watch_id)
+        before = {key: each for key, each in stored.items() if key in results or stays(each)}
+        policy = AlertPolicy(watch_id, url, self.settings.alert_after)
+        after, alerts = advance_health(before, results, self.run, policy)
+        if after == stored:
+            return False
+        with store.transaction():
+            incidents.save(store, watch_id, after.values())
+            for place, alert in enumerate(alerts):
+                told = stamped(
+                    self.watch, self.run, [alert.change], clock.stamp(), f":{step}{place}"
+                )
+                others = [
+                    r for r in receivers(self.settings) if receiver_key(r.url) != alert.receiver
+                ]
+                changes.add(store, told)
+                outbox.add(store, messages_for(watch_id, self.run, url, others, told))
+        return bool(alerts)
+
+    def interrupted(self) -> None:
+        """The run before this one was killed or cancelled. This one may be too, so send now."""
+        reason = "the run was killed or cancelled before it could finish"
+        if self.record("interrupted", {Subject.RUN: _failed_run(reason)}):
+            self.send()
+
+    def ended(self, error: str | None) -> bool:
+        """Call it after the run's messages were tried. `error` is one that no page explains."""
+        waiting = incidents.undelivered(self.store, self.watch.id)
+        results = {Subject.RUN.value: _failed_run(error) if error else None}
+        for receiver in (*receivers(self.watch.settings), *receivers(self.settings)):
+            key = receiver_key(receiver.url)
+            name, title = (
+                f"{Subject.RECEIVER} {key}",
+                f"The receiver {shown_receiver(receiver.url)}",
+            )
+            reason = waiting.get(key) or "there was no time to try it"
+            incident = Incident(name, Subject.RECEIVER, "", title, Cause.UNDELIVERED, reason)
+            results[name] = incident if key in waiting else None
+        return self.record("ended", results, lambda each: each.subject is not Subject.RECEIVER)
+
+    def send(self, *, to_failing: bool = True) -> None:
+        """Without `to_failing`, a receiver whose last try failed is not tried again."""
+        failing = {} if to_failing else incidents.undelivered(self.store, self.watch.id)
+        chosen = [r for r in receivers(self.settings) if not failing.get(receiver_key(r.url))]
+        deliver(self.store, self.watch, chosen, SECONDS_TO_SEND)
+
+
+def _failed_run(error: str) -> Incident:
+    return Incident(Subject.RUN, Subject.RUN, "", "The watch cannot run", Cause.RUN_FAILED, error)

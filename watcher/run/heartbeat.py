@@ -1,0 +1,34 @@
+"""The request that tells an outside service that a run has succeeded."""
+
+from __future__ import annotations
+
+from watcher.config.receivers import is_http_address
+from watcher.config.schema import Settings
+from watcher.errors import UsageError
+from watcher.notify import errands
+from watcher.notify.delivery import trust_for
+from watcher.run.state import RunState
+from watcher.store.watches import secrets_of
+
+
+def ping(state: RunState) -> list[str]:
+    """Returns warnings, none of which quotes the address: it is a secret."""
+    written = state.settings.heartbeat_url
+    if not written:
+        return []
+    secrets = secrets_of(state.watch, Settings(heartbeat_url=written))
+    try:
+        secrets.check()
+    except UsageError as error:
+        return [f"heartbeat_url was not requested. {error}"]
+    url = secrets.fill(written).strip()
+    if not is_http_address(url):
+        return ["heartbeat_url is not an http or https address once its variables are filled in."]
+    errand = errands.Errand(
+        url=url,
+        is_heartbeat=True,
+        trust=trust_for(state.watch, written, url),
+        seconds=errands.SECONDS_PER_MESSAGE,
+    )
+    problem = errands.run_errand(errand).problem
+    return [f"The service at heartbeat_url {problem}."] if problem else []

@@ -1,0 +1,1 @@
+"""What differs, what is told and what is remembered."""

@@ -1,0 +1,92 @@
+"""Near-duplicate pages, by the Jaccard similarity of their word shingles.
+
+A page is sketched by its lowest shingle hashes, and compared only with pages that share one of
+the very lowest, so the work grows in step with the site.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+import zlib
+from array import array
+from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+
+from watcher.records import Document
+
+SIMILAR = 0.8
+SKETCH_SIZE = 128
+PROBES = 5
+CANDIDATES_PER_PROBE = 8
+TEMPLATE_SAMPLE = 200
+MIN_PAGES_FOR_TEMPLATE = 10
+
+_UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff])")
+
+
+def sketch(document: Document) -> bytes:
+    text = " ".join([block.text for block in document.blocks if not block.chrome])
+    if not text.isascii():
+        text = _UNSPACED.sub(r" \1 ", text)
+    words = text.lower().encode(errors="replace").split()
+    hashes = list(map(zlib.crc32, words))
+    # The hash of a tuple of numbers, unlike that of text, is the same in every process.
+    shingles = list(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False)))
+    lowest = _lowest(shingles or ([hash(tuple(hashes))] if hashes else []))
+    return struct.pack(f"<{len(lowest)}i", *(value >> 32 for value in lowest))
+
+
+def _lowest(hashes: list[int]) -> list[int]:
+    """Hashes are spread evenly, so a cut spares sorting nearly all of a long page's."""
+    cut = -(2**63) + 2**64 * 2 * SKETCH_SIZE // (len(hashes) + 1)
+    below = {value for value in hashes if value < cut}
+    return sorted(below if len(below) >= SKETCH_SIZE else set(hashes))[:SKETCH_SIZE]
+
+
+def _values(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // 4}i", packed)
+
+
+def near_duplicates(sketches: Mapping[str, bytes]) -> dict[str, str]:
+    """For each page that nearly repeats another, the one with the shortest key."""
+    keys = sorted((key for key in sketches if sketches[key]), key=lambda key: (len(key), key))
+    template = _template([sketches[key] for key in keys[:: len(keys) // TEMPLATE_SAMPLE + 1]])
+    every = array("i", (value for key in keys for value in _own(sketches[key], template)[:PROBES]))
+    shared = {first for first, second in pairwise(sorted(every)) if first == second}
+    originals: dict[int, tuple[str, ...]] = {}
+    found = {}
+    for key in keys:
+        values = _own(sketches[key], template)
+        probes = [value for value in values[:PROBES] if value in shared]
+        candidates = dict.fromkeys(c for value in probes for c in originals.get(value, ()))
+        for candidate in candidates:
+            if _similarity(values, _own(sketches[candidate], template)) >= SIMILAR:
+                found[key] = candidate
+                break
+        else:
+            for value in probes:
+                originals[value] = (*originals.get(value, ()), key)[:CANDIDATES_PER_PROBE]
+    return found
+
+
+def _template(sample: list[bytes]) -> frozenset[int]:
+    """What most pages share says nothing about any two of them."""
+    if len(sample) < MIN_PAGES_FOR_TEMPLATE:
+        return frozenset()
+    counts = Counter(value for packed in set(sample) for value in _values(packed))
+    return frozenset(value for value, count in counts.items() if count > 0.8 * len(sample))
+
+
+def _own(packed: bytes, template: frozenset[int]) -> list[int]:
+    values = _values(packed)
+    return [value for value in values if value not in template] or list(values)
+
+
+def _similarity(first: list[int], second: list[int]) -> float:
+    shared = set(first).intersection(second)
+    if len(shared) < SIMILAR / 2 * min(len(first), len(second)):
+        return 0
+    union = sorted({*first, *second})[:SKETCH_SIZE]
+    return len(shared.intersection(union)) / len(union)

@@ -1,0 +1,170 @@
+"""Failures that last: one `unreachable`, and later one `recovered`."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from watcher.content.markdown import escape
+from watcher.records import Cause, Change, ChangeKind, Incident, SectionChange, Subject, remedy
+from watcher.utils import count
+
+REASONS_IN_A_NOTE = 5
+
+Results = Mapping[str, Incident | None]
+"""By key, what a run tried: a new incident for a failure, and None for a success."""
+
+
+@dataclass(frozen=True)
+class AlertPolicy:
+    watch_id: str
+    url: str
+    """An alert about the whole watch has this address."""
+    alert_after: int
+
+
+@dataclass(frozen=True)
+class Alert:
+    change: Change
+    receiver: str | None = None
+    """The key of the receiver that it is about, which is not sent it."""
+
+
+def advance_health(
+    before: Mapping[str, Incident], results: Results, run: int, policy: AlertPolicy
+) -> tuple[dict[str, Incident], list[Alert]]:
+    """The incidents after a run, and what to tell. Those that it did not try stay as they are."""
+    incidents = _counted(before, results, run)
+    is_all_down = all(results.values())
+    start = incidents.get(Subject.START)
+    due = [
+        each
+        for key, each in incidents.items()
+        if results.get(key) and _is_due(each, policy.alert_after)
+    ]
+    # While the whole site is known to be down, further pages that fail are no news.
+    is_known = is_all_down and start and start.told_run is not None and Subject.START in results
+    told_run = start.told_run if start and is_known else run
+    incidents |= {each.key: replace(each, told_run=told_run) for each in due}
+    alerts = [_unreachable(each, policy, is_all_down) for each in _apart([] if is_known else due)]
+
+    back = _recovered(incidents)
+    for each in back:
+        del incidents[each.key]
+    failing = sum(_is_failing_page(each) for each in incidents.values())
+    return incidents, alerts + [_recovery(each, policy, failing) for each in _apart(back)]
+
+
+def _counted(before: Mapping[str, Incident], results: Results, run: int) -> dict[str, Incident]:
+    incidents = dict(before)
+    if Subject.START in before and results.get(Subject.START, True) is None:
+        # The site is back. Its pages that wait their turn are not each told later.
+        outage = before[Subject.START].told_run
+        untried = (k for k, each in before.items() if k not in results and each.url)
+        results = {k: None for k in untried if before[k].told_run == outage} | dict(results)
+    for key, new in results.items():
+        old = incidents.pop(key, None)
+        if new is None:
+            if old and old.told_run is not None:
+                incidents[key] = replace(old, has_ended=True)
+        elif old is None or old.has_ended or (old.is_waiting and not new.is_waiting):
+            incidents[key] = replace(new, last_run=run)
+        else:
+            incidents[key] = replace(new, runs=old.runs + 1, last_run=run, told_run=old.told_run)
+    return incidents
+
+
+def _is_due(incident: Incident, alert_after: int) -> bool:
+    # That a value has gone is told by the target's own change.
+    is_quiet = incident.is_waiting and incident.cause is Cause.NO_MATCH
+    return incident.told_run is None and incident.runs >= alert_after and not is_quiet
+
+
+def _is_failing_page(incident: Incident) -> bool:
+    is_told = incident.told_run is not None
+    return bool(incident.url) and is_told and not (incident.has_ended or incident.is_waiting)
+
+
+def _recovered(incidents: Mapping[str, Incident]) -> list[Incident]:
+    """Pages that were told of together have recovered when at least half of them have."""
+    balance: Counter[int | None] = Counter()
+    for each in incidents.values():
+        if each.url:
+            balance[each.told_run] += 1 if each.has_ended else -1
+    return [
+        each
+        for each in incidents.values()
+        if each.has_ended and (not each.url or balance[each.told_run] >= 0)
+    ]
+
+
+def _apart(incidents: Sequence[Incident]) -> list[list[Incident]]:
+    """One alert for all the pages, and one for each incident that is about no page."""
+    pages = sorted((each for each in incidents if each.url), key=lambda each: each.url)
+    return [[each] for each in incidents if not each.url] + ([pages] if pages else [])
+
+
+def _unreachable(incidents: list[Incident], policy: AlertPolicy, is_all_down: bool) -> Alert:
+    runs = f"{policy.alert_after} runs in a row" if policy.alert_after > 1 else "this run"
+    by_reason = grouped(incidents)
+    first = incidents[0]
+    if len(by_reason) == 1:
+        opening = "Not there yet" if first.is_waiting else f"Failed in {runs}"
+        note = f"{opening}: {first.reason.rstrip('.')}. {remedy_for(first, policy.watch_id)}"
+    else:
+        reasons = [f"{each[0].reason} ({count(len(each), 'page')})" for each in by_reason]
+        rest = len(reasons) - REASONS_IN_A_NOTE
+        more = f"; and {count(rest, 'other reason')}" if rest > 0 else ""
+        note = f"Failed in {runs}: {'; '.join(reasons[:REASONS_IN_A_NOTE])}{more}."
+    sections = [_section(each, policy.watch_id) for each in by_reason if len(by_reason) > 1]
+    return _alert(ChangeKind.UNREACHABLE, incidents, policy, is_all_down, note, sections)
+
+
+def _section(incidents: list[Incident], watch_id: str) -> SectionChange:
+    reason = incidents[0].reason
+    pages = "\n".join(f"- <{url}>" for url in dict.fromkeys(each.url for each in incidents))
+    after = f"{pages}\n\n{escape(remedy_for(incidents[0], watch_id))}"
+    return SectionChange(heading=reason, path=[reason], kind="added", before="", after=after)
+
+
+def _recovery(incidents: list[Incident], policy: AlertPolicy, failing: int) -> Alert:
+    note = f"Still failing: {count(failing, 'page')}." if failing and incidents[0].url else None
+    return _alert(ChangeKind.RECOVERED, incidents, policy, False, note, [])
+
+
+def _alert(
+    kind: ChangeKind,
+    incidents: list[Incident],
+    policy: AlertPolicy,
+    is_all_down: bool,
+    note: str | None,
+    sections: list[SectionChange],
+) -> Alert:
+    first = incidents[0]
+    urls = list(dict.fromkeys(each.url for each in incidents if each.url))
+    is_whole = is_all_down or not urls or any(e.subject is Subject.START for e in incidents)
+    change = Change(
+        kind=kind,
+        url=policy.url if is_whole and len(urls) != 1 else urls[0],
+        title=first.title if len(incidents) == 1 else "",
+        pages=urls,
+        note=note,
+        sections=sections,
+    )
+    is_receiver = first.subject is Subject.RECEIVER
+    return Alert(change, first.key.partition(" ")[2] if is_receiver else None)
+
+
+def grouped(incidents: Iterable[Incident]) -> list[list[Incident]]:
+    """Those with the same reason together, the largest group first."""
+    groups: dict[tuple[str, bool], list[Incident]] = defaultdict(list)
+    for each in incidents:
+        groups[each.reason, each.is_waiting].append(each)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def remedy_for(incident: Incident, watch_id: str) -> str:
+    if incident.is_waiting:
+        return "watcher goes on checking, and will tell you when it appears."
+    return remedy(incident.cause, watch_id)

@@ -1,0 +1,127 @@
+"""The same edit on many pages."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Callable, Container, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
+
+from watcher.records import BlockKind, Edit
+from watcher.verdicts.volatile import BlockKey
+
+MIN_PAGES = 5
+
+PageT = TypeVar("PageT", bound=Hashable)
+Signature = tuple[str | None, str | None]
+
+_TOKENS = re.compile(r"\w+|\W")
+
+
+@dataclass
+class SharedEdits(Generic[PageT]):
+    pages: list[PageT]
+    edits: list[Edit] = field(default_factory=list)
+    """As they stand on the first of the pages."""
+
+
+@dataclass
+class Grouping(Generic[PageT]):
+    own: dict[PageT, list[Edit]] = field(default_factory=lambda: defaultdict(list))
+    already_told: dict[PageT, list[Edit]] = field(default_factory=lambda: defaultdict(list))
+    menus: dict[PageT, list[Edit]] = field(default_factory=lambda: defaultdict(list))
+    shared: list[SharedEdits[PageT]] = field(default_factory=list)
+    signatures: set[str] = field(default_factory=set)
+    """Of what came and went in the shared edits, to know them again on a page read late."""
+
+
+def group_edits(
+    edits: Mapping[PageT, list[Edit]],
+    key: BlockKey,
+    *,
+    was_told: Callable[[PageT, str], bool],
+    menus_are_chrome: bool,
+    ever_shared: Container[str] = (),
+) -> Grouping[PageT]:
+    grouping: Grouping[PageT] = Grouping()
+    signed: dict[PageT, list[tuple[Signature, Edit]]] = defaultdict(list)
+    for page, own in edits.items():
+        for edit in own:
+            signature = _signature(edit, key)
+            if all(was_told(page, half) for half in signature if half):
+                grouping.already_told[page].append(edit)
+            else:
+                signed[page].append((signature, edit))
+
+    common = _common(signed)
+    for page, own_signed in signed.items():
+        signed[page] = [part for each in own_signed for part in _split(*each, common)]
+    common = _common(signed)
+
+    by_pages: dict[tuple[PageT, ...], SharedEdits[PageT]] = {}
+    for page, own_signed in signed.items():
+        for signature, edit in own_signed:
+            pages = common.get(signature)
+            if pages is None:
+                grouping.own[page].append(edit)
+                # Under a cap, the start page may be alone in seeing the site's banner go.
+                if signature[0] and f"+{signature[0][1:]}" in ever_shared:
+                    grouping.signatures.update(filter(None, signature))
+                continue
+            grouping.signatures.update(filter(None, signature))
+            if menus_are_chrome and all(
+                b.menu_like and not b.pinned for b in (edit.old, edit.new) if b
+            ):
+                grouping.menus[page].append(edit)
+            elif page == pages[0]:
+                by_pages.setdefault(pages, SharedEdits(list(pages))).edits.append(edit)
+    grouping.shared = list(by_pages.values())
+    return grouping
+
+
+def _common(
+    signed: Mapping[PageT, list[tuple[Signature, Edit]]],
+) -> dict[Signature, tuple[PageT, ...]]:
+    pages: dict[Signature, list[PageT]] = defaultdict(list)
+    for page, own in signed.items():
+        for signature in {signature for signature, _ in own}:
+            pages[signature].append(page)
+    return {signature: tuple(on) for signature, on in pages.items() if len(on) >= MIN_PAGES}
+
+
+def _split(
+    signature: Signature, edit: Edit, common: Mapping[Signature, object]
+) -> list[tuple[Signature, Edit]]:
+    """A banner that came just where one page lost a paragraph is still the site's banner."""
+    went, came = (signature[0], None), (None, signature[1])
+    if all(signature) and signature not in common and (went in common or came in common):
+        return [(went, replace(edit, new=None)), (came, replace(edit, old=None))]
+    return [(signature, edit)]
+
+
+def _signature(edit: Edit, key: BlockKey) -> Signature:
+    old, new = edit.old, edit.new
+    if old and new and old.kind is BlockKind.FIELD:
+        # Titles differ from page to page, so only the words that changed are the edit.
+        went, came = _differing_words(old.text, new.text)
+        return _digest("-", f"{old.slot} {went}\0{came}"), _digest(
+            "+", f"{old.slot} {went}\0{came}"
+        )
+    return (_digest("-", key(old)) if old else None, _digest("+", key(new)) if new else None)
+
+
+def _digest(sign: str, text: str) -> str:
+    return sign + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
+
+
+def _differing_words(before: str, after: str) -> tuple[str, str]:
+    old, new = _TOKENS.findall(before), _TOKENS.findall(after)
+    while old and new and old[-1] == new[-1]:
+        old.pop()
+        new.pop()
+    shared = 0
+    while shared < min(len(old), len(new)) and old[shared] == new[shared]:
+        shared += 1
+    return "".join(old[shared:]), "".join(new[shared:])

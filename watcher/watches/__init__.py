@@ -1,0 +1,1 @@
+"""Creating, finding and editing watches."""

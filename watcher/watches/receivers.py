@@ -1,0 +1,92 @@
+"""A watch's receivers as its settings change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from watcher.config.receivers import is_http, receiver_key, scheme_of, successors
+from watcher.config.schema import Receiver, Settings, receivers
+from watcher.config.trust import Trust
+from watcher.errors import UsageError
+from watcher.history.documents import DocumentCache
+from watcher.noise.rules import Rules
+from watcher.notify.added_pages import AddedPages
+from watcher.notify.errands import Errand, run_errand
+from watcher.notify.filters import messages_for
+from watcher.records import Change
+from watcher.store import outbox, pages, watches
+from watcher.store.database import Store
+from watcher.store.outbox import Message
+from watcher.store.watches import StoredWatch
+from watcher.urls import page_key
+
+
+def check_new(settings: Settings, old: Settings | None = None) -> None:
+    """Raises UsageError for an address that is new and that apprise cannot use."""
+    known = _urls(old) if old else []
+    for number, url in enumerate(_urls(settings), 1):
+        if url in known or is_http(url) or not scheme_of(url):
+            continue
+        if problem := run_errand(Errand(url=url, trust=Trust(environment=True))).problem:
+            raise UsageError(
+                f"Entry {number} of notify {problem}; see apprise's manual for the form it takes."
+            )
+
+
+def follow_edit(store: Store, watch_id: str, old: Settings, new: Settings) -> None:
+    """What waited for a removed receiver goes to the added ones.
+
+    What none of them takes stays in the outbox, for whoever can tell the user that it is dropped.
+    """
+    added = [receiver for receiver in receivers(new) if receiver.url not in _urls(old)]
+    mended = dict(successors(_urls(old), _urls(new)))
+    hand_over = HandOver(store, watches.get(store, watch_id), old.url or old.targets[0].url)
+    for gone, successor in mended.items():
+        # The mended form of another receiver has had these changes, or has its own message.
+        of_others = set(mended.values()) - {successor}
+        heirs = [receiver for receiver in added if receiver.url not in of_others] or added
+        for message in outbox.waiting(store, watch_id, receiver_key(gone)):
+            hand_over.give(message, heirs, successor and receiver_key(successor))
+
+
+def drop_removed(store: Store, watch_id: str, old: Settings, new: Settings) -> int:
+    """After `follow_edit`. Returns how many messages no added receiver took."""
+    return outbox.drop(store, watch_id, map(receiver_key, {*_urls(old)} - {*_urls(new)}))
+
+
+@dataclass
+class HandOver:
+    """Moves waiting messages to other receivers, through their filters."""
+
+    store: Store
+    watch: StoredWatch
+    main_url: str
+
+    def give(self, message: Message, heirs: Sequence[Receiver], mended: str | None = None) -> None:
+        """It stays where it is if no heir takes any of its changes."""
+        changes = outbox.changes_of(self.store, message) if heirs else []
+        taken = messages_for(message.watch, message.run, self.main_url, heirs, changes, self._text)
+        for each in taken:
+            reached = message.reached if each.receiver == mended else ()
+            considered = sorted({*message.considered, *each.considered})
+            outbox.add(self.store, [replace(each, reached=reached, considered=considered)])
+        if taken:
+            outbox.remove(self.store, message)
+
+    def _text(self, change: Change) -> Iterable[str]:
+        return self._added_pages.text(change)
+
+    @cached_property
+    def _added_pages(self) -> AddedPages:
+        store, watch = self.store, self.watch
+        known = pages.load(store, watch.id)
+        home_key = page_key(watch.memory.home or self.main_url)
+        home = next((p.reference for p in known if p.key == home_key and not p.target), None)
+        reader = DocumentCache(store, watch.id, Rules.from_settings(watch.settings), writes=False)
+        return AddedPages(reader, known, home)
+
+
+def _urls(settings: Settings) -> list[str]:
+    return [receiver.url for receiver in receivers(settings)]
