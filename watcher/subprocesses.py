@@ -22,7 +22,7 @@ _TIMED_OUT = 1
 _CRASHED = 70
 
 
-class Aside:
+class WorkerProcess:
     """The process starts with the first call, and ends with `close` or with its parent."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ REFERENCE_LEAVES.append("606162636465666768696a6b6c6d6e6f")
 
 
 def stored(leaves):
-    tree = merkle.Frontier()
+    tree = merkle.CompactTree()
     completed = [tree.append(leaf) for leaf in leaves]
     return lambda end, height: completed[end - 1][height]
 
@@ -56,7 +56,7 @@ def test_every_proof_in_small_trees_holds_and_no_spoiled_one_does():
     subtree = stored(leaves)
     for size in range(1, 21):
         root = plain_root(leaves[:size])
-        assert merkle.Frontier.of(subtree, 0, size).root() == root
+        assert merkle.CompactTree.of(subtree, 0, size).root() == root
         for position in range(size):
             leaf = merkle.leaf_hash(leaves[position])
             proof = merkle.inclusion_proof(subtree, position, size)

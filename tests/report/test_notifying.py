@@ -3,7 +3,7 @@
 import pytest
 from apprise import Apprise
 
-from watcher.notify.errands import Letter
+from watcher.notify.messages import Notification
 from watcher.notify.services import composed, is_native
 from watcher.records import Change, ChangeKind
 
@@ -22,7 +22,9 @@ def change(text, **fields):
 def sent(url, *changes):
     service, bodies = Apprise.instantiate(url), []
     service.send = lambda body, **_: bodies.append(body) or True
-    assert service.notify(**composed(service, Letter(id="1", watch="w", changes=list(changes))))
+    assert service.notify(
+        **composed(service, Notification(id="1", watch="w", changes=list(changes)))
+    )
     [body] = bodies
     assert len(body) <= service.body_maxlen
     return body

@@ -10,7 +10,7 @@ from tests.support.receivers import set_fee, told
 from tests.support.site import Reply, page, redirect
 from watcher import get_watch
 from watcher.api.notifications import send_trial, send_waiting, signing_secret
-from watcher.notify import errands
+from watcher.notify import messages
 
 KILL_BEFORE_SENDING = (
     "import os, watcher.run.notifying as m; m.send_waiting = lambda _: os.kill(os.getpid(), 9)"
@@ -138,7 +138,7 @@ def test_a_trial_fills_the_environment_follows_no_redirect_and_exits_3(site, hoo
 
 
 def test_a_receiver_that_never_answers_is_cut_off(site, hook, watcher, monkeypatch):
-    monkeypatch.setattr(errands, "SECONDS_PER_MESSAGE", 0.5)
+    monkeypatch.setattr(messages, "SECONDS_PER_MESSAGE", 0.5)
     hook.fallback = lambda hit: hook.closing.wait() and None
     watcher.create(site.url(), notify=f"json://127.0.0.1:{hook.port}/?rto=600")
     assert "did not answer in time" in send_trial("w")[0].error

@@ -8,12 +8,12 @@ from watcher.config.receivers import receiver_key
 from watcher.config.schema import receivers
 from watcher.errors import UsageError
 from watcher.notify import delivery
-from watcher.notify.delivery import Backlog, Delivery
+from watcher.notify.delivery import Backlog, TrialResult
 from watcher.provenance.services.records import Waiting
 from watcher.store import outbox, watches
 from watcher.store.database import Store, StorePath
 
-__all__ = ["Backlog", "Delivery", "send_trial", "send_waiting", "signing_secret", "waiting"]
+__all__ = ["Backlog", "TrialResult", "send_trial", "send_waiting", "signing_secret", "waiting"]
 
 _NOT_STORED = (
     "These wait for a receiver that is not in the watch's settings, as after `run --notify`; "
@@ -21,7 +21,7 @@ _NOT_STORED = (
 )
 
 
-def send_trial(watch_id: str, *, db: StorePath = None) -> list[Delivery]:
+def send_trial(watch_id: str, *, db: StorePath = None) -> list[TrialResult]:
     """One message to each receiver, now. One that fails is not tried again."""
     with Store(db) as store:
         watch = watches.get(store, watch_id)

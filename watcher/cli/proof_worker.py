@@ -10,7 +10,7 @@ from watcher.api.services import work_off
 from watcher.cli import options
 from watcher.errors import ExitCode, UsageError
 from watcher.provenance.services import Progress
-from watcher.provenance.services.standing import missing_extra
+from watcher.provenance.services.status import missing_extra
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 

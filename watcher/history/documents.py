@@ -19,7 +19,7 @@ from watcher.records import Block, Capture, Difference, Document, Outline, Sourc
 from watcher.store import captures, readings, secrets
 from watcher.store.captures import NewCapture
 from watcher.store.database import Store
-from watcher.subprocesses import Aside
+from watcher.subprocesses import WorkerProcess
 from watcher.utils import digest
 from watcher.version import VERSION
 
@@ -34,7 +34,7 @@ class DocumentCache:
     def __init__(self, store: Store, watch_id: str, rules: Rules, *, writes: bool = True) -> None:
         self.rules = rules
         self.redactor = secrets.redactor(store, watch_id)
-        self.aside: Aside | None = None
+        self.aside: WorkerProcess | None = None
         """Where large pages are parsed and compared, when other watches share this process."""
         self._store = store
         self._watch_id = watch_id

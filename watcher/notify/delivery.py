@@ -18,8 +18,8 @@ from watcher.config.schema import Receiver, Settings
 from watcher.config.secrets import shown_receiver
 from watcher.config.trust import Trust, hosts_in
 from watcher.errors import AlreadyRunningError, UsageError
-from watcher.notify import errands
-from watcher.notify.errands import Detail, Errand, Letter, Receipt
+from watcher.notify import messages
+from watcher.notify.messages import DeliveryResult, Detail, Message, Notification
 from watcher.records import Record
 from watcher.store import outbox, runs
 from watcher.store.database import Store
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Delivery(Record):
+class TrialResult(Record):
     """How a trial message fared."""
 
     receiver: str
@@ -74,13 +74,13 @@ def deliver(
         ]
 
 
-def try_out(store: Store, watch: StoredWatch, receivers: Sequence[Receiver]) -> list[Delivery]:
+def try_out(store: Store, watch: StoredWatch, receivers: Sequence[Receiver]) -> list[TrialResult]:
     secret = outbox.signing_secret(store, watch.id)
 
-    def trial(receiver: Receiver) -> Delivery:
-        letter = Letter(id=str(uuid.uuid4()), watch=watch.id)
-        problem = _send(watch, receiver, letter, secret).problem
-        return Delivery(shown_receiver(receiver.url), problem is None, problem)
+    def trial(receiver: Receiver) -> TrialResult:
+        notification = Notification(id=str(uuid.uuid4()), watch=watch.id)
+        problem = _send(watch, receiver, notification, secret).problem
+        return TrialResult(shown_receiver(receiver.url), problem is None, problem)
 
     return _side_by_side(trial, _distinct(receivers))
 
@@ -100,29 +100,31 @@ def _side_by_side(task: Callable[[Receiver], T], receivers: list[Receiver]) -> l
 
 def _drain(shared: Store, watch: StoredWatch, deadline: float, receiver: Receiver) -> Backlog:
     key, sent, shortened, problem = receiver_key(receiver.url), 0, 0, None
-    refused: list[outbox.Message] = []
+    refused: list[outbox.QueuedMessage] = []
     with Store(shared.path) as store:
         secret = outbox.signing_secret(store, watch.id)
         while time.monotonic() < deadline:
             message = _next(outbox.waiting(store, watch.id, key), refused)
             if message is None:
                 break
-            receipt = _send(watch, receiver, _letter(store, message), secret, message.reached)
-            if not receipt.problem:
+            result = _send(watch, receiver, _letter(store, message), secret, message.reached)
+            if not result.problem:
                 outbox.remove(store, message)
                 sent += 1
-                shortened += receipt.detail is not Detail.FULL
+                shortened += result.detail is not Detail.FULL
                 continue
-            problem = receipt.problem
-            outbox.note_failure(store, message, problem, receipt.reached, receipt.is_refusal)
-            if not receipt.is_refusal:
+            problem = result.problem
+            outbox.note_failure(store, message, problem, result.reached, result.is_refusal)
+            if not result.is_refusal:
                 break
             refused.append(message)
         waiting = outbox.counts(store, watch.id).get(key, 0)
     return Backlog(watch.id, shown_receiver(receiver.url), sent, waiting, problem, shortened)
 
 
-def _next(waiting: list[outbox.Message], refused: list[outbox.Message]) -> outbox.Message | None:
+def _next(
+    waiting: list[outbox.QueuedMessage], refused: list[outbox.QueuedMessage]
+) -> outbox.QueuedMessage | None:
     """The oldest. After a refusal the least refused, so that no message holds up the others.
 
     A receiver that refuses everything is not sent its whole backlog again in each pass.
@@ -141,8 +143,8 @@ def trust_for(watch: StoredWatch, written: str, filled: str) -> Trust:
     return watch.trust | Trust(tuple(set(hosts_in(filled)) - set(hosts_in(written))))
 
 
-def _letter(store: Store, message: outbox.Message) -> Letter:
-    return Letter(
+def _letter(store: Store, message: outbox.QueuedMessage) -> Notification:
+    return Notification(
         id=stable_id("delivery", *message.change_ids),
         watch=message.watch,
         run=message.run,
@@ -151,8 +153,12 @@ def _letter(store: Store, message: outbox.Message) -> Letter:
 
 
 def _send(
-    watch: StoredWatch, receiver: Receiver, letter: Letter, secret: str, reached: Sequence[str] = ()
-) -> Receipt:
+    watch: StoredWatch,
+    receiver: Receiver,
+    notification: Notification,
+    secret: str,
+    reached: Sequence[str] = (),
+) -> DeliveryResult:
     """Its problem is a whole sentence."""
     secrets = secrets_of(watch, Settings(notify=(receiver,)))
     name, url = shown_receiver(receiver.url), secrets.fill(receiver.url).strip()
@@ -162,19 +168,19 @@ def _send(
         if not watch.trust.environment:
             refuse_local_features(url)
     except UsageError as error:
-        return Receipt(f"The receiver {name} cannot be used. {error}")
-    receipt = errands.run_errand(
-        Errand(
+        return DeliveryResult(f"The receiver {name} cannot be used. {error}")
+    result = messages.send_message(
+        Message(
             url=url,
-            letter=letter,
+            notification=notification,
             trust=trust_for(watch, receiver.url, url),
             secret=secrets.fill(receiver.secret or secret),
             is_webhook=bool(receiver.secret),
             reached=tuple(reached),
-            seconds=errands.SECONDS_PER_MESSAGE,
+            seconds=messages.SECONDS_PER_MESSAGE,
         )
     )
-    if not receipt.problem:
-        return receipt
-    even = ", even to a short form" if receipt.is_refusal and letter.changes else ""
-    return replace(receipt, problem=f"The receiver {name} {receipt.problem}{even}.")
+    if not result.problem:
+        return result
+    even = ", even to a short form" if result.is_refusal and notification.changes else ""
+    return replace(result, problem=f"The receiver {name} {result.problem}{even}.")

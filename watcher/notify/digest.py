@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from enum import Enum
 
-from watcher.notify.errands import Detail, Letter
+from watcher.notify.messages import Detail, Notification
 from watcher.records import Change, Summary
 from watcher.report import markdown, wording
 from watcher.report.excerpts import change_excerpts
@@ -32,19 +32,22 @@ class Form(Enum):
     HTML = "html"
 
 
-def title(letter: Letter) -> str:
+def title(notification: Notification) -> str:
     """For example "uni: 3 changes". It holds no page text, as no service escapes a title well."""
-    summary = Summary(watch=letter.watch, run=letter.run, changes=letter.changes)
-    return f"{letter.watch}: {wording.outcome(summary) if letter.changes else 'trial message'}"
+    summary = Summary(watch=notification.watch, run=notification.run, changes=notification.changes)
+    outcome = wording.outcome(summary) if notification.changes else "trial message"
+    return f"{notification.watch}: {outcome}"
 
 
-def body(letter: Letter, form: Form, fits: Callable[[str], bool]) -> str:
+def body(notification: Notification, form: Form, fits: Callable[[str], bool]) -> str:
     """The fullest that fits: less of each change, then only their names, then fewer of them."""
-    changes = wording.fold_backfill(letter.changes)
+    changes = wording.fold_backfill(notification.changes)
     if not changes:
         return _TRIAL
-    if letter.detail is not Detail.FULL:
-        return _short_form(letter, changes if letter.detail is Detail.SHORT else [], form, fits)
+    if notification.detail is not Detail.FULL:
+        return _short_form(
+            notification, changes if notification.detail is Detail.SHORT else [], form, fits
+        )
     for room in _ROOMS:
         parts: list[str] = []
         is_cut = False
@@ -62,12 +65,13 @@ def body(letter: Letter, form: Form, fits: Callable[[str], bool]) -> str:
 
 
 def _short_form(
-    letter: Letter, changes: list[Change], form: Form, fits: Callable[[str], bool]
+    notification: Notification, changes: list[Change], form: Form, fits: Callable[[str], bool]
 ) -> str:
     """Where to read the changes, and links to the first few. It holds no text of the pages."""
-    found = count(len(letter.changes), "change")
+    found = count(len(notification.changes), "change")
     text = _words(
-        f"Shortened: {found} in run {letter.run}. See: watcher changes {letter.watch}", form
+        f"Shortened: {found} in run {notification.run}. See: watcher changes {notification.watch}",
+        form,
     )
     for url in dict.fromkeys(change.url for change in changes):
         longer = f"{text}\n\n{_address(url, form)}"

@@ -9,7 +9,7 @@ from watcher.config.schema import Receiver
 from watcher.errors import UnreadableError
 from watcher.records import Change, ChangeKind
 from watcher.report.matching import mentions, occurs
-from watcher.store.outbox import Message
+from watcher.store.outbox import QueuedMessage
 
 _SECONDS_PER_PATTERN = 1
 _HEALTH = (ChangeKind.UNREACHABLE, ChangeKind.RECOVERED)
@@ -25,14 +25,14 @@ def messages_for(
     receivers: Sequence[Receiver],
     changes: Sequence[Change],
     page_text: PageText | None = None,
-) -> list[Message]:
+) -> list[QueuedMessage]:
     """For changes that have their ids. Without `page_text`, every added page passes `match`."""
     chosen: dict[str, set[str]] = {}
     for receiver in receivers:
         wanted = (each.id for each in changes if _passes(each, receiver, main_url, page_text))
         chosen.setdefault(receiver_key(receiver.url), set()).update(wanted)
     return [
-        Message(watch_id, key, run, sorted(ids), considered=sorted(chosen))
+        QueuedMessage(watch_id, key, run, sorted(ids), considered=sorted(chosen))
         for key, ids in chosen.items()
         if ids
     ]

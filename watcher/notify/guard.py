@@ -13,7 +13,7 @@ from urllib.request import getproxies
 from watcher.config.trust import Trust, hosts_in, is_plainly_private, is_public
 
 
-class Guard:
+class SocketGuard:
     def __init__(self, trust: Trust) -> None:
         self.has_refused = False
         self._trust = trust

@@ -19,8 +19,8 @@ from watcher.config.checks import PLACEHOLDER
 from watcher.config.receivers import scheme_of
 from watcher.notify import digest, limits
 from watcher.notify.digest import Form
-from watcher.notify.errands import TOO_SLOW, Failure, Letter
-from watcher.notify.guard import Guard
+from watcher.notify.guard import SocketGuard
+from watcher.notify.messages import TOO_SLOW, Notification, SendFailure
 from watcher.report.safety import one_line
 
 # apprise sends these plain text, which they read as Markdown.
@@ -61,24 +61,26 @@ def fault_in(url: str) -> str | None:
     return None
 
 
-def send(url: str, letter: Letter, witness: Witness, reached: set[str]) -> Failure | None:
+def send(
+    url: str, notification: Notification, witness: FailureRecorder, reached: set[str]
+) -> SendFailure | None:
     """Recipients that accept are added to `reached`."""
     service: Any = Apprise.instantiate(url)
     if service is None:
-        return Failure(fault_in(url) or "is not an address that its service can use")
+        return SendFailure(fault_in(url) or "is not an address that its service can use")
     witness.failure = None
     _remember_recipients(service, reached)
-    if service.notify(**composed(service, letter)):
+    if service.notify(**composed(service, notification)):
         return None
-    return witness.failure or Failure("did not accept the message")
+    return witness.failure or SendFailure("did not accept the message")
 
 
-def composed(service: Any, letter: Letter) -> dict[str, Any]:
+def composed(service: Any, notification: Notification) -> dict[str, Any]:
     """The arguments of the service's `notify`."""
     form = _form(service)
     source = None if service.service_name in _READ_MARKDOWN else NotifyFormat(form.value)
     sent_as = service.resolve_format(source)
-    title = digest.title(letter)
+    title = digest.title(notification)
     if service.title_maxlen > 0:
         title = one_line(title, service.title_maxlen)
     room = limits.body_bytes(service)
@@ -98,7 +100,7 @@ def composed(service: Any, letter: Letter) -> dict[str, Any]:
             body = service.dialect_convert(converted(body), sent_as)
         return len(body.encode()) <= room and limits.fits_encoded(service, body)
 
-    body = digest.body(letter, form, fits)
+    body = digest.body(notification, form, fits)
     return {
         "title": title,
         "body": converted(body),
@@ -129,12 +131,12 @@ def _remember_recipients(service: Any, reached: set[str]) -> None:
     service.mark_delivered = lambda key, *_, **__: reached.add(mark(key))
 
 
-class Witness(logging.Handler):
+class FailureRecorder(logging.Handler):
     """Learns why a message failed, which apprise only logs, in words that may hold secrets."""
 
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: SocketGuard) -> None:
         super().__init__()
-        self.failure: Failure | None = None
+        self.failure: SendFailure | None = None
         logger = logging.getLogger("apprise")
         logger.setLevel(logging.DEBUG)
         logger.addHandler(self)
@@ -144,7 +146,7 @@ class Witness(logging.Handler):
             with guard.http_request(request.url):
                 response = unguarded(adapter, request, **options)
             if not response.ok:
-                self.failure = Failure.of_status(response.status_code)
+                self.failure = SendFailure.of_status(response.status_code)
             return response
 
         requests.adapters.HTTPAdapter.send = guarded  # type: ignore[method-assign, assignment]
@@ -156,11 +158,11 @@ class Witness(logging.Handler):
             error = error.__context__
 
 
-def _failure(error: BaseException) -> Failure | None:
+def _failure(error: BaseException) -> SendFailure | None:
     if isinstance(error, smtplib.SMTPResponseException):
         # 552 is for size, and may come before the text is sent.
         is_for_content = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
         if is_for_content or error.smtp_code == 552:
-            return Failure(f"answered SMTP {error.smtp_code}", is_refusal=True)
-    known = (Failure(words) for kind, words in _FAULTS.items() if isinstance(error, kind))
+            return SendFailure(f"answered SMTP {error.smtp_code}", is_refusal=True)
+    known = (SendFailure(words) for kind, words in _FAULTS.items() if isinstance(error, kind))
     return next(known, None)

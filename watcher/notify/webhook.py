@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from w3lib.url import safe_url_string
 
 from watcher.download import http
-from watcher.notify.errands import Detail, Failure, Letter
+from watcher.notify.messages import Detail, Notification, SendFailure
 from watcher.records import Change
 from watcher.report.records import json_text
 
@@ -18,27 +18,27 @@ _MAX_REPLY_BYTES = 20_000_000
 _PAGES_IN_SHORT_FORM = 10
 
 
-def post(url: str, letter: Letter, secret: str, seconds: float) -> Failure | None:
-    body = json_text(_payload(letter)).encode()
+def post(url: str, notification: Notification, secret: str, seconds: float) -> SendFailure | None:
+    body = json_text(_payload(notification)).encode()
     headers = {
         "Content-Type": "application/json",
-        "X-Watcher-Delivery": letter.id,
+        "X-Watcher-Delivery": notification.id,
         "X-Watcher-Signature": f"sha256={hmac.new(secret.encode(), body, 'sha256').hexdigest()}",
     }
     return _request(url, seconds, body, headers)
 
 
-def ping(url: str, seconds: float) -> Failure | None:
+def ping(url: str, seconds: float) -> SendFailure | None:
     return _request(url, seconds, None, {})
 
 
-def _payload(letter: Letter) -> dict[str, Any]:
-    run = {"watch": letter.watch, "run": letter.run}
-    if not letter.changes:
+def _payload(notification: Notification) -> dict[str, Any]:
+    run = {"watch": notification.watch, "run": notification.run}
+    if not notification.changes:
         return {**run, "test": True, "changes": []}
-    if letter.detail is Detail.FULL:
-        return {**run, "changes": letter.changes}
-    changes = letter.changes if letter.detail is Detail.SHORT else []
+    if notification.detail is Detail.FULL:
+        return {**run, "changes": notification.changes}
+    changes = notification.changes if notification.detail is Detail.SHORT else []
     return {**run, "truncated": True, "changes": [_without_text(change) for change in changes]}
 
 
@@ -53,7 +53,7 @@ def _without_text(change: Change) -> Change:
 
 def _request(
     url: str, seconds: float, body: bytes | None, headers: dict[str, str]
-) -> Failure | None:
+) -> SendFailure | None:
     address = url if url.isascii() else safe_url_string(url)
     try:
         reply = http.request(
@@ -61,5 +61,5 @@ def _request(
         )
     except http.HttpError as error:
         # A certificate's fault may name the host.
-        return Failure(str(error).replace(f"'{urlsplit(url).hostname}'", "its host"))
-    return None if 200 <= reply.status < 300 else Failure.of_status(reply.status)
+        return SendFailure(str(error).replace(f"'{urlsplit(url).hostname}'", "its host"))
+    return None if 200 <= reply.status < 300 else SendFailure.of_status(reply.status)

@@ -19,7 +19,7 @@ def node_hash(left: bytes, right: bytes) -> bytes:
     return sha256(b"\x01" + left + right).digest()
 
 
-class Frontier:
+class CompactTree:
     """The right edge of a tree, which is all that is needed to grow it and to know its root."""
 
     def __init__(self) -> None:
@@ -27,7 +27,7 @@ class Frontier:
         self._peaks: list[bytes] = []
 
     @classmethod
-    def of(cls, subtree: Subtree, start: int, end: int) -> Frontier:
+    def of(cls, subtree: Subtree, start: int, end: int) -> CompactTree:
         """That of the stored leaves from `start` up to `end`."""
         frontier = cls()
         frontier.size = end - start
@@ -79,7 +79,7 @@ def _consistency_path(old_size: int, size: int) -> list[range]:
 
 
 def _hashes(subtree: Subtree, spans: Sequence[range]) -> list[bytes]:
-    return [Frontier.of(subtree, span.start, span.stop).root() for span in spans]
+    return [CompactTree.of(subtree, span.start, span.stop).root() for span in spans]
 
 
 def inclusion_proof(subtree: Subtree, position: int, size: int) -> list[bytes]:

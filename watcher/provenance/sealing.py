@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from watcher.errors import WatcherError
 from watcher.provenance import chain
-from watcher.provenance.merkle import HASH_BYTES, Frontier, Subtree
+from watcher.provenance.merkle import HASH_BYTES, CompactTree, Subtree
 from watcher.store import seals, versions
 from watcher.store.database import Store
 from watcher.store.seals import Leaf, Seal
@@ -55,11 +55,11 @@ def stored_subtrees(store: Store, watch_id: str) -> Subtree:
     return subtree
 
 
-def _sealed_tree(store: Store, watch_id: str, size: int) -> Frontier:
+def _sealed_tree(store: Store, watch_id: str, size: int) -> CompactTree:
     """A new seal on a tree that was cut back or altered would hide that."""
-    tree = Frontier.of(stored_subtrees(store, watch_id), 0, size)
+    tree = CompactTree.of(stored_subtrees(store, watch_id), 0, size)
     newest = seals.newest(store, watch_id)
-    sealed = (newest.size, newest.root) if newest else (0, Frontier().root())
+    sealed = (newest.size, newest.root) if newest else (0, CompactTree().root())
     if sealed != (size, tree.root()) or seals.tree_size(store, watch_id) != size:
         raise AlteredError(watch_id)
     return tree

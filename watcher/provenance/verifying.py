@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from watcher.errors import NotFoundError
 from watcher.provenance import chain
-from watcher.provenance.merkle import Frontier
+from watcher.provenance.merkle import CompactTree
 from watcher.provenance.timestamps.checking import check_ots
 from watcher.provenance.verdict import BrokenProofError, Verdict, name_of
 from watcher.store import captures, seals, services
@@ -50,7 +50,7 @@ class _Audit:
     def __init__(self, store: Store, watch_id: str) -> None:
         self._store, self._watch = store, watch_id
         self._seals = {seal.size: seal for seal in seals.of_watch(store, watch_id)}
-        self._tree = Frontier()
+        self._tree = CompactTree()
         self._chain_ends: dict[int, bytes] = {}
 
     def run(self) -> list[str]:

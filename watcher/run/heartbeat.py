@@ -5,7 +5,7 @@ from __future__ import annotations
 from watcher.config.receivers import is_http_address
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
-from watcher.notify import errands
+from watcher.notify import messages
 from watcher.notify.delivery import trust_for
 from watcher.run.state import RunState
 from watcher.store.watches import secrets_of
@@ -24,11 +24,11 @@ def ping(state: RunState) -> list[str]:
     url = secrets.fill(written).strip()
     if not is_http_address(url):
         return ["heartbeat_url is not an http or https address once its variables are filled in."]
-    errand = errands.Errand(
+    message = messages.Message(
         url=url,
         is_heartbeat=True,
         trust=trust_for(state.watch, written, url),
-        seconds=errands.SECONDS_PER_MESSAGE,
+        seconds=messages.SECONDS_PER_MESSAGE,
     )
-    problem = errands.run_errand(errand).problem
+    problem = messages.send_message(message).problem
     return [f"The service at heartbeat_url {problem}."] if problem else []

@@ -14,7 +14,7 @@ from watcher.report.text import dropped_note
 from watcher.run.ledger import Ledger
 from watcher.run.state import RunState
 from watcher.store import outbox, watches
-from watcher.store.outbox import Message
+from watcher.store.outbox import QueuedMessage
 from watcher.urls import page_key
 from watcher.utils import count
 from watcher.watches.receivers import HandOver
@@ -22,7 +22,7 @@ from watcher.watches.receivers import HandOver
 SECONDS_PER_RUN = 30
 
 
-def messages(state: RunState, ledger: Ledger) -> list[Message]:
+def messages(state: RunState, ledger: Ledger) -> list[QueuedMessage]:
     """For changes that have their ids."""
     if not ledger.changes:
         return []

@@ -19,7 +19,7 @@ from watcher.run.start import begin
 from watcher.run.state import RunState
 from watcher.store import runs, watches
 from watcher.store.database import Store
-from watcher.subprocesses import Aside
+from watcher.subprocesses import WorkerProcess
 from watcher.watches.create import Options, checked
 from watcher.watches.feed_folders import feed_folder
 
@@ -51,7 +51,7 @@ class Run:
 
     def share_the_process(self) -> None:
         """Long work then goes to a process of its own, since a thread would slow the others."""
-        self.state.reader.aside = self._held.enter_context(Aside())
+        self.state.reader.aside = self._held.enter_context(WorkerProcess())
 
     def outset(self) -> dict[str, Any]:
         """What this run compares against."""

@@ -16,7 +16,7 @@ _ONE = "watch = ? AND receiver = ? AND run = ?"
 
 
 @dataclass(frozen=True)
-class Message:
+class QueuedMessage:
     watch: str
     receiver: str
     run: int
@@ -33,7 +33,7 @@ class Message:
         return self.watch, self.receiver, self.run
 
 
-def add(store: Store, messages: Iterable[Message]) -> None:
+def add(store: Store, messages: Iterable[QueuedMessage]) -> None:
     """A message of the same run that still waits takes in the new changes."""
     with store.transaction():
         for message in messages:
@@ -52,12 +52,12 @@ def add(store: Store, messages: Iterable[Message]) -> None:
             )
 
 
-def _waiting_ids(store: Store, message: Message) -> set[str]:
+def _waiting_ids(store: Store, message: QueuedMessage) -> set[str]:
     row = store.execute(f"SELECT change_ids FROM outbox WHERE {_ONE}", message.key).fetchone()
     return set(json.loads(row[0])) if row else set()
 
 
-def waiting(store: Store, watch_id: str, receiver: str) -> list[Message]:
+def waiting(store: Store, watch_id: str, receiver: str) -> list[QueuedMessage]:
     """Oldest first."""
     rows = store.execute(
         "SELECT run, change_ids, reached, considered, refusals FROM outbox"
@@ -65,28 +65,30 @@ def waiting(store: Store, watch_id: str, receiver: str) -> list[Message]:
         [watch_id, receiver],
     )
     return [
-        Message(watch_id, receiver, run, json.loads(ids), json.loads(reached), json.loads(seen), n)
+        QueuedMessage(
+            watch_id, receiver, run, json.loads(ids), json.loads(reached), json.loads(seen), n
+        )
         for run, ids, reached, seen, n in rows
     ]
 
 
-def changes_of(store: Store, message: Message) -> list[Change]:
+def changes_of(store: Store, message: QueuedMessage) -> list[Change]:
     wanted = set(message.change_ids)
     of_the_run = changes.oldest(store, changes.Selection(watch=message.watch, run=message.run))
     return [change for change in of_the_run if change.id in wanted]
 
 
-def remove(store: Store, message: Message) -> None:
+def remove(store: Store, message: QueuedMessage) -> None:
     """Changes that joined the message while it was being sent go on waiting."""
     with store.transaction():
         joined = _waiting_ids(store, message) - {*message.change_ids}
         store.execute(f"DELETE FROM outbox WHERE {_ONE}", message.key)
         if joined:
-            add(store, [Message(*message.key, sorted(joined), considered=message.considered)])
+            add(store, [QueuedMessage(*message.key, sorted(joined), considered=message.considered)])
 
 
 def note_failure(
-    store: Store, message: Message, problem: str, reached: Sequence[str], is_refusal: bool
+    store: Store, message: QueuedMessage, problem: str, reached: Sequence[str], is_refusal: bool
 ) -> None:
     everyone = to_json(sorted({*message.reached, *reached}))
     with store.transaction():

@@ -13,12 +13,12 @@ from watcher.errors import UsageError
 from watcher.history.documents import DocumentCache
 from watcher.noise.rules import Rules
 from watcher.notify.added_pages import AddedPages
-from watcher.notify.errands import Errand, run_errand
 from watcher.notify.filters import messages_for
+from watcher.notify.messages import Message, send_message
 from watcher.records import Change
 from watcher.store import outbox, pages, watches
 from watcher.store.database import Store
-from watcher.store.outbox import Message
+from watcher.store.outbox import QueuedMessage
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
 
@@ -29,7 +29,7 @@ def check_new(settings: Settings, old: Settings | None = None) -> None:
     for number, url in enumerate(_urls(settings), 1):
         if url in known or is_http(url) or not scheme_of(url):
             continue
-        if problem := run_errand(Errand(url=url, trust=Trust(environment=True))).problem:
+        if problem := send_message(Message(url=url, trust=Trust(environment=True))).problem:
             raise UsageError(
                 f"Entry {number} of notify {problem}; see apprise's manual for the form it takes."
             )
@@ -64,7 +64,9 @@ class HandOver:
     watch: StoredWatch
     main_url: str
 
-    def give(self, message: Message, heirs: Sequence[Receiver], mended: str | None = None) -> None:
+    def give(
+        self, message: QueuedMessage, heirs: Sequence[Receiver], mended: str | None = None
+    ) -> None:
         """It stays where it is if no heir takes any of its changes."""
         changes = outbox.changes_of(self.store, message) if heirs else []
         taken = messages_for(message.watch, message.run, self.main_url, heirs, changes, self._text)

@@ -15,7 +15,7 @@ from watcher.content.values.limits import XPATH_SECONDS, within_limits
 from watcher.content.values.selection import Selection
 from watcher.errors import UnreadableError
 from watcher.records import Format, Source
-from watcher.subprocesses import Aside
+from watcher.subprocesses import WorkerProcess
 
 _SNIFFED_LENGTH = 4096
 _INDENT = 2
@@ -32,7 +32,7 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     """
     if _may_be_slow(selection):
         try:
-            with Aside() as aside:
+            with WorkerProcess() as aside:
                 return aside.call(_select, source, selection, quoted, seconds=XPATH_SECONDS)
         except TimeoutError:
             raise UnreadableError(f"the XPath took more than {XPATH_SECONDS:g} seconds") from None

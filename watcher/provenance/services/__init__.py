@@ -2,6 +2,6 @@
 
 from watcher.provenance.services.queue import after_run, work
 from watcher.provenance.services.records import Copies, Progress, Waiting
-from watcher.provenance.services.standing import copies_of, waiting
+from watcher.provenance.services.status import copies_of, waiting
 
 __all__ = ["Copies", "Progress", "Waiting", "after_run", "copies_of", "waiting", "work"]

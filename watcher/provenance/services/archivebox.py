@@ -19,7 +19,7 @@ from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
 from watcher.config.secrets import hide_secrets
 from watcher.discovery.scope import Scope
-from watcher.provenance.services.shift import CopyError, ServiceError, Shift
+from watcher.provenance.services.worker import CopyError, ServiceError, ServiceWorker
 from watcher.records import Version
 from watcher.store import services
 from watcher.store.services import Copy
@@ -58,9 +58,9 @@ class _Headers(msgspec.Struct):
 
 
 class ArchiveBox:
-    def __init__(self, shift: Shift) -> None:
-        self._store, self._settings = shift.store, shift.settings
-        self._folder = Path(shift.settings.archivebox_dir or "").expanduser().absolute()
+    def __init__(self, worker: ServiceWorker) -> None:
+        self._store, self._settings = worker.store, worker.settings
+        self._folder = Path(worker.settings.archivebox_dir or "").expanduser().absolute()
 
     def objection(self, version: Version) -> str | None:
         if _needs_more_than_a_url(version, self._settings):

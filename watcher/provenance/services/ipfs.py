@@ -12,7 +12,7 @@ import msgspec
 
 from watcher.download import http
 from watcher.errors import NotFoundError
-from watcher.provenance.services.shift import CopyError, ServiceError, Shift, stamp
+from watcher.provenance.services.worker import CopyError, ServiceError, ServiceWorker, stamp
 from watcher.records import Version
 from watcher.store import captures
 from watcher.store.services import Copy
@@ -30,9 +30,9 @@ class _Reply(msgspec.Struct, rename="pascal"):
 
 
 class Ipfs:
-    def __init__(self, shift: Shift) -> None:
-        self._shift = shift
-        self._api = (shift.settings.ipfs_api or "").rstrip("/").removesuffix("/api/v0")
+    def __init__(self, worker: ServiceWorker) -> None:
+        self._worker = worker
+        self._api = (worker.settings.ipfs_api or "").rstrip("/").removesuffix("/api/v0")
         self._name = f"the IPFS node at {self._api}"
 
     def objection(self, version: Version) -> str | None:
@@ -40,7 +40,7 @@ class Ipfs:
 
     def copy(self, version: Version) -> Copy:
         try:
-            body = captures.body(self._shift.store, version.body_hash)
+            body = captures.body(self._worker.store, version.body_hash)
         except NotFoundError:
             raise CopyError(f"the store lacks a body of {version.url} for IPFS") from None
         cid = self._add(body)
@@ -81,7 +81,7 @@ class Ipfs:
         try:
             reply = http.request(
                 f"{self._api}/api/v0/{command}",
-                seconds=self._shift.seconds(),
+                seconds=self._worker.seconds(),
                 body=body,
                 headers=headers,
                 max_bytes=max_bytes,

@@ -9,8 +9,8 @@ from watcher.config.schema import Settings
 from watcher.errors import WatcherError, describe_error
 from watcher.provenance.services.copying import copy_owed
 from watcher.provenance.services.records import Progress
-from watcher.provenance.services.shift import ServiceError, Shift
-from watcher.provenance.services.standing import PRIVATE, count_owed, missing_extra, switched_on
+from watcher.provenance.services.status import PRIVATE, count_owed, missing_extra, switched_on
+from watcher.provenance.services.worker import ServiceError, ServiceWorker
 from watcher.store import services
 from watcher.store.database import Store
 from watcher.store.services import Service
@@ -49,7 +49,7 @@ def _serve(
         with services.claim(store, watch_id, service) as is_ours:
             progress.busy = not is_ours
             if is_ours and count_owed(store, watch_id, settings, service):
-                _take_shift(service, Shift(store, watch_id, settings, progress, deadline))
+                _take_shift(service, ServiceWorker(store, watch_id, settings, progress, deadline))
         progress.waiting = count_owed(store, watch_id, settings, service)
     except Exception as error:
         if not isinstance(error, WatcherError):
@@ -58,33 +58,33 @@ def _serve(
     return progress
 
 
-def _take_shift(service: Service, shift: Shift) -> None:
+def _take_shift(service: Service, worker: ServiceWorker) -> None:
     if service is Service.TIMESTAMPS and (missing := missing_extra()):
-        shift.progress.error = missing
+        worker.progress.error = missing
         return
     try:
-        if not _do(service, shift):
+        if not _do(service, worker):
             return
     except ServiceError as error:
         cause = str(error)
-        shift.progress.error = (
+        worker.progress.error = (
             f"{cause[0].upper()}{cause[1:]}; the work stays queued for `watcher proof-worker`."
         )
-    services.save_problem(shift.store, shift.watch_id, service, shift.progress.error)
+    services.save_problem(worker.store, worker.watch_id, service, worker.progress.error)
 
 
-def _do(service: Service, shift: Shift) -> bool:
+def _do(service: Service, worker: ServiceWorker) -> bool:
     """Returns whether anything was due, without which the last problem still stands."""
     if service is Service.TIMESTAMPS:
         from watcher.provenance.services.anchoring import Anchoring
 
-        return Anchoring(shift).advance()
+        return Anchoring(worker).advance()
     if service is Service.IPFS:
         from watcher.provenance.services.ipfs import Ipfs
 
-        copy_owed(shift, service, Ipfs(shift))
+        copy_owed(worker, service, Ipfs(worker))
     else:
         from watcher.provenance.services.archivebox import ArchiveBox
 
-        copy_owed(shift, service, ArchiveBox(shift))
+        copy_owed(worker, service, ArchiveBox(worker))
     return True

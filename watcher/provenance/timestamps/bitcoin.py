@@ -20,12 +20,12 @@ class HeaderError(WatcherError):
 
 
 @dataclass(frozen=True)
-class Header:
+class BlockHeader:
     merkle_root: bytes
     mined_at: str
 
 
-def header_at(api: str, height: int, seconds: float) -> Header:
+def header_at(api: str, height: int, seconds: float) -> BlockHeader:
     deadline = monotonic() + seconds
     try:
         block_hash = _fetch(api, f"block-height/{height}", 32, deadline)
@@ -38,7 +38,7 @@ def header_at(api: str, height: int, seconds: float) -> Header:
     if not int.from_bytes(digest, "little") <= _target(raw) <= EASIEST_TARGET:
         raise _failure(api, f"sent a header for block {height} that lacks its proof of work")
     mined = datetime.fromtimestamp(int.from_bytes(raw[68:72], "little"), UTC)
-    return Header(raw[36:68], timestamp(mined))
+    return BlockHeader(raw[36:68], timestamp(mined))
 
 
 def _target(header: bytes) -> int:

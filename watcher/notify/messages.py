@@ -38,18 +38,18 @@ class Detail(Enum):
     """Points to the run."""
 
 
-class Failure(NamedTuple):
+class SendFailure(NamedTuple):
     problem: str
     is_refusal: bool = False
     """Whether it was the message's size or content that the receiver would not take."""
 
     @classmethod
-    def of_status(cls, status: int) -> Failure:
+    def of_status(cls, status: int) -> SendFailure:
         redirect = ", a redirect, which is not followed" if 300 <= status < 400 else ""
         return cls(f"answered HTTP {status}{redirect}", status in (400, 413, 422))
 
 
-class Letter(msgspec.Struct, frozen=True, kw_only=True):
+class Notification(msgspec.Struct, frozen=True, kw_only=True):
     """A run's changes. One without any is a trial."""
 
     id: str
@@ -59,9 +59,9 @@ class Letter(msgspec.Struct, frozen=True, kw_only=True):
     detail: Detail = Detail.FULL
 
 
-class Errand(msgspec.Struct, frozen=True, kw_only=True):
+class Message(msgspec.Struct, frozen=True, kw_only=True):
     url: str
-    letter: Letter | None = None
+    notification: Notification | None = None
     """None only asks whether apprise can use the address, unless it is a heartbeat."""
     is_heartbeat: bool = False
     trust: Trust = Trust()
@@ -72,7 +72,7 @@ class Errand(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float = SECONDS_PER_MESSAGE
 
 
-class Receipt(msgspec.Struct, frozen=True):
+class DeliveryResult(msgspec.Struct, frozen=True):
     problem: str | None = None
     """What the receiver did, in words that quote neither it nor its address."""
     reached: tuple[str, ...] = ()
@@ -82,22 +82,22 @@ class Receipt(msgspec.Struct, frozen=True):
     """The last that was tried."""
 
 
-def run_errand(errand: Errand) -> Receipt:
+def send_message(message: Message) -> DeliveryResult:
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "watcher.notify.courier"],
-            input=msgspec.json.encode(errand),
+            [sys.executable, "-P", "-m", "watcher.notify.sender"],
+            input=msgspec.json.encode(message),
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=_environment(errand.trust),
-            timeout=errand.seconds + _SECONDS_TO_START,
+            env=_environment(message.trust),
+            timeout=message.seconds + _SECONDS_TO_START,
             check=False,
         )
-        return msgspec.json.decode(done.stdout, type=Receipt)
+        return msgspec.json.decode(done.stdout, type=DeliveryResult)
     except subprocess.TimeoutExpired:
-        return Receipt(TOO_SLOW)
+        return DeliveryResult(TOO_SLOW)
     except (OSError, msgspec.DecodeError):
-        return Receipt("could not be tried, as the process that sends did not run")
+        return DeliveryResult("could not be tried, as the process that sends did not run")
 
 
 def _environment(trust: Trust) -> dict[str, str]:

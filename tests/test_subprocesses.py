@@ -8,20 +8,20 @@ from watcher.config.schema import Target
 from watcher.content.values import Selection, reading, select
 from watcher.errors import UnreadableError
 from watcher.records import Source
-from watcher.subprocesses import Aside
+from watcher.subprocesses import WorkerProcess
 
 
 def test_one_process_serves_calls_and_passes_errors_on_until_it_dies():
-    with Aside() as aside:
-        first = aside.call(os.getpid)
+    with WorkerProcess() as worker:
+        first = worker.call(os.getpid)
         with pytest.raises(ValueError, match="forty"):
-            aside.call(int, "forty")
-        assert aside.call(os.getpid) == first != os.getpid()
+            worker.call(int, "forty")
+        assert worker.call(os.getpid) == first != os.getpid()
         with pytest.raises(UnreadableError, match="ended with code 9"):
-            aside.call(os._exit, 9)
+            worker.call(os._exit, 9)
         with pytest.raises(TimeoutError):
-            aside.call(time.sleep, 600, seconds=0.05)
-        last = aside.call(os.getpid)
+            worker.call(time.sleep, 600, seconds=0.05)
+        last = worker.call(os.getpid)
     with pytest.raises(ProcessLookupError):
         os.kill(last, 0)
 

@@ -26,7 +26,7 @@ class CopyError(ServiceError):
 
 
 @dataclass(frozen=True)
-class Shift:
+class ServiceWorker:
     store: Store
     watch_id: str
     settings: Settings
