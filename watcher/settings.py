@@ -2,10 +2,7 @@
 
 import os
 
-from watcher.tuning import spare_module_scans
 from watcher.version import VERSION
-
-spare_module_scans()
 
 # Scrapy's cookie middleware would otherwise download the public suffix list.
 os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
@@ -23,23 +20,19 @@ REDIRECT_MAX_TIMES = 10
 METAREFRESH_MAXDELAY = 6
 TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"
 
-DOWNLOAD_HANDLERS = {
-    "http": "watcher.middlewares.handler.PoliteHandler",
-    "https": "watcher.middlewares.handler.PoliteHandler",
-    "data": None,
-    "file": None,
-    "ftp": None,
-    "s3": None,
+# Our components replace Scrapy's in the *_BASE settings. A user's DOWNLOADER_MIDDLEWARES,
+# EXTENSIONS or ITEM_PIPELINES then add to them, and what is unused is not even imported.
+DOWNLOAD_HANDLERS_BASE = {
+    "http": "watcher.download.handler.PoliteHandler",
+    "https": "watcher.download.handler.PoliteHandler",
 }
-# Emptied rather than switched off one by one, so that what is unused is not even imported.
-DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
-DOWNLOADER_MIDDLEWARES = {
+DOWNLOADER_MIDDLEWARES_BASE = {
     "watcher.middlewares.robots.RobotsMiddleware": 100,
     "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
     "watcher.middlewares.retry.BackoffMiddleware": 550,
-    "watcher.middlewares.rendering.middleware.RenderingMiddleware": 560,
+    "watcher.middlewares.rendering.RenderingMiddleware": 560,
     "watcher.middlewares.redirects.ScopedMetaRefreshMiddleware": 580,
     "watcher.middlewares.inflating.InflatingMiddleware": 590,
     "watcher.middlewares.redirects.ScopedRedirectMiddleware": 600,
@@ -55,12 +48,12 @@ ITEM_PIPELINES = {
     "watcher.pipelines.sections.SectionsPipeline": 300,
     "watcher.pipelines.store.StorePipeline": 400,
 }
+ITEM_PIPELINES_BASE = dict(ITEM_PIPELINES)
 EXTENSIONS_BASE = {
     "scrapy.extensions.corestats.CoreStats": 0,
     "scrapy.extensions.feedexport.FeedExporter": 0,
     "scrapy.extensions.logstats.LogStats": 0,
-}
-EXTENSIONS = {
+    "scrapy.extensions.throttle.AutoThrottle": 0,
     "watcher.extensions.redact_logs.RedactLogs": -1,
     "watcher.extensions.compare.CompareOnClose": 500,
 }

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import inspect
 import sys
 from functools import cache
 
@@ -18,11 +17,3 @@ def collect_garbage_rarely() -> None:
 def switch_threads_often() -> None:
     """Or one watch's long comparison would cost the others 5 ms at each of their system calls."""
     sys.setswitchinterval(0.0002)
-
-
-def spare_module_scans() -> None:
-    """Scrapy calls `inspect.stack()` as it is imported. For each frame of the import system, whose
-    file is unknown, that would search every loaded module: a tenth of a quiet run.
-    """
-    for name in ("importlib._bootstrap", "importlib._bootstrap_external"):
-        inspect.modulesbyfile.setdefault(f"<frozen {name}>", name)

@@ -5,9 +5,8 @@ from importlib import import_module
 from watcher import settings
 
 for component in (
-    *settings.DOWNLOADER_MIDDLEWARES,
+    *settings.DOWNLOADER_MIDDLEWARES_BASE,
     *settings.EXTENSIONS_BASE,
-    *settings.EXTENSIONS,
     *settings.ITEM_PIPELINES,
 ):
     import_module(component.rpartition(".")[0])

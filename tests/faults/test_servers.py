@@ -9,7 +9,7 @@ import brotli
 import pytest
 
 from tests.support.site import Reply, page, redirect
-from watcher.middlewares.failures import BadAnswerError
+from watcher.download.failures import BadAnswerError
 from watcher.middlewares.inflating import MAX_INFLATED_BYTES, inflate
 
 if sys.version_info >= (3, 14):

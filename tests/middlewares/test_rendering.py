@@ -13,8 +13,8 @@ from tests.support.site import Reply, page, redirect
 
 pytest.importorskip("scrapy_playwright", reason="the browser extra is not installed")
 
-from watcher.middlewares.rendering.chromium import PROGRAMS
-from watcher.middlewares.rendering.resources import is_own
+from watcher.download.browser.chromium import PROGRAMS
+from watcher.download.browser.resources import is_own
 
 CACHE = "Library/Caches" if sys.platform == "darwin" else ".cache"
 BROWSERS = Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or Path.home() / CACHE / "ms-playwright")

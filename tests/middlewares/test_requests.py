@@ -9,7 +9,7 @@ import trustme
 from scrapy import Request
 
 from tests.support.site import Reply, in_turn, page, redirect
-from watcher.middlewares.context import META_KEY, Context
+from watcher.download.context import META_KEY, Context
 from watcher.middlewares.headers import WatchHeadersMiddleware
 
 

@@ -12,7 +12,7 @@ import watcher.api.engine
 import watcher.cli
 import watcher.settings
 
-for component in (*watcher.settings.DOWNLOADER_MIDDLEWARES, *watcher.settings.EXTENSIONS_BASE):
+for component in (*watcher.settings.DOWNLOADER_MIDDLEWARES_BASE, *watcher.settings.EXTENSIONS_BASE):
     importlib.import_module(component.rpartition(".")[0])
 for module in ("feedgen.feed", "markdown_it", "markdownify", "rapidfuzz", "watcher.cli.run"):
     importlib.import_module(module)

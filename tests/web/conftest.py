@@ -6,7 +6,7 @@ import pytest
 from tests.support.commands import wait_until
 from tests.support.web import BEARER, TOKEN
 from watcher.api.watches import open_store_at
-from watcher.middlewares.rendering.chromium import PROGRAMS
+from watcher.download.browser.chromium import PROGRAMS
 from watcher.web.app import create_app
 from watcher.web.context import Server
 from watcher.web.runner import Runner

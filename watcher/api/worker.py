@@ -15,12 +15,11 @@ import msgspec
 from watcher.api.jobs import Job
 from watcher.errors import WatcherError
 from watcher.records import Event
-from watcher.tuning import collect_garbage_rarely, spare_module_scans
+from watcher.tuning import collect_garbage_rarely
 
 
 def main() -> None:
     collect_garbage_rarely()
-    spare_module_scans()
     from watcher.api.engine import Batch
 
     job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Job)

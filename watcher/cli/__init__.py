@@ -13,7 +13,7 @@ import click
 from watcher.cli.options import db_option, is_verbose, verbose_option
 from watcher.errors import ExitCode, WatcherError, describe_error
 from watcher.report.safety import printable
-from watcher.tuning import collect_garbage_rarely, spare_module_scans
+from watcher.tuning import collect_garbage_rarely
 from watcher.version import VERSION
 
 # A command's module is imported when it is used, so that each starts quickly.
@@ -77,7 +77,6 @@ def cli() -> None:
 
 def main() -> None:
     collect_garbage_rarely()
-    spare_module_scans()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         code = cli.main(prog_name="watcher", standalone_mode=False)

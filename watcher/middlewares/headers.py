@@ -5,7 +5,7 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from watcher.middlewares.context import context_of
+from watcher.download.context import context_of, merged_cookies
 from watcher.urls import site_of
 
 
@@ -39,14 +39,3 @@ class WatchHeadersMiddleware:
 def _is_downgrade(first: str, then: str) -> bool:
     downgraded = first.startswith("https:") and then.startswith("http:")
     return downgraded and site_of(first) == site_of(then)
-
-
-def merged_cookies(older: bytes, newer: bytes) -> bytes:
-    """One Cookie header, in which a newer cookie takes the place of an older one of its name."""
-
-    def name(pair: bytes) -> bytes:
-        return pair.partition(b"=")[0].strip()
-
-    renewed = set(map(name, newer.split(b";")))
-    kept = (pair.strip() for pair in older.split(b";") if name(pair) not in renewed)
-    return b"; ".join(filter(None, (*kept, newer)))

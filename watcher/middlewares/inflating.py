@@ -16,7 +16,7 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
-from watcher.middlewares.failures import BadAnswerError
+from watcher.download.failures import BadAnswerError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -7,7 +7,7 @@ from urllib.request import getproxies
 from scrapy import Request, Spider
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 
-from watcher.middlewares.context import Refused, context_of
+from watcher.download.context import Refused, context_of
 from watcher.records import Cause, Outcome
 
 

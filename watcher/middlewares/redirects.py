@@ -7,7 +7,7 @@ from scrapy.downloadermiddlewares.redirect import MetaRefreshMiddleware, Redirec
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from watcher.middlewares.context import REDIRECTED_TO_KEY, BadRedirect, Refused, context_of
+from watcher.download.context import REDIRECTED_TO_KEY, BadRedirect, Refused, context_of
 from watcher.records import Outcome
 from watcher.urls import page_key, resolve, site_of
 

@@ -11,9 +11,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from watcher import clock
-from watcher.middlewares.context import Refused
-from watcher.middlewares.failures import failure_of, is_passing
-from watcher.middlewares.pace import pace_of
+from watcher.download.context import Refused
+from watcher.download.failures import failure_of, is_passing
+from watcher.download.pace import pace_of
 from watcher.records import Cause, Failure, Outcome
 from watcher.urls import site_of
 from watcher.utils import digest, timestamp

@@ -8,9 +8,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from watcher.discovery.robots import Robots
-from watcher.middlewares.context import META_KEY, BadRedirect, Context, Refused, context_of
-from watcher.middlewares.failures import failure_of
-from watcher.middlewares.pace import pace_of
+from watcher.download.context import META_KEY, BadRedirect, Context, Refused, context_of
+from watcher.download.failures import failure_of
+from watcher.download.pace import pace_of
 from watcher.records import Cause, Failure, Outcome
 from watcher.urls import origin_of, site_of
 

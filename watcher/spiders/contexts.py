@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from watcher.middlewares.context import Context
+from watcher.download.context import Context
 from watcher.records import Fetch
 from watcher.run.rendering import must_render
 from watcher.run.run import Run

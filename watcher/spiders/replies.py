@@ -10,9 +10,9 @@ from scrapy.http import Response
 
 from watcher import clock
 from watcher.content.shell import is_html
+from watcher.download.context import BUILT_FROM_KEY, RENDERED_FLAG, Refused
+from watcher.download.failures import failure_of
 from watcher.items import PageItem
-from watcher.middlewares.context import BUILT_FROM_KEY, RENDERED_FLAG, Refused
-from watcher.middlewares.failures import failure_of
 from watcher.records import Capture, Cause, Failure, Fetch, FetchResult, Outcome, Source
 from watcher.store.captures import NewCapture
 from watcher.urls import has_ticket, is_signed

@@ -10,8 +10,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from watcher.discovery.robots import Robots
-from watcher.middlewares.context import META_KEY, BadRedirect, Context, Refused
-from watcher.middlewares.failures import reason_for
+from watcher.download.context import META_KEY, BadRedirect, Context, Refused
+from watcher.download.failures import reason_for
 from watcher.middlewares.robots import RobotsMiddleware
 from watcher.records import Outcome
 from watcher.run.crawl import SiteCrawl

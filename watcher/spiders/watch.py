@@ -16,10 +16,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
+from watcher.download.context import META_KEY, Refused
+from watcher.download.guard import AddressGuard
+from watcher.download.pace import Pace
 from watcher.items import PageItem
-from watcher.middlewares.context import META_KEY, Refused
-from watcher.middlewares.guard import AddressGuard
-from watcher.middlewares.pace import Pace
 from watcher.records import Fetch
 from watcher.run.confirmation import confirmation_fetches
 from watcher.run.crawl import SiteCrawl

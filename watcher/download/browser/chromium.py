@@ -9,7 +9,7 @@ from itertools import product
 from playwright.async_api import Browser, Error
 from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore[import-untyped]
 
-from watcher.middlewares.rendering.outcomes import BrowserTrouble
+from watcher.download.browser.outcomes import BrowserTrouble
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 LAUNCH_MILLISECONDS = 30_000

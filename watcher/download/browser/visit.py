@@ -13,12 +13,12 @@ from scrapy import Request
 from scrapy.http import Response
 
 from watcher.content.shell import is_unfilled
-from watcher.middlewares.context import Refused, context_of
-from watcher.middlewares.rendering import scripts
-from watcher.middlewares.rendering.outcomes import Navigated
-from watcher.middlewares.rendering.redirects import Redirects
-from watcher.middlewares.rendering.resources import Resources
-from watcher.middlewares.rendering.traffic import QUIET_SECONDS, Traffic
+from watcher.download.browser import scripts
+from watcher.download.browser.outcomes import Navigated
+from watcher.download.browser.redirects import Redirects
+from watcher.download.browser.resources import Resources
+from watcher.download.browser.traffic import QUIET_SECONDS, Traffic
+from watcher.download.context import Refused, context_of
 from watcher.records import Outcome
 from watcher.urls import route_of
 

@@ -11,10 +11,9 @@ from scrapy.http import Response
 from tldextract import TLDExtract
 
 from watcher.config.schema import Settings
-from watcher.discovery.robots import Robots
-from watcher.middlewares.context import context_of
-from watcher.middlewares.failures import reason_for
-from watcher.middlewares.robots import MAX_CRAWL_DELAY_SECONDS, RobotsMiddleware
+from watcher.download.context import context_of
+from watcher.download.failures import reason_for
+from watcher.download.pace import pace_of
 from watcher.urls import host_of, site_of
 
 MOST_KEPT_BYTES = 32 * 1024 * 1024
@@ -48,17 +47,12 @@ class Resources:
         self._kept: dict[tuple[str, frozenset[tuple[str, str]]], Response | str] = {}
         self._kept_bytes = 0
 
-    async def begin_page(self, page: Request) -> float:
+    def begin_page(self, page: Request) -> float:
         """Returns how long `delay` and Crawl-delay may hold up each of its requests to its host."""
         if page.url in self._pages:
             self._kept, self._kept_bytes = {}, 0
         self._pages.add(page.url)
-        gap = self._settings.delay
-        middleware = self._crawler.get_downloader_middleware(RobotsMiddleware)
-        if middleware and self._settings.obey_robots:
-            robots = await middleware.robots_for(page.url, context_of(page))
-            if isinstance(robots, Robots):
-                gap = max(gap, min(robots.crawl_delay or 0, MAX_CRAWL_DELAY_SECONDS))
+        gap = pace_of(self._crawler.spider).delay_for(site_of(page.url))
         return gap * TURNS_PER_CONNECTION * self._settings.concurrency
 
     async def get(self, request: Request, *, own: bool, shared: bool) -> Response | str:

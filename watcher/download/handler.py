@@ -17,10 +17,10 @@ from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer
 
 from watcher.discovery.scope import is_download_type
-from watcher.middlewares.connections import BoundedFactory
-from watcher.middlewares.context import REDIRECTED_TO_KEY, context_of
-from watcher.middlewares.guard import AddressGuard
-from watcher.middlewares.pace import pace_of
+from watcher.download.connections import BoundedFactory
+from watcher.download.context import REDIRECTED_TO_KEY, context_of
+from watcher.download.guard import AddressGuard
+from watcher.download.pace import pace_of
 from watcher.urls import site_of
 
 

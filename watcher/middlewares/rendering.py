@@ -7,14 +7,14 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
 from watcher import extras
-from watcher.middlewares.context import RENDERED_FLAG, Refused, context_of
-from watcher.middlewares.pace import pace_of
+from watcher.download.browser.outcomes import BrowserTrouble, Navigated
+from watcher.download.context import RENDERED_FLAG, Refused, context_of
+from watcher.download.pace import pace_of
 from watcher.middlewares.redirects import ScopedRedirectMiddleware
-from watcher.middlewares.rendering.outcomes import BrowserTrouble, Navigated
 from watcher.records import Outcome, Source
 
 if TYPE_CHECKING:
-    from watcher.middlewares.rendering.browser import Browser
+    from watcher.download.browser.browser import Browser
 
 _OF_THE_SERVED_BODY = ("ETag", "Last-Modified", "Content-Length", "Content-Encoding")
 
@@ -61,7 +61,7 @@ class RenderingMiddleware:
                     f"rendering is not installed; {extras.how_to_install('browser')},"
                     " or set render to never"
                 )
-            from watcher.middlewares.rendering.browser import Browser
+            from watcher.download.browser.browser import Browser
 
             self._browser = Browser(self._crawler)
         return self._browser

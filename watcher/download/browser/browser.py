@@ -12,12 +12,12 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: ignore[import-untyped]
 
-from watcher.middlewares.context import BUILT_FROM_KEY, Refused
-from watcher.middlewares.rendering.chromium import ChromiumProvider
-from watcher.middlewares.rendering.outcomes import BrowserTrouble, Navigated
-from watcher.middlewares.rendering.redirects import Redirects
-from watcher.middlewares.rendering.resources import Resources
-from watcher.middlewares.rendering.visit import Visit
+from watcher.download.browser.chromium import ChromiumProvider
+from watcher.download.browser.outcomes import BrowserTrouble, Navigated
+from watcher.download.browser.redirects import Redirects
+from watcher.download.browser.resources import Resources
+from watcher.download.browser.visit import Visit
+from watcher.download.context import BUILT_FROM_KEY, Refused
 
 MOST_TABS = 4
 CRASHES_BEFORE_GIVING_UP = 3
@@ -95,7 +95,7 @@ class Browser:
         async with self._tabs:
             if self._crashes >= CRASHES_BEFORE_GIVING_UP:
                 raise BrowserTrouble(_CRASHED)
-            patience = await self._resources.begin_page(request)
+            patience = self._resources.begin_page(request)
             visit = Visit(
                 request, served, self._resources, self._redirects, self._settings.timeout, patience
             )

@@ -11,7 +11,7 @@ from scrapy.core.downloader.handlers.http11 import (
 from twisted.python.failure import Failure
 from twisted.web._newclient import HEADER, STATUS
 
-from watcher.middlewares.failures import BadAnswerError
+from watcher.download.failures import BadAnswerError
 
 MAX_HEADER_BYTES = 256 * 1024
 

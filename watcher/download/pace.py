@@ -10,7 +10,7 @@ from math import inf
 from time import monotonic
 from typing import Any, TypeVar
 
-from watcher.middlewares.context import Refused
+from watcher.download.context import Refused
 from watcher.records import Cause, Failure, Outcome
 
 FIRST_SLOWDOWN_SECONDS = 0.25
@@ -53,6 +53,9 @@ class Pace:
                 return
             await self.sleep(wait)
         raise Refused.of(host.given_up) if host.given_up else self._not_reached()
+
+    def delay_for(self, name: str) -> float:
+        return max(self._delay, self._hosts[name].crawl_delay)
 
     def set_crawl_delay(self, name: str, seconds: float) -> None:
         self._hosts[name].crawl_delay = seconds

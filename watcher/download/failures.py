@@ -11,9 +11,10 @@ from service_identity import VerificationError
 from twisted.internet.error import ConnectError, ConnectionClosed
 from twisted.python.failure import Failure as TwistedFailure
 
-from watcher.middlewares.context import Refused
+from watcher.download.context import Refused
 from watcher.records import Cause, Failure
-from watcher.settings import DOWNLOAD_MAXSIZE as MAX_BODY_BYTES
+
+MAX_BODY_BYTES = 64 * 1024 * 1024
 
 _REASONS: dict[type[BaseException], str] = {
     exceptions.DownloadTimeoutError: "timed out",

@@ -12,7 +12,7 @@ from scrapy.resolver import dnscache
 from twisted.internet.address import IPv4Address, IPv6Address
 
 from watcher.config.trust import Trust, is_plainly_private, is_public
-from watcher.middlewares.context import Refused
+from watcher.download.context import Refused
 from watcher.records import Outcome
 from watcher.urls import host_of
 

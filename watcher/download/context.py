@@ -67,3 +67,14 @@ class Refused(IgnoreRequest):
 class BadRedirect(Refused):
     def __init__(self, reason: str) -> None:
         super().__init__(Outcome.FAILED, reason, cause=Cause.REDIRECT)
+
+
+def merged_cookies(older: bytes, newer: bytes) -> bytes:
+    """One Cookie header, in which a newer cookie takes the place of an older one of its name."""
+
+    def name(pair: bytes) -> bytes:
+        return pair.partition(b"=")[0].strip()
+
+    renewed = set(map(name, newer.split(b";")))
+    kept = (pair.strip() for pair in older.split(b";") if name(pair) not in renewed)
+    return b"; ".join(filter(None, (*kept, newer)))

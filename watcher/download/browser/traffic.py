@@ -15,10 +15,9 @@ from scrapy import Request
 from scrapy.http import Response
 
 from watcher.content.decoding import decode
-from watcher.middlewares.context import META_KEY, Context, context_of
-from watcher.middlewares.headers import merged_cookies
-from watcher.middlewares.rendering.redirects import Redirects, is_redirected
-from watcher.middlewares.rendering.resources import Resources, is_own
+from watcher.download.browser.redirects import Redirects, is_redirected
+from watcher.download.browser.resources import Resources, is_own
+from watcher.download.context import META_KEY, Context, context_of, merged_cookies
 from watcher.records import Source
 from watcher.urls import host_of, page_key, resolve, site_of
 

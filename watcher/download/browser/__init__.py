@@ -1,0 +1,1 @@
+"""Pages that JavaScript builds. Playwright is not imported until one is met."""

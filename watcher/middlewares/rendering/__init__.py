@@ -1,1 +1,0 @@
-"""Pages that JavaScript builds. Only `middleware` is imported until one is met."""
