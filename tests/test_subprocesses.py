@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.site import page
 from watcher.config.schema import Target
-from watcher.content.values import Selection, reading, select
+from watcher.content.selectors import Selection, reading, select
 from watcher.errors import UnreadableError
 from watcher.records import Source
 from watcher.subprocesses import WorkerProcess

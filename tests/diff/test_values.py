@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from watcher.config.schema import Settings
-from watcher.content.values import Selection
+from watcher.content.selectors import Selection
 from watcher.diff.values import LONGEST_LINE, MOST_LINES, diff_values, value_ratio, value_section
 from watcher.noise.rules import Rules
 

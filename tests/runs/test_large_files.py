@@ -5,7 +5,7 @@ import pytest
 from tests.support.pdfs import pdf
 from tests.support.site import Reply
 from watcher import compare
-from watcher.content.data import MAX_BLOCKS
+from watcher.content.documents.data import MAX_BLOCKS
 from watcher.errors import UnreadableError
 from watcher.store.codec import compress
 from watcher.store.database import Store

@@ -18,7 +18,7 @@ from watcher.config.credentials import literal_secrets, with_login_of
 from watcher.config.redaction import Redactor
 from watcher.config.schema import Settings, Target
 from watcher.config.trust import Trust
-from watcher.content.values import select
+from watcher.content.selectors import select
 from watcher.discovery.targets import WatchedValue, watched_values
 from watcher.errors import WatcherError
 from watcher.records import Source

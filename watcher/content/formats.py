@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from watcher.content.data import check_size, data_blocks
 from watcher.content.decoding import decode
-from watcher.content.json_text import parse_json
-from watcher.content.layout import Layout
-from watcher.content.opaque import NO_TEXT, read_opaque
+from watcher.content.documents.data import check_size, data_blocks
+from watcher.content.documents.json_text import parse_json
+from watcher.content.documents.opaque import NO_TEXT, read_opaque
+from watcher.content.html.layout import Layout
+from watcher.content.html.selecting import Selectors
 from watcher.content.patterns import deferred
-from watcher.content.selecting import Selectors
 from watcher.errors import TooLargeError, UnreadableError
 from watcher.records import Block, BlockKind, Document, Format, Source
 
@@ -34,7 +34,7 @@ _CONTROL_BYTE = deferred(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 def extract(source: Source, selectors: Selectors) -> Layout:
     """Every visible block of the source, with no chrome labelled but what selectors chose."""
     if _is_pdf(source.body):
-        from watcher.content.pdf import read_pdf
+        from watcher.content.documents.pdf import read_pdf
 
         return Layout(read_pdf(source))
     if _is_binary(source):
@@ -48,7 +48,7 @@ def _read_decoded(source: Source, selectors: Selectors) -> Layout:
     if document := _read_json(text) or _read_xml(text, source.content_type, is_html):
         layout = Layout(document)
     elif is_html:
-        from watcher.content.html import read_html
+        from watcher.content.html.parsing import read_html
 
         layout = read_html(text, source.url, selectors)
     else:
@@ -95,7 +95,7 @@ def _read_xml(text: str, content_type: str, is_html: bool) -> Document | None:
     is_sent_as_xml = "xml" in content_type.lower() and "html" not in content_type.lower()
     if is_html and not is_sent_as_xml and not _XML_START.match(opening):
         return None
-    from watcher.content.xml_tree import parse_xml
+    from watcher.content.documents.xml_tree import parse_xml
 
     check_size(characters=len(text))
     tree = parse_xml(text)

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from watcher.content.inline import (
+from watcher.content.html.inline import (
     CELL,
     TAG,
     Addresses,

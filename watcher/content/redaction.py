@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from watcher.config.redaction import Redactor
-from watcher.content.inline import text_of
+from watcher.content.html.inline import text_of
 from watcher.records import Block, BlockKind, Document
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from watcher.content.decoding import reread
-from watcher.content.hiding import as_shown
+from watcher.content.html.appearance import as_shown
 from watcher.diff.alignment import gaps
 from watcher.diff.matching import Gap, Matcher
 from watcher.diff.pairing import find_alike, pair_up

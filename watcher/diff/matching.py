@@ -7,8 +7,8 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from watcher.content.hiding import as_shown
-from watcher.content.layout import IGNORE_SELECTOR
+from watcher.content.html.appearance import as_shown
+from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.diff.alignment import Pair, align, gaps
 from watcher.diff.owners import find_owners
 from watcher.diff.pairing import find_alike

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from watcher.content.markdown import blocks_markdown
-from watcher.content.values import Selection
+from watcher.content.selectors import Selection
 from watcher.diff.alignment import align, gaps
 from watcher.diff.magnitude import changed_characters
 from watcher.noise.rules import Rules

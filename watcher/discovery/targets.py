@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from watcher.config.credentials import address_of, without_login
 from watcher.config.schema import Settings, Target
 from watcher.config.secrets import is_form
-from watcher.content.values import Selection
+from watcher.content.selectors import Selection
 from watcher.discovery.scope import Scope
 from watcher.errors import UsageError
 from watcher.urls import host_of, page_key

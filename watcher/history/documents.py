@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from watcher.content.opaque import read_opaque
+from watcher.content.documents.opaque import read_opaque
 from watcher.content.redaction import redacted
 from watcher.content.retouching import retouched
 from watcher.diff.blocks import compare_documents

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from watcher.config.checks import PLACEHOLDER, check_new_proxy
 from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
-from watcher.content.values import Selection
+from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.urls import start_address
 

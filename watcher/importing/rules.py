@@ -9,8 +9,8 @@ from contextlib import suppress
 from cssselect import HTMLTranslator, SelectorError
 
 from watcher.config.schema import SelectorType, Target
-from watcher.content.selecting import is_valid_selector
-from watcher.content.values import Selection
+from watcher.content.html.selecting import is_valid_selector
+from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing.job import Job
 

@@ -9,7 +9,7 @@ from functools import partial
 from urllib.parse import urlencode
 
 from watcher.config.yaml_text import YamlError, read_yaml
-from watcher.content.selecting import is_valid_selector
+from watcher.content.html.selecting import is_valid_selector
 from watcher.errors import UsageError
 from watcher.importing.fields import Fields, as_text
 from watcher.importing.job import COMMAND, Job, read_job

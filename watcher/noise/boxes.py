@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from watcher.content.layout import Layout, Region
+from watcher.content.html.layout import Layout, Region
 from watcher.noise import phrases
 from watcher.noise.evidence import PRICE, Evidence, links_a_document, word_count
 from watcher.noise.notices import calls_off, names_a_paper

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from watcher import urls
-from watcher.content.layout import IGNORE_SELECTOR
+from watcher.content.html.layout import IGNORE_SELECTOR
 
 
 class RuleKind(StrEnum):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from watcher.content.layout import Layout, Region
+from watcher.content.html.layout import Layout, Region
 from watcher.noise import frame, widgets
 from watcher.noise.boxes import headed_boxes
 from watcher.noise.evidence import (

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-from watcher.content.layout import Layout, Region, slot_of
+from watcher.content.html.layout import Layout, Region, slot_of
 from watcher.content.patterns import deferred
 from watcher.noise import phrases
 from watcher.noise.dates import has_date

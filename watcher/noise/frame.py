@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from itertools import chain
 
-from watcher.content.layout import Region
+from watcher.content.html.layout import Region
 from watcher.noise import phrases
 from watcher.noise.evidence import (
     PRICE,

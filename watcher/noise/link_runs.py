@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from watcher.content.layout import Layout
+from watcher.content.html.layout import Layout
 from watcher.noise import phrases
 from watcher.noise.dates import DATE, WEEKDAY, has_date
 from watcher.noise.evidence import Evidence, is_notice_heading, links_a_document, word_count

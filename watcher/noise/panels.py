@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from watcher.content.inline import attributes_of
-from watcher.content.layout import Region
+from watcher.content.html.inline import attributes_of
+from watcher.content.html.layout import Region
 from watcher.noise.evidence import Evidence, ancestors
 from watcher.noise.patterns import Lazy
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from watcher.content.inline import text_of
+from watcher.content.html.inline import text_of
 from watcher.noise.masks import Masked, squeezed
 from watcher.noise.patterns import Lazy
 from watcher.noise.spans import RELATIVE

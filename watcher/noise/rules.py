@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from watcher.config.schema import Settings
-from watcher.content.layout import IGNORE_SELECTOR
-from watcher.content.selecting import Selectors, is_valid_selector
+from watcher.content.html.layout import IGNORE_SELECTOR
+from watcher.content.html.selecting import Selectors, is_valid_selector
 from watcher.errors import UsageError
 from watcher.noise.catalogue import CATALOGUE, NOISE_PATTERN, RuleKind
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 
-from watcher.content.hiding import hides
-from watcher.content.inline import attributes_of
+from watcher.content.html.appearance import hides
+from watcher.content.html.inline import attributes_of
 from watcher.content.patterns import deferred
 
 Signs = frozenset[str]

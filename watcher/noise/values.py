@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
-from watcher.content.inline import unescape
+from watcher.content.html.inline import unescape
 from watcher.content.patterns import deferred
-from watcher.content.values import Selection
+from watcher.content.selectors import Selection
 from watcher.noise import spans
 from watcher.noise.masks import GAP, mask_block
 from watcher.noise.rules import Rules

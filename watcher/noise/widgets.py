@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from watcher.content.layout import Region
+from watcher.content.html.layout import Region
 from watcher.noise import phrases
 from watcher.noise.evidence import (
     PRICE,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from watcher.config.schema import Settings
-from watcher.content.shell import is_shell, is_unfilled
+from watcher.content.html.shell import is_shell, is_unfilled
 from watcher.errors import UnreadableError
 from watcher.history.documents import DocumentCache
 from watcher.noise.walls import SHELL, suspected_wall

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from watcher.content.layout import IGNORE_SELECTOR
+from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.records import Block, BlockKind, HeldBack, PageState
 
 MAX_LINES = 50

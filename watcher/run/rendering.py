@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
-from watcher.content.shell import is_html, is_shell
+from watcher.content.html.shell import is_html, is_shell
 from watcher.records import Fetch, Source
 from watcher.run.state import RunState
 from watcher.urls import route_of

@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from scrapy.http import Response
 
 from watcher import clock
-from watcher.content.shell import is_html
+from watcher.content.html.shell import is_html
 from watcher.download.context import BUILT_FROM_KEY, RENDERED_FLAG, Refused
 from watcher.download.failures import failure_of
 from watcher.items import PageItem

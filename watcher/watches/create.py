@@ -16,7 +16,7 @@ from watcher.config.files import load_config
 from watcher.config.parse import derive_id, parse_settings, setting_names, settings_to_dict
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust
-from watcher.content.selecting import is_valid_selector
+from watcher.content.html.selecting import is_valid_selector
 from watcher.discovery.targets import watched_values
 from watcher.errors import UsageError
 from watcher.noise.rules import Rules

@@ -12,7 +12,7 @@ from playwright.async_api import Error, Page
 from scrapy import Request
 from scrapy.http import Response
 
-from watcher.content.shell import is_unfilled
+from watcher.content.html.shell import is_unfilled
 from watcher.download.browser import scripts
 from watcher.download.browser.outcomes import Navigated
 from watcher.download.browser.redirects import Redirects

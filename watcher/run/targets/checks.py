@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container
 
-from watcher.content.values import select
+from watcher.content.selectors import select
 from watcher.discovery.targets import WatchedValue
 from watcher.errors import UnreadableError
 from watcher.records import Capture, Fetch, FetchResult, Page, Source

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from watcher.content.values import Selection, select
+from watcher.content.selectors import Selection, select
 from watcher.history.documents import DocumentCache
 from watcher.noise.values import MaskedValue, mask_value
 from watcher.records import Capture, Source

@@ -1,0 +1,152 @@
+"""A PDF as a title and a block for each line, less what only its page breaks put there."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import subprocess
+import sys
+from collections import Counter
+from importlib.resources import files
+from typing import Literal
+
+import msgspec
+
+from watcher.content import pdf_worker
+from watcher.content.documents import opaque
+from watcher.content.documents.data import check_size
+from watcher.content.html.inline import without_controls
+from watcher.errors import TooLargeError, UnreadableError
+from watcher.records import Block, BlockKind, Document, Format, Source
+
+WAIT_SECONDS = 2 * pdf_worker.MAX_SECONDS
+
+_EDGE_LINES = 2
+_LONGEST_TITLE = 200
+_BROKEN = "the PDF is damaged or cut short"
+_LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
+_BARE_NUMBER = re.compile(r"[-–— ]*(\d{1,4})[-–— ]*")
+_OF = r" ?(?:/|of|von|sur|de|di|van|av|z|из) ?\d{1,4}"
+_PAGE = r"\b(?:page|seite|p[áa]gina|sida|side|strona|стр\.|страница) ?"
+_PAGE_NUMBER = re.compile(rf"[ |·•,–-]{{0,3}}{_PAGE}(\d{{1,4}})(?:{_OF})?\b|^(\d+){_OF}$", re.I)
+_NO_TITLE = re.compile(
+    r"\W*(?:untitled|unknown|unbenannt|sans titre|anonymous|title|none|do[ck]ument|slide|layout"
+    r"|(?:powerpoint )?presentation|book|sheet|print|scan(?:ned \w+)?)?[\W\d_]*"
+    r"|microsoft \w+ - .*|.*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|indd|dvi|tex|html?|jpg)"
+    r"|\S*_\S*|\w+://\S*|about:blank",
+    re.I,
+)
+
+
+class _Extraction(msgspec.Struct):
+    outcome: Literal["read", "encrypted", "broken", "too large"]
+    limit: str = ""
+    title: str = ""
+    pages: list[str] = []
+    pictures: list[str] = []
+
+
+def read_pdf(source: Source) -> Document:
+    """Raises UnreadableError."""
+    # pdfium would make what it can of half a file, and the rest would seem to have been removed.
+    if source.body.rfind(b"%%EOF") <= source.body.rfind(b"endobj"):
+        raise UnreadableError(_BROKEN)
+    found = _extract(source.body)
+    if found.outcome == "broken":
+        raise UnreadableError(_BROKEN)
+    if found.outcome == "encrypted":
+        return opaque.read_opaque(source, opaque.ENCRYPTED)
+    if found.outcome == "too large":
+        raise TooLargeError(f"the PDF is over the limit of {found.limit}")
+    check_size(blocks=sum(page.count("\n") for page in found.pages))
+    lines = _without_repeats(_without_page_numbers([_lines(page) for page in found.pages]))
+    if not any(character.isalnum() for line in lines for character in line):
+        return opaque.read_opaque(source, opaque.NO_TEXT)
+    blocks = [Block(BlockKind.PARAGRAPH, line) for line in lines]
+    if found.pictures:
+        digest = hashlib.sha256("".join(found.pictures).encode()).hexdigest()
+        text = (
+            "Some pages are pictures that watcher cannot read, so they are compared by their "
+            f"bytes (SHA-256 {digest[: opaque.SHOWN_DIGITS]}…)."
+        )
+        blocks.append(Block(BlockKind.BYTES, text))
+    title = " ".join(_lines(found.title[:_LONGEST_TITLE]))
+    title = lines[0][:_LONGEST_TITLE] if _NO_TITLE.fullmatch(title) else title
+    return Document(format=Format.PDF, title=title, blocks=blocks)
+
+
+def _extract(body: bytes) -> _Extraction:
+    """A failure here may be the machine's, so it must not turn into a comparison of bytes."""
+    # As text, because in a zipped egg the module is no file that could be run.
+    source = (files("watcher.content") / "pdf_worker.py").read_text("utf-8")
+    command = [sys.executable, "-P", "-c", source]
+    try:
+        done = subprocess.run(
+            command,
+            input=body,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=WAIT_SECONDS,
+            check=True,
+        )
+        return msgspec.json.decode(done.stdout, type=_Extraction)
+    except subprocess.TimeoutExpired:
+        raise UnreadableError(f"the PDF took too long to read (over {WAIT_SECONDS} s)") from None
+    except (subprocess.CalledProcessError, msgspec.DecodeError):
+        raise UnreadableError(
+            "the PDF is damaged, or takes too much memory or time (over "
+            f"{pdf_worker.MAX_MEMORY_BYTES // 2**30} GiB or {pdf_worker.MAX_SECONDS} s)"
+        ) from None
+    except OSError as error:
+        raise UnreadableError(f"the PDF reader could not be started ({error.strerror})") from None
+
+
+def _lines(text: str) -> list[str]:
+    lines = _LINE_END_HYPHEN.sub("-\n", text).splitlines()
+    return [line for raw in lines if (line := " ".join(without_controls(raw).split()))]
+
+
+def _edges(page: list[str]) -> list[int]:
+    return [i for i in range(len(page)) if i < _EDGE_LINES or i >= len(page) - _EDGE_LINES]
+
+
+def _without_page_numbers(pages: list[list[str]]) -> list[list[str]]:
+    """A number at a page's edge is its page number only if it counts with the pages."""
+    lags = Counter(
+        number - shown
+        for number, page in enumerate(pages, 1)
+        for shown in {_numbered(page[index])[0] for index in _edges(page)}
+        if 0 < shown <= number
+    )
+    lag = next((lag for lag, count in lags.most_common(1) if count > 1), 0)
+    for number, page in enumerate(pages, 1):
+        for index in reversed(_edges(page)):
+            shown, rest = _numbered(page[index])
+            if shown and shown == number - lag:
+                page[index : index + 1] = [rest] if rest else []
+                break
+    return pages
+
+
+def _numbered(line: str) -> tuple[int, str]:
+    """What may be a page number in the line, or 0, and the rest of the line."""
+    match = _BARE_NUMBER.fullmatch(line) or _PAGE_NUMBER.search(line)
+    if not match:
+        return 0, line
+    rest = f"{line[: match.start()]} {line[match.end() :]}"
+    return int(match[match.lastindex or 0][:5]), " ".join(rest.split())
+
+
+def _without_repeats(pages: list[list[str]]) -> list[str]:
+    """A running head is kept on its first page and a running foot on its last, so edits show."""
+    least = max(2, len(pages) / 2)
+    for step in (1, -1):
+        ordered = [page[::step] for page in pages[::step]]
+        counts = Counter(line for page in ordered for line in set(page[:_EDGE_LINES]))
+        seen: set[str] = set()
+        for page in ordered:
+            edge = page[:_EDGE_LINES]
+            page[:_EDGE_LINES] = [x for x in edge if x not in seen or counts[x] < least]
+            seen.update(edge)
+        pages = [page[::step] for page in ordered[::step]]
+    return [line for page in pages for line in page]

@@ -1,0 +1,75 @@
+"""A page's blocks together with the elements around them: the evidence for labelling chrome."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from msgspec import Struct
+
+from watcher.content.html.inline import attributes_of
+from watcher.records import Block, Document
+
+IGNORE_SELECTOR = "ignore-selector"
+
+_LARGEST_CARD = 40
+_NAMES_A_VALUE = re.compile(r"clock|count|time|updated|modif|views", re.I)
+_LISTS = frozenset(("ul", "ol", "table", "tbody", "thead", "select", "pre", "p"))
+
+
+class Region(Struct, eq=False):
+    """An element, and the range of blocks that it holds."""
+
+    tag: str
+    attributes: str
+    parent: Region | None
+    start: int
+    end: int = 0
+
+    @property
+    def indices(self) -> range:
+        return range(self.start, self.end)
+
+
+@dataclass
+class Layout:
+    document: Document
+    url: str = ""
+    regions: list[Region] = field(default_factory=list)
+    """In the order in which they open."""
+    link_lengths: list[int] = field(default_factory=list)
+    """For each block, how many of its characters are in links or buttons."""
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.document.blocks
+
+
+@lru_cache(maxsize=4096)
+def slot_of(tag: str, attributes: str) -> str:
+    classes = attributes_of(attributes).get("class", "").split()
+    return f"{tag}.{classes[0]}" if classes else tag
+
+
+@lru_cache(maxsize=4096)
+def block_slot(tag: str, attributes: str) -> str:
+    """As `slot_of`, with the id or any other class that may say what a bare value in it is."""
+    slot = slot_of(tag, attributes)
+    if tag not in ("div", "p", "td", "li") or not _NAMES_A_VALUE.search(attributes):
+        return slot
+    values = attributes_of(attributes)
+    names = (*values.get("class", "").split()[1:], values.get("id", ""))
+    return ".".join((slot, *filter(_NAMES_A_VALUE.search, names)))
+
+
+def find_cards(regions: list[Region]) -> list[tuple[int, int]]:
+    """The ranges of the small elements that have a sibling of their own kind."""
+    small = [
+        (region, (region.parent, slot_of(region.tag, region.attributes)))
+        for region in regions
+        if 1 < region.end - region.start <= _LARGEST_CARD and region.tag not in _LISTS
+    ]
+    kinds = Counter(kind for _, kind in small)
+    return [(region.start, region.end) for region, kind in small if kinds[kind] > 1]

@@ -1,0 +1,199 @@
+"""Reads an HTML page: its fields, its links and every visible block."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from itertools import accumulate
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from watcher.content.html.appearance import rename_hidden_spans, spell_out_looks
+from watcher.content.html.inline import UP_TO_HREF, Addresses, unescape
+from watcher.content.html.layout import Layout, find_cards
+from watcher.content.html.selecting import Chooser, Selectors
+from watcher.content.html.splitting import Splitter
+from watcher.errors import UnreadableError
+from watcher.records import Document, Format
+from watcher.urls import resolve
+
+_UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
+_OF_INTEREST = f"{_UNSEEN},meta,link,base,input,iframe,xmp,plaintext"
+_UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
+# Highlighted code is mostly plain spans, and every later step is quicker without them.
+_SPAN_OR_COMMENT = re.compile(r'<(?:/span>|span(?: class="[a-z0-9]{1,4}")?>|!--.*?-->)', re.S)
+_FOLLOWED = re.compile(
+    rf"<(?:a(?:rea)?{UP_TO_HREF}|(?:i?frame|embed) (?:[^>]*? )?src="
+    r'|object (?:[^>]*? )?data=)"([^"#]+)'
+)
+_QUOTED_DOCUMENT = re.compile(
+    r"""(?:(window\.open\(|location(?:\.href)?\s*=)|[(=,])\s*"""
+    r"""['"]([^'"<>+]+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])(?:\?[^'"]*)?)['"]"""
+    r"\s*(?=[),;]|$)",
+    re.I,
+)
+_LONGEST_SCRIPT = 600
+_OPENING_BUTTON = re.compile(
+    r'(<button[^>]* data-opens="([^"]*)"[^>]*>)((?:[^<]++|<(?!/button>))*+)'
+)
+_SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
+
+
+def read_html(text: str, url: str, selectors: Selectors) -> Layout:
+    check_nesting(text)
+    tree = LexborHTMLParser(Chooser.unmarked(text) if selectors else text)
+    document = Document(format=Format.HTML)
+    nodes = tree.css(_OF_INTEREST)
+    addresses = Addresses(_base(nodes, url))
+    for node in reversed(nodes):  # so that the first of each kind wins
+        _read_field(document, node, addresses)
+    is_scrambled = "email-protection" in text or "data-cfemail" in text
+    if is_scrambled:
+        for node in tree.css("[data-cfemail]"):
+            node.inner_html = _escaped(_unscramble(node.attrs.sget("data-cfemail")))
+    chooser = Chooser(tree, selectors) if selectors else None
+    if "onclick" in text or "onClick" in text or "javascript:" in text:
+        for node in tree.css('a[onclick],button[onclick],a[href^="javascript:"]'):
+            _link_scripted_document(node)
+    for node in reversed(nodes):  # children before their parents
+        _drop_unseen(node)
+    html = _SPAN_OR_COMMENT.sub("", rename_hidden_spans(spell_out_looks(tree.html or "")))
+    if " data-opens=" in html:
+        html = _OPENING_BUTTON.sub(r'\1<a href="\2">\3</a>', html)
+    if is_scrambled:
+        html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{_escaped(_unscramble(m[1]))}"', html)
+
+    pages = (addresses.page(unescape(href)) for href in dict.fromkeys(_FOLLOWED.findall(html)))
+    document.links = tuple(dict.fromkeys(p for p in pages if p and "/cdn-cgi/" not in p))
+    splitter = Splitter(addresses, chooser)
+    splitter.split(html)
+    document.blocks = splitter.blocks
+    regions = [r for r in splitter.regions if r.end > r.start or r.tag == "form"]
+    document.cards = find_cards(regions)
+    return Layout(document, url, regions, splitter.link_lengths)
+
+
+def _base(nodes: list[LexborNode], url: str) -> str:
+    href = next((n.attrs.sget("href") for n in nodes if n.tag == "base" and "href" in n.attrs), "")
+    return resolve(url, href) or url
+
+
+def _read_field(document: Document, node: LexborNode, addresses: Addresses) -> None:
+    tag, attribute = node.tag, node.attrs.sget
+    if tag == "script":
+        document.has_scripts |= "json" not in attribute("type")
+    elif tag == "input":
+        document.has_password_field |= attribute("type").lower() == "password"
+    elif tag == "title" and not _is_in_drawing(node):
+        document.title = " ".join(node.text().split())
+    elif tag == "link" and "canonical" in attribute("rel").lower().split():
+        document.canonical = addresses.page(attribute("href")) if attribute("href") else None
+    elif tag == "meta":
+        name, content = attribute("name").lower(), attribute("content")
+        if name == "description":
+            document.description = " ".join(content.split())
+        elif name == "robots":
+            document.noindex |= not {"noindex", "none"}.isdisjoint(
+                re.findall(r"[\w:-]+", content.lower())
+            )
+
+
+def _is_in_drawing(node: LexborNode) -> bool:
+    parent = node.parent
+    while parent and parent.tag != "svg":
+        parent = parent.parent
+    return parent is not None
+
+
+def _link_scripted_document(node: LexborNode) -> None:
+    """Many a notice board opens its circulars by script. Pages are left: a click may act."""
+    href = node.attrs.sget("href").strip()
+    if href and not href.startswith(("#", "javascript:")):
+        return
+    script = f"{href} {node.attrs.sget('onclick')}"[:_LONGEST_SCRIPT].replace("\\/", "/")
+    for opening, address in _QUOTED_DOCUMENT.findall(script):
+        # A bare name that is passed to some function may be only a label.
+        if opening or "/" in address:
+            node.attrs["href" if node.tag == "a" else "data-opens"] = address
+            return
+
+
+def _drop_unseen(node: LexborNode) -> None:
+    """Also leaves no raw text, whose brackets the serialiser would not escape."""
+    tag = node.tag
+    if tag in _UNSEEN_TAGS:
+        node.decompose()
+    elif tag == "iframe":
+        for child in list(node.iter(include_text=True)):
+            child.decompose()
+    elif tag in ("xmp", "plaintext"):
+        node.replace_with(node.text())
+
+
+def _unscramble(scrambled: str) -> str:
+    """Cloudflare hides an e-mail address by XOR with its first byte, new at each fetch."""
+    try:
+        key, *rest = bytes.fromhex(scrambled)
+    except ValueError:
+        return ""
+    return bytes(byte ^ key for byte in rest).decode(errors="replace")
+
+
+def _escaped(text: str) -> str:
+    text = text.replace("&", "&amp;").replace('"', "&quot;")
+    return text.replace("<", "&lt;").replace(">", "&gt;")
+
+
+MAX_NESTING = 5000
+
+# With fewer elements than this, even the worst nesting is parsed in under a second.
+_FEW_ELEMENTS = 20_000
+_CHUNK = 2048
+_LEAVES = "a|area|br|col|hr|img|input|link|meta|path|wbr"
+_NAMED_TAG = re.compile(rf"<(/?+)(?!(?:{_LEAVES})(?![^\s/<>]))([a-z][^\s/<>]*)")
+_CLOSED_BY_ITS_LIKE = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "th"))
+_OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
+
+
+def check_nesting(html: str) -> None:
+    if _may_be_too_deep(html) and _is_too_deep(html):
+        raise UnreadableError(f"nested more than {MAX_NESTING:,} elements deep")
+
+
+def _may_be_too_deep(html: str) -> bool:
+    """Counts brackets, which is quick, and clears nearly every page."""
+    brackets = html.count("<")
+    if brackets <= MAX_NESTING:
+        return False
+    elements = brackets - html.count("</")
+    if elements <= MAX_NESTING or elements > _FEW_ELEMENTS:
+        return elements > MAX_NESTING
+    chunks = (html[start : start + _CHUNK] for start in range(0, len(html), _CHUNK))
+    depths = list(accumulate((c.count("<") - 2 * c.count("</") for c in chunks), initial=0))
+    return max(depths) - min(depths) > MAX_NESTING - _CHUNK
+
+
+def _is_too_deep(html: str) -> bool:
+    """Follows the open elements, since old pages leave a `<font>` open in each of many cells."""
+    stack: list[str] = []
+    open_now: defaultdict[str, int] = defaultdict(int)
+    for match in _NAMED_TAG.finditer(html.lower()):
+        closing, name = match.groups()
+        if open_now[name] and (closing or _ends_its_like(name, stack)):
+            while (top := stack.pop()) != name:
+                open_now[top] -= 1
+            open_now[name] -= 1
+        if not closing:
+            stack.append(name)
+            open_now[name] += 1
+            if len(stack) > MAX_NESTING:
+                return True
+    return False
+
+
+def _ends_its_like(name: str, stack: list[str]) -> bool:
+    """Whether the tag closes an earlier one, as `<td>` does within one table."""
+    if name not in _CLOSED_BY_ITS_LIKE:
+        return False
+    ends = (above for above in reversed(stack) if above == name or above in _OPENS_A_SCOPE)
+    return next(ends) == name

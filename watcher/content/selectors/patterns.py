@@ -1,0 +1,34 @@
+"""Selects with a regular expression."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import regex
+
+from watcher.content.selectors import limits
+from watcher.errors import UnreadableError, UsageError
+
+
+def compile_pattern(pattern: str) -> regex.Pattern[str]:
+    try:
+        return regex.compile(pattern)
+    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
+        raise UsageError(
+            f"{pattern!r} is not a regular expression ({error}); "
+            "put a backslash before any punctuation that is meant literally."
+        ) from None
+
+
+def pattern_matches(text: str, pattern: str) -> Iterator[str]:
+    """Of each match, group 1 if it took part, else the whole."""
+    compiled = compile_pattern(pattern)
+    try:
+        for match in compiled.finditer(text, timeout=limits.PATTERN_SECONDS):
+            group = match[1] if compiled.groups else None
+            if group or match[0]:
+                yield match[0] if group is None else group
+    except TimeoutError:
+        raise limits.too_slow() from None
+    except MemoryError:
+        raise UnreadableError("the regular expression needed too much memory") from None
