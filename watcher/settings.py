@@ -57,6 +57,7 @@ EXTENSIONS_BASE = {
     "watcher.extensions.redact_logs.RedactLogs": -1,
     "watcher.extensions.compare.CompareOnClose": 500,
 }
+REFERER_ENABLED = False
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
