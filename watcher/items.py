@@ -9,7 +9,7 @@ from typing import Any
 from scrapy.exporters import CsvItemExporter
 
 from watcher.records import Document, Fetch, FetchResult
-from watcher.report.pages import csv_cell
+from watcher.report.records import csv_cell
 from watcher.store.captures import NewCapture
 
 

@@ -1,5 +1,5 @@
 from tests.support.site import Reply, page, redirect
-from watcher.api.visitors import create_for_visitor
+from watcher.web.permissions import create_for_visitor
 
 EVERY_NAME_IS_LOOPBACK = """
 import socket

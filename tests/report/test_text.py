@@ -9,8 +9,9 @@ from tests.report.samples import INFO, ODD, SITE, backfill, change, everywhere, 
 from watcher.errors import UsageError
 from watcher.records import PageRow, PageStatus
 from watcher.report.formats import CHANGE_FORMATS, render_changes
-from watcher.report.pages import pages_csv
-from watcher.report.text import changes_text, printable, summary_line, summary_text
+from watcher.report.records import pages_csv
+from watcher.report.safety import printable
+from watcher.report.text import changes_text, summary_line, summary_text
 
 
 def test_text_shows_addresses_and_no_markdown_escapes():

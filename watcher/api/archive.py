@@ -1,25 +1,32 @@
-"""Backing up, restoring and pruning."""
+"""Backing up, exporting and pruning versions."""
 
 from __future__ import annotations
 
+import hashlib
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from enum import StrEnum
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import unquote
 
 from watcher import clock
 from watcher.api.changes import moment
-from watcher.config.credentials import shown_url
-from watcher.config.parse import parse_settings
-from watcher.errors import UsageError, WatcherError
+from watcher.config.redaction import Redactor
+from watcher.errors import UnreadableError, UsageError, WatcherError
+from watcher.history.versions import History
 from watcher.provenance.sealing import seal
-from watcher.records import Record
+from watcher.provenance.warc import Archived, write_warc
+from watcher.records import Record, Version
+from watcher.report.records import json_text
+from watcher.report.safety import printable
 from watcher.search.indexing import index_versions
-from watcher.store import copying, pruning, runs, watches
-from watcher.store.database import Store, StorePath, store_path
+from watcher.store import captures, copying, pruning, runs, secrets, versions, watches
+from watcher.store.database import PRIVATE_MODE, Store, StorePath
 from watcher.store.watches import StoredWatch
+from watcher.watches.privacy import has_private_pages
 
 
 @contextmanager
@@ -62,77 +69,6 @@ def backup(
         with Store(draft) as copy:
             copying.copy_watch(store.path, copy, watch_id, settings)
             copying.leave_wal(copy)
-
-
-class Imported(StrEnum):
-    ADDED = "added"
-    PRESENT = "already there"
-    SKIPPED = "skipped"
-
-
-@dataclass
-class ImportedWatch(Record):
-    """What became of one watch or job in an imported file."""
-
-    id: str | None
-    url: str | None
-    outcome: Imported
-    not_carried: list[str] = field(default_factory=list)
-    """Each thing that was left behind, and why."""
-
-
-@contextmanager
-def import_store(db: StorePath, *, dry_run: bool) -> Iterator[Store]:
-    """A dry run makes no store: an empty one stands in for one that is not there."""
-    with TemporaryDirectory() as folder:
-        is_stood_in = dry_run and not store_path(db).exists()
-        with Store(Path(folder) / "empty.db" if is_stood_in else db) as store:
-            yield store
-
-
-def import_backup(
-    path: Path, *, new_id: str | None = None, dry_run: bool = False, db: StorePath = None
-) -> list[ImportedWatch]:
-    """Add the watches of another store to this one. The file is only read."""
-    with import_store(db, dry_run=dry_run) as store, TemporaryDirectory() as folder:
-        # Opening a store may upgrade it, so a copy is opened.
-        copy = Path(folder) / path.name
-        copying.snapshot_of_backup(path, copy)
-        with Store(copy) as source:
-            found = watches.every(source)
-        if new_id and len(found) != 1:
-            raise UsageError(f"--id names one watch, but {path} holds {len(found)}; leave it out.")
-        renamed = parse_settings({"id": new_id}).id
-        plans = [_plan(store, watch, renamed or watch.id) for watch in found]
-        for watch, plan in zip(found, plans, strict=True):
-            if plan.id and plan.outcome is Imported.ADDED and not dry_run:
-                settings = parse_settings(_as_imported(watch, plan.id), watch.settings)
-                copying.copy_watch(copy, store, watch.id, settings)
-                index_versions(store, watches.get(store, plan.id))
-    return plans
-
-
-def _as_imported(watch: StoredWatch, new_id: str) -> dict[str, str | None]:
-    """A copy under another id must not overwrite the feeds of the original."""
-    feed_dir = watch.settings.feed_dir if new_id == watch.id else None
-    return {"id": new_id, "archivebox_command": None, "feed_dir": feed_dir}
-
-
-def _plan(store: Store, watch: StoredWatch, new_id: str) -> ImportedWatch:
-    plan = ImportedWatch(
-        new_id, watch.settings.url and shown_url(watch.settings.url), Imported.ADDED
-    )
-    if existing := watches.find(store, new_id):
-        if (existing.created_at, existing.settings.url) != (watch.created_at, watch.settings.url):
-            raise UsageError(
-                f"There is already another watch {new_id!r}; import this one under a new --id."
-            )
-        plan.outcome = Imported.PRESENT
-    elif watch.settings.archivebox_command != parse_settings({}).archivebox_command:
-        plan.not_carried.append(
-            "archivebox_command: a command in a file is never run; set it again."
-        )
-    return plan
 
 
 @dataclass(frozen=True)
@@ -183,3 +119,96 @@ def give_back_space(*, db: StorePath = None) -> None:
                 f"{unused / 1e6:,.1f} MB for later runs to use. Shrinking needs room for two "
                 "copies of what is left; make that room, and run `watcher prune` again."
             )
+
+
+_LONGEST_NAME = 60
+
+
+def _chosen(store: Store, watch_id: str | None) -> list[StoredWatch]:
+    return [watches.get(store, watch_id)] if watch_id else watches.every(store)
+
+
+def export_warc(
+    watch_id: str | None, output: Path, *, force: bool = False, db: StorePath = None
+) -> int:
+    """Returns the number of versions written. A name that ends in .gz is compressed."""
+    with Store(db) as store:
+        chosen = _chosen(store, watch_id)
+        is_private = any(has_private_pages(store, watch) for watch in chosen)
+        records = (each for watch in chosen for each in _archived(store, watch))
+        with new_file(output, store, force=force) as draft, draft.open("wb") as file:
+            if is_private:
+                draft.chmod(PRIVATE_MODE)
+            return write_warc(file, output.name, records, gzip=output.suffix == ".gz")
+
+
+def _archived(store: Store, watch: StoredWatch) -> Iterator[Archived]:
+    redactor = secrets.redactor(store, watch.id)
+    for capture_id in dict.fromkeys(each.capture for each in versions.of_watch(store, watch.id)):
+        if capture_id is not None:
+            capture = captures.get(store, capture_id)
+            status, headers = captures.head(store, capture_id)
+            body = captures.body(store, capture.body_hash)
+            shown = [(name, redactor.address(value)) for name, value in headers]
+            yield Archived(
+                *(redactor.address(capture.url), capture.fetched_at, status, shown),
+                *(capture.content_type, redactor.body(body), capture.rendered),
+            )
+
+
+def export_markdown(watch_id: str | None, folder: Path, *, db: StorePath = None) -> int:
+    """A folder for each page, with a file for each version. Returns how many were written."""
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file, and Markdown is written as a folder; name a folder.")
+    written = 0
+    with Store(db) as store:
+        for watch in _chosen(store, watch_id):
+            history, numbers = History(store, watch), Counter[int]()
+            is_private = has_private_pages(store, watch)
+            redactor = secrets.redactor(store, watch.id)
+            for version in versions.of_watch(store, watch.id):
+                numbers[version.page] += 1
+                if version.capture is not None:
+                    name = f"{numbers[version.page]:04}-{version.captured_at.replace(':', '')}.md"
+                    path = folder / watch.id / _folder_name(version, redactor) / name
+                    _write(path, _page(history, redactor.record(version)), is_private)
+                    written += 1
+    return written
+
+
+def _folder_name(version: Version, redactor: Redactor) -> str:
+    """Readable, and yet safe and distinct on any file system."""
+    words = "-".join(re.findall(r"\w+", unquote(redactor.address(version.key))))
+    short = words.encode()[-_LONGEST_NAME * 2 :].decode(errors="ignore").strip("-")
+    return f"{short}-{hashlib.sha256(f'{version.key} {version.target}'.encode()).hexdigest()[:8]}"
+
+
+def _page(history: History, version: Version) -> str:
+    facts = {
+        "url": version.url,
+        "title": version.title,
+        "captured_at": version.captured_at,
+        "last_seen": version.last_seen,
+        "sha256": version.body_hash,
+    }
+    front = "".join(f"{name}: {json_text(value)}\n" for name, value in facts.items())
+    try:
+        text = printable(history.markdown(version))
+    except UnreadableError as error:
+        text = f"(This version cannot be read under today's settings: {error}.)"
+    return f"---\n{front}---\n\n{text}\n"
+
+
+def _write(path: Path, text: str, is_private: bool) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if is_private:
+            # The watch's folder too: the names in it are made of the pages' addresses.
+            path.parents[1].chmod(0o700)
+            path.touch(PRIVATE_MODE)
+            path.chmod(PRIVATE_MODE)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(
+            f"{path} cannot be written ({error.strerror}); name another folder."
+        ) from error

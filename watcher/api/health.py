@@ -1,7 +1,9 @@
-"""How a watch is doing, and when it is due."""
+"""How a watch is doing, when it is due, and its figures for a monitoring system."""
 
 from __future__ import annotations
 
+from collections import Counter
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from watcher import clock
@@ -13,10 +15,12 @@ from watcher.config.schedule import checked_schedule, next_due, parse_duration
 from watcher.config.secrets import hide_secrets
 from watcher.errors import UsageError
 from watcher.provenance import services
-from watcher.records import Health, Problem, RunRecord, Subject, Watch
+from watcher.records import ChangeKind, Health, PageStatus, Problem, RunRecord, Subject, Watch
 from watcher.report.wording import problem_sentence
-from watcher.store import incidents, outbox, pages, placements, runs, secrets, watches
+from watcher.store import incidents, outbox, pages, placements, runs, secrets, tallies, watches
 from watcher.store.database import Store, StorePath
+from watcher.store.services import Service
+from watcher.store.tallies import RunOutcome
 from watcher.store.watches import StoredWatch
 from watcher.utils import timestamp
 from watcher.verdicts.health import grouped, remedy_for
@@ -203,3 +207,42 @@ def _said(problems: list[Problem]) -> str | None:
     if len(problems) > PROBLEMS_SAID:
         sentences.append("`watcher log` has the rest.")
     return " ".join(sentences) or None
+
+
+_SERVICES = (*Service, "notifications")
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Each count has all its keys, so that none is missing while it is 0."""
+
+    watch: Watch
+    runs: dict[str, int]
+    pages: dict[str, int]
+    changes: dict[str, int]
+    backlog: dict[str, int]
+    last_success: str | None
+
+
+def statistics(*, db: StorePath = None) -> list[Statistics]:
+    with Store(db) as store:
+        return [_statistics(store, watch) for watch in watches.every(store)]
+
+
+def _statistics(store: Store, stored: StoredWatch) -> Statistics:
+    watch = describe(store, stored)
+    backlog: Counter[str] = Counter()
+    for waiting in watch.waiting:
+        backlog[waiting["service"]] += waiting["count"]
+    return Statistics(
+        watch=watch,
+        runs=_filled(tallies.runs_by_outcome(store, watch.id), *RunOutcome),
+        pages=_filled(tallies.pages_by_status(store, watch.id), *PageStatus),
+        changes=_filled(tallies.changes_by_kind(store, watch.id), *ChangeKind),
+        backlog=_filled(backlog, *_SERVICES),
+        last_success=tallies.last_success(store, watch.id),
+    )
+
+
+def _filled(counts: Counter[str], *keys: str) -> dict[str, int]:
+    return dict.fromkeys(map(str, keys), 0) | counts

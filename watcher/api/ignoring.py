@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from watcher.api.auditing import page_address
-from watcher.api.visitors import edit_for_visitor
 from watcher.config.schema import Settings
 from watcher.content.decoding import decode
 from watcher.discovery.targets import watched_values
@@ -86,16 +85,6 @@ def try_rule(change: Change, rule: IgnoreRule, *, db: StorePath = None) -> Trial
         watch = watches.get(store, change.watch)
         replayer = Replayer(store, watch, MOST_COMPARISONS, change)
         return _trial(store, replayer, watch, change, rule)
-
-
-def save_rule(
-    watch_id: str, rule: IgnoreRule, *, allow_private: bool, db: StorePath = None
-) -> None:
-    def with_the_rule() -> dict[str, list[str]]:
-        with Store(db) as store:
-            return rule.added_to(watches.get(store, watch_id).settings)
-
-    edit_for_visitor(watch_id, with_the_rule, allow_private=allow_private, db=db)
 
 
 def _trial(

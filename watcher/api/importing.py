@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from watcher.api.archive import Imported, ImportedWatch, import_backup, import_store
 from watcher.config.credentials import shown_url
+from watcher.config.parse import parse_settings
 from watcher.errors import UsageError
 from watcher.importing.formats import read_file
 from watcher.importing.job import Job
 from watcher.importing.naming import Named, name_jobs, pages_of
+from watcher.records import Record
+from watcher.search.indexing import index_versions
 from watcher.store import copying, watches
-from watcher.store.database import Store, StorePath
+from watcher.store.database import Store, StorePath, store_path
+from watcher.store.watches import StoredWatch
 from watcher.watches.create import checked, create
 
 
@@ -57,3 +65,74 @@ def _import_job(store: Store, job: Job, named: Named | None, dry_run: bool) -> I
     if not dry_run:
         create(store, settings)
     return ImportedWatch(named.id, url, Imported.ADDED, job.not_carried)
+
+
+class Imported(StrEnum):
+    ADDED = "added"
+    PRESENT = "already there"
+    SKIPPED = "skipped"
+
+
+@dataclass
+class ImportedWatch(Record):
+    """What became of one watch or job in an imported file."""
+
+    id: str | None
+    url: str | None
+    outcome: Imported
+    not_carried: list[str] = field(default_factory=list)
+    """Each thing that was left behind, and why."""
+
+
+@contextmanager
+def import_store(db: StorePath, *, dry_run: bool) -> Iterator[Store]:
+    """A dry run makes no store: an empty one stands in for one that is not there."""
+    with TemporaryDirectory() as folder:
+        is_stood_in = dry_run and not store_path(db).exists()
+        with Store(Path(folder) / "empty.db" if is_stood_in else db) as store:
+            yield store
+
+
+def import_backup(
+    path: Path, *, new_id: str | None = None, dry_run: bool = False, db: StorePath = None
+) -> list[ImportedWatch]:
+    """Add the watches of another store to this one. The file is only read."""
+    with import_store(db, dry_run=dry_run) as store, TemporaryDirectory() as folder:
+        # Opening a store may upgrade it, so a copy is opened.
+        copy = Path(folder) / path.name
+        copying.snapshot_of_backup(path, copy)
+        with Store(copy) as source:
+            found = watches.every(source)
+        if new_id and len(found) != 1:
+            raise UsageError(f"--id names one watch, but {path} holds {len(found)}; leave it out.")
+        renamed = parse_settings({"id": new_id}).id
+        plans = [_plan(store, watch, renamed or watch.id) for watch in found]
+        for watch, plan in zip(found, plans, strict=True):
+            if plan.id and plan.outcome is Imported.ADDED and not dry_run:
+                settings = parse_settings(_as_imported(watch, plan.id), watch.settings)
+                copying.copy_watch(copy, store, watch.id, settings)
+                index_versions(store, watches.get(store, plan.id))
+    return plans
+
+
+def _as_imported(watch: StoredWatch, new_id: str) -> dict[str, str | None]:
+    """A copy under another id must not overwrite the feeds of the original."""
+    feed_dir = watch.settings.feed_dir if new_id == watch.id else None
+    return {"id": new_id, "archivebox_command": None, "feed_dir": feed_dir}
+
+
+def _plan(store: Store, watch: StoredWatch, new_id: str) -> ImportedWatch:
+    plan = ImportedWatch(
+        new_id, watch.settings.url and shown_url(watch.settings.url), Imported.ADDED
+    )
+    if existing := watches.find(store, new_id):
+        if (existing.created_at, existing.settings.url) != (watch.created_at, watch.settings.url):
+            raise UsageError(
+                f"There is already another watch {new_id!r}; import this one under a new --id."
+            )
+        plan.outcome = Imported.PRESENT
+    elif watch.settings.archivebox_command != parse_settings({}).archivebox_command:
+        plan.not_carried.append(
+            "archivebox_command: a command in a file is never run; set it again."
+        )
+    return plan

@@ -60,7 +60,7 @@ class SearchResult(Record):
     """Versions whose text could not be kept yet, as in a store that cannot be written."""
 
 
-class _Found(NamedTuple):
+class _MatchingPage(NamedTuple):
     """A page's matching versions."""
 
     score: float
@@ -106,19 +106,19 @@ def search(
         )
 
 
-def _pages(store: Store, scored: dict[int, float], start: str, end: str) -> list[_Found]:
+def _pages(store: Store, scored: dict[int, float], start: str, end: str) -> list[_MatchingPage]:
     by_page: dict[int, list[Match]] = defaultdict(list)
     for match in matches(store, sorted(scored)):
         by_page[match.page].append(match)
     found = [
-        _Found(max([scored[match.version] for match in in_period]), in_period, ever)
+        _MatchingPage(max([scored[match.version] for match in in_period]), in_period, ever)
         for ever in by_page.values()
         if (in_period := [m for m in ever if m.first_seen <= end and m.last_seen >= start])
     ]
     return sorted(found, key=lambda page: (page.score, page.ever[-1].last_seen), reverse=True)
 
 
-def _hit(store: Store, page: _Found, query: Query) -> SearchHit:
+def _hit(store: Store, page: _MatchingPage, query: Query) -> SearchHit:
     version = versions.get(store, page.in_period[-1].version)
     redactor = secrets.redactor(store, version.watch)
     text = redactor.text(search_texts.get(store, version.id))
@@ -141,7 +141,7 @@ def _hit(store: Store, page: _Found, query: Query) -> SearchHit:
     )
 
 
-def _facets(found: list[_Found], start: str, end: str) -> SearchFacets:
+def _facets(found: list[_MatchingPage], start: str, end: str) -> SearchFacets:
     by_watch = Counter(page.ever[0].watch for page in found)
     by_month = Counter(month for page in found for month in _months(page.in_period))
     return SearchFacets(

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import msgspec
 
 from watcher import clock
 from watcher.api.running import run_watch
-from watcher.api.visitors import vetted
 from watcher.config.credentials import literal_secrets, with_login_of
 from watcher.config.redaction import Redactor
 from watcher.config.schema import Settings, Target
@@ -22,7 +19,7 @@ from watcher.content.selectors import select
 from watcher.discovery.targets import WatchedValue, watched_values
 from watcher.errors import WatcherError
 from watcher.records import Source
-from watcher.store import captures, secrets, watches
+from watcher.store import captures, secrets
 from watcher.store.database import Store, StorePath
 from watcher.watches import create
 
@@ -39,22 +36,14 @@ class Matched:
 
 
 def preview_target(
-    watch_id: str,
-    targets: Sequence[Mapping[str, Any]],
-    position: int,
-    *,
-    allow_private: bool,
-    db: StorePath = None,
+    settings: Settings, trust: Trust, position: int, *, db: StorePath = None
 ) -> Matched:
-    """The value of one of `targets`, were they the watch's. They are vetted as an edit is."""
+    """The value of one target of a watch, under settings that are not saved yet."""
+    assert settings.id
+    watched = watched_values(settings)[position]
     with Store(db) as store:
-        watch = watches.get(store, watch_id)
-        settings, trust = vetted(
-            {"targets": targets}, watch.settings, watch.trust, allow_private=allow_private
-        )
-        watched = watched_values(settings)[position]
-        stored = _stored(store, watch_id, watched.request)
-        former = secrets.redactor(store, watch_id).secrets
+        stored = _stored(store, settings.id, watched.request)
+        former = secrets.redactor(store, settings.id).secrets
     source, fetched_at = stored or _fetched(
         msgspec.json.encode(_fetch_only(settings, watched)),
         trust,

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from watcher.api import archive, exporting
-from watcher.api.archive import Imported, ImportedWatch
+from watcher.api import archive
+from watcher.api.importing import Imported, ImportedWatch
 from watcher.cli import options
 from watcher.errors import UsageError
 from watcher.report.records import json_array
@@ -35,9 +35,9 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what wou
 def export_command(watch_id: str | None, output: str, force: bool, fmt: str | None) -> None:
     """Write every version as a WARC file or as a folder of Markdown."""
     if (fmt or _format_of(output)) == "warc":
-        written = exporting.export_warc(watch_id, Path(output), force=force, db=options.db())
+        written = archive.export_warc(watch_id, Path(output), force=force, db=options.db())
     else:
-        written = exporting.export_markdown(watch_id, Path(output), db=options.db())
+        written = archive.export_markdown(watch_id, Path(output), db=options.db())
     click.echo(f"Wrote {count(written, 'version')} to {output}.", err=True)
 
 

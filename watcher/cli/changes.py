@@ -12,8 +12,7 @@ from watcher.api.watches import dispatched_watches, list_pages
 from watcher.cli import options, terminal
 from watcher.records import PageRow
 from watcher.report.formats import CHANGE_FORMATS
-from watcher.report.pages import pages_csv
-from watcher.report.records import json_array
+from watcher.report.records import json_array, pages_csv
 from watcher.report.safety import printable
 
 

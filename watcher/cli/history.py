@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from watcher.api import history as api
+from watcher.api import versions as api
 from watcher.api.changes import latest_changes
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from watcher.api.logs import run_log
+from watcher.api.runs import run_log
 from watcher.cli import options
 from watcher.report.records import json_array
 from watcher.report.safety import printable

@@ -6,7 +6,7 @@ import time
 
 import click
 
-from watcher.api.services import work_off
+from watcher.api.proofs import work_off
 from watcher.cli import options
 from watcher.errors import ExitCode, UsageError
 from watcher.provenance.services import Progress

@@ -10,8 +10,8 @@ import click
 from watcher.api.search import SearchHit, SearchResult, search
 from watcher.cli import options
 from watcher.cli.terminal import print_rows
-from watcher.report.layout import Piece, Row
 from watcher.report.safety import one_line, shown_url
+from watcher.report.text import Piece, Row
 from watcher.utils import count
 
 _INDENT: Piece = ("  ", "plain")

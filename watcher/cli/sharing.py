@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from watcher.api.sharing import why_not_shareable
+from watcher.api.jobs import why_not_shareable
 from watcher.cli import options
 from watcher.report.safety import one_line
 

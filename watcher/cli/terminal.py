@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TextIO
 from unicodedata import category, east_asian_width
 
 from watcher.records import Change, Summary
-from watcher.report.layout import Role, Row, history_rows, summary_rows
 from watcher.report.safety import one_line, shown_url
+from watcher.report.text import Role, Row, history_rows, summary_rows
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -12,11 +12,12 @@ from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
 from watcher.api.engine import crawl_watch
-from watcher.api.nodes import long_arguments
+from watcher.api.nodes.arguments import join_arguments
 from watcher.api.nodes.results import FEEDS, JobResult, project_folder, save_result
 from watcher.errors import WatcherError
 from watcher.records import Summary
-from watcher.report.text import has_news, printable, summary_text
+from watcher.report.safety import printable
+from watcher.report.text import has_news, summary_text
 from watcher.spiders.arguments import is_on
 from watcher.spiders.watch import WatchSpider
 
@@ -37,7 +38,7 @@ class Command(crawl.Command):
         assert self.settings is not None
         job = opts.spargs.get("_job")
         served = project_folder(self.settings.getdict("FEEDS"), job) if job else None
-        result = self._run_watch(long_arguments.join(opts.spargs), served)
+        result = self._run_watch(join_arguments(opts.spargs), served)
         self.exitcode = result.exit_code
         if served:
             try:

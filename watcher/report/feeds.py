@@ -29,7 +29,7 @@ class FeedInfo:
 
 
 @dataclass(frozen=True)
-class Entry:
+class FeedEntry:
     id: str
     title: str
     link: str
@@ -43,7 +43,9 @@ def render_feed(info: FeedInfo, changes: Sequence[Change], fmt: FeedFormat) -> s
     return render_entries(info, feed_entries(info, changes), fmt)
 
 
-def feed_entries(info: FeedInfo, changes: Sequence[Change], unpublished: int = 0) -> list[Entry]:
+def feed_entries(
+    info: FeedInfo, changes: Sequence[Change], unpublished: int = 0
+) -> list[FeedEntry]:
     """Newest first: the latest changes, and all of each watch's latest run.
 
     The last `unpublished` changes are all kept too. A killed run may have left some of them.
@@ -58,12 +60,12 @@ def feed_entries(info: FeedInfo, changes: Sequence[Change], unpublished: int = 0
     ]
 
 
-def render_entries(info: FeedInfo, entries: Sequence[Entry], fmt: FeedFormat) -> str:
+def render_entries(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> str:
     return _json_feed(info, entries) if fmt == "jsonfeed" else _xml_feed(info, entries, fmt)
 
 
-def _entry(info: FeedInfo, change: Change) -> Entry:
-    return Entry(
+def _entry(info: FeedInfo, change: Change) -> FeedEntry:
+    return FeedEntry(
         id=f"urn:uuid:{change.id}",
         title=wording.headline(change),
         link=link_target(change.to or change.url) or link_target(info.link),
@@ -82,7 +84,7 @@ def _title(info: FeedInfo) -> str:
     return one_line(info.title, 200) or one_line(info.id, 200) or "watcher"
 
 
-def _xml_feed(info: FeedInfo, entries: Sequence[Entry], fmt: FeedFormat) -> str:
+def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> str:
     from feedgen.feed import FeedGenerator
 
     def text(title: str) -> str:
@@ -113,7 +115,7 @@ def _xml_feed(info: FeedInfo, entries: Sequence[Entry], fmt: FeedFormat) -> str:
     return xml.decode()
 
 
-def _json_feed(info: FeedInfo, entries: Sequence[Entry]) -> str:
+def _json_feed(info: FeedInfo, entries: Sequence[FeedEntry]) -> str:
     home = link_target(info.link)
     feed = {
         "version": "https://jsonfeed.org/version/1.1",

@@ -1,14 +1,16 @@
-"""Records as JSON, in pieces, so that a run of 50,000 changes is never one string."""
+"""Records as JSON or CSV. JSON comes in pieces, so that 50,000 changes are never one string."""
 
+import csv
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import msgspec
 
-from watcher.records import Change, Summary
-from watcher.report.safety import encodable
+from watcher.records import Change, PageRow, Summary
+from watcher.report.safety import encodable, printable
 
 # JSON allows these raw, but a terminal obeys them and some readers split lines at them.
 _ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
@@ -43,3 +45,22 @@ def summary_json(summary: Summary) -> Iterator[str]:
 
 def events_of(changes: Iterable[Change]) -> Iterator[dict[str, object]]:
     return (change.event for change in changes if change.event)
+
+
+_FORMULA_OPENINGS = tuple("=+-@＝＋－＠")
+
+
+def pages_csv(rows: Iterable[PageRow]) -> str:
+    """A header and a row for each page. A cell that a spreadsheet would run gets a `'` first."""
+    columns = [field.name for field in fields(PageRow)]
+    output = io.StringIO()
+    # Every cell is quoted, so a spreadsheet that splits at ";" finds no formula inside one.
+    writer = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    output.write(",".join(columns) + "\n")
+    writer.writerows([csv_cell(getattr(row, column)) for column in columns] for row in rows)
+    return output.getvalue()
+
+
+def csv_cell(value: str | None) -> str:
+    text = printable(value or "").strip()
+    return f"'{text}" if text.startswith(_FORMULA_OPENINGS) else text

@@ -1,13 +1,15 @@
-"""Runs and changes as plain text, for pipes, logs and cron's mail."""
+"""Runs and changes as rows of text: for a terminal, or plain for pipes, logs and cron's mail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
-from watcher.records import Change, Summary
-from watcher.report.layout import history_rows, outcome_row, summary_rows
-from watcher.report.safety import printable
+from watcher.records import Change, ChangeKind, Summary
+from watcher.report import wording
+from watcher.report.excerpts import change_excerpts
+from watcher.report.lines import Line, Span
+from watcher.report.safety import one_line, shown_url
 from watcher.utils import count
-
-__all__ = ["changes_text", "printable", "summary_line", "summary_text"]
 
 
 def summary_line(summary: Summary) -> str:
@@ -40,3 +42,126 @@ def dropped_note(watch_id: str, messages: int) -> str:
         f"Dropped {count(messages, 'waiting message')} that no other receiver took over. "
         f"The changes are still in `watcher changes {watch_id}`."
     )
+
+
+_SUMMARY_CHANGES = 100
+_SUMMARY_ROOM = 6000
+
+Role = Literal["plain", "faint", "title", "heading", "good", "notice", "bad", "removed", "added"]
+Piece = tuple[str, Role]
+
+_LABEL_ROLES: dict[ChangeKind, Role] = {
+    ChangeKind.ADDED: "good",
+    ChangeKind.RECOVERED: "good",
+    ChangeKind.REMOVED: "bad",
+    ChangeKind.UNREACHABLE: "bad",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of printable text. The margin stands apart so that wrapped text can clear it."""
+
+    pieces: Sequence[Piece] = ()
+    margin: Piece = ("", "plain")
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in (self.margin, *self.pieces)).rstrip()
+
+
+def outcome_row(summary: Summary) -> Row:
+    role: Role = "bad" if wording.failure(summary) else "notice" if summary.changes else "good"
+    return Row(
+        [
+            (f"{one_line(summary.watch)}: ", "title"),
+            (wording.outcome(summary), role),
+            (f"; {wording.coverage(summary)}", "faint"),
+        ]
+    )
+
+
+def summary_rows(summary: Summary) -> Iterator[Row]:
+    yield outcome_row(summary)
+    if failure := wording.failure(summary):
+        yield Row([(failure, "plain")], ("Error: ", "bad"))
+    for warning in summary.warnings:
+        yield Row([(one_line(warning), "plain")], ("Warning: ", "notice"))
+    changes = wording.fold_backfill(summary.changes)
+    for change in changes[:_SUMMARY_CHANGES]:
+        yield Row()
+        yield from _change_rows(change, _SUMMARY_ROOM, "")
+    if (rest := len(changes) - _SUMMARY_CHANGES) > 0:
+        command = f"watcher changes {one_line(summary.watch)}"
+        yield Row()
+        yield Row([(f"And {count(rest, 'more change')}; see `{command}`.", "faint")])
+
+
+def history_rows(changes: Sequence[Change]) -> Iterator[Row]:
+    """Changes in full, each with its watch and time."""
+    if not changes:
+        yield Row([("No changes.", "faint")])
+    for index, change in enumerate(wording.fold_backfill(changes)):
+        if index:
+            yield Row()
+        origin = ", ".join(filter(None, [change.watch, change.detected_at]))
+        yield from _change_rows(change, None, one_line(origin))
+
+
+def _indented(text: str, role: Role) -> Row:
+    return Row([(text, role)], ("  ", "plain"))
+
+
+def _change_rows(change: Change, room: int | None, origin: str) -> Iterator[Row]:
+    subject = wording.subject(change)
+    yield Row(
+        [(subject, "title"), (f"  ({origin})" if origin else "", "faint")],
+        (f"{wording.label(change)}: ", _LABEL_ROLES.get(change.kind, "notice")),
+    )
+    if change.backfill:
+        return
+    pages, more = wording.listed_pages(change)
+    for url in map(shown_url, pages or [change.url]):
+        if url != subject:
+            yield _indented(url, "faint")
+    if more:
+        yield _indented(more, "faint")
+    if change.to:
+        yield _indented(f"now at {shown_url(change.to)}", "plain")
+    if note := wording.note(change):
+        yield _indented(note, "plain")
+    excerpts, left_out = change_excerpts(change, room)
+    for excerpt in excerpts:
+        if excerpt.heading:
+            yield _indented(excerpt.heading, "heading")
+        before, after = excerpt.before, excerpt.after
+        if before and after and before[0].kind == "header" and before[0] == after[0]:
+            yield from _side(before[:1], "    ", "faint", whole=True)
+            before, after = before[1:], after[1:]
+        yield from _side(before, "  - ", "removed", whole=not excerpt.after)
+        yield from _side(after, "  + ", "added", whole=not excerpt.before)
+    if left_out:
+        yield _indented(f"({left_out})", "faint")
+
+
+def _side(lines: list[Line], sign: str, role: Role, whole: bool) -> Iterator[Row]:
+    """`role` is for the changed words, or for all of them when the side is `whole`."""
+
+    def role_of(span: Span) -> Role:
+        if span.changed or (whole and not span.address):
+            return role
+        return "faint" if span.address else "plain"
+
+    for line in lines:
+        # After the sign, a dash would read as a second sign.
+        pieces: list[Piece] = [(line.marker.replace("-", "•"), "faint")]
+        for index, cell in enumerate(line.cells):
+            if index:
+                pieces.append((" | ", "faint"))
+            for span in cell:
+                first, *others = span.text.split("\n")
+                pieces.append((first, role_of(span)))
+                for text in others:
+                    yield Row(pieces, (sign, role))
+                    pieces = [(text, role_of(span))]
+        yield Row(pieces, (sign, role))

@@ -21,21 +21,21 @@ _TOKEN = regex.compile(
 
 
 @dataclass(frozen=True)
-class Run:
+class WordRun:
     kind: Literal["same", "removed", "added"]
     text: str
 
 
-def word_diff(before: str, after: str) -> list[Run]:
+def word_diff(before: str, after: str) -> list[WordRun]:
     """Runs in reading order: those not added spell `before`, those not removed spell `after`.
 
     >>> [(run.kind, run.text) for run in word_diff("Fee: 40 a term", "Fee: 45 a term")]
     [('same', 'Fee: '), ('removed', '40'), ('added', '45'), ('same', ' a term')]
     """
-    runs: list[Run] = []
+    runs: list[WordRun] = []
     for same, group in groupby(_pairs(before, after), key=lambda pair: pair[0] == pair[1]):
         old, new = ("".join(side) for side in zip(*group, strict=True))
-        runs += [Run("same", old)] if same else [Run("removed", old), Run("added", new)]
+        runs += [WordRun("same", old)] if same else [WordRun("removed", old), WordRun("added", new)]
     return [run for run in runs if run.text]
 
 

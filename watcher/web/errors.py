@@ -9,12 +9,12 @@ from flask import Flask, g, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, TooManyRequests
 from werkzeug.wrappers import Response
 
-from watcher.api.server_paths import ServerPaths
-from watcher.api.visitors import IdTakenError
 from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
 from watcher.web.context import is_for_programs, server
+from watcher.web.permissions import IdTakenError
 from watcher.web.runner import CancelledError
 from watcher.web.security import MAX_BODY_BYTES
+from watcher.web.server_paths import ServerPaths
 
 logger = logging.getLogger(__name__)
 

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-import msgspec
-
 from watcher import clock
-from watcher.api.nodes import long_arguments
+from watcher.api.nodes.arguments import check_dispatchable, spider_arguments
 from watcher.api.nodes.client import Node, NodeError
-from watcher.api.nodes.literal_secrets import check_dispatchable
 from watcher.api.nodes.results import feed_url
-from watcher.config.parse import settings_to_dict
-from watcher.config.schema import Settings
 from watcher.errors import ExitCode, UsageError
 from watcher.records import Record, Summary
 from watcher.store import pages, placements, watches
@@ -136,7 +130,7 @@ class Dispatcher:
             return
         try:
             check_dispatchable(watch.settings)
-            told.job = node.schedule(_arguments(watch, placement, afresh))
+            told.job = node.schedule(spider_arguments(watch, placement, afresh))
         except NodeError as error:
             told.fail(f"{watch.id} was not run. The node {node.url} {error}.")
         except UsageError as error:
@@ -196,18 +190,3 @@ def _has_ended(node: Node, told: Dispatched) -> bool:
     else:
         told.summary = result.summary
     return True
-
-
-def _arguments(watch: StoredWatch, placement: Placement, afresh: bool) -> dict[str, str]:
-    """`${NAME}` goes as it is, to be read on the node. The feed folder is the node's to choose."""
-    # With the defaults, so that a setting that was taken out is reset on the node too.
-    settings = settings_to_dict(Settings(), defaults=True) | settings_to_dict(watch.settings)
-    settings.pop("feed_dir", None)
-    return long_arguments.split(
-        {
-            "config": json.dumps(settings, separators=(",", ":")),
-            "_trust": json.dumps(msgspec.to_builtins(watch.trust)),
-            "_needs_history": str(int(placement.has_history)),
-            "reset": str(int(afresh)),
-        }
-    )

@@ -32,7 +32,7 @@ _FIELDS = (
 _BLANK = texts(_FIELDS, {})
 
 
-class _GoneError(UsageError):
+class _ReceiverGoneError(UsageError):
     """The receiver that a form was about is no longer there."""
 
 
@@ -99,7 +99,7 @@ def change(watch_id: str, position: int) -> Response:
 
     try:
         return _save(watch_id, with_the_edit, "saved")
-    except _GoneError as error:
+    except _ReceiverGoneError as error:
         typed = {name: "" if HIDDEN in text else text for name, text in _new_draft().values.items()}
         draft = Draft(_FIELDS, _BLANK, typed)
         page["position"] = None
@@ -115,7 +115,7 @@ def _find(receivers: list[Any], position: int) -> tuple[int, Draft]:
     saved = [texts(_FIELDS, _table(each)) for each in receivers]
     alike = [place for place, each in enumerate(saved) if each["url"] == draft.shown["url"]]
     if not alike:
-        raise _GoneError(
+        raise _ReceiverGoneError(
             "Nothing was saved, because another edit removed or replaced this receiver. "
             "What you typed is below; give its address and save to add it as a new one."
         )
@@ -128,12 +128,12 @@ def remove(watch_id: str, position: int) -> Response:
     def without_it(receivers: list[Any]) -> list[Any]:
         addresses = [_table(each)["url"] for each in receivers]
         if addresses[position : position + 1] != [request.form.get("shown")]:
-            raise _GoneError("The list has changed meanwhile; choose again.")
+            raise _ReceiverGoneError("The list has changed meanwhile; choose again.")
         return receivers[:position] + receivers[position + 1 :]
 
     try:
         return _save(watch_id, without_it, "removed")
-    except _GoneError as error:
+    except _ReceiverGoneError as error:
         return index(watch_id, error=str(error))
 
 

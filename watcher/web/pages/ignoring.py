@@ -6,10 +6,12 @@ from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api.browsing import get_change
-from watcher.api.ignoring import IgnoreRule, RuleSetting, propose_rules, save_rule, try_rule
+from watcher.api.ignoring import IgnoreRule, RuleSetting, propose_rules, try_rule
+from watcher.api.watches import fetch_settings
+from watcher.config.parse import parse_settings
 from watcher.errors import UsageError
 from watcher.web.context import server
-from watcher.web.pages.requests import choice, go_to, lines, show
+from watcher.web.pages.requests import choice, edit, go_to, lines, show
 
 pages = Blueprint("ignoring", __name__)
 
@@ -25,7 +27,7 @@ def ignore(watch_id: str, cursor: int) -> Response:
     try:
         # A rule that was edited since its trial is tried again, so none is saved unseen.
         if "save" in request.form and rule.values == lines(request.form.get("tried", "")):
-            save_rule(watch_id, rule, allow_private=server().allow_private, db=db)
+            edit(watch_id, lambda: rule.added_to(parse_settings(fetch_settings(watch_id, db=db))))
             return go_to("changes.of_watch", watch_id=watch_id, done="ignored")
         return show("ignore.html", change=change, trials=[try_rule(change, rule, db=db)])
     except UsageError as error:

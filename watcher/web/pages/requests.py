@@ -10,11 +10,11 @@ from flask import redirect, render_template, request, url_for
 from werkzeug.routing import IntegerConverter
 from werkzeug.wrappers import Response
 
-from watcher.api.visitors import Edits, edit_for_visitor
 from watcher.api.watches import get_watch
 from watcher.errors import UsageError
 from watcher.records import Watch
 from watcher.web.context import server
+from watcher.web.permissions import Edits, edit_for_visitor
 
 ChoiceT = TypeVar("ChoiceT", bound=StrEnum)
 

@@ -15,6 +15,7 @@ from watcher.web.context import server
 from watcher.web.pages.drafts import Draft, submitted, unedited
 from watcher.web.pages.fields import Field, texts
 from watcher.web.pages.requests import edit, go_to, show, the_watch
+from watcher.web.permissions import check_edit
 
 pages = Blueprint("targets", __name__, url_prefix="/watch/<watch_id>")
 
@@ -40,7 +41,7 @@ MORE_FIELDS = (
 _FIELDS = MAIN_FIELDS + MORE_FIELDS
 
 
-class _GoneError(NotFoundError):
+class _TargetGoneError(NotFoundError):
     """The target was removed, or can no longer be told from the others."""
 
 
@@ -63,7 +64,7 @@ def form(watch_id: str) -> Response:
             draft = submitted(_FIELDS, _saved(watch))
             return show("target.html", draft=draft, **page, **_preview(watch))
         edit(watch_id, lambda: {"targets": _edited(the_watch(watch_id))[0]})
-    except _GoneError:
+    except _TargetGoneError:
         return _offer_as_new(watch, page)
     except UsageError as error:
         return _draft(the_watch(watch_id)).refused("target.html", error, **page)
@@ -118,7 +119,7 @@ def _targets(watch: Watch) -> tuple[list[dict[str, Any]], int]:
         if (target.get("label"), target["url"]) == (shown["label"], shown["url"])
     ]
     if len(namesakes) != 1:
-        raise _GoneError("The watch has no such target now; open its list of targets again.")
+        raise _TargetGoneError("The watch has no such target now; open its list of targets again.")
     return targets, namesakes[0]
 
 
@@ -143,9 +144,11 @@ def _edited(watch: Watch) -> tuple[list[dict[str, Any]], int]:
 
 def _preview(watch: Watch) -> dict[str, Any]:
     try:
-        matched = preview_target(
-            watch.id, *_edited(watch), allow_private=server().allow_private, db=server().db
+        targets, position = _edited(watch)
+        settings, trust = check_edit(
+            watch.id, {"targets": targets}, allow_private=server().allow_private, db=server().db
         )
+        matched = preview_target(settings, trust, position, db=server().db)
     except UnreadableError as error:
         return {"problem": f"The page cannot be read that way: {error}."}
     except WatcherError as error:

@@ -10,9 +10,9 @@ from flask import Blueprint, request
 from werkzeug.utils import secure_filename
 from werkzeug.wrappers import Response
 
-from watcher.api import timeline
-from watcher.api.history import PageName
+from watcher.api import versions
 from watcher.api.proofs import prove_version
+from watcher.api.versions import PageName
 from watcher.errors import NotFoundError, UnreadableError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.requests import go_to, number, offset, show
@@ -26,7 +26,7 @@ VERSIONS_A_PAGE = 100
 @pages.get("/timeline")
 def of_page(watch_id: str) -> Response:
     name = PageName(watch_id, request.args.get("url", ""), request.args.get("target"))
-    found = timeline.newest_versions(name, VERSIONS_A_PAGE, offset(VERSIONS_A_PAGE), db=server().db)
+    found = versions.newest_versions(name, VERSIONS_A_PAGE, offset(VERSIONS_A_PAGE), db=server().db)
     if not found.items:
         raise NotFoundError("The page has no versions that old; go back to newer ones.")
     return show("timeline.html", watch_id=watch_id, versions=found)
@@ -38,12 +38,12 @@ def compare(watch_id: str) -> Response:
     if first is None or second is None:
         raise UsageError("Two versions are needed; choose them in the page's timeline.")
     first, second = sorted((first, second))
-    rows = timeline.side_by_side(watch_id, first, second, db=db)
+    rows = versions.side_by_side(watch_id, first, second, db=db)
     return show(
         "compare.html",
         watch_id=watch_id,
-        old=timeline.get_version(watch_id, first, db=db),
-        new=timeline.get_version(watch_id, second, db=db),
+        old=versions.get_version(watch_id, first, db=db),
+        new=versions.get_version(watch_id, second, db=db),
         stretches=[(differs, list(run)) for differs, run in groupby(rows, lambda r: r.differs)],
     )
 
@@ -51,7 +51,7 @@ def compare(watch_id: str) -> Response:
 @pages.get("/compare/numbers")
 def by_numbers(watch_id: str) -> Response:
     """For versions as people count them, of the page that has the version `of`."""
-    ids = timeline.sibling_ids(watch_id, number("of") or 0, db=server().db)
+    ids = versions.sibling_ids(watch_id, number("of") or 0, db=server().db)
     chosen: dict[str, int] = {}
     for name in ("from", "to"):
         if not 0 < (place := number(name) or 0) <= len(ids):
@@ -62,9 +62,9 @@ def by_numbers(watch_id: str) -> Response:
 
 @pages.get("/version/<number:version_id>")
 def one(watch_id: str, version_id: int) -> Response:
-    found = timeline.get_version(watch_id, version_id, db=server().db)
+    found = versions.get_version(watch_id, version_id, db=server().db)
     try:
-        lines, problem = timeline.version_lines(watch_id, version_id, db=server().db), None
+        lines, problem = versions.version_lines(watch_id, version_id, db=server().db), None
     except (NotFoundError, UnreadableError) as error:
         lines, problem = [], str(error)
     return show("version.html", watch_id=watch_id, found=found, lines=lines, problem=problem)
@@ -72,21 +72,21 @@ def one(watch_id: str, version_id: int) -> Response:
 
 @pages.get("/version/<number:version_id>/page")
 def as_it_was(watch_id: str, version_id: int) -> Response:
-    return sandboxed(timeline.version_source(watch_id, version_id, db=server().db))
+    return sandboxed(versions.version_source(watch_id, version_id, db=server().db))
 
 
 @pages.get("/version/<number:version_id>/original")
 def original(watch_id: str, version_id: int) -> Response:
-    found = timeline.get_version(watch_id, version_id, db=server().db)
+    found = versions.get_version(watch_id, version_id, db=server().db)
     name = secure_filename(PurePosixPath(urlsplit(found.version.url).path).name) or "page"
     ending = ".html" if "html" in found.content_type and "." not in name else ""
-    body = timeline.version_bytes(watch_id, version_id, db=server().db)
+    body = versions.version_bytes(watch_id, version_id, db=server().db)
     return _download(body, f"v{found.version.number}-{name}{ending}")
 
 
 @pages.get("/version/<number:version_id>/proof")
 def bundle(watch_id: str, version_id: int) -> Response:
-    found = timeline.get_version(watch_id, version_id, db=server().db)
+    found = versions.get_version(watch_id, version_id, db=server().db)
     body = prove_version(found.version.id, db=server().db)
     return _download(body, f"{watch_id}-{version_id}.proof.json")
 

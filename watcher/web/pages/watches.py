@@ -9,12 +9,12 @@ from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api.browsing import activity, newest_changes
-from watcher.api.visitors import create_for_visitor
 from watcher.api.watches import delete_watch, list_watches
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.chart import DAYS
 from watcher.web.pages.requests import edit, go_to, offset, show, the_watch
+from watcher.web.permissions import create_for_visitor
 
 pages = Blueprint("watches", __name__)
 

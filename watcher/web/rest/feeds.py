@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from flask import Response, request
 
-from watcher.api.listings import Feed
+from watcher.api.feeds import Feed
 from watcher.errors import UsageError
 from watcher.report.feeds import FeedFormat
 from watcher.web.context import server

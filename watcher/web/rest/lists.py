@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from flask import Response, request
 
-from watcher.api import changes, listings, watches
+from watcher.api import changes, runs, watches
 from watcher.api.search import search as search_versions
 from watcher.web.context import server
 from watcher.web.errors import server_paths
@@ -33,7 +33,7 @@ def list_changes(watch_id: str) -> Response:
 
 def list_runs(watch_id: str) -> Response:
     limit, offset = _limit(DEFAULT_LIMIT), number("offset", 0)
-    found = listings.list_runs(watch_id, limit + 1, offset, db=server().db)
+    found = runs.list_runs(watch_id, limit + 1, offset, db=server().db)
     shown = [server_paths().shown(run.to_dict()) for run in found]
     return _part(shown, limit, offset=offset + limit)
 

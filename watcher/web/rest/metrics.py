@@ -13,7 +13,7 @@ from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import Metric
 
-from watcher.api.statistics import Statistics, statistics
+from watcher.api.health import Statistics, statistics
 from watcher.api.watches import open_store_at
 from watcher.errors import WatcherError
 from watcher.records import Health

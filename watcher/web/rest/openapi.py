@@ -10,12 +10,12 @@ import msgspec
 from flask import Response
 
 from watcher.api.search import SearchResult
-from watcher.api.server_paths import PATH_SETTINGS
-from watcher.api.visitors import OPERATORS_SETTINGS
 from watcher.config.schema import Settings
 from watcher.records import Change, PageRow, RunRecord, Summary, Watch
 from watcher.version import VERSION
+from watcher.web.permissions import OPERATORS_SETTINGS
 from watcher.web.rest.exchange import answer
+from watcher.web.server_paths import PATH_SETTINGS
 
 _RECORDS = (Settings, Watch, Summary, Change, PageRow, RunRecord, SearchResult)
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 import msgspec
 from flask import Response, request
 
-from watcher.api.server_paths import ServerPaths
 from watcher.api.watches import get_watch
 from watcher.errors import NotFoundError
 from watcher.web.context import server
 from watcher.web.errors import server_paths
 from watcher.web.rest.exchange import answer
 from watcher.web.runner import LiveRun
+from watcher.web.server_paths import ServerPaths
 
 _EVENT_STREAM = "text/event-stream"
 _HEARTBEAT = b": running\n\n"

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from flask import Response, url_for
 
-from watcher.api import visitors
 from watcher.api import watches as api
 from watcher.errors import AlreadyRunningError
 from watcher.records import Watch
+from watcher.web import permissions
 from watcher.web.context import server
 from watcher.web.errors import server_paths
 from watcher.web.rest.exchange import answer, json_body
@@ -21,7 +21,7 @@ def list_watches() -> Response:
 
 
 def create_watch() -> Response:
-    watch = visitors.create_for_visitor(
+    watch = permissions.create_for_visitor(
         json_body(), allow_private=server().allow_private, db=server().db
     )
     response = answer(_shown(watch), 201)
@@ -34,7 +34,7 @@ def get_watch(watch_id: str) -> Response:
 
 
 def edit_watch(watch_id: str) -> Response:
-    watch = visitors.edit_for_visitor(
+    watch = permissions.edit_for_visitor(
         watch_id, json_body(), allow_private=server().allow_private, db=server().db
     )
     return answer(_shown(watch))

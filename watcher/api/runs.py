@@ -1,11 +1,17 @@
-"""The log of a run."""
+"""A watch's runs, and the log of each."""
 
 from __future__ import annotations
 
 from watcher.errors import NotFoundError, UsageError
-from watcher.records import LogLine
+from watcher.records import LogLine, RunRecord
 from watcher.store import placements, run_logs, runs, secrets, watches
 from watcher.store.database import Store, StorePath
+
+
+def list_runs(watch_id: str, limit: int, offset: int, *, db: StorePath = None) -> list[RunRecord]:
+    """Newest first."""
+    with Store(db) as store:
+        return runs.recent(store, watches.get(store, watch_id).id, limit, offset)
 
 
 def run_log(watch_id: str, run: int | None = None, *, db: StorePath = None) -> list[LogLine]:

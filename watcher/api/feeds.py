@@ -1,4 +1,4 @@
-"""A watch's runs, and feeds that can tell whether they have changed without being rendered."""
+"""The feeds that the web app serves, and the salts of their secrets."""
 
 from __future__ import annotations
 
@@ -6,21 +6,21 @@ import hashlib
 from dataclasses import dataclass
 
 from watcher.api.changes import info_for
-from watcher.records import RunRecord
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, render_feed
 from watcher.report.matching import mentions
-from watcher.store import changes, runs, tallies, watches
+from watcher.store import changes, feed_salts, tallies
 from watcher.store.database import Store, StorePath
 from watcher.version import VERSION
 
+
+def list_feed_salts(*, db: StorePath = None) -> dict[str, str]:
+    """By watch id."""
+    with Store(db) as store:
+        return feed_salts.every(store)
+
+
 # How far back a feed looks for changes that match.
 FEED_REACH = 2000
-
-
-def list_runs(watch_id: str, limit: int, offset: int, *, db: StorePath = None) -> list[RunRecord]:
-    """Newest first."""
-    with Store(db) as store:
-        return runs.recent(store, watches.get(store, watch_id).id, limit, offset)
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,15 @@ def edit_for_visitor(
         return dataclasses.replace(edited, dropped_messages=dropped)
 
 
+def check_edit(
+    watch_id: str, given: Mapping[str, Any], *, allow_private: bool, db: StorePath = None
+) -> tuple[Settings, Trust]:
+    """What an edit would give, without saving it."""
+    with Store(db) as store:
+        watch = watches.get(store, watch_id)
+    return vetted(given, watch.settings, watch.trust, allow_private=allow_private)
+
+
 def vetted(
     given: Mapping[str, Any], old: Settings, trust: Trust, *, allow_private: bool
 ) -> tuple[Settings, Trust]:
