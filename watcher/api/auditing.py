@@ -22,7 +22,7 @@ from watcher.records import Block, Record
 from watcher.store import held_back, pages, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.urls import page_key, resolve, start_address
-from watcher.watches.create import checked
+from watcher.watches.checks import checked
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from watcher import clock
 from watcher.errors import NotFoundError
 from watcher.records import Change, ChangeKind, PageRow, PageStatus, RunRecord
 from watcher.store import changes, pages, runs
-from watcher.store.changes import Selection
+from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store, StorePath
 
 ItemT = TypeVar("ItemT")
@@ -36,14 +36,14 @@ def newest_changes(
     db: StorePath = None,
 ) -> Screenful[Change]:
     """Newest first. Older pages that were read for the first time are not news, and left out."""
-    selection = Selection(watch=watch_id, before=before, kind=kind, run=run, backfill=False)
+    selection = ChangeFilter(watch=watch_id, before=before, kind=kind, run=run, backfill=False)
     with Store(db) as store:
         return _screenful(changes.newest(store, selection, size + 1)[::-1], size)
 
 
 def get_change(watch_id: str, cursor: int, *, db: StorePath = None) -> Change:
     with Store(db) as store:
-        selection = Selection(watch=watch_id, after=cursor - 1, before=cursor + 1)
+        selection = ChangeFilter(watch=watch_id, after=cursor - 1, before=cursor + 1)
         for change in changes.oldest(store, selection):
             return change
     raise NotFoundError(f"The watch {watch_id!r} has no change {cursor}.")

@@ -13,7 +13,7 @@ from watcher.report.feeds import FeedInfo
 from watcher.report.formats import render_changes
 from watcher.run.publishing import feed_info
 from watcher.store import changes, watches
-from watcher.store.changes import Selection
+from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store, StorePath
 from watcher.utils import timestamp
 
@@ -60,13 +60,13 @@ def latest_changes(watch_id: str, *, db: StorePath = None) -> list[Change]:
     with Store(db) as store:
         watches.get(store, watch_id)
         run = changes.last_run_with_changes(store, watch_id)
-        return changes.oldest(store, Selection(watch=watch_id, run=run)) if run else []
+        return changes.oldest(store, ChangeFilter(watch=watch_id, run=run)) if run else []
 
 
 def with_changes(summary: Summary, *, db: StorePath = None) -> Summary:
     """A stored summary, with the changes that are stored apart from it."""
     with Store(db) as store:
-        found = changes.oldest(store, Selection(watch=summary.watch, run=summary.run))
+        found = changes.oldest(store, ChangeFilter(watch=summary.watch, run=summary.run))
     return replace(summary, changes=found)
 
 
@@ -80,12 +80,12 @@ def info_for(store: Store, watch_id: str | None) -> FeedInfo:
 
 def _selection(
     store: Store, watch_id: str | None, since: Moment | None, after: int | None, topic: str | None
-) -> Selection:
+) -> ChangeFilter:
     if watch_id:
         watches.get(store, watch_id)
     if after is not None and not 0 <= after < 2**63:
         raise UsageError(f"{after} is no cursor; give the `cursor` of a change.")
-    return Selection(
+    return ChangeFilter(
         watch=watch_id or None,
         since=moment(since) if since else None,
         after=after,

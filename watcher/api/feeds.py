@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from watcher.api.changes import info_for
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, render_feed
 from watcher.report.matching import mentions
-from watcher.store import changes, feed_salts, tallies
+from watcher.store import changes, secrets, tallies
 from watcher.store.database import Store, StorePath
 from watcher.version import VERSION
 
@@ -16,7 +16,7 @@ from watcher.version import VERSION
 def list_feed_salts(*, db: StorePath = None) -> dict[str, str]:
     """By watch id."""
     with Store(db) as store:
-        return feed_salts.every(store)
+        return secrets.feed_salts(store)
 
 
 # How far back a feed looks for changes that match.

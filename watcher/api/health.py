@@ -17,7 +17,7 @@ from watcher.errors import UsageError
 from watcher.provenance import services
 from watcher.records import ChangeKind, Health, PageStatus, Problem, RunRecord, Subject, Watch
 from watcher.report.wording import problem_sentence
-from watcher.store import incidents, outbox, pages, placements, runs, secrets, tallies, watches
+from watcher.store import incidents, outbox, pages, runs, secrets, tallies, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.services import Service
 from watcher.store.tallies import RunOutcome
@@ -46,7 +46,7 @@ def last_run(store: Store, watch_id: str) -> RunRecord | None:
 def due_at(store: Store, watch: StoredWatch) -> datetime | None:
     if watch.settings.schedule is None or watch.settings.paused:
         return None
-    placement, newest = placements.find(store, watch.id), runs.recent(store, watch.id, 1)
+    placement, newest = watches.find_placement(store, watch.id), runs.recent(store, watch.id, 1)
     last = placement.dispatched_at if placement else newest[0].started_at if newest else None
     if last is None:
         return min(datetime.fromisoformat(watch.created_at), clock.now())
@@ -79,7 +79,9 @@ def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
     with Store(db) as store:
         for watch in watches.every(store):
             when = (
-                due_at(store, watch) if on_nodes or not placements.find(store, watch.id) else None
+                due_at(store, watch)
+                if on_nodes or not watches.find_placement(store, watch.id)
+                else None
             )
             if (
                 when
@@ -105,7 +107,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
     problems = _problems(store, watch)
     health, problem = _health(store, watch, problems, known, None if running else due, running)
     waiting = services.waiting(store, watch.id, watch.settings)
-    placement = placements.find(store, watch.id)
+    placement = watches.find_placement(store, watch.id)
     described = Watch(
         id=watch.id,
         url=watch.settings.url and without_login(watch.settings.url),
@@ -164,7 +166,7 @@ def _health(
     due: datetime | None,
     running: bool,
 ) -> tuple[Health, str | None]:
-    placement = placements.find(store, watch.id)
+    placement = watches.find_placement(store, watch.id)
     if placement and placement.error:
         return Health.FAILING, placement.error
     if error := _schedule_error(watch):

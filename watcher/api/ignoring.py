@@ -25,7 +25,7 @@ from watcher.store import captures, pages, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
-from watcher.watches.create import checked
+from watcher.watches.checks import checked
 
 # Someone is waiting for the answer.
 MOST_COMPARISONS = 150

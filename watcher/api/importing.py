@@ -15,14 +15,15 @@ from watcher.config.credentials import shown_url
 from watcher.config.parse import parse_settings
 from watcher.errors import UsageError
 from watcher.importing.formats import read_file
-from watcher.importing.job import Job
+from watcher.importing.job import ImportedJob
 from watcher.importing.naming import Named, name_jobs, pages_of
 from watcher.records import Record
 from watcher.search.indexing import index_versions
 from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
-from watcher.watches.create import checked, create
+from watcher.watches.checks import checked
+from watcher.watches.create import create
 
 
 def import_file(
@@ -45,7 +46,9 @@ def import_file(
         return [_import_job(store, job, named.get(id(job)), dry_run) for job in jobs]
 
 
-def _import_job(store: Store, job: Job, named: Named | None, dry_run: bool) -> ImportedWatch:
+def _import_job(
+    store: Store, job: ImportedJob, named: Named | None, dry_run: bool
+) -> ImportedWatch:
     url = job.url and shown_url(job.url)
     if named is None:
         return ImportedWatch(None, url, Imported.SKIPPED, job.not_carried)

@@ -12,11 +12,12 @@ from watcher.api.health import due_watches
 from watcher.config.credentials import main_url
 from watcher.errors import WatcherError
 from watcher.records import Summary
-from watcher.store import copying, placements, watches
+from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch, every, find, get
 from watcher.urls import site_of
-from watcher.watches import create
+from watcher.watches import resolve
+from watcher.watches.checks import checked
 from watcher.watches.privacy import has_private_pages, sends_secrets
 
 Result = Summary | WatcherError
@@ -33,7 +34,7 @@ class Job:
 
 def job_for(store: Store, watch: StoredWatch, overrides: Mapping[str, Any]) -> Job:
     """The run checks the stored settings, so that one bad watch does not stop the others."""
-    settings = create.checked(overrides, watch.settings) if overrides else watch.settings
+    settings = checked(overrides, watch.settings) if overrides else watch.settings
     arguments = {**overrides, "id": watch.id, "db": str(store.path)}
     return Job(watch.id, site_of(main_url(settings)), arguments)
 
@@ -42,13 +43,13 @@ def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: st
     """`name` is an id, a settings file or a URL; the last two make their watch on first use."""
     with Store(db) as store:
         if find(store, name):
-            watch = create.resolve(store, watch_id=name, options=options)
+            watch = resolve.resolve(store, watch_id=name, options=options)
         elif _is_settings_file(name):
-            watch = create.resolve(store, watch_id=watch_id, config=name, options=options)
+            watch = resolve.resolve(store, watch_id=watch_id, config=name, options=options)
         elif any(sign in name for sign in "./:"):
-            watch = create.resolve(store, watch_id=watch_id, url=name, options=options)
+            watch = resolve.resolve(store, watch_id=watch_id, url=name, options=options)
         else:
-            watch = create.resolve(store, watch_id=name, options=options)
+            watch = resolve.resolve(store, watch_id=name, options=options)
         return job_for(store, watch, options)
 
 
@@ -58,7 +59,7 @@ def job_for_target(
     """The watch of that one value, which is made on first use."""
     with Store(db) as store:
         settings = {**options, "targets": [target]}
-        return job_for(store, create.resolve_target(store, watch_id, settings), options)
+        return job_for(store, resolve.resolve_target(store, watch_id, settings), options)
 
 
 def _is_settings_file(name: str) -> bool:
@@ -81,7 +82,8 @@ def all_jobs(
         return [
             job_for(store, watch, overrides)
             for watch in chosen
-            if not watch.settings.paused and (on_nodes or not placements.find(store, watch.id))
+            if not watch.settings.paused
+            and (on_nodes or not watches.find_placement(store, watch.id))
         ]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import LogLine, RunRecord
-from watcher.store import placements, run_logs, runs, secrets, watches
+from watcher.store import run_logs, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 
 
@@ -20,7 +20,7 @@ def run_log(watch_id: str, run: int | None = None, *, db: StorePath = None) -> l
         watches.get(store, watch_id)
         newest = runs.recent(store, watch_id, 1)
         if not newest:
-            if placement := placements.find(store, watch_id):
+            if placement := watches.find_placement(store, watch_id):
                 raise UsageError(f"{watch_id} runs on {placement.node}; read its log there.")
             raise NotFoundError(f"{watch_id} has not run yet; start with `watcher run {watch_id}`.")
         number = newest[0].run if run is None else run

@@ -13,10 +13,12 @@ from watcher.config.coerce import bare_key
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import PageRow, Watch
-from watcher.store import pages, placements, runs, watches
+from watcher.store import pages, runs, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.urls import page_key, start_address
-from watcher.watches import create, feed_folders
+from watcher.watches import create, feed_folders, resolve
+from watcher.watches.checks import checked
+from watcher.watches.edit import edit as edit_settings
 from watcher.watches.receivers import drop_removed
 
 
@@ -24,9 +26,9 @@ def create_watch(
     url: str | None = None, settings: Mapping[str, Any] | None = None, *, db: StorePath = None
 ) -> Watch:
     """Store a new watch. Without an `id`, asking again for the same one returns it."""
-    checked = create.checked({"url": url} if url else {}, parse_settings(settings or {}))
+    parsed = checked({"url": url} if url else {}, parse_settings(settings or {}))
     with Store(db) as store:
-        return describe(store, create.create(store, checked))
+        return describe(store, create.create(store, parsed))
 
 
 def get_watch(watch_id: str, *, db: StorePath = None) -> Watch:
@@ -56,10 +58,10 @@ def apply_edits(
         with store.transaction():
             before = watches.get(store, watch_id).settings
             for edit in _with_last_receivers(edits):
-                after = create.edit(store, watch_id, edit).settings
+                after = edit_settings(store, watch_id, edit).settings
             dropped = drop_removed(store, watch_id, before, after)
             if from_file:
-                create.note_file_edit(store, watch_id, edits[0])
+                resolve.note_file_edit(store, watch_id, edits[0])
         return replace(describe(store, watches.get(store, watch_id)), dropped_messages=dropped)
 
 
@@ -78,9 +80,9 @@ def _with_last_receivers(edits: Sequence[Mapping[str, Any]]) -> list[Mapping[str
 
 def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePath) -> str:
     """Returns the new watch's id."""
-    read = create.read_config(config, overrides)
+    read = resolve.read_config(config, overrides)
     with Store(db) as store:
-        return create.create_from_config(store, read).id
+        return resolve.create_from_config(store, read).id
 
 
 def delete_watch(watch_id: str, *, db: StorePath = None) -> None:
@@ -102,7 +104,7 @@ def list_pages(watch_id: str, *, only_changes: bool = False, db: StorePath = Non
 def dispatched_watches(*, db: StorePath = None) -> dict[str, str]:
     """By id, the node of each watch that lives on one."""
     with Store(db) as store:
-        found = (placements.find(store, watch.id) for watch in watches.every(store))
+        found = (watches.find_placement(store, watch.id) for watch in watches.every(store))
         return {placement.watch: placement.node for placement in found if placement}
 
 

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 import click
 
-from watcher.api.search import SearchHit, SearchResult, search
+from watcher.api.search import search
 from watcher.cli import options
 from watcher.cli.terminal import print_rows
 from watcher.report.safety import one_line, shown_url
 from watcher.report.text import Piece, Row
+from watcher.search.results import SearchHit, SearchResult
 from watcher.utils import count
 
 _INDENT: Piece = ("  ", "plain")

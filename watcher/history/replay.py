@@ -17,7 +17,7 @@ from watcher.run.replay_lens import Lens
 from watcher.run.replay_steps import Step, steps
 from watcher.store import captures, changes, runs, secrets, versions
 from watcher.store.captures import RUNS_KEPT
-from watcher.store.changes import Selection
+from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
@@ -190,7 +190,7 @@ def _recorded(
     store: Store, watch_id: str, limit: int | None, focus: Change | None
 ) -> tuple[list[Change], int]:
     """What was told in the run of `focus` and from some run on, and that run."""
-    every = Selection(watch=watch_id, redacted=False)
+    every = ChangeFilter(watch=watch_id, redacted=False)
     if limit is None:
         return changes.oldest(store, every), 0
     found = changes.newest(store, every, limit * _CHANGES_PER_COMPARISON)

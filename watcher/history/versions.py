@@ -17,7 +17,7 @@ from watcher.run import comparisons, entries
 from watcher.run.comparisons import Comparison
 from watcher.run.targets.reading import ValueReader
 from watcher.store import captures, changes, versions
-from watcher.store.changes import Selection
+from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
@@ -118,7 +118,9 @@ class History:
         for version in versions.of_watch(self._store, self._watch.id):
             by_page[version.page].append(version)
         comings_and_goings: dict[str, list[Change]] = defaultdict(list)
-        for change in changes.oldest(self._store, Selection(watch=self._watch.id, redacted=False)):
+        for change in changes.oldest(
+            self._store, ChangeFilter(watch=self._watch.id, redacted=False)
+        ):
             if change.kind in _PRESENCE_KINDS:
                 comings_and_goings[page_key(change.url)].append(change)
         for own in by_page.values():

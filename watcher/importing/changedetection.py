@@ -12,7 +12,7 @@ from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
 from watcher.importing.fields import Fields
-from watcher.importing.job import Job, read_job
+from watcher.importing.job import ImportedJob, read_job
 
 _SLASHED = re.compile(r"/(.*)/([a-z]*)", re.I)
 _XPATH = re.compile(r"xpath1?:|(?=/)", re.I)
@@ -62,7 +62,7 @@ class Datastore:
         return cls(top.get("settings"), top.entries("watching"), tags)
 
 
-def read_watches(store: Datastore) -> Iterator[Job]:
+def read_watches(store: Datastore) -> Iterator[ImportedJob]:
     for uuid in store.watches:
         yield read_job(f"watch {uuid}", partial(_fill, store, uuid))
 
@@ -73,7 +73,7 @@ def _fields(table: object, name: str) -> Fields:
     return Fields(table, name)
 
 
-def _fill(store: Datastore, uuid: str, job: Job) -> None:
+def _fill(store: Datastore, uuid: str, job: ImportedJob) -> None:
     watch, settings = _fields(store.watches[uuid], "a watch"), Fields(store.settings, "settings")
     application, requests = settings.table("application"), settings.table("requests")
     job.name = watch.text("title")
@@ -91,7 +91,7 @@ def _fill(store: Datastore, uuid: str, job: Job) -> None:
     _list_global_options(job, application)
 
 
-def _tags(job: Job, store: Datastore, watch: Fields) -> list[Fields]:
+def _tags(job: ImportedJob, store: Datastore, watch: Fields) -> list[Fields]:
     """Those that the watch names, then those whose pattern fits its address."""
     own, url, named, fitting = watch.lines("tags"), watch.text("url").lower(), [], []
     for uuid, table in store.tags.items():
@@ -109,7 +109,7 @@ def _tags(job: Job, store: Datastore, watch: Fields) -> list[Fields]:
 
 
 def _carry_headers(
-    job: Job, store: Datastore, uuid: str, owners: list[Fields], tags: list[Fields]
+    job: ImportedJob, store: Datastore, uuid: str, owners: list[Fields], tags: list[Fields]
 ) -> None:
     """In changedetection.io's order, where the last wins."""
     pairs = [pair for owner in owners for pair in owner.pairs("headers").items()]
@@ -123,7 +123,7 @@ def _carry_headers(
             job.header(name, value)
 
 
-def _carry_request(job: Job, watch: Fields, application: Fields, requests: Fields) -> None:
+def _carry_request(job: ImportedJob, watch: Fields, application: Fields, requests: Fields) -> None:
     job.method, job.body = watch.text("method").upper() or "GET", watch.text("body") or None
     if _TEMPLATE.search(job.body or ""):
         raise UsageError("its body is a template; write it out.")
@@ -142,7 +142,7 @@ def _carry_request(job: Job, watch: Fields, application: Fields, requests: Field
         job.set("timeout", timeout, "timeout")
 
 
-def _carry_proxy(job: Job, store: Datastore, watch: Fields, requests: Fields) -> None:
+def _carry_proxy(job: ImportedJob, store: Datastore, watch: Fields, requests: Fields) -> None:
     """The watch's own choice, else the global one, else the first proxy that there is."""
     listed = Fields({"proxies.json": store.proxies}, "The file").entries("proxies.json")
     urls = {key: Fields(proxy, "a proxy").text("url") for key, proxy in listed.items()}
@@ -161,7 +161,7 @@ def _carry_proxy(job: Job, store: Datastore, watch: Fields, requests: Fields) ->
             return
 
 
-def _carry_schedule(job: Job, watch: Fields, application: Fields, requests: Fields) -> None:
+def _carry_schedule(job: ImportedJob, watch: Fields, application: Fields, requests: Fields) -> None:
     try:
         own = 0 if watch.flag("time_between_check_use_default") else _interval(watch)
         job.set("schedule", own or _interval(requests) or _DEFAULT_SECONDS, "time_between_check")
@@ -188,7 +188,7 @@ def _merged(owners: list[Fields], *names: str) -> list[str]:
 
 
 def _carry_selectors(
-    job: Job, owners: list[Fields], application: Fields, *, is_source: bool
+    job: ImportedJob, owners: list[Fields], application: Fields, *, is_source: bool
 ) -> None:
     filters = _merged(owners, "include_filters", "css_filter")
     for rule in filters:
@@ -223,14 +223,16 @@ def _selection(rule: str) -> Selection:
     return rules.selection("css", rule)
 
 
-def _carry_ignored_text(job: Job, owners: list[Fields], application: Fields) -> None:
+def _carry_ignored_text(job: ImportedJob, owners: list[Fields], application: Fields) -> None:
     for rule in (*_merged(owners, "ignore_text"), *application.lines("global_ignore_text")):
         slashed = _SLASHED.fullmatch(rule)
         pattern = rules.scoped(slashed[1], slashed[2] or "i") if slashed else rules.literal(rule)
         job.add("noise_patterns", rules.whole_line(pattern), "ignore_text")
 
 
-def _carry_receivers(job: Job, watch: Fields, tags: list[Fields], application: Fields) -> None:
+def _carry_receivers(
+    job: ImportedJob, watch: Fields, tags: list[Fields], application: Fields
+) -> None:
     """The watch's own, else those of its first tag that has any, else the global ones."""
     owners = [watch, *(tag for tag in tags if not tag.flag("notification_muted")), application]
     urls = next(filter(None, (owner.lines("notification_urls") for owner in owners)), [])
@@ -247,7 +249,7 @@ def _carry_receivers(job: Job, watch: Fields, tags: list[Fields], application: F
             job.notify(url, what)
 
 
-def _list_the_rest(job: Job, watch: Fields, tags: list[Fields]) -> None:
+def _list_the_rest(job: ImportedJob, watch: Fields, tags: list[Fields]) -> None:
     for name, why in _WITHOUT_EQUAL.items():
         if any(owner.get(name) for owner in (watch, *tags)):
             job.leave(name, why)
@@ -269,7 +271,7 @@ def _list_the_rest(job: Job, watch: Fields, tags: list[Fields]) -> None:
         job.leave(f"tags {', '.join(titles)!r}", "watcher has no tags; their rules are merged in")
 
 
-def _list_global_options(job: Job, application: Fields) -> None:
+def _list_global_options(job: ImportedJob, application: Fields) -> None:
     if job.options.render == "always" and application.get("webdriver_delay"):
         job.leave("webdriver_delay", _WITHOUT_EQUAL["webdriver_delay"])
     if application.get("history_snapshot_max_length"):

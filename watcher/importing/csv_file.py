@@ -10,7 +10,7 @@ from functools import partial
 
 from watcher.config.coerce import bare_key
 from watcher.errors import UsageError
-from watcher.importing.job import Job, read_job
+from watcher.importing.job import ImportedJob, read_job
 from watcher.importing.url_list import ADDRESS, INVISIBLE, URL_HEADINGS
 
 MAX_TITLE_LINES = 100
@@ -20,7 +20,7 @@ _NAME_HEADINGS = ("name", "title")
 
 
 @dataclass(frozen=True)
-class Header:
+class CsvHeader:
     line: int
     delimiter: str
     headings: list[str]
@@ -36,7 +36,7 @@ class Header:
         return keys.index(name)
 
 
-def find_header(text: str) -> Header | None:
+def find_header(text: str) -> CsvHeader | None:
     """The row that names the columns. Titles and empty rows may come before it, but no URL."""
     for number, line in enumerate(text.split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES], 1):
         if line.lstrip().lower().startswith(("http://", "https://")):
@@ -44,13 +44,13 @@ def find_header(text: str) -> Header | None:
         for delimiter in _DELIMITERS:
             start = line[: csv.field_size_limit()]
             cells = _tidy(next(csv.reader([start], delimiter=delimiter, skipinitialspace=True)))
-            header = Header(number, delimiter, cells)
+            header = CsvHeader(number, delimiter, cells)
             if len(cells) > 1 and header.column(URL_HEADINGS) is not None:
                 return header
     return None
 
 
-def read_rows(text: str, header: Header) -> Iterator[Job]:
+def read_rows(text: str, header: CsvHeader) -> Iterator[ImportedJob]:
     # A strict reader refuses spaces after a closing quote.
     body = "\n".join(line.rstrip(" ") for line in text.split("\n")[header.line :])
     rows = csv.reader(
@@ -77,7 +77,7 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and not any(map(ADDRESS.match, cells[1:]))
 
 
-def _fill(header: Header, cells: list[str], job: Job) -> None:
+def _fill(header: CsvHeader, cells: list[str], job: ImportedJob) -> None:
     if any(cells[len(header.headings) :]):
         raise UsageError(
             "it has more cells than there are columns; "

@@ -12,7 +12,7 @@ from watcher.config.files import decode_typed
 from watcher.errors import UsageError
 from watcher.importing.changedetection import Datastore, read_watches
 from watcher.importing.csv_file import find_header, read_rows
-from watcher.importing.job import Job
+from watcher.importing.job import ImportedJob
 from watcher.importing.url_list import read_list
 from watcher.importing.urlwatch import is_job_file, read_jobs
 
@@ -29,7 +29,7 @@ _MEMBER = re.compile(
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError)
 
 
-def read_file(file: io.BufferedIOBase) -> list[Job]:
+def read_file(file: io.BufferedIOBase) -> list[ImportedJob]:
     """Raises UsageError unless the file holds jobs."""
     data = file.read(MAX_TEXT_BYTES + 1)
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -43,7 +43,7 @@ def read_file(file: io.BufferedIOBase) -> list[Job]:
     return jobs
 
 
-def _text_jobs(text: str) -> list[Job]:
+def _text_jobs(text: str) -> list[ImportedJob]:
     # Pasting from a web page leaves fences and no-break spaces. Line numbers stay as they are.
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text).replace("\xa0", " ")
     uncommented = re.sub(r"(?m)^[ \t]*(#|//).*", "", text)

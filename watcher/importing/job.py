@@ -23,7 +23,7 @@ _METHODS = ("GET", "POST", "PUT", "PATCH")
 
 
 @dataclass
-class Job:
+class ImportedJob:
     place: str
     """Where it stands in the file."""
     name: str = ""
@@ -134,9 +134,9 @@ class Job:
         return parse_settings({"targets": targets}, self.options)
 
 
-def read_job(place: str, fill: Callable[[Job], None]) -> Job:
+def read_job(place: str, fill: Callable[[ImportedJob], None]) -> ImportedJob:
     """A job that `fill` refuses comes back with the reason and no settings."""
-    job = Job(place)
+    job = ImportedJob(place)
     try:
         fill(job)
         job.settings = job.as_settings()

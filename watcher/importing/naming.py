@@ -15,13 +15,13 @@ from msgspec.structs import replace
 from watcher.config.checks import MAX_ID_LENGTH
 from watcher.config.parse import derive_id
 from watcher.config.schema import Settings
-from watcher.importing.job import Job
+from watcher.importing.job import ImportedJob
 from watcher.urls import page_key
 
 
 @dataclass
 class Named:
-    job: Job
+    job: ImportedJob
     settings: Settings
     plain_id: str
     marked_id: str
@@ -30,7 +30,7 @@ class Named:
     is_present: bool = False
 
 
-def name_jobs(jobs: list[Job], existing: Mapping[str, Settings]) -> list[Named]:
+def name_jobs(jobs: list[ImportedJob], existing: Mapping[str, Settings]) -> list[Named]:
     """The jobs that have settings. One that is given twice is present the second time."""
     named, repeats = _candidates(jobs)
     taken: set[str] = set()
@@ -55,7 +55,7 @@ def name_jobs(jobs: list[Job], existing: Mapping[str, Settings]) -> list[Named]:
     return [*named, *(repeat for repeat, _ in repeats)]
 
 
-def _candidates(jobs: list[Job]) -> tuple[list[Named], list[tuple[Named, Named]]]:
+def _candidates(jobs: list[ImportedJob]) -> tuple[list[Named], list[tuple[Named, Named]]]:
     firsts: dict[str, Named] = {}
     repeats = []
     alike = Counter[str]()

@@ -12,7 +12,7 @@ from watcher.config.schema import SelectorType, Target
 from watcher.content.html.selecting import is_valid_selector
 from watcher.content.selectors import Selection
 from watcher.errors import UsageError
-from watcher.importing.job import Job
+from watcher.importing.job import ImportedJob
 
 _LEADING_FLAGS = re.compile(r"\(\?([aimsux]+)\)")
 _JQ_STEP = re.compile(r'\.([A-Za-z_]\w*)|\.("[^"\\]*")|\.?\[(-?\d+|"[^"\\]*"|)\]')
@@ -50,7 +50,7 @@ def attribute_selector(name: str, value: str) -> str:
     return f"[{name}={json.dumps(value, ensure_ascii=False)}]"
 
 
-def ignore_elements(job: Job, kind: SelectorType, selector: str, what: str) -> None:
+def ignore_elements(job: ImportedJob, kind: SelectorType, selector: str, what: str) -> None:
     css = _xpath_as_css(selector) if kind == "xpath" else selector
     if css and is_valid_selector(css):
         job.add("ignore_selectors", css, what)

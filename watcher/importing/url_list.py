@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from watcher.errors import UsageError
-from watcher.importing.job import COMMAND, Job, read_job
+from watcher.importing.job import COMMAND, ImportedJob, read_job
 
 URL_HEADINGS = ("url", "urls", "link", "website", "address")
 
@@ -23,7 +23,7 @@ _SEPARATORS = ",; \t"
 _SECOND_CELL = re.compile(r'[^\s,;|]+[,;|](?:"|[^\W\d][^=/]*$)')
 
 
-def read_list(text: str) -> Iterator[Job]:
+def read_list(text: str) -> Iterator[ImportedJob]:
     lines = {}
     for number, typed in enumerate(text.split("\n"), 1):
         line = _BULLET.sub("", INVISIBLE.sub("", typed).strip().strip(_SEPARATORS))
@@ -46,7 +46,7 @@ def _has_columns(lines: list[str]) -> bool:
     )
 
 
-def _fill(line: str, job: Job) -> None:
+def _fill(line: str, job: ImportedJob) -> None:
     if line.startswith("|"):
         raise UsageError(f"{COMMAND}; watch a page that shows its result.")
     line = re.split(r"\s#", line)[0]

@@ -1,4 +1,4 @@
-"""Job files of urlwatch and webchanges: YAML, with a job in each document."""
+"""ImportedJob files of urlwatch and webchanges: YAML, with a job in each document."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from watcher.config.yaml_text import YamlError, read_yaml
 from watcher.content.html.selecting import is_valid_selector
 from watcher.errors import UsageError
 from watcher.importing.fields import Fields, as_text
-from watcher.importing.job import COMMAND, Job, read_job
+from watcher.importing.job import COMMAND, ImportedJob, read_job
 from watcher.importing.urlwatch_filters import carry_filters
 
 _MOST_VALUES = 10_000
@@ -30,7 +30,7 @@ def is_job_file(text: str) -> bool:
     return _JOB_KEY.search(text) is not None
 
 
-def read_jobs(text: str) -> Iterator[Job]:
+def read_jobs(text: str) -> Iterator[ImportedJob]:
     """Each document is parsed alone, so that a broken one costs no other."""
     for line, document in _documents(text):
         try:
@@ -46,8 +46,8 @@ def read_jobs(text: str) -> Iterator[Job]:
                     yield read_job(f"line {line}", partial(_fill, table))
 
 
-def _refused(line: int, cause: str) -> Job:
-    return Job(f"line {line}", not_carried=[f"line {line}: {cause}."])
+def _refused(line: int, cause: str) -> ImportedJob:
+    return ImportedJob(f"line {line}", not_carried=[f"line {line}: {cause}."])
 
 
 def _documents(text: str) -> Iterator[tuple[int, str]]:
@@ -63,7 +63,7 @@ def _documents(text: str) -> Iterator[tuple[int, str]]:
             lines.append(line.rstrip())
 
 
-def _fill(table: object, job: Job) -> None:
+def _fill(table: object, job: ImportedJob) -> None:
     _check_size(table)
     fields = Fields(table, "a job")
     if name := fields.text("name"):
@@ -113,7 +113,7 @@ def _form(value: object, name: str) -> str:
         raise UsageError(f"{name} must be text or a table of names and values.") from None
 
 
-def _carry_request(job: Job, fields: Fields) -> None:
+def _carry_request(job: ImportedJob, fields: Fields) -> None:
     for name, value in fields.pairs("headers").items():
         job.header(name, value)
     if cookies := [f"{name}={value}" for name, value in fields.pairs("cookies").items()]:
@@ -142,7 +142,7 @@ def _json(data: object) -> str:
         raise UsageError("data cannot be written as JSON; give it as text.") from None
 
 
-def _carry_browser(job: Job, fields: Fields) -> None:
+def _carry_browser(job: ImportedJob, fields: Fields) -> None:
     # webchanges also takes the name of a browser here.
     is_asked = fields.text("use_browser").lower() not in ("", "false", "no", "off", "0")
     if fields.text("kind").lower() == "browser" or is_asked or fields.get("navigate"):

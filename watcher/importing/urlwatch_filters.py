@@ -11,7 +11,7 @@ from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
 from watcher.importing.fields import Fields, as_text
-from watcher.importing.job import COMMAND, Job
+from watcher.importing.job import COMMAND, ImportedJob
 
 _TO_TEXT = ("html2text", "pdf2text", "pypdf")
 # These only tidy or digest a page, which watcher's own reading makes needless.
@@ -35,7 +35,7 @@ class _Filter:
         return Fields(self.value if is_table else {default: self.value}, self.name)
 
 
-def carry_filters(job: Job, given: object) -> None:
+def carry_filters(job: ImportedJob, given: object) -> None:
     chain = _chain(given)
     for position, step in enumerate(chain):
         try:
@@ -65,7 +65,7 @@ def _plain_name(name: str) -> str:
     return re.split(r"[^\w.-]", name.strip())[0].lower().replace("_", "-")
 
 
-def _carry(job: Job, step: _Filter, *, is_first: bool) -> None:
+def _carry(job: ImportedJob, step: _Filter, *, is_first: bool) -> None:
     match step.name:
         case "css":
             _select(job, "css", step.options("selector"))
@@ -93,7 +93,7 @@ def _carry(job: Job, step: _Filter, *, is_first: bool) -> None:
             raise UsageError("watcher has no such step")
 
 
-def _select(job: Job, kind: SelectorType, options: Fields) -> None:
+def _select(job: ImportedJob, kind: SelectorType, options: Fields) -> None:
     _narrow(job, rules.selection(kind, options.text("selector", "path")))
     if excluded := options.text("exclude"):
         rules.ignore_elements(job, kind, excluded, "exclude")
@@ -102,7 +102,7 @@ def _select(job: Job, kind: SelectorType, options: Fields) -> None:
         job.leave(f"{name} of filter {kind}", "watcher has no such option")
 
 
-def _narrow(job: Job, inner: Selection) -> None:
+def _narrow(job: ImportedJob, inner: Selection) -> None:
     """Each selector of a chain looks within what the last one chose."""
     if job.selections:
         outer, within = job.selections[0], inner.selector or ""
@@ -128,7 +128,7 @@ def _line_pattern(step: _Filter) -> str:
     return rules.whole_line(rules.scoped(pattern))
 
 
-def _delete(job: Job, options: Fields) -> None:
+def _delete(job: ImportedJob, options: Fields) -> None:
     pattern = as_text(options.get("pattern"), "pattern")
     if options.text("repl") or not pattern:
         raise UsageError("watcher can leave text out, but does not rewrite it")

@@ -14,7 +14,7 @@ from watcher.provenance.verdict import BrokenProofError, Verdict, name_of
 from watcher.store import captures, seals, services
 from watcher.store.codec import CorruptError
 from watcher.store.database import Store
-from watcher.store.seals import Entry, Leaf
+from watcher.store.seals import Leaf, VersionRow
 
 
 def verify(store: Store, watch_ids: Sequence[str]) -> Verdict:
@@ -69,7 +69,7 @@ class _Audit:
         self._check_end()
         return [*self._notes(unsealed, pruned), *self._check_timestamps()]
 
-    def _check_version(self, entry: Entry | None, leaf: Leaf) -> None:
+    def _check_version(self, entry: VersionRow | None, leaf: Leaf) -> None:
         if leaf.position != self._tree.size:
             raise BrokenProofError(
                 f"A version was dropped from the tree, which has no leaf {self._tree.size}."
@@ -91,7 +91,7 @@ class _Audit:
             raise BrokenProofError(f"No seal covers {name_of(entry)}, which was inserted later.")
         raise BrokenProofError(f"{self._lost(leaf)} was dropped.")
 
-    def _is_moved(self, entry: Entry, leaf: Leaf) -> bool:
+    def _is_moved(self, entry: VersionRow, leaf: Leaf) -> bool:
         """Two targets on one page have versions alike, so a likeness alone is not enough."""
         if chain.altered_fact(entry, leaf.record):
             return False
@@ -103,7 +103,7 @@ class _Audit:
         url = seals.page_url(self._store, leaf.page) or "a page that is gone too"
         return f"Version {number} of {url}"
 
-    def _check_leaf(self, entry: Entry, leaf: Leaf) -> None:
+    def _check_leaf(self, entry: VersionRow, leaf: Leaf) -> None:
         if entry.page != leaf.page:
             raise BrokenProofError(f"The page of {name_of(entry)} was altered.")
         if chain.previous_in(leaf.record) != self._chain_ends.get(leaf.page, chain.NO_PREVIOUS):
@@ -119,7 +119,7 @@ class _Audit:
                 f"The root sealed at {seal.sealed_at}, or a version under it, was altered."
             )
 
-    def _check_content(self, entry: Entry) -> None:
+    def _check_content(self, entry: VersionRow) -> None:
         if not entry.has_page:
             raise BrokenProofError(f"The page of {name_of(entry)} was dropped.")
         if stored_body(self._store, entry) is None and not entry.is_pruned:

@@ -8,7 +8,7 @@ from watcher.records import Summary
 from watcher.report.feeds import FEED_ENTRIES, FeedInfo
 from watcher.report.folder import drop_revealing_feeds, write_folder
 from watcher.store import changes, pages, secrets, watches
-from watcher.store.changes import Selection
+from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.watches.feed_folders import feed_folder, file_mode
@@ -20,7 +20,9 @@ def feed_info(watch: StoredWatch) -> FeedInfo:
 
 def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summary) -> None:
     """The summary gets every change not published before the run, those of a killed run too."""
-    summary.changes = changes.oldest(store, Selection(watch=watch.id, after=watch.published_cursor))
+    summary.changes = changes.oldest(
+        store, ChangeFilter(watch=watch.id, after=watch.published_cursor)
+    )
     summary.usage["events_emitted"] = sum(change.event is not None for change in summary.changes)
     folder, redactor = feed_folder(store, watch.id, settings), secrets.redactor(store, watch.id)
     drop_revealing_feeds(folder, redactor)

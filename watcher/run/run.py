@@ -20,7 +20,7 @@ from watcher.run.state import RunState
 from watcher.store import runs, watches
 from watcher.store.database import Store
 from watcher.subprocesses import WorkerProcess
-from watcher.watches.create import Options, checked
+from watcher.watches.checks import Options, checked
 from watcher.watches.feed_folders import feed_folder
 
 logger = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from watcher.history.documents import DocumentCache
 from watcher.noise.rules import Rules
 from watcher.records import BlockKind, Capture
 from watcher.run.targets.reading import ValueReader
-from watcher.store import search_index, search_texts
+from watcher.store import search_index
 from watcher.store.database import Store
-from watcher.store.search_texts import Lacking
+from watcher.store.search_index import Lacking
 from watcher.store.watches import StoredWatch
 
 BATCH_VERSIONS = 200
@@ -20,11 +20,11 @@ BATCH_CHARACTERS = 4_000_000
 
 def index_versions(store: Store, watch: StoredWatch, reader: DocumentCache | None = None) -> None:
     """Keep the text of each version that lacks it, and bring the index up to date."""
-    while waiting := search_texts.lacking(store, watch.id, BATCH_VERSIONS):
+    while waiting := search_index.lacking(store, watch.id, BATCH_VERSIONS):
         reader = reader or DocumentCache(
             store, watch.id, Rules.from_settings(watch.settings), writes=False
         )
-        search_texts.add(store, _TextReader(watch, reader).batch(waiting))
+        search_index.add_texts(store, _TextReader(watch, reader).batch(waiting))
     search_index.catch_up(store, watch.id)
 
 

@@ -13,7 +13,7 @@ from watcher.errors import UsageError, WatcherError
 from watcher.run.run import Run
 from watcher.store.database import Store
 from watcher.store.watches import find
-from watcher.watches import create
+from watcher.watches import edit, resolve
 
 _ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "")
 
@@ -39,10 +39,10 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
         store.use_wal()
         if config and is_on(arguments, "_needs_history"):
             _check_history(store, config)
-        watch = create.resolve(store, watch_id=watch_id, url=url, config=config, options=options)
+        watch = resolve.resolve(store, watch_id=watch_id, url=url, config=config, options=options)
         if "_trust" in arguments:
             # A dispatched watch gets no more than it had where it was made.
-            create.save(
+            edit.save(
                 store, watch, watch.settings, msgspec.json.decode(arguments["_trust"], type=Trust)
             )
         if "_feed_root" in arguments and not watch.settings.feed_dir:
@@ -54,7 +54,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
 
 
 def _check_history(store: Store, config: str) -> None:
-    watch_id = create.read_config(config, {}).settings.id or ""
+    watch_id = resolve.read_config(config, {}).settings.id or ""
     if find(store, watch_id) is None:
         raise WatcherError(
             f"The store {store.path} has no history of {watch_id!r}; import a backup of it there, "

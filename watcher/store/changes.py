@@ -19,7 +19,7 @@ _QUOTED = ", ".join(f'"{column}"' for column in _COLUMNS)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class ChangeFilter:
     watch: str | None = None
     after: int | None = None
     before: int | None = None
@@ -61,19 +61,19 @@ def _column(change: Change, name: str) -> Any:
     return to_json(value) if name in _JSON_COLUMNS and value is not None else value
 
 
-def oldest(store: Store, selection: Selection, limit: int | None = None) -> list[Change]:
+def oldest(store: Store, selection: ChangeFilter, limit: int | None = None) -> list[Change]:
     """The first `limit` changes of the selection, oldest first."""
     return _select(store, selection, "ASC", limit)
 
 
-def newest(store: Store, selection: Selection, limit: int) -> list[Change]:
+def newest(store: Store, selection: ChangeFilter, limit: int) -> list[Change]:
     """The last `limit` changes of the selection, oldest first."""
     return _select(store, selection, "DESC", limit)[::-1]
 
 
 def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
     """The last `limit` of one watch or of all, and all of each one's latest run. Oldest first."""
-    found = newest(store, Selection(watch=watch_id), limit)
+    found = newest(store, ChangeFilter(watch=watch_id), limit)
     if len(found) < limit:
         return found
     rows = store.execute(
@@ -85,7 +85,7 @@ def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
     return [*_redacted(store, list(map(_change, rows))), *found]
 
 
-def _select(store: Store, selection: Selection, order: str, limit: int | None) -> list[Change]:
+def _select(store: Store, selection: ChangeFilter, order: str, limit: int | None) -> list[Change]:
     where, parameters = selection.where()
     rows = store.execute(
         f"SELECT {_QUOTED} FROM changes WHERE {where} ORDER BY cursor {order} LIMIT ?",

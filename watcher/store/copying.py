@@ -10,7 +10,7 @@ from pathlib import Path
 
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
-from watcher.store import feed_salts, watches
+from watcher.store import secrets, watches
 from watcher.store.database import PRIVATE_MODE, Store
 
 SQLITE_SIGNATURE = b"SQLite format 3\0"
@@ -99,7 +99,7 @@ def copy_watch(source: Path, store: Store, watch_id: str, settings: Settings) ->
             )
             watches.save_settings(store, new_id, settings)
             if new_id != watch_id:
-                feed_salts.renew(store, new_id)
+                secrets.renew_feed_salt(store, new_id)
     finally:
         store.execute("DETACH DATABASE source")
 

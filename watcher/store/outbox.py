@@ -74,7 +74,7 @@ def waiting(store: Store, watch_id: str, receiver: str) -> list[QueuedMessage]:
 
 def changes_of(store: Store, message: QueuedMessage) -> list[Change]:
     wanted = set(message.change_ids)
-    of_the_run = changes.oldest(store, changes.Selection(watch=message.watch, run=message.run))
+    of_the_run = changes.oldest(store, changes.ChangeFilter(watch=message.watch, run=message.run))
     return [change for change in of_the_run if change.id in wanted]
 
 

@@ -32,7 +32,7 @@ class Leaf(NamedTuple):
     """The hashes of the full subtrees that end with this leaf: of 1 leaf, then 2, 4 and so on."""
 
 
-class Entry(NamedTuple):
+class VersionRow(NamedTuple):
     """A version as its row stands, whatever was done to it or to the rows that it points at."""
 
     id: int
@@ -146,8 +146,8 @@ def page_url(store: Store, page_id: int) -> str | None:
     return url
 
 
-def entries(store: Store, watch_id: str) -> Iterator[Entry]:
-    return map(Entry._make, store.execute(_ENTRIES, [watch_id]))
+def entries(store: Store, watch_id: str) -> Iterator[VersionRow]:
+    return map(VersionRow._make, store.execute(_ENTRIES, [watch_id]))
 
 
 def capture_without_version(store: Store, watch_id: str) -> tuple[str, str] | None:

@@ -1,14 +1,85 @@
-"""The FTS5 index of the versions' texts. It is derived from them, and may lag or be absent.
+"""The text of each version, and the FTS5 index of those texts.
 
-Its rowid is the version's id. A watch's texts enter it oldest first, and FTS5's own table of
-document sizes says which are in. So there is no other record for a copy or an import to get wrong.
+A text outlives its version's body, and its first line is the title. A watch's texts are added
+oldest first, so the newest one tells how far that has got.
+
+The index is derived from the texts, and may lag or be absent. Its rowid is the version's id, and
+FTS5's own table of document sizes says which texts are in. So there is no other record for a copy
+or an import to get wrong.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
 from watcher.content.terms import spaced_terms
-from watcher.store import search_texts
+from watcher.records import Capture, Presence
+from watcher.store import captures
+from watcher.store.codec import compress, decompress, to_json
 from watcher.store.database import Store
+
+_LACKING = (
+    "versions.watch = :watch AND versions.id >"
+    " (SELECT coalesce(max(version), 0) FROM version_texts WHERE watch = :watch)"
+)
+
+
+class Lacking(NamedTuple):
+    version: int
+    title: str
+    target: str
+    held_back_text: str
+    capture: Capture | None
+
+
+def lacking(store: Store, watch_id: str, limit: int) -> list[Lacking]:
+    """The oldest versions that have no text yet."""
+    rows = store.execute(
+        f"SELECT versions.id, versions.title, coalesce(target, ''), held_back_text,"
+        f" {captures.COLUMNS}"
+        " FROM versions LEFT JOIN page_states ON page_states.id = page"
+        " LEFT JOIN captures ON captures.id = capture"
+        f" WHERE {_LACKING} ORDER BY versions.id LIMIT :limit",
+        {"watch": watch_id, "limit": limit},
+    )
+    return [
+        Lacking(version, title, target, held, captures.from_row(capture) if capture[0] else None)
+        for version, title, target, held, *capture in rows
+    ]
+
+
+def count_lacking(store: Store, watch_id: str) -> int:
+    return int(store.value(f"SELECT count(*) FROM versions WHERE {_LACKING}", {"watch": watch_id}))
+
+
+def add_texts(store: Store, texts: Mapping[int, str]) -> None:
+    """Passes over a version that another process has meanwhile given a text, or deleted."""
+    rows = [(compress(text.encode("utf-8", "replace")), version) for version, text in texts.items()]
+    with store.transaction():
+        store.execute_many(
+            "INSERT OR IGNORE INTO version_texts (version, watch, zstd)"
+            " SELECT id, watch, ? FROM versions WHERE id = ?",
+            rows,
+        )
+
+
+def text_of(store: Store, version_id: int) -> str:
+    packed = store.value("SELECT zstd FROM version_texts WHERE version = ?", [version_id])
+    return decompress(packed).decode() if packed else ""
+
+
+def texts_of(store: Store, watch_id: str, *, after: int = 0) -> Iterator[tuple[int, str]]:
+    """Each version's id and text, oldest first. No cursor stays open, so the caller may write."""
+    while rows := store.execute(
+        "SELECT version, zstd FROM version_texts WHERE watch = ? AND version > ?"
+        " ORDER BY version LIMIT 50",
+        [watch_id, after],
+    ).fetchall():
+        for version, packed in rows:
+            yield version, decompress(packed).decode()
+        after = rows[-1][0]
+
 
 BATCH_VERSIONS = 1000
 BATCH_CHARACTERS = 4_000_000
@@ -31,7 +102,7 @@ def _exists(store: Store) -> bool:
     return bool(store.value("SELECT 1 FROM sqlite_master WHERE name = 'search_index'"))
 
 
-def is_usable(store: Store) -> bool:
+def has_index(store: Store) -> bool:
     """Whether this SQLite can read it, and it holds anything."""
     return (
         has_fts5(store)
@@ -40,9 +111,9 @@ def is_usable(store: Store) -> bool:
     )
 
 
-def reach(store: Store, watch_id: str) -> int:
+def last_indexed(store: Store, watch_id: str) -> int:
     """The id of the watch's newest version that search finds through the index, or 0."""
-    if not is_usable(store):
+    if not has_index(store):
         return 0
     newest = store.value(
         "SELECT version FROM version_texts WHERE watch = ?"
@@ -59,14 +130,14 @@ def catch_up(store: Store, watch_id: str) -> None:
         return
     batch: list[_Entry] = []
     size = 0
-    for version, text in search_texts.of_watch(store, watch_id, after=reach(store, watch_id)):
+    for version, text in texts_of(store, watch_id, after=last_indexed(store, watch_id)):
         batch.append(_entry(version, text))
         size += len(text)
         if len(batch) >= BATCH_VERSIONS or size >= BATCH_CHARACTERS:
-            _add(store, watch_id, batch)
+            _add_to_index(store, watch_id, batch)
             batch, size = [], 0
     if batch:
-        _add(store, watch_id, batch)
+        _add_to_index(store, watch_id, batch)
 
 
 def _entry(version: int, text: str) -> _Entry:
@@ -74,9 +145,9 @@ def _entry(version: int, text: str) -> _Entry:
     return version, spaced_terms(title), spaced_terms(body)
 
 
-def _add(store: Store, watch_id: str, batch: list[_Entry]) -> None:
+def _add_to_index(store: Store, watch_id: str, batch: list[_Entry]) -> None:
     with store.transaction():
-        if not is_usable(store):
+        if not has_index(store):
             store.execute(_CREATE)
             # An SQLite without FTS5 may have wiped it, and left its counts wrong.
             store.execute("INSERT INTO search_index (search_index) VALUES ('delete-all')")
@@ -84,7 +155,7 @@ def _add(store: Store, watch_id: str, batch: list[_Entry]) -> None:
         due = store.execute(
             "SELECT version FROM version_texts WHERE watch = ? AND version > ?"
             " ORDER BY version LIMIT ?",
-            [watch_id, reach(store, watch_id), len(batch)],
+            [watch_id, last_indexed(store, watch_id), len(batch)],
         ).fetchall()
         entries = {entry[0]: entry for entry in batch}
         for (version,) in due:
@@ -103,9 +174,9 @@ def forget(store: Store, watch_id: str) -> None:
             return
         if not has_fts5(store):
             _wipe(store)
-        elif newest := reach(store, watch_id):
+        elif newest := last_indexed(store, watch_id):
             # An index that keeps no text must be told the very terms that it was given.
-            texts = search_texts.of_watch(store, watch_id)
+            texts = texts_of(store, watch_id)
             store.execute_many(
                 "INSERT INTO search_index (search_index, rowid, title, body)"
                 " VALUES ('delete', ?, ?, ?)",
@@ -120,3 +191,44 @@ def _wipe(store: Store) -> None:
     store.execute("DELETE FROM search_index_data WHERE id > ?", [_STRUCTURE_ROW])
     store.execute("DELETE FROM search_index_idx")
     store.execute("DELETE FROM search_index_docsize")
+
+
+TITLE_WEIGHT = 10
+
+
+class Match(NamedTuple):
+    version: int
+    page: int
+    watch: str
+    first_seen: str
+    last_seen: str
+    is_current: int
+
+
+def indexed_scores(
+    store: Store, phrases: Iterable[tuple[Sequence[str], bool]], watch_ids: Sequence[str]
+) -> Iterator[tuple[int, float]]:
+    """Each phrase is its terms, and whether the last is a prefix."""
+    # A term holds no ASCII punctuation, so nothing in it is FTS5's syntax.
+    expression = " AND ".join(
+        f'"{" ".join(terms)}"{"*" * is_prefix}' for terms, is_prefix in phrases
+    )
+    return store.execute(
+        f"SELECT v.id, -bm25(search_index, {TITLE_WEIGHT}, 1)"
+        " FROM search_index CROSS JOIN versions v ON v.id = search_index.rowid"
+        " WHERE search_index MATCH ? AND +v.watch IN (SELECT value FROM json_each(?))",
+        [expression, to_json(watch_ids)],
+    )
+
+
+def matches(store: Store, version_ids: Sequence[int]) -> Iterator[Match]:
+    """When each of these versions was on its page."""
+    rows = store.execute(
+        "SELECT v.id, page, v.watch, captured_at,"
+        " max(captured_at, coalesce(replaced_seen_at, seen_at, '')),"
+        " replaced_seen_at IS NULL AND presence = ? AND status NOT NULL"
+        " FROM json_each(?) wanted CROSS JOIN versions v ON v.id = wanted.value"
+        " CROSS JOIN page_states p ON p.id = page",
+        [Presence.LIVE, to_json(version_ids)],
+    )
+    return map(Match._make, rows)

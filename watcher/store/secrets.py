@@ -1,8 +1,12 @@
-"""The literal secrets that a watch has had. Stored pages may echo one long after it is renewed."""
+"""A watch's secrets: the salt of its feed address, and the literal ones that it has had.
+
+Stored pages may echo a literal secret long after it is renewed.
+"""
 
 from __future__ import annotations
 
 from functools import lru_cache
+from secrets import token_hex
 
 import msgspec
 
@@ -39,3 +43,12 @@ def _redactor(stored_settings: str | None, former: frozenset[Secret]) -> Redacto
         for secret in former | literal_secrets(settings)
         if not (secret.is_word and secret.value.casefold() in awaited)
     )
+
+
+def feed_salts(store: Store) -> dict[str, str]:
+    """By watch id. It is empty for a watch from the first format, whose secret has no salt."""
+    return dict(store.execute("SELECT id, feed_salt FROM watches"))
+
+
+def renew_feed_salt(store: Store, watch_id: str) -> None:
+    store.execute("UPDATE watches SET feed_salt = ? WHERE id = ?", [token_hex(), watch_id])

@@ -1,10 +1,11 @@
-"""Watches: their settings, and what they remember between runs."""
+"""Watches: their settings, what they remember between runs, and their scrapyd nodes."""
 
 from __future__ import annotations
 
 import difflib
 import os
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import msgspec
@@ -129,3 +130,30 @@ def delete(store: Store, watch_id: str) -> None:
 
 def secrets_of(watch: StoredWatch, settings: Settings | None = None) -> Secrets:
     return Secrets(settings or watch.settings, os.environ if watch.trust.environment else {})
+
+
+@dataclass
+class Placement:
+    watch: str
+    node: str
+    has_history: bool = False
+    """The node is known to have run it."""
+    dispatched_at: str | None = None
+    error: str | None = None
+    """Why its last dispatch failed, as far as is known here."""
+
+
+def find_placement(store: Store, watch_id: str) -> Placement | None:
+    row = store.execute("SELECT * FROM placements WHERE watch = ?", [watch_id]).fetchone()
+    return Placement(*row) if row else None
+
+
+def save_placement(store: Store, placement: Placement) -> None:
+    with store.transaction():
+        store.execute(
+            "INSERT OR REPLACE INTO placements VALUES (?, ?, ?, ?, ?)", astuple(placement)
+        )
+
+
+def count_by_node(store: Store) -> Counter[str]:
+    return Counter(dict(store.execute("SELECT node, count(*) FROM placements GROUP BY node")))

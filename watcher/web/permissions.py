@@ -18,7 +18,8 @@ from watcher.errors import UsageError
 from watcher.records import Watch
 from watcher.store import addresses, secrets, watches
 from watcher.store.database import Store, StorePath
-from watcher.watches import create
+from watcher.watches import create, edit
+from watcher.watches.checks import checked
 from watcher.watches.receivers import drop_removed
 
 # Paths on the server, and services beside it.
@@ -59,7 +60,7 @@ def edit_for_visitor(
                 given, watch.settings, watch.trust, allow_private=allow_private
             )
             _keep_stored_keys_home(store, watch_id, watch.settings, settings)
-            create.save(store, watch, settings, trust)
+            edit.save(store, watch, settings, trust)
             dropped = drop_removed(store, watch_id, watch.settings, settings)
         edited = describe(store, watches.get(store, watch_id))
         return dataclasses.replace(edited, dropped_messages=dropped)
@@ -102,7 +103,7 @@ def vetted(
         _refuse_private(hosts)
         kept = tuple(h for h in trust.private_hosts if not any(map(Trust((h,)).allows, hosts)))
         trust = replace(trust, private_hosts=kept)
-    return create.checked(settings_to_dict(new)), trust.within(new)
+    return checked(settings_to_dict(new)), trust.within(new)
 
 
 def _requests(settings: Settings) -> set[tuple[str, ...]]:

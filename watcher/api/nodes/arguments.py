@@ -18,8 +18,7 @@ from watcher.config.credentials import has_literal_secret
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings, receivers
 from watcher.errors import UsageError
-from watcher.store.placements import Placement
-from watcher.store.watches import StoredWatch
+from watcher.store.watches import Placement, StoredWatch
 
 
 def check_dispatchable(settings: Settings) -> None:

@@ -13,10 +13,9 @@ from watcher.api.nodes.client import Node, NodeError
 from watcher.api.nodes.results import feed_url
 from watcher.errors import ExitCode, UsageError
 from watcher.records import Record, Summary
-from watcher.store import pages, placements, watches
+from watcher.store import pages, watches
 from watcher.store.database import Store, StorePath
-from watcher.store.placements import Placement
-from watcher.store.watches import StoredWatch
+from watcher.store.watches import Placement, StoredWatch
 
 FIRST_POLL_SECONDS = 0.2
 LONGEST_POLL_SECONDS = 5
@@ -73,7 +72,7 @@ class Dispatcher:
 
     def _dispatch(self, store: Store, watch: StoredWatch, move: bool, afresh: bool) -> Dispatched:
         told = Dispatched(watch.id)
-        placement = None if afresh else placements.find(store, watch.id)
+        placement = None if afresh else watches.find_placement(store, watch.id)
         if move:
             placement = Placement(watch.id, next(iter(self._nodes)), has_history=True)
         placement = placement or self._place(store, watch, told, afresh)
@@ -84,9 +83,9 @@ class Dispatcher:
         self._schedule(watch, placement, told, afresh)
         placement.error = told.error
         # A watch that is refused before its first job stays with `run --due`.
-        is_refused = told.failure is ExitCode.USAGE and not placements.find(store, watch.id)
+        is_refused = told.failure is ExitCode.USAGE and not watches.find_placement(store, watch.id)
         if told.job or not (move or afresh or is_refused):
-            placements.save(store, placement)
+            watches.save_placement(store, placement)
         return told
 
     def _place(
@@ -96,7 +95,7 @@ class Dispatcher:
         for node in [] if afresh else self._up():
             if self._has_run(node, watch.id):
                 return Placement(watch.id, node.url, has_history=True)
-        load = placements.watches_by_node(store)
+        load = watches.count_by_node(store)
         chosen = min(self._up(), key=lambda node: load[node.url], default=None)
         if chosen and not afresh and (self.down or pages.count(store, watch.id)):
             elsewhere = "a node that cannot be used" if self.down else "this store"
@@ -151,10 +150,10 @@ class Dispatcher:
                 self._is_abandoned = True
         with Store(self._db) as store:
             for each in dispatched:
-                if each.job and (placement := placements.find(store, each.watch)):
+                if each.job and (placement := watches.find_placement(store, each.watch)):
                     placement.has_history = placement.has_history or each.summary is not None
                     placement.error = each.summary.error if each.summary else each.error
-                    placements.save(store, placement)
+                    watches.save_placement(store, placement)
 
     def _gather(self, jobs: list[Dispatched], deadline: float) -> None:
         pause, misses = FIRST_POLL_SECONDS, 0

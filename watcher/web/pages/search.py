@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api.search import SearchHit, search
+from watcher.api.search import search
 from watcher.errors import UsageError
+from watcher.search.results import SearchHit
 from watcher.web.context import server
 from watcher.web.pages.requests import offset, show
 

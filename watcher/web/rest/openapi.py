@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 from flask import Response
 
-from watcher.api.search import SearchResult
 from watcher.config.schema import Settings
 from watcher.records import Change, PageRow, RunRecord, Summary, Watch
+from watcher.search.results import SearchResult
 from watcher.version import VERSION
 from watcher.web.permissions import OPERATORS_SETTINGS
 from watcher.web.rest.exchange import answer

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from watcher.content.query import parse_query
-from watcher.content.snippets import LENGTH, make_snippet
 from watcher.content.terms import composed
 from watcher.errors import UsageError
+from watcher.search.query import parse_query
+from watcher.search.snippets import LENGTH, make_snippet
 
 
 def marked(text, query):

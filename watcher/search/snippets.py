@@ -7,8 +7,8 @@ from itertools import accumulate, islice
 from re import escape, finditer
 from typing import NamedTuple
 
-from watcher.content.query import Query
 from watcher.content.terms import fold, fold_character
+from watcher.search.query import Query
 
 LENGTH = 220
 LEAD = 60

@@ -12,7 +12,7 @@ from watcher.api.search import search
 from watcher.content.terms import composed
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import Page, PageStatus, Presence
-from watcher.store import pages, search_index, search_texts, watches
+from watcher.store import pages, search_index, watches
 from watcher.store.database import Store
 
 TEXTS = {
@@ -76,7 +76,7 @@ def keep(watch, name, *versions, seen="2027-01-01"):
                 " replaced_seen_at, body_hash, content_type) VALUES (?, ?, 1, ?, '', ?, ?, '', '')",
                 [watch, kept.id, url, f"{first}T12:00:00Z", last and f"{last}T12:00:00Z"],
             ).lastrowid
-            search_texts.add(store, {version: composed(text)})
+            search_index.add_texts(store, {version: composed(text)})
 
 
 def ids():

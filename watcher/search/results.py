@@ -1,0 +1,130 @@
+"""Turning matching versions into one hit for each page."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from watcher.records import Record
+from watcher.report.safety import one_line
+from watcher.search.query import Query
+from watcher.search.ranking import scores
+from watcher.search.snippets import make_snippet
+from watcher.store import search_index, secrets, versions
+from watcher.store.database import Store
+from watcher.store.search_index import Match, matches
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchHit(Record):
+    """One page, however many of its versions match."""
+
+    watch: str
+    url: str
+    title: str
+    snippet: str
+    highlights: list[tuple[int, int]]
+    """The words that matched, each as `snippet[start:end]`."""
+    first_seen: str
+    last_seen: str
+    current: bool
+    """Whether the page still says it."""
+    page: int
+    version: int
+    """The newest that matches, within the dates that were asked for."""
+    versions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchFacets(Record):
+    """How many pages match in each watch, and in each month, such as "2027-01"."""
+
+    watch: dict[str, int]
+    month: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchResult(Record):
+    hits: list[SearchHit]
+    facets: SearchFacets
+    total: int
+    unsearched: int
+    """Versions whose text could not be kept yet, as in a store that cannot be written."""
+
+
+class _PageMatches(NamedTuple):
+    """A page's matching versions."""
+
+    score: float
+    in_period: list[Match]
+    ever: list[Match]
+
+
+def find_pages(
+    store: Store, query: Query, watch_ids: list[str], start: str, end: str, limit: int, offset: int
+) -> SearchResult:
+    """The pages that matched at some time from `start` to `end`, best first."""
+    found = _pages(store, scores(store, query, watch_ids), start, end)
+    return SearchResult(
+        hits=[_hit(store, page, query) for page in found[offset : offset + limit]],
+        facets=_facets(found, start, end),
+        total=len(found),
+        unsearched=sum(search_index.count_lacking(store, each) for each in watch_ids),
+    )
+
+
+def _pages(store: Store, scored: dict[int, float], start: str, end: str) -> list[_PageMatches]:
+    by_page: dict[int, list[Match]] = defaultdict(list)
+    for match in matches(store, sorted(scored)):
+        by_page[match.page].append(match)
+    found = [
+        _PageMatches(max([scored[match.version] for match in in_period]), in_period, ever)
+        for ever in by_page.values()
+        if (in_period := [m for m in ever if m.first_seen <= end and m.last_seen >= start])
+    ]
+    return sorted(found, key=lambda page: (page.score, page.ever[-1].last_seen), reverse=True)
+
+
+def _hit(store: Store, page: _PageMatches, query: Query) -> SearchHit:
+    version = versions.get(store, page.in_period[-1].version)
+    redactor = secrets.redactor(store, version.watch)
+    text = redactor.text(search_index.text_of(store, version.id))
+    title, _, body = map(one_line, text.partition("\n"))
+    snippet = make_snippet(body, query)
+    if not snippet.highlights:
+        snippet = make_snippet(f"{title} {body}".strip(), query)
+    return SearchHit(
+        watch=version.watch,
+        url=redactor.address(version.url),
+        title=title,
+        snippet=snippet.text,
+        highlights=snippet.highlights,
+        first_seen=min(match.first_seen for match in page.ever),
+        last_seen=max(match.last_seen for match in page.ever),
+        current=bool(page.ever[-1].is_current),
+        page=version.page,
+        version=version.id,
+        versions=len(page.in_period),
+    )
+
+
+def _facets(found: list[_PageMatches], start: str, end: str) -> SearchFacets:
+    by_watch = Counter(page.ever[0].watch for page in found)
+    by_month = Counter(month for page in found for month in _months(page.in_period))
+    return SearchFacets(
+        watch=dict(by_watch.most_common()),
+        month={month: by_month[month] for month in sorted(by_month) if start[:7] <= month <= end},
+    )
+
+
+def _months(spans: Iterable[Match]) -> set[str]:
+    return {month for span in spans for month in _between(span.first_seen[:7], span.last_seen[:7])}
+
+
+@lru_cache(maxsize=1000)
+def _between(first: str, last: str) -> tuple[str, ...]:
+    low, high = (int(month[:4]) * 12 + int(month[5:]) - 1 for month in (first, last))
+    return tuple(f"{number // 12:04}-{number % 12 + 1:02}" for number in range(low, high + 1))
