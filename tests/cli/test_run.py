@@ -8,6 +8,8 @@ import sys
 import feedparser
 import pytest
 
+from tests.faults import planted
+from tests.faults.planted import prelude
 from tests.support.commands import wait_until
 from tests.support.site import page
 
@@ -143,21 +145,21 @@ def test_a_run_that_is_cut_short_records_nothing_and_excludes_a_second(site, wat
 
 
 @pytest.mark.parametrize(
-    "broken",
+    "fault",
     [
-        "watcher.run.crawl.SiteCrawl.settle",
-        "watcher.run.run.Run.record",
-        "watcher.spiders.replies.item_from_response",
-        "watcher.history.documents.Reader.parse",
-        "watcher.store.changes.add",
-        "watcher.run.publishing.write_folder",
+        prelude(planted.crash_spider_start),
+        prelude(planted.crash_spider_callback),
+        prelude(planted.crash_parser, "45"),
+        prelude(planted.crash_last_pipeline),
+        prelude(planted.crash_on_write, "changes"),
+        prelude(planted.crash_on_feed_file),
     ],
+    ids=["start", "callback", "parser", "pipeline", "commit", "feeds"],
 )
-def test_a_fault_in_our_own_code_exits_3_and_loses_no_change(site, watcher, broken):
+def test_a_fault_in_our_own_code_exits_3_and_loses_no_change(site, watcher, fault):
     site["/"] = fees(40)
     watcher.baseline(site.url())
     site["/"] = fees(45)
-    fault = f"from unittest.mock import patch; patch({broken!r}, side_effect=KeyError).start()"
     done = watcher("run", "w", prelude=fault)
     assert (done.code, "watcher itself failed" in done.out) == (3, True)
     assert "Traceback" not in done.out + done.err

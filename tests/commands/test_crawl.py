@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.faults.planted import crash_last_pipeline, prelude
 from tests.support.site import page
 
 
@@ -40,5 +41,5 @@ def test_a_mistake_gets_one_sentence_and_exit_2(watcher, argument):
 
 def test_a_fault_in_a_pipeline_exits_3(site, watcher):
     site["/"] = page("Home")
-    fault = "import watcher.run.run as m; m.Run.record = None"
+    fault = prelude(crash_last_pipeline)
     assert watcher.crawl("-a", f"url={site.url()}", prelude=fault).code == 3

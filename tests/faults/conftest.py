@@ -10,8 +10,6 @@ from tests.faults.planted import list_steps, prelude
 from tests.support.commands import path_of
 from tests.support.site import page
 from watcher import get_watch, list_changes
-from watcher.api.proofs import verify_store
-from watcher.api.search import search
 
 PATHS = ("/fees", "/news")
 
@@ -56,17 +54,19 @@ class Story:
         ]
 
     def check_intact(self):
+        """Returns what `watcher verify` says."""
         db = self.watcher.db
         with closing(sqlite3.connect(db)) as connection:
             assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             assert connection.execute("PRAGMA foreign_key_check").fetchall() == []
-        verdict = verify_store(db=db)
-        assert verdict.holds, verdict
+        verified = self.watcher("verify")
+        assert verified.code == 0, verified
         assert not get_watch("w", db=db).running
         recorded = {change.id for change in list_changes(db=db)}
         assert all(set(ids) <= recorded for ids in self.feed_ids())
         for name in ("summary.json", "changes.json"):
             json.loads((self.watcher.feeds / name).read_text())
+        return verified.out + verified.err
 
     def check_next_run_makes_good(self, **options):
         db = self.watcher.db
@@ -77,9 +77,8 @@ class Story:
         assert all(self.word() in change.sections[0]["after"] for change in changes[-2:])
         assert self.feed_ids() == [[change.id for change in changes][-200:]] * 3
         assert not list(self.watcher.feeds.glob(".*"))
-        assert not any("not sealed" in note for note in verify_store(db=db).notes)
-        assert search(self.word(), db=db).total == len(PATHS)
-        self.check_intact()
+        assert self.watcher("search", self.word(), "--json").json["total"] == len(PATHS)
+        assert "not sealed" not in self.check_intact()
         return ran
 
 

@@ -1,17 +1,20 @@
 """A clock that is set back, or far forward and then back."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import feedparser
 import pytest
 
 from tests.faults.planted import prelude, shift_clock
 from tests.support.site import page
-from watcher import clock, list_changes
-from watcher.api.health import due_watches
-from watcher.api.proofs import prove, verify_bundle
+from watcher import get_watch, list_changes
 
 DECADE = 3650
+
+
+def is_due(watcher):
+    next_run = get_watch("w", db=watcher.db).next_run
+    return datetime.fromisoformat(next_run) <= datetime.now(UTC)
 
 
 @pytest.mark.parametrize("days", [DECADE, pytest.param(-DECADE, marks=pytest.mark.slow)])
@@ -19,10 +22,10 @@ def test_order_never_rests_on_the_clock(story, site, watcher, days):
     watcher.edit(schedule="1h")
     story.edit()
     wrong = story.check_next_run_makes_good(prelude=prelude(shift_clock, days))
-    assert due_watches(db=watcher.db) == ["w"]
+    assert is_due(watcher)
     story.edit()
     right = story.check_next_run_makes_good()
-    assert (wrong["run"], right["run"], due_watches(db=watcher.db)) == (2, 3, [])
+    assert (wrong["run"], right["run"], is_due(watcher)) == (2, 3, False)
 
     ids = [change["id"] for change in right["changes"]]
     after = list_changes(after=wrong["changes"][-1]["cursor"], db=watcher.db)
@@ -31,8 +34,9 @@ def test_order_never_rests_on_the_clock(story, site, watcher, days):
     feed = feedparser.parse((watcher.feeds / "atom.xml").read_bytes())
     assert feed.feed.updated == feed.entries[0].updated
 
-    verdict = verify_bundle(prove("w", site.url("/fees"), db=watcher.db))
-    assert verdict.holds and "version 3 " in verdict.notes[0]
+    assert watcher("prove", "w", site.url("/fees"), "-o", "proof.json").code == 0
+    verified = watcher("verify", "proof.json")
+    assert verified.code == 0 and "version 3 " in verified.out
 
 
 def test_one_run_far_in_the_future_drops_no_held_back_text(site, watcher):
@@ -47,8 +51,7 @@ def test_one_run_far_in_the_future_drops_no_held_back_text(site, watcher):
     assert watcher.query("SELECT * FROM held_back") == []
 
 
-def test_a_watch_made_in_the_future_is_due(watcher, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(clock, "now", lambda: datetime.now(UTC) + timedelta(days=DECADE))
-        watcher.create("https://example.edu/", schedule="1h")
-    assert due_watches(db=watcher.db) == ["w"]
+def test_a_watch_made_in_the_future_is_due(site, watcher):
+    arguments = (site.url(), "--id", "w", "--schedule", "1h")
+    assert watcher("create", *arguments, prelude=prelude(shift_clock, DECADE)).code == 0
+    assert is_due(watcher)

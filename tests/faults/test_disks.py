@@ -18,10 +18,13 @@ def check_fails_plainly(story, fault, words):
 @pytest.mark.parametrize(
     "phase",
     [
-        "other",
+        "opening",
         "committing",
         "publishing",
-        *(pytest.param(name, marks=slow) for name in ("beginning", "sealing", "indexing")),
+        *(
+            pytest.param(name, marks=slow)
+            for name in ("beginning", "storing", "sealing", "indexing")
+        ),
     ],
 )
 def test_a_full_disk_is_one_sentence_and_loses_nothing(story, phase):

@@ -8,6 +8,7 @@ from functools import cache
 import brotli
 import pytest
 
+from tests.faults.planted import crash_parser, prelude
 from tests.support.site import Reply, page, redirect
 from watcher.download.failures import BadAnswerError
 from watcher.middlewares.inflating import MAX_INFLATED_BYTES, inflate
@@ -189,13 +190,7 @@ def test_a_parser_that_raises_fails_its_page_alone(site, watcher):
     watcher.baseline(site.url())
     site["/odd"] = page("Page /odd", "<p>Something odd happened.</p>")
     site["/news"] = page("Page /news", "<p>The library is shut.</p>")
-    prelude = """
-from watcher.run import reader
-def read(source, rules, read=reader.read_document):
-    return 1 / 0 if b"Something odd" in source.body else read(source, rules)
-reader.read_document = read
-"""
-    ran = watcher.run(prelude=prelude)
+    ran = watcher.run(prelude=prelude(crash_parser, "Something odd"))
     assert (ran.code, ran.told) == (3, [("changed", "/news")])
     assert "ZeroDivisionError" in watcher.pages()["/odd"]["error"]
     assert watcher.run().told == [("changed", "/odd")]

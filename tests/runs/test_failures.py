@@ -2,6 +2,7 @@
 
 import uuid
 
+from tests.faults.planted import crash_on_write, prelude
 from tests.support.commands import path_of
 from tests.support.site import Reply, in_turn, page, redirect
 
@@ -138,7 +139,7 @@ def test_a_304_after_a_run_that_broke_does_not_hide_the_edit(site, watcher):
     site["/"] = fees(40)
     watcher.baseline(site.url())
     site["/"] = fees(45)
-    ran = watcher.run(prelude="import watcher.store.changes as c; c.add = lambda *_: 1 / 0")
+    ran = watcher.run(prelude=prelude(crash_on_write, "changes"))
     assert (ran.code, ran.told) == (3, [])
     assert watcher.run().told == [("changed", "/")]
     ran = watcher.run()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.faults.planted import crash_on_write, prelude
 from tests.support.commands import path_of, wait_until
 from tests.support.hook import Hook
 from tests.support.site import Reply, page, redirect
@@ -213,8 +214,7 @@ def test_an_unusable_feed_folder_and_a_crash_are_told(site, hook, watcher):
     watcher.baseline(site.url(), alert_after=2, notify=[hook.url()])
     (watcher.folder / "taken").touch()
     assert watcher("run", "w", "--feed-dir", "taken").code == 2
-    prelude = "import watcher.store.pages as m; m.save = lambda *_: 1 / 0"
-    assert watcher.run(prelude=prelude).code == 3
+    assert watcher.run(prelude=prelude(crash_on_write, "page_states")).code == 3
     assert "ZeroDivisionError" in hook.changes()[0]["note"]
     assert "Traceback" in watcher("log", "w").out
     assert "feed folder" in watcher("log", "w", "--run", 2, "--json").json[1]["message"]

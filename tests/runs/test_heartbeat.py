@@ -4,10 +4,11 @@ import threading
 
 import pytest
 
+from tests.faults.planted import crash_on_write, prelude
 from tests.support.commands import wait_until
 from tests.support.receivers import set_fee
 from tests.support.site import redirect
-from watcher.errors import UsageError
+from watcher import UsageError
 
 
 def test_it_is_requested_after_each_run_that_succeeds_and_no_other(site, hook, watcher):
@@ -18,8 +19,8 @@ def test_it_is_requested_after_each_run_that_succeeds_and_no_other(site, hook, w
     asked = [("GET", "/ping"), ("POST", "/hook"), ("GET", "/ping")]
     assert [(hit.method, hit.path) for hit in hook.hits] == asked
 
-    broken_step = "import watcher.run.after_commit as m; m.STEPS = (None,)"
-    assert watcher.run(prelude=broken_step).code == 3
+    set_fee(site, 50)
+    assert watcher.run(prelude=prelude(crash_on_write, "seals")).code == 3
     site["/"] = 500
     assert watcher.run().code == 3
 

@@ -1,14 +1,18 @@
 import json
+import sys
 
 import pytest
 
 from tests.support.pdfs import pdf
 from tests.support.site import Reply
-from watcher import compare
-from watcher.content.documents.data import MAX_BLOCKS
-from watcher.errors import UnreadableError
-from watcher.store.codec import compress
-from watcher.store.database import Store
+from watcher import UnreadableError, compare
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_BLOCKS = 3_000_000
 
 
 def catalogue(day, price):
@@ -67,8 +71,7 @@ def test_each_limit_is_named(make, limit):
 def test_a_version_stored_under_other_limits_does_not_block_its_page(site, watcher):
     site["/"] = Reply("[]", content_type="application/json")
     watcher.baseline(site.url())
-    with Store() as store, store.transaction():
-        store.execute("DELETE FROM readings")
-        store.execute("UPDATE bodies SET zstd = ?", [compress(b"[" * 300 + b"]" * 300)])
+    watcher.query("DELETE FROM readings")
+    watcher.query("UPDATE bodies SET zstd = ?", zstd.compress(b"[" * 300 + b"]" * 300))
     site["/"] = Reply('["fee"]', content_type="application/json")
     assert watcher.run().told == [("changed", "/")]

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from tests.faults.planted import crash_last_pipeline, kill_at, prelude
 from tests.support.commands import wait_until
 from tests.support.pdfs import pdf
 from tests.support.receivers import set_fee, told
@@ -11,10 +12,6 @@ from tests.support.site import Reply, page, redirect
 from watcher import get_watch
 from watcher.api.notifications import send_trial, send_waiting, signing_secret
 from watcher.notify import messages
-
-KILL_BEFORE_SENDING = (
-    "import os, watcher.run.notifying as m; m.send_waiting = lambda _: os.kill(os.getpid(), 9)"
-)
 
 
 def signature(secret, hit):
@@ -57,14 +54,14 @@ def test_what_waited_through_an_outage_and_a_kill_arrives_once_in_order(site, ho
     ran = watcher.run()
     assert (ran.code, len(ran["warnings"])) == (0, 2)
     set_fee(site, 50)
-    assert watcher("run", "w", prelude=KILL_BEFORE_SENDING).code == -9
+    assert watcher("run", "w", prelude=prelude(kill_at, "notifying", 0)).code == -9
     [waiting] = get_watch("w").waiting
     assert (waiting["service"], waiting["count"]) == ("notifications", 4)
     assert "refused the connection" in waiting["reason"]
 
     mail.start()
     hook.fallback = 200
-    cut_short = watcher.run(prelude="import watcher.run.run as m; m.Run.record = None")
+    cut_short = watcher.run(prelude=prelude(crash_last_pipeline))
     assert cut_short["stopped_by"] == "error"
     assert watcher("notify").err == "No message waits.\n"
     assert [json.loads(hit.body)["run"] for hit in hook.hits] == [2, 2, 3]

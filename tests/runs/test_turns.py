@@ -2,9 +2,10 @@
 
 import pytest
 
+from tests.faults.planted import prelude, set_constant
 from tests.support.site import page
 
-SMALL_RUNS = "import watcher.run.crawl as m; m.DEFAULT_PAGES_PER_RUN = 20"
+SMALL_RUNS = prelude(set_constant, "DEFAULT_PAGES_PER_RUN", 20)
 
 
 def test_pages_take_turns_and_one_first_read_late_is_not_news(site, watcher):

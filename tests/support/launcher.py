@@ -4,21 +4,32 @@ import gc
 import importlib
 import os
 import pkgutil
+import re
 import sys
 
 import scrapy.cmdline
+from scrapy.settings import Settings
+from scrapy.utils.misc import load_object
 
-import watcher.api.engine
 import watcher.cli
-import watcher.settings
 
-for component in (*watcher.settings.DOWNLOADER_MIDDLEWARES_BASE, *watcher.settings.EXTENSIONS_BASE):
-    importlib.import_module(component.rpartition(".")[0])
-for module in ("feedgen.feed", "markdown_it", "markdownify", "rapidfuzz", "watcher.cli.run"):
+# The rest is loaded on demand, so that a test can hide an extra first.
+_PRELOADED = re.compile(
+    r"watcher\.(api|cli|content|diff|discovery|extensions|history|noise|pipelines"
+    r"|report|run|spiders|store|verdicts)\b"
+)
+
+_settings = Settings()
+_settings.setmodule("watcher.settings")
+for kind in ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS"):
+    for component, order in _settings.getwithbase(kind).items():
+        if order is not None:
+            load_object(component)
+for module in ("feedgen.feed", "markdown_it", "markdownify", "rapidfuzz"):
     importlib.import_module(module)
-for package in ("content", "noise", "diff", "report", "pipelines"):
-    for found in pkgutil.iter_modules([f"{watcher.__path__[0]}/{package}"]):
-        importlib.import_module(f"watcher.{package}.{found.name}")
+for found in pkgutil.walk_packages(watcher.__path__, "watcher."):
+    if _PRELOADED.match(found.name):
+        importlib.import_module(found.name)
 # Patterns are compiled at their first use.
 _PAGE = "<nav><a href=/>Home</a></nav><h1>A</h1><p>Fee {0}. Updated {0} May 2027. Views: {0}</p>"
 watcher.compare(*(_PAGE.format(n).encode() for n in (4, 5)), url="https://example.edu/").to_dict()
