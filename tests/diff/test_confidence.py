@@ -1,5 +1,4 @@
-from watcher.diff.confidence import confidence
-from watcher.diff.values import diff_values
+from watcher.diff.values import confidence, diff_values
 
 
 def judged(old, new, confirmations=1):

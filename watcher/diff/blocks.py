@@ -12,9 +12,8 @@ from msgspec.structs import replace
 
 from watcher.content.decoding import reread
 from watcher.content.html.appearance import as_shown
-from watcher.diff.alignment import gaps
+from watcher.diff.alignment import find_alike, gaps, pair_up
 from watcher.diff.matching import Gap, Matcher
-from watcher.diff.pairing import find_alike, pair_up
 from watcher.diff.sides import Side
 from watcher.noise import echoes
 from watcher.noise.masks import mask_block, rule_between

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 from watcher.content.html.appearance import as_shown
 from watcher.content.html.layout import IGNORE_SELECTOR
-from watcher.diff.alignment import Pair, align, gaps
+from watcher.diff.alignment import Pair, align, find_alike, gaps
 from watcher.diff.owners import find_owners
-from watcher.diff.pairing import find_alike
 from watcher.diff.sides import Side
 from watcher.noise.masks import GAP, masked_key, rule_between, squeezed
 from watcher.noise.rules import Rules

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from watcher.diff.pairing import pair_up
+from watcher.diff.alignment import pair_up
 from watcher.records import CELL_SEPARATOR, Block, BlockKind, Change
 from watcher.report.lines import markdown_lines
 

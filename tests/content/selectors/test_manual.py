@@ -4,8 +4,7 @@ import pytest
 
 from watcher.config.schema import Target
 from watcher.content.selectors import Selection, select
-from watcher.diff.confidence import confidence
-from watcher.diff.values import diff_values
+from watcher.diff.values import confidence, diff_values
 from watcher.errors import UsageError
 from watcher.records import Source
 

@@ -7,8 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from watcher import clock
-from watcher.diff.confidence import confidence
-from watcher.diff.values import diff_values, value_section
+from watcher.diff.values import confidence, diff_values, value_section
 from watcher.discovery.targets import WatchedValue
 from watcher.noise.rules import Rules
 from watcher.records import Capture, Category, Change, ChangeKind, Page
