@@ -125,7 +125,7 @@ def test_plain_text_is_not_markup(content_type):
 def test_the_bytes_decide_the_format():
     assert read(source("<!DOCTYPE html><p>a", "text/plain")).format is Format.HTML
     assert read(source("ok[4]", "text/html")).format is Format.TEXT
-    assert read(b"").blocks == []
+    assert read(b"").blocks == ()
 
 
 def scrambled(address, key):

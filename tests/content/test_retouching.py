@@ -35,7 +35,7 @@ def retouch(html, known=PAGE):
 
 def seen(document):
     blocks = [replace(block, markup="") for block in document.blocks]
-    return replace(document, blocks=blocks, retouched=False)
+    return replace(document, blocks=tuple(blocks), retouched=False)
 
 
 def test_stamps_counters_and_tokens_need_no_parse():

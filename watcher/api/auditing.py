@@ -135,7 +135,7 @@ def preview(url: str, settings: Mapping[str, Any]) -> Preview:
     return Preview(reader.redactor.address(captures[0].url), fields, _seen(document.blocks, rules))
 
 
-def _seen(blocks: list[Block], rules: Rules) -> list[SeenBlock]:
+def _seen(blocks: tuple[Block, ...], rules: Rules) -> list[SeenBlock]:
     seen, label, heading = [], "", ""
     for block in blocks:
         taken = () if block.chrome else mask_block(block, rules, label, heading).taken

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from msgspec.structs import replace
+
 from watcher.content.decoding import decode
 from watcher.content.documents.data import check_size, data_blocks
 from watcher.content.documents.json_text import parse_json
@@ -36,9 +38,9 @@ def extract(source: Source, selectors: Selectors) -> Layout:
     if _is_pdf(source.body):
         from watcher.content.documents.pdf import read_pdf
 
-        return Layout(read_pdf(source))
+        return Layout.of(read_pdf(source))
     if _is_binary(source):
-        return Layout(read_opaque(source, NO_TEXT))
+        return Layout.of(read_opaque(source, NO_TEXT))
     return _read_decoded(source, selectors)
 
 
@@ -46,14 +48,14 @@ def _read_decoded(source: Source, selectors: Selectors) -> Layout:
     text, guessed_encoding = decode(source)
     is_html = _is_html(text, source.content_type)
     if document := _read_json(text) or _read_xml(text, source.content_type, is_html):
-        layout = Layout(document)
+        layout = Layout.of(document)
     elif is_html:
         from watcher.content.html.parsing import read_html
 
         layout = read_html(text, source.url, selectors)
     else:
-        layout = Layout(_read_text(text))
-    layout.document.guessed_encoding = guessed_encoding
+        layout = Layout.of(_read_text(text))
+    layout.fields = replace(layout.fields, guessed_encoding=guessed_encoding)
     return layout
 
 
@@ -124,4 +126,5 @@ def _is_html(text: str, content_type: str) -> bool:
 def _read_text(text: str) -> Document:
     check_size(blocks=max(text.count("\n"), text.count("\r")), characters=len(text))
     lines = (line.rstrip() for line in text.splitlines())
-    return Document(format=Format.TEXT, blocks=[Block(BlockKind.CODE, x) for x in lines if x])
+    blocks = tuple(Block(BlockKind.CODE, line) for line in lines if line)
+    return Document(format=Format.TEXT, blocks=blocks)

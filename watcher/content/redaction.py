@@ -18,7 +18,7 @@ def redacted(document: Document, redactor: Redactor) -> Document:
         title=redactor.text(document.title),
         h1=redactor.text(document.h1),
         description=redactor.text(document.description),
-        blocks=[_block(block, redactor) for block in document.blocks],
+        blocks=tuple(_block(block, redactor) for block in document.blocks),
     )
 
 

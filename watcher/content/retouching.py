@@ -38,7 +38,7 @@ def retouched(
             return None
         if not _is_unseen(old, new, blocks) and not _rewrite(blocks, old, new, before, is_noise):
             return None
-    return replace(document, blocks=blocks, retouched=True)
+    return replace(document, blocks=tuple(blocks), retouched=True)
 
 
 def _differing_pieces(before: bytes, after: bytes) -> list[tuple[str, str]] | None:

@@ -57,7 +57,7 @@ def _read_alike(before: Document, after: Document) -> Document:
         title=mended(before.title),
         h1=mended(before.h1),
         description=mended(before.description),
-        blocks=[replace(block, text=mended(block.text)) for block in before.blocks],
+        blocks=tuple(replace(block, text=mended(block.text)) for block in before.blocks),
     )
 
 
@@ -89,7 +89,7 @@ class _Comparison:
                     if new and j in self._matcher.toggled[1]:
                         new = as_shown(new)
                     edits.append(Edit(path, old, new, kind, place, anchor[-ANCHOR_LENGTH:]))
-        return Difference(edits, self._matcher.held)
+        return Difference(tuple(edits), tuple(self._matcher.held))
 
     def _rewrites(self, gap: Gap) -> Iterator[Rewrite]:
         if self._old.document.is_data and self._new.document.is_data:

@@ -82,7 +82,7 @@ def _card_labels(document: Document, counts: Counter[str]) -> dict[int, tuple[in
     return labels
 
 
-def _labels(blocks: list[Block]) -> dict[int, int]:
+def _labels(blocks: tuple[Block, ...]) -> dict[int, int]:
     """The term over a definition, the "Label:" over a list, or the name before a bare value."""
     names = Counter(m[1] for block in blocks if (m := _SETTING.fullmatch(block.text)))
     labels = {}

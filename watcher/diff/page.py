@@ -24,5 +24,5 @@ def compare_sources(before: Source, after: Source, rules: Rules) -> Comparison:
     difference = compare_documents(read_document(before, rules), read_document(after, rules), rules)
     told = describe(difference.edits)
     return Comparison(
-        bool(difference.edits), told.category, told.sections, told.fields, difference.held
+        bool(difference.edits), told.category, told.sections, told.fields, list(difference.held)
     )

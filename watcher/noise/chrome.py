@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from watcher.content.html.layout import Layout, Region
 from watcher.noise import frame, widgets
 from watcher.noise.boxes import headed_boxes
@@ -38,7 +40,7 @@ def label_chrome(layout: Layout, rules: Rules) -> None:
                 block = page.blocks[index]
                 spared = index in notices and rule in _YIELD_TO_NOTICES
                 if not (block.chrome or block.pinned or spared):
-                    block.chrome = rule
+                    page.blocks[index] = replace(block, chrome=rule)
     label(page, (i for i in headed_boxes(layout, page) if i not in notices), "related", rules)
     label_link_runs(layout, page, notices, rules)
     mark_hidden(page)

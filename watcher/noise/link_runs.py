@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from watcher.content.html.layout import Layout
 from watcher.noise import phrases
 from watcher.noise.dates import DATE, WEEKDAY, has_date
@@ -52,9 +54,15 @@ def label_link_runs(layout: Layout, page: Evidence, notices: set[int], rules: Ru
             continue
         if (rule := _rule_by_position(page, run)) and not page.are_headlines(items):
             label(page, items, rule, rules)
-        for block in (page.blocks[index] for index in items):
-            is_internal = all(link.startswith(origin) for link in block.links)
-            block.menu_like = is_internal and not block.chrome and not block.pinned
+        _mark_menu_like(page, items, origin)
+
+
+def _mark_menu_like(page: Evidence, items: list[int], origin: str) -> None:
+    for index in items:
+        block = page.blocks[index]
+        is_internal = all(link.startswith(origin) for link in block.links)
+        if is_internal and not block.chrome and not block.pinned:
+            page.blocks[index] = replace(block, menu_like=True)
 
 
 def _leads_home(page: Evidence, items: list[int]) -> bool:
@@ -127,6 +135,7 @@ def _rule_by_position(page: Evidence, run: range) -> str | None:
 
 def label(page: Evidence, indices: Iterable[int], rule: str, rules: Rules) -> None:
     if rules.on(rule):
-        for block in (page.blocks[index] for index in indices):
+        for index in indices:
+            block = page.blocks[index]
             if not block.pinned and not block.chrome:
-                block.chrome = rule
+                page.blocks[index] = replace(block, chrome=rule)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from msgspec.structs import replace
+
 from watcher.content.html.inline import attributes_of
 from watcher.content.html.layout import Region
 from watcher.noise.evidence import Evidence, ancestors
@@ -33,11 +35,12 @@ def mark_hidden(page: Evidence) -> None:
     targets = {name for block in page.blocks for name in _TARGET.findall(block.markup)}
     for region in regions:
         is_panel = _is_panel(region, targets) or _is_step_of_a_form(page, region)
-        for block in page.blocks[region.start : region.end]:
+        for index in region.indices:
+            block = page.blocks[index]
             if is_panel:
-                block.folded = True
+                page.blocks[index] = replace(block, folded=True)
             else:
-                block.hidden = block.text
+                page.blocks[index] = replace(block, hidden=block.text)
 
 
 def _is_step_of_a_form(page: Evidence, region: Region) -> bool:

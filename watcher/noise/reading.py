@@ -5,7 +5,7 @@ from __future__ import annotations
 from watcher.content.formats import extract
 from watcher.noise.chrome import label_chrome
 from watcher.noise.rules import Rules
-from watcher.records import Document, Source, first_h1
+from watcher.records import Document, Source
 
 
 def read_document(source: Source, rules: Rules) -> Document:
@@ -13,6 +13,4 @@ def read_document(source: Source, rules: Rules) -> Document:
     layout = extract(source, rules.selectors)
     if layout.regions:
         label_chrome(layout, rules)
-    heading = first_h1(layout.blocks)
-    layout.document.h1 = heading.text if heading else ""
-    return layout.document
+    return layout.document()

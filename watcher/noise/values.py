@@ -191,8 +191,8 @@ class _Masker:
         address = resolve(_ANY_PAGE, unescape(attribute[2]))
         if not address or "#" in attribute[2]:
             return attribute[0]
-        block = Block(BlockKind.PARAGRAPH, "")
-        block.images, block.links = ((address,), ()) if is_picture else ((), (address,))
+        images, links = ((address,), ()) if is_picture else ((), (address,))
+        block = Block(BlockKind.PARAGRAPH, "", links, images=images)
         masked = mask_block(block, self._rules)
         self.used.update(rule for rule, _ in masked.taken)
         return f" {attribute[1]}={masked.addresses[0].replace(chr(34), '%22')}"

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from watcher.content.html.layout import Region
 from watcher.noise import phrases
 from watcher.noise.evidence import (
@@ -147,7 +149,7 @@ def timer(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         if not phrases.DIAL.fullmatch(dial):
             continue
         if phrases.DAYS.search(dial):
-            block.slot = DAYS_DIAL
+            page.blocks[index] = replace(block, slot=DAYS_DIAL)
         else:
             yield index
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
@@ -43,7 +44,9 @@ class BlockKind(StrEnum):
     """Stands for what could not be read as text, by its digest. It is never masked."""
 
 
-class Block(Struct, array_like=True, gc=False):
+class Block(Struct, frozen=True, array_like=True, gc=False):
+    """Blocks are stored as arrays, so a new field goes last."""
+
     kind: BlockKind
     text: str
     links: tuple[str, ...] = ()
@@ -77,7 +80,7 @@ class Block(Struct, array_like=True, gc=False):
     """In a tab, an accordion or a slide that is not the open one."""
 
 
-class Document(Struct, kw_only=True):
+class Document(Struct, frozen=True, kw_only=True):
     format: Format
     title: str = ""
     h1: str = ""
@@ -86,8 +89,8 @@ class Document(Struct, kw_only=True):
     canonical: str | None = None
     links: tuple[str, ...] = ()
     """Every address that a crawler may follow from here: resolved, once each, in order."""
-    blocks: list[Block] = []
-    cards: list[tuple[int, int]] = []
+    blocks: tuple[Block, ...] = ()
+    cards: tuple[tuple[int, int], ...] = ()
     """The ranges of blocks held by elements that repeat side by side, outermost first."""
     has_password_field: bool = False
     has_scripts: bool = False
@@ -119,7 +122,7 @@ def _unpacked(packed: bytes) -> Document:
     return msgpack.decode(packed, type=Document)
 
 
-def first_h1(blocks: list[Block]) -> Block | None:
+def first_h1(blocks: Iterable[Block]) -> Block | None:
     """The page's own heading: an H1 in chrome is the site's name."""
     return next((block for block in blocks if block.level == 1 and not block.chrome), None)
 
@@ -166,7 +169,7 @@ class Edit:
     """The end of the text of the last unchanged content block before it."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Difference:
-    edits: list[Edit] = field(default_factory=list)
-    held: list[HeldBack] = field(default_factory=list)
+    edits: tuple[Edit, ...] = ()
+    held: tuple[HeldBack, ...] = ()

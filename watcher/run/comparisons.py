@@ -60,7 +60,7 @@ def compare_page(
 ) -> Comparison:
     """Compare one page, holding back what differs in its confirmation fetches, the `repeats`."""
     difference = reader.compare(before, after)
-    comparison = Comparison(page, before, after, difference.edits, difference.held)
+    comparison = Comparison(page, before, after, list(difference.edits), list(difference.held))
     if reader.rules.on(VOLATILE) and (page.memory.marks or repeats):
         between = [reader.compare(after, repeat).edits for repeat in repeats]
         sifted = sift(difference.edits, between, page.memory.marks, reader.block_key)
@@ -153,7 +153,7 @@ def _was_let_pass(reader: DocumentCache, comparison: Comparison) -> bool:
     if page.candidate is None or page.memory.checks or comparison.settles_a_mark:
         return False
 
-    def sides(edits: list[Edit]) -> set[tuple[int, str]]:
+    def sides(edits: Sequence[Edit]) -> set[tuple[int, str]]:
         return {
             (side, reader.block_key(block))
             for edit in edits

@@ -193,7 +193,7 @@ class SiteCrawl:
             if reference and look.capture and reference.made_like(look.capture):
                 try:
                     if edits := self._reader.compare(reference, look.capture).edits:
-                        edited[key] = edits
+                        edited[key] = list(edits)
                 except UnreadableError as error:
                     failure = Failure(Cause.UNREADABLE, str(error))
                     self.looks[key] = FetchResult(Outcome.FAILED, look.url, failure)

@@ -23,7 +23,7 @@ def added(reader: DocumentCache, capture: Capture, template: set[str], *, backfi
         title=document.title or document.h1,
         after_hash=capture.body_hash,
         backfill=backfill,
-        sections=opening(msgspec.structs.replace(document, blocks=own), reader.rules)
+        sections=opening(msgspec.structs.replace(document, blocks=tuple(own)), reader.rules)
         or opening(document, reader.rules),
     )
 

@@ -57,7 +57,7 @@ class Lens:
 
     def _comparison(self, step: Step) -> Comparison:
         try:
-            found = self._reader.compare(step.before, step.after).edits
+            found = list(self._reader.compare(step.before, step.after).edits)
         except UnreadableError:
             found = []
         held = self._held[step.page.id]

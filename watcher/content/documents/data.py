@@ -54,7 +54,7 @@ def check_size(*, blocks: int = 0, characters: int = 0) -> None:
         raise TooLargeError(f"the file is over the limit of {MAX_CHARACTERS:,} characters")
 
 
-def data_blocks(value: object) -> list[Block]:
+def data_blocks(value: object) -> tuple[Block, ...]:
     """Raises TooLargeError."""
     check_size(blocks=_count_members(value))
     place = _Place()
@@ -66,7 +66,7 @@ def data_blocks(value: object) -> list[Block]:
         characters += len(block.text)
         if characters > MAX_CHARACTERS:
             check_size(characters=characters)
-    return blocks
+    return tuple(blocks)
 
 
 def _count_members(value: object) -> int:

@@ -18,7 +18,7 @@ def read_opaque(source: Source, reason: str) -> Document:
     digest = hashlib.sha256(source.body).hexdigest()[:SHOWN_DIGITS]
     size = len(source.body)
     text = f"{reason}, so it is compared by its bytes ({size:,} bytes, SHA-256 {digest}…)."
-    blocks = [Block(BlockKind.BYTES, text)]
+    blocks = (Block(BlockKind.BYTES, text),)
     return Document(format=Format.BINARY, title=file_name(source.url), blocks=blocks)
 
 

@@ -72,7 +72,7 @@ def read_pdf(source: Source) -> Document:
         blocks.append(Block(BlockKind.BYTES, text))
     title = " ".join(_lines(found.title[:_LONGEST_TITLE]))
     title = lines[0][:_LONGEST_TITLE] if _NO_TITLE.fullmatch(title) else title
-    return Document(format=Format.PDF, title=title, blocks=blocks)
+    return Document(format=Format.PDF, title=title, blocks=tuple(blocks))
 
 
 def _extract(body: bytes) -> _Extraction:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watcher.content.html.inline import attributes_of
-from watcher.records import Block, Document
+from watcher.records import Block, Document, first_h1
 
 IGNORE_SELECTOR = "ignore-selector"
 
@@ -35,16 +36,24 @@ class Region(Struct, eq=False):
 
 @dataclass
 class Layout:
-    document: Document
+    """A document whose blocks are still being labelled."""
+
+    fields: Document
+    """All of the document but its blocks and its first H1."""
+    blocks: list[Block]
     url: str = ""
     regions: list[Region] = field(default_factory=list)
     """In the order in which they open."""
     link_lengths: list[int] = field(default_factory=list)
     """For each block, how many of its characters are in links or buttons."""
 
-    @property
-    def blocks(self) -> list[Block]:
-        return self.document.blocks
+    @classmethod
+    def of(cls, document: Document) -> Layout:
+        return cls(document, list(document.blocks))
+
+    def document(self) -> Document:
+        heading = first_h1(self.blocks)
+        return replace(self.fields, blocks=tuple(self.blocks), h1=heading.text if heading else "")
 
 
 @lru_cache(maxsize=4096)
@@ -64,7 +73,7 @@ def block_slot(tag: str, attributes: str) -> str:
     return ".".join((slot, *filter(_NAMES_A_VALUE.search, names)))
 
 
-def find_cards(regions: list[Region]) -> list[tuple[int, int]]:
+def find_cards(regions: list[Region]) -> tuple[tuple[int, int], ...]:
     """The ranges of the small elements that have a sibling of their own kind."""
     small = [
         (region, (region.parent, slot_of(region.tag, region.attributes)))
@@ -72,4 +81,4 @@ def find_cards(regions: list[Region]) -> list[tuple[int, int]]:
         if 1 < region.end - region.start <= _LARGEST_CARD and region.tag not in _LISTS
     ]
     kinds = Counter(kind for _, kind in small)
-    return [(region.start, region.end) for region, kind in small if kinds[kind] > 1]
+    return tuple((region.start, region.end) for region, kind in small if kinds[kind] > 1)

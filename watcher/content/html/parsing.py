@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from itertools import accumulate
 
+from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from watcher.content.html.appearance import rename_hidden_spans, spell_out_looks
@@ -42,11 +43,9 @@ _SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"'
 def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     check_nesting(text)
     tree = LexborHTMLParser(Chooser.unmarked(text) if selectors else text)
-    document = Document(format=Format.HTML)
     nodes = tree.css(_OF_INTEREST)
     addresses = Addresses(_base(nodes, url))
-    for node in reversed(nodes):  # so that the first of each kind wins
-        _read_field(document, node, addresses)
+    fields = _read_fields(nodes, addresses)
     is_scrambled = "email-protection" in text or "data-cfemail" in text
     if is_scrambled:
         for node in tree.css("[data-cfemail]"):
@@ -64,13 +63,12 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
         html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{_escaped(_unscramble(m[1]))}"', html)
 
     pages = (addresses.page(unescape(href)) for href in dict.fromkeys(_FOLLOWED.findall(html)))
-    document.links = tuple(dict.fromkeys(p for p in pages if p and "/cdn-cgi/" not in p))
+    links = tuple(dict.fromkeys(p for p in pages if p and "/cdn-cgi/" not in p))
     splitter = Splitter(addresses, chooser)
     splitter.split(html)
-    document.blocks = splitter.blocks
     regions = [r for r in splitter.regions if r.end > r.start or r.tag == "form"]
-    document.cards = find_cards(regions)
-    return Layout(document, url, regions, splitter.link_lengths)
+    fields = replace(fields, links=links, cards=find_cards(regions))
+    return Layout(fields, splitter.blocks, url, regions, splitter.link_lengths)
 
 
 def _base(nodes: list[LexborNode], url: str) -> str:
@@ -78,24 +76,33 @@ def _base(nodes: list[LexborNode], url: str) -> str:
     return resolve(url, href) or url
 
 
-def _read_field(document: Document, node: LexborNode, addresses: Addresses) -> None:
-    tag, attribute = node.tag, node.attrs.sget
-    if tag == "script":
-        document.has_scripts |= "json" not in attribute("type")
-    elif tag == "input":
-        document.has_password_field |= attribute("type").lower() == "password"
-    elif tag == "title" and not _is_in_drawing(node):
-        document.title = " ".join(node.text().split())
-    elif tag == "link" and "canonical" in attribute("rel").lower().split():
-        document.canonical = addresses.page(attribute("href")) if attribute("href") else None
-    elif tag == "meta":
-        name, content = attribute("name").lower(), attribute("content")
-        if name == "description":
-            document.description = " ".join(content.split())
-        elif name == "robots":
-            document.noindex |= not {"noindex", "none"}.isdisjoint(
-                re.findall(r"[\w:-]+", content.lower())
-            )
+def _read_fields(nodes: list[LexborNode], addresses: Addresses) -> Document:
+    title = description = canonical = ""
+    has_scripts = has_password_field = False
+    robots: set[str] = set()
+    for node in reversed(nodes):  # so that the first of each kind wins
+        tag, attribute = node.tag, node.attrs.sget
+        if tag == "script":
+            has_scripts |= "json" not in attribute("type")
+        elif tag == "input":
+            has_password_field |= attribute("type").lower() == "password"
+        elif tag == "title" and not _is_in_drawing(node):
+            title = node.text()
+        elif tag == "link" and "canonical" in attribute("rel").lower().split():
+            canonical = attribute("href")
+        elif tag == "meta" and attribute("name").lower() == "description":
+            description = attribute("content")
+        elif tag == "meta" and attribute("name").lower() == "robots":
+            robots.update(re.findall(r"[\w:-]+", attribute("content").lower()))
+    return Document(
+        format=Format.HTML,
+        title=" ".join(title.split()),
+        description=" ".join(description.split()),
+        noindex="noindex" in robots or "none" in robots,
+        canonical=addresses.page(canonical) if canonical else None,
+        has_password_field=has_password_field,
+        has_scripts=has_scripts,
+    )
 
 
 def _is_in_drawing(node: LexborNode) -> bool:

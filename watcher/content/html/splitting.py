@@ -7,6 +7,7 @@ well formed, so this visits only its block-level tags, and a block's markup is a
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from watcher.content.html.appearance import hidden_words
 from watcher.content.html.inline import (
@@ -137,10 +138,7 @@ class Splitter:
         if in_head or "<td" not in inner or (header is None and _is_all_bold(inner)):
             header = tuple(text_of(cell) for cell in CELL.split(Chooser.unmarked(inner))[1:])
         self._headers[table] = header or ()
-        first = len(self.blocks)
-        self._add_run(inner, BlockKind.ROW)
-        for block in self.blocks[first:]:
-            block.header = header or ()
+        self._add_run(inner, _ROW, header or ())
         return end
 
     def _add_lone_link(self, html: str, start: int, end: int) -> bool:
@@ -153,35 +151,42 @@ class Splitter:
         if not text or text in _PERMALINK_SIGNS:
             return False
         link = self._addresses.link(unescape(href))
-        block = Block(_PARAGRAPH, text, (link,) if link else ())
-        block.markup, block.base = markup, self._addresses.base
-        if "hid" in markup or "none" in markup:
-            block.hidden = hidden_words(markup)
-        self._place(block, len(text))
+        self._place(
+            _PARAGRAPH,
+            text,
+            len(text),
+            links=(link,) if link else (),
+            markup=markup,
+            base=self._addresses.base,
+            hidden=hidden_words(markup) if "hid" in markup or "none" in markup else "",
+        )
         return True
 
-    def _add_run(self, run: str, kind: BlockKind) -> None:
+    def _add_run(self, run: str, kind: BlockKind, header: tuple[str, ...] = ()) -> None:
         if self._open_link:
             run = self._open_link + run
         elif kind is _PARAGRAPH and self._chooser is None and "<" not in run:
             if text := text_of(run):  # plain words, with nothing more to read
-                self._place(Block(kind, text), 0)
+                self._place(kind, text)
             return
         opened = run.rfind("<a ")
         # A link may be wrapped around several blocks; each of them gets it.
         is_open = opened >= 0 and run.find("</a>", opened) < 0
         self._open_link = run[opened : run.find(">", opened) + 1] if is_open else ""
         if self._chooser is None:
-            self._add_block(run, kind)
+            self._add_block(run, kind, header=header)
             return
         for choice, part in self._chooser.divide(run):
-            is_cut_out = kind is BlockKind.ROW and not CELL.search(part)
-            block = self._add_block(part, BlockKind.PARAGRAPH if is_cut_out else kind)
-            if block:
-                block.pinned = choice is Choice.CONTENT
-                block.chrome = IGNORE_SELECTOR if choice is Choice.IGNORE else ""
+            is_cut_out = kind is _ROW and not CELL.search(part)
+            self._add_block(
+                part,
+                _PARAGRAPH if is_cut_out else kind,
+                header=header,
+                pinned=choice is Choice.CONTENT,
+                chrome=IGNORE_SELECTOR if choice is Choice.IGNORE else "",
+            )
 
-    def _add_block(self, run: str, kind: BlockKind) -> Block | None:
+    def _add_block(self, run: str, kind: BlockKind, **fields: Any) -> None:
         if "<input" in run:
             run = _BUTTON_INPUT.sub(r" <button\2>\1</button> ", run)
         if "a><a " in run or "</button><" in run or "</label><" in run:
@@ -190,50 +195,51 @@ class Splitter:
         if text.endswith(_PERMALINK_SIGNS) and "</a>" in run:
             run = _PERMALINK.sub("></a>", run)
             text = _text(run, kind)
-        block = Block(kind, text)
-        link_length = self._read_markup(block, run) if "<" in run else 0
-        if not block.text and not block.images:
-            return None
-        self._place(block, link_length)
-        return block
-
-    def _place(self, block: Block, link_length: int) -> None:
-        """Adds the block, with what the element that holds it makes of it."""
-        holder, kind = self._open, block.kind
-        block.slot = block_slot(holder.tag, holder.attributes) if holder.attributes else holder.tag
-        if holder.tag in _LEVELS and holder.start == len(self.blocks) and block.text:
-            block.kind, block.level = BlockKind.HEADING, _LEVELS[holder.tag]
-        elif kind is _HEADING:
-            block.kind = _PARAGRAPH
-        elif kind is _PARAGRAPH and (holder.tag == "li" or _opens_an_item(holder)):
-            block.kind = _ITEM
-        self.blocks.append(block)
-        self.link_lengths.append(link_length)
-
-    def _read_markup(self, block: Block, run: str) -> int:
-        """Fills in what the tags say, and gives the length of the text that can be clicked."""
-        if block.kind is not _CODE:
-            block.markup = run.strip()
+        if "<" not in run:
+            if text:
+                self._place(kind, text, **fields)
+            return
+        markup = "" if kind is _CODE else run.strip()
+        images: tuple[str, ...] = ()
         if "src=" in run or "data-original=" in run or "<object" in run:
             found = (picture_of(tag, self._addresses) for tag in PICTURE.findall(run))
             pictures = list(filter(None, found))
-            block.images = tuple(address for address, _ in pictures)
-            block.text = block.text or " ".join(alt for _, alt in pictures if alt)
-            block.base = self._addresses.base
+            images = tuple(address for address, _ in pictures)
+            text = text or " ".join(alt for _, alt in pictures if alt)
+            fields["base"] = self._addresses.base
         if "</del>" in run or "</s>" in run or "</strike>" in run:
-            block.struck = text_of(" ".join(words for _, words in _STRUCK.findall(run)))
+            fields["struck"] = text_of(" ".join(words for _, words in _STRUCK.findall(run)))
         if "hid" in run or "none" in run:
-            block.hidden = hidden_words(block.markup)
-        if "<a " not in run and "<button" not in run:
-            return 0
-        link = self._addresses.link
-        block.links = tuple([to for href in HREF.findall(run) if (to := link(unescape(href)))])
-        block.base = self._addresses.base
-        if run.startswith("<a ") and run.find("</a>") in (-1, len(block.markup) - len("</a>")):
-            return len(block.text)
-        clickable = text_of(" ".join(_CLICKABLE.findall(run)))
-        is_a_picture = not clickable and block.images and not text_of(run)
-        return len(block.text) if is_a_picture else min(len(clickable), len(block.text))
+            fields["hidden"] = hidden_words(markup)
+        link_length = 0
+        if "<a " in run or "<button" in run:
+            links = (self._addresses.link(unescape(href)) for href in HREF.findall(run))
+            fields["links"], fields["base"] = tuple(filter(None, links)), self._addresses.base
+            link_length = _link_length(run, markup, text, has_images=bool(images))
+        if text or images:
+            self._place(kind, text, link_length, markup=markup, images=images, **fields)
+
+    def _place(self, kind: BlockKind, text: str, link_length: int = 0, **fields: Any) -> None:
+        """Adds a block. The element that holds it decides its kind, level and slot."""
+        holder, level = self._open, 0
+        slot = block_slot(holder.tag, holder.attributes) if holder.attributes else holder.tag
+        if holder.tag in _LEVELS and holder.start == len(self.blocks) and text:
+            kind, level = _HEADING, _LEVELS[holder.tag]
+        elif kind is _HEADING:
+            kind = _PARAGRAPH
+        elif kind is _PARAGRAPH and (holder.tag == "li" or _opens_an_item(holder)):
+            kind = _ITEM
+        self.blocks.append(Block(kind, text, slot=slot, level=level, **fields))
+        self.link_lengths.append(link_length)
+
+
+def _link_length(run: str, markup: str, text: str, *, has_images: bool) -> int:
+    """How much of the text can be clicked."""
+    if run.startswith("<a ") and run.find("</a>") in (-1, len(markup) - len("</a>")):
+        return len(text)
+    clickable = text_of(" ".join(_CLICKABLE.findall(run)))
+    is_a_picture = not clickable and has_images and not text_of(run)
+    return len(text) if is_a_picture else min(len(clickable), len(text))
 
 
 def _text(run: str, kind: BlockKind) -> str:

@@ -91,7 +91,7 @@ def _whole_body(source: Source, text: str, ignored: tuple[str, ...]) -> str:
         except UnreadableError:
             if is_sent_as_json:
                 raise
-    document = extract(source, Selectors(ignored)).document
+    document = extract(source, Selectors(ignored)).document()
     if document.format is Format.BINARY:
         return f"{len(source.body):,} bytes, SHA-256 {hashlib.sha256(source.body).hexdigest()}"
     kept = (block for block in document.blocks if block.chrome != IGNORE_SELECTOR)
