@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import subprocess
-import sys
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Mapping
 from contextlib import closing, suppress
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -17,8 +15,7 @@ from watcher.records import Event, Summary
 from watcher.run import ending
 from watcher.store import runs, watches
 from watcher.store.database import Store, StorePath
-
-SECONDS_TO_STOP = 60
+from watcher.subprocesses import Channel, WorkerDiedError, WorkerProcess
 
 
 def run_watch(
@@ -38,54 +35,62 @@ def stream_watch(
     watch_id: str, overrides: Mapping[str, Any] | None = None, *, db: StorePath = None
 ) -> Generator[Event, None, None]:
     """Run a watch, yielding `watch`, `page`, `change` and `done` events. Closing cancels it."""
-    return RunProcess.of(watch_id, overrides or {}, db).events()
+    return RunProcess(watch_id, overrides or {}, db).events()
 
 
 class RunProcess:
     """The process of one run. It starts when its first event is asked for."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._cancelled = False
-        self._process: subprocess.Popen[bytes] | None = None
-
-    @classmethod
-    def of(cls, watch_id: str, overrides: Mapping[str, Any], db: StorePath) -> Self:
+    def __init__(self, watch_id: str, overrides: Mapping[str, Any], db: StorePath) -> None:
         with Store(db) as store:
-            return cls(job_for(store, watches.get(store, watch_id), overrides))
+            self._job = job_for(store, watches.get(store, watch_id), overrides)
+        self._worker = WorkerProcess(background=False)
 
     def events(self) -> Generator[Event, None, None]:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "watcher.api.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, _search_path()))},
-        )
-        assert process.stdin and process.stdout
+        # As JSON, because the child may be unable to import the classes of the caller's values.
+        job = msgspec.json.encode(self._job, enc_hook=os.fspath)
         try:
-            process.stdin.write(msgspec.json.encode(self._job, enc_hook=os.fspath) + b"\n")
-            process.stdin.flush()
-            self._process = process
-            if self._cancelled:
-                self.cancel()
-            for line in process.stdout:
-                message = msgspec.json.decode(line)
-                yield from _events(message["type"], message["data"])
-                if message["type"] == "done":
-                    return
+            with closing(self._worker.stream(_run_job, job)) as sent:
+                for encoded in sent:
+                    event = msgspec.json.decode(encoded, type=Event)
+                    if event.type == "done":
+                        yield from (Event("change", each) for each in event.data["changes"])
+                        yield event
+                        return
+                    yield event
+        except WorkerDiedError as error:
             raise errors.WatcherError(
-                f"The run's process ended early (exit code {process.wait()}); "
+                f"The run's process ended early (exit code {error.code}); "
                 "the next run will report what it missed."
-            )
-        finally:
-            _end(process)
+            ) from None
+        except errors.WatcherError:
+            raise
+        except Exception as error:
+            raise errors.WatcherError(errors.describe_error(error)) from error
 
     def cancel(self) -> None:
         """From any thread. The events go on to their end."""
-        self._cancelled = True
-        if self._process and self._process.stdin:
-            with suppress(OSError):
-                self._process.stdin.close()
+        self._worker.cancel()
+
+
+def _run_job(channel: Channel, job: bytes) -> None:
+    """Runs in the child. The run is cancelled when its caller ends, so it never outlives it."""
+    from watcher.api.engine import Batch
+
+    def send(event: Event) -> None:
+        channel.send(msgspec.json.encode(event))
+
+    def cancel() -> None:
+        with suppress(RuntimeError):  # The run has ended, and its event loop is closed.
+            batch.cancel()
+
+    batch = Batch(send)
+    channel.on_cancel(cancel)
+    (result,) = batch.run([msgspec.json.decode(job, type=Job)])
+    if isinstance(result, errors.WatcherError):
+        # Only the public classes are sure to survive pickling.
+        raise getattr(errors, type(result).__name__, errors.WatcherError)(str(result))
+    send(Event("done", result.to_dict()))
 
 
 def record_refusal(watch_id: str, error: str, *, db: StorePath = None) -> None:
@@ -93,31 +98,3 @@ def record_refusal(watch_id: str, error: str, *, db: StorePath = None) -> None:
     with suppress(errors.WatcherError), Store(db) as store, runs.locked(store, watch_id):
         watch = watches.get(store, watch_id)
         ending.record_refusal(store, watch, watch.settings, errors.WatcherError(error))
-
-
-def _search_path() -> list[str]:
-    """The worker must find this copy of the package, however the caller found it."""
-    package_parent = os.path.dirname(os.path.dirname(errors.__file__))  # noqa: PTH120
-    installed = package_parent.endswith("-packages")
-    return ["" if installed else package_parent, os.environ.get("PYTHONPATH", "")]
-
-
-def _events(kind: Any, data: dict[str, Any]) -> Iterator[Event]:
-    if kind == "error":
-        raise getattr(errors, data["kind"], errors.WatcherError)(data["message"])
-    if kind == "done":
-        for change in data["changes"]:
-            yield Event("change", change)
-    yield Event(kind, data)
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    for pipe in (process.stdin, process.stdout):
-        with suppress(OSError):
-            assert pipe
-            pipe.close()
-    try:
-        process.wait(SECONDS_TO_STOP)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()

@@ -1,4 +1,4 @@
-"""Keeps the courier's whole process from private addresses, whichever library connects."""
+"""Keeps the sender's whole process from private addresses, whichever library connects."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Errands for the courier, a process that lives for one message.
+"""Messages, and sending each one in a child process of its own.
 
 There a dead receiver can be cut off, every connection can be checked, and nothing that apprise
 or its libraries log can reach our logs.
@@ -8,20 +8,18 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
-import sys
 from enum import Enum
-from typing import NamedTuple
 
 import msgspec
 
 from watcher.config.trust import Trust
 from watcher.records import Change
+from watcher.subprocesses import WorkerDiedError, WorkerProcess
 
 SECONDS_PER_MESSAGE = 20.0
 TOO_SLOW = "did not answer in time"
 
-_SECONDS_TO_START = 10
+_SECONDS_TO_IMPORT = 10
 _HARMLESS_VARIABLE = re.compile(
     r"PATH|SYSTEMROOT|TZ|LANG|LC_\w+|PYTHON\w+|LD_LIBRARY_PATH|SSL_CERT_\w+|\w+_CA_BUNDLE|\w+_PROXY",
     re.I,
@@ -36,17 +34,6 @@ class Detail(Enum):
     """Points to each change, with no text of the pages."""
     MINIMAL = "minimal"
     """Points to the run."""
-
-
-class SendFailure(NamedTuple):
-    problem: str
-    is_refusal: bool = False
-    """Whether it was the message's size or content that the receiver would not take."""
-
-    @classmethod
-    def of_status(cls, status: int) -> SendFailure:
-        redirect = ", a redirect, which is not followed" if 300 <= status < 400 else ""
-        return cls(f"answered HTTP {status}{redirect}", status in (400, 413, 422))
 
 
 class Notification(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,6 +56,7 @@ class Message(msgspec.Struct, frozen=True, kw_only=True):
     is_webhook: bool = False
     """Even if the address looks like a service's own."""
     reached: tuple[str, ...] = ()
+    """Digests of the recipients that have the message already."""
     seconds: float = SECONDS_PER_MESSAGE
 
 
@@ -77,27 +65,32 @@ class DeliveryResult(msgspec.Struct, frozen=True):
     """What the receiver did, in words that quote neither it nor its address."""
     reached: tuple[str, ...] = ()
     is_refusal: bool = False
-    """Whether even the shortest form was refused."""
+    """Whether it was the message's size or content that the receiver would not take."""
     detail: Detail = Detail.FULL
     """The last that was tried."""
+
+    @classmethod
+    def of_status(cls, status: int) -> DeliveryResult:
+        """For an HTTP status that is no success."""
+        redirect = ", a redirect, which is not followed" if 300 <= status < 400 else ""
+        return cls(f"answered HTTP {status}{redirect}", is_refusal=status in (400, 413, 422))
 
 
 def send_message(message: Message) -> DeliveryResult:
     try:
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", "watcher.notify.sender"],
-            input=msgspec.json.encode(message),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=_environment(message.trust),
-            timeout=message.seconds + _SECONDS_TO_START,
-            check=False,
-        )
-        return msgspec.json.decode(done.stdout, type=DeliveryResult)
-    except subprocess.TimeoutExpired:
+        with WorkerProcess(background=False, environment=_environment(message.trust)) as worker:
+            return worker.call(_send, message, seconds=message.seconds + _SECONDS_TO_IMPORT)
+    except TimeoutError:
         return DeliveryResult(TOO_SLOW)
-    except (OSError, msgspec.DecodeError):
+    except (OSError, ImportError, WorkerDiedError):
         return DeliveryResult("could not be tried, as the process that sends did not run")
+
+
+def _send(message: Message) -> DeliveryResult:
+    # Only the child imports apprise, which is slow to load.
+    from watcher.notify import sender
+
+    return sender.send(message)
 
 
 def _environment(trust: Trust) -> dict[str, str]:
@@ -107,4 +100,4 @@ def _environment(trust: Trust) -> dict[str, str]:
         if trust.environment or _HARMLESS_VARIABLE.fullmatch(name)
     }
     # Without NETRC, requests would add the passwords in the server's ~/.netrc.
-    return kept | {"NETRC": os.devnull, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return kept | {"NETRC": os.devnull}

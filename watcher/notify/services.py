@@ -1,8 +1,9 @@
-"""Sending through apprise. Only for the courier's process, whose logging and requests it alters."""
+"""Sending through apprise. Only for the sender's process, whose logging and requests it alters."""
 
 from __future__ import annotations
 
 import hashlib
+import json
 import logging
 import smtplib
 import socket
@@ -17,10 +18,10 @@ from apprise.plugins import N_MGR, url_to_dict
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.receivers import scheme_of
-from watcher.notify import digest, limits
+from watcher.notify import digest
 from watcher.notify.digest import Form
 from watcher.notify.guard import SocketGuard
-from watcher.notify.messages import TOO_SLOW, Notification, SendFailure
+from watcher.notify.messages import TOO_SLOW, DeliveryResult, Notification
 from watcher.report.safety import one_line
 
 # apprise sends these plain text, which they read as Markdown.
@@ -31,6 +32,22 @@ _READ_MARKDOWN = {
 # Below this length a service that takes HTML is a chat, and knows only a few tags.
 _SHORTEST_MAIL = 20_000
 _TITLE_MARKUP = 30
+# These services take less than apprise allows. Apple and Google push at most 4,096 bytes, which
+# the title and the service's own keys share.
+_PUSH_BYTES = 3000
+_BODY_BYTES = {
+    "Bark": _PUSH_BYTES,
+    "Gorush": _PUSH_BYTES,
+    "OneSignal": _PUSH_BYTES,
+    "Parse Platform": _PUSH_BYTES,
+    "Pushy": _PUSH_BYTES,
+    "Signal API": 2000,
+    "Viber": 7000,
+    "ntfy": 4000,
+}
+# apprise turns more than 8,000 bytes of JSON into an attachment, which a server may refuse.
+# There a letter outside ASCII takes six bytes. The rest is for the title and the topic.
+_NTFY_JSON_BYTES = 7500
 _FAULTS: dict[type[BaseException], str] = {
     ConnectionRefusedError: "refused the connection",
     TimeoutError: TOO_SLOW,
@@ -62,28 +79,29 @@ def fault_in(url: str) -> str | None:
 
 
 def send(
-    url: str, notification: Notification, witness: FailureRecorder, reached: set[str]
-) -> SendFailure | None:
+    url: str, notification: Notification, recorder: FailureRecorder, reached: set[str]
+) -> DeliveryResult:
     """Recipients that accept are added to `reached`."""
     service: Any = Apprise.instantiate(url)
     if service is None:
-        return SendFailure(fault_in(url) or "is not an address that its service can use")
-    witness.failure = None
+        return DeliveryResult(fault_in(url) or "is not an address that its service can use")
+    recorder.failure = None
     _remember_recipients(service, reached)
     if service.notify(**composed(service, notification)):
-        return None
-    return witness.failure or SendFailure("did not accept the message")
+        return DeliveryResult()
+    return recorder.failure or DeliveryResult("did not accept the message")
 
 
 def composed(service: Any, notification: Notification) -> dict[str, Any]:
     """The arguments of the service's `notify`."""
-    form = _form(service)
-    source = None if service.service_name in _READ_MARKDOWN else NotifyFormat(form.value)
+    form, name = _form(service), str(service.service_name)
+    source = None if name in _READ_MARKDOWN else NotifyFormat(form.value)
     sent_as = service.resolve_format(source)
     title = digest.title(notification)
     if service.title_maxlen > 0:
         title = one_line(title, service.title_maxlen)
-    room = limits.body_bytes(service)
+    # In bytes, which is safe for the services that count characters too.
+    room: int = min(service.body_maxlen, _BODY_BYTES.get(name, service.body_maxlen))
     if service.title_maxlen <= 0 or service.overflow_amalgamate_title:
         if len(title) + _TITLE_MARKUP > room // 4:
             title = ""
@@ -98,7 +116,9 @@ def composed(service: Any, notification: Notification) -> dict[str, Any]:
             return False
         if source:
             body = service.dialect_convert(converted(body), sent_as)
-        return len(body.encode()) <= room and limits.fits_encoded(service, body)
+        if name == "ntfy" and len(json.dumps(body)) > _NTFY_JSON_BYTES:
+            return False
+        return len(body.encode()) <= room
 
     body = digest.body(notification, form, fits)
     return {
@@ -136,7 +156,7 @@ class FailureRecorder(logging.Handler):
 
     def __init__(self, guard: SocketGuard) -> None:
         super().__init__()
-        self.failure: SendFailure | None = None
+        self.failure: DeliveryResult | None = None
         logger = logging.getLogger("apprise")
         logger.setLevel(logging.DEBUG)
         logger.addHandler(self)
@@ -146,7 +166,7 @@ class FailureRecorder(logging.Handler):
             with guard.http_request(request.url):
                 response = unguarded(adapter, request, **options)
             if not response.ok:
-                self.failure = SendFailure.of_status(response.status_code)
+                self.failure = DeliveryResult.of_status(response.status_code)
             return response
 
         requests.adapters.HTTPAdapter.send = guarded  # type: ignore[method-assign, assignment]
@@ -158,11 +178,11 @@ class FailureRecorder(logging.Handler):
             error = error.__context__
 
 
-def _failure(error: BaseException) -> SendFailure | None:
+def _failure(error: BaseException) -> DeliveryResult | None:
     if isinstance(error, smtplib.SMTPResponseException):
         # 552 is for size, and may come before the text is sent.
         is_for_content = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
         if is_for_content or error.smtp_code == 552:
-            return SendFailure(f"answered SMTP {error.smtp_code}", is_refusal=True)
-    known = (SendFailure(words) for kind, words in _FAULTS.items() if isinstance(error, kind))
+            return DeliveryResult(f"answered SMTP {error.smtp_code}", is_refusal=True)
+    known = (DeliveryResult(words) for kind, words in _FAULTS.items() if isinstance(error, kind))
     return next(known, None)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from w3lib.url import safe_url_string
 
 from watcher.download import http
-from watcher.notify.messages import Detail, Notification, SendFailure
+from watcher.notify.messages import DeliveryResult, Detail, Notification
 from watcher.records import Change
 from watcher.report.records import json_text
 
@@ -18,7 +18,7 @@ _MAX_REPLY_BYTES = 20_000_000
 _PAGES_IN_SHORT_FORM = 10
 
 
-def post(url: str, notification: Notification, secret: str, seconds: float) -> SendFailure | None:
+def post(url: str, notification: Notification, secret: str, seconds: float) -> DeliveryResult:
     body = json_text(_payload(notification)).encode()
     headers = {
         "Content-Type": "application/json",
@@ -28,7 +28,7 @@ def post(url: str, notification: Notification, secret: str, seconds: float) -> S
     return _request(url, seconds, body, headers)
 
 
-def ping(url: str, seconds: float) -> SendFailure | None:
+def ping(url: str, seconds: float) -> DeliveryResult:
     return _request(url, seconds, None, {})
 
 
@@ -53,7 +53,7 @@ def _without_text(change: Change) -> Change:
 
 def _request(
     url: str, seconds: float, body: bytes | None, headers: dict[str, str]
-) -> SendFailure | None:
+) -> DeliveryResult:
     address = url if url.isascii() else safe_url_string(url)
     try:
         reply = http.request(
@@ -61,5 +61,5 @@ def _request(
         )
     except http.HttpError as error:
         # A certificate's fault may name the host.
-        return SendFailure(str(error).replace(f"'{urlsplit(url).hostname}'", "its host"))
-    return None if 200 <= reply.status < 300 else SendFailure.of_status(reply.status)
+        return DeliveryResult(str(error).replace(f"'{urlsplit(url).hostname}'", "its host"))
+    return DeliveryResult() if 200 <= reply.status < 300 else DeliveryResult.of_status(reply.status)

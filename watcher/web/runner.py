@@ -75,7 +75,7 @@ class LiveRun:
         with self._news:
             if self.is_cancelled:
                 raise CancelledError("The run was cancelled before it began.")
-            self._process = RunProcess.of(self.watch_id, {}, db)
+            self._process = RunProcess(self.watch_id, {}, db)
         events = self._process.events()
         for event in events:
             if event.type == "done":

@@ -4,26 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import re
-import subprocess
-import sys
 from collections import Counter
-from importlib.resources import files
-from typing import Literal
 
-import msgspec
-
-from watcher.content import pdf_worker
-from watcher.content.documents import opaque
+from watcher.content.documents import opaque, pdf_worker
 from watcher.content.documents.data import check_size
 from watcher.content.html.inline import without_controls
-from watcher.errors import TooLargeError, UnreadableError
+from watcher.errors import UnreadableError
 from watcher.records import Block, BlockKind, Document, Format, Source
+from watcher.subprocesses import WorkerDiedError, WorkerProcess
 
 WAIT_SECONDS = 2 * pdf_worker.MAX_SECONDS
 
 _EDGE_LINES = 2
 _LONGEST_TITLE = 200
-_BROKEN = "the PDF is damaged or cut short"
 _LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
 _BARE_NUMBER = re.compile(r"[-–— ]*(\d{1,4})[-–— ]*")
 _OF = r" ?(?:/|of|von|sur|de|di|van|av|z|из) ?\d{1,4}"
@@ -38,26 +31,14 @@ _NO_TITLE = re.compile(
 )
 
 
-class _Extraction(msgspec.Struct):
-    outcome: Literal["read", "encrypted", "broken", "too large"]
-    limit: str = ""
-    title: str = ""
-    pages: list[str] = []
-    pictures: list[str] = []
-
-
 def read_pdf(source: Source) -> Document:
     """Raises UnreadableError."""
     # pdfium would make what it can of half a file, and the rest would seem to have been removed.
     if source.body.rfind(b"%%EOF") <= source.body.rfind(b"endobj"):
-        raise UnreadableError(_BROKEN)
+        raise UnreadableError(pdf_worker.BROKEN)
     found = _extract(source.body)
-    if found.outcome == "broken":
-        raise UnreadableError(_BROKEN)
-    if found.outcome == "encrypted":
+    if found is None:
         return opaque.read_opaque(source, opaque.ENCRYPTED)
-    if found.outcome == "too large":
-        raise TooLargeError(f"the PDF is over the limit of {found.limit}")
     check_size(blocks=sum(page.count("\n") for page in found.pages))
     lines = _without_repeats(_without_page_numbers([_lines(page) for page in found.pages]))
     if not any(character.isalnum() for line in lines for character in line):
@@ -75,30 +56,24 @@ def read_pdf(source: Source) -> Document:
     return Document(format=Format.PDF, title=title, blocks=tuple(blocks))
 
 
-def _extract(body: bytes) -> _Extraction:
+def _extract(body: bytes) -> pdf_worker.PdfText | None:
     """A failure here may be the machine's, so it must not turn into a comparison of bytes."""
-    # As text, because in a zipped egg the module is no file that could be run.
-    source = (files("watcher.content") / "pdf_worker.py").read_text("utf-8")
-    command = [sys.executable, "-P", "-c", source]
+    memory, seconds = pdf_worker.MAX_MEMORY_BYTES, pdf_worker.MAX_SECONDS
+    worker = WorkerProcess(background=False, max_memory_bytes=memory, max_cpu_seconds=seconds)
     try:
-        done = subprocess.run(
-            command,
-            input=body,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            timeout=WAIT_SECONDS,
-            check=True,
-        )
-        return msgspec.json.decode(done.stdout, type=_Extraction)
-    except subprocess.TimeoutExpired:
+        with worker:
+            return worker.call(pdf_worker.read_text, body, seconds=WAIT_SECONDS)
+    except TimeoutError:
         raise UnreadableError(f"the PDF took too long to read (over {WAIT_SECONDS} s)") from None
-    except (subprocess.CalledProcessError, msgspec.DecodeError):
-        raise UnreadableError(
-            "the PDF is damaged, or takes too much memory or time (over "
-            f"{pdf_worker.MAX_MEMORY_BYTES // 2**30} GiB or {pdf_worker.MAX_SECONDS} s)"
-        ) from None
     except OSError as error:
         raise UnreadableError(f"the PDF reader could not be started ({error.strerror})") from None
+    except Exception as error:
+        if isinstance(error, UnreadableError) and not isinstance(error, WorkerDiedError):
+            raise
+        raise UnreadableError(
+            "the PDF is damaged, or takes too much memory or time "
+            f"(over {memory // 2**30} GiB or {seconds} s)"
+        ) from None
 
 
 def _lines(text: str) -> list[str]:

@@ -32,8 +32,8 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     """
     if _may_be_slow(selection):
         try:
-            with WorkerProcess() as aside:
-                return aside.call(_select, source, selection, quoted, seconds=XPATH_SECONDS)
+            with WorkerProcess() as worker:
+                return worker.call(_select, source, selection, quoted, seconds=XPATH_SECONDS)
         except TimeoutError:
             raise UnreadableError(f"the XPath took more than {XPATH_SECONDS:g} seconds") from None
     return _select(source, selection, quoted)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import signal
-import subprocess
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -23,6 +21,7 @@ from watcher.provenance.services.worker import CopyError, ServiceError, ServiceW
 from watcher.records import Version
 from watcher.store import services
 from watcher.store.services import Copy
+from watcher.subprocesses import run_program
 from watcher.urls import page_key
 from watcher.utils import timestamp
 
@@ -125,20 +124,16 @@ class ArchiveBox:
         command[0] = os.path.expanduser(command[0])  # noqa: PTH111 - keeps a leading ./
         with TemporaryFile() as out, TemporaryFile() as err:
             try:
-                process = subprocess.Popen(
-                    command,
-                    cwd=self._folder,
-                    stdin=subprocess.DEVNULL,
-                    stdout=out,
-                    stderr=err,
-                    start_new_session=True,
-                )
+                code = run_program(command, self._folder, out, err, COMMAND_SECONDS)
+            except TimeoutError:
+                raise ServiceError(
+                    f"ArchiveBox did not finish in {COMMAND_SECONDS} seconds"
+                ) from None
             except OSError as error:
                 raise ServiceError(
                     f"ArchiveBox cannot be started as {command[0]!r} ({error.strerror}: "
                     "install it, or set archivebox_command)"
                 ) from error
-            code = _wait(process)
             out.seek(0)
             err.seek(0)
             said, complaint = out.read(), err.read()
@@ -169,29 +164,6 @@ def _needs_more_than_a_url(version: Version, settings: Settings) -> bool:
 def _holds_secrets(headers: dict[str, str]) -> bool:
     is_hidden = hide_secrets({"headers": headers})["headers"] != headers
     return is_hidden or any(map(PLACEHOLDER.search, headers.values()))
-
-
-def _wait(process: subprocess.Popen[bytes]) -> int:
-    try:
-        return process.wait(COMMAND_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise ServiceError(f"ArchiveBox did not finish in {COMMAND_SECONDS} seconds") from None
-    finally:
-        if process.returncode is None:
-            _end(process)
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """With its wget and browser. It is asked first, so that sudo or docker can pass that on."""
-    if hasattr(os, "killpg"):
-        with suppress(OSError, subprocess.TimeoutExpired):
-            os.killpg(process.pid, signal.SIGTERM)
-            process.wait(2)
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    with suppress(OSError, subprocess.TimeoutExpired):
-        process.kill()
-        process.wait(2)
 
 
 def _status(folder: Path) -> int | None:
