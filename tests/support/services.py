@@ -9,9 +9,10 @@ from opentimestamps.core.serialize import BytesSerializationContext
 from opentimestamps.core.timestamp import Timestamp
 
 from watcher.provenance import services
-from watcher.provenance.timestamps.state import anchor_for
-from watcher.store import watches
+from watcher.provenance.proving import proof_of
+from watcher.store import versions, watches
 from watcher.store.database import Store
+from watcher.store.services import best_anchor
 
 EASY_BITS = bytes.fromhex("ffff7f20")
 EASY_TARGET = 0x7FFFFF << 232
@@ -89,6 +90,10 @@ class Queue:
     def copies(self, version):
         return self._call(services.copies_of, version)
 
+    def state(self):
+        with Store(self._db) as store:
+            return proof_of(store, next(versions.of_watch(store, "w"))).state
+
     def anchor(self, position=0):
         with Store(self._db) as store:
-            return anchor_for(store, "w", position)
+            return best_anchor(store, "w", position)

@@ -9,7 +9,7 @@ from watcher.config.schema import receivers
 from watcher.errors import UsageError
 from watcher.notify import delivery
 from watcher.notify.delivery import Backlog, TrialResult
-from watcher.provenance.services.records import Waiting
+from watcher.provenance.services.status import Waiting
 from watcher.store import outbox, watches
 from watcher.store.database import Store, StorePath
 
@@ -30,7 +30,7 @@ def send_trial(watch_id: str, *, db: StorePath = None) -> list[TrialResult]:
                 f"The watch {watch_id!r} has no receiver; "
                 f"add one with `watcher edit {watch_id} --notify URL`."
             )
-        return delivery.try_out(store, watch, receivers(watch.settings))
+        return delivery.send_trials(store, watch, receivers(watch.settings))
 
 
 def send_waiting(watch_id: str | None = None, *, db: StorePath = None) -> Iterator[Backlog]:

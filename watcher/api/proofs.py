@@ -13,10 +13,10 @@ from watcher.api.changes import Moment, moment
 from watcher.api.watches import require_store
 from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.provenance import bundles, services, verifying
+from watcher.provenance.chain import VerificationResult
 from watcher.provenance.proving import ProofState, bundle_of, proof_of
 from watcher.provenance.sealing import seal
 from watcher.provenance.services import Progress
-from watcher.provenance.verdict import Verdict
 from watcher.records import Record, Version
 from watcher.store import pages, privacy, seals, versions, watches
 from watcher.store.database import Store, StorePath
@@ -27,7 +27,7 @@ __all__ = [
     "Proof",
     "ProofState",
     "Sealed",
-    "Verdict",
+    "VerificationResult",
     "proof_of",
     "proof_of_page",
     "prove",
@@ -37,7 +37,9 @@ __all__ = [
     "verify_store",
 ]
 
-NOTHING_TO_VERIFY = Verdict(True, notes=["There is nothing to verify: no version is stored yet."])
+NOTHING_TO_VERIFY = VerificationResult(
+    True, notes=["There is nothing to verify: no version is stored yet."]
+)
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def _prove(store: Store, version: Version) -> Proof:
 
 def verify_bundle(
     bundle: str | os.PathLike[str] | bytes, *, bitcoin_api: str | None = None
-) -> Verdict:
+) -> VerificationResult:
     """Check a file, or its bytes. No store is opened, and nothing is asked but `bitcoin_api`."""
     if isinstance(bundle, bytes):
         return bundles.verify(bundle, bitcoin_api=bitcoin_api)
@@ -130,7 +132,7 @@ def verify_bundle(
     return bundles.verify(data, name=str(bundle), bitcoin_api=bitcoin_api)
 
 
-def verify_store(watch_id: str | None = None, *, db: StorePath = None) -> Verdict:
+def verify_store(watch_id: str | None = None, *, db: StorePath = None) -> VerificationResult:
     """Check one watch, or all."""
     require_store(db)
     with Store(db) as store:

@@ -66,7 +66,7 @@ def deliver(
     try:
         # No watch's id holds a plus sign.
         with runs.locked(store, f"{watch.id}+outbox"):
-            return _side_by_side(partial(_drain, store, watch, time.monotonic() + seconds), owed)
+            return _in_parallel(partial(_drain, store, watch, time.monotonic() + seconds), owed)
     except AlreadyRunningError:
         return [
             Backlog(watch.id, shown_receiver(each.url), 0, counts[receiver_key(each.url)], _BUSY)
@@ -74,7 +74,9 @@ def deliver(
         ]
 
 
-def try_out(store: Store, watch: StoredWatch, receivers: Sequence[Receiver]) -> list[TrialResult]:
+def send_trials(
+    store: Store, watch: StoredWatch, receivers: Sequence[Receiver]
+) -> list[TrialResult]:
     secret = outbox.signing_secret(store, watch.id)
 
     def trial(receiver: Receiver) -> TrialResult:
@@ -82,7 +84,7 @@ def try_out(store: Store, watch: StoredWatch, receivers: Sequence[Receiver]) -> 
         problem = _send(watch, receiver, notification, secret).problem
         return TrialResult(shown_receiver(receiver.url), problem is None, problem)
 
-    return _side_by_side(trial, _distinct(receivers))
+    return _in_parallel(trial, _distinct(receivers))
 
 
 def _distinct(receivers: Sequence[Receiver]) -> list[Receiver]:
@@ -93,7 +95,7 @@ def _distinct(receivers: Sequence[Receiver]) -> list[Receiver]:
     return list(first.values())
 
 
-def _side_by_side(task: Callable[[Receiver], T], receivers: list[Receiver]) -> list[T]:
+def _in_parallel(task: Callable[[Receiver], T], receivers: list[Receiver]) -> list[T]:
     with ThreadPoolExecutor(_RECEIVERS_AT_ONCE) as pool:
         return list(pool.map(task, receivers))
 

@@ -17,14 +17,14 @@ from watcher.report.safety import link_target, one_line, shown_url
 from watcher.utils import count
 
 # Characters of page text for each change, tried in turn. With 0 a change is only named.
-_ROOMS = (20_000, 5000, 2500, 1500, 800, 400, 200, 0)
+_TEXT_LENGTHS = (20_000, 5000, 2500, 1500, 800, 400, 200, 0)
 _SHORT_FORM_BYTES = 500
 _TRIAL = "This is a trial message from watcher. Changes will arrive here."
 _MENTION = re.compile(r"(?<![^\W_])@|@(?=everyone|here|channel|all\b|room|[\d&])|<(?=[!#])", re.I)
 _ADDRESS = re.compile(r"(https?://[^\s<>]+)")
 
 
-class Form(Enum):
+class MessageFormat(Enum):
     TEXT = "text"
     MARKDOWN = "markdown"
     DISCORD = "discord"
@@ -39,7 +39,7 @@ def title(notification: Notification) -> str:
     return f"{notification.watch}: {outcome}"
 
 
-def body(notification: Notification, form: Form, fits: Callable[[str], bool]) -> str:
+def body(notification: Notification, form: MessageFormat, fits: Callable[[str], bool]) -> str:
     """The fullest that fits: less of each change, then only their names, then fewer of them."""
     changes = wording.fold_backfill(notification.changes)
     if not changes:
@@ -48,12 +48,12 @@ def body(notification: Notification, form: Form, fits: Callable[[str], bool]) ->
         return _short_form(
             notification, changes if notification.detail is Detail.SHORT else [], form, fits
         )
-    for room in _ROOMS:
+    for length in _TEXT_LENGTHS:
         parts: list[str] = []
         is_cut = False
         for change in changes:
-            parts.append(_change(change, form, room))
-            is_cut = is_cut or _is_cut(change, room)
+            parts.append(_change(change, form, length))
+            is_cut = is_cut or _is_cut(change, length)
             if not fits(_joined(parts, form, 0, is_cut)):
                 break
         else:
@@ -65,7 +65,10 @@ def body(notification: Notification, form: Form, fits: Callable[[str], bool]) ->
 
 
 def _short_form(
-    notification: Notification, changes: list[Change], form: Form, fits: Callable[[str], bool]
+    notification: Notification,
+    changes: list[Change],
+    form: MessageFormat,
+    fits: Callable[[str], bool],
 ) -> str:
     """Where to read the changes, and links to the first few. It holds no text of the pages."""
     found = count(len(notification.changes), "change")
@@ -81,20 +84,20 @@ def _short_form(
     return text
 
 
-def _is_cut(change: Change, room: int) -> bool:
-    if room == 0:
+def _is_cut(change: Change, length: int) -> bool:
+    if length == 0:
         return not change.backfill
-    return bool(change_excerpts(change, room)[1])
+    return bool(change_excerpts(change, length)[1])
 
 
-def _joined(parts: list[str], form: Form, left_out: int, is_cut: bool) -> str:
+def _joined(parts: list[str], form: MessageFormat, left_out: int, is_cut: bool) -> str:
     if is_cut:
         more = f", with {count(left_out, 'more change')} left out" if left_out else ""
         parts = [*parts, _words(f"Shortened to fit{more}. The links lead to the pages.", form)]
     return "\n\n".join(parts)
 
 
-def _briefest(changes: list[Change], form: Form, fits: Callable[[str], bool]) -> str:
+def _briefest(changes: list[Change], form: MessageFormat, fits: Callable[[str], bool]) -> str:
     """One line, for the likes of SMS."""
     first = changes[0]
     more = f", {len(changes) - 1:,} more" if len(changes) > 1 else ""
@@ -106,24 +109,24 @@ def _briefest(changes: list[Change], form: Form, fits: Callable[[str], bool]) ->
     return text
 
 
-def _change(change: Change, form: Form, room: int) -> str:
+def _change(change: Change, form: MessageFormat, length: int) -> str:
     headline = wording.headline(change)
     if change.backfill:
         return _words(headline, form)
-    if form is Form.HTML and room:
-        return f"<h2>{html.escape(headline)}</h2>\n{change_html(change, room)}"
-    pages, more = wording.listed_pages(change) if room else ([], "")
+    if form is MessageFormat.HTML and length:
+        return f"<h2>{html.escape(headline)}</h2>\n{change_html(change, length)}"
+    pages, more = wording.listed_pages(change) if length else ([], "")
     rows = [_words(headline, form), *(_address(url, form) for url in pages or [change.url])]
-    if room:
-        rows += [_words(row, form) for row in (more, *_details(change, room)) if row]
-    return ("  \n" if form is Form.MARKDOWN else "\n").join(rows)
+    if length:
+        rows += [_words(row, form) for row in (more, *_details(change, length)) if row]
+    return ("  \n" if form is MessageFormat.MARKDOWN else "\n").join(rows)
 
 
-def _details(change: Change, room: int) -> Iterator[str]:
+def _details(change: Change, length: int) -> Iterator[str]:
     if change.to:
         yield f"Now at {shown_url(change.to)}"
     yield wording.note(change)
-    for excerpt in change_excerpts(change, room)[0]:
+    for excerpt in change_excerpts(change, length)[0]:
         if excerpt.heading:
             yield f"In {excerpt.heading}"
         yield from _side("Before" if excerpt.after else "Removed", excerpt.before)
@@ -142,24 +145,24 @@ def _side(name: str, lines: list[Line]) -> Iterator[str]:
         yield from (f"• {text}" for text in texts)
 
 
-def _words(text: str, form: Form) -> str:
-    if form is Form.HTML:
+def _words(text: str, form: MessageFormat) -> str:
+    if form is MessageFormat.HTML:
         return f"<p>{html.escape(text)}</p>"
     # Odd pieces are addresses, which a word joiner would break.
     text = "".join(
         piece.replace("@", "%40") if index % 2 else _MENTION.sub("\\g<0>\u2060", piece)
         for index, piece in enumerate(_ADDRESS.split(text))
     )
-    if form is Form.TEXT:
+    if form is MessageFormat.TEXT:
         return text
     # Chats show a character reference as it is spelt.
     return re.sub(r"(\\.)|&lt;", lambda found: found[1] or "\\<", markdown.paragraph(text))
 
 
-def _address(url: str, form: Form) -> str:
+def _address(url: str, form: MessageFormat) -> str:
     target = link_target(url).replace("@", "%40")
-    if form is Form.HTML:
+    if form is MessageFormat.HTML:
         return f'<p><a href="{html.escape(target)}">{html.escape(shown_url(url))}</a></p>'
-    if form is Form.DISCORD and target:
+    if form is MessageFormat.DISCORD and target:
         return f"<{target}>"
-    return markdown.address(target) if form is Form.MARKDOWN else target
+    return markdown.address(target) if form is MessageFormat.MARKDOWN else target

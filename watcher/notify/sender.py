@@ -40,7 +40,7 @@ def _attempt(message: Message, guard: SocketGuard, reached: set[str]) -> Deliver
         with guard.http_request(url):
             return webhook.ping(url, message.seconds)
     if message.notification is None:
-        return DeliveryResult(services.fault_in(url))
+        return DeliveryResult(services.check_url(url))
     is_webhook = is_http(url) and (message.is_webhook or not services.is_native(url))
     recorder = services.FailureRecorder(guard)
     for detail in list(Detail) if message.notification.changes else [Detail.FULL]:

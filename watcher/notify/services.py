@@ -19,15 +19,15 @@ from apprise.plugins import N_MGR, url_to_dict
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.receivers import scheme_of
 from watcher.notify import digest
-from watcher.notify.digest import Form
+from watcher.notify.digest import MessageFormat
 from watcher.notify.guard import SocketGuard
 from watcher.notify.messages import TOO_SLOW, DeliveryResult, Notification
 from watcher.report.safety import one_line
 
 # apprise sends these plain text, which they read as Markdown.
 _READ_MARKDOWN = {
-    **dict.fromkeys(("Discord", "Fluxer", "Guilded"), Form.DISCORD),
-    **dict.fromkeys(("Mattermost", "Revolt", "Stoat", "Zulip"), Form.MARKDOWN),
+    **dict.fromkeys(("Discord", "Fluxer", "Guilded"), MessageFormat.DISCORD),
+    **dict.fromkeys(("Mattermost", "Revolt", "Stoat", "Zulip"), MessageFormat.MARKDOWN),
 }
 # Below this length a service that takes HTML is a chat, and knows only a few tags.
 _SHORTEST_MAIL = 20_000
@@ -48,7 +48,7 @@ _BODY_BYTES = {
 # apprise turns more than 8,000 bytes of JSON into an attachment, which a server may refuse.
 # There a letter outside ASCII takes six bytes. The rest is for the title and the topic.
 _NTFY_JSON_BYTES = 7500
-_FAULTS: dict[type[BaseException], str] = {
+_PROBLEMS: dict[type[BaseException], str] = {
     ConnectionRefusedError: "refused the connection",
     TimeoutError: TOO_SLOW,
     socket.gaierror: "has a name that was not found",
@@ -68,7 +68,7 @@ def is_native(url: str) -> bool:
     return bool(parsed) and parsed["schema"] not in ("apprise", "apprises")
 
 
-def fault_in(url: str) -> str | None:
+def check_url(url: str) -> str | None:
     if scheme_of(url) not in N_MGR:
         return "names a service that apprise does not know"
     if not N_MGR[scheme_of(url)].enabled:
@@ -84,15 +84,15 @@ def send(
     """Recipients that accept are added to `reached`."""
     service: Any = Apprise.instantiate(url)
     if service is None:
-        return DeliveryResult(fault_in(url) or "is not an address that its service can use")
+        return DeliveryResult(check_url(url) or "is not an address that its service can use")
     recorder.failure = None
     _remember_recipients(service, reached)
-    if service.notify(**composed(service, notification)):
+    if service.notify(**notify_arguments(service, notification)):
         return DeliveryResult()
     return recorder.failure or DeliveryResult("did not accept the message")
 
 
-def composed(service: Any, notification: Notification) -> dict[str, Any]:
+def notify_arguments(service: Any, notification: Notification) -> dict[str, Any]:
     """The arguments of the service's `notify`."""
     form, name = _form(service), str(service.service_name)
     source = None if name in _READ_MARKDOWN else NotifyFormat(form.value)
@@ -130,15 +130,15 @@ def composed(service: Any, notification: Notification) -> dict[str, Any]:
     }
 
 
-def _form(service: Any) -> Form:
+def _form(service: Any) -> MessageFormat:
     usual = service.resolve_format()
     if service.service_name in _READ_MARKDOWN:
         return _READ_MARKDOWN[service.service_name]
     if usual == NotifyFormat.HTML and service.body_maxlen >= _SHORTEST_MAIL:
-        return Form.HTML
+        return MessageFormat.HTML
     # Where there is a choice, text is safer: every chat has a Markdown of its own.
     is_markdown_only = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
-    return Form.MARKDOWN if is_markdown_only else Form.TEXT
+    return MessageFormat.MARKDOWN if is_markdown_only else MessageFormat.TEXT
 
 
 def _remember_recipients(service: Any, reached: set[str]) -> None:
@@ -184,5 +184,5 @@ def _failure(error: BaseException) -> DeliveryResult | None:
         is_for_content = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
         if is_for_content or error.smtp_code == 552:
             return DeliveryResult(f"answered SMTP {error.smtp_code}", is_refusal=True)
-    known = (DeliveryResult(words) for kind, words in _FAULTS.items() if isinstance(error, kind))
+    known = (DeliveryResult(words) for kind, words in _PROBLEMS.items() if isinstance(error, kind))
     return next(known, None)

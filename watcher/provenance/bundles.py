@@ -11,8 +11,8 @@ import msgspec
 
 from watcher.errors import UsageError
 from watcher.provenance import chain, merkle
+from watcher.provenance.chain import BrokenProofError, VerificationResult, name_of
 from watcher.provenance.timestamps.checking import check_ots
-from watcher.provenance.verdict import BrokenProofError, Verdict, name_of
 
 FORMAT: Final = "watcher-proof-1"
 CAUTION: Final = "No hash binds this object, nor any size or position."
@@ -71,14 +71,18 @@ def encode(bundle: Bundle) -> bytes:
     return msgspec.json.format(msgspec.json.encode(bundle), indent=2) + b"\n"
 
 
-def verify(data: bytes, *, name: str = "That", bitcoin_api: str | None = None) -> Verdict:
+def verify(
+    data: bytes, *, name: str = "That", bitcoin_api: str | None = None
+) -> VerificationResult:
     """Raises UsageError for what is no bundle at all."""
     try:
         bundle = _decode(data, name)
         check(bundle)
-        return Verdict(True, notes=[*_findings(bundle), _check_timestamp(bundle, bitcoin_api)])
+        return VerificationResult(
+            True, notes=[*_findings(bundle), _check_timestamp(bundle, bitcoin_api)]
+        )
     except BrokenProofError as broken:
-        return Verdict(False, str(broken))
+        return VerificationResult(False, str(broken))
 
 
 def check(bundle: Bundle) -> None:

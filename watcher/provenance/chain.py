@@ -1,4 +1,4 @@
-"""The chain that binds each version of a page to the one before.
+"""The chain that binds each version of a page to the one before, and the result of checking it.
 
 A version's *record* is five hashes in a row, and its chain hash is the hash of that. Each fact
 has a hash of its own so that a check can say which one was altered.
@@ -6,10 +6,13 @@ has a hash of its own so that a check can say which one was altered.
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Protocol
 
+from watcher.config.credentials import shown_url
 from watcher.provenance.merkle import HASH_BYTES
+from watcher.records import Record
 
 NO_PREVIOUS = bytes(HASH_BYTES)
 _FACT_NAMES = ("URL", "date", "content type", "body")
@@ -51,3 +54,21 @@ def altered_fact(facts: Facts, record: bytes) -> str | None:
         if not record.startswith(digest, index * HASH_BYTES):
             return _FACT_NAMES[index]
     return None
+
+
+@dataclass(frozen=True)
+class VerificationResult(Record):
+    """What a check of a bundle or a store found."""
+
+    holds: bool
+    problem: str | None = None
+    """The first thing that was found altered."""
+    notes: list[str] = field(default_factory=list)
+
+
+class BrokenProofError(Exception):
+    """Ends a check. The message becomes the result's problem."""
+
+
+def name_of(facts: Facts) -> str:
+    return f"the version of {shown_url(facts.url)} captured at {facts.captured_at}"

@@ -1,4 +1,4 @@
-"""Drawing a version's proof from the store."""
+"""Builds a version's proof from the store."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import Literal
 from watcher.errors import NotFoundError
 from watcher.provenance import bundles, chain, merkle
 from watcher.provenance.bundles import Bundle, Consistency, Inclusion, Link, NotProved
+from watcher.provenance.chain import BrokenProofError, name_of
 from watcher.provenance.sealing import AlteredError, stored_subtrees
-from watcher.provenance.timestamps.state import anchor_for
-from watcher.provenance.verdict import BrokenProofError, name_of
 from watcher.provenance.verifying import stored_body
 from watcher.records import Record, Version
-from watcher.store import seals, versions
+from watcher.store import seals, services, versions
 from watcher.store.database import Store
 from watcher.store.seals import Leaf
 
@@ -33,14 +32,16 @@ def proof_of(store: Store, version: Version) -> ProofState:
     leaf = seals.leaf_of(store, version.id)
     if leaf is None:
         return ProofState("unsealed")
-    anchor = anchor_for(store, version.watch, leaf.position)
+    anchor = services.best_anchor(store, version.watch, leaf.position)
     seal = seals.get(store, version.watch, anchor.size if anchor else leaf.first_seal)
     if seal is None:
         return ProofState("unsealed")
     hashes = chain.chain_hash(leaf.record).hex(), seal.root.hex()
     if anchor is None:
         return ProofState("sealed", *hashes)
-    return ProofState(anchor.state, *hashes, anchor.block_height, anchor.header_checked)
+    if anchor.block_height is None:
+        return ProofState("pending", *hashes)
+    return ProofState("anchored", *hashes, anchor.block_height, anchor.header_checked)
 
 
 def bundle_of(store: Store, version: Version) -> bytes:
@@ -65,7 +66,7 @@ def _assemble(store: Store, version: Version) -> Bundle:
     leaf = seals.leaf_of(store, version.id)
     if leaf is None or body is None:
         raise AlteredError(watch_id)
-    anchor = anchor_for(store, watch_id, leaf.position)
+    anchor = services.best_anchor(store, watch_id, leaf.position)
     seal = seals.get(store, watch_id, anchor.size if anchor else leaf.first_seal)
     newest = seals.newest(store, watch_id)
     if seal is None or newest is None:

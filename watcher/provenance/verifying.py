@@ -8,27 +8,30 @@ from itertools import zip_longest
 
 from watcher.errors import NotFoundError
 from watcher.provenance import chain
+from watcher.provenance.chain import BrokenProofError, VerificationResult, name_of
 from watcher.provenance.merkle import CompactTree
 from watcher.provenance.timestamps.checking import check_ots
-from watcher.provenance.verdict import BrokenProofError, Verdict, name_of
 from watcher.store import captures, seals, services
 from watcher.store.codec import CorruptError
 from watcher.store.database import Store
 from watcher.store.seals import Leaf, VersionRow
+from watcher.utils import count
 
 
-def verify(store: Store, watch_ids: Sequence[str]) -> Verdict:
+def verify(store: Store, watch_ids: Sequence[str]) -> VerificationResult:
     notes: list[str] = []
     for watch_id in watch_ids:
         try:
             with seals.snapshot(store):
-                found = _Audit(store, watch_id).run()
+                found = _StoreVerifier(store, watch_id).run()
         except BrokenProofError as broken:
-            return Verdict(False, f"{watch_id}: {broken}", notes)
+            return VerificationResult(False, f"{watch_id}: {broken}", notes)
         except seals.DamagedError as error:
-            return Verdict(False, f"{watch_id}: The store's file is damaged ({error}).", notes)
+            return VerificationResult(
+                False, f"{watch_id}: The store's file is damaged ({error}).", notes
+            )
         notes += (f"{watch_id}: {note}" for note in found)
-    return Verdict(True, notes=notes or ["The store has no watches."])
+    return VerificationResult(True, notes=notes or ["The store has no watches."])
 
 
 def stored_body(store: Store, facts: chain.Facts) -> bytes | None:
@@ -44,7 +47,7 @@ def stored_body(store: Store, facts: chain.Facts) -> bytes | None:
     return body
 
 
-class _Audit:
+class _StoreVerifier:
     """Walks a watch's versions and its leaves side by side, for they are in the same order."""
 
     def __init__(self, store: Store, watch_id: str) -> None:
@@ -139,7 +142,7 @@ class _Audit:
             )
         if not sealed == reached == self._tree.size:
             raise BrokenProofError(
-                f"The last seal was dropped or altered: it covers {_versions(sealed)}, "
+                f"The last seal was dropped or altered: it covers {count(sealed, 'version')}, "
                 f"and the tree had reached {max(reached, self._tree.size)}."
             )
         if lost := seals.capture_without_version(self._store, self._watch):
@@ -156,21 +159,23 @@ class _Audit:
                         f"The root sealed at {seal.sealed_at}, or its timestamp, was altered. "
                         f"{checked.sentence}"
                     )
-                shown = [f"The root of {_versions(seal.size)} was stamped. {checked.sentence}"]
+                shown = [
+                    f"The root of {count(seal.size, 'version')} was stamped. {checked.sentence}"
+                ]
         return shown
 
     def _notes(self, unsealed: int, pruned: int) -> list[str]:
         size, root = self._tree.size, self._tree.root().hex()
-        notes = [f"{_versions(size)} sealed under the root {root}." if size else "Nothing sealed."]
+        notes = [
+            f"{count(size, 'version')} sealed under the root {root}." if size else "Nothing sealed."
+        ]
         if unsealed:
             notes.append(
-                f"{_versions(unsealed)} not sealed yet; "
+                f"{count(unsealed, 'version')} not sealed yet; "
                 f"the next run or `watcher seal {self._watch}` does that."
             )
         if pruned:
-            notes.append(f"{_versions(pruned)} pruned: the hashes remain, without the bodies.")
+            notes.append(
+                f"{count(pruned, 'version')} pruned: the hashes remain, without the bodies."
+            )
         return notes
-
-
-def _versions(number: int) -> str:
-    return f"{number:,} version{'' if number == 1 else 's'}"

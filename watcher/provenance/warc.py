@@ -12,7 +12,7 @@ from urllib.parse import quote
 from watcher.version import VERSION
 
 # A stored body is whole and decoded, so these would no longer be true of it.
-_OF_THE_TRANSFER = frozenset(("content-encoding", "content-length", "transfer-encoding"))
+_TRANSFER_HEADERS = frozenset(("content-encoding", "content-length", "transfer-encoding"))
 _ASCII_TEXT = "".join(map(chr, range(32, 127)))
 
 
@@ -39,7 +39,7 @@ def write_warc(file: BinaryIO, name: str, records: Iterable[Archived], *, gzip: 
         headers = [
             (quote(header), quote(value, safe=_ASCII_TEXT, encoding="latin-1", errors="replace"))
             for header, value in each.headers
-            if header.lower() not in _OF_THE_TRANSFER
+            if header.lower() not in _TRANSFER_HEADERS
         ]
         status = f"{each.status} {responses.get(each.status, 'OK')}"
         headers.append(("Content-Length", str(len(each.body))))

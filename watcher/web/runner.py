@@ -19,7 +19,7 @@ from watcher.records import Event, Summary
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5
-REST_SECONDS = 60
+RETRY_SECONDS = 60
 
 
 class CancelledError(WatcherError):
@@ -38,15 +38,15 @@ class LiveRun:
         self._ended = False
         self.is_cancelled = False
         self._process: RunProcess | None = None
-        self._news = threading.Condition()
+        self._changed = threading.Condition()
 
     def follow(self) -> Iterator[Event | None]:
         """Every event from the first, and None when there has been none for a while."""
         seen = 0
         while True:
-            with self._news:
+            with self._changed:
                 if seen == len(self._events) and not self._ended:
-                    self._news.wait(HEARTBEAT_SECONDS)
+                    self._changed.wait(HEARTBEAT_SECONDS)
                 fresh, ended = self._events[seen:], self._ended
             seen += len(fresh)
             yield from fresh
@@ -57,22 +57,22 @@ class LiveRun:
 
     def wait(self) -> Summary:
         """Raises WatcherError if the run could not begin."""
-        with self._news:
-            self._news.wait_for(lambda: self._ended)
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended)
         if self.error:
             raise self.error
         return msgspec.convert(self._events[-1].data, Summary)
 
     def cancel(self) -> None:
-        with self._news:
+        with self._changed:
             self.is_cancelled = True
             if self._process:
                 self._process.cancel()
         self._on_cancel()
 
-    def carry_out(self, db: Path) -> Event | None:
+    def run(self, db: Path) -> Event | None:
         """Returns the `done` event, to be told once the watch is free again."""
-        with self._news:
+        with self._changed:
             if self.is_cancelled:
                 raise CancelledError("The run was cancelled before it began.")
             self._process = RunProcess(self.watch_id, {}, db)
@@ -81,16 +81,16 @@ class LiveRun:
             if event.type == "done":
                 events.close()
                 return event
-            with self._news:
+            with self._changed:
                 self._events.append(event)
-                self._news.notify_all()
+                self._changed.notify_all()
         return None
 
     def end(self, done: Event | None) -> None:
-        with self._news:
+        with self._changed:
             self._events += [done] if done else []
             self._ended = True
-            self._news.notify_all()
+            self._changed.notify_all()
 
 
 class Runner:
@@ -99,19 +99,19 @@ class Runner:
         self._at_once = at_once
         self._live: dict[str, LiveRun] = {}
         """In order of arrival. The first `at_once` are running, and the rest wait."""
-        self._resting_until: dict[str, float] = {}
+        self._retry_after: dict[str, float] = {}
         self._is_closed = False
-        self._turns = threading.Condition()
+        self._queue_changed = threading.Condition()
 
     def start(self, watch_id: str) -> LiveRun:
         """The run waits for its turn. Raises NotFoundError or AlreadyRunningError."""
         is_running = get_watch(watch_id, db=self._db).running
-        with self._turns:
+        with self._queue_changed:
             if is_running or watch_id in self._live:
                 raise AlreadyRunningError.of(watch_id)
             live = self._live[watch_id] = LiveRun(watch_id, self._wake)
             live.is_cancelled = self._is_closed
-        threading.Thread(target=self._carry_out, args=(live,), daemon=True).start()
+        threading.Thread(target=self._run, args=(live,), daemon=True).start()
         return live
 
     def get(self, watch_id: str) -> LiveRun | None:
@@ -121,33 +121,33 @@ class Runner:
     def has_room(self) -> bool:
         return len(self._live) < self._at_once
 
-    def is_resting(self, watch_id: str) -> bool:
+    def must_wait(self, watch_id: str) -> bool:
         """Whether it is under way, or has just failed to begin, which may not be recorded."""
-        return watch_id in self._live or time.monotonic() < self._resting_until.get(watch_id, 0)
+        return watch_id in self._live or time.monotonic() < self._retry_after.get(watch_id, 0)
 
     def _wake(self) -> None:
-        with self._turns:
-            self._turns.notify_all()
+        with self._queue_changed:
+            self._queue_changed.notify_all()
 
     def _wait_for_turn(self, live: LiveRun) -> None:
-        with self._turns:
-            self._turns.wait_for(
+        with self._queue_changed:
+            self._queue_changed.wait_for(
                 lambda: live.is_cancelled or live.watch_id in islice(self._live, self._at_once)
             )
 
-    def _carry_out(self, live: LiveRun) -> None:
+    def _run(self, live: LiveRun) -> None:
         done = None
         try:
             self._wait_for_turn(live)
-            done = live.carry_out(self._db)
+            done = live.run(self._db)
         except (AlreadyRunningError, NotFoundError, CancelledError) as error:
             live.error = error
         except Exception as error:
             self._note_failure(live, error)
         finally:
-            with self._turns:
+            with self._queue_changed:
                 del self._live[live.watch_id]
-                self._turns.notify_all()
+                self._queue_changed.notify_all()
             live.end(done)
 
     def _note_failure(self, live: LiveRun, error: Exception) -> None:
@@ -157,13 +157,13 @@ class Runner:
         else:
             logger.error("%s could not be run", live.watch_id, exc_info=error)
             live.error = WatcherError("watcher itself failed; the server's log says why.")
-        self._resting_until[live.watch_id] = time.monotonic() + REST_SECONDS
+        self._retry_after[live.watch_id] = time.monotonic() + RETRY_SECONDS
         if not isinstance(error, UsageError):
             record_refusal(live.watch_id, str(live.error), db=self._db)
 
     def close(self) -> None:
         """Cancel every run, and any that is asked for later."""
-        with self._turns:
+        with self._queue_changed:
             self._is_closed = True
             running = list(self._live.values())
         for live in running:
@@ -172,5 +172,5 @@ class Runner:
     def stop(self) -> None:
         """Close, and wait for the runs to end."""
         self.close()
-        with self._turns:
-            self._turns.wait_for(lambda: not self._live)
+        with self._queue_changed:
+            self._queue_changed.wait_for(lambda: not self._live)

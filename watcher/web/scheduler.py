@@ -22,7 +22,7 @@ TICK_SECONDS = 1
 
 def start_due(runner: Runner, db: Path) -> None:
     for watch_id in due_watches(db=db) if runner.has_room() else ():
-        if runner.has_room() and not runner.is_resting(watch_id):
+        if runner.has_room() and not runner.must_wait(watch_id):
             with suppress(AlreadyRunningError, NotFoundError):
                 runner.start(watch_id)
 

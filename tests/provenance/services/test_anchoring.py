@@ -29,7 +29,7 @@ def test_a_seal_goes_from_sealed_to_pending_to_anchored(
     assert [(each.service, each.count) for each in queue.waiting()] == [("timestamps", 1)]
     assert queue.after_run() == []
     pending = queue.anchor(1)
-    assert (pending.size, pending.state, pending.block_height) == (2, "pending", None)
+    assert (pending.size, queue.state(), pending.block_height) == (2, "pending", None)
     assert queue.anchor(2) is None
     assert "Bitcoin block" in queue.waiting()[0].reason
     assert queue.after_run() == []
@@ -39,7 +39,7 @@ def test_a_seal_goes_from_sealed_to_pending_to_anchored(
     merkle_root = calendar.confirm(800_000)
     assert queue.work().anchored == 1
     anchor = queue.anchor()
-    assert (anchor.state, anchor.block_height) == ("anchored", 800_000)
+    assert (queue.state(), anchor.block_height) == ("anchored", 800_000)
     assert not anchor.header_checked
     assert queue.waiting() == []
 
@@ -115,11 +115,11 @@ def test_headers_are_checked_and_a_false_block_is_taken_back(
     queue.work()
     calendar.confirm(7)
     assert "HTTP 404 when asked for block 7" in queue.work().error
-    assert (queue.anchor().state, queue.anchor().header_checked) == ("anchored", False)
+    assert (queue.state(), queue.anchor().header_checked) == ("anchored", False)
 
     serve_block(esplora, 7, mine(bytes(32)))
     assert "block 7, which does not hold" in queue.work().error
-    assert queue.anchor().state == "pending"
+    assert queue.state() == "pending"
 
     serve_block(esplora, 8, mine(calendar.confirm(8)))
     assert queue.work().verified == 1

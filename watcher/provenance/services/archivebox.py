@@ -17,7 +17,7 @@ from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
 from watcher.config.secrets import hide_secrets
 from watcher.discovery.scope import Scope
-from watcher.provenance.services.worker import CopyError, ServiceError, ServiceWorker
+from watcher.provenance.services.worker import CopyError, ServiceError, ServiceTask
 from watcher.records import Version
 from watcher.store import services
 from watcher.store.services import Copy
@@ -29,7 +29,7 @@ COMMAND_SECONDS = 900
 # Later releases list no `history`, and have no `update --overwrite`.
 NEWEST_SUPPORTED = (0, 7)
 
-_KEEPERS_OF_THE_PAGE = ("wget", "singlefile", "dom", "pdf", "screenshot")
+_METHODS_THAT_SAVE_THE_PAGE = ("wget", "singlefile", "dom", "pdf", "screenshot")
 _RELEASE = re.compile(r"^v?((\d+)\.(\d+)\S*)", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -57,11 +57,11 @@ class _Headers(msgspec.Struct):
 
 
 class ArchiveBox:
-    def __init__(self, worker: ServiceWorker) -> None:
-        self._store, self._settings = worker.store, worker.settings
-        self._folder = Path(worker.settings.archivebox_dir or "").expanduser().absolute()
+    def __init__(self, task: ServiceTask) -> None:
+        self._store, self._settings = task.store, task.settings
+        self._folder = Path(task.settings.archivebox_dir or "").expanduser().absolute()
 
-    def objection(self, version: Version) -> str | None:
+    def reason_to_skip(self, version: Version) -> str | None:
         if _needs_more_than_a_url(version, self._settings):
             return "the request needs secret headers, a body or a method other than GET"
         if not services.is_live(self._store, version.id):
@@ -106,7 +106,7 @@ class ArchiveBox:
         status = _status(folder) if snapshot.success("headers") else None
         if status and status >= 400:
             raise CopyError(f"ArchiveBox got HTTP {status} from {version.url}")
-        methods = _KEEPERS_OF_THE_PAGE if status else ("wget",)
+        methods = _METHODS_THAT_SAVE_THE_PAGE if status else ("wget",)
         for method in methods:
             if (attempt := snapshot.success(method)) and folder.is_dir():
                 return Copy(str(folder), timestamp(attempt.start_ts))
@@ -138,7 +138,7 @@ class ArchiveBox:
             err.seek(0)
             said, complaint = out.read(), err.read()
         if code and not (may_find_nothing and said.strip().startswith(b"[")):
-            raise ServiceError(f"ArchiveBox exited with {code} ({_gist(complaint or said)})")
+            raise ServiceError(f"ArchiveBox exited with {code} ({_error_line(complaint or said)})")
         return said
 
 
@@ -172,7 +172,7 @@ def _status(folder: Path) -> int | None:
     return None
 
 
-def _gist(output: bytes) -> str:
+def _error_line(output: bytes) -> str:
     """ArchiveBox marks its errors with [X], and its refusals with [!]."""
     lines = _COLOUR.sub("", output.decode(errors="replace")).strip().splitlines()
     marked = (line[3:] for mark in ("[X]", "[!]") for line in lines if line.startswith(mark))

@@ -10,9 +10,10 @@ from contextlib import suppress
 
 import msgspec
 
+from watcher import clock
 from watcher.download import http
 from watcher.errors import NotFoundError
-from watcher.provenance.services.worker import CopyError, ServiceError, ServiceWorker, stamp
+from watcher.provenance.services.worker import CopyError, ServiceError, ServiceTask
 from watcher.records import Version
 from watcher.store import captures
 from watcher.store.services import Copy
@@ -30,17 +31,17 @@ class _Reply(msgspec.Struct, rename="pascal"):
 
 
 class Ipfs:
-    def __init__(self, worker: ServiceWorker) -> None:
-        self._worker = worker
-        self._api = (worker.settings.ipfs_api or "").rstrip("/").removesuffix("/api/v0")
+    def __init__(self, task: ServiceTask) -> None:
+        self._task = task
+        self._api = (task.settings.ipfs_api or "").rstrip("/").removesuffix("/api/v0")
         self._name = f"the IPFS node at {self._api}"
 
-    def objection(self, version: Version) -> str | None:
+    def reason_to_skip(self, version: Version) -> str | None:
         return "the body was pruned" if version.pruned_at else None
 
     def copy(self, version: Version) -> Copy:
         try:
-            body = captures.body(self._worker.store, version.body_hash)
+            body = captures.body(self._task.store, version.body_hash)
         except NotFoundError:
             raise CopyError(f"the store lacks a body of {version.url} for IPFS") from None
         cid = self._add(body)
@@ -50,7 +51,7 @@ class Ipfs:
         # Kubo names the CID before it pins it, and so before pinning can fail.
         if not _parsed(self._call(f"pin/ls?type=recursive&arg={cid}")).keys:
             raise CopyError(f"{self._name} did not pin {version.url}")
-        return Copy(cid, stamp())
+        return Copy(cid, clock.stamp())
 
     def _add(self, body: bytes) -> str:
         boundary = secrets.token_hex(16)
@@ -81,7 +82,7 @@ class Ipfs:
         try:
             reply = http.request(
                 f"{self._api}/api/v0/{command}",
-                seconds=self._worker.seconds(),
+                seconds=self._task.seconds(),
                 body=body,
                 headers=headers,
                 max_bytes=max_bytes,

@@ -1,4 +1,4 @@
-"""Working off what the services owe: briefly after a run, or to the end in the proof worker."""
+"""Works through the services' queues: briefly after a run, or to the end in the proof worker."""
 
 from __future__ import annotations
 
@@ -7,10 +7,14 @@ from time import monotonic
 
 from watcher.config.schema import Settings
 from watcher.errors import WatcherError, describe_error
-from watcher.provenance.services.copying import copy_owed
-from watcher.provenance.services.records import Progress
-from watcher.provenance.services.status import PRIVATE, count_owed, missing_extra, switched_on
-from watcher.provenance.services.worker import ServiceError, ServiceWorker
+from watcher.provenance.services.status import (
+    PRIVATE,
+    Progress,
+    count_queued,
+    enabled_services,
+    missing_extra,
+)
+from watcher.provenance.services.worker import ServiceError, ServiceTask, copy_queued
 from watcher.store import services
 from watcher.store.database import Store
 from watcher.store.services import Service
@@ -22,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
     """Do what fits into a few seconds, and return warnings. ArchiveBox never fits."""
-    quick = [service for service in switched_on(settings) if service is not Service.ARCHIVEBOX]
+    quick = [service for service in enabled_services(settings) if service is not Service.ARCHIVEBOX]
     end = monotonic() + SECONDS_AFTER_RUN
     warnings = []
     for turn, service in enumerate(quick):
@@ -37,8 +41,10 @@ def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
 
 
 def work(store: Store, watch_id: str, settings: Settings) -> list[Progress]:
-    """One pass over all that is owed."""
-    return [_serve(store, watch_id, settings, service, None) for service in switched_on(settings)]
+    """One pass over all that is queued."""
+    return [
+        _serve(store, watch_id, settings, service, None) for service in enabled_services(settings)
+    ]
 
 
 def _serve(
@@ -48,9 +54,9 @@ def _serve(
     try:
         with services.claim(store, watch_id, service) as is_ours:
             progress.busy = not is_ours
-            if is_ours and count_owed(store, watch_id, settings, service):
-                _take_shift(service, ServiceWorker(store, watch_id, settings, progress, deadline))
-        progress.waiting = count_owed(store, watch_id, settings, service)
+            if is_ours and count_queued(store, watch_id, settings, service):
+                _run_task(service, ServiceTask(store, watch_id, settings, progress, deadline))
+        progress.waiting = count_queued(store, watch_id, settings, service)
     except Exception as error:
         if not isinstance(error, WatcherError):
             logger.exception("The work for %s failed", service)
@@ -58,33 +64,33 @@ def _serve(
     return progress
 
 
-def _take_shift(service: Service, worker: ServiceWorker) -> None:
+def _run_task(service: Service, task: ServiceTask) -> None:
     if service is Service.TIMESTAMPS and (missing := missing_extra()):
-        worker.progress.error = missing
+        task.progress.error = missing
         return
     try:
-        if not _do(service, worker):
+        if not _do(service, task):
             return
     except ServiceError as error:
         cause = str(error)
-        worker.progress.error = (
+        task.progress.error = (
             f"{cause[0].upper()}{cause[1:]}; the work stays queued for `watcher proof-worker`."
         )
-    services.save_problem(worker.store, worker.watch_id, service, worker.progress.error)
+    services.save_problem(task.store, task.watch_id, service, task.progress.error)
 
 
-def _do(service: Service, worker: ServiceWorker) -> bool:
+def _do(service: Service, task: ServiceTask) -> bool:
     """Returns whether anything was due, without which the last problem still stands."""
     if service is Service.TIMESTAMPS:
         from watcher.provenance.services.anchoring import Anchoring
 
-        return Anchoring(worker).advance()
+        return Anchoring(task).advance()
     if service is Service.IPFS:
         from watcher.provenance.services.ipfs import Ipfs
 
-        copy_owed(worker, service, Ipfs(worker))
+        copy_queued(task, service, Ipfs(task))
     else:
         from watcher.provenance.services.archivebox import ArchiveBox
 
-        copy_owed(worker, service, ArchiveBox(worker))
+        copy_queued(task, service, ArchiveBox(task))
     return True

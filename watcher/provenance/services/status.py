@@ -1,12 +1,13 @@
-"""Where the services' work stands. Nothing here writes, or uses the network."""
+"""The status of the services' queues. Nothing here writes, or uses the network."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from watcher import extras
 from watcher.config.schema import Settings
-from watcher.provenance.services.records import Copies, Waiting
+from watcher.records import Record
 from watcher.store import services
 from watcher.store.database import Store
 from watcher.store.services import Service
@@ -15,7 +16,42 @@ PRIVATE = "private pages are sent only once the watch has share_private = true"
 _QUEUED = "Queued for `watcher proof-worker`."
 
 
-def switched_on(settings: Settings) -> list[Service]:
+@dataclass(frozen=True)
+class Waiting(Record):
+    service: str
+    count: int
+    """Seals for timestamps, versions for the others."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Copies(Record):
+    ipfs_cid: str | None = None
+    archivebox: str | None = None
+    """A link if `archivebox_url` is set, else the snapshot's folder."""
+    archivebox_at: str | None = None
+    """When ArchiveBox fetched the live page, which is later than the version was captured."""
+
+
+@dataclass
+class Progress(Record):
+    """What one pass did for one service of one watch."""
+
+    watch: str
+    service: str
+    submitted: int = 0
+    anchored: int = 0
+    verified: int = 0
+    copied: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    """Versions that were not sent and are not retried, counted by reason."""
+    waiting: int = 0
+    busy: bool = False
+    """Another process had this work in hand."""
+    error: str | None = None
+
+
+def enabled_services(settings: Settings) -> list[Service]:
     switches = {
         Service.TIMESTAMPS: settings.timestamps,
         Service.IPFS: settings.ipfs_api,
@@ -30,7 +66,7 @@ def missing_extra() -> str | None:
     return f"OpenTimestamps is not installed; {extras.how_to_install('provenance')}."
 
 
-def count_owed(store: Store, watch_id: str, settings: Settings, service: Service) -> int:
+def count_queued(store: Store, watch_id: str, settings: Settings, service: Service) -> int:
     if service is not Service.TIMESTAMPS:
         allowed = services.count_withheld(store, watch_id, service) if settings.share_private else 0
         return services.count_owed_copies(store, watch_id, service) + allowed
@@ -41,10 +77,10 @@ def count_owed(store: Store, watch_id: str, settings: Settings, service: Service
 
 
 def waiting(store: Store, watch_id: str, settings: Settings) -> list[Waiting]:
-    """An entry for each service that owes something, and for each that waits for consent."""
+    """An entry for each service that has queued work, and for each that waits for consent."""
     entries = []
-    for service in switched_on(settings):
-        if count := count_owed(store, watch_id, settings, service):
+    for service in enabled_services(settings):
+        if count := count_queued(store, watch_id, settings, service):
             entries.append(Waiting(service.value, count, _reason(store, watch_id, service)))
         withheld = services.count_withheld(store, watch_id, service)
         if withheld and not settings.share_private:

@@ -1,20 +1,24 @@
-"""One turn of work for one service of one watch."""
+"""What the services share: their errors, their time limit, and the loop that copies versions."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from time import monotonic
+from typing import Protocol
 
 from watcher.config.schema import Settings
 from watcher.errors import WatcherError
-from watcher.provenance.services.records import Progress
+from watcher.provenance.services.status import PRIVATE, Progress
+from watcher.records import Version
+from watcher.store import privacy, services, versions
 from watcher.store.database import Store
-from watcher.utils import timestamp
+from watcher.store.services import Copy, Service
 
 REQUEST_SECONDS = 30
-# With less time than this, even a sound service would be blamed for not answering.
+# With less time than this, even a healthy service would not answer.
 MIN_SECONDS = 0.25
+# After this many in a row the fault is the service's, and the rest can wait.
+MAX_FAILURES_IN_A_ROW = 5
 
 
 class ServiceError(WatcherError):
@@ -26,7 +30,9 @@ class CopyError(ServiceError):
 
 
 @dataclass(frozen=True)
-class ServiceWorker:
+class ServiceTask:
+    """One pass over what is queued for one service of one watch."""
+
     store: Store
     watch_id: str
     settings: Settings
@@ -42,5 +48,44 @@ class ServiceWorker:
         return REQUEST_SECONDS if self.deadline is None else self.deadline - monotonic()
 
 
-def stamp(ago: timedelta = timedelta()) -> str:
-    return timestamp(datetime.now(UTC) - ago)
+class Copier(Protocol):
+    def reason_to_skip(self, version: Version) -> str | None:
+        """Why the version is never to be sent."""
+
+    def copy(self, version: Version) -> Copy:
+        """Returns only once the copy is known to exist; else raises ServiceError."""
+
+
+def copy_queued(task: ServiceTask, service: Service, copier: Copier) -> None:
+    store, watch_id, progress = task.store, task.watch_id, task.progress
+    failure, in_a_row = None, 0
+    if task.settings.share_private:
+        services.release_withheld(store, watch_id, service)
+    for version_id in services.queue_copies(store, watch_id, service):
+        if not task.has_time() or in_a_row == MAX_FAILURES_IN_A_ROW:
+            break
+        version = versions.get(store, version_id)
+        if reason := copier.reason_to_skip(version):
+            services.skip_copy(store, watch_id, service, version_id, reason)
+        elif not task.settings.share_private and privacy.is_private(store, version.capture):
+            services.withhold_copy(store, watch_id, service, version_id)
+            reason = PRIVATE
+        if reason:
+            progress.skipped[reason] = progress.skipped.get(reason, 0) + 1
+            continue
+        try:
+            made = copier.copy(version)
+        except ServiceError as error:
+            if progress.copied and not task.has_time():
+                # The service works; it is the run's time that is up.
+                break
+            services.fail_copy(store, watch_id, service, version_id, str(error))
+            if not isinstance(error, CopyError):
+                raise
+            failure, in_a_row = failure or error, in_a_row + 1
+        else:
+            services.save_copy(store, watch_id, service, version_id, made)
+            progress.copied += 1
+            in_a_row = 0
+    if failure:
+        raise failure

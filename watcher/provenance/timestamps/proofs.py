@@ -30,7 +30,7 @@ class BlockClaim:
 
 
 @dataclass(frozen=True)
-class Promise:
+class PendingProof:
     """A calendar's word that it will put the commitment of `stamp` into a block."""
 
     calendar: str
@@ -94,9 +94,9 @@ def claims(stamp: Timestamp) -> list[BlockClaim]:
     )
 
 
-def promises(stamp: Timestamp) -> list[Promise]:
+def promises(stamp: Timestamp) -> list[PendingProof]:
     own = [
-        Promise(each.uri, stamp)
+        PendingProof(each.uri, stamp)
         for each in stamp.attestations
         if isinstance(each, PendingAttestation)
     ]

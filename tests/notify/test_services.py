@@ -4,7 +4,7 @@ import pytest
 from apprise import Apprise
 
 from watcher.notify.messages import Notification
-from watcher.notify.services import composed, is_native
+from watcher.notify.services import is_native, notify_arguments
 from watcher.records import Change, ChangeKind
 
 PAGE = "https://u.test/fees"
@@ -23,7 +23,7 @@ def sent(url, *changes):
     service, bodies = Apprise.instantiate(url), []
     service.send = lambda body, **_: bodies.append(body) or True
     assert service.notify(
-        **composed(service, Notification(id="1", watch="w", changes=list(changes)))
+        **notify_arguments(service, Notification(id="1", watch="w", changes=list(changes)))
     )
     [body] = bodies
     assert len(body) <= service.body_maxlen
