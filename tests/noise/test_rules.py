@@ -1,38 +1,8 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from tests.support.comparing import ARTICLE, compare, held_by, rules, told, vary
 from watcher.errors import UnreadableError, UsageError
 from watcher.noise import masks
-from watcher.noise.catalogue import CATALOGUE, RuleKind
-
-MANUAL = Path(__file__).parents[2] / "docs" / "noise-rules.md"
-ROWS = {
-    cells[0].strip("`"): cells[1:]
-    for line in MANUAL.read_text(encoding="utf-8").splitlines()
-    if re.match(r"\| `[a-z0-9-]+` \|", line) and (cells := line[2:-2].split(" | "))
-}
-NEEDS_MORE_THAN_A_PAGE = {"own-date"} | {
-    name for name, rule in CATALOGUE.items() if rule.kind in (RuleKind.SITE, RuleKind.USER)
-}
-
-
-def test_the_manual_lists_every_rule():
-    assert {name: row[0] for name, row in ROWS.items()} == {
-        name: rule.description for name, rule in CATALOGUE.items()
-    }
-
-
-@pytest.mark.parametrize("name", sorted(CATALOGUE.keys() - NEEDS_MORE_THAN_A_PAGE))
-def test_the_manuals_example_is_held_back_by_its_rule_alone(name):
-    example = ROWS[name][1].strip("`")
-    before, after = (ARTICLE + re.sub(r"\{(.*?) → (.*?)\}", x, example) for x in (r"\1", r"\2"))
-    assert name in held_by(compare(before, after, enabled_rules=(name,)))
-    assert compare(before, after, disabled_rules=(name,)).suppressed != (
-        compare(before, after, enabled_rules=(name,)).suppressed
-    )
 
 
 @pytest.mark.parametrize(

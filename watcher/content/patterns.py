@@ -24,3 +24,7 @@ def deferred(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     ['Aa', 'a']
     """
     return cast("re.Pattern[AnyStr]", _Deferred(source, flags))
+
+
+def caseless(source: str) -> re.Pattern[str]:
+    return deferred(source, re.I)

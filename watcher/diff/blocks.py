@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
@@ -13,12 +12,11 @@ from msgspec.structs import replace
 from watcher.content.decoding import reread
 from watcher.content.html.appearance import as_shown
 from watcher.diff.alignment import find_alike, gaps, pair_up
-from watcher.diff.matching import Gap, Matcher
-from watcher.diff.sides import Side
-from watcher.noise import echoes
+from watcher.diff.matching import Gap, Matcher, Side
+from watcher.noise.masked import LONGEST_LABEL
 from watcher.noise.masks import mask_block, rule_between
-from watcher.noise.passing_time import counts_down, has_aged
 from watcher.noise.rules import Rules
+from watcher.noise.time_rules import TIME_RULES, RewrittenBlock, Step, Times, has_aged, stamp_days
 from watcher.records import (
     ANCHOR_LENGTH,
     Block,
@@ -30,7 +28,6 @@ from watcher.records import (
     first_h1,
 )
 
-Times = tuple[datetime, datetime]
 Rewrite = tuple[int | None, int | None]
 
 
@@ -105,7 +102,7 @@ class _Comparison:
         for j in gap.new:
             namesakes = waiting[self._new.blocks[j].owner, self._new.blocks[j].slot]
             old = namesakes.popleft() if namesakes else None
-            if old is not None and (rule := self._echo_rule(old, j)):
+            if old is not None and (rule := self._time_rule(old, j)):
                 self._matcher.hold(rule, [old], [j])
             else:
                 found.append((old, j))
@@ -114,16 +111,20 @@ class _Comparison:
 
     def _text_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
         edited_old, edited_new = self._edited_across_a_pattern(gap)
-        olds = [i for i in gap.old if i in edited_old or not self._is_husk(i, None, wholly=True)]
-        news = [j for j in gap.new if j in edited_new or not self._is_husk(None, j, wholly=True)]
+        olds = [
+            i for i in gap.old if i in edited_old or not self._hold_if_empty(i, None, wholly=True)
+        ]
+        news = [
+            j for j in gap.new if j in edited_new or not self._hold_if_empty(None, j, wholly=True)
+        ]
         was, now = [self._old.blocks[i] for i in olds], [self._new.blocks[j] for j in news]
         runs_on = any(not (b.level or b.chrome) for b in self._new.blocks[gap.end : gap.end + 1])
         for a, b in pair_up(was, now, runs_on):
             i, j = None if a is None else olds[a], None if b is None else news[b]
             if i is None or j is None:
-                if not self._is_husk(i, j, wholly=False):
+                if not self._hold_if_empty(i, j, wholly=False):
                     yield i, j
-            elif rule := self._echo_rule(i, j):
+            elif rule := self._time_rule(i, j):
                 self._matcher.hold(rule, [i], [j])
             else:
                 yield i, j
@@ -135,41 +136,39 @@ class _Comparison:
         was, now = [self._old.blocks[i] for i in gap.old], [self._new.blocks[j] for j in gap.new]
         alike = ((gap.old[a], gap.new[b]) for a, b in find_alike(was, now))
         pairs = [
-            (i, j) for i, j in alike if self._old.masked(i).is_husk != self._new.masked(j).is_husk
+            (i, j)
+            for i, j in alike
+            if self._old.masked(i).is_empty_after_masking
+            != self._new.masked(j).is_empty_after_masking
         ]
         return {i for i, _ in pairs}, {j for _, j in pairs}
 
-    def _is_husk(self, i: int | None, j: int | None, wholly: bool) -> bool:
+    def _hold_if_empty(self, i: int | None, j: int | None, wholly: bool) -> bool:
         """Holds back a block that came or went with little, or nothing, but noise in it."""
         olds, news = [] if i is None else [i], [] if j is None else [j]
         masked = self._old.masked(olds[0]) if olds else self._new.masked(news[0])
-        if not masked.is_husk or (wholly and masked.words):
+        if not masked.is_empty_after_masking or (wholly and masked.words):
             return False
         self._matcher.hold(masked.taken[0][0], olds, news)
         return True
 
-    def _echo_rule(self, i: int, j: int) -> str | None:
-        was, now = self._old.masked(i), self._new.masked(j)
-        elapsed = self._times[1] - self._times[0] if self._times else timedelta()
-        if self._rules.on("countdown") and counts_down(was, now, elapsed, self._new.blocks[j].slot):
-            return "countdown"
-        if self._rules.on("relative-time") and has_aged(self._old.blocks[i], self._new.blocks[j]):
+    def _time_rule(self, i: int, j: int) -> str | None:
+        """The rule by which the passing of time explains an edit."""
+        old, new = self._old.blocks[i], self._new.blocks[j]
+        if self._rules.on("relative-time") and has_aged(old, new):
             return "relative-time"
         label = self._new.blocks[j - 1].text if j else ""
-        context = " ".join((label if len(label) < 40 else "", *self._new.blocks[j].header))
-        for rule, steps in self._steps.items():
-            if steps and self._rules.on(rule) and echoes.follows(was, now, steps, context):
-                return rule
-        return None
+        label = " ".join((label if len(label) < LONGEST_LABEL else "", *new.header))
+        was, now = self._old.masked(i), self._new.masked(j)
+        edit = RewrittenBlock(was, now, new.slot, label, self._times, lambda: self._stamps)
+        return next((r.name for r in TIME_RULES if self._rules.on(r.name) and r.test(edit)), None)
 
     @cached_property
-    def _steps(self) -> dict[str, list[echoes.Step]]:
-        was = echoes.stamp_days(self._old.masked(i) for olds, _ in self._differing for i in olds)
-        now = echoes.stamp_days(self._new.masked(j) for _, news in self._differing for j in news)
-        return {
-            "own-date": echoes.capture_steps(self._times) if self._times else [],
-            "stamp-date": [(was, now)] if was and now else [],
-        }
+    def _stamps(self) -> Step:
+        return (
+            stamp_days(self._old.masked(i) for olds, _ in self._differing for i in olds),
+            stamp_days(self._new.masked(j) for _, news in self._differing for j in news),
+        )
 
     def _field_edits(self) -> Iterator[Edit]:
         if Format.HTML not in (self._old.document.format, self._new.document.format):
@@ -187,10 +186,11 @@ class _Comparison:
         was, now = mask_block(old, self._rules), mask_block(new, self._rules)
         if was.key == now.key:
             return rule_between(old, new, was, now)
-        for rule, steps in self._steps.items():
-            if steps and self._rules.on(rule) and echoes.follows(was, now, steps, ""):
-                return rule
-        return None
+        edit = RewrittenBlock(was, now, new.slot, "", self._times, lambda: self._stamps)
+        rules = (
+            rule for rule in TIME_RULES if rule.applies_to_fields and self._rules.on(rule.name)
+        )
+        return next((rule.name for rule in rules if rule.test(edit)), None)
 
     def _is_relabelled_title(self) -> bool:
         """Whether the same first H1 was taken for chrome on one side only."""

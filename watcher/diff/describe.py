@@ -85,7 +85,7 @@ def opening(document: Document, rules: Rules | None = None) -> list[SectionChang
 def _without_noise(blocks: Iterable[Block], rules: Rules) -> Iterator[Block]:
     label = ""
     for block in islice(blocks, _MOST_BLOCKS_TRIED):
-        if not mask_block(block, rules, label).is_husk:
+        if not mask_block(block, rules, label).is_empty_after_masking:
             yield block
         label = block.text
 

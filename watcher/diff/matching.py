@@ -3,20 +3,70 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from watcher.content.html.appearance import as_shown
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.diff.alignment import Pair, align, find_alike, gaps
 from watcher.diff.owners import find_owners
-from watcher.diff.sides import Side
-from watcher.noise.masks import GAP, masked_key, rule_between, squeezed
+from watcher.noise.masked import GAP, Masked, squeezed
+from watcher.noise.masks import mask_block, masked_key, rule_between
 from watcher.noise.rules import Rules
-from watcher.records import CELL_SEPARATOR, BlockKind, Format, HeldBack
+from watcher.records import CELL_SEPARATOR, BlockKind, Document, Format, HeldBack
 
 _HYPHEN = re.compile(r"(?<=[^\W\d])[-\u00ad\u2010](?=[^\W\d]|$)")
+
+
+class Side:
+    """One of the two documents. Masking is slow, so it is done only for the blocks asked about."""
+
+    def __init__(self, document: Document, rules: Rules) -> None:
+        self.document = document
+        self.blocks = document.blocks
+        self.exact: list[Hashable] = [
+            (b.text, b.links, b.images, b.struck, b.owner) for b in self.blocks
+        ]
+        self._rules = rules
+        self._masked: dict[int, Masked] = {}
+
+    def masked(self, index: int) -> Masked:
+        if index not in self._masked:
+            label = self.blocks[index - 1].text if index else ""
+            block = self.blocks[index]
+            self._masked[index] = mask_block(block, self._rules, label, self.heading(index))
+        return self._masked[index]
+
+    def path(self, index: int) -> tuple[str, ...]:
+        """The headings that the block is under; a heading is under itself."""
+        if self.document.is_data:
+            return self.blocks[index].path
+        starts, paths = self._sections
+        return paths[bisect_right(starts, index) - 1]
+
+    def heading(self, index: int) -> str:
+        return "".join(self.path(index)[-1:])
+
+    def section_start(self, index: int) -> int:
+        """Where the block's heading is; -1 before the first."""
+        starts, _ = self._sections
+        return starts[bisect_right(starts, index) - 1]
+
+    @cached_property
+    def _sections(self) -> tuple[list[int], list[tuple[str, ...]]]:
+        starts = [-1]
+        paths: list[tuple[str, ...]] = [()]
+        open_headings: list[tuple[int, str]] = []
+        for index, block in enumerate(self.blocks):
+            if block.level and not block.chrome:
+                open_headings = [outer for outer in open_headings if outer[0] < block.level]
+                open_headings.append((block.level, block.text))
+                starts.append(index)
+                paths.append(tuple(text for _, text in open_headings))
+        return starts, paths
 
 
 @dataclass
@@ -90,7 +140,7 @@ class Matcher:
         rule = now.chrome if was.chrome else ""
         if was.folded != now.folded and self._rules.on("hidden"):
             rule = rule or "hidden"
-        elif masked.is_husk:
+        elif masked.is_empty_after_masking:
             rule = rule or masked.taken[0][0]
         if rule:
             self.hold(rule, [i] if shown[0] else [], [j] if shown[1] else [])

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from watcher.noise.evidence import word_count
-from watcher.noise.patterns import Lazy
+from watcher.content.patterns import caseless
+from watcher.noise.phrases import word_count
 from watcher.records import Block, BlockKind, Document
 
-_STATUS = Lazy(
+_STATUS = caseless(
     r"open|closed|yes|no|full|free|(?:un|not )?available|sold out|(?:in|out of) stock|up|down"
     r"|on|off|online|offline|(?:in)?active|pass(?:ed)?|fail(?:ed)?|approved|rejected|pending|cancell?ed"
     r"|operational|delayed|on time|booked|true|false|geöffnet|offen|geschlossen|ja|nein|ouverte?"

@@ -8,6 +8,46 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from watcher import urls
 from watcher.content.patterns import deferred
+from watcher.noise.entries import Rule, RuleKind
+
+ADDRESS_RULES = (
+    Rule(
+        name=urls.TRACKING,
+        kind=RuleKind.ADDRESS,
+        description="Campaign and click parameters in a link.",
+        example='<a href="/apply?utm_source={x → y}">Apply</a>',
+    ),
+    Rule(
+        name=urls.SESSION,
+        kind=RuleKind.ADDRESS,
+        description="A session id or a one-time token in a link.",
+        example='<a href="/apply;jsessionid={A1 → B2}">Apply</a>',
+    ),
+    Rule(
+        name=urls.CACHE_BUSTER,
+        kind=RuleKind.ADDRESS,
+        description="A parameter that only defeats caches.",
+        example='<a href="/fees.pdf?v={7 → 8}">Fees</a>',
+    ),
+    Rule(
+        name=urls.SIGNED,
+        kind=RuleKind.ADDRESS,
+        description="The signature and expiry of a link.",
+        example='<a href="/fees.pdf?Signature={abc → def}">Fees</a>',
+    ),
+    Rule(
+        name="link-spelling",
+        kind=RuleKind.ADDRESS,
+        description="Another spelling of the same address.",
+        example='<a href="{/apply → /apply/index.html}">Apply</a>',
+    ),
+    Rule(
+        name="image-address",
+        kind=RuleKind.ADDRESS,
+        description="The host, size, format and build hash in a picture's address.",
+        example='<img src="/map-{300x200 → 600x400}.png">',
+    ),
+)
 
 _PARAMETER_RULES = frozenset((urls.TRACKING, urls.SESSION, urls.CACHE_BUSTER, urls.SIGNED))
 _OPAQUE = deferred(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+\[\]-]{16,}")

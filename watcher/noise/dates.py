@@ -1,11 +1,11 @@
-"""Dates and times as pages write them."""
+"""Dates, times and lengths of time as pages write them."""
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
 
-from watcher.noise.patterns import Lazy
+from watcher.content.patterns import caseless
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic, Polish, Russian, Indonesian.
 _MONTHS = (
@@ -57,9 +57,64 @@ TIME = (
 _JOIN = r"(?:T|[\s,|@–-]*(?:(?:at|on|um|à|a las|às|alle(?: ore)?|om|kl\.?|o|в) )?)"
 MOMENT = rf"(?:(?:{DATE})(?:{_JOIN}{TIME}(?: {_YEAR})?)?|{TIME}(?:{_JOIN}(?:{DATE}))?)"
 
-DATES = Lazy(DATE)
-_MONTH_NAME = Lazy("|".join(f"({month})" for month in _MONTHS))
-_DATE_IN_FIGURES = Lazy(rf"(?<![\d.])(?:{_IN_FIGURES})")
+MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
+# By their length in seconds: the words, and then the East Asian ones, which need no space.
+_UNITS = {
+    1: (
+        "s|secs?|second(?:[eio]?s?|en)|sek(?:unden?)?|segundos?|секунд[уы]?|saniye",
+        "秒|초",
+    ),
+    MINUTE: (
+        "m|mins?|minut(?:[eoi][sn]?|ys?|ami|ou|t?er)|minuut|minuuttia|минут[уы]?|хвилин[уи]?"
+        "|menit|dakika",
+        "分[钟鐘]?|분",
+    ),
+    HOUR: (
+        r"h|h(?:ou)?rs?|stunden?|std\.?|heures?|horas?|or[ae]|uur|uren|timm(?:e|ar)|timer|tuntia"
+        "|godzin[ęy]?|hodin(?:ami|ou)|час(?:а|ов)?|годин[уи]?|jam|saat",
+        "小[时時]|時間|시간",
+    ),
+    DAY: (
+        "[dj]|days?|tage?n?|jours?|d[ií]as?|giorn[oi]|dag(?:en|ar|e)?|dn[iy]|dzień|zile|päivää"
+        "|дн(?:я|ей|ів?)|день|hari|gün",
+        "[天日일]",
+    ),
+    WEEK: (
+        "weeks?|wochen?|semaines?|semanas?|settiman[ae]|weken|недел[иью]|hafta",
+        "週間|周",
+    ),
+}
+UNITS = {seconds: "|".join(words) for seconds, words in _UNITS.items()}
+"""The units that a countdown may be given in."""
+_MONTH_OR_YEAR = (
+    "months?|monat(?:en)?|mois|mes(?:es|[ei])?|mês|maand(?:en)?"
+    "|years?|jahr(?:en)?|ans?|a[ñn]os?|ann[oi]|jaar"
+)
+_UNIT = rf"(?:{'|'.join(words for words, _ in _UNITS.values())}|{_MONTH_OR_YEAR}|mo|yrs?|[wy])\b"
+_EAST_ASIAN_UNIT = "|".join(words for _, words in _UNITS.values()) + "|[个ヶか]月"
+_SOME = (
+    r"(?:\d{1,3}\+?|an?|one|two|three|four|five|six|a few|several|eine[mr]|wenigen|un[eao]?|uma?"
+    r"|quelques|een)"
+)
+_ABOUT = r"(?:(?:about|over|almost|less than|more than|etwa|environ|plus de|más de|circa) )?"
+DURATION = rf"{_ABOUT}{_SOME} ?{_UNIT}(?:,? (?:and )?\d\d? ?{_UNIT})?"
+AGO = (
+    rf"(?:\b{DURATION} (?:ago|fa|geleden|sedan|siden|temu|назад|тому|önce(?! [^\W\d])|sitten|atrás"
+    r"|(?:yang )?lalu)\b"
+    rf"|\b(?:vor|il y a|hace|há|před|acum) {DURATION}(?! (?:de[rms]?|nach|vor)\b)"
+    rf"|\d{{1,3}} ?(?:{_EAST_ASIAN_UNIT}) ?[前전](?![\u3040-\u30ff\u3400-\u9fff])"
+    r"|\b(?:just now|moments ago|gerade eben|à l'instant|ahora mismo|только что)\b|刚刚|たった今)"
+)
+TODAY = r"(?:today|yesterday|heute|gestern|aujourd'hui|hier|hoy|ayer|oggi|ieri|hoje|ontem|vandaag)"
+SCHEDULED = (
+    r"deadline|\bdue\b|closing|closes|expir|effective|until|\bexam|\bevent|meeting|hearing|starts"
+    r"|begins|frist|termin|date limite|échéance|plazo|fecha límite|scadenza|prazo|締切|截止"
+)
+"""Words that show a date or a time to be one that somebody set."""
+
+DATES = caseless(DATE)
+_MONTH_NAME = caseless("|".join(f"({month})" for month in _MONTHS))
+_DATE_IN_FIGURES = caseless(rf"(?<![\d.])(?:{_IN_FIGURES})")
 _DAY_NUMBER = re.compile(r"(?<!\d)\d\d?(?!\d)")
 _WORD = re.compile(r"[^\W\d]{3,}")
 
@@ -83,10 +138,10 @@ def _month_named(word: str) -> int | None:
     return match.lastindex if match else None
 
 
-def readings(written: str) -> set[Day]:
+def possible_days(written: str) -> set[Day]:
     """The days that a match of DATE may mean: 03/04/2027 is either of two.
 
-    >>> readings("Monday, 4 January 2027")
+    >>> possible_days("Monday, 4 January 2027")
     {(2027, 1, 4)}
     """
     numbers = [int(number) for number in re.findall(r"\d+", written)]

@@ -5,53 +5,22 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, chain
 
 from watcher.content.html.layout import Layout, Region, slot_of
-from watcher.content.patterns import deferred
-from watcher.noise import phrases
-from watcher.noise.dates import has_date
-from watcher.noise.notices import announces
-from watcher.noise.signs import ARTICLE, MAIN, signs_of
-from watcher.records import Block, BlockKind
+from watcher.noise.element_hints import ARTICLE, LANDMARK, MAIN, HintReader, Hints
+from watcher.noise.phrases import PRICE, announces, looks_like_notice, word_count
+from watcher.records import BlockKind
 
-_DOCUMENT = deferred(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip)(?:$|[?#])", re.I)
-PRICE = deferred(r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|(?:EUR|USD|GBP|CHF|zł|kr)\b)")
-_IDEOGRAPH = deferred(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _MOST_WORDS_IN_A_LABEL = 5
-_DEEPEST_SIGN = 40
+_DEEPEST_HINT = 40
 _PLAIN_TAGS = frozenset(("p", "li", "ul", "div", "dd", "tr", "td", "pre"))
 
 
-def word_count(text: str) -> int:
-    """Scripts without spaces count a word for every two characters."""
-    if text.isascii():
-        return len(text.split())
-    rest, ideographs = _IDEOGRAPH.subn(" ", text)
-    return len(rest.split()) + (ideographs + 1) // 2
-
-
-def looks_like_notice(block: Block) -> bool:
-    return has_date(block.text) or links_a_document(block)
-
-
-def is_notice_heading(block: Block) -> bool:
-    return word_count(block.text) <= 4 and phrases.NOTICE_HEADING.search(block.text) is not None
-
-
-def links_a_document(block: Block) -> bool:
-    links = block.links
-    return _is_document(links[0]) if len(links) == 1 else any(map(_is_document, links))
-
-
-@lru_cache(maxsize=4096)
-def _is_document(link: str) -> bool:
-    return _DOCUMENT.search(link) is not None
-
-
 class Evidence:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, reader: HintReader) -> None:
+        self._reader = reader
         self.blocks = layout.blocks
         self._regions = layout.regions
         self.is_link = [
@@ -61,8 +30,8 @@ class Evidence:
         """For each block, whether it is little else than links or buttons."""
         self._text = list(accumulate([len(block.text) for block in self.blocks], initial=0))
         self._linked = list(accumulate(layout.link_lengths, initial=0))
-        self.signed = _signed_regions(layout.regions)
-        self._mains = [region for region, signs in self.signed if MAIN in signs][:5]
+        self.hinted = _hinted_regions(layout.regions, reader)
+        self._mains = [region for region, hints in self.hinted if MAIN in hints][:5]
         self._titles = [index for index, block in enumerate(self.blocks) if block.level == 1][:5]
 
     def length(self, region: Region) -> int:
@@ -187,7 +156,7 @@ class Evidence:
 
     @cached_property
     def _cousins(self) -> Counter[tuple[Region | None, str, str]]:
-        places = {(region.parent, _place_in_card(region)) for region, _ in self.signed}
+        places = {(region.parent, _place_in_card(region)) for region, _ in self.hinted}
         return Counter(place for _, place in places)
 
     def has_form(self, region: Region) -> bool:
@@ -196,7 +165,7 @@ class Evidence:
 
     @cached_property
     def _kinds(self) -> Counter[tuple[Region | None, str]]:
-        return Counter((r.parent, slot_of(r.tag, r.attributes)) for r, _ in self.signed)
+        return Counter((r.parent, slot_of(r.tag, r.attributes)) for r, _ in self.hinted)
 
     @cached_property
     def _around_forms(self) -> set[Region]:
@@ -211,7 +180,15 @@ class Evidence:
         return bool(self._mains) and not self.in_main(region) and not self.holds_main(region)
 
     def in_article(self, region: Region) -> bool:
-        return any(ARTICLE in signs_of(a.tag, a.attributes) for a in ancestors(region))
+        return any(ARTICLE in self.hints_of(around) for around in ancestors(region))
+
+    def in_navigation(self, region: Region) -> bool:
+        """Whether it is, or is in, what the page itself declares to be navigation."""
+        around = map(self.hints_of, chain([region], ancestors(region)))
+        return any(LANDMARK in hints and "navigation" in hints for hints in around)
+
+    def hints_of(self, region: Region) -> Hints:
+        return self._reader.hints_of(region.tag, region.attributes)
 
 
 def _place_in_card(region: Region) -> tuple[Region | None, str, str]:
@@ -219,20 +196,20 @@ def _place_in_card(region: Region) -> tuple[Region | None, str, str]:
     return card.parent, slot_of(card.tag, card.attributes), slot_of(region.tag, region.attributes)
 
 
-def _signed_regions(regions: list[Region]) -> list[tuple[Region, frozenset[str]]]:
+def _hinted_regions(regions: list[Region], reader: HintReader) -> list[tuple[Region, Hints]]:
     """The elements whose names say something. Those left open by the hundred say nothing new."""
-    signed = []
+    hinted = []
     ends: list[int] = []
     for region in regions:
         if not region.attributes and region.tag in _PLAIN_TAGS:
             continue
-        if region.end > region.start and (signs := signs_of(region.tag, region.attributes)):
+        if region.end > region.start and (hints := reader.hints_of(region.tag, region.attributes)):
             while ends and ends[-1] <= region.start:
                 ends.pop()
-            if len(ends) < _DEEPEST_SIGN:
+            if len(ends) < _DEEPEST_HINT:
                 ends.append(region.end)
-                signed.append((region, signs))
-    return signed
+                hinted.append((region, hints))
+    return hinted
 
 
 def ancestors(region: Region, most: int = 30) -> Iterator[Region]:

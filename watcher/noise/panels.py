@@ -8,24 +8,25 @@ from msgspec.structs import replace
 
 from watcher.content.html.inline import attributes_of
 from watcher.content.html.layout import Region
+from watcher.content.patterns import caseless
+from watcher.noise.element_hints import HIDDEN
 from watcher.noise.evidence import Evidence, ancestors
-from watcher.noise.patterns import Lazy
 
 _TAKES_TURNS = r"accordion|carousel|slide|swiper|rotat|testimonial|faq"
-_PANEL = Lazy(
+_PANEL = caseless(
     rf"{_TAKES_TURNS}|collaps|drop-?down|tooltip|spinner|load(?:er|ing)|until-found"
     r"|error|invalid|validat|hint"
     r"|aria-labelledby|(?<![a-z])(?:tab(?:s|pane|panel|content)?|pane)(?![a-z])"
 )
-_SET_OF_PANELS = Lazy(rf"{_TAKES_TURNS}|(?<![a-z])(?:tabs|tabbed|tab-content|panels)(?![a-z])")
+_SET_OF_PANELS = caseless(rf"{_TAKES_TURNS}|(?<![a-z])(?:tabs|tabbed|tab-content|panels)(?![a-z])")
 _TARGET = re.compile(r'(?:(?:href|target)="#|aria-controls=")([^"]+)"')
 
 
 def mark_hidden(page: Evidence) -> None:
     regions = [
         region
-        for region, signs in page.signed
-        if "hidden" in signs
+        for region, hints in page.hinted
+        if HIDDEN in hints
         # A page that is hidden whole is waiting for its scripts.
         and not (page.holds_main(region) or page.holds_title(region))
         and not all(block.chrome for block in page.blocks[region.start : region.end])

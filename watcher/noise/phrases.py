@@ -1,8 +1,13 @@
 """Wording, in the common languages, that speaks for or against a part of a page being chrome."""
 
-from watcher.noise.patterns import Lazy
+import re
+from functools import lru_cache
 
-NOTICE_HEADING = Lazy(
+from watcher.content.patterns import caseless, deferred
+from watcher.noise.dates import MONTH_OF_YEAR, WEEKDAY, has_date
+from watcher.records import Block
+
+NOTICE_HEADING = caseless(
     r"\b(?:news|notices?|noticeboard|announcements?|circulars?|alerts?|updates|notifications?"
     r"|tenders?|vacancies|results|downloads|documents|events|releases|what['’]s new|important"
     r"|aktuelles|neuigkeiten|meldungen|bekanntmachungen|actualités|annonces|avis|noticias|avisos"
@@ -12,17 +17,17 @@ NOTICE_HEADING = Lazy(
     r"|convocatorias|licitaciones|novedades)\b"
     r"|お知らせ|新着|トピックス|ニュース|募集|通知|公告|공지|सूचना"
 )
-NOTICE_WORDS = Lazy(
+NOTICE_WORDS = caseless(
     r"\b(?:closed|closures?|cancell?ed|postponed|suspended|emergency|warning|outage|evacuat\w+"
     r"|deadline|urgent|recall|disrupt\w+|geschlossen|abgesagt|warnung|fermée?s?|fermeture|annulée?"
     r"|cerrad[oa]s?|cancelad[oa]|fechad[oa]|chius[oa]|gesloten|zamknięt\w+|закрыт\w*)\b"
     r"|\b(?:degraded|operational$|sold out)|休[校館業止]|中止|緊急|紧急|停课"
 )
-OPENING = Lazy(
+OPENING = caseless(
     r"\b(?:(?:re)?opens|closes|shut|(?<!now )open$|is (?:now )?(?:open|full)|geöffnet|ausgebucht"
     r"|ouverte?s?|abiert[oa]s?)\b"
 )
-RELATED_HEADING = Lazy(
+RELATED_HEADING = caseless(
     r"(?:(?:related|similar|popular|trending|recommended) (?:articles?|posts?|stories|topics|reads)"
     r"|recent (?:posts|comments)|most (?:read|popular|viewed)|trending(?: now)?|read (?:next|also)"
     r"|(?:customers|people) (?:who \w+ this(?: item)? )?also (?:bought|viewed)"
@@ -36,50 +41,147 @@ RELATED_HEADING = Lazy(
     r"|gerelateerde (?:artikelen|berichten)|похожие статьи|читайте также|関連記事|人気記事"
     r"|相关文章|热门文章)\s?:?"
 )
-FILLER_HEADING = Lazy(
+FILLER_HEADING = caseless(
     r"(?:(?:quote|thought|word|joke|fact) (?:of|for) the (?:day|week)|(?:latest|recent) tweets"
     r"|(?:recent|latest) comments|(?:zitat|spruch) des tages|citation du jour|frase del día)\s?:?"
 )
-_DAYS = r"d|days?|tage?|jours?|d[ií]as?|giorni|dagen"
-_TIME_UNIT = (
-    rf"(?:{_DAYS}|[hms]|h(?:ou)?rs?|min\w*|se[ck]\w*|stunden?|heures?|horas?|segundos?|ore|uren)"
-    r"(?![^\W\d])"
-)
-DAYS = Lazy(rf"\d ?(?:{_DAYS})(?![^\W\d])")
-DIAL = Lazy(rf"(?:(?:\d{{1,3}} ?{_TIME_UNIT}|\d\d?(?: ?: ?\d\d){{2}})[\s:,]*){{1,5}}")
-COPYRIGHT = Lazy(r"©|\(c\) ?\d{4}|copyright|rights reserved|droits réservés|版权所有")
-COOKIES = Lazy(r"cookie|ciasteczk|куки|クッキー|쿠키|traceurs|your privacy|tracking technolog")
-USES_COOKIES = Lazy(
+COPYRIGHT = caseless(r"©|\(c\) ?\d{4}|copyright|rights reserved|droits réservés|版权所有")
+COOKIES = caseless(r"cookie|ciasteczk|куки|クッキー|쿠키|traceurs|your privacy|tracking technolog")
+USES_COOKIES = caseless(
     r"\b(?:we use|(?:site|website) uses|verwende[nt]|nutz(?:en|t)|utilis(?:ons|e)|utiliza(?:mos)?"
     r"|usa(?:mos)?|utilizz(?:a|iamo)|gebruik(?:en|t))\b.{0,30}cookie|(?:cookie|クッキー)を[使利]用"
 )
-POLICY = Lazy(r"privacy|policy|terms|legal|datenschutz|confidentialit|privacidad|プライバシー")
-HOME = Lazy(r"\W*(?:home(?: ?page)?|start(?:seite)?|accueil|in[ií]cio|ホーム|トップ|首页)(?!\w)")
-CONSENT = Lazy(
+POLICY = caseless(r"privacy|policy|terms|legal|datenschutz|confidentialit|privacidad|プライバシー")
+HOME = caseless(
+    r"\W*(?:home(?: ?page)?|start(?:seite)?|accueil|in[ií]cio|ホーム|トップ|首页)(?!\w)"
+)
+CONSENT = caseless(
     r"\b(?:accept|agree|allow|reject|decline|got it|ok\b|akzept|zustimm|ablehn|einverstanden"
     r"|refus|acept|aceit|accett|akkoord|akcept|godkänn|принять)|同意"
 )
-SHARING = Lazy(
+SHARING = caseless(
     r"facebook|twitter|linkedin|whatsapp|instagram|pinterest|youtube|mastodon|reddit|telegram"
     r"|weibo|//x\.com|\b(?:tweet|share(?: this| on| via|:|$)|\d shares$|teilen|partage[rz]"
     r"|compartir|condividi|delen)|シェア|分享"
 )
-CONSULTATION = Lazy(
+CONSULTATION = caseless(
     r"public comment|comment period|comments? (?:are |is |must be )?(?:due|invited|accepted"
     r"|received|submitted|sought|close on)|(?:submit|send) (?:written )?comments|consultation"
     r"|written comments|deadline|stellungnahme|enquête publique|consulta pública"
 )
-WEATHER = Lazy(r"weather|forecast|wetter|m[ée]t[ée]o|tiempo|pogoda|погода|天気|天气")
+WEATHER = caseless(r"weather|forecast|wetter|m[ée]t[ée]o|tiempo|pogoda|погода|天気|天气")
 
 # These are looked for in an element's attributes, and JOB in its text too.
-BANNER_NAME = Lazy(
+BANNER_NAME = caseless(
     r"banner|bar\b|notice|consent|pop-?up|modal|dialog|overlay|notif|message|warning|hinweis"
     r"|onetrust|didomi|cookiebot|cmplz|cky-|law-info|tarteaucitron"
 )
-ADVERT_NAME = Lazy(
+ADVERT_NAME = caseless(
     r"(?<![a-z])ads?(?![a-z])|advert|adsby|adslot|dfp|sponsored|werbung|publici|taboola|outbrain"
 )
-SHARE_NAME = Lazy(r'[" ](?:social-)?shar(?:e|ing)(?:[-_]?(?:bar|buttons|links|icons))?[" ]')
-INDEX_NAME = Lazy(r"pager|pagina|toc|contents|skip|jump|prev|next|post-?nav|nav-links")
-JOB = Lazy(r"\bjob|vacanc|salary|classified|stellen|emploi|empleo|求人")
-TRAP_NAME = Lazy(r"captcha|honey.?pot|turnstile|validation.container")
+SHARE_NAME = caseless(r'[" ](?:social-)?shar(?:e|ing)(?:[-_]?(?:bar|buttons|links|icons))?[" ]')
+INDEX_NAME = caseless(r"pager|pagina|toc|contents|skip|jump|prev|next|post-?nav|nav-links")
+JOB = caseless(r"\bjob|vacanc|salary|classified|stellen|emploi|empleo|求人")
+TRAP_NAME = caseless(r"captcha|honey.?pot|turnstile|validation.container")
+
+_DOCUMENT = deferred(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip)(?:$|[?#])", re.I)
+PRICE = deferred(r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|(?:EUR|USD|GBP|CHF|zł|kr)\b)")
+_IDEOGRAPH = deferred(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_FIGURE = re.compile(r"\d")
+_NUMBER = re.compile(r"(?<![\w(\[.-])#?\d[\d/.-]*|(?<=[A-Z]{2}[/-])\d{3,}|(?<=[^\x00-\u2fff])\d+")
+_PAGER_OR_ARCHIVE = caseless(
+    rf"(?:\W|\d{{1,4}}\b|page|seite|página|next|prev(?:ious)?|first|last|{MONTH_OF_YEAR}"
+    r"|\d{4}年\d\d?月)*+"
+)
+_VERSION = caseless(r"v?\d+(?:\.\d+)+\S*")
+_PHONE = re.compile(r"\d(?:[ ().-]{0,2}\d){6}")
+_HOURS = caseless(
+    r"(?<![\d:.])[0-2]?\d(?:[:.h][0-5]\d(?: ?[ap]\.?m\.?)?| ?[ap]\.?m\.?|h|時(?:\d\d分)?)"
+    r" ?(?:[-–~〜～]|to|bis|[àa]) ?[0-2]?\d(?:[:.h][0-5]\d| ?[ap]\.?m|h|時| uhr)"
+    r"|\b[0-2]?\d ?(?:[-–]|bis) ?[0-2]?\d ?(?:uhr|pm)\b"
+    rf"|{WEEKDAY}:? [0-2]?\d ?[-–] ?[0-2]?\d(?![\d-])"
+)
+_CALLED_OFF = (
+    "closed cancelled canceled postponed suspended rescheduled geschlossen abgesagt verschoben"
+    " fermé fermée fermés annulé annulée reporté reportée cerrado cerrada cancelado cancelada"
+    " aplazado suspendido chiuso chiusa fechado gesloten"
+)
+_PAPERS = (
+    "circular tender vacancy corrigendum notification ausschreibung bekanntmachung arrêté"
+    " communiqué convocatoria resolución licitación edital avviso bando"
+)
+_DONE = (
+    "announced extended declared released published revised awarded opens closes begins starts"
+    " due verlängert"
+)
+_CALLING_OFF = frozenset(_CALLED_OFF.split())
+_NAMING_A_PAPER = frozenset(_PAPERS.split())
+_ANNOUNCING = _CALLING_OFF.union(_NAMING_A_PAPER, _DONE.split())
+_ANNOUNCING_UNSPACED = caseless(
+    "のお知らせ|について|ました|します|の募集|休[校館業]|中止|关于|的通知"
+)
+_NOTICE_OF = caseless(r"^(?:notice|avis|aviso)(?: (?:of|to|for|on|de|sobre)\b(?! priva)|:)")
+
+
+@lru_cache(maxsize=8192)
+def announces(text: str, links: int) -> bool:
+    """Whether a link carries a reference number, a year or a notice word; of a row, most do."""
+    if _FIGURE.search(text):
+        if _VERSION.fullmatch(text):
+            return True
+        if _PAGER_OR_ARCHIVE.fullmatch(text):
+            return "-" in text and _PHONE.search(text) is not None
+        if 2 * len(_NUMBER.findall(text)) > max(links, 1) or has_hours_or_phone(text):
+            return True
+    if links > 1:
+        return False
+    if not text.isascii() and _ANNOUNCING_UNSPACED.search(text):
+        return True
+    if " " not in text:
+        return False
+    return not _ANNOUNCING.isdisjoint(text.lower().split()) or bool(_NOTICE_OF.search(text))
+
+
+@lru_cache(maxsize=8192)
+def calls_off(text: str) -> bool:
+    """Whether it says that something is closed or will not happen."""
+    words = text.lower().rstrip(".!").split()
+    return len(words) > 2 and not _CALLING_OFF.isdisjoint(words[1:])
+
+
+def names_a_paper(text: str) -> bool:
+    return not _NAMING_A_PAPER.isdisjoint(text.lower().split())
+
+
+def has_hours(text: str) -> bool:
+    return _FIGURE.search(text) is not None and _HOURS.search(text) is not None
+
+
+def has_hours_or_phone(text: str) -> bool:
+    return _PHONE.search(text) is not None or has_hours(text)
+
+
+def word_count(text: str) -> int:
+    """Scripts without spaces count a word for every two characters."""
+    if text.isascii():
+        return len(text.split())
+    rest, ideographs = _IDEOGRAPH.subn(" ", text)
+    return len(rest.split()) + (ideographs + 1) // 2
+
+
+def looks_like_notice(block: Block) -> bool:
+    return has_date(block.text) or links_a_document(block)
+
+
+def is_notice_heading(block: Block) -> bool:
+    return word_count(block.text) <= 4 and NOTICE_HEADING.search(block.text) is not None
+
+
+def links_a_document(block: Block) -> bool:
+    links = block.links
+    return _is_document(links[0]) if len(links) == 1 else any(map(_is_document, links))
+
+
+@lru_cache(maxsize=4096)
+def _is_document(link: str) -> bool:
+    return _DOCUMENT.search(link) is not None

@@ -11,7 +11,8 @@ from watcher.config.schema import Settings
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors, is_valid_selector
 from watcher.errors import UsageError
-from watcher.noise.catalogue import CATALOGUE, NOISE_PATTERN, RuleKind
+from watcher.noise.catalogue import CATALOGUE, NOISE_PATTERN
+from watcher.noise.entries import RuleKind
 
 if TYPE_CHECKING:
     import regex

@@ -10,13 +10,13 @@ from functools import cache, lru_cache
 from watcher.content.html.inline import unescape
 from watcher.content.patterns import deferred
 from watcher.content.selectors import Selection
-from watcher.noise import spans
-from watcher.noise.masks import GAP, mask_block
+from watcher.noise.mask_rules import MASKS
+from watcher.noise.masked import GAP, LONGEST_LABEL
+from watcher.noise.masks import ANY_TIME, mask_block
 from watcher.noise.rules import Rules
 from watcher.records import Block, BlockKind
 from watcher.urls import resolve
 
-_LONGEST_LABEL = 40
 _LONGEST_RUN = 2000
 _LABEL_WORDS = (
     "last|latest|current|posted|published|added|edited|changed|checked|seen|released|created"
@@ -25,7 +25,6 @@ _LABEL_WORDS = (
 _MEMBER = deferred(r' +"((?:[^"\\]++|\\.)*+)": (.*?),?')
 _NUMBER = deferred(r"(?!\d\d?\.\d\d?\.\d{4}$)[-+]?[\d.,]+")
 _EPOCH = deferred(r"1\d{9}(?:\d{3}|\.\d+)?")
-_ANY_MOMENT = "2001-02-03 04:05:06"
 _WORD_BREAK = deferred(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
 _LAST_NAME = deferred(r"([^\W\d][\w-]*)['\"\]\[*\d]*$")
 _END_OF_RUN = deferred(r'(?<=[.!?;] )(?=\D)|(?<=>)|(?<=",)')
@@ -37,15 +36,11 @@ _SIGN = deferred(rf"[^\s|·•,;:.()\[\]{{}}{GAP}-]")
 _SAYS_SOMETHING = deferred(rf"[^\s|·•,;:./()\[\]{{}}\"#%$£€¥{GAP}-]")
 # "Commit: GAP", `"views": GAP` and "Posted GAP"; but in "Open (GAP)" the word is the value.
 _LABEL_OF_GAP = deferred(
-    rf'^(?:"[^"]*": |[^\d:{GAP}]{{1,{_LONGEST_LABEL}}}: ?)(?=\W*{GAP})'
-    rf"|(?i:\b(?:{_LABEL_WORDS}) )+(?={GAP})|(?<={GAP}) by \D{{1,{_LONGEST_LABEL}}}$"
+    rf'^(?:"[^"]*": |[^\d:{GAP}]{{1,{LONGEST_LABEL}}}: ?)(?=\W*{GAP})'
+    rf"|(?i:\b(?:{_LABEL_WORDS}) )+(?={GAP})|(?<={GAP}) by \D{{1,{LONGEST_LABEL}}}$"
 )
-_TEXT_MASKS = frozenset(mask.rule for mask in spans.MASKS)
+_TEXT_MASKS = frozenset(mask.name for mask in MASKS)
 _DIGIT = deferred(r"\d")
-_MAY_BE_NOISY = deferred(
-    r"\d|://|eyj|ago\b|just now|day\b|(?:this|last) (?:week|month)|vor |il y a|hace |há | fa\b"
-    "|geleden|sedan|siden|temu|назад|atrás|lalu|heute|gestern|hier|hoy|ayer|oggi|ieri|hoje|ontem"
-)
 _DIGITS_ALIKE = str.maketrans("23456789", "11111111")
 
 
@@ -95,7 +90,7 @@ def _is_swallowed(value: str, selection: Selection, rules: Rules) -> bool:
         if label and not (text == GAP and masker.is_label_of(label, _TAG.sub("", line).strip())):
             return False
         is_said = _SAYS_SOMETHING.search(_LABEL_OF_GAP.sub("", text)) is not None
-        if is_said and (GAP in text or len(text) > _LONGEST_LABEL):
+        if is_said and (GAP in text or len(text) > LONGEST_LABEL):
             return False
         label = text if is_said else ""
     return masker.took_text and not label
@@ -121,7 +116,7 @@ class _Masker:
         label = ""
         for line in value.split("\n"):
             yield self._line_key(line, label)
-            is_label = len(line) <= _LONGEST_LABEL and '"' not in line and not _DIGIT.search(line)
+            is_label = len(line) <= LONGEST_LABEL and '"' not in line and not _DIGIT.search(line)
             label = line if is_label else ""
 
     def is_label_of(self, label: str, line: str) -> bool:
@@ -157,7 +152,7 @@ class _Masker:
         """A JSON member is judged as a page would put it: `updated at: 4 May 2027`."""
         value = written[1:-1] if written.startswith('"') else written
         if _EPOCH.fullmatch(value):
-            rule = self._rule_for(name, _ANY_MOMENT) or self._rule_for(name, value)
+            rule = self._rule_for(name, ANY_TIME) or self._rule_for(name, value)
         elif _NUMBER.fullmatch(value):
             rule = self._rule_for(name, value.translate(_DIGITS_ALIKE).replace("0", "1"))
         elif value is written:
@@ -201,16 +196,10 @@ class _Masker:
         if not text or _NUMBER.fullmatch(text.strip()):
             return text
         if len(text) <= _LONGEST_RUN:
-            return self._mask_run(text, label)
+            return self._mask(text, self._rules, label)
         # Some masks look at their whole block for each span that they find.
         runs = (run for run in _END_OF_RUN.split(text) if run)
-        return "".join(self._mask_run(run, "") for run in runs)
-
-    def _mask_run(self, text: str, label: str) -> str:
-        """The masks are slow, and prose with no figure, address or time in it needs none."""
-        if len(text) <= 2 * _LONGEST_LABEL or _MAY_BE_NOISY.search(text.lower()):
-            return self._mask(text, self._rules, label)
-        return text if text.isascii() else self._mask(text, self._spellings)
+        return "".join(self._mask(run, self._rules) for run in runs)
 
     def _mask(self, text: str, rules: Rules, label: str = "") -> str:
         masked = mask_block(Block(BlockKind.PARAGRAPH, text), rules, label)

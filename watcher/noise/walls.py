@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 
+from watcher.content.patterns import deferred
 from watcher.records import BlockKind, Cause, Document, Failure, Format
 
 MAX_WALL_CHARACTERS = 1200
@@ -14,7 +15,8 @@ MAX_WALL_LINKS = 4
 BLANK = Failure(Cause.EMPTY_PAGE, "the page is blank")
 SHELL = Failure(Cause.EMPTY_PAGE, "the page is empty until its scripts run, and render is never")
 
-_ROBOT_CHECK = (
+_in_lines = partial(deferred, flags=re.I | re.M)
+_ROBOT_CHECK = _in_lines(
     r"checking (your browser|if the site connection is secure)|^just a moment\W*$"
     r"|(verify|verifying|confirm|prove|make sure)( that)? you(.re| are) "
     r"(an? )?(human|not a (ro)?bot)"
@@ -30,7 +32,7 @@ _ROBOT_CHECK = (
     r"|(você|que) não é um robô|dat (u|je) (een mens|geen robot) bent|nie jesteś robotem"
     r"|вы не робот|ロボットではない|人机验证"
 )
-_MAINTENANCE = (
+_MAINTENANCE = _in_lines(
     r"\b(site|website|server|we are|we.re)\b[^.!]{0,50}\b(down for|under(going)?|offline for"
     r"|performing|unavailable due to|closed for)\b[^.!]{0,25}\bmaintenance"
     r"|^(down for|under|scheduled|site) maintenance\W*$|maintenance mode"
@@ -45,30 +47,25 @@ _MAINTENANCE = (
     r"|сайт[^.!]{0,40}(обслуживании|технические работы)"
     r"|(サイト|ただいま).{0,12}メンテナンス中|网站维护中"
 )
-_LATER = r"\b(will|tomorrow|tonight|on \w+day|on (the )?\d)"
-_NOW = (
+_LATER = _in_lines(r"\b(will|tomorrow|tonight|on \w+day|on (the )?\d)")
+_NOW = _in_lines(
     r"\b(currently|temporarily|briefly|now|back|again|until|mode|in progress|underway)\b"
     r"|\b(is|are|we.re) (down|under|offline|performing|closed|unavailable)"
 )
-_LOGIN = (
+_LOGIN = _in_lines(
     r"(log|sign) ?in (is required|required|to (continue|view|access|see))"
     r"|must (be (logged|signed) in|(log|sign) ?in)|(your )?session has (expired|timed out)"
 )
-_LOGIN_HEADLINE = r"\b(log|sign)[ -]?(in|on)\b"
-_WALL_ADDRESS = (
+_LOGIN_HEADLINE = _in_lines(r"\b(log|sign)[ -]?(in|on)\b")
+_WALL_ADDRESS = _in_lines(
     r"//(login|sso|auth|idp|signin|accounts)\.|/(log-?in|sign-?in|sso|saml2?|oauth2?|captcha"
     r"|challenge|robot-?check|cdn-cgi)(\W|$)"
 )
 
 
-@cache
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.I | re.M)
-
-
 def is_wall_address(url: str) -> bool:
     """For a redirect to another site, which is not fetched."""
-    return _pattern(_WALL_ADDRESS).search(url.partition("?")[0]) is not None
+    return _WALL_ADDRESS.search(url.partition("?")[0]) is not None
 
 
 def wall(
@@ -107,8 +104,8 @@ def suspected_wall(document: Document, url: str) -> Failure | None:
         # A short page may also have a login box beside its own words.
         headline = "\n".join([document.title, *said])
         is_bare = len("".join(texts)) <= BARE_CHARACTERS and len(document.links) <= MAX_WALL_LINKS
-        says_so = _pattern(_LOGIN_HEADLINE).search("\n".join([document.title, *headings[:1]]))
-        is_login = is_bare or says_so or _pattern(_LOGIN).search(headline) or is_wall_address(url)
+        says_so = _LOGIN_HEADLINE.search("\n".join([document.title, *headings[:1]]))
+        is_login = is_bare or says_so or _LOGIN.search(headline) or is_wall_address(url)
         return kind if is_login else None
     return None if kind == _DOWN and _announces(texts) else kind
 
@@ -116,7 +113,7 @@ def suspected_wall(document: Document, url: str) -> Failure | None:
 def _announces(texts: list[str]) -> bool:
     """Maintenance that is yet to come is news."""
     said = "\n".join(texts)
-    return bool(_pattern(_LATER).search(said)) and not _pattern(_NOW).search(said)
+    return bool(_LATER.search(said)) and not _NOW.search(said)
 
 
 def _short_content(document: Document) -> list[str] | None:
@@ -144,11 +141,11 @@ _SIGN_IN = Failure(Cause.LOGIN_PAGE, "a login page was served instead of the pag
 
 def _kind(document: Document, texts: list[str]) -> Failure | None:
     said = "\n".join([document.title, *texts])
-    if _pattern(_ROBOT_CHECK).search(said):
+    if _ROBOT_CHECK.search(said):
         return _ROBOT
-    if _pattern(_MAINTENANCE).search(said):
+    if _MAINTENANCE.search(said):
         return _DOWN
-    if document.has_password_field or _pattern(_LOGIN).search(said):
+    if document.has_password_field or _LOGIN.search(said):
         return _SIGN_IN
     return None
 

@@ -1,31 +1,30 @@
-"""Judges the frame around a page: its menus, header, footer and sidebars."""
+"""The chrome rules for the frame around a page: its menus, header, footer and sidebars."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from itertools import chain
 
 from watcher.content.html.layout import Region
 from watcher.noise import phrases
-from watcher.noise.evidence import (
+from watcher.noise.element_hints import LANDMARK, Hints, Markup
+from watcher.noise.entries import ChromeRule, chrome_rule
+from watcher.noise.evidence import Evidence, ancestors
+from watcher.noise.phrases import (
     PRICE,
-    Evidence,
-    ancestors,
+    calls_off,
+    has_hours,
+    has_hours_or_phone,
     looks_like_notice,
     word_count,
 )
-from watcher.noise.notices import calls_off, has_hours, has_hours_or_phone
-from watcher.noise.signs import LANDMARK, Signs, signs_of
 from watcher.records import Block, BlockKind
 
+FRAME_RULES: list[ChromeRule] = []
+
 _LINKS_OF_A_SITE_MENU = 20
-
-
-def in_landmark(region: Region) -> bool:
-    """Whether it is, or is in, what the page itself declares to be navigation."""
-    around = (signs_of(a.tag, a.attributes) for a in chain([region], ancestors(region)))
-    return any(LANDMARK in signs and "navigation" in signs for signs in around)
+_SITE_PART = r"(?:(?:site|page|global|main|top|bottom|sub|pre|region|l|c|js|app) ?)?"
+_WRAPPER = r"(?: ?(?:wrap|wrapper|container|inner|area|section|top|bottom|main|content|bar|\d+))*"
 
 
 def _leading_menu(page: Evidence, region: Region) -> Iterable[int]:
@@ -36,16 +35,32 @@ def _leading_menu(page: Evidence, region: Region) -> Iterable[int]:
         yield index
 
 
-def navigation(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
+@chrome_rule(
+    FRAME_RULES,
+    name="navigation",
+    description="Menus, tables of contents, pagers and skip links.",
+    example='<nav><a href="/a">{Staff → People}</a></nav>',
+    markup=Markup(
+        r"\b(?:(?:main|top|sub|side|left|right|mega|site|global|g)?(?:nav|menu)"
+        r"(?:bar|s|list|box)?|navi|navigation|toc|table of contents|pagination|pager"
+        r"|skip ?(?:links?|to)|jump ?links?|lang(?:uage)? (?:switch|select)\w*)\b",
+        tags=("nav",),
+        roles=("navigation", "menu", "menubar"),
+    ),
+    edits_are_versioned=True,
+    spares_notices=True,
+    has_notice_lists=True,
+)
+def navigation(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     density = page.link_density(region)
     holds_more = page.holds_main(region) or (page.holds_title(region) and density < 0.7)
     if holds_more or (density < 0.4 and page.length(region) > page.prose_outside(region)):
-        return _leading_menu(page, region) if LANDMARK in signs else ()
-    if LANDMARK not in signs and (density < 0.5 or PRICE.search(page.text(region))):
+        return _leading_menu(page, region) if LANDMARK in hints else ()
+    if LANDMARK not in hints and (density < 0.5 or PRICE.search(page.text(region))):
         return ()  # a restaurant has a menu too
-    if LANDMARK not in signs and page.follows_title(region) and page.in_main(region):
+    if LANDMARK not in hints and page.follows_title(region) and page.in_main(region):
         return ()
-    is_sure = density >= 0.4 and (LANDMARK in signs or not page.in_main(region))
+    is_sure = density >= 0.4 and (LANDMARK in hints or not page.in_main(region))
     entries = [
         index
         for index in region.indices
@@ -53,7 +68,7 @@ def navigation(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
         and (is_sure or page.is_link[index] or page.is_label(index))
         and not _is_news_in_a_menu(page, index)
     ]
-    if not entries or in_landmark(region) or phrases.INDEX_NAME.search(region.attributes):
+    if not entries or page.in_navigation(region) or phrases.INDEX_NAME.search(region.attributes):
         return entries
     links = [index for index in region.indices if page.is_link[index]]
     is_large = len(links) >= _LINKS_OF_A_SITE_MENU or page.is_a_tree(region)
@@ -77,13 +92,58 @@ def _is_news_in_a_menu(page: Evidence, index: int) -> bool:
     return bool(phrases.NOTICE_WORDS.search(text) or has_hours_or_phone(text) or PRICE.search(text))
 
 
-def breadcrumb(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
-    if page.length(region) > 400 or page.holds_main(region):
+@chrome_rule(
+    FRAME_RULES,
+    name="footer",
+    description="The site's footer.",
+    example="<footer>Made in {Leeds → York}</footer>",
+    markup=Markup(
+        rf"^{_SITE_PART}(?:footer|foot|colophon|copyright|pied de page){_WRAPPER}$"
+        r"|\b(?:site|global) footer\b|^footer ",
+        tags=("footer",),
+        roles=("contentinfo",),
+    ),
+    edits_are_versioned=True,
+    spares_notices=True,
+    has_notice_lists=True,
+)
+def footer(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+    """Many a shop gives its opening hours nowhere else."""
+    texts = ((index, page.blocks[index].text) for index in _footer_blocks(page, region))
+    return [index for index, text in texts if not (has_hours(text) or calls_off(text))]
+
+
+def _footer_blocks(page: Evidence, region: Region) -> Iterable[int]:
+    if page.holds_main(region) or page.holds_title(region) or region.start == 0:
         return ()
-    return [index for index in region.indices if not page.blocks[index].level]
+    if page.in_article(region) or any(a.tag == "table" for a in ancestors(region, 2)):
+        return ()
+    if page.outside_main(region):
+        return region.indices
+    if page.recurs_in_cards(region) and not phrases.COPYRIGHT.search(page.text(region)):
+        return ()
+    is_last = page.prose(region.end, len(page.blocks)) <= page.prose(0, region.start) / 2
+    is_a_part = page.in_main(region) or any(a.tag == "section" for a in ancestors(region, 1))
+    if is_a_part and not phrases.COPYRIGHT.search(page.text(region)):
+        return page.menu_items(region) if is_last else ()
+    return region.indices if is_last or phrases.COPYRIGHT.search(page.text(region)) else ()
 
 
-def header(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
+@chrome_rule(
+    FRAME_RULES,
+    name="header",
+    description="Logos, buttons, short links, the date and the temperature in the site's header.",
+    example="<header><button>{Log in → Sign in}</button></header>",
+    markup=Markup(
+        rf"^{_SITE_PART}(?:header|masthead|top ?bar){_WRAPPER}$",
+        tags=("header",),
+        roles=("banner",),
+    ),
+    edits_are_versioned=True,
+    spares_notices=True,
+    has_notice_lists=True,
+)
+def header(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     """Headers carry banners and whole leading stories, so a statement in one stays content."""
     if page.in_article(region) or page.in_main(region):
         return ()
@@ -121,36 +181,29 @@ def _is_button_or_entry(block: Block) -> bool:
     return not block.level and word_count(block.text) <= 3 and not re.search(r"\d", block.text)
 
 
-def footer(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
-    """Many a shop gives its opening hours nowhere else."""
-    texts = ((index, page.blocks[index].text) for index in _footer_blocks(page, region))
-    return [index for index, text in texts if not (has_hours(text) or calls_off(text))]
-
-
-def _footer_blocks(page: Evidence, region: Region) -> Iterable[int]:
-    if page.holds_main(region) or page.holds_title(region) or region.start == 0:
-        return ()
-    if page.in_article(region) or any(a.tag == "table" for a in ancestors(region, 2)):
-        return ()
-    if page.outside_main(region):
-        return region.indices
-    if page.recurs_in_cards(region) and not phrases.COPYRIGHT.search(page.text(region)):
-        return ()
-    is_last = page.prose(region.end, len(page.blocks)) <= page.prose(0, region.start) / 2
-    is_a_part = page.in_main(region) or any(a.tag == "section" for a in ancestors(region, 1))
-    if is_a_part and not phrases.COPYRIGHT.search(page.text(region)):
-        return page.menu_items(region) if is_last else ()
-    return region.indices if is_last or phrases.COPYRIGHT.search(page.text(region)) else ()
-
-
-def sidebar(page: Evidence, region: Region, signs: Signs) -> Iterable[int]:
+@chrome_rule(
+    FRAME_RULES,
+    name="sidebar",
+    description="Lists of short links in a sidebar.",
+    example='<aside><a href="/a">Art</a><br><a href="/b">Law</a><br>'
+    '<a href="/c">{Maths → Music}</a></aside>',
+    markup=Markup(
+        r"side ?bar|\b(?:aside|left ?col(?:umn)?|right ?col(?:umn)?|rail|widget area)\b",
+        tags=("aside",),
+        roles=("complementary",),
+    ),
+    edits_are_versioned=True,
+    spares_notices=True,
+    has_notice_lists=True,
+)
+def sidebar(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     """Opening hours, downloads and notices live in sidebars too; only its menus are chrome."""
     if page.holds_main(region) or page.holds_title(region) or page.in_article(region):
         return ()
-    if LANDMARK not in signs and page.prose(region.start, region.end) > page.prose_outside(region):
+    if LANDMARK not in hints and page.prose(region.start, region.end) > page.prose_outside(region):
         return ()  # a layout that has a sidebar
     parent = region.parent
-    if parent and page.link_density(parent) >= 0.7 and in_landmark(parent):
+    if parent and page.link_density(parent) >= 0.7 and page.in_navigation(parent):
         return ()  # a part of a menu, judged with that menu
     links = [i for i in region.indices if page.is_link[i] and not page.blocks[i].chrome]
     items = [index for index in links if page.is_menu_item(index)]

@@ -1,4 +1,4 @@
-"""Finds chrome that its markup does not name, from runs of links and where they stand."""
+"""Finds chrome that its markup does not name, from headings, runs of links and their places."""
 
 from __future__ import annotations
 
@@ -7,11 +7,19 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from watcher.content.html.layout import Layout
+from watcher.content.html.layout import Layout, Region
+from watcher.content.patterns import caseless
 from watcher.noise import phrases
 from watcher.noise.dates import DATE, WEEKDAY, has_date
-from watcher.noise.evidence import Evidence, is_notice_heading, links_a_document, word_count
-from watcher.noise.patterns import Lazy
+from watcher.noise.evidence import Evidence
+from watcher.noise.phrases import (
+    PRICE,
+    calls_off,
+    is_notice_heading,
+    links_a_document,
+    names_a_paper,
+    word_count,
+)
 from watcher.noise.rules import Rules
 from watcher.records import Block
 from watcher.urls import origin_of, page_key
@@ -22,14 +30,74 @@ _LONGEST_MENU = 400
 _LONGEST_HEADING = 50
 _TOP_BLOCKS = 12
 _JUMP = re.compile(r'href="([^"#]*)#[\w-]')
-_HOME_PAGE = Lazy(r"https?://[^/]+/(?:index\.\w+)?")
-_DAY_IN_FULL = Lazy(rf"(?={WEEKDAY}){DATE}")
+_HOME_PAGE = caseless(r"https?://[^/]+/(?:index\.\w+)?")
+_DAY_IN_FULL = caseless(rf"(?={WEEKDAY}){DATE}")
 _PROSE_OF_AN_ARTICLE = 1000
+_LONGEST_FILLER = 1000
+_LEAST_PROSE = 100
 
 
-def label_link_runs(layout: Layout, page: Evidence, notices: set[int], rules: Rules) -> None:
-    origin = origin_of(layout.url)
+def label_unnamed(layout: Layout, page: Evidence, notices: set[int], rules: Rules) -> None:
+    label(page, (i for i in _headed_boxes(layout, page) if i not in notices), "related", rules)
     _label_page_top(layout, page, notices, rules)
+    _label_link_runs(page, origin_of(layout.url), notices, rules)
+
+
+def label(page: Evidence, indices: Iterable[int], rule: str, rules: Rules) -> None:
+    if rules.on(rule):
+        for index in indices:
+            block = page.blocks[index]
+            if not block.pinned and not block.chrome:
+                page.blocks[index] = replace(block, chrome=rule)
+
+
+def _headed_boxes(layout: Layout, page: Evidence) -> Iterator[int]:
+    """The blocks of boxes such as "Customers also bought" and "Quote of the day"."""
+    starts = {
+        index
+        for index, block in enumerate(page.blocks)
+        if block.level > 1
+        and len(block.text) <= _LONGEST_HEADING
+        and (
+            phrases.RELATED_HEADING.fullmatch(block.text)
+            or phrases.FILLER_HEADING.fullmatch(block.text)
+        )
+    }
+    # The innermost element that holds more than the heading comes last.
+    boxes = {r.start: r for r in layout.regions if r.start in starts and r.end > r.start + 1}
+    for region in boxes.values():
+        if _is_a_box(page, region):
+            yield region.start
+            yield from _items(page, region)
+
+
+def _items(page: Evidence, region: Region) -> Iterator[int]:
+    """Up to any heading that is no link. Of teasers, only links, pictures and prices."""
+    is_filler = phrases.FILLER_HEADING.fullmatch(page.blocks[region.start].text)
+    for index in region.indices[1:]:
+        block = page.blocks[index]
+        if block.level and not block.links:
+            return
+        is_price = word_count(block.text) <= 3 and PRICE.search(block.text)
+        is_news = links_a_document(block) or names_a_paper(block.text) or calls_off(block.text)
+        if (is_filler or page.is_link[index] or block.images or is_price) and not is_news:
+            yield index
+
+
+def _is_a_box(page: Evidence, region: Region) -> bool:
+    heading, *rest = page.blocks[region.start : region.end]
+    if any(0 < block.level <= heading.level for block in rest):
+        return False
+    if page.is_the_subject(region) or page.follows_title(region):
+        return False
+    if page.prose_outside(region) < _LEAST_PROSE:
+        return False
+    if phrases.FILLER_HEADING.fullmatch(heading.text):
+        return page.length(region) <= _LONGEST_FILLER
+    return page.link_density(region) >= 0.15
+
+
+def _label_link_runs(page: Evidence, origin: str, notices: set[int], rules: Rules) -> None:
     for run in _runs(page, notices):
         heading = page.blocks[run.start - 1] if run.start else None
         if heading and len(heading.text) > _LONGEST_HEADING:
@@ -68,7 +136,7 @@ def _mark_menu_like(page: Evidence, items: list[int], origin: str) -> None:
 def _leads_home(page: Evidence, items: list[int]) -> bool:
     """A logo does too, but says nothing of the links beside it."""
     return any(
-        phrases.HOME.compiled.match(block.text) or any(map(_HOME_PAGE.fullmatch, block.links))
+        phrases.HOME.match(block.text) or any(map(_HOME_PAGE.fullmatch, block.links))
         for block in (page.blocks[index] for index in items)
         if not block.images
     )
@@ -131,11 +199,3 @@ def _rule_by_position(page: Evidence, run: range) -> str | None:
         for block in closing
     )
     return "footer" if ends_page else None
-
-
-def label(page: Evidence, indices: Iterable[int], rule: str, rules: Rules) -> None:
-    if rules.on(rule):
-        for index in indices:
-            block = page.blocks[index]
-            if not block.pinned and not block.chrome:
-                page.blocks[index] = replace(block, chrome=rule)
