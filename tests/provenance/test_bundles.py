@@ -65,7 +65,7 @@ def test_the_manual_names_every_key(bundle):
 
 def test_a_date_picks_the_version_of_that_time(db):
     def body(at):
-        return b64decode(json.loads(prove("w", "/fees", at=at, db=db))["body"])
+        return b64decode(json.loads(prove("w", "/fees", at=at, db=db).bundle)["body"])
 
     assert body(None) == b"Fee: 400"
     assert body("2027-01-02") == b"Fee: 200"

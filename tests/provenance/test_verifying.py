@@ -3,8 +3,9 @@ import json
 import pytest
 
 from tests.support.sealed import SITE, history, record
-from watcher.api.proofs import proof_of, prove, prove_version, verify_bundle, verify_store
+from watcher.api.proofs import prove, prove_version, verify_bundle, verify_store
 from watcher.errors import NotFoundError
+from watcher.provenance.proving import proof_of
 from watcher.provenance.sealing import AlteredError
 from watcher.store import seals, services, versions
 from watcher.store.codec import compress
@@ -85,7 +86,7 @@ def test_pruning_leaves_the_other_proofs_valid(store):
     verdict = verify_store(db=store.path)
     assert verdict.holds
     assert "1 version pruned" in verdict.notes[1]
-    assert verify_bundle(prove("w", "/fees", db=store.path)).holds
+    assert verify_bundle(prove("w", "/fees", db=store.path).bundle).holds
     with pytest.raises(NotFoundError, match="pruned at 2027-02-01"):
         prove_version(3, db=store.path)
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from tests.report.samples import INFO, ODD, SITE, backfill, change, everywhere, summary
+from watcher.api.changes import CHANGE_FORMATS, render_changes
 from watcher.errors import UsageError
 from watcher.records import PageRow, PageStatus
-from watcher.report.formats import CHANGE_FORMATS, render_changes
 from watcher.report.records import pages_csv
 from watcher.report.safety import printable
 from watcher.report.text import changes_text, summary_line, summary_text

@@ -28,6 +28,8 @@ from watcher.store.database import PRIVATE_MODE, Store, StorePath
 from watcher.store.watches import StoredWatch
 from watcher.watches.privacy import has_private_pages
 
+_LONGEST_NAME = 60
+
 
 @contextmanager
 def new_file(path: Path, store: Store, *, force: bool) -> Iterator[Path]:
@@ -96,7 +98,7 @@ def prune(
     limits = keep or 1, "9999" if older_than is None else cut_off(older_than)
     done = []
     with Store(db) as store:
-        for watch in [watches.get(store, watch_id)] if watch_id else watches.every(store):
+        for watch in _chosen(store, watch_id):
             if dry_run:
                 done.append(Pruned(watch.id, len(pruning.prunable(store, watch.id, *limits))))
                 continue
@@ -119,9 +121,6 @@ def give_back_space(*, db: StorePath = None) -> None:
                 f"{unused / 1e6:,.1f} MB for later runs to use. Shrinking needs room for two "
                 "copies of what is left; make that room, and run `watcher prune` again."
             )
-
-
-_LONGEST_NAME = 60
 
 
 def _chosen(store: Store, watch_id: str | None) -> list[StoredWatch]:

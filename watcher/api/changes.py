@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from watcher import clock
 from watcher.config.schedule import UnclearUnitError, parse_age
-from watcher.errors import UsageError
-from watcher.records import Change, Summary
-from watcher.report.feeds import FeedInfo
-from watcher.report.formats import render_changes
+from watcher.errors import NotFoundError, UsageError
+from watcher.records import Change, ChangeKind, Summary
+from watcher.report.digest import changes_markdown
+from watcher.report.feeds import FeedInfo, render_feed
+from watcher.report.records import events_of, json_array, json_lines
+from watcher.report.text import changes_text
 from watcher.run.publishing import feed_info
 from watcher.store import changes, watches
 from watcher.store.changes import ChangeFilter
@@ -18,6 +21,8 @@ from watcher.store.database import Store, StorePath
 from watcher.utils import timestamp
 
 Moment = str | date | timedelta
+
+CHANGE_FORMATS = ("text", "md", "json", "events", "atom", "rss", "jsonfeed")
 
 
 def list_changes(
@@ -53,6 +58,53 @@ def export_changes(
         topic = topic or ("*" if fmt == "events" else None)
         found = changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
         return render_changes(info_for(store, watch_id), found, fmt)
+
+
+def render_changes(info: FeedInfo, changes: Sequence[Change], fmt: str) -> str:
+    """The text ends in a newline."""
+    match fmt:
+        case "text":
+            return changes_text(changes)
+        case "md":
+            return changes_markdown(changes)
+        case "json":
+            return "".join(json_array(changes))
+        case "events":
+            return "".join(json_lines(events_of(changes)))
+        case "atom" | "rss" | "jsonfeed":
+            return render_feed(info, changes, fmt)
+    raise UsageError(f"There is no format {fmt!r}; use one of {', '.join(CHANGE_FORMATS)}.")
+
+
+def newest_changes(
+    watch_id: str | None,
+    limit: int,
+    *,
+    before: int | None = None,
+    kind: ChangeKind | None = None,
+    run: int | None = None,
+    db: StorePath = None,
+) -> list[Change]:
+    """Newest first. Older pages that were read for the first time are not news, and left out."""
+    selection = ChangeFilter(watch=watch_id, before=before, kind=kind, run=run, backfill=False)
+    with Store(db) as store:
+        return changes.newest(store, selection, limit)[::-1]
+
+
+def get_change(watch_id: str, cursor: int, *, db: StorePath = None) -> Change:
+    with Store(db) as store:
+        selection = ChangeFilter(watch=watch_id, after=cursor - 1, before=cursor + 1)
+        for change in changes.oldest(store, selection):
+            return change
+    raise NotFoundError(f"The watch {watch_id!r} has no change {cursor}.")
+
+
+def activity(watch_id: str, days: int, *, db: StorePath = None) -> dict[date, int]:
+    """The number of changes on each of the last days, oldest first."""
+    dates = [clock.now().date() - timedelta(days=back) for back in reversed(range(days))]
+    with Store(db) as store:
+        counts = changes.per_day(store, watch_id, dates[0].isoformat())
+    return {day: counts.get(day.isoformat(), 0) for day in dates}
 
 
 def latest_changes(watch_id: str, *, db: StorePath = None) -> list[Change]:

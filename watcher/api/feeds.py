@@ -12,13 +12,6 @@ from watcher.store import changes, secrets, tallies
 from watcher.store.database import Store, StorePath
 from watcher.version import VERSION
 
-
-def list_feed_salts(*, db: StorePath = None) -> dict[str, str]:
-    """By watch id."""
-    with Store(db) as store:
-        return secrets.feed_salts(store)
-
-
 # How far back a feed looks for changes that match.
 FEED_REACH = 2000
 
@@ -34,9 +27,8 @@ class Feed:
         """It differs whenever the text would."""
         with Store(self.db) as store:
             state = info_for(store, self.watch_id), tallies.extent_of_changes(store, self.watch_id)
-        return hashlib.sha256(repr((VERSION, self.fmt, self.words, state)).encode()).hexdigest()[
-            :32
-        ]
+        digest = hashlib.sha256(repr((VERSION, self.fmt, self.words, state)).encode())
+        return digest.hexdigest()[:32]
 
     def text(self) -> str:
         with Store(self.db) as store:
@@ -46,3 +38,9 @@ class Feed:
         if self.words:
             recent = [change for change in recent if mentions(change, self.words)]
         return render_feed(info, recent, self.fmt)
+
+
+def list_feed_salts(*, db: StorePath = None) -> dict[str, str]:
+    """By watch id."""
+    with Store(db) as store:
+        return secrets.feed_salts(store)

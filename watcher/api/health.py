@@ -30,7 +30,7 @@ RETRY_INTERRUPTED_AFTER = timedelta(minutes=15)
 RUNS_TO_LOOK_BACK = 5
 PAGES_PER_FAILURE = 10
 """A watch is degraded when one page in this many has gone on failing."""
-PROBLEMS_SAID = 3
+PROBLEMS_IN_SUMMARY = 3
 MAX_PROBLEMS = 50
 FALLBACK_SCHEDULE = "1d"
 """For a schedule that cannot be read here, such as one with a zone that this machine lacks."""
@@ -183,12 +183,12 @@ def _health(
     has_failed = last and last.error and (failing or not awaited)
     if last and has_failed and not (is_degraded and last.pages_ok):
         return Health.FAILING, last.error
-    said = _said([each for each in lasting if each.subject is not Subject.LINK] + awaited)
+    message = _sentences([each for each in lasting if each.subject is not Subject.LINK] + awaited)
     if is_degraded:
-        return Health.DEGRADED, said
+        return Health.DEGRADED, message
     if due and _is_overdue(watch, due):
         return Health.OVERDUE, f"It was due at {timestamp(due)}."
-    return Health.WAITING if awaited else Health.OK if last or placement else Health.NEW, said
+    return Health.WAITING if awaited else Health.OK if last or placement else Health.NEW, message
 
 
 def _degrades(lasting: list[Problem], known_pages: int) -> bool:
@@ -204,14 +204,11 @@ def _is_overdue(watch: StoredWatch, due: datetime) -> bool:
     return clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS)
 
 
-def _said(problems: list[Problem]) -> str | None:
-    sentences = [problem_sentence(each) for each in problems[:PROBLEMS_SAID]]
-    if len(problems) > PROBLEMS_SAID:
+def _sentences(problems: list[Problem]) -> str | None:
+    sentences = [problem_sentence(each) for each in problems[:PROBLEMS_IN_SUMMARY]]
+    if len(problems) > PROBLEMS_IN_SUMMARY:
         sentences.append("`watcher log` has the rest.")
     return " ".join(sentences) or None
-
-
-_SERVICES = (*Service, "notifications")
 
 
 @dataclass(frozen=True)
@@ -241,7 +238,7 @@ def _statistics(store: Store, stored: StoredWatch) -> Statistics:
         runs=_filled(tallies.runs_by_outcome(store, watch.id), *RunOutcome),
         pages=_filled(tallies.pages_by_status(store, watch.id), *PageStatus),
         changes=_filled(tallies.changes_by_kind(store, watch.id), *ChangeKind),
-        backlog=_filled(backlog, *_SERVICES),
+        backlog=_filled(backlog, *Service, "notifications"),
         last_success=tallies.last_success(store, watch.id),
     )
 

@@ -13,8 +13,6 @@ from watcher.provenance.services.status import Waiting
 from watcher.store import outbox, watches
 from watcher.store.database import Store, StorePath
 
-__all__ = ["Backlog", "TrialResult", "send_trial", "send_waiting", "signing_secret", "waiting"]
-
 _NOT_STORED = (
     "These wait for a receiver that is not in the watch's settings, as after `run --notify`; "
     "the next run passes them on to its own receivers."

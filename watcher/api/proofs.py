@@ -1,4 +1,4 @@
-"""Sealing versions, proving one, and checking a proof or a store."""
+"""Sealing, proving and verifying versions, and the work that waits for outside services."""
 
 from __future__ import annotations
 
@@ -14,28 +14,13 @@ from watcher.api.watches import require_store
 from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.provenance import bundles, services, verifying
 from watcher.provenance.chain import VerificationResult
-from watcher.provenance.proving import ProofState, bundle_of, proof_of
+from watcher.provenance.proving import bundle_of
 from watcher.provenance.sealing import seal
 from watcher.provenance.services import Progress
 from watcher.records import Record, Version
 from watcher.store import pages, privacy, seals, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.watches.privacy import label_captures
-
-__all__ = [
-    "NOTHING_TO_VERIFY",
-    "Proof",
-    "ProofState",
-    "Sealed",
-    "VerificationResult",
-    "proof_of",
-    "proof_of_page",
-    "prove",
-    "prove_version",
-    "seal_watch",
-    "verify_bundle",
-    "verify_store",
-]
 
 NOTHING_TO_VERIFY = VerificationResult(
     True, notes=["There is nothing to verify: no version is stored yet."]
@@ -72,12 +57,8 @@ def seal_watch(watch_id: str, *, db: StorePath = None) -> Sealed:
     return Sealed(watch_id, added, newest.size, newest.root.hex(), newest.sealed_at)
 
 
-def prove(watch_id: str, url: str, *, at: Moment | None = None, db: StorePath = None) -> bytes:
-    """The bundle of a page's newest version, or of the one it had at a time or a day's end."""
-    return proof_of_page(watch_id, url, at=at, db=db).bundle
-
-
-def proof_of_page(watch_id: str, url: str, *, at: Moment | None, db: StorePath) -> Proof:
+def prove(watch_id: str, url: str, *, at: Moment | None = None, db: StorePath = None) -> Proof:
+    """The proof of a page's newest version, or of the one it had at a time or a day's end."""
     until = None if at is None else moment(at, end_of_day=True)
     with Store(db) as store:
         address = page_address(store, watch_id, url)

@@ -8,10 +8,7 @@ from watcher.api.changes import Moment, moment
 from watcher.errors import UsageError, WatcherError
 from watcher.search.indexing import index_versions
 from watcher.search.query import parse_query
-from watcher.search.results import (
-    SearchResult,
-    find_pages,
-)
+from watcher.search.results import SearchResult, find_pages
 from watcher.store import watches
 from watcher.store.database import Store, StorePath
 

@@ -8,7 +8,6 @@ from itertools import zip_longest
 from rapidfuzz.distance import Indel
 
 from watcher.api.auditing import page_address
-from watcher.api.browsing import Screenful
 from watcher.api.changes import moment
 from watcher.config.schema import Settings
 from watcher.content.decoding import decode
@@ -52,6 +51,16 @@ class PageName:
     target: str | None = None
 
 
+@dataclass(frozen=True)
+class VersionDetails:
+    version: PageVersion
+    page: PageName
+    content_type: str
+    proof: ProofState
+    previous: int | None
+    next: int | None
+
+
 def page_id(store: Store, name: PageName) -> int:
     """The page at the address, else the only target on it; or the target that is named."""
     ids = pages.ids_at(store, name.watch_id, page_address(store, name.watch_id, name.url))
@@ -79,18 +88,15 @@ def list_versions(name: PageName, *, db: StorePath = None) -> list[PageVersion]:
     with Store(db) as store:
         own = versions.of_page(store, page_id(store, name))
         settings = watches.get(store, name.watch_id).settings
-        return [
-            describe_version(store, settings, each, number, proof_of(store, each))
-            for number, each in enumerate(own, 1)
-        ]
+        return [_describe(store, settings, own, place).version for place in range(len(own))]
 
 
-def describe_version(
-    store: Store, settings: Settings, version: Version, number: int, proof: ProofState
-) -> PageVersion:
+def _describe(store: Store, settings: Settings, own: list[Version], place: int) -> VersionDetails:
+    version = own[place]
+    proof = proof_of(store, version)
     copies = copies_of(store, version.id, settings)
     described = PageVersion(
-        number=number,
+        number=place + 1,
         id=version.id,
         run=version.run,
         url=version.url,
@@ -105,7 +111,15 @@ def describe_version(
         archivebox=copies.archivebox,
         archivebox_at=copies.archivebox_at,
     )
-    return secrets.redactor(store, version.watch).record(described)
+    described = secrets.redactor(store, version.watch).record(described)
+    return VersionDetails(
+        version=described,
+        page=PageName(version.watch, described.url, version.target or None),
+        content_type=version.content_type,
+        proof=proof,
+        previous=own[place - 1].id if place else None,
+        next=own[place + 1].id if place + 1 < len(own) else None,
+    )
 
 
 def read_version(name: PageName, which: str | None, *, raw: bool, db: StorePath = None) -> bytes:
@@ -173,16 +187,6 @@ def _is_number(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class VersionInPlace:
-    version: PageVersion
-    page: PageName
-    content_type: str
-    proof: ProofState
-    previous: int | None
-    next: int | None
-
-
-@dataclass(frozen=True)
 class SideBySideRow:
     """A block as two versions have it."""
 
@@ -195,22 +199,21 @@ class SideBySideRow:
 
 
 def newest_versions(
-    name: PageName, size: int, offset: int, *, db: StorePath = None
-) -> Screenful[VersionInPlace]:
+    name: PageName, limit: int, offset: int, *, db: StorePath = None
+) -> list[VersionDetails]:
     with Store(db) as store:
         own = versions.of_page(store, page_id(store, name))
-        places = range(len(own))[::-1][offset : offset + size]
+        places = range(len(own))[::-1][offset : offset + limit]
         settings = watches.get(store, name.watch_id).settings
-        shown = [_in_place(store, settings, own, place) for place in places]
-        return Screenful(shown, offset + size < len(own))
+        return [_describe(store, settings, own, place) for place in places]
 
 
-def get_version(watch_id: str, version_id: int, *, db: StorePath = None) -> VersionInPlace:
+def get_version(watch_id: str, version_id: int, *, db: StorePath = None) -> VersionDetails:
     with Store(db) as store:
         version = _get(store, watch_id, version_id)
         own = versions.of_page(store, version.page)
         settings = watches.get(store, watch_id).settings
-        return _in_place(store, settings, own, [each.id for each in own].index(version_id))
+        return _describe(store, settings, own, [each.id for each in own].index(version_id))
 
 
 def sibling_ids(watch_id: str, version_id: int, *, db: StorePath = None) -> list[int]:
@@ -224,20 +227,6 @@ def _get(store: Store, watch_id: str, version_id: int) -> Version:
     if version.watch != watch_id:
         raise NotFoundError(f"The watch {watch_id!r} has no version {version_id}.")
     return version
-
-
-def _in_place(store: Store, settings: Settings, own: list[Version], place: int) -> VersionInPlace:
-    version = own[place]
-    proof = proof_of(store, version)
-    described = describe_version(store, settings, version, place + 1, proof)
-    return VersionInPlace(
-        version=described,
-        page=PageName(version.watch, described.url, version.target or None),
-        content_type=version.content_type,
-        proof=proof,
-        previous=own[place - 1].id if place else None,
-        next=own[place + 1].id if place + 1 < len(own) else None,
-    )
 
 
 def version_bytes(watch_id: str, version_id: int, *, db: StorePath = None) -> bytes:

@@ -12,7 +12,7 @@ from watcher.api.health import describe, last_run
 from watcher.config.coerce import bare_key
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.errors import NotFoundError, UsageError
-from watcher.records import PageRow, Watch
+from watcher.records import PageRow, PageStatus, Watch
 from watcher.store import pages, runs, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.urls import page_key, start_address
@@ -99,6 +99,24 @@ def list_pages(watch_id: str, *, only_changes: bool = False, db: StorePath = Non
         watches.get(store, watch_id)
         last = last_run(store, watch_id)
         return list(pages.rows(store, watch_id, last.run if last and only_changes else None))
+
+
+def filter_pages(
+    watch_id: str,
+    limit: int,
+    offset: int,
+    *,
+    status: PageStatus | None = None,
+    text: str = "",
+    db: StorePath = None,
+) -> list[PageRow]:
+    with Store(db) as store:
+        return pages.some_rows(store, watch_id, status, text, limit, offset)
+
+
+def page_counts(watch_id: str, *, db: StorePath = None) -> dict[PageStatus, int]:
+    with Store(db) as store:
+        return pages.count_by_status(store, watch_id)
 
 
 def dispatched_watches(*, db: StorePath = None) -> dict[str, str]:

@@ -26,7 +26,7 @@ _COMMANDS = {
     "list": "watches",
     "show": "watches",
     "status": "watches",
-    "log": "log",
+    "log": "changes",
     "edit": "watches",
     "delete": "watches",
     "explain": "auditing",
@@ -36,16 +36,16 @@ _COMMANDS = {
     "history": "history",
     "export": "archive",
     "backup": "archive",
-    "import": "archive",
+    "import": "importing",
     "prune": "archive",
     "seal": "proofs",
     "prove": "proofs",
     "verify": "proofs",
     "web": "web",
     "dispatch": "dispatch",
-    "check-sharing": "sharing",
+    "check-sharing": "run",
     "notify": "notify",
-    "proof-worker": "proof_worker",
+    "proof-worker": "proofs",
 }
 _ALIASES = {"add-site": "create"}
 

@@ -1,4 +1,4 @@
-"""The commands that move history in and out of a store."""
+"""The commands that export, back up and prune versions."""
 
 from __future__ import annotations
 
@@ -8,18 +8,14 @@ from pathlib import Path
 import click
 
 from watcher.api import archive
-from watcher.api.importing import Imported, ImportedWatch
-from watcher.cli import options
+from watcher.cli import options, terminal
 from watcher.errors import UsageError
-from watcher.report.records import json_array
-from watcher.report.safety import one_line
 from watcher.utils import count
 
 output_option = click.option(
     "--output", "-o", type=click.Path(), required=True, help="Where to write."
 )
 force_option = click.option("--force", is_flag=True, help="Replace a file that is there.")
-dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 
 
 @click.command("export")
@@ -63,37 +59,11 @@ def backup_command(watch_id: str | None, output: str, force: bool) -> None:
     click.echo(f"Wrote {output}.", err=True)
 
 
-@click.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--id", "new_id", help="Another id for the one watch of a backup.")
-@dry_run_option
-@options.json_option
-def import_command(file: Path, new_id: str | None, dry_run: bool, as_json: bool) -> None:
-    """Add the watches of urlwatch, webchanges, changedetection.io, a list, a CSV or a backup."""
-    from watcher.api.importing import import_file
-
-    found = import_file(file, new_id=new_id, dry_run=dry_run, db=options.db_to_fill())
-    if as_json:
-        options.emit("".join(json_array(found)))
-    else:
-        options.emit("".join(_import_text(each, dry_run) for each in found))
-    if found and all(each.outcome is Imported.SKIPPED for each in found):
-        raise UsageError(f"No job in {file} could be imported; mend what is listed.")
-
-
-def _import_text(watch: ImportedWatch, dry_run: bool) -> str:
-    outcome = "would be added" if dry_run and watch.outcome is Imported.ADDED else watch.outcome
-    subject = " ".join(filter(None, (watch.id, watch.url))) or "one entry"
-    lines = [f"{outcome}: {one_line(subject)}"]
-    lines += [f"  not carried over: {one_line(reason)}" for reason in watch.not_carried]
-    return "".join(f"{line}\n" for line in lines)
-
-
 @click.command("prune")
 @click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
 @click.option("--older-than", metavar="WHEN", help="Last seen before then: 90d, 6mo, 1y or a date.")
 @click.option("--keep", type=click.IntRange(1, 10**9), metavar="N", help="Keep the N newest.")
-@dry_run_option
+@options.dry_run_option
 @options.json_option
 def prune_command(
     watch_id: str | None, older_than: str | None, keep: int | None, dry_run: bool, as_json: bool
@@ -104,7 +74,7 @@ def prune_command(
     if before:
         click.echo(f"The cut-off: versions last seen before {before}.", err=True)
     if as_json:
-        options.emit("".join(json_array(done)))
+        terminal.emit_array(done)
     else:
         verb = "would prune" if dry_run else "pruned"
         for each in done:

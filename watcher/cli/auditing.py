@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
@@ -10,12 +10,11 @@ import click
 
 from watcher.api import auditing as api
 from watcher.api.watches import fetch_settings
-from watcher.cli import options
+from watcher.cli import options, terminal
 from watcher.config.credentials import with_login_of
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.history.replay import Effect, Replay
 from watcher.records import Change, ChangeKind
-from watcher.report.records import json_array, json_text
 from watcher.report.safety import one_line
 from watcher.report.text import changes_text
 from watcher.urls import site_of, start_address
@@ -30,10 +29,6 @@ _EFFECTS = {
 }
 
 
-def _print(lines: Iterable[str]) -> None:
-    options.emit("".join(f"{line}\n" for line in lines))
-
-
 @click.command("explain")
 @click.argument("watch_id", metavar="ID", type=options.watch_named)
 @click.argument("url", required=False)
@@ -43,9 +38,9 @@ def explain_command(watch_id: str, url: str | None, run: int | None, as_json: bo
     """List what a run held back, and the rule that did it."""
     explanation = api.explain(watch_id, url, run=run, db=options.db())
     if as_json:
-        options.emit("".join(json_array(explanation.held)))
+        terminal.emit_array(explanation.held)
     else:
-        _print(_explanation_lines(explanation, " on that page" if url else ""))
+        terminal.emit_lines(_explanation_lines(explanation, " on that page" if url else ""))
 
 
 def _explanation_lines(explanation: api.Explanation, where: str) -> Iterator[str]:
@@ -84,9 +79,9 @@ def preview_command(
         settings = parse_settings(edit, settings)
     seen = api.preview(url, settings_to_dict(settings))
     if as_json:
-        options.emit(json_text(seen, indent=2) + "\n")
+        terminal.emit_json(seen, indent=2)
     else:
-        _print(_preview_lines(seen))
+        terminal.emit_lines(_preview_lines(seen))
 
 
 def _preview_lines(seen: api.Preview) -> Iterator[str]:
@@ -112,9 +107,9 @@ def replay_command(watch_id: str, config: str | None, as_json: bool, **flags: An
     """Try other settings on stored history. Nothing is fetched or saved."""
     result = api.replay_watch(watch_id, options.edits_from(config, flags), db=options.db())
     if as_json:
-        options.emit(json_text(result) + "\n")
+        terminal.emit_json(result)
     else:
-        _print(_replay_lines(result))
+        terminal.emit_lines(_replay_lines(result))
 
 
 def _replay_lines(result: Replay) -> Iterator[str]:

@@ -1,18 +1,20 @@
-"""The commands that show what was found."""
+"""The commands that show what runs found: changes, pages and log."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from watcher.api import changes as api
+from watcher.api.changes import CHANGE_FORMATS
 from watcher.api.nodes.results import feed_url
+from watcher.api.runs import run_log
 from watcher.api.watches import dispatched_watches, list_pages
 from watcher.cli import options, terminal
 from watcher.records import PageRow
-from watcher.report.formats import CHANGE_FORMATS
-from watcher.report.records import json_array, pages_csv
+from watcher.report.records import pages_csv
 from watcher.report.safety import printable
 
 
@@ -28,32 +30,18 @@ def _format_option(choices: Sequence[str]) -> click.Option:
 @click.option("--topic", metavar="PATTERN", help="Only targets' changes whose topic matches.")
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N.")
 @options.json_option
-def changes_command(
-    watch_id: str | None,
-    fmt: str,
-    since: str | None,
-    after: int | None,
-    topic: str | None,
-    limit: int | None,
-    as_json: bool,
-) -> None:
+def changes_command(watch_id: str | None, fmt: str, as_json: bool, **filters: Any) -> None:
     """Print the changes of one watch or of all, oldest first."""
     fmt = "json" if as_json else fmt
     db = options.db(or_empty=fmt == "json" and not watch_id)
     if fmt == "text":
-        terminal.print_changes(
-            api.list_changes(watch_id, since=since, after=after, topic=topic, limit=limit, db=db)
-        )
+        terminal.print_changes(api.list_changes(watch_id, **filters, db=db))
     else:
-        options.emit(
-            api.export_changes(
-                watch_id, fmt, since=since, after=after, topic=topic, limit=limit, db=db
-            )
-        )
+        terminal.emit(api.export_changes(watch_id, fmt, **filters, db=db))
     for each, node in dispatched_watches(db=db).items():
         if watch_id in (None, each):
             note = f"{each} runs on {node}, so its changes are there: {feed_url(node, each)}"
-            click.echo(printable(note), err=True)
+            terminal.print_note(note)
 
 
 @click.command("pages", params=[_format_option(("text", "json", "csv"))])
@@ -64,9 +52,9 @@ def pages_command(watch_id: str, fmt: str, only_changes: bool, as_json: bool) ->
     """List a watch's pages, each with its status."""
     rows = list_pages(watch_id, only_changes=only_changes, db=options.db())
     if as_json or fmt == "json":
-        options.emit("".join(json_array(rows)))
+        terminal.emit_array(rows)
     elif fmt == "csv":
-        options.emit(pages_csv(rows))
+        terminal.emit(pages_csv(rows))
     else:
         terminal.print_table(
             ("STATUS", "URL", "TITLE", "NOTE"),
@@ -77,3 +65,18 @@ def pages_command(watch_id: str, fmt: str, only_changes: bool, as_json: bool) ->
 def _note(row: PageRow) -> str:
     duplicate = row.near_duplicate_of and f"nearly the same as {row.near_duplicate_of}"
     return row.error or row.category or duplicate or ""
+
+
+@click.command("log")
+@click.argument("watch_id", metavar="ID", type=options.watch_named)
+@click.option("--run", type=int, metavar="N", help="Which run. Default: the last.")
+@options.json_option
+def log_command(watch_id: str, run: int | None, as_json: bool) -> None:
+    """Show a run's log, with each page that failed and why."""
+    lines = run_log(watch_id, run, db=options.db())
+    if as_json:
+        terminal.emit_array(lines)
+        return
+    for line in lines:
+        where = f" <{line.url}>" if line.url else ""
+        terminal.emit(printable(f"{line.at} {line.level.upper():7} {line.message}{where}") + "\n")

@@ -9,8 +9,6 @@ from watcher.api.nodes.dispatching import Dispatched, Dispatcher
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError
 from watcher.records import StoppedBy, Summary
-from watcher.report.records import json_text
-from watcher.report.safety import printable
 
 
 @click.command("dispatch")
@@ -47,25 +45,25 @@ def dispatch_command(
     chosen = chosen or jobs.all_jobs({}, db, only_due=due, on_nodes=True)
     dispatched = dispatcher.dispatch([job.watch_id for job in chosen], move=move, afresh=afresh)
     for problem in dispatcher.down.values():
-        click.echo(printable(f"{problem}."), err=True)
+        terminal.print_note(f"{problem}.")
     waits = wait or fail_on_change or timeout is not None
     if waits:
         dispatcher.wait(dispatched, timeout)
     for each in dispatched:
-        _tell(each, as_json, waits)
+        _print_result(each, as_json, waits)
     return max((each.exit_code(fail_on_change) for each in dispatched), default=ExitCode.OK)
 
 
-def _tell(told: Dispatched, as_json: bool, waited: bool) -> None:
-    for line in filter(None, (*told.warnings, told.error)):
-        click.echo(printable(line), err=True)
+def _print_result(result: Dispatched, as_json: bool, waited: bool) -> None:
+    for line in filter(None, (*result.warnings, result.error)):
+        terminal.print_note(line)
     if as_json:
-        where = {"watch": told.watch, "node": told.node, "job": told.job, "feed": told.feed}
+        where = {"watch": result.watch, "node": result.node, "job": result.job, "feed": result.feed}
         # A watch that was not run gets a failed summary, so that no reader takes it for quiet.
-        failed = Summary(watch=told.watch, run=0, stopped_by=StoppedBy.ERROR, error=told.error)
-        outcome = (told.summary or failed).to_dict() if waited else {"error": told.error}
-        options.emit(json_text({**where, **outcome}) + "\n")
-    elif told.summary:
-        terminal.print_summary(told.summary)
-    elif not told.error:
-        click.echo(f"{told.watch}: job {told.job} on {told.node}; its feed is {told.feed}")
+        failed = Summary(watch=result.watch, run=0, stopped_by=StoppedBy.ERROR, error=result.error)
+        outcome = (result.summary or failed).to_dict() if waited else {"error": result.error}
+        terminal.emit_json({**where, **outcome})
+    elif result.summary:
+        terminal.print_summary(result.summary)
+    elif not result.error:
+        click.echo(f"{result.watch}: job {result.job} on {result.node}; its feed is {result.feed}")

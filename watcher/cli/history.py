@@ -10,7 +10,6 @@ from watcher.api import versions as api
 from watcher.api.changes import latest_changes
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode
-from watcher.report.records import json_array
 from watcher.report.safety import printable
 
 target_option = click.option(
@@ -35,11 +34,11 @@ def history_command(
         if raw and not sys.stdout.isatty():
             sys.stdout.buffer.write(data)
         else:
-            options.emit(printable(data.decode(errors="replace")))
+            terminal.emit(printable(data.decode(errors="replace")))
         return
     found = api.list_versions(name, db=options.db())
     if as_json:
-        options.emit("".join(json_array(found)))
+        terminal.emit_array(found)
         return
     terminal.print_table(
         ("VERSION", "CAPTURED", "LAST SEEN", "RUN", "SHA-256", "PROOF", "TITLE", "NOTES"),
@@ -89,7 +88,7 @@ def diff_command(
     else:
         found = latest_changes(watch_id, db=db)
     if as_json:
-        options.emit("".join(json_array(found)))
+        terminal.emit_array(found)
     else:
         terminal.print_changes(found)
     return ExitCode.CHANGED if fail_on_change and found else ExitCode.OK

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from watcher.api.notifications import send_trial, send_waiting, signing_secret
-from watcher.cli import options
+from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError
 from watcher.report.records import json_text
 
@@ -27,7 +27,7 @@ def notify_command(watch_id: str | None, is_trial: bool, show_secret: bool, as_j
     if is_trial:
         return _send_trial(watch_id, as_json)
     secret = signing_secret(watch_id, db=options.db())
-    options.emit((json_text({"watch": watch_id, "secret": secret}) if as_json else secret) + "\n")
+    terminal.emit((json_text({"watch": watch_id, "secret": secret}) if as_json else secret) + "\n")
     return ExitCode.OK
 
 
@@ -35,7 +35,7 @@ def _send_trial(watch_id: str, as_json: bool) -> ExitCode:
     deliveries = send_trial(watch_id, db=options.db())
     for each in deliveries:
         line = f"{each.receiver}: {'delivered' if each.delivered else 'not delivered'}"
-        _tell(json_text(each) if as_json else line, each.error)
+        _print_result(json_text(each) if as_json else line, each.error)
     return ExitCode.OK if all(each.delivered for each in deliveries) else ExitCode.FAILED
 
 
@@ -46,13 +46,13 @@ def _send_waiting(watch_id: str | None, as_json: bool) -> ExitCode:
         line = f"{each.watch}: {each.receiver}: {each.sent} sent, {each.waiting} waiting"
         if each.shortened:
             line += f"; {each.shortened} sent in a short form"
-        _tell(json_text(each) if as_json else line, each.error)
+        _print_result(json_text(each) if as_json else line, each.error)
     if not backlogs:
         click.echo("No message waits.", err=True)
     return ExitCode.FAILED if any(each.waiting for each in backlogs) else ExitCode.OK
 
 
-def _tell(line: str, error: str | None) -> None:
-    options.emit(line + "\n")
+def _print_result(line: str, error: str | None) -> None:
+    terminal.emit(line + "\n")
     if error:
         click.echo(error, err=True)

@@ -31,6 +31,7 @@ db_option = click.option(
 verbose_option = click.option(
     "--verbose", is_flag=True, expose_value=False, help="Log to stderr, with tracebacks."
 )
+dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -157,10 +158,3 @@ def edits_from(config: str | None, flags: dict[str, Any]) -> list[dict[str, Any]
     """The settings of --config, then those of the other flags."""
     edits = [load_config(config) if config else {}, settings_from(flags)]
     return edits if any(edits) else []
-
-
-def emit(text: str) -> None:
-    """Data is UTF-8 whatever the locale, which under cron is often ASCII."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
-    sys.stdout.buffer.flush()

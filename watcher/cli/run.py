@@ -1,4 +1,4 @@
-"""`watcher run`."""
+"""`watcher run`, and `watcher check-sharing`, which takes the same names."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ from watcher.api.watches import dispatched_watches, list_watches
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError, WatcherError
 from watcher.records import Event, Summary
-from watcher.report.records import json_text
-from watcher.report.safety import printable
+from watcher.report.safety import one_line
 from watcher.report.text import has_news
+
+_IS_PRIVATE = 1
 
 
 @click.command("run")
@@ -67,7 +68,7 @@ def run_command(
     if names and jobs:
         _warn_of_nodes(jobs)
     results = [*mistakes, *_run(jobs, shows_progress=not quiet)]
-    codes = [_tell(result, fail_on_change, quiet, as_json) for result in results]
+    codes = [_print_result(result, fail_on_change, quiet, as_json) for result in results]
     return max(codes, default=ExitCode.OK)
 
 
@@ -102,7 +103,7 @@ def _warn_of_nodes(jobs: list[Job]) -> None:
                 f"{job.watch_id} has its history on {node}, but this run is against the local "
                 "store; `watcher dispatch` runs it there."
             )
-            click.echo(printable(warning), err=True)
+            terminal.print_note(warning)
 
 
 def _with_folder(job: Job, folder: Path, is_shared: bool) -> Job:
@@ -126,15 +127,26 @@ def _run(jobs: list[Job], shows_progress: bool) -> list[Result]:
         return Batch(advance).run(jobs)
 
 
-def _tell(result: Result, fail_on_change: bool, quiet: bool, as_json: bool) -> ExitCode:
+def _print_result(result: Result, fail_on_change: bool, quiet: bool, as_json: bool) -> ExitCode:
     if not isinstance(result, Summary):
-        click.echo(printable(str(result)), err=True)
+        terminal.print_note(str(result))
         return result.exit_code
     if has_news(result) or not quiet:
         if as_json:
-            options.emit(json_text(result) + "\n")
+            terminal.emit_json(result)
             if result.error:
-                click.echo(printable(f"{result.watch}: {result.error}"), err=True)
+                terminal.print_note(f"{result.watch}: {result.error}")
         else:
             terminal.print_summary(result)
     return result.exit_code(fail_on_change)
+
+
+@click.command("check-sharing")
+@click.argument("name", metavar="ID|URL|FILE")
+@click.option("--id", "watch_id", help="The id that `watcher run` would be given.")
+def check_sharing_command(name: str, watch_id: str | None) -> int:
+    """Exit 1 if a watch has private pages and no share_private. Nothing is fetched."""
+    reason = planning.why_not_shareable(name, watch_id, db=options.db_to_fill())
+    if reason:
+        terminal.emit(f"{one_line(reason)}\n")
+    return _IS_PRIVATE if reason else 0

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from watcher.api.search import search
-from watcher.cli import options
-from watcher.cli.terminal import print_rows
+from watcher.cli import options, terminal
 from watcher.report.safety import one_line, shown_url
 from watcher.report.text import Piece, Row
 from watcher.search.results import SearchHit, SearchResult
@@ -28,13 +27,7 @@ _FACETS_SHOWN = 12
 @click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Skip the first N.")
 @options.json_option
 def search_command(
-    words: tuple[str, ...],
-    watch: str | None,
-    since: str | None,
-    until: str | None,
-    limit: int,
-    offset: int,
-    as_json: bool,
+    words: tuple[str, ...], watch: str | None, offset: int, as_json: bool, **filters: Any
 ) -> None:
     """Find what pages say, or once said.
 
@@ -42,11 +35,11 @@ def search_command(
     star. Put -- before a query that starts with a dash.
     """
     query, db = " ".join(words), options.db(or_empty=as_json and not watch)
-    result = search(query, watch=watch, since=since, until=until, limit=limit, offset=offset, db=db)
+    result = search(query, watch=watch, offset=offset, **filters, db=db)
     if as_json:
-        options.emit(f"{json.dumps(result.to_dict(), ensure_ascii=False)}\n")
+        terminal.emit_json(result)
     else:
-        print_rows(_rows(result, offset))
+        terminal.print_rows(_rows(result, offset))
     if result.unsearched:
         click.echo(
             f"{count(result.unsearched, 'version')} could not be indexed and searched; "
@@ -59,8 +52,9 @@ def _rows(result: SearchResult, offset: int) -> Iterator[Row]:
     for hit in result.hits:
         yield Row([(hit.title or shown_url(hit.url), "title")])
         yield Row([(shown_url(hit.url), "heading")], _INDENT)
-        yield Row(list(_snippet(hit)), _INDENT)
-        yield Row(_whereabouts(hit), _INDENT)
+        parts = hit.snippet_parts()
+        yield Row([(text, "notice" if found else "plain") for text, found in parts], _INDENT)
+        yield Row(_when_seen(hit), _INDENT)
         yield Row()
     if not result.total:
         yield Row([("No page matches.", "plain")])
@@ -74,16 +68,7 @@ def _rows(result: SearchResult, offset: int) -> Iterator[Row]:
     yield _facet("By month", months[::-1])
 
 
-def _snippet(hit: SearchHit) -> Iterator[Piece]:
-    done = 0
-    for start, end in hit.highlights:
-        yield hit.snippet[done:start], "plain"
-        yield hit.snippet[start:end], "notice"
-        done = end
-    yield hit.snippet[done:], "plain"
-
-
-def _whereabouts(hit: SearchHit) -> list[Piece]:
+def _when_seen(hit: SearchHit) -> list[Piece]:
     first, last = hit.first_seen[:10], hit.last_seen[:10]
     dates = f"on {first}" if first == last else f"from {first} to {last}"
     return [

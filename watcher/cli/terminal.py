@@ -1,4 +1,6 @@
-"""Print for a person: colour on a terminal, plain text anywhere else."""
+"""Output: data as UTF-8, and text for a person, in colour only on a terminal."""
+
+from __future__ import annotations
 
 import os
 import re
@@ -8,8 +10,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 from unicodedata import category, east_asian_width
 
+import click
+
 from watcher.records import Change, Summary
-from watcher.report.safety import one_line, shown_url
+from watcher.report.records import json_array, json_text
+from watcher.report.safety import one_line, printable, shown_url
 from watcher.report.text import Role, Row, history_rows, summary_rows
 
 if TYPE_CHECKING:
@@ -27,6 +32,30 @@ _STYLES: dict[Role, str] = {
     "removed": "red",
     "added": "green",
 }
+
+
+def emit(text: str) -> None:
+    """Data is UTF-8 whatever the locale, which under cron is often ASCII."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+    sys.stdout.buffer.flush()
+
+
+def emit_lines(lines: Iterable[str]) -> None:
+    emit("".join(f"{line}\n" for line in lines))
+
+
+def emit_json(value: object, indent: int | None = None) -> None:
+    emit_lines([json_text(value, indent)])
+
+
+def emit_array(records: Iterable[object]) -> None:
+    emit("".join(json_array(records)))
+
+
+def print_note(message: str) -> None:
+    """Warnings and errors go to stderr, so that they never mix with data."""
+    click.echo(printable(message), err=True)
 
 
 def print_summary(summary: Summary) -> None:
@@ -54,7 +83,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 class ProgressBar:
     """Shows the watch that is running; does nothing when there is no display."""
 
-    def __init__(self, display: "Progress | None") -> None:
+    def __init__(self, display: Progress | None) -> None:
         self._display = display
 
     def update(self, watch_id: str, done: int, total: int, url: str) -> None:
@@ -100,7 +129,7 @@ def _is_colourful() -> bool:
     return _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
 
 
-def _console(stream: TextIO) -> "Console":
+def _console(stream: TextIO) -> Console:
     from rich.console import Console
 
     return Console(file=stream, markup=False, emoji=False, highlight=False)

@@ -16,7 +16,7 @@ from watcher.cli import options, terminal
 from watcher.config.secrets import shown_receiver
 from watcher.errors import ExitCode, UsageError
 from watcher.records import Watch
-from watcher.report.records import json_array, json_text
+from watcher.report.records import json_text
 from watcher.report.safety import printable
 from watcher.report.text import dropped_note, summary_line
 from watcher.utils import count
@@ -60,7 +60,7 @@ def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
             f"Removed {count(len(removed), 'receiver')}: {', '.join(removed)}. "
             "The list is replaced as a whole, so give --notify for each one to keep."
         )
-        click.echo(printable(note), err=True)
+        terminal.print_note(note)
     if edited.dropped_messages:
         click.echo(dropped_note(watch_id, edited.dropped_messages), err=True)
 
@@ -91,7 +91,7 @@ def list_command(as_json: bool) -> None:
     """List the watches."""
     watches = api.list_watches(db=options.db(or_empty=as_json or not options.db_to_fill()))
     if as_json:
-        options.emit("".join(json_array(watches)))
+        terminal.emit_array(watches)
     elif not watches:
         click.echo(_NO_WATCHES, err=True)
     else:
@@ -113,7 +113,7 @@ def show_command(watch_id: str, as_json: bool) -> None:
         watch = replace(watch, last_run=replace(watch.last_run, summary=summary))
     values = target_values(watch_id, db=options.db())
     if as_json:
-        options.emit(json_text({**watch.to_dict(), "targets": values}, indent=2) + "\n")
+        terminal.emit_json({**watch.to_dict(), "targets": values}, indent=2)
         return
     last_run = _last_run(watch)
     if summary and not watch.node:
@@ -135,7 +135,7 @@ def show_command(watch_id: str, as_json: bool) -> None:
     lines += [f"  {key} = {json_text(value)}" for key, value in settings.items()]
     for value in values:
         lines += ["", *_target_lines(value)]
-    options.emit(printable("\n".join(lines)) + "\n")
+    terminal.emit(printable("\n".join(lines)) + "\n")
 
 
 def _target_lines(target: TargetValue) -> list[str]:
@@ -163,7 +163,7 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
     db = options.existing_db() if check or ids else options.db(or_empty=not options.db_to_fill())
     watches = [api.get_watch(each, db=db) for each in ids] or api.list_watches(db=db)
     if as_json:
-        options.emit("".join(json_array(watches)))
+        terminal.emit_array(watches)
     elif not watches:
         click.echo(_NO_WATCHES, err=True)
     else:
@@ -173,11 +173,8 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
         )
         for watch in watches:
             for each in watch.waiting:
-                click.echo(
-                    printable(
-                        "{}: {count} waiting for {service}: {reason}".format(watch.id, **each)
-                    )
-                )
+                line = "{}: {count} waiting for {service}: {reason}".format(watch.id, **each)
+                click.echo(printable(line))
     unwell = any(watch.health.needs_attention for watch in watches)
     return ExitCode.FAILED if check and unwell else ExitCode.OK
 

@@ -57,9 +57,9 @@ def web_command(
 
     from watcher.web.app import create_app
     from watcher.web.context import Server
+    from watcher.web.credentials import stored_token
     from watcher.web.runner import Runner
     from watcher.web.scheduler import start_scheduler
-    from watcher.web.token_file import stored_token
 
     logging.basicConfig(level=logging.INFO if options.is_verbose() else logging.WARNING)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -89,8 +89,7 @@ def web_command(
 
 def _announce(served: Server, port: int, *, is_generated: bool) -> None:
     """A token that the operator gave is never printed."""
-    from watcher.web.credentials import LONG_TOKEN
-    from watcher.web.token_file import token_path
+    from watcher.web.credentials import LONG_TOKEN, token_path
 
     # A browser cannot open the address that stands for all addresses.
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(served.host, served.host)

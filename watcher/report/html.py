@@ -1,6 +1,7 @@
 """A change as HTML that is safe to embed: it runs nothing and loads nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape
 from itertools import groupby
 
@@ -70,21 +71,27 @@ def _line(line: Line, mark: str) -> str:
     return f"<h4>{cells[0]}</h4>" if line.kind == "heading" else f"<p>{cells[0]}</p>"
 
 
-def _cell(cell: list[Span], mark: str) -> str:
-    parts = []
+def visible_links(cell: list[Span]) -> Iterator[tuple[str, list[Span]]]:
+    """The spans to show, grouped by the address that they link to, which may be ""."""
     label_changed = False
     for (href, address), group in groupby(cell, key=lambda span: (span.href, span.address)):
-        spans = list(group)
-        changed = any(span.changed and span.text.strip() for span in spans)
+        spans = [replace(span, changed=span.changed and bool(span.text.strip())) for span in group]
+        changed = any(span.changed for span in spans)
         # An address is spelt out only when nothing else would show that its link changed.
         if not address or (changed and not label_changed):
-            parts.append(_anchor("".join(_span(span, mark) for span in spans), href))
+            yield href, spans
         label_changed = changed and bool(href)
-    return "".join(parts)
+
+
+def _cell(cell: list[Span], mark: str) -> str:
+    return "".join(
+        _anchor("".join(_span(span, mark) for span in spans), href)
+        for href, spans in visible_links(cell)
+    )
 
 
 def _span(span: Span, mark: str) -> str:
     text = escape(span.text, quote=False)
     if span.code:
         text = f"<code>{text}</code>"
-    return f"<{mark}>{text}</{mark}>" if span.changed and span.text.strip() else text
+    return f"<{mark}>{text}</{mark}>" if span.changed else text

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -36,6 +36,15 @@ class SearchHit(Record):
     version: int
     """The newest that matches, within the dates that were asked for."""
     versions: int
+
+    def snippet_parts(self) -> Iterator[tuple[str, bool]]:
+        """The snippet in pieces, each with whether it matched."""
+        done = 0
+        for start, end in self.highlights:
+            yield self.snippet[done:start], False
+            yield self.snippet[start:end], True
+            done = end
+        yield self.snippet[done:], False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,13 +4,30 @@ from __future__ import annotations
 
 from flask import Flask
 
-from watcher.web import errors, pages, rest, security, sign_in
+from watcher.web import errors, security, sign_in
 from watcher.web.context import EXTENSION, Server
+from watcher.web.pages import (
+    alerts,
+    changes,
+    display,
+    runs,
+    search,
+    settings,
+    targets,
+    versions,
+    watches,
+)
+from watcher.web.pages.requests import NumberConverter
+from watcher.web.rest.routes import api
 
 
 def create_app(server: Server) -> Flask:
     app = Flask("watcher.web")
     app.extensions[EXTENSION] = server
-    for part in (security, sign_in, errors, rest, pages):
+    app.url_map.converters["number"] = NumberConverter
+    for part in (security, sign_in, errors, display):
         part.install(app)
+    app.register_blueprint(api)
+    for part in (watches, changes, runs, versions, search, settings, targets, alerts):
+        app.register_blueprint(part.pages)
     return app

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from flask import current_app, request
 
-from watcher.web.guesses import GuessLimit
+from watcher.web.rate_limit import GuessLimit
 from watcher.web.runner import Runner
 
 EXTENSION = "watcher"

@@ -71,25 +71,27 @@ class Dispatcher:
         return [node for node in self._nodes.values() if node.url not in self.down]
 
     def _dispatch(self, store: Store, watch: StoredWatch, move: bool, afresh: bool) -> Dispatched:
-        told = Dispatched(watch.id)
+        result = Dispatched(watch.id)
         placement = None if afresh else watches.find_placement(store, watch.id)
         if move:
             placement = Placement(watch.id, next(iter(self._nodes)), has_history=True)
-        placement = placement or self._place(store, watch, told, afresh)
+        placement = placement or self._place(store, watch, result, afresh)
         if placement is None:
-            told.fail(". ".join([f"{watch.id} was not run", *self.down.values()]) + ".")
-            return told
-        told.node = placement.node
-        self._schedule(watch, placement, told, afresh)
-        placement.error = told.error
+            result.fail(". ".join([f"{watch.id} was not run", *self.down.values()]) + ".")
+            return result
+        result.node = placement.node
+        self._schedule(watch, placement, result, afresh)
+        placement.error = result.error
         # A watch that is refused before its first job stays with `run --due`.
-        is_refused = told.failure is ExitCode.USAGE and not watches.find_placement(store, watch.id)
-        if told.job or not (move or afresh or is_refused):
+        is_refused = result.failure is ExitCode.USAGE and not watches.find_placement(
+            store, watch.id
+        )
+        if result.job or not (move or afresh or is_refused):
             watches.save_placement(store, placement)
-        return told
+        return result
 
     def _place(
-        self, store: Store, watch: StoredWatch, told: Dispatched, afresh: bool
+        self, store: Store, watch: StoredWatch, result: Dispatched, afresh: bool
     ) -> Placement | None:
         # This store may be new while the nodes are not.
         for node in [] if afresh else self._up():
@@ -99,7 +101,7 @@ class Dispatcher:
         chosen = min(self._up(), key=lambda node: load[node.url], default=None)
         if chosen and not afresh and (self.down or pages.count(store, watch.id)):
             elsewhere = "a node that cannot be used" if self.down else "this store"
-            told.warnings.append(
+            result.warnings.append(
                 f"{watch.id} takes a new baseline on {chosen.url}; any history in {elsewhere} "
                 "stays there."
             )
@@ -113,11 +115,11 @@ class Dispatcher:
             return False
 
     def _schedule(
-        self, watch: StoredWatch, placement: Placement, told: Dispatched, afresh: bool
+        self, watch: StoredWatch, placement: Placement, result: Dispatched, afresh: bool
     ) -> None:
         node = self._nodes.get(placement.node)
         if node is None:
-            told.fail(
+            result.fail(
                 f"{watch.id} was not run: its history is on {placement.node}; add that --node, "
                 "or move the watch."
             )
@@ -125,17 +127,17 @@ class Dispatcher:
         if node.url not in self.down and not (placement.has_history or afresh):
             placement.has_history = self._has_run(node, watch.id)
         if node.url in self.down:
-            told.fail(f"{watch.id} was not run. {self.down[node.url]}.")
+            result.fail(f"{watch.id} was not run. {self.down[node.url]}.")
             return
         try:
             check_dispatchable(watch.settings)
-            told.job = node.schedule(spider_arguments(watch, placement, afresh))
+            result.job = node.schedule(spider_arguments(watch, placement, afresh))
         except NodeError as error:
-            told.fail(f"{watch.id} was not run. The node {node.url} {error}.")
+            result.fail(f"{watch.id} was not run. The node {node.url} {error}.")
         except UsageError as error:
-            told.fail(f"{watch.id} was not run. {error}", error.exit_code)
+            result.fail(f"{watch.id} was not run. {error}", error.exit_code)
         else:
-            told.feed, placement.dispatched_at = feed_url(node.url, watch.id), clock.stamp()
+            result.feed, placement.dispatched_at = feed_url(node.url, watch.id), clock.stamp()
 
     def wait(self, dispatched: Sequence[Dispatched], seconds: float | None = None) -> None:
         """Fill in each job's summary, or why there is none."""
@@ -174,18 +176,18 @@ class Dispatcher:
             pause = min(pause * 1.2, LONGEST_POLL_SECONDS)
 
 
-def _has_ended(node: Node, told: Dispatched) -> bool:
-    assert told.job
-    if node.is_busy_with(told.job):
+def _has_ended(node: Node, result: Dispatched) -> bool:
+    assert result.job
+    if node.is_busy_with(result.job):
         return False
-    result = node.result(told.job)
-    if result is None:
-        told.fail(
-            f"The job for {told.watch} left no summary; see {node.log_url(told.job)}, "
+    ended = node.result(result.job)
+    if ended is None:
+        result.fail(
+            f"The job for {result.watch} left no summary; see {node.log_url(result.job)}, "
             "and check that the node has items_dir set."
         )
-    elif result.summary is None:
-        told.fail(f"{told.watch} was not run on {node.url}. {result.error}", result.exit_code)
+    elif ended.summary is None:
+        result.fail(f"{result.watch} was not run on {node.url}. {ended.error}", ended.exit_code)
     else:
-        told.summary = result.summary
+        result.summary = ended.summary
     return True

@@ -14,8 +14,7 @@ from watcher.errors import NotFoundError, UsageError
 from watcher.records import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
-from watcher.web.pages.drafts import Draft, submitted, unedited
-from watcher.web.pages.fields import Field, texts
+from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
 from watcher.web.pages.requests import edit, go_to, number, show, the_watch
 from watcher.web.security import feed_url
 

@@ -1,15 +1,29 @@
-"""What changed: in one watch, in all, and one change in full."""
+"""What changed in one watch or in all, one change in full, and ignoring others like it."""
 
 from __future__ import annotations
 
-from flask import Blueprint
+from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api.browsing import Screenful, activity, get_change, newest_changes
-from watcher.records import Change, ChangeKind
+from watcher.api.changes import activity, get_change, newest_changes
+from watcher.api.ignoring import IgnoreRule, RuleSetting, propose_rules, try_rule
+from watcher.api.watches import fetch_settings
+from watcher.config.parse import parse_settings
+from watcher.errors import UsageError
+from watcher.records import ChangeKind
 from watcher.web.context import server
-from watcher.web.pages.chart import DAYS
-from watcher.web.pages.requests import choice, number, show, the_watch
+from watcher.web.pages.display import DAYS
+from watcher.web.pages.requests import (
+    Paginated,
+    choice,
+    edit,
+    go_to,
+    lines,
+    number,
+    paginated,
+    show,
+    the_watch,
+)
 from watcher.web.security import feed_url
 
 pages = Blueprint("changes", __name__)
@@ -33,17 +47,36 @@ def of_watch(watch_id: str) -> Response:
     )
 
 
-def _asked_for(watch_id: str | None) -> Screenful[Change]:
-    return newest_changes(
+def _asked_for(watch_id: str | None) -> Paginated:
+    found = newest_changes(
         watch_id,
-        CHANGES_A_PAGE,
+        CHANGES_A_PAGE + 1,
         before=number("before"),
         kind=choice("kind", ChangeKind),
         run=number("run"),
         db=server().db,
     )
+    return paginated(found, CHANGES_A_PAGE)
 
 
 @pages.get("/watch/<watch_id>/change/<number:cursor>")
 def one(watch_id: str, cursor: int) -> Response:
     return show("change.html", change=get_change(watch_id, cursor, db=server().db))
+
+
+@pages.route("/watch/<watch_id>/change/<number:cursor>/ignore", methods=["GET", "POST"])
+def ignore(watch_id: str, cursor: int) -> Response:
+    db = server().db
+    change = get_change(watch_id, cursor, db=db)
+    if request.method != "POST":
+        return show("ignore.html", change=change, trials=propose_rules(change, db=db))
+    typed = request.form.get("rule", "")
+    rule = IgnoreRule(choice("setting", RuleSetting) or RuleSetting.PATTERN, lines(typed))
+    try:
+        # A rule that was edited since its trial is tried again, so none is saved unseen.
+        if "save" in request.form and rule.values == lines(request.form.get("tried", "")):
+            edit(watch_id, lambda: rule.added_to(parse_settings(fetch_settings(watch_id, db=db))))
+            return go_to(".of_watch", watch_id=watch_id, done="ignored")
+        return show("ignore.html", change=change, trials=[try_rule(change, rule, db=db)])
+    except UsageError as error:
+        return show("ignore.html", change=change, trials=[], error=str(error))

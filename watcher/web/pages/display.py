@@ -1,11 +1,12 @@
-"""What the templates need to put times, addresses and text into words."""
+"""What the templates need to show times, addresses, text and the activity chart."""
 
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import date, datetime
 from itertools import groupby
+from math import sqrt
 from typing import Any
 from urllib.parse import unquote, urlencode
 
@@ -16,12 +17,14 @@ from watcher.api.changes import with_changes
 from watcher.records import Change, ChangeKind, FieldChange, SectionChange, Summary, Watch
 from watcher.report import wording
 from watcher.report.excerpts import Excerpt, change_excerpts
-from watcher.report.lines import Line, Span
+from watcher.report.html import visible_links
+from watcher.report.lines import Line
 from watcher.report.safety import link_target, one_line, printable, shown_url
 from watcher.utils import count
 from watcher.web.context import server
-from watcher.web.pages.chart import chart
 
+DAYS = 30
+_LEAST_SCALE = 6
 SCHEDULES = {
     "15m": "Every 15 minutes",
     "1h": "Every hour",
@@ -45,13 +48,13 @@ def install(app: Flask) -> None:
     )
     for each in (
         *(relative_time, date_and_time, month_name, short_url, site_address, duration, tally),
-        *(visible_spans, grouped_lines, link_target, one_line, printable, count),
+        *(visible_links, grouped_lines, link_target, one_line, printable, count),
     ):
         app.add_template_filter(each)
 
 
 def here(**edits: Any) -> str:
-    """This page's query with some values replaced, and back at its first screenful."""
+    """This page's query with some values replaced, and back at its first page."""
     values = {**request.args.to_dict(), "page": None, "before": None, "done": None, **edits}
     return "?" + urlencode({name: value for name, value in values.items() if value})
 
@@ -113,12 +116,18 @@ def grouped_lines(lines: list[Line]) -> list[tuple[bool, list[Line]]]:
     return [(is_table, list(run)) for is_table, run in runs]
 
 
-def visible_spans(cell: list[Span]) -> list[Span]:
-    """An address is spelt out only when nothing else would show that its link changed."""
-    shown: list[Span] = []
-    for is_address, group in groupby(cell, lambda span: span.address):
-        spans = [replace(span, changed=span.changed and bool(span.text.strip())) for span in group]
-        is_told = any(span.changed and span.href for span in shown)
-        if not is_address or (any(span.changed for span in spans) and not is_told):
-            shown += spans
-    return shown
+@dataclass(frozen=True)
+class Bar:
+    day: str
+    changes: int
+    height: int
+    """In hundredths of the chart's."""
+
+
+def chart(activity: dict[date, int]) -> list[Bar]:
+    """By square roots, so that one busy day does not flatten the others."""
+    most = max(_LEAST_SCALE, *activity.values())
+    return [
+        Bar(f"{day.day} {day:%b}", count, round(6 + 94 * sqrt(count / most)))
+        for day, count in activity.items()
+    ]

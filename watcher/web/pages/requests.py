@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -17,6 +19,17 @@ from watcher.web.context import server
 from watcher.web.permissions import Edits, edit_for_visitor
 
 ChoiceT = TypeVar("ChoiceT", bound=StrEnum)
+
+
+@dataclass(frozen=True)
+class Paginated:
+    items: Sequence[Any]
+    has_more: bool
+
+
+def paginated(found: Sequence[object], size: int) -> Paginated:
+    """`found` holds more than `size` items if there is a next page."""
+    return Paginated(found[:size], len(found) > size)
 
 
 class NumberConverter(IntegerConverter):

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from calendar import monthrange
-from collections.abc import Iterator
 
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api.search import search
 from watcher.errors import UsageError
-from watcher.search.results import SearchHit
 from watcher.web.context import server
 from watcher.web.pages.requests import offset, show
 
@@ -39,19 +37,10 @@ def results() -> Response:
     return show(
         "search.html",
         found=found,
-        hits=[(hit, list(_pieces(hit))) for hit in found.hits],
+        hits=[(hit, hit.snippet_parts()) for hit in found.hits],
         months={month: _days(month) for month in reversed(found.facets.month)},
         has_more=start + HITS_A_PAGE < found.total,
     )
-
-
-def _pieces(hit: SearchHit) -> Iterator[tuple[str, bool]]:
-    """The snippet, cut into what matched and what did not."""
-    at = 0
-    for start, end in hit.highlights:
-        yield from ((hit.snippet[at:start], False), (hit.snippet[start:end], True))
-        at = end
-    yield hit.snippet[at:], False
 
 
 def _days(month: str) -> tuple[str, str]:

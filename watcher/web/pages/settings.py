@@ -8,8 +8,7 @@ from werkzeug.wrappers import Response
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
-from watcher.web.pages.drafts import Draft, submitted, unedited
-from watcher.web.pages.fields import Field, texts
+from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
 from watcher.web.pages.requests import edit, go_to, show, the_watch
 
 pages = Blueprint("settings", __name__)

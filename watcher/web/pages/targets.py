@@ -12,8 +12,7 @@ from watcher.api.targets import target_values
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
 from watcher.records import Watch
 from watcher.web.context import server
-from watcher.web.pages.drafts import Draft, submitted, unedited
-from watcher.web.pages.fields import Field, texts
+from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
 from watcher.web.pages.requests import edit, go_to, show, the_watch
 from watcher.web.permissions import check_edit
 

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from flask import Blueprint, request
+from selectolax.lexbor import LexborHTMLParser
 from werkzeug.utils import secure_filename
 from werkzeug.wrappers import Response
 
@@ -15,21 +16,27 @@ from watcher.api.proofs import prove_version
 from watcher.api.versions import PageName
 from watcher.errors import NotFoundError, UnreadableError, UsageError
 from watcher.web.context import server
-from watcher.web.pages.requests import go_to, number, offset, show
-from watcher.web.pages.sandbox import sandboxed
+from watcher.web.pages.requests import go_to, number, offset, paginated, show
 
 pages = Blueprint("versions", __name__, url_prefix="/watch/<watch_id>")
 
 VERSIONS_A_PAGE = 100
 
+_SANDBOX_POLICY = (
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+)
+_ACTIVE = "script, link, base, meta, iframe, frame, object, embed, noscript, template"
+
 
 @pages.get("/timeline")
 def of_page(watch_id: str) -> Response:
     name = PageName(watch_id, request.args.get("url", ""), request.args.get("target"))
-    found = versions.newest_versions(name, VERSIONS_A_PAGE, offset(VERSIONS_A_PAGE), db=server().db)
-    if not found.items:
+    start = offset(VERSIONS_A_PAGE)
+    found = versions.newest_versions(name, VERSIONS_A_PAGE + 1, start, db=server().db)
+    if not found:
         raise NotFoundError("The page has no versions that old; go back to newer ones.")
-    return show("timeline.html", watch_id=watch_id, versions=found)
+    return show("timeline.html", watch_id=watch_id, versions=paginated(found, VERSIONS_A_PAGE))
 
 
 @pages.get("/compare")
@@ -72,7 +79,7 @@ def one(watch_id: str, version_id: int) -> Response:
 
 @pages.get("/version/<number:version_id>/page")
 def as_it_was(watch_id: str, version_id: int) -> Response:
-    return sandboxed(versions.version_source(watch_id, version_id, db=server().db))
+    return _sandboxed(versions.version_source(watch_id, version_id, db=server().db))
 
 
 @pages.get("/version/<number:version_id>/original")
@@ -95,3 +102,20 @@ def _download(body: bytes, name: str) -> Response:
     response = Response(body, mimetype="application/octet-stream")
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response
+
+
+def _sandboxed(html: str) -> Response:
+    """A stored page that runs nothing and loads nothing.
+
+    The policy is the guard. Tidying stops what it does not cover, such as `preconnect`.
+    """
+    tree = LexborHTMLParser(html)
+    for node in reversed(tree.css(_ACTIVE)):
+        node.decompose()
+    for name in ("src", "srcset", "poster"):
+        for node in tree.css(f'[{name}]:not([{name}^="data:"])'):
+            del node.attrs[name]
+    for node in tree.css("a[href], area[href]"):
+        node.attrs["href"] = "#"
+    headers = {"Content-Security-Policy": _SANDBOX_POLICY, "X-DNS-Prefetch-Control": "off"}
+    return Response(tree.html, headers=headers, mimetype="text/html")

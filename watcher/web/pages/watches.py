@@ -8,11 +8,11 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api.browsing import activity, newest_changes
+from watcher.api.changes import activity, newest_changes
 from watcher.api.watches import delete_watch, list_watches
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.web.context import server
-from watcher.web.pages.chart import DAYS
+from watcher.web.pages.display import DAYS
 from watcher.web.pages.requests import edit, go_to, offset, show, the_watch
 from watcher.web.permissions import create_for_visitor
 
@@ -38,7 +38,7 @@ def index(error: str | None = None) -> Response:
         total=len(every),
         watches=shown,
         has_more=start + WATCHES_A_PAGE < len(every),
-        recent={w.id: newest_changes(w.id, RECENT_CHANGES, db=db).items for w in shown},
+        recent={w.id: newest_changes(w.id, RECENT_CHANGES, db=db) for w in shown},
         activity={w.id: activity(w.id, DAYS, db=db) for w in shown},
     )
 

@@ -1,4 +1,4 @@
-"""/health and /metrics. Both read the store, so runs made elsewhere count too."""
+"""Prometheus metrics. They are read from the store, so runs made elsewhere count too."""
 
 from __future__ import annotations
 
@@ -7,18 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from flask import Response, abort
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import Metric
 
 from watcher.api.health import Statistics, statistics
-from watcher.api.watches import open_store_at
-from watcher.errors import WatcherError
 from watcher.records import Health
-from watcher.web.context import server
-from watcher.web.rest.exchange import answer
 
 
 @dataclass(frozen=True)
@@ -106,17 +100,3 @@ class StoreCollector:
                 elif value is not None:
                     family.add_metric([each.watch.id], value)
             yield family
-
-
-def metrics() -> Response:
-    text = generate_latest(StoreCollector(server().db))
-    return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-def health() -> Response:
-    """Anyone may ask, so it tells nothing of the watches."""
-    try:
-        open_store_at(server().db)
-    except WatcherError:
-        abort(503, "The store cannot be opened; `watcher list` on the server says why.")
-    return answer({"status": "ok"})

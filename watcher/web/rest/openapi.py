@@ -7,25 +7,19 @@ from importlib.resources import files
 from typing import Any
 
 import msgspec
-from flask import Response
 
 from watcher.config.schema import Settings
 from watcher.records import Change, PageRow, RunRecord, Summary, Watch
 from watcher.search.results import SearchResult
 from watcher.version import VERSION
 from watcher.web.permissions import OPERATORS_SETTINGS
-from watcher.web.rest.exchange import answer
 from watcher.web.server_paths import PATH_SETTINGS
 
 _RECORDS = (Settings, Watch, Summary, Change, PageRow, RunRecord, SearchResult)
 
 
-def openapi() -> Response:
-    return answer(_document())
-
-
 @cache
-def _document() -> dict[str, Any]:
+def openapi_document() -> dict[str, Any]:
     text = (files("watcher.web.rest") / "openapi.yaml").read_bytes()
     document: dict[str, Any] = msgspec.yaml.decode(text)
     document["info"]["version"] = VERSION

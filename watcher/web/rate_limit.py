@@ -11,6 +11,7 @@ from ipaddress import ip_address, ip_network
 from werkzeug.exceptions import TooManyRequests
 
 MAX_WRONG_GUESSES = 10
+
 WINDOW_SECONDS = 60
 
 

@@ -1,4 +1,4 @@
-"""A watch's pages, its runs, and what they held back."""
+"""A watch's runs, the pages that they read, and what they held back."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api.auditing import explain
-from watcher.api.browsing import newest_runs, page_counts, some_pages
+from watcher.api.runs import list_runs
+from watcher.api.watches import filter_pages, page_counts
 from watcher.noise.catalogue import CATALOGUE
 from watcher.records import PageStatus
 from watcher.report.words import word_diff
 from watcher.web.context import server
-from watcher.web.pages.requests import choice, number, offset, show, the_watch
+from watcher.web.pages.requests import choice, number, offset, paginated, show, the_watch
 
-pages = Blueprint("records", __name__)
+pages = Blueprint("runs", __name__)
 
 ROWS_A_PAGE = 50
 LONGEST_HELD_TEXT = 1500
@@ -23,17 +24,18 @@ LONGEST_HELD_TEXT = 1500
 
 @pages.get("/watch/<watch_id>/pages")
 def of_pages(watch_id: str) -> Response:
-    db = server().db
+    db, start = server().db, offset(ROWS_A_PAGE)
     watch, status = the_watch(watch_id), choice("status", PageStatus)
     text = request.args.get("q", "").strip()
-    rows = some_pages(watch_id, ROWS_A_PAGE, offset(ROWS_A_PAGE), status=status, text=text, db=db)
+    found = filter_pages(watch_id, ROWS_A_PAGE + 1, start, status=status, text=text, db=db)
+    rows = paginated(found, ROWS_A_PAGE)
     return show("watch/pages.html", watch=watch, rows=rows, counts=page_counts(watch_id, db=db))
 
 
 @pages.get("/watch/<watch_id>/runs")
 def of_runs(watch_id: str) -> Response:
-    runs = newest_runs(watch_id, ROWS_A_PAGE, offset(ROWS_A_PAGE), db=server().db)
-    return show("watch/runs.html", watch=the_watch(watch_id), runs=runs)
+    runs = list_runs(watch_id, ROWS_A_PAGE + 1, offset(ROWS_A_PAGE), db=server().db)
+    return show("watch/runs.html", watch=the_watch(watch_id), runs=paginated(runs, ROWS_A_PAGE))
 
 
 @pages.get("/watch/<watch_id>/held")

@@ -1,0 +1,281 @@
+"""The JSON API's routes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+from flask import Blueprint, Response, abort, request, url_for
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from watcher.api import changes, runs, watches
+from watcher.api.feeds import Feed
+from watcher.api.search import search as search_versions
+from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
+from watcher.records import Watch
+from watcher.report.feeds import FeedFormat
+from watcher.web import permissions
+from watcher.web.context import server
+from watcher.web.errors import server_paths
+from watcher.web.rest.metrics import StoreCollector
+from watcher.web.rest.openapi import openapi_document
+from watcher.web.runner import LiveRun
+from watcher.web.security import feed_url
+from watcher.web.server_paths import ServerPaths
+
+DEFAULT_LIMIT = 100
+DEFAULT_HITS = 20
+MAX_LIMIT = 1000
+MAX_WORDS = 20
+MAX_INTEGER = 2**63 - 1
+MEDIA_TYPES: dict[FeedFormat, str] = {
+    "atom": "application/atom+xml",
+    "rss": "application/rss+xml",
+    "jsonfeed": "application/feed+json",
+}
+_EVENT_STREAM = "text/event-stream"
+_HEARTBEAT = b": running\n\n"
+
+api = Blueprint("api", __name__)
+
+
+@api.get("/api/watch")
+def list_watches() -> Response:
+    return _answer([_shown(watch) for watch in watches.list_watches(db=server().db)])
+
+
+@api.post("/api/watch")
+def create_watch() -> Response:
+    watch = permissions.create_for_visitor(
+        _json_body(), allow_private=server().allow_private, db=server().db
+    )
+    response = _answer(_shown(watch), 201)
+    response.location = url_for(".get_watch", watch_id=watch.id)
+    return response
+
+
+@api.get("/api/watch/<watch_id>")
+def get_watch(watch_id: str) -> Response:
+    return _answer(_shown(watches.get_watch(watch_id, db=server().db)))
+
+
+@api.patch("/api/watch/<watch_id>")
+def edit_watch(watch_id: str) -> Response:
+    watch = permissions.edit_for_visitor(
+        watch_id, _json_body(), allow_private=server().allow_private, db=server().db
+    )
+    return _answer(_shown(watch))
+
+
+@api.delete("/api/watch/<watch_id>")
+def delete_watch(watch_id: str) -> Response:
+    if server().runner.get(watch_id):
+        raise AlreadyRunningError.of(watch_id)
+    watches.delete_watch(watch_id, db=server().db)
+    return Response(status=204)
+
+
+def _shown(watch: Watch) -> object:
+    # A run that is queued here is not in the store yet.
+    watch = replace(watch, running=watch.running or server().runner.get(watch.id) is not None)
+    return server_paths().shown(watch.to_dict()) | {"feed_url": feed_url(watch.id)}
+
+
+@api.post("/api/watch/<watch_id>/run")
+def start_run(watch_id: str) -> Response:
+    return _follow(server().runner.start(watch_id))
+
+
+@api.get("/api/watch/<watch_id>/run")
+def follow_run(watch_id: str) -> Response:
+    return _follow(_in_progress(watch_id))
+
+
+@api.delete("/api/watch/<watch_id>/run")
+def cancel_run(watch_id: str) -> Response:
+    _in_progress(watch_id).cancel()
+    return _answer({"status": "cancelling"}, 202)
+
+
+def _in_progress(watch_id: str) -> LiveRun:
+    if live := server().runner.get(watch_id):
+        return live
+    if watches.get_watch(watch_id, db=server().db).running:
+        raise NotFoundError(
+            f"The run of {watch_id!r} was not started by this server; follow or stop it there."
+        )
+    raise NotFoundError(f"The watch {watch_id!r} is not running; POST here to run it.")
+
+
+def _follow(live: LiveRun) -> Response:
+    accepted = request.accept_mimetypes
+    if (
+        _EVENT_STREAM in accepted.values()
+        and accepted[_EVENT_STREAM] >= accepted["application/json"]
+    ):
+        unbuffered = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        return Response(_stream(live, server_paths()), mimetype=_EVENT_STREAM, headers=unbuffered)
+    return _answer(server_paths().shown(live.wait().to_dict()))
+
+
+def _stream(live: LiveRun, paths: ServerPaths) -> Iterator[bytes]:
+    # The headers leave with the first bytes, and a queued run may be silent for long.
+    yield _HEARTBEAT
+    for event in live.follow():
+        if event is None:
+            yield _HEARTBEAT
+        else:
+            yield _event(
+                event.type, event.data if event.type == "change" else paths.shown(event.data)
+            )
+    if live.error:
+        yield _event("error", {"error": paths.scrub(str(live.error))})
+
+
+def _event(name: str, data: object) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), msgspec.json.encode(data))
+
+
+@api.get("/api/watch/<watch_id>/changes")
+def list_changes(watch_id: str) -> Response:
+    limit = _limit(DEFAULT_LIMIT)
+    found = changes.list_changes(
+        watch_id,
+        since=request.args.get("since"),
+        after=_number("after", 0),
+        topic=request.args.get("topic"),
+        limit=limit + 1,
+        db=server().db,
+    )
+    return _part(found, limit, after=found[:limit][-1].cursor if found else 0)
+
+
+@api.get("/api/watch/<watch_id>/runs")
+def list_runs(watch_id: str) -> Response:
+    limit, offset = _limit(DEFAULT_LIMIT), _number("offset", 0)
+    found = runs.list_runs(watch_id, limit + 1, offset, db=server().db)
+    shown = [server_paths().shown(run.to_dict()) for run in found]
+    return _part(shown, limit, offset=offset + limit)
+
+
+@api.get("/api/watch/<watch_id>/pages")
+def list_pages(watch_id: str) -> Response:
+    rows = watches.list_pages(watch_id, only_changes=_flag("only_changes"), db=server().db)
+    return _answer([server_paths().shown(row.to_dict()) if row.error else row for row in rows])
+
+
+@api.get("/api/search")
+def search() -> Response:
+    result = search_versions(
+        request.args.get("q", ""),
+        watch=request.args.get("watch"),
+        since=request.args.get("since"),
+        until=request.args.get("until"),
+        limit=_limit(DEFAULT_HITS, least=0),
+        offset=_number("offset", 0),
+        db=server().db,
+    )
+    return _answer(result)
+
+
+def _limit(default: int, least: int = 1) -> int:
+    return min(_number("limit", default, least), MAX_LIMIT)
+
+
+def _part(found: Sequence[object], limit: int, **next_query: int) -> Response:
+    """`found` has one more than `limit` if there is a next part, which `next_query` asks for."""
+    response = _answer(found[:limit])
+    if len(found) > limit:
+        query = urlencode({**request.args.to_dict(), **next_query})
+        response.headers["Link"] = f'<{request.path}?{query}>; rel="next"'
+    return response
+
+
+@api.get("/api/feed.xml")
+@api.get("/api/watch/<watch_id>/feed.xml")
+def feed(watch_id: str | None = None) -> Response:
+    asked = Feed(watch_id, _format(), _words(), server().db)
+    etag = asked.fingerprint()
+    if request.if_none_match.contains_weak(etag):
+        response = Response(status=304)
+    else:
+        response = Response(_text(asked, etag), mimetype=MEDIA_TYPES[asked.fmt])
+    response.set_etag(etag)
+    return response
+
+
+@lru_cache(maxsize=32)
+def _text(asked: Feed, fingerprint: str) -> str:
+    """Many readers send no ETag, and ask for the same feed all day."""
+    return asked.text()
+
+
+def _format() -> FeedFormat:
+    name = request.args.get("format") or "atom"
+    for fmt in MEDIA_TYPES:
+        if fmt == name.lower():
+            return fmt
+    raise UsageError(f"There is no format {name[:40]!r}; use one of {', '.join(MEDIA_TYPES)}.")
+
+
+def _words() -> tuple[str, ...]:
+    given = ",".join(request.args.getlist("match")).split(",")
+    words = tuple(filter(None, map(str.strip, given)))
+    if len(words) > MAX_WORDS:
+        raise UsageError(f"match has too many words; give at most {MAX_WORDS}.")
+    return words
+
+
+@api.get("/api/openapi.json")
+def openapi() -> Response:
+    return _answer(openapi_document())
+
+
+@api.get("/metrics")
+def metrics() -> Response:
+    text = generate_latest(StoreCollector(server().db))
+    return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@api.get("/health")
+def health() -> Response:
+    """Anyone may ask, so it tells nothing of the watches."""
+    try:
+        watches.open_store_at(server().db)
+    except WatcherError:
+        abort(503, "The store cannot be opened; `watcher list` on the server says why.")
+    return _answer({"status": "ok"})
+
+
+def _answer(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value) + b"\n", status, mimetype="application/json")
+
+
+def _json_body() -> dict[str, Any]:
+    if not request.is_json:
+        abort(415, "The body must be JSON; send it with `Content-Type: application/json`.")
+    try:
+        return msgspec.json.decode(request.get_data(), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise UsageError(
+            f'The body is not a JSON object ({error}); send settings like {{"url": "..."}}.'
+        ) from None
+
+
+def _number(name: str, default: int, least: int = 0) -> int:
+    text = request.args.get(name) or str(default)
+    if not re.fullmatch(r"[0-9]{1,19}", text) or not least <= int(text) <= MAX_INTEGER:
+        raise UsageError(f"{name} cannot be {text[:40]!r}; give a whole number from {least} up.")
+    return int(text)
+
+
+def _flag(name: str) -> bool:
+    text = request.args.get(name, "false").lower()
+    if text not in ("true", "1", "false", "0"):
+        raise UsageError(f"{name} cannot be {text[:40]!r}; give true or false.")
+    return text in ("true", "1")
