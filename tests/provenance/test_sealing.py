@@ -9,9 +9,9 @@ from watcher.store import seals, versions, watches
 def steps(store, action):
     """How much work SQLite does, in its own instructions."""
     counted = []
-    store.db.conn.set_progress_handler(lambda: counted.append(1), 1)
+    store.conn.set_progress_handler(lambda: counted.append(1), 1)
     action()
-    store.db.conn.set_progress_handler(None, 1)
+    store.conn.set_progress_handler(None, 1)
     return len(counted)
 
 

@@ -64,7 +64,7 @@ def store(tmp_path):
 @pytest.mark.parametrize(("sql", "named"), ALTERATIONS)
 def test_an_alteration_is_named(store, sql, named):
     assert verify_store(db=store.path).holds
-    store.db.conn.executescript(sql)
+    store.conn.executescript(sql)
     verdict = verify_store("w", db=store.path)
     assert not verdict.holds
     assert named in verdict.problem

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.site import page
-from watcher import UsageError, delete_watch
+from watcher import UsageError, WatcherError, delete_watch
 from watcher.store.database import Store, store_path
 
 
@@ -34,7 +34,7 @@ def test_the_default_store_is_in_the_data_folder(tmp_path, monkeypatch):
 def test_a_failed_transaction_leaves_nothing(watcher):
     watcher.create("http://127.0.0.1/")
     with Store(watcher.db) as store, pytest.raises(KeyError), store.transaction():
-        store.db.table("watches").update("w", {"url": "x"})
+        store.table("watches").update("w", {"url": "x"})
         raise KeyError
     assert watcher.query("SELECT url FROM watches") == [("http://127.0.0.1/",)]
 
@@ -51,3 +51,29 @@ def test_deleting_a_watch_keeps_the_bodies_that_another_shares(site, watcher):
     assert watcher.query("SELECT DISTINCT watch FROM pages") == [("home",)]
     site["/"] = page("Home", "<p>News.</p>")
     assert watcher.run(name="home").told == [("changed", "/")]
+
+
+def test_a_write_to_a_table_takes_the_write_lock_first(watcher):
+    watcher.create("http://127.0.0.1/")
+    statements = []
+    with Store(watcher.db) as store:
+        store.conn.set_trace_callback(statements.append)
+        store.table("runs").insert({"watch": "w", "run": 1, "started_at": ""})
+        store.table("runs").update(("w", 1), {"error": "x"})
+        store.table("runs").delete_where()
+    assert [each for each in statements if each.startswith("BEGIN")] == ["BEGIN IMMEDIATE"] * 3
+
+
+def test_a_write_to_a_table_on_a_full_disk_says_so(watcher):
+    watcher.create("http://127.0.0.1/")
+    with Store(watcher.db) as store, pytest.raises(WatcherError, match="check the disk's room"):
+        store.execute("PRAGMA max_page_count = 1")
+        store.table("bodies").insert({"hash": "", "size": 0, "zstd": bytes(10**6)})
+
+
+def test_a_lost_table_does_not_pass_for_no_changes(watcher):
+    watcher.create("http://127.0.0.1/")
+    watcher.query("DROP TABLE changes")
+    done = watcher("changes", "w")
+    assert done.code != 0
+    assert "changes" in done.err

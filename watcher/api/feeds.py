@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from watcher.api.changes import info_for
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, render_feed
 from watcher.report.matching import mentions
-from watcher.store import changes, secrets, tallies
+from watcher.store import changes, secrets
 from watcher.store.database import Store, StorePath
 from watcher.version import VERSION
 
@@ -26,7 +26,7 @@ class Feed:
     def fingerprint(self) -> str:
         """It differs whenever the text would."""
         with Store(self.db) as store:
-            state = info_for(store, self.watch_id), tallies.extent_of_changes(store, self.watch_id)
+            state = info_for(store, self.watch_id), changes.extent(store, self.watch_id)
         digest = hashlib.sha256(repr((VERSION, self.fmt, self.words, state)).encode())
         return digest.hexdigest()[:32]
 

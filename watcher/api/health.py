@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from watcher import clock
 from watcher.api import notifications
@@ -17,10 +19,10 @@ from watcher.errors import UsageError
 from watcher.provenance import services
 from watcher.records import ChangeKind, Health, PageStatus, Problem, RunRecord, Subject, Watch
 from watcher.report.wording import problem_sentence
-from watcher.store import incidents, outbox, pages, runs, secrets, tallies, watches
+from watcher.store import changes, incidents, outbox, pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath
+from watcher.store.runs import RunOutcome
 from watcher.store.services import Service
-from watcher.store.tallies import RunOutcome
 from watcher.store.watches import StoredWatch
 from watcher.utils import timestamp
 from watcher.verdicts.health import grouped, remedy_for
@@ -235,13 +237,13 @@ def _statistics(store: Store, stored: StoredWatch) -> Statistics:
         backlog[waiting["service"]] += waiting["count"]
     return Statistics(
         watch=watch,
-        runs=_filled(tallies.runs_by_outcome(store, watch.id), *RunOutcome),
-        pages=_filled(tallies.pages_by_status(store, watch.id), *PageStatus),
-        changes=_filled(tallies.changes_by_kind(store, watch.id), *ChangeKind),
+        runs=_filled(runs.count_by_outcome(store, watch.id), *RunOutcome),
+        pages=_filled(pages.count_by_status(store, watch.id), *PageStatus),
+        changes=_filled(changes.count_by_kind(store, watch.id), *ChangeKind),
         backlog=_filled(backlog, *Service, "notifications"),
-        last_success=tallies.last_success(store, watch.id),
+        last_success=runs.last_success(store, watch.id),
     )
 
 
-def _filled(counts: Counter[str], *keys: str) -> dict[str, int]:
-    return dict.fromkeys(map(str, keys), 0) | counts
+def _filled(counts: Mapping[Any, int], *keys: str) -> dict[str, int]:
+    return {str(key): counts.get(key, 0) for key in keys}

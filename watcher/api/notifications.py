@@ -10,7 +10,7 @@ from watcher.errors import UsageError
 from watcher.notify import delivery
 from watcher.notify.delivery import Backlog, TrialResult
 from watcher.provenance.services.status import Waiting
-from watcher.store import outbox, watches
+from watcher.store import outbox, secrets, watches
 from watcher.store.database import Store, StorePath
 
 _NOT_STORED = (
@@ -47,7 +47,7 @@ def send_waiting(watch_id: str | None = None, *, db: StorePath = None) -> Iterat
 def signing_secret(watch_id: str, *, db: StorePath = None) -> str:
     """What signs for the webhooks that have no `secret`. For the operator's eyes only."""
     with Store(db) as store:
-        return outbox.signing_secret(store, watches.get(store, watch_id).id)
+        return secrets.signing_secret(store, watches.get(store, watch_id).id)
 
 
 def waiting(store: Store, watch_id: str) -> list[Waiting]:

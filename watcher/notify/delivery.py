@@ -23,6 +23,7 @@ from watcher.notify.messages import DeliveryResult, Detail, Message, Notificatio
 from watcher.records import Record
 from watcher.store import outbox, runs
 from watcher.store.database import Store
+from watcher.store.secrets import signing_secret
 from watcher.store.watches import StoredWatch, secrets_of
 from watcher.utils import stable_id
 
@@ -77,7 +78,7 @@ def deliver(
 def send_trials(
     store: Store, watch: StoredWatch, receivers: Sequence[Receiver]
 ) -> list[TrialResult]:
-    secret = outbox.signing_secret(store, watch.id)
+    secret = signing_secret(store, watch.id)
 
     def trial(receiver: Receiver) -> TrialResult:
         notification = Notification(id=str(uuid.uuid4()), watch=watch.id)
@@ -104,7 +105,7 @@ def _drain(shared: Store, watch: StoredWatch, deadline: float, receiver: Receive
     key, sent, shortened, problem = receiver_key(receiver.url), 0, 0, None
     refused: list[outbox.QueuedMessage] = []
     with Store(shared.path) as store:
-        secret = outbox.signing_secret(store, watch.id)
+        secret = signing_secret(store, watch.id)
         while time.monotonic() < deadline:
             message = _next(outbox.waiting(store, watch.id, key), refused)
             if message is None:

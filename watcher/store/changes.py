@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
-
-import msgspec
 
 from watcher.records import Change, ChangeKind
 from watcher.store import secrets
-from watcher.store.codec import to_json
+from watcher.store.codec import from_row, to_row
 from watcher.store.database import Store
 
-_COLUMNS = [column.name for column in fields(Change)]
-_JSON_COLUMNS = frozenset(("fields", "sections", "pages", "event"))
-_QUOTED = ", ".join(f'"{column}"' for column in _COLUMNS)
+_JSON_COLUMNS = ("fields", "sections", "pages", "event")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,27 +45,17 @@ class ChangeFilter:
 
 
 def add(store: Store, changes: Iterable[Change]) -> None:
-    store.execute_many(
-        f"INSERT INTO changes ({_QUOTED}) VALUES ({', '.join('?' * len(_COLUMNS))})",
-        ([_column(change, name) for name in _COLUMNS] for change in changes),
-    )
+    store.table("changes").insert_all(to_row(change, cursor=None) for change in changes)
 
 
-def _column(change: Change, name: str) -> Any:
-    if name == "cursor":
-        return None
-    value = getattr(change, name)
-    return to_json(value) if name in _JSON_COLUMNS and value is not None else value
+def oldest(store: Store, wanted: ChangeFilter, limit: int | None = None) -> list[Change]:
+    """The first `limit` changes that pass the filter, oldest first."""
+    return _select(store, wanted, "ASC", limit)
 
 
-def oldest(store: Store, selection: ChangeFilter, limit: int | None = None) -> list[Change]:
-    """The first `limit` changes of the selection, oldest first."""
-    return _select(store, selection, "ASC", limit)
-
-
-def newest(store: Store, selection: ChangeFilter, limit: int) -> list[Change]:
-    """The last `limit` changes of the selection, oldest first."""
-    return _select(store, selection, "DESC", limit)[::-1]
+def newest(store: Store, wanted: ChangeFilter, limit: int) -> list[Change]:
+    """The last `limit` changes that pass the filter, oldest first."""
+    return _select(store, wanted, "DESC", limit)[::-1]
 
 
 def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
@@ -76,36 +63,26 @@ def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
     found = newest(store, ChangeFilter(watch=watch_id), limit)
     if len(found) < limit:
         return found
-    rows = store.execute(
-        f"SELECT {_QUOTED} FROM changes WHERE +cursor < ? AND (watch, run) IN ("
+    rows = store.table("changes").rows_where(
+        "+cursor < ? AND (watch, run) IN ("
         " SELECT w.id, (SELECT max(run) FROM changes WHERE watch = w.id) FROM watches w"
-        " WHERE w.id = coalesce(?, w.id)) ORDER BY +cursor",
+        " WHERE w.id = coalesce(?, w.id))",
         [found[0].cursor, watch_id],
+        order_by="+cursor",
     )
-    return [*_redacted(store, list(map(_change, rows))), *found]
+    return [*_redacted(store, [from_row(Change, row, *_JSON_COLUMNS) for row in rows]), *found]
 
 
-def _select(store: Store, selection: ChangeFilter, order: str, limit: int | None) -> list[Change]:
-    where, parameters = selection.where()
-    rows = store.execute(
-        f"SELECT {_QUOTED} FROM changes WHERE {where} ORDER BY cursor {order} LIMIT ?",
-        [*parameters, -1 if limit is None else limit],
-    )
-    found = [_change(row) for row in rows]
-    return _redacted(store, found) if selection.redacted else found
+def _select(store: Store, wanted: ChangeFilter, order: str, limit: int | None) -> list[Change]:
+    limit = -1 if limit is None else int(limit)  # sqlite-utils writes it into the SQL.
+    rows = store.table("changes").rows_where(*wanted.where(), f"cursor {order}", limit=limit)
+    found = [from_row(Change, row, *_JSON_COLUMNS) for row in rows]
+    return _redacted(store, found) if wanted.redacted else found
 
 
 def _redacted(store: Store, found: list[Change]) -> list[Change]:
     redactors = {watch: secrets.redactor(store, watch) for watch in {c.watch for c in found}}
     return [redactors[change.watch].record(change) for change in found]
-
-
-def _change(row: Any) -> Change:
-    values = {
-        name: msgspec.json.decode(value) if name in _JSON_COLUMNS and value else value
-        for name, value in zip(_COLUMNS, row, strict=True)
-    }
-    return msgspec.convert(values, Change, strict=False)
 
 
 def last_run_with_changes(store: Store, watch_id: str) -> int | None:
@@ -123,3 +100,16 @@ def per_day(store: Store, watch_id: str, since: str) -> dict[str, int]:
         [watch_id, since],
     )
     return dict(rows)
+
+
+def count_by_kind(store: Store, watch_id: str) -> Counter[str]:
+    sql = "SELECT kind, count(*) FROM changes WHERE watch = ? GROUP BY 1"
+    return Counter(dict(store.execute(sql, [watch_id])))
+
+
+def extent(store: Store, watch_id: str | None) -> tuple[int, int | None]:
+    """How many changes one watch has, or all have, and the last cursor."""
+    where, parameters = ChangeFilter(watch=watch_id).where()
+    sql = f"SELECT count(*), max(cursor) FROM changes WHERE {where}"
+    count, last = store.execute(sql, parameters).fetchone()
+    return count, last

@@ -1,9 +1,10 @@
-"""How values are packed into columns."""
+"""How records are packed into rows, and values into columns."""
 
 from __future__ import annotations
 
 import sys
 import threading
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -14,7 +15,21 @@ else:
 
 CorruptError = zstd.ZstdError
 
+_T = TypeVar("_T")
 _thread = threading.local()
+
+
+def to_row(record: object, **columns: Any) -> dict[str, Any]:
+    """The record's fields and the given columns. Lists and dicts become JSON."""
+    row = {**msgspec.to_builtins(record, builtin_types=[bytes]), **columns}
+    # sqlite-utils would do this too, but writes a NaN as no JSON reader takes it.
+    return {k: to_json(v) if isinstance(v, dict | list | tuple) else v for k, v in row.items()}
+
+
+def from_row(kind: type[_T], row: dict[str, Any], *json_columns: str) -> _T:
+    """Columns that are no fields of the record are passed over."""
+    decoded = {name: msgspec.json.decode(row[name]) for name in json_columns if row[name]}
+    return msgspec.convert(row | decoded, kind, strict=False)
 
 
 def to_json(value: object) -> str:

@@ -105,14 +105,11 @@ def copy_watch(source: Path, store: Store, watch_id: str, settings: Settings) ->
 
 
 def _tables_of_a_watch(store: Store) -> dict[str, list[str]]:
-    names = store.execute(
+    names = store.column(
         "SELECT name FROM main.sqlite_master WHERE type = 'table'"
         " AND (name = 'watches' OR sql LIKE '%REFERENCES watches (id)%') ORDER BY rowid"
-    ).fetchall()
-    return {
-        name: [row[1] for row in store.execute(f"PRAGMA main.table_info({name})")]
-        for (name,) in names
-    }
+    )
+    return {name: [column.name for column in store.table(name).columns] for name in names}
 
 
 def _renumbered(table: str, column: str, offsets: dict[str, int]) -> str:

@@ -6,19 +6,20 @@ import errno
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 from platformdirs import user_data_path
 from sqlite_utils import Database
+from sqlite_utils.db import Table
 
 from watcher.errors import UsageError, WatcherError
 from watcher.store.migrations import APPLICATION_ID, MIGRATIONS
 
 StorePath = str | os.PathLike[str] | None
-Parameters = Sequence[Any] | Mapping[str, Any]
+Parameters = Sequence[Any] | dict[str, Any]
 
 BUSY_SECONDS = 120
 
@@ -45,8 +46,17 @@ def _reason(error: BaseException) -> object:
     return error.strerror if isinstance(error, OSError) else error
 
 
-class Store:
-    """One connection, which may be handed between threads but is used by one at a time."""
+class _MigratedTable(Table):
+    def exists(self) -> bool:
+        """sqlite-utils would read a lost table as empty, and guess its columns to write to it."""
+        return True
+
+
+class Store(Database):
+    """One connection, which may be handed between threads but is used by one at a time.
+
+    A write through `table()` is a transaction of its own, or part of the one that is open.
+    """
 
     def __init__(self, path: StorePath = None) -> None:
         self.path = store_path(path)
@@ -55,7 +65,7 @@ class Store:
             if not self.path.exists():
                 # It may hold passwords. SQLite gives its side files the same mode.
                 self.path.touch(PRIVATE_MODE)
-            self._connection = sqlite3.connect(
+            connection = sqlite3.connect(
                 self.path.as_uri(),
                 uri=True,
                 timeout=BUSY_SECONDS,
@@ -65,10 +75,11 @@ class Store:
         except (OSError, sqlite3.Error) as error:
             raise self._not_opened(error) from error
         try:
-            self.db = Database(self._connection, execute_plugins=False)
-            self._connection.execute("PRAGMA foreign_keys = ON")
+            super().__init__(connection, execute_plugins=False)
+            self.db = self
+            self.execute("PRAGMA foreign_keys = ON")
             # With less, a power cut could undo a commit whose changes have been told.
-            self._connection.execute("PRAGMA synchronous = FULL")
+            self.execute("PRAGMA synchronous = FULL")
             self._migrate()
         except (sqlite3.Error, WatcherError) as error:
             self.close()
@@ -79,32 +90,39 @@ class Store:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def table(self, table_name: str, **kwargs: Any) -> Table:
+        return _MigratedTable(self, table_name, **kwargs)
 
-    def close(self) -> None:
-        self._connection.close()
-
-    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+    def execute(self, sql: str, parameters: Parameters | None = None) -> sqlite3.Cursor:
         try:
-            return self._connection.execute(sql, parameters)
+            return super().execute(sql, parameters)
         except sqlite3.DatabaseError as error:
             if _code(error) == sqlite3.SQLITE_CORRUPT:
                 raise self._damaged(error) from error
             raise
 
     def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
-        self._connection.executemany(sql, rows)
+        self.conn.executemany(sql, rows)
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         """The first column of the first row, or None."""
         row = self.execute(sql, parameters).fetchone()
         return row[0] if row else None
 
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        """The first column of every row."""
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    @contextmanager
+    def atomic(self) -> Generator[Database]:
+        """sqlite-utils writes within this. Its own would not take the write lock first."""
+        with self.transaction():
+            yield self
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. The write lock is taken at once, so that rival writers queue."""
-        if self._connection.in_transaction:
+        if self.conn.in_transaction:
             yield
             return
         try:
@@ -113,7 +131,7 @@ class Store:
                 yield
                 self.execute("COMMIT")
             finally:
-                if self._connection.in_transaction:
+                if self.conn.in_transaction:
                     self.execute("ROLLBACK")
         except sqlite3.DatabaseError as error:
             if _code(error) == sqlite3.SQLITE_CORRUPT:
@@ -133,7 +151,7 @@ class Store:
         with self.transaction():
             # Asked again under the lock: another process may have got here first.
             for migration in MIGRATIONS[self._version() :]:
-                migration(self.db)
+                migration(self)
             self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 

@@ -2,6 +2,9 @@
 
 `PRAGMA user_version` counts the migrations that a store has had. A new setting or a new default
 needs one too, since settings are stored without their defaults and read strictly.
+
+The `Migrations` of sqlite-utils keeps its count in a table, which released versions do not read:
+they would write to a store that is too new for them.
 """
 
 from __future__ import annotations

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import json
-import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from watcher.records import Change
 from watcher.store import changes
-from watcher.store.codec import to_json
+from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
 
-_ONE = "watch = ? AND receiver = ? AND run = ?"
+_OF_RECEIVER = "watch = ? AND receiver = ?"
+_ONE = f"{_OF_RECEIVER} AND run = ?"
 
 
 @dataclass(frozen=True)
@@ -37,39 +37,23 @@ def add(store: Store, messages: Iterable[QueuedMessage]) -> None:
     """A message of the same run that still waits takes in the new changes."""
     with store.transaction():
         for message in messages:
-            store.execute(
-                "INSERT INTO outbox (watch, receiver, run, change_ids, reached, considered)"
-                " VALUES (?, ?, ?, ?, ?, ?)"
-                " ON CONFLICT (watch, receiver, run)"
-                " DO UPDATE SET change_ids = excluded.change_ids, reached = '[]'"
-                " WHERE change_ids != excluded.change_ids",
-                [
-                    *message.key,
-                    to_json(sorted(_waiting_ids(store, message) | {*message.change_ids})),
-                    to_json(message.reached),
-                    to_json(message.considered),
-                ],
-            )
+            before = _waiting_ids(store, message)
+            ids = sorted(before | {*message.change_ids})
+            if not before:
+                store.table("outbox").insert(to_row(message, change_ids=ids, refusals=0))
+            elif len(ids) > len(before):
+                store.table("outbox").update(message.key, {"change_ids": ids, "reached": []})
 
 
 def _waiting_ids(store: Store, message: QueuedMessage) -> set[str]:
-    row = store.execute(f"SELECT change_ids FROM outbox WHERE {_ONE}", message.key).fetchone()
-    return set(json.loads(row[0])) if row else set()
+    ids = store.value(f"SELECT change_ids FROM outbox WHERE {_ONE}", message.key)
+    return set(json.loads(ids or "[]"))
 
 
 def waiting(store: Store, watch_id: str, receiver: str) -> list[QueuedMessage]:
     """Oldest first."""
-    rows = store.execute(
-        "SELECT run, change_ids, reached, considered, refusals FROM outbox"
-        " WHERE watch = ? AND receiver = ? ORDER BY run",
-        [watch_id, receiver],
-    )
-    return [
-        QueuedMessage(
-            watch_id, receiver, run, json.loads(ids), json.loads(reached), json.loads(seen), n
-        )
-        for run, ids, reached, seen, n in rows
-    ]
+    rows = store.table("outbox").rows_where(_OF_RECEIVER, [watch_id, receiver], order_by="run")
+    return [from_row(QueuedMessage, row, "change_ids", "reached", "considered") for row in rows]
 
 
 def changes_of(store: Store, message: QueuedMessage) -> list[Change]:
@@ -82,7 +66,7 @@ def remove(store: Store, message: QueuedMessage) -> None:
     """Changes that joined the message while it was being sent go on waiting."""
     with store.transaction():
         joined = _waiting_ids(store, message) - {*message.change_ids}
-        store.execute(f"DELETE FROM outbox WHERE {_ONE}", message.key)
+        store.table("outbox").delete_where(_ONE, message.key)
         if joined:
             add(store, [QueuedMessage(*message.key, sorted(joined), considered=message.considered)])
 
@@ -106,20 +90,11 @@ def counts(store: Store, watch_id: str) -> dict[str, int]:
 
 def problems(store: Store, watch_id: str) -> list[str]:
     sql = "SELECT DISTINCT problem FROM outbox WHERE watch = ? AND problem NOT NULL ORDER BY 1"
-    return [problem for (problem,) in store.execute(sql, [watch_id])]
+    return store.column(sql, [watch_id])
 
 
 def drop(store: Store, watch_id: str, receivers: Iterable[str]) -> int:
     """Returns how many messages waited for them."""
-    sql = "DELETE FROM outbox WHERE watch = ? AND receiver = ?"
+    sql = f"DELETE FROM outbox WHERE {_OF_RECEIVER}"
     with store.transaction():
         return sum(store.execute(sql, [watch_id, receiver]).rowcount for receiver in receivers)
-
-
-def signing_secret(store: Store, watch_id: str) -> str:
-    """The watch's own secret for webhooks, made when it is first asked for."""
-    with store.transaction():
-        store.execute(
-            "INSERT OR IGNORE INTO signing_secrets VALUES (?, ?)", [watch_id, secrets.token_hex(24)]
-        )
-        return str(store.value("SELECT secret FROM signing_secrets WHERE watch = ?", [watch_id]))

@@ -69,7 +69,7 @@ def _shrink_in_place(store: Store) -> None:
     while before := _free_pages(store):
         store.execute("PRAGMA wal_checkpoint")
         # Not `execute`, which would stop after the first page.
-        store.db.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_A_TIME})")
+        store.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_A_TIME})")
         if _free_pages(store) >= before:
             return
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
-import msgspec
 from filelock import FileLock, Timeout
 
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.records import RunRecord, StoppedBy, Summary
 from watcher.store import secrets
-from watcher.store.codec import to_json
+from watcher.store.codec import from_row, to_json
 from watcher.store.database import Store
 
 # Long enough to outlast someone who only looks whether the lock is held.
@@ -22,19 +22,20 @@ LOCK_WAIT_SECONDS = 0.2
 
 KILLED = "The run was killed before it could finish."
 
-_SELECT = "SELECT run, started_at, finished_at, summary FROM runs WHERE watch = ?"
-
 
 @contextmanager
-def locked(store: Store, watch_id: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
-    """Hold the watch's lock. The system lets go of it when its holder dies."""
+def locked(store: Store, name: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
+    """Hold a watch's lock, or with a name like `ID+outbox` the lock of other work for it.
+
+    The system lets go of it when its holder dies.
+    """
     folder = Path(f"{store.path}-locks")
     try:
         folder.mkdir(exist_ok=True)
-        held = FileLock(folder / f"{watch_id}.lock", thread_local=False)
+        held = FileLock(folder / f"{name}.lock", thread_local=False)
         held.acquire(timeout=wait)
     except Timeout:
-        raise AlreadyRunningError.of(watch_id) from None
+        raise AlreadyRunningError.of(name) from None
     except OSError as error:
         raise UsageError(
             f"The store's folder {folder.parent} cannot be written ({error.strerror}); "
@@ -70,37 +71,58 @@ def begin(store: Store, watch_id: str, started_at: str) -> int:
             )
             finish(store, died, newest[0].started_at)
         number = newest[0].run + 1 if newest else 1
-        store.db.table("runs").insert({"watch": watch_id, "run": number, "started_at": started_at})
+        store.table("runs").insert({"watch": watch_id, "run": number, "started_at": started_at})
     return number
 
 
 def finish(store: Store, summary: Summary, finished_at: str) -> None:
-    with store.transaction():
-        store.db.table("runs").update(
-            (summary.watch, summary.run),
-            {
-                "finished_at": finished_at,
-                "stopped_by": summary.stopped_by,
-                "error": summary.error,
-                "summary": to_json(replace(summary, changes=[])),
-            },
-        )
+    store.table("runs").update(
+        (summary.watch, summary.run),
+        {
+            "finished_at": finished_at,
+            "stopped_by": summary.stopped_by,
+            "error": summary.error,
+            "summary": to_json(replace(summary, changes=[])),
+        },
+    )
 
 
 def recent(store: Store, watch_id: str, limit: int, offset: int = 0) -> list[RunRecord]:
     """Newest first."""
-    rows = store.execute(f"{_SELECT} ORDER BY run DESC LIMIT ? OFFSET ?", [watch_id, limit, offset])
-    found = [_record(row) for row in rows]
+    rows = store.table("runs").rows_where(
+        "watch = ?", [watch_id], order_by="run DESC", limit=int(limit), offset=int(offset)
+    )
+    found = [from_row(RunRecord, row, "summary") for row in rows]
     return secrets.redactor(store, watch_id).record(found)
-
-
-def _record(row: Any) -> RunRecord:
-    run, started_at, finished_at, summary = row
-    decoded = msgspec.json.decode(summary, type=Summary) if summary else None
-    return RunRecord(run=run, started_at=started_at, finished_at=finished_at, summary=decoded)
 
 
 def last_finished_by(store: Store, watch_id: str, moment: str) -> int:
     """The last run that had ended by then; 0 if none had."""
     sql = "SELECT max(run) FROM runs WHERE watch = ? AND finished_at <= ?"
     return int(store.value(sql, [watch_id, moment]) or 0)
+
+
+class RunOutcome(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+def count_by_outcome(store: Store, watch_id: str) -> Counter[str]:
+    rows = store.execute(
+        "SELECT CASE WHEN stopped_by = 'cancelled' THEN 'cancelled'"
+        " WHEN error NOT NULL THEN 'failed' ELSE 'ok' END, count(*)"
+        " FROM runs WHERE watch = ? AND finished_at NOT NULL GROUP BY 1",
+        [watch_id],
+    )
+    return Counter(dict(rows))
+
+
+def last_success(store: Store, watch_id: str) -> str | None:
+    """When the last run that did not fail ended."""
+    finished_at: str | None = store.value(
+        "SELECT finished_at FROM runs WHERE watch = ? AND finished_at NOT NULL AND error IS NULL"
+        " AND stopped_by IS NOT 'cancelled' ORDER BY run DESC LIMIT 1",
+        [watch_id],
+    )
+    return finished_at

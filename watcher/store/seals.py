@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from watcher.errors import WatcherError
+from watcher.store.codec import to_row
 from watcher.store.database import Store
 
 
@@ -88,11 +89,8 @@ def of_watch(store: Store, watch_id: str) -> list[Seal]:
 
 
 def add(store: Store, watch_id: str, seal: Seal) -> None:
-    store.execute(
-        "INSERT INTO seals (watch, size, root, sealed_at) VALUES (?, ?, ?, ?)",
-        [watch_id, seal.size, seal.root, seal.sealed_at],
-    )
-    store.execute("INSERT OR REPLACE INTO trees (watch, size) VALUES (?, ?)", [watch_id, seal.size])
+    store.table("seals").insert(to_row(seal, watch=watch_id))
+    store.table("trees").insert({"watch": watch_id, "size": seal.size}, replace=True)
 
 
 def tree_size(store: Store, watch_id: str) -> int:
@@ -101,11 +99,7 @@ def tree_size(store: Store, watch_id: str) -> int:
 
 
 def add_leaf(store: Store, watch_id: str, leaf: Leaf) -> None:
-    store.execute(
-        "INSERT INTO leaves (watch, position, version, page, first_seal, record, subtrees)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [watch_id, *leaf],
-    )
+    store.table("leaves").insert({"watch": watch_id, **leaf._asdict()})
 
 
 def leaves(store: Store, watch_id: str) -> Iterator[Leaf]:
@@ -131,8 +125,8 @@ def last_leaf_of_page(store: Store, page_id: int) -> Leaf | None:
 def count_unsealed(store: Store, watch_id: str) -> int:
     """Versions are sealed in order, so these are the ones after the last leaf's."""
     last = last_leaf(store, watch_id)
-    sql = "SELECT count(*) FROM versions WHERE watch = ? AND id > ?"
-    return int(store.value(sql, [watch_id, last.version if last else 0]))
+    after = last.version if last else 0
+    return store.table("versions").count_where("watch = ? AND id > ?", [watch_id, after])
 
 
 def leaves_of_page(store: Store, leaf: Leaf) -> list[Leaf]:
@@ -163,10 +157,10 @@ def capture_without_version(store: Store, watch_id: str) -> tuple[str, str] | No
 @contextmanager
 def snapshot(store: Store) -> Iterator[None]:
     """Read the store as of one moment, without holding up the runs that write to it."""
-    store.execute("BEGIN")
+    store.begin()
     try:
         yield
     except sqlite3.DatabaseError as error:
         raise DamagedError(str(error.__cause__ or error)) from error
     finally:
-        store.db.conn.rollback()
+        store.rollback()

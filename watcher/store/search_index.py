@@ -11,6 +11,7 @@ or an import to get wrong.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from watcher.content.terms import spaced_terms
@@ -50,7 +51,7 @@ def lacking(store: Store, watch_id: str, limit: int) -> list[Lacking]:
 
 
 def count_lacking(store: Store, watch_id: str) -> int:
-    return int(store.value(f"SELECT count(*) FROM versions WHERE {_LACKING}", {"watch": watch_id}))
+    return store.table("versions").count_where(_LACKING, {"watch": watch_id})
 
 
 def add_texts(store: Store, texts: Mapping[int, str]) -> None:
@@ -99,7 +100,7 @@ def has_fts5(store: Store) -> bool:
 
 
 def _exists(store: Store) -> bool:
-    return bool(store.value("SELECT 1 FROM sqlite_master WHERE name = 'search_index'"))
+    return "search_index" in store.table_names()
 
 
 def has_index(store: Store) -> bool:
@@ -152,18 +153,16 @@ def _add_to_index(store: Store, watch_id: str, batch: list[_Entry]) -> None:
             # An SQLite without FTS5 may have wiped it, and left its counts wrong.
             store.execute("INSERT INTO search_index (search_index) VALUES ('delete-all')")
         # Asked again under the lock: another process may have indexed these, or deleted them.
-        due = store.execute(
+        due = store.column(
             "SELECT version FROM version_texts WHERE watch = ? AND version > ?"
             " ORDER BY version LIMIT ?",
             [watch_id, last_indexed(store, watch_id), len(batch)],
-        ).fetchall()
+        )
         entries = {entry[0]: entry for entry in batch}
-        for (version,) in due:
-            if version not in entries:
-                break
-            store.execute(
-                "INSERT INTO search_index (rowid, title, body) VALUES (?, ?, ?)", entries[version]
-            )
+        store.execute_many(
+            "INSERT INTO search_index (rowid, title, body) VALUES (?, ?, ?)",
+            (entries[version] for version in takewhile(entries.__contains__, due)),
+        )
 
 
 def forget(store: Store, watch_id: str) -> None:

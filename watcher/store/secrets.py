@@ -1,4 +1,4 @@
-"""A watch's secrets: the salt of its feed address, and the literal ones that it has had.
+"""A watch's secrets: those for its feed and its webhooks, and the literal ones that it has had.
 
 Stored pages may echo a literal secret long after it is renewed.
 """
@@ -17,12 +17,8 @@ from watcher.store.database import Store
 
 
 def remember(store: Store, watch_id: str, settings: Settings) -> None:
-    if found := literal_secrets(settings):
-        with store.transaction():
-            store.execute_many(
-                "INSERT OR IGNORE INTO secrets VALUES (?, ?, ?)",
-                [(watch_id, *secret) for secret in found],
-            )
+    rows = ({"watch": watch_id, **secret._asdict()} for secret in literal_secrets(settings))
+    store.table("secrets").insert_all(rows, replace=True)
 
 
 def redactor(store: Store, watch_id: str) -> Redactor:
@@ -51,4 +47,12 @@ def feed_salts(store: Store) -> dict[str, str]:
 
 
 def renew_feed_salt(store: Store, watch_id: str) -> None:
-    store.execute("UPDATE watches SET feed_salt = ? WHERE id = ?", [token_hex(), watch_id])
+    """So that its feed address differs from that of an earlier watch with the same id."""
+    store.table("watches").update(watch_id, {"feed_salt": token_hex()})
+
+
+def signing_secret(store: Store, watch_id: str) -> str:
+    """The watch's own secret for webhooks, made when it is first asked for."""
+    table = store.table("signing_secrets")
+    table.insert({"watch": watch_id, "secret": token_hex(24)}, ignore=True)
+    return str(table.get(watch_id)["secret"])

@@ -6,16 +6,15 @@ Whatever lies past a service's newest row is owed, so a crash or a late start lo
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from watcher.errors import UsageError
+from watcher.errors import AlreadyRunningError
 from watcher.records import Presence
+from watcher.store import runs
+from watcher.store.codec import from_row, to_row
 from watcher.store.database import Store
 
 
@@ -44,26 +43,14 @@ class Copy:
 @contextmanager
 def claim(store: Store, watch_id: str, service: Service) -> Iterator[bool]:
     """Whether this caller has the service's work to itself. Never waits, and dies with it."""
-    folder = Path(f"{store.path}-locks")
-    try:
-        folder.mkdir(exist_ok=True)
-        # No id holds a plus sign, so this is never a run's lock.
-        lock = FileLock(folder / f"{watch_id}+{service}.lock")
-        lock.acquire(timeout=0)
-    except Timeout:
-        is_held = False
-    except OSError as error:
-        raise UsageError(
-            f"The folder {folder} cannot be written ({error.strerror}); "
-            "run this as the user who owns the store."
-        ) from error
-    else:
-        is_held = True
-    try:
+    with ExitStack() as held:
+        try:
+            # No id holds a plus sign, so this is never a run's lock.
+            held.enter_context(runs.locked(store, f"{watch_id}+{service}", wait=0))
+            is_held = True
+        except AlreadyRunningError:
+            is_held = False
         yield is_held
-    finally:
-        if is_held:
-            lock.release()
 
 
 def problem(store: Store, watch_id: str, service: Service) -> str | None:
@@ -76,29 +63,26 @@ def problem(store: Store, watch_id: str, service: Service) -> str | None:
 def save_problem(store: Store, watch_id: str, service: Service, text: str | None) -> None:
     if text == problem(store, watch_id, service):
         return
+    problems = store.table("service_problems")
     with store.transaction():
-        store.execute(
-            "DELETE FROM service_problems WHERE watch = ? AND service = ?", [watch_id, service]
-        )
-        if text:
-            store.execute(
-                "INSERT INTO service_problems SELECT id, ?, ? FROM watches WHERE id = ?",
-                [service, text, watch_id],
-            )
+        problems.delete_where("watch = ? AND service = ?", [watch_id, service])
+        if text and _has_watch(store, watch_id):
+            problems.insert({"watch": watch_id, "service": service, "problem": text})
 
 
-_ANCHOR = "size, submitted_at, asked_at, block_height, header_checked, ots"
+def _has_watch(store: Store, watch_id: str) -> bool:
+    """It may have been deleted while a service was asked."""
+    return store.table("watches").count_where("id = ?", [watch_id]) > 0
+
+
 _UNSUBMITTED = (
-    "FROM seals WHERE watch = :watch"
-    " AND size > (SELECT coalesce(max(size), 0) FROM anchors WHERE watch = :watch)"
+    "watch = :watch AND size > (SELECT coalesce(max(size), 0) FROM anchors WHERE watch = :watch)"
 )
 
 
 def _anchor(store: Store, condition: str, *parameters: Any) -> StoredAnchor | None:
-    row = store.execute(
-        f"SELECT {_ANCHOR} FROM anchors WHERE {condition} ORDER BY size LIMIT 1", parameters
-    ).fetchone()
-    return StoredAnchor(row[0], row[1], row[2], row[3], bool(row[4]), row[5]) if row else None
+    row = next(store.table("anchors").rows_where(condition, parameters, "size", limit=1), None)
+    return from_row(StoredAnchor, row) if row else None
 
 
 def anchor(store: Store, watch_id: str, size: int) -> StoredAnchor | None:
@@ -113,25 +97,19 @@ def best_anchor(store: Store, watch_id: str, position: int) -> StoredAnchor | No
 
 def save_anchors(store: Store, watch_id: str, anchors: Iterable[StoredAnchor]) -> None:
     with store.transaction():
-        # From watches, since the watch may have been deleted while a calendar was asked.
-        store.execute_many(
-            f"INSERT OR REPLACE INTO anchors (watch, {_ANCHOR})"
-            " SELECT id, ?, ?, ?, ?, ?, ? FROM watches WHERE id = ?",
-            ((*astuple(each), watch_id) for each in anchors),
-        )
+        if _has_watch(store, watch_id):
+            rows = (to_row(each, watch=watch_id) for each in anchors)
+            store.table("anchors").insert_all(rows, replace=True)
 
 
 def unsubmitted_roots(store: Store, watch_id: str, limit: int) -> dict[int, bytes]:
     """By the size of their seals, oldest first."""
-    rows = store.execute(
-        f"SELECT size, root {_UNSUBMITTED} ORDER BY size LIMIT :limit",
-        {"watch": watch_id, "limit": limit},
-    )
-    return dict(rows.fetchall())
+    rows = store.table("seals").rows_where(_UNSUBMITTED, {"watch": watch_id}, "size", limit=limit)
+    return {row["size"]: row["root"] for row in rows}
 
 
 def count_unsubmitted(store: Store, watch_id: str) -> int:
-    return int(store.value(f"SELECT count(*) {_UNSUBMITTED}", {"watch": watch_id}))
+    return store.table("seals").count_where(_UNSUBMITTED, {"watch": watch_id})
 
 
 def unfinished_anchors(
@@ -139,12 +117,11 @@ def unfinished_anchors(
 ) -> list[int]:
     """The sizes of the anchors that wait for a block, the longest unasked first."""
     unfinished = "NOT header_checked" if unchecked_too else "block_height IS NULL"
-    rows = store.execute(
+    return store.column(
         f"SELECT size FROM anchors WHERE watch = :watch AND {unfinished}"
         " AND (:before IS NULL OR asked_at < :before) ORDER BY asked_at",
         {"watch": watch_id, "before": asked_before},
     )
-    return [row[0] for row in rows]
 
 
 _UNQUEUED = (
@@ -165,8 +142,7 @@ def queue_copies(store: Store, watch_id: str, service: Service) -> list[int]:
                 f" SELECT watch, :service, id, 'waiting' {_UNQUEUED}",
                 names,
             )
-    rows = store.execute(f"SELECT version {_WAITING} ORDER BY tries, version", names)
-    return [row[0] for row in rows]
+    return store.column(f"SELECT version {_WAITING} ORDER BY tries, version", names)
 
 
 def count_owed_copies(store: Store, watch_id: str, service: Service) -> int:
@@ -191,7 +167,7 @@ def withhold_copy(store: Store, watch_id: str, service: Service, version: int) -
 
 
 def count_withheld(store: Store, watch_id: str, service: Service) -> int:
-    return int(store.value(f"SELECT count(*) FROM copies WHERE {_WITHHELD}", [watch_id, service]))
+    return store.table("copies").count_where(_WITHHELD, [watch_id, service])
 
 
 def release_withheld(store: Store, watch_id: str, service: Service) -> None:
@@ -204,6 +180,7 @@ def fail_copy(store: Store, watch_id: str, service: Service, version: int, reaso
 
 
 def _update_copy(store: Store, changes: str, *parameters: Any) -> None:
+    """Not `Table.update`, which raises if the watch has been deleted meanwhile."""
     with store.transaction():
         store.execute(
             f"UPDATE copies SET {changes} WHERE watch = ? AND service = ? AND version = ?",

@@ -5,8 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 from collections import Counter
-from dataclasses import astuple, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import msgspec
 
@@ -15,7 +14,7 @@ from watcher.config.secrets import Secrets
 from watcher.config.trust import Trust
 from watcher.errors import NotFoundError, UsageError
 from watcher.store import captures, search_index
-from watcher.store.codec import to_json
+from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
 
 
@@ -50,81 +49,63 @@ class StoredWatch:
     trust: Trust
 
 
-_SELECT = "SELECT id, settings, created_at, published_cursor, memory, trust FROM watches"
-
-
-def _watch(row: Any) -> StoredWatch:
-    watch_id, settings, created_at, published_cursor, memory, trust = row
-    return StoredWatch(
-        watch_id,
-        msgspec.json.decode(settings, type=Settings),
-        created_at,
-        published_cursor,
-        msgspec.json.decode(memory, type=WatchMemory),
-        msgspec.json.decode(trust, type=Trust),
-    )
+_JSON_COLUMNS = ("settings", "memory", "trust")
 
 
 def find(store: Store, watch_id: str) -> StoredWatch | None:
     if not isinstance(watch_id, str):
         raise UsageError(f"A watch is named by its id, and not by a {type(watch_id).__name__}.")
-    row = store.execute(f"{_SELECT} WHERE id = ?", [watch_id]).fetchone()
-    return _watch(row) if row else None
+    row = next(store.table("watches").rows_where("id = ?", [watch_id]), None)
+    return from_row(StoredWatch, row, *_JSON_COLUMNS) if row else None
 
 
 def get(store: Store, watch_id: str) -> StoredWatch:
     if watch := find(store, watch_id):
         return watch
-    known = [row[0] for row in store.execute("SELECT id FROM watches")]
-    nearest = difflib.get_close_matches(watch_id, known, n=1)
+    nearest = difflib.get_close_matches(watch_id, store.column("SELECT id FROM watches"), n=1)
     mend = f"did you mean {nearest[0]!r}?" if nearest else "`watcher list` shows those there are."
     raise NotFoundError(f"There is no watch {watch_id!r} in {store.path}; {mend}")
 
 
 def every(store: Store) -> list[StoredWatch]:
     """All watches, oldest first."""
-    return [_watch(row) for row in store.execute(f"{_SELECT} ORDER BY rowid")]
+    rows = store.table("watches").rows_where(order_by="rowid")
+    return [from_row(StoredWatch, row, *_JSON_COLUMNS) for row in rows]
 
 
 def add(store: Store, watch_id: str, settings: Settings, trust: Trust, created_at: str) -> None:
-    with store.transaction():
-        store.db.table("watches").insert(
-            {
-                "id": watch_id,
-                "url": settings.url,
-                "settings": to_json(settings),
-                "trust": to_json(trust),
-                "created_at": created_at,
-            }
-        )
+    store.table("watches").insert(
+        {
+            "id": watch_id,
+            "url": settings.url,
+            "settings": to_json(settings),
+            "trust": to_json(trust),
+            "created_at": created_at,
+        }
+    )
 
 
 def save_settings(store: Store, watch_id: str, settings: Settings) -> None:
-    _update(store, watch_id, url=settings.url, settings=to_json(settings))
+    store.table("watches").update(watch_id, {"url": settings.url, "settings": to_json(settings)})
 
 
 def save_trust(store: Store, watch_id: str, trust: Trust) -> None:
-    _update(store, watch_id, trust=to_json(trust))
+    store.table("watches").update(watch_id, {"trust": to_json(trust)})
 
 
 def save_memory(store: Store, watch_id: str, memory: WatchMemory) -> None:
-    _update(store, watch_id, memory=to_json(memory))
+    store.table("watches").update(watch_id, {"memory": to_json(memory)})
 
 
 def mark_published(store: Store, watch_id: str, cursor: int) -> None:
-    _update(store, watch_id, published_cursor=cursor)
-
-
-def _update(store: Store, watch_id: str, **columns: Any) -> None:
-    with store.transaction():
-        store.db.table("watches").update(watch_id, columns)
+    store.table("watches").update(watch_id, {"published_cursor": cursor})
 
 
 def delete(store: Store, watch_id: str) -> None:
     with store.transaction():
         search_index.forget(store, watch_id)
         hashes = captures.body_hashes(store, watch_id)
-        store.execute("DELETE FROM watches WHERE id = ?", [watch_id])
+        store.table("watches").delete_where("id = ?", [watch_id])
         captures.drop_unused_bodies(store, hashes)
 
 
@@ -134,6 +115,8 @@ def secrets_of(watch: StoredWatch, settings: Settings | None = None) -> Secrets:
 
 @dataclass
 class Placement:
+    """The scrapyd node that a dispatched watch lives on."""
+
     watch: str
     node: str
     has_history: bool = False
@@ -144,15 +127,12 @@ class Placement:
 
 
 def find_placement(store: Store, watch_id: str) -> Placement | None:
-    row = store.execute("SELECT * FROM placements WHERE watch = ?", [watch_id]).fetchone()
-    return Placement(*row) if row else None
+    row = next(store.table("placements").rows_where("watch = ?", [watch_id]), None)
+    return from_row(Placement, row) if row else None
 
 
 def save_placement(store: Store, placement: Placement) -> None:
-    with store.transaction():
-        store.execute(
-            "INSERT OR REPLACE INTO placements VALUES (?, ?, ?, ?, ?)", astuple(placement)
-        )
+    store.table("placements").insert(to_row(placement), replace=True)
 
 
 def count_by_node(store: Store) -> Counter[str]:
