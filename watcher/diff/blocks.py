@@ -75,7 +75,7 @@ class _Comparison:
         edits = list(self._field_edits())
         self._note_headings([*self._matcher.pairs, *rewrites] if went else [])
         for place, (gap, found) in enumerate(places, 1):
-            anchor = self._anchor(gap.start, changed)
+            anchor = self._anchor(gap.start, changed)[-ANCHOR_LENGTH:]
             for i, j in found:
                 if not self._is_title(i, j):
                     path, kind = self._section(i, j, came, went)
@@ -85,7 +85,7 @@ class _Comparison:
                         old = as_shown(old)
                     if new and j in self._matcher.toggled[1]:
                         new = as_shown(new)
-                    edits.append(Edit(path, old, new, kind, place, anchor[-ANCHOR_LENGTH:]))
+                    edits.append(Edit(path, old, new, kind, place, anchor, (i, j)))
         return Difference(tuple(edits), tuple(self._matcher.held))
 
     def _rewrites(self, gap: Gap) -> Iterator[Rewrite]:

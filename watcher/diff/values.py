@@ -31,6 +31,7 @@ _MOST_DOUBT_OF_SIZE = 0.3
 _LOST, _EMPTIED, _APPEARED = 0.4, 0.5, 0.9
 
 Gap = tuple[range, range]
+LineNumbers = tuple[Sequence[int], Sequence[int]]
 
 
 @dataclass(frozen=True)
@@ -72,15 +73,8 @@ def value_section(
     label: str, old: str | None, new: str | None, selection: Selection, rules: Rules
 ) -> SectionChange:
     """The lines that differ in more than noise."""
-    rules = rules_for([old or "", new or ""], selection, rules)
-    old_part, new_part = _differing_parts(old, new)
-    was, old_keys = _telling_lines(old_part, selection, rules)
-    now, new_keys = _telling_lines(new_part, selection, rules)
-    between = _gaps(old_keys, new_keys)
-    if not between and (not old or not new):  # Noise is all that came or went.
-        was, now = _lines(old), _lines(new)
-        between = _gaps(was, now)
-    removed, added, _ = _differing(was, now, between)
+    between = differing_lines(old, new, selection, rules)
+    removed, added, _ = _differing(_lines(old), _lines(new), between)
     return SectionChange(
         heading=label,
         path=[label],
@@ -90,27 +84,31 @@ def value_section(
     )
 
 
-def _differing_parts(old: str | None, new: str | None) -> tuple[str | None, str | None]:
-    """Masking is slow, so only differing lines are kept, with the one before as their label."""
-    if not old or not new:
-        return old, new
+def differing_lines(
+    old: str | None, new: str | None, selection: Selection, rules: Rules
+) -> Sequence[LineNumbers]:
+    """The numbers of the lines that `value_section` tells, for each place that differs."""
+    rules = rules_for([old or "", new or ""], selection, rules)
     was, now = _lines(old), _lines(new)
     between = _gaps(was, now)
-    old_part, new_part = (
-        "\n".join(line for gap in between for line in side[max(gap[n].start - 1, 0) : gap[n].stop])
-        for n, side in enumerate((was, now))
-    )
-    return old_part, new_part
+    olds, old_keys = _masked_lines(was, [gap[0] for gap in between], selection, rules)
+    news, new_keys = _masked_lines(now, [gap[1] for gap in between], selection, rules)
+    told = [(olds[a.start : a.stop], news[b.start : b.stop]) for a, b in _gaps(old_keys, new_keys)]
+    # When noise is all that came or went, it is told.
+    return told if told or (old and new) else between
 
 
-def _telling_lines(
-    value: str | None, selection: Selection, rules: Rules
-) -> tuple[list[str], list[str]]:
-    if value is None:
-        return [], []
-    pairs = zip(value.split("\n"), line_keys(value, selection, rules), strict=True)
-    kept = [(line, key) for line, key in pairs if key is not None]
-    return [line for line, _ in kept], [key for _, key in kept]
+def _masked_lines(
+    lines: list[str], differing: list[range], selection: Selection, rules: Rules
+) -> tuple[list[int], list[str]]:
+    """The numbers and keys of the lines that are more than noise.
+
+    Masking is slow, so only differing lines are read, with the one before as their label.
+    """
+    numbers = [n for each in differing for n in range(max(each.start - 1, 0), each.stop)]
+    keys = line_keys("\n".join(lines[n] for n in numbers), selection, rules)
+    kept = {n: key for n, key in zip(numbers, keys, strict=False) if key is not None}
+    return list(kept), list(kept.values())
 
 
 def _markdown(lines: list[str], total: int) -> str:
@@ -151,7 +149,7 @@ def _distance(before: str, after: str) -> int:
 
 
 def _differing(
-    was: list[str], now: list[str], between: list[Gap]
+    was: list[str], now: list[str], between: Sequence[LineNumbers]
 ) -> tuple[list[str], list[str], bool]:
     removed: list[str] = []
     added: list[str] = []
@@ -166,9 +164,9 @@ def _differing(
     return removed[:MOST_LINES], added[:MOST_LINES], is_cut
 
 
-def _excerpts(was: list[str], now: list[str], gap: Gap) -> tuple[list[str], list[str]]:
+def _excerpts(was: list[str], now: list[str], gap: LineNumbers) -> tuple[list[str], list[str]]:
     """The gap's lines; of a long one, the part where it starts to differ from its counterpart."""
-    before, after = was[gap[0].start : gap[0].stop], now[gap[1].start : gap[1].stop]
+    before, after = [was[i] for i in gap[0]], [now[j] for j in gap[1]]
     return (
         [_excerpt(line, after[i] if i < len(after) else "") for i, line in enumerate(before)],
         [_excerpt(line, before[i] if i < len(before) else "") for i, line in enumerate(after)],

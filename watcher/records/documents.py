@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -167,6 +167,8 @@ class Edit:
     """Edits with no unchanged block between them share a place."""
     anchor: str = ""
     """The end of the text of the last unchanged content block before it."""
+    positions: tuple[int | None, int | None] = field(default=(None, None), compare=False)
+    """The indexes of `old` and `new` among their documents' blocks, where they are known."""
 
 
 @dataclass(frozen=True, slots=True)
