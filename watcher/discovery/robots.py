@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
 from protego import Protego
+from w3lib.encoding import read_bom
 
 from watcher.urls import resolve
 
@@ -63,8 +63,9 @@ def _records(body: bytes) -> Iterator[str]:
 
 
 def _lines(body: bytes) -> Iterator[str]:
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        body = body[: 4 * MAX_ROBOTS_BYTES].decode("utf-16", "replace").encode()
+    encoding, _ = read_bom(body)
+    if encoding and encoding != "utf-8":
+        body = body[: 4 * MAX_ROBOTS_BYTES].decode(encoding, "replace").encode()
     lines = body[: MAX_ROBOTS_BYTES + 1].splitlines(keepends=True)
     if len(body) > MAX_ROBOTS_BYTES and not lines[-1].endswith((b"\n", b"\r")):
         lines.pop()  # Half a rule would cover more than the whole one.

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from xml.parsers import expat
 
+from w3lib.encoding import html_body_declared_encoding, read_bom
+
 from watcher.errors import UnreadableError
 from watcher.urls import MAX_URL_LENGTH, resolve
 
@@ -57,15 +59,15 @@ class Sitemap:
 
 def parse_sitemap(body: bytes, url: str) -> Sitemap:
     """The pages and further sitemaps listed in `body`, which was served from `url`."""
-    found = _Found(url)
+    listed = _Listed(url)
     try:
-        _read(_decoded(_unpacked(body)), found)
+        _read(_decoded(_unpacked(body)), listed)
     except _StoppedError as stop:
-        found.problem = str(stop)
-    if found.problem and not found.pages and not found.children:
-        raise UnreadableError(found.problem)
-    found.children.pop(resolve("", url) or url, None)
-    return Sitemap(tuple(found.pages), tuple(found.children), found.problem)
+        listed.problem = str(stop)
+    if listed.problem and not listed.pages and not listed.children:
+        raise UnreadableError(listed.problem)
+    listed.children.pop(resolve("", url) or url, None)
+    return Sitemap(tuple(listed.pages), tuple(listed.children), listed.problem)
 
 
 class _StoppedError(Exception):
@@ -73,7 +75,7 @@ class _StoppedError(Exception):
 
 
 @dataclass(slots=True)
-class _Found:
+class _Listed:
     url: str
     pages: dict[str, None] = field(default_factory=dict)
     children: dict[str, None] = field(default_factory=dict)
@@ -124,62 +126,51 @@ def _inflated(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
     first = next(chunks, b"")
-    decoder = codecs.getincrementaldecoder(_encoding(first))("replace")
-    for chunk in chain([first], chunks):
+    marked, bom = read_bom(first)
+    # Never a guess: the protocol says UTF-8, and one stray byte must not respell every address.
+    encoding = marked or html_body_declared_encoding(first.lstrip()) or "utf-8"
+    decoder = codecs.getincrementaldecoder(encoding)("replace")
+    for chunk in chain([first.removeprefix(bom or b"")], chunks):
         try:
             yield _CONTROL.sub("", decoder.decode(chunk))
         except UnicodeError:
             raise _StoppedError("it is not in the encoding that it names") from None
 
 
-def _encoding(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if 0 in head[:2]:
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    declared = re.match(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""", head)
-    name = declared[1].decode() if declared else "utf-8-sig"
-    try:
-        # The declaration was read as ASCII, so a name like UTF-16 is untrue.
-        return name if b"<?xml \\x".decode(name, "replace") == "<?xml \\x" else "utf-8-sig"
-    except (LookupError, ValueError):
-        return "utf-8-sig"
-
-
-def _read(chunks: Iterator[str], found: _Found) -> None:
+def _read(chunks: Iterator[str], listed: _Listed) -> None:
     head = next(chunks, "")
     for tag in _ROOT.finditer(head):
         if tag["page"]:
             raise NotASitemapError("it is a web page, not a sitemap")
         if tag["root"]:
             # Starting at the root leaves out stray output before it, and any DTD.
-            _XmlReader(found, tag["root"].lower()).read(chain([head[tag.start() :]], chunks))
+            _XmlReader(listed, tag["root"].lower()).read(chain([head[tag.start() :]], chunks))
             return
     if _HTML_TAG.search(head):
         raise NotASitemapError("it is a web page, not a sitemap")
     if not head.lstrip().startswith("<"):
-        _read_lines(chain([head], chunks), found)
-    if not found.pages:
+        _read_lines(chain([head], chunks), listed)
+    if not listed.pages:
         raise UnreadableError("it is not a sitemap or a feed" if head.strip() else "it is empty")
 
 
-def _read_lines(chunks: Iterator[str], found: _Found) -> None:
+def _read_lines(chunks: Iterator[str], listed: _Listed) -> None:
     unfinished = ""
     for chunk in chain(chunks, ["\n"]):
         *lines, unfinished = re.split(r"[\r\n]+", unfinished + chunk)
         unfinished = unfinished[: MAX_URL_LENGTH + 1]
         for line in map(str.strip, lines):
             if line and not line.startswith("#"):
-                found.add(resolve("", line))
+                listed.add(resolve("", line))
 
 
 class _XmlReader:
     """Takes one address from each entry. Namespaces are often wrong, so only prefixes count."""
 
-    def __init__(self, found: _Found, root: str) -> None:
-        self._found = found
+    def __init__(self, listed: _Listed, root: str) -> None:
+        self._found = listed
         self._entry_names = _ENTRY_NAMES[root]
-        self._bases = [found.url]  # One for each open element, and one for the file.
+        self._bases = [listed.url]  # One for each open element, and one for the file.
         self._is_complete = False
         self._entry = ""
         self._entry_depth = 0
@@ -194,7 +185,7 @@ class _XmlReader:
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._characters
-        unparsed, position = 0, 0
+        unparsed, position, is_at_end = 0, 0, False
         try:
             for chunk in chunks:
                 # The parser sees no references, so a bare & cannot stop it and no entity expands.
@@ -205,15 +196,12 @@ class _XmlReader:
                 position = max(position, parser.CurrentByteIndex)
                 if unparsed > MAX_TAG_CHARACTERS:
                     raise _StoppedError("its XML has a tag or comment that is too long")
+            is_at_end = True
+            parser.Parse("", True)
         except expat.ExpatError as error:
             if not self._is_complete:
-                raise _StoppedError(f"its XML is broken: {expat.ErrorString(error.code)}") from None
-            return
-        try:
-            parser.Parse("", True)
-        except expat.ExpatError:
-            if not self._is_complete:
-                raise _StoppedError(_CUT_OFF) from None
+                broken = f"its XML is broken: {expat.ErrorString(error.code)}"
+                raise _StoppedError(_CUT_OFF if is_at_end else broken) from None
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         base = self._bases[-1]
