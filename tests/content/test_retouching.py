@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -6,6 +8,7 @@ from msgspec.structs import replace
 from tests.support.site import page
 from watcher.config.schema import Settings
 from watcher.content.retouching import retouched
+from watcher.diff.blocks import compare_documents
 from watcher.noise.masks import masked_key
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
@@ -68,3 +71,68 @@ def test_what_it_gives_is_what_a_parse_would(at, length, text):
     edited = PAGE[:at] + text + PAGE[at + length :]
     document = retouch(edited)
     assert document is None or seen(document) == seen(read(edited))
+
+
+TAGS = (
+    "script style textarea title noscript template xmp iframe noembed noframes plaintext svg math"
+    " select datalist table SCRIPT script/ scripty desc foreignObject frameset pre h1 s p span"
+)
+OPENINGS = [
+    *(f"<{name}>" for name in TAGS.split()),
+    *("<!--", "<!-->", "<!--->", "<![CDATA[", "<!x ", "<?php ", "</ ", "<script><!--"),
+    *('<a title="', "<a title='", "<a title=", '<a ="', '<a b=c="', '<img alt="', "<p hidden>"),
+    *('<meta name=description content="', '<a href="/', "<input type=submit value='"),
+]
+CLOSINGS = [
+    *(f"</{name}>" for name in TAGS.split()),
+    *("-->", "--!>", "]]>", ">", '">', "'>", " < ", "</script >"),
+]
+EDITS = [
+    *("<script>a={}", "<script>a={}</script>", "<!-- move the <script> down -->The fee is {}"),
+    *(
+        "<!-- id {} -->",
+        "<!-- {}",
+        "<input type=hidden value={}>",
+        '<input type=hidden value="{}">',
+    ),
+    *("<input type=submit type=hidden value={}>", "<input a=' type=hidden ' type=submit value={}>"),
+    *(
+        "<b>Views: {}",
+        "Views: {}",
+        "<p>Views: {}</p>",
+        "<b>The fee is {}",
+        "<a title='a>Views: {}'>",
+    ),
+]
+FILLERS = ["<p>Views: <span>10</span></p>", "<p>Open daily.</p>", "<svg><path d='M0'/></svg>"]
+
+
+def generated_markup(rng):
+    def some(choices, most):
+        return rng.choices(choices, k=rng.randint(0, most))
+
+    lead = [*some(OPENINGS, 2), *some(CLOSINGS, 1), *some(FILLERS, 1)]
+    rng.shuffle(lead)
+    rest = [*some(EDITS, 1), *some(CLOSINGS, 3), *some(FILLERS, 1)]
+    return "".join(("<!doctype html><body>", *lead, rng.choice(EDITS), *rest))
+
+
+def test_its_verdict_is_that_of_a_parse_in_any_markup():
+    rng, shortcuts = random.Random(1), 0
+    for _ in range(4000):
+        markup = generated_markup(rng)
+        before, after = markup.replace("{}", "10"), markup.replace("{}", "25")
+        if document := retouch(after, before):
+            shortcuts += 1
+            assert seen(document) == seen(read(after)), markup
+            assert not compare_documents(read(before), read(after), RULES).edits, markup
+    assert shortcuts > 400
+
+
+def test_a_run_tells_of_an_edit_after_a_comment_that_names_a_tag(site, watcher):
+    body = "<p><!-- move the <script> down -->The fee is {} pounds.</p><script>a=1</script>"
+    site["/"] = page("Fees", body.format(10))
+    watcher.baseline(site.url())
+    site["/"] = page("Fees", body.format(25))
+    (change,) = watcher.run()["changes"]
+    assert change["sections"][0]["after"] == "The fee is 25 pounds."

@@ -1,7 +1,11 @@
 """Reads a page without parsing it, when it is a known page with a few words or tokens replaced.
 
-This is the usual case on a site that stamps each reply. The chrome labels are taken over and not
-weighed again, so the result is good only for showing that nothing but noise differs.
+This is the usual case on a site that stamps each reply. What `<script>` or a word means depends
+on all that comes before it, so the page is scanned from its start up to each edit. The scan knows
+only markup that every parser reads alike, and anything else takes a parse.
+
+The chrome labels are taken over and not weighed again, so the result is good only for showing
+that nothing but noise differs.
 """
 
 from __future__ import annotations
@@ -9,18 +13,69 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Callable
+from itertools import accumulate
 
 from msgspec.structs import replace
 
+from watcher.content.patterns import deferred
 from watcher.records import Block, BlockKind, Document, Format
 
 MOST_PIECES = 12
 
+_SPACE = r"\t\n\f\r "
+_NAME_ENDS = rf"(?=[{_SPACE}/>])"
+_VALUE = rf""""[^"]*+"|'[^']*+'|(?!["'])[^{_SPACE}>]*+"""
+_NAME = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
+_ATTRIBUTE = rf"{_NAME}[{_SPACE}]*+(?:=[{_SPACE}]*+(?:{_VALUE})|(?!=))"
+# The first repeat only takes the usual spelling sooner.
+_REST_OF_TAG = rf'{_NAME_ENDS}(?: [\w-]++="[^"]*+")*+(?:[{_SPACE}/]++|{_ATTRIBUTE})*+>'
+_COMMENT = r"<!--(?>-?>|.*?--!?>)"
+# In these elements, what looks like a tag is text.
+_RAW_TEXT = ("style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")
+# The text in these is not shown, or their tags follow other rules. Each lists what it may hold.
+_CLOSED = {
+    "svg": r"g|path|use|defs|symbol|circle|rect|line|poly\w+|ellipse|mask|clippath|pattern|image"
+    r"|\w+gradient|stop|filter|fe\w+|text|tspan",
+    "select": "option|optgroup",
+    "datalist": "option",
+    "template": "div|span|p|a|b|i|em|strong|[uo]l|li|h[1-6]|img|br|button|label|input|slot",
+}
+_NEVER_SCANNED = "math|plaintext|frameset|desc|defs|symbol|path"
+
+
+def _raw_text_element(name: str, unless: str = "(?!)") -> str:
+    return rf"<{name}{_REST_OF_TAG}(?:[^<]++|<(?!/{name}{_NAME_ENDS}|{unless}))*+</{name}>"
+
+
+def _closed_element(name: str, children: str) -> str:
+    inner = rf"[^<]++|</?(?:{children}){_REST_OF_TAG}|{_COMMENT}"
+    if name == "svg":  # With no `<` in them, it does not matter whether these are raw text.
+        inner += "".join(f"|<{x}{_REST_OF_TAG}[^<]*+</{x}>" for x in ("title", "desc", "style"))
+    return rf"<{name}{_REST_OF_TAG}(?:{inner})*+</{name}>"
+
+
+_SPECIAL = "|".join(("script", *_RAW_TEXT, *_CLOSED, _NEVER_SCANNED))
+_PARTS = (
+    "[^<]++",
+    rf"<(?:/|(?!(?:{_SPECIAL}){_NAME_ENDS}))[a-z][^{_SPACE}/>]*+{_REST_OF_TAG}",
+    _COMMENT,
+    # A script that holds both `<!--` and `<script` may run on past its first end tag.
+    _raw_text_element("script", unless="!--"),
+    _raw_text_element("script", unless="script"),
+    *map(_raw_text_element, _RAW_TEXT),
+    *map(_closed_element, _CLOSED, _CLOSED.values()),
+    r"<(?:!(?!--|\[CDATA)|\?)[^>]*+>|<(?![a-z/!?])",
+)
+_PLAIN_MARKUP = deferred(f"(?:{'|'.join(_PARTS)})*+", re.I | re.S | re.A)
+_SCRIPT_TAG = deferred(f"script{_REST_OF_TAG}", re.I | re.A)
+_WHOLE_COMMENT = deferred(f"({_COMMENT})(.*)", re.S)
+_INPUT = deferred(f"(input{_REST_OF_TAG})(.*)", re.I | re.S | re.A)
+_ONE_ATTRIBUTE = deferred(_ATTRIBUTE)
+_HIDDEN_TYPE = ('type="hidden"', "type='hidden'", "type=hidden")
+_TOKEN = deferred(r"[A-Za-z0-9]+")
+_ENTITY = deferred(r"&[#\w]*;?")
+_PLAIN_ASCII = b"\t\n\r" + bytes(range(32, 127))
 _CHUNK = 4096
-_ASCII = bytes(range(128))
-_TOKEN = re.compile(r"[A-Za-z0-9]+")
-_VALUE = re.compile(r"""(?<=\svalue=)(?:"[^"]*"|'[^']*')""")
-_HIDDEN_INPUT = re.compile(r"""input\s[^>]*(?<=\s)type=["']?hidden\b""")
 
 
 def retouched(
@@ -30,19 +85,27 @@ def retouched(
     if document.format is not Format.HTML or document.guessed_encoding:
         return None
     pieces = _differing_pieces(before, after)
-    if pieces is None:
+    # After an escape, as ISO-2022 has them, ASCII bytes spell other characters.
+    if pieces is None or b"\x1b" in before:
         return None
     blocks = list(document.blocks)
-    for old, new in pieces:
-        if old.count(">") != new.count(">"):
+    markup, scanned = before.decode("latin-1"), 0  # A character stands for each byte.
+    for start, old, new in pieces:
+        if not _is_unseen(old, new):
+            (tag, _, old_text), (new_tag, _, new_text) = old.rpartition(">"), new.rpartition(">")
+            if not tag or tag != new_tag or before.count(old_text.strip().encode()) != 1:
+                return None
+            if not _rewrite(blocks, old_text, new_text, is_noise):
+                return None
+            start += len(f"<{tag}>".encode())
+        if not _PLAIN_MARKUP.fullmatch(markup, scanned, start):
             return None
-        if not _is_unseen(old, new, blocks) and not _rewrite(blocks, old, new, before, is_noise):
-            return None
+        scanned = start
     return replace(document, blocks=tuple(blocks), retouched=True)
 
 
-def _differing_pieces(before: bytes, after: bytes) -> list[tuple[str, str]] | None:
-    """A piece runs from one `<` to the next: a tag and the text that follows it."""
+def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]] | None:
+    """A piece runs from one `<` to the next. Gives where that is in `before`, and both sides."""
     start = 0
     while start < len(before) and before[start : start + _CHUNK] == after[start : start + _CHUNK]:
         start += _CHUNK
@@ -50,56 +113,64 @@ def _differing_pieces(before: bytes, after: bytes) -> list[tuple[str, str]] | No
     olds, news = before[start:].split(b"<"), after[start:].split(b"<")
     if len(olds) != len(news) or olds[0] != news[0]:
         return None
-    pairs = [(old, new) for old, new in zip(olds, news, strict=True) if old != new]
+    differing = [i for i, (old, new) in enumerate(zip(olds, news, strict=True)) if old != new]
     # Other bytes might change how the whole page is decoded.
-    if len(pairs) > MOST_PIECES or any(
-        old.translate(None, _ASCII) != new.translate(None, _ASCII) for old, new in pairs
+    if len(differing) > MOST_PIECES or any(
+        olds[i].translate(None, _PLAIN_ASCII) != news[i].translate(None, _PLAIN_ASCII)
+        for i in differing
     ):
         return None
+    lengths = list(accumulate(map(len, olds), initial=start))
     try:
-        return [(old.decode(), new.decode()) for old, new in pairs]
+        return [(lengths[i] + i - 1, olds[i].decode(), news[i].decode()) for i in differing]
     except UnicodeDecodeError:
         return None
 
 
-def _is_unseen(old: str, new: str, blocks: list[Block]) -> bool:
-    """Whether only a token differs, in a script, a comment or a hidden field."""
-    (old_tag, _, old_text), (new_tag, _, new_text) = old.partition(">"), new.partition(">")
-    if old_tag.split(None, 1)[:1] == ["script"] and not old_tag.endswith("/"):
-        is_same = old_tag == new_tag
-    elif old_tag.startswith("!--"):
-        is_same = old_text == new_text and _TOKEN.sub("0", old_tag) == _TOKEN.sub("0", new_tag)
-    elif _HIDDEN_INPUT.match(_VALUE.sub("", old_tag)):
-        is_same = old_text == new_text and _VALUE.sub("", old_tag) == _VALUE.sub("", new_tag)
-    else:
-        return False
-    # In a <textarea>, what looks like a tag is text.
-    opening = f"<{old_tag.split(None, 1)[0][:3]}"
-    return is_same and not any(opening in block.text for block in blocks)
+def _is_unseen(old: str, new: str) -> bool:
+    """Whether only a script differs, or a token in a comment, or a hidden field's value."""
+    if script := _SCRIPT_TAG.match(old):
+        return new.startswith(script[0])
+    if (was := _WHOLE_COMMENT.match(f"<{old}")) and (now := _WHOLE_COMMENT.match(f"<{new}")):
+        return was[2] == now[2] and _TOKEN.sub("0", was[1]) == _TOKEN.sub("0", now[1])
+    if (was := _INPUT.match(old)) and (now := _INPUT.match(new)) and was[2] == now[2]:
+        olds, news = (
+            [each for each in _ONE_ATTRIBUTE.findall(tag) if not each.startswith("value=")]
+            for tag in (was[1], now[1])
+        )
+        first_type = next((each for each in olds if each.lower().startswith("type")), "")
+        return olds == news and first_type in _HIDDEN_TYPE
+    return False
 
 
 def _rewrite(
-    blocks: list[Block], old: str, new: str, body: bytes, is_noise: Callable[[Block, Block], bool]
+    blocks: list[Block], old: str, new: str, is_noise: Callable[[Block, Block], bool]
 ) -> bool:
-    """Put the new text into the one block that can have come from the old."""
-    (old_tag, _, old_text), (new_tag, _, new_text) = old.partition(">"), new.partition(">")
-    old_words, new_words = _words(old_text), _words(new_text)
-    if old_tag != new_tag or not old_words or not new_words or ">" in old_text:
+    """Puts the new text into the one block that can have come from the old."""
+    old_words, new_words = _words(old), _words(new)
+    if not old_words or not new_words or _edges(old) != _edges(new):
         return False
-    if _edges(old_text) != _edges(new_text) or body.count(old_text.strip().encode()) != 1:
+    if _ENTITY.findall(old) != _ENTITY.findall(new):
         return False
-    holders = [index for index, block in enumerate(blocks) if old_words in block.text]
+    code = BlockKind.CODE  # Only code keeps its spacing.
+    texts = (" ".join(b.text.split()) if b.kind is code else b.text for b in blocks)
+    holders = [index for index, text in enumerate(texts) if old_words in text]
     if len(holders) != 1:
         return False
     block = blocks[holders[0]]
-    if block.kind not in (BlockKind.PARAGRAPH, BlockKind.ITEM) or block.struck:
+    if block.kind not in (BlockKind.PARAGRAPH, BlockKind.ITEM):
         return False
-    if block.text.count(old_words) != 1 or (block.markup and old_text.strip() not in block.markup):
+    # What is struck, hidden or greyed out is worked out from the words.
+    if block.struck or block.hidden or " disabled=" in block.markup:
+        return False
+    if block.text.find(old_words) != block.text.rfind(old_words):
+        return False
+    if block.markup and old.strip() not in block.markup:
         return False
     blocks[holders[0]] = replace(
         block,
         text=block.text.replace(old_words, new_words),
-        markup=block.markup.replace(old_text.strip(), new_text.strip()),
+        markup=block.markup.replace(old.strip(), new.strip()),
     )
     return is_noise(block, blocks[holders[0]])
 
