@@ -96,14 +96,24 @@ def random_addresses(count):
 
 def test_plain_addresses_come_out_as_they_would_the_long_way(monkeypatch):
     def outcomes():
-        resolved = [urls.resolve(base, href) for base, href in random_addresses(3000)]
-        return [(url, url and urls.page_key.__wrapped__(url)) for url in resolved]
+        return [urls.resolve(base, href) for base, href in random_addresses(3000)]
 
     quick = outcomes()
-    assert sum(bool(url and urls._PLAIN_URL.fullmatch(url)) for url, _ in quick) > 600
-    for shortcut in ("_PLAIN_URL", "_UNRESERVED"):
-        monkeypatch.setattr(urls, shortcut, re.compile("(?!)"))
+    assert sum(bool(url and urls._PLAIN_URL.fullmatch(url)) for url in quick) > 600
+    monkeypatch.setattr(urls, "_PLAIN_URL", re.compile("(?!)"))
     assert quick == outcomes()
+
+
+@pytest.mark.parametrize(
+    ("address", "key"),
+    [
+        ("/a,b/c%2fd/%7Ee", "/a%2Cb/c%2Fd/~e"),
+        ("/?q=a+b&q=a%2Bb&flag", "/?flag=&q=a%20b&q=a%2Bb"),
+        ("/caf%E9?a=1&a-b=%E9", "/caf%E9?a-b=%E9&a=1"),
+    ],
+)
+def test_keys_keep_the_spelling_in_which_they_are_stored(address, key):
+    assert urls.page_key(f"https://example.edu{address}") == f"example.edu{key}"
 
 
 @pytest.mark.parametrize(

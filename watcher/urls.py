@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit, urlunsplit
 
-from w3lib.url import safe_url_string
+from w3lib.url import parse_qsl_to_bytes, safe_url_string
 
 from watcher.errors import UsageError
 
@@ -55,13 +55,13 @@ _INDEX_FILE = re.compile(
 )
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:.]*:[0-9a-f:.]*")
-# Most addresses are plain: nothing in them is to be escaped, dropped or put in order.
+# Most addresses are plain: nothing in them needs escaping. Passing those to urljoin and w3lib too
+# makes real pages a sixth slower to read.
 _SEGMENT = r"[\w~-][\w.~-]*+"
 _TAIL = rf"(?:{_SEGMENT}/)*+(?:{_SEGMENT})?"
 _QUERY = r"\?[\w.~=&+,:/-]++"
 _PLAIN_URL = re.compile(rf"(https?://[a-z0-9.-]++(?::\d++)?)(/{_TAIL})({_QUERY})?", re.A)
 _PLAIN_HREF = re.compile(rf"(\.?/|(?:\.\./)++|(?=[\w~-]))({_TAIL}(?:{_QUERY})?)", re.A)
-_UNRESERVED = re.compile(r"[\w.~-]*", re.A)
 _ALL_NOISE = frozenset((TRACKING, SESSION, CACHE_BUSTER, SIGNED))
 _NEEDLESS_TO_FETCH = frozenset((TRACKING, SESSION))
 
@@ -100,8 +100,7 @@ def _checked(url: str) -> str | None:
     if len(url) > MAX_URL_LENGTH:
         return None
     try:
-        url = safe_url_string(url)
-        parts = urlsplit(url)
+        parts = urlsplit(safe_url_string(url))
         parts.port  # noqa: B018 - raises when the port is no number
     except ValueError:
         return None
@@ -156,31 +155,18 @@ def page_key(url: str) -> str:
     >>> page_key("http://www.example.edu:80/fees/index.html?b=2&utm_source=x&a=1#top")
     'example.edu/fees?a=1&b=2'
     """
-    quiet = without_noise(url, _ALL_NOISE)[0]
-    if "/form_key/" not in url and (plain := _PLAIN_URL.fullmatch(url)):
-        site, path, query = _site_of_origin(plain[1]), plain[2], quiet.partition("?")[2]
-    else:
-        parts = urlsplit(quiet)
-        site, path, query = site_of(url), _respelt_path(parts.path), parts.query
-    path = _INDEX_FILE.sub("/", path).rstrip("/") or "/"
-    query = query and _respelt_query(query)
-    return f"{site}{path}?{query}" if query else site + path
+    # Keys are stored, so w3lib's canonicalize_url cannot spell them: it writes a space in a query
+    # as "+", and takes "/a,b" and "/a%2Cb" for two pages.
+    parts = urlsplit(without_noise(url, _ALL_NOISE)[0])
+    path = "/".join(_quoted(unquote_to_bytes(segment)) for segment in parts.path.split("/"))
+    page = site_of(url) + (_INDEX_FILE.sub("/", path).rstrip("/") or "/")
+    pairs = parse_qsl_to_bytes(parts.query, keep_blank_values=True)
+    query = "&".join(sorted(f"{_quoted(name)}={_quoted(value)}" for name, value in pairs))
+    return f"{page}?{query}" if query else page
 
 
-_site_of_origin = lru_cache(maxsize=1024)(site_of)
-
-
-def _respelt_path(path: str) -> str:
-    return "/".join(map(_respelt, path.split("/")))
-
-
-def _respelt_query(query: str) -> str:
-    pairs = [pair.partition("=") for pair in query.replace("+", " ").split("&") if pair]
-    return "&".join(sorted(f"{_respelt(name)}={_respelt(value)}" for name, _, value in pairs))
-
-
-def _respelt(part: str) -> str:
-    return part if _UNRESERVED.fullmatch(part) else quote(unquote_to_bytes(part), safe="")
+def _quoted(part: bytes) -> str:
+    return quote(part, safe="")
 
 
 def fetch_address(url: str) -> str:
