@@ -1,9 +1,14 @@
-"""Blocks as Markdown for a person to read. A page's text never becomes Markdown syntax."""
+"""Blocks as Markdown for a person to read. A page's text never becomes Markdown syntax.
+
+markdownify converts the markup within a block. Blocks are joined here, because markdownify does not
+escape `|` in a table cell, and does not lengthen the fence around code that holds one.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -16,7 +21,6 @@ from watcher.content.html.inline import (
     attributes_of,
     picture_of,
     text_of,
-    unescape,
     without_controls,
 )
 from watcher.content.patterns import deferred
@@ -29,13 +33,6 @@ _SYNTAX = deferred(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\
 _MAY_BE_SYNTAX = deferred(r"[\\`*\[\]<_~&]")
 _LINE_SYNTAX = deferred(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>|]|[-+](?:\s|$)|[-=\s]+$))")
 _TAG_NAME = deferred(r"</?([\w-]*)")
-_LONE_LINK = deferred(r'\s*<a href="([^"]*)">\s*([^<\s][^<]*)</a>\s*')
-# A link, a style, or a style in a link, around words with no space at either end.
-_TIDY_SPAN = deferred(
-    r'(?=<)(<a(?: href="([^"]+)")?>)?(?:<(b|i|del|code)>)?'
-    r"(?!\s|&nbsp;)([^<`]++)(?<!\s)(?<!&nbsp;)(?(3)</\3>)(?(1)</a>)"
-)
-_MARKS = {"b": "**", "i": "*", "del": "~~", "code": "`", None: ""}
 _STYLES = {
     **dict.fromkeys(("b", "strong"), "b"),
     **dict.fromkeys(("i", "em"), "i"),
@@ -101,39 +98,16 @@ def _cells(row: Block) -> list[str]:
 
 
 def _inline(markup: str, base: str) -> str:
-    if "<" not in markup:
-        return escape(text_of(markup))
     addresses = Addresses(base)
     simple = TAG.sub(lambda tag: _simplified(tag[0], addresses), markup)
-    if "<" not in simple:
-        return escape(text_of(simple))
-    if link := _LONE_LINK.fullmatch(simple):  # as most list items and cells are
-        return f"[{escape(text_of(link[2]))}]({unescape(link[1])})"
-    try:
-        return " ".join((_tidy_markdown(simple) or _converter().convert(simple)).split())
-    except RecursionError:
-        return escape(text_of(simple))
-
-
-def _tidy_markdown(simple: str) -> str | None:
-    """What the converter would give, far sooner; None unless every tag is in a tidy span."""
-    parts, position = [], 0
-    for span in _TIDY_SPAN.finditer(simple):
-        lead, position = simple[position : span.start()], span.end()
-        if "<" in lead:
-            return None
-        _, href, style, words = span.groups()
-        words = unescape(words) if style == "code" else escape(unescape(words))
-        words = f"{_MARKS[style]}{words}{_MARKS[style]}"
-        if href:
-            words = f"{' ' * lead.endswith('!')}[{words}]({unescape(href)})"
-        parts += [escape(unescape(lead)), words]
-    rest = simple[position:]
-    return None if "<" in rest else "".join(parts) + escape(unescape(rest))
+    if "<" in simple:
+        with suppress(RecursionError):  # markdownify's, at some 400 nested tags
+            return " ".join(_converter().convert(simple).split())
+    return escape(text_of(simple))
 
 
 def _simplified(tag: str, addresses: Addresses) -> str:
-    """The tag as Markdown can say it, with a safe absolute address; otherwise nothing."""
+    """The tag with a safe absolute address, if Markdown can express it; otherwise nothing."""
     match = _TAG_NAME.match(tag)
     name, closing = match[1] if match else "", tag.startswith("</")
     if name in _STYLES:
@@ -160,6 +134,7 @@ def _converter() -> MarkdownConverter:
 
     class Converter(MarkdownConverter):
         def escape(self, text: str, parent_tags: Any) -> str:
+            """markdownify's own also escapes harmless signs, as in "R&D" and "snake_case"."""
             return escape(text)
 
         def convert_a(self, el: Any, text: str, parent_tags: Any) -> str:
