@@ -93,6 +93,7 @@ def test_the_same_words_in_two_encodings_are_no_change():
         "<p>Привет</p>".encode("utf-16"),
         "<meta charset=koi8-r><p>Привет</p>".encode("koi8-r"),
         "<meta charset=utf-16><p>Привет</p>".encode(),
+        "<meta charset=iso-2022-kr><p>Привет</p>".encode(),
         "<meta charset=hex><p>Привет</p>".encode(),
     ],
 )
@@ -112,6 +113,13 @@ def test_an_undeclared_encoding_shows_only_the_row_that_changed(other_rows):
 
 def test_bad_bytes_never_make_different_words_equal():
     assert compare(b"<p>\xd7\xe0\xe9</p>", b"<p>\xd1\xee\xea</p>").changed
+    mislabelled = [f"<meta charset=utf-8><p>{word}".encode("cp1251") for word in ("Чай", "Сок")]
+    assert compare(*mislabelled).changed
+
+
+def test_a_character_cut_in_two_does_not_garble_an_undeclared_page():
+    body = "<p>Привет, мир</p><p>Пр".encode()[:-1]
+    assert texts(source(body, "text/html"))[0] == "Привет, мир"
 
 
 @pytest.mark.parametrize("content_type", ["text/plain", "application/octet-stream", ""])

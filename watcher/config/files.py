@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import re
@@ -16,12 +15,6 @@ from watcher.errors import UsageError
 MAX_FILE_BYTES = 20 * 1024 * 1024
 
 _PATH_KEYS = frozenset(map(bare_key, ("feed_dir", "ca_bundle", "archivebox_dir")))
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # What pasting from a web page or a word processor leaves, and a parser cannot name.
 _PASTED = (
     (r"^\s*```", "``` is a Markdown fence; take the line out"),
@@ -32,19 +25,14 @@ _JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?|[{}]')
 
 
 def decode_typed(data: bytes) -> str:
-    """The text of a file that a person saved, with plain line ends and no byte-order mark.
-
-    It may be UTF-8, UTF-16, UTF-32 or, failing those, Windows-1252.
-    """
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and 0 in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    """The text of a file that a person saved, with plain line ends and no byte-order mark."""
     try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        if encoding:
+        text = data.decode(json.detect_encoding(data))  # UTF-8, UTF-16 or UTF-32
+    except UnicodeDecodeError as error:
+        if error.encoding != "utf-8":
             raise UsageError("The file is cut off or is not text; save it as UTF-8.") from None
-        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+        # Settings are too short to guess from: w3lib reads "£5" as "Ł5".
+        text = error.object.decode("cp1252", "replace")
     return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff"))
 
 
