@@ -17,7 +17,7 @@ from watcher.noise.entries import RuleKind
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 5
+READER_VERSION = 6
 """Raise it whenever the same bytes would be read into a different Document."""
 
 

@@ -1,4 +1,4 @@
-"""Spells out what a page says by its looks: ticks, status icons, and words crossed or greyed out.
+"""Spells out what a page says by its looks: status icons, and words crossed out or hidden.
 
 It works on HTML as lexbor serialises it.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from html import escape
 from itertools import islice
 
 from msgspec.structs import replace
@@ -27,12 +28,12 @@ _ICON_CLASS = deferred(
     r"(?:(check|ok|tick)|times|xmark|x|cross|remove)(?:-circle|-square|-lg)?(?:-fill|-o)?(?![\w-])"
 )
 _ICON_OR_CONTROL = deferred(
-    r"<(a|button)[ >](?:[^<]++|<(?!/?(?:a|button)[ >]))*+</\1>"
-    r"|<(i|span|svg)( [^>]*+)>\s*+</\2>"
+    r"<(?:(a|button)[ >](?:[^<]++|<(?!/?(?:a|button)[ >]))*+</\1>"
+    r"|(?P<cell>td(?: [^>]*+)?>\s*+(?:<span[^>]*+>\s*+){0,3}?<)?"
+    r"(?P<tag>i|span|svg)(?P<attributes> [^>]*+)>\s*+</(?P=tag)>)"
 )
 _EMPTY_ICONS = (re.compile(r'">\s*+</i>'), re.compile(r'">\s*+</s(?:pan|vg)>'))
-_OPENS_A_CELL = deferred(r"<td(?: [^<>]*)?>\s*$")
-_ENDS_A_CELL = deferred(r"\s*</td>")
+_ENDS_A_CELL = deferred(r"(?:\s|</span>)*+</td>")
 _DISABLED = deferred(
     r'(<(button|option)(?: [^\s=>]*+="[^"]*+")*? disabled="[^>]*+>)((?:[^<]++|<(?!/\2>))++)'
 )
@@ -50,9 +51,19 @@ _CROSSED_OUT = deferred(
 _INLINE_TAG = deferred(r"<(/?)(?:(a|b|i|em|strong|span|bdi|font|small|su[bp]|time)\b)?")
 _MOST_TAGS_CROSSED_OUT = 40
 _FIXED_CHECKBOX = deferred(r'<input(?=[^>]* type="checkbox")(?=[^>]* disabled=")( [^>]*+)>')
+_HIDDEN_STYLE = deferred(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden"))
+_SHOWN_AT_SOME_WIDTH = deferred(r"\b(?:sm|md|lg|\d?xl)[:-]")
+# Two patterns, since one that starts with a literal is searched for far sooner.
+_HIDING_WORDS = (re.compile(r"hid(?:den|e)\b"), re.compile(r"none\b"))
+_SPAN = deferred(r"<span( [^>]*)>((?:[^<]++|<(?!/?span)|<span[^>]*+>[^<]*+</span>){0,50}+)</span>")
+_ELEMENT = deferred(
+    r"<(data|a|b|i|em|strong|small|mark|font|label|button)( [^>]*?(?:hid|none)[^>]*+)>"
+    r"(?:[^<]++|<(?!/\1>)){0,100}+</\1>"
+)
 
 
-def spell_out_looks(html: str) -> str:
+def spell_out_appearance(html: str) -> str:
     if any(pattern.search(html) for pattern in _EMPTY_ICONS):
         html = _ICON_OR_CONTROL.sub(_spelt_icon, html)
     if ' disabled="' in html:
@@ -90,39 +101,23 @@ def _end_of_inline(html: str, start: int) -> int | None:
 
 def _spelt_icon(found: re.Match[str]) -> str:
     """On a link or a button, an icon says what a click does, and not how things stand."""
-    attributes = found[3]
-    words = _meaning(attributes) if attributes else ""
-    # Beside words, a tick is most often a bullet.
-    if not words or (words == "✓" and not _fills_a_cell(found)):
-        return found[0]
-    return f"<{found[2]}{attributes}> {words} </{found[2]}>"
-
-
-def _fills_a_cell(found: re.Match[str]) -> bool:
-    lead = found.string[max(found.start() - 200, 0) : found.start()]
-    return bool(_OPENS_A_CELL.search(lead) and _ENDS_A_CELL.match(found.string, found.end()))
+    cell, attributes = found["cell"] or "", found["attributes"]
+    fills_a_cell = bool(cell and _ENDS_A_CELL.match(found.string, found.end()))
+    words = _meaning(attributes, fills_a_cell) if attributes else ""
+    return f"<{cell}span{attributes}> {words} </span>" if words else found[0]
 
 
 @lru_cache(maxsize=1024)
-def _meaning(attributes: str) -> str:
+def _meaning(attributes: str, fills_a_cell: bool) -> str:
+    """Beside words, a label is most often a tooltip, and a tick is most often a bullet."""
     values = attributes_of(attributes)
     label = " ".join((values.get("aria-label") or values.get("title", "")).split())
     if label:
-        return label if _STATUS.fullmatch(label) else ""
+        return escape(label, quote=False) if fills_a_cell or _STATUS.fullmatch(label) else ""
     icon = _ICON_CLASS.search(values.get("class", ""))
-    return "" if icon is None else "✓" if icon[1] else "✗"
-
-
-_HIDDEN_STYLE = deferred(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden"))
-_SHOWN_AT_SOME_WIDTH = deferred(r"\b(?:sm|md|lg|\d?xl)[:-]")
-# Two patterns, since one that starts with a literal is searched for far sooner.
-_CUES = (re.compile(r"hid(?:den|e)\b"), re.compile(r"none\b"))
-_SPAN = deferred(r"<span( [^>]*)>((?:[^<]++|<(?!/?span)|<span[^>]*+>[^<]*+</span>){0,50}+)</span>")
-_ELEMENT = deferred(
-    r"<(data|a|b|i|em|strong|small|mark|font|label|button)( [^>]*?(?:hid|none)[^>]*+)>"
-    r"(?:[^<]++|<(?!/\1>)){0,100}+</\1>"
-)
+    if icon is None or (icon[1] and not fills_a_cell):
+        return ""
+    return "✓" if icon[1] else "✗"
 
 
 @lru_cache(maxsize=1024)
@@ -139,8 +134,10 @@ def hides(attributes: str) -> bool:
 def rename_hidden_spans(html: str) -> str:
     """The ends of spans are about to be dropped, so those that hide words become `<data>`."""
     parts, position = [], 0
-    for cue in sorted(found.start() for pattern in _CUES for found in pattern.finditer(html)):
-        start = html.rfind("<", max(position, cue - 1000), cue)
+    for at in sorted(
+        found.start() for pattern in _HIDING_WORDS for found in pattern.finditer(html)
+    ):
+        start = html.rfind("<", max(position, at - 1000), at)
         if start >= 0 and (span := _SPAN.match(html, start)) and hides(span[1]):
             parts += [html[position:start], f"<data{span[1]}>{span[2]}</data>"]
             position = span.end()

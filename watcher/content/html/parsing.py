@@ -9,7 +9,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from watcher.content.html.appearance import rename_hidden_spans, spell_out_looks
+from watcher.content.html.appearance import rename_hidden_spans, spell_out_appearance
 from watcher.content.html.inline import UP_TO_HREF, Addresses, unescape
 from watcher.content.html.layout import Layout, find_cards
 from watcher.content.html.selecting import Chooser, Selectors
@@ -56,7 +56,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
             _link_scripted_document(node)
     for node in reversed(nodes):  # children before their parents
         _drop_unseen(node)
-    html = _SPAN_OR_COMMENT.sub("", rename_hidden_spans(spell_out_looks(tree.html or "")))
+    html = _SPAN_OR_COMMENT.sub("", rename_hidden_spans(spell_out_appearance(tree.html or "")))
     if " data-opens=" in html:
         html = _OPENING_BUTTON.sub(r'\1<a href="\2">\3</a>', html)
     if is_scrambled:

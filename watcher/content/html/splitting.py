@@ -7,7 +7,8 @@ well formed, so this visits only its block-level tags, and a block's markup is a
 from __future__ import annotations
 
 import re
-from typing import Any
+
+from msgspec.structs import replace
 
 from watcher.content.html.appearance import hidden_words
 from watcher.content.html.inline import (
@@ -37,11 +38,6 @@ _LINE_IN_CELL = re.compile(r"<(?:p|br|li|div)[ >]")
 _SIGN_OF_LAYOUT = re.compile(
     r"<(?:table|h[1-3]|nav|aside|header|footer|main|article|marquee)[ >]"
     r'|<td [^>]*(?:class|id)="[^"]*(?:nav|menu|sidebar|footer)'
-)
-# A cell that holds only an icon says what the icon's label does.
-_ICON_CELL = re.compile(
-    r'(<td[^>]*+>)\s*+<(?:i|span|svg)(?= )[^>]*? (?:aria-label|title)="([^"<>]++)"[^>]*+>'
-    r"\s*+(?:</i>|</svg>)?\s*+(?=</td>)"
 )
 _BUTTON_INPUT = re.compile(
     r'<input(?=[^>]* type="(?i:submit|button|reset)")(?=[^>]* value="([^"<>]+)")( [^>]*)>'
@@ -132,8 +128,6 @@ class Splitter:
         if not header and len(_LINE_IN_CELL.findall(inner)) > _MOST_LINES_A_CELL * cells:
             return start
         inner = _BREAK_IN_CELL.sub(" ", inner)
-        if "title=" in inner or "aria-label=" in inner:
-            inner = _ICON_CELL.sub(r"\1\2", inner)
         in_head = self._open.parent is not None and self._open.parent.tag == "thead"
         if in_head or "<td" not in inner or (header is None and _is_all_bold(inner)):
             header = tuple(text_of(cell) for cell in CELL.split(Chooser.unmarked(inner))[1:])
@@ -151,15 +145,9 @@ class Splitter:
         if not text or text in _PERMALINK_SIGNS:
             return False
         link = self._addresses.link(unescape(href))
-        self._place(
-            _PARAGRAPH,
-            text,
-            len(text),
-            links=(link,) if link else (),
-            markup=markup,
-            base=self._addresses.base,
-            hidden=hidden_words(markup) if "hid" in markup or "none" in markup else "",
-        )
+        hidden = hidden_words(markup) if "hid" in markup or "none" in markup else ""
+        links = (link,) if link else ()
+        self._place(_PARAGRAPH, text, len(text), links, markup, self._addresses.base, hidden)
         return True
 
     def _add_run(self, run: str, kind: BlockKind, header: tuple[str, ...] = ()) -> None:
@@ -174,19 +162,15 @@ class Splitter:
         is_open = opened >= 0 and run.find("</a>", opened) < 0
         self._open_link = run[opened : run.find(">", opened) + 1] if is_open else ""
         if self._chooser is None:
-            self._add_block(run, kind, header=header)
+            self._add_block(run, kind, header)
             return
         for choice, part in self._chooser.divide(run):
             is_cut_out = kind is _ROW and not CELL.search(part)
-            self._add_block(
-                part,
-                _PARAGRAPH if is_cut_out else kind,
-                header=header,
-                pinned=choice is Choice.CONTENT,
-                chrome=IGNORE_SELECTOR if choice is Choice.IGNORE else "",
-            )
+            self._add_block(part, _PARAGRAPH if is_cut_out else kind, header, choice)
 
-    def _add_block(self, run: str, kind: BlockKind, **fields: Any) -> None:
+    def _add_block(
+        self, run: str, kind: BlockKind, header: tuple[str, ...], choice: Choice | None = None
+    ) -> None:
         if "<input" in run:
             run = _BUTTON_INPUT.sub(r" <button\2>\1</button> ", run)
         if "a><a " in run or "</button><" in run or "</label><" in run:
@@ -195,31 +179,45 @@ class Splitter:
         if text.endswith(_PERMALINK_SIGNS) and "</a>" in run:
             run = _PERMALINK.sub("></a>", run)
             text = _text(run, kind)
-        if "<" not in run:
-            if text:
-                self._place(kind, text, **fields)
-            return
-        markup = "" if kind is _CODE else run.strip()
+        markup = run.strip() if "<" in run and kind is not _CODE else ""
+        links: tuple[str, ...] = ()
         images: tuple[str, ...] = ()
-        if "src=" in run or "data-original=" in run or "<object" in run:
+        base, link_length = "", 0
+        if "<" in run and ("src=" in run or "data-original=" in run or "<object" in run):
             found = (picture_of(tag, self._addresses) for tag in PICTURE.findall(run))
             pictures = list(filter(None, found))
-            images = tuple(address for address, _ in pictures)
+            images, base = tuple(address for address, _ in pictures), self._addresses.base
             text = text or " ".join(alt for _, alt in pictures if alt)
-            fields["base"] = self._addresses.base
-        if "</del>" in run or "</s>" in run or "</strike>" in run:
-            fields["struck"] = text_of(" ".join(words for _, words in _STRUCK.findall(run)))
-        if "hid" in run or "none" in run:
-            fields["hidden"] = hidden_words(markup)
-        link_length = 0
+        if not text and not images:
+            return
         if "<a " in run or "<button" in run:
-            links = (self._addresses.link(unescape(href)) for href in HREF.findall(run))
-            fields["links"], fields["base"] = tuple(filter(None, links)), self._addresses.base
+            link, base = self._addresses.link, self._addresses.base
+            links = tuple([to for href in HREF.findall(run) if (to := link(unescape(href)))])
             link_length = _link_length(run, markup, text, has_images=bool(images))
-        if text or images:
-            self._place(kind, text, link_length, markup=markup, images=images, **fields)
+        hidden = hidden_words(markup) if "hid" in run or "none" in run else ""
+        self._place(kind, text, link_length, links, markup, base, hidden)
+        has_struck = "</del>" in run or "</s>" in run or "</strike>" in run
+        struck = _STRUCK.findall(run) if has_struck else ()
+        if images or header or choice or struck:  # Most blocks have none of these.
+            self.blocks[-1] = replace(
+                self.blocks[-1],
+                images=images,
+                header=header,
+                struck=text_of(" ".join(words for _, words in struck)),
+                pinned=choice is Choice.CONTENT,
+                chrome=IGNORE_SELECTOR if choice is Choice.IGNORE else "",
+            )
 
-    def _place(self, kind: BlockKind, text: str, link_length: int = 0, **fields: Any) -> None:
+    def _place(
+        self,
+        kind: BlockKind,
+        text: str,
+        link_length: int = 0,
+        links: tuple[str, ...] = (),
+        markup: str = "",
+        base: str = "",
+        hidden: str = "",
+    ) -> None:
         """Adds a block. The element that holds it decides its kind, level and slot."""
         holder, level = self._open, 0
         slot = block_slot(holder.tag, holder.attributes) if holder.attributes else holder.tag
@@ -229,7 +227,9 @@ class Splitter:
             kind = _PARAGRAPH
         elif kind is _PARAGRAPH and (holder.tag == "li" or _opens_an_item(holder)):
             kind = _ITEM
-        self.blocks.append(Block(kind, text, slot=slot, level=level, **fields))
+        self.blocks.append(
+            Block(kind, text, links, slot, level=level, markup=markup, base=base, hidden=hidden)
+        )
         self.link_lengths.append(link_length)
 
 
