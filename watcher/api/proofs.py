@@ -1,22 +1,20 @@
-"""Sealing, proving and verifying versions, and the work that waits for outside services."""
+"""Sealing versions, proving one, and verifying a proof or a store."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from watcher import clock, extras
+from watcher import clock
 from watcher.api.auditing import page_address
 from watcher.api.changes import Moment, moment
 from watcher.api.watches import require_store
-from watcher.errors import NotFoundError, UsageError, WatcherError
-from watcher.provenance import bundles, services, verifying
+from watcher.errors import NotFoundError, UsageError
+from watcher.provenance import bundles, verifying
 from watcher.provenance.chain import VerificationResult
 from watcher.provenance.proving import bundle_of
 from watcher.provenance.sealing import seal
-from watcher.provenance.services import Progress
 from watcher.records import Record, Version
 from watcher.store import pages, privacy, seals, versions, watches
 from watcher.store.database import Store, StorePath
@@ -121,28 +119,3 @@ def verify_store(watch_id: str | None = None, *, db: StorePath = None) -> Verifi
         verdict = verifying.verify(store, [watch.id for watch in chosen])
         is_empty = not any(next(versions.of_watch(store, watch.id), None) for watch in chosen)
         return NOTHING_TO_VERIFY if verdict.holds and is_empty else verdict
-
-
-def work_off(watch_ids: Sequence[str] = (), *, db: StorePath = None) -> Iterator[Progress]:
-    """Seal, submit, retry and upgrade, for the given watches or all of them.
-
-    A failure is told in its Progress and stops nothing else. If timestamps are on without their
-    extra, UsageError is raised once the rest is done.
-    """
-    wants_timestamps = False
-    with Store(db) as store:
-        named = [watches.get(store, watch_id) for watch_id in dict.fromkeys(watch_ids)]
-        for listed in named or watches.every(store):
-            # Read again, since the watches before it may have taken hours.
-            watch = watches.find(store, listed.id)
-            if watch is None:
-                continue
-            try:
-                seal(store, watch.id, clock.stamp())
-                label_captures(store, watch.id, watch.settings)
-            except WatcherError as error:
-                yield Progress(watch.id, "sealing", error=str(error))
-            wants_timestamps |= watch.settings.timestamps
-            yield from services.work(store, watch.id, watch.settings)
-    if wants_timestamps:
-        extras.require("provenance", "OpenTimestamps")

@@ -26,7 +26,7 @@ _COMMANDS = {
     "list": "watches",
     "show": "watches",
     "status": "watches",
-    "log": "changes",
+    "log": "log",
     "edit": "watches",
     "delete": "watches",
     "explain": "auditing",
@@ -45,7 +45,7 @@ _COMMANDS = {
     "dispatch": "dispatch",
     "check-sharing": "run",
     "notify": "notify",
-    "proof-worker": "proofs",
+    "proof-worker": "proof_worker",
 }
 _ALIASES = {"add-site": "create"}
 

@@ -1,4 +1,4 @@
-"""The commands that show what runs found: changes, pages and log."""
+"""The commands that show what was found."""
 
 from __future__ import annotations
 
@@ -10,12 +10,10 @@ import click
 from watcher.api import changes as api
 from watcher.api.changes import CHANGE_FORMATS
 from watcher.api.nodes.results import feed_url
-from watcher.api.runs import run_log
 from watcher.api.watches import dispatched_watches, list_pages
 from watcher.cli import options, terminal
 from watcher.records import PageRow
 from watcher.report.records import pages_csv
-from watcher.report.safety import printable
 
 
 def _format_option(choices: Sequence[str]) -> click.Option:
@@ -65,18 +63,3 @@ def pages_command(watch_id: str, fmt: str, only_changes: bool, as_json: bool) ->
 def _note(row: PageRow) -> str:
     duplicate = row.near_duplicate_of and f"nearly the same as {row.near_duplicate_of}"
     return row.error or row.category or duplicate or ""
-
-
-@click.command("log")
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
-@click.option("--run", type=int, metavar="N", help="Which run. Default: the last.")
-@options.json_option
-def log_command(watch_id: str, run: int | None, as_json: bool) -> None:
-    """Show a run's log, with each page that failed and why."""
-    lines = run_log(watch_id, run, db=options.db())
-    if as_json:
-        terminal.emit_array(lines)
-        return
-    for line in lines:
-        where = f" <{line.url}>" if line.url else ""
-        terminal.emit(printable(f"{line.at} {line.level.upper():7} {line.message}{where}") + "\n")
