@@ -16,7 +16,7 @@ from watcher.config.parse import parse_settings
 from watcher.errors import UsageError
 from watcher.importing.formats import read_file
 from watcher.importing.job import ImportedJob
-from watcher.importing.naming import Named, name_jobs, pages_of
+from watcher.importing.naming import NamedJob, name_jobs, pages_of
 from watcher.records import Record
 from watcher.search.indexing import index_versions
 from watcher.store import copying, watches
@@ -47,7 +47,7 @@ def import_file(
 
 
 def _import_job(
-    store: Store, job: ImportedJob, named: Named | None, dry_run: bool
+    store: Store, job: ImportedJob, named: NamedJob | None, dry_run: bool
 ) -> ImportedWatch:
     url = job.url and shown_url(job.url)
     if named is None:

@@ -22,7 +22,7 @@ _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "sec
 _DEFAULT_SECONDS = 3 * 3600
 # In the User-Agent that changedetection.io comes with.
 _STOCK_AGENT = "Chrome/87.0.4280.66"
-_WITHOUT_EQUAL = {
+_UNSUPPORTED = {
     "trigger_text": "watcher cannot wait for text to be on the page; every change is told",
     "conditions": "watcher has no conditions; every change is told",
     "text_should_not_be_present": "watcher cannot wait for text to go; every change is told",
@@ -62,27 +62,23 @@ class Datastore:
         return cls(top.get("settings"), top.entries("watching"), tags)
 
 
-def read_watches(store: Datastore) -> Iterator[ImportedJob]:
-    for uuid in store.watches:
-        yield read_job(f"watch {uuid}", partial(_fill, store, uuid))
+def read_watches(datastore: Datastore) -> Iterator[ImportedJob]:
+    for uuid in datastore.watches:
+        yield read_job(f"watch {uuid}", partial(_fill, datastore, uuid))
 
 
-def _fields(table: object, name: str) -> Fields:
-    if isinstance(table, UsageError):
+def _fill(datastore: Datastore, uuid: str, job: ImportedJob) -> None:
+    if isinstance(table := datastore.watches[uuid], UsageError):
         raise table
-    return Fields(table, name)
-
-
-def _fill(store: Datastore, uuid: str, job: ImportedJob) -> None:
-    watch, settings = _fields(store.watches[uuid], "a watch"), Fields(store.settings, "settings")
+    watch, settings = Fields(table, "a watch"), Fields(datastore.settings, "settings")
     application, requests = settings.table("application"), settings.table("requests")
     job.name = watch.text("title")
     url = watch.text("url")
     job.locate(url.removeprefix("source:"))
-    tags = _tags(job, store, watch)
+    tags = _tags(job, datastore, watch)
     _carry_request(job, watch, application, requests)
-    _carry_headers(job, store, uuid, [watch, settings], tags)
-    _carry_proxy(job, store, watch, requests)
+    _carry_headers(job, datastore, uuid, [watch, settings], tags)
+    _carry_proxy(job, datastore, watch, requests)
     _carry_schedule(job, watch, application, requests)
     _carry_selectors(job, [watch, *tags], application, is_source=url.startswith("source:"))
     _carry_ignored_text(job, [watch, *tags], application)
@@ -91,10 +87,10 @@ def _fill(store: Datastore, uuid: str, job: ImportedJob) -> None:
     _list_global_options(job, application)
 
 
-def _tags(job: ImportedJob, store: Datastore, watch: Fields) -> list[Fields]:
+def _tags(job: ImportedJob, datastore: Datastore, watch: Fields) -> list[Fields]:
     """Those that the watch names, then those whose pattern fits its address."""
     own, url, named, fitting = watch.lines("tags"), watch.text("url").lower(), [], []
-    for uuid, table in store.tags.items():
+    for uuid, table in datastore.tags.items():
         if isinstance(table, Mapping):
             tag = Fields(table, "a tag")
             pattern = tag.text("url_match_pattern").lower()
@@ -109,13 +105,15 @@ def _tags(job: ImportedJob, store: Datastore, watch: Fields) -> list[Fields]:
 
 
 def _carry_headers(
-    job: ImportedJob, store: Datastore, uuid: str, owners: list[Fields], tags: list[Fields]
+    job: ImportedJob, datastore: Datastore, uuid: str, owners: list[Fields], tags: list[Fields]
 ) -> None:
     """In changedetection.io's order, where the last wins."""
     pairs = [pair for owner in owners for pair in owner.pairs("headers").items()]
     titles = (re.sub(r"[\W_]", "", tag.text("title")).lower() for tag in tags)
     for file in ("headers.txt", f"{uuid}/headers.txt", *(f"headers-{t}.txt" for t in titles)):
-        pairs += re.findall(r"^[ \t]*([^#:\s]+)[ \t]*:(.*)", store.header_files.get(file, ""), re.M)
+        pairs += re.findall(
+            r"^[ \t]*([^#:\s]+)[ \t]*:(.*)", datastore.header_files.get(file, ""), re.M
+        )
     for name, value in pairs:
         if _TEMPLATE.search(value):
             job.leave("header " + re.split(r"[^\w-]", name)[0], "watcher fills in no templates")
@@ -142,9 +140,9 @@ def _carry_request(job: ImportedJob, watch: Fields, application: Fields, request
         job.set("timeout", timeout, "timeout")
 
 
-def _carry_proxy(job: ImportedJob, store: Datastore, watch: Fields, requests: Fields) -> None:
+def _carry_proxy(job: ImportedJob, datastore: Datastore, watch: Fields, requests: Fields) -> None:
     """The watch's own choice, else the global one, else the first proxy that there is."""
-    listed = Fields({"proxies.json": store.proxies}, "The file").entries("proxies.json")
+    listed = Fields({"proxies.json": datastore.proxies}, "The file").entries("proxies.json")
     urls = {key: Fields(proxy, "a proxy").text("url") for key, proxy in listed.items()}
     for proxy in (Fields(each, "a proxy") for each in requests.items("extra_proxies")):
         if proxy.text("proxy_name") and proxy.text("proxy_url"):
@@ -156,7 +154,7 @@ def _carry_proxy(job: ImportedJob, store: Datastore, watch: Fields, requests: Fi
             job.proxy(urls[key])
             return
         # A key that starts with "ui-" and is not listed is of a proxy that was deleted.
-        if store.proxies is None and not key.startswith("ui-"):
+        if datastore.proxies is None and not key.startswith("ui-"):
             job.lose_proxy("its address is in proxies.json, which is not in this file")
             return
 
@@ -250,7 +248,7 @@ def _carry_receivers(
 
 
 def _list_the_rest(job: ImportedJob, watch: Fields, tags: list[Fields]) -> None:
-    for name, why in _WITHOUT_EQUAL.items():
+    for name, why in _UNSUPPORTED.items():
         if any(owner.get(name) for owner in (watch, *tags)):
             job.leave(name, why)
     steps = (
@@ -273,9 +271,9 @@ def _list_the_rest(job: ImportedJob, watch: Fields, tags: list[Fields]) -> None:
 
 def _list_global_options(job: ImportedJob, application: Fields) -> None:
     if job.options.render == "always" and application.get("webdriver_delay"):
-        job.leave("webdriver_delay", _WITHOUT_EQUAL["webdriver_delay"])
+        job.leave("webdriver_delay", _UNSUPPORTED["webdriver_delay"])
     if application.get("history_snapshot_max_length"):
-        job.leave("history_snapshot_max_length", _WITHOUT_EQUAL["history_snapshot_max_length"])
+        job.leave("history_snapshot_max_length", _UNSUPPORTED["history_snapshot_max_length"])
     if application.flag("empty_pages_are_a_change"):
         job.leave("empty_pages_are_a_change", "a page that goes blank counts as a failure")
     if not application.flag("ignore_whitespace", default=True):

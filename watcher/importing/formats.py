@@ -11,9 +11,8 @@ import zlib
 from watcher.config.files import decode_typed
 from watcher.errors import UsageError
 from watcher.importing.changedetection import Datastore, read_watches
-from watcher.importing.csv_file import find_header, read_rows
 from watcher.importing.job import ImportedJob
-from watcher.importing.url_list import read_list
+from watcher.importing.lists import read_list
 from watcher.importing.urlwatch import is_job_file, read_jobs
 
 MAX_TEXT_BYTES = 64 * 1024 * 1024
@@ -26,7 +25,6 @@ _MEND = (
 _MEMBER = re.compile(
     r"(?:^|/)(?:(?:url-watches|changedetection|proxies|watch|tag)\.json|headers[^/]*\.txt)$"
 )
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError)
 
 
 def read_file(file: io.BufferedIOBase) -> list[ImportedJob]:
@@ -51,8 +49,7 @@ def _text_jobs(text: str) -> list[ImportedJob]:
         return list(read_watches(Datastore.of(_json(uncommented, "The file"))))
     if is_job_file(text):
         return list(read_jobs(text))
-    header = find_header(text)
-    jobs = list(read_rows(text, header) if header else read_list(text))
+    jobs = list(read_list(text))
     if jobs and not any(job.settings for job in jobs):
         raise UsageError(
             f"The file holds nothing to watch ({jobs[0].not_carried[0][:-1]}); {_MEND}."
@@ -90,7 +87,7 @@ def _members(file: io.BufferedIOBase) -> dict[str, bytes]:
                 room -= len(members[name])
                 if room < 0:
                     raise UsageError("The settings in the zip are too large; export fewer watches.")
-    except (*_ZIP_ERRORS, RuntimeError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError):
         raise UsageError(
             "The zip is damaged, locked or packed in an unusual way; download the backup again."
         ) from None
@@ -99,22 +96,22 @@ def _members(file: io.BufferedIOBase) -> dict[str, bytes]:
 
 def _datastore(members: dict[str, bytes]) -> Datastore:
     """The backup may have been unpacked, and zipped again inside a folder."""
-    store, root = Datastore(), ""
+    datastore, root = Datastore(), ""
     for ending in ("changedetection.json", "url-watches.json"):
         if name := next((name for name in members if name.endswith(ending)), None):
-            store = Datastore.of(_json(decode_typed(members[name]), ending))
+            datastore = Datastore.of(_json(decode_typed(members[name]), ending))
             root = name.removesuffix(ending)
             break
     for name, data in members.items():
         folder, _, leaf = name.rpartition("/")
         if leaf in ("watch.json", "tag.json"):
-            tables = store.watches if leaf == "watch.json" else store.tags
+            tables = datastore.watches if leaf == "watch.json" else datastore.tags
             tables[folder.rpartition("/")[2]] = _table_or_error(data, leaf)
         elif leaf == "proxies.json":
-            store.proxies = _json(decode_typed(data), leaf)
+            datastore.proxies = _json(decode_typed(data), leaf)
         elif leaf.endswith(".txt"):
-            store.header_files[name.removeprefix(root)] = decode_typed(data)
-    return store
+            datastore.header_files[name.removeprefix(root)] = decode_typed(data)
+    return datastore
 
 
 def _table_or_error(data: bytes, name: str) -> object:

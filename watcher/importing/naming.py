@@ -20,7 +20,7 @@ from watcher.urls import page_key
 
 
 @dataclass
-class Named:
+class NamedJob:
     job: ImportedJob
     settings: Settings
     plain_id: str
@@ -30,7 +30,7 @@ class Named:
     is_present: bool = False
 
 
-def name_jobs(jobs: list[ImportedJob], existing: Mapping[str, Settings]) -> list[Named]:
+def name_jobs(jobs: list[ImportedJob], existing: Mapping[str, Settings]) -> list[NamedJob]:
     """The jobs that have settings. One that is given twice is present the second time."""
     named, repeats = _candidates(jobs)
     taken: set[str] = set()
@@ -55,8 +55,8 @@ def name_jobs(jobs: list[ImportedJob], existing: Mapping[str, Settings]) -> list
     return [*named, *(repeat for repeat, _ in repeats)]
 
 
-def _candidates(jobs: list[ImportedJob]) -> tuple[list[Named], list[tuple[Named, Named]]]:
-    firsts: dict[str, Named] = {}
+def _candidates(jobs: list[ImportedJob]) -> tuple[list[NamedJob], list[tuple[NamedJob, NamedJob]]]:
+    firsts: dict[str, NamedJob] = {}
     repeats = []
     alike = Counter[str]()
     for job in jobs:
@@ -65,7 +65,7 @@ def _candidates(jobs: list[ImportedJob]) -> tuple[list[Named], list[tuple[Named,
         plain = derive_id(job.name or job.url or "")
         identity = ascii((plain, job.url, job.location.partition("#")[2], _chosen(job.settings)))
         mark = sha256(f"{identity}{alike[identity]}".encode()).hexdigest()[:6]
-        each = Named(job, job.settings, plain, f"{plain[: MAX_ID_LENGTH - 7]}-{mark}")
+        each = NamedJob(job, job.settings, plain, f"{plain[: MAX_ID_LENGTH - 7]}-{mark}")
         first = firsts.setdefault(ascii((plain, job.settings)), each)
         if first is each:
             alike[identity] += 1

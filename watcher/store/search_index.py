@@ -20,6 +20,17 @@ from watcher.store import captures
 from watcher.store.codec import compress, decompress, to_json
 from watcher.store.database import Store
 
+BATCH_VERSIONS = 1000
+BATCH_CHARACTERS = 4_000_000
+TITLE_WEIGHT = 10
+
+_CREATE = (
+    "CREATE VIRTUAL TABLE IF NOT EXISTS search_index"
+    " USING fts5(title, body, content='', tokenize='ascii')"
+)
+# FTS5 cannot open an index without its rows up to this one, which hold counts and no words.
+_STRUCTURE_ROW = 10
+_Entry = tuple[int, str, str]
 _LACKING = (
     "versions.watch = :watch AND versions.id >"
     " (SELECT coalesce(max(version), 0) FROM version_texts WHERE watch = :watch)"
@@ -80,19 +91,6 @@ def texts_of(store: Store, watch_id: str, *, after: int = 0) -> Iterator[tuple[i
         for version, packed in rows:
             yield version, decompress(packed).decode()
         after = rows[-1][0]
-
-
-BATCH_VERSIONS = 1000
-BATCH_CHARACTERS = 4_000_000
-
-_CREATE = (
-    "CREATE VIRTUAL TABLE IF NOT EXISTS search_index"
-    " USING fts5(title, body, content='', tokenize='ascii')"
-)
-# FTS5 cannot open an index without its rows up to this one, which hold counts and no words.
-_STRUCTURE_ROW = 10
-
-_Entry = tuple[int, str, str]
 
 
 def has_fts5(store: Store) -> bool:
@@ -190,9 +188,6 @@ def _wipe(store: Store) -> None:
     store.execute("DELETE FROM search_index_data WHERE id > ?", [_STRUCTURE_ROW])
     store.execute("DELETE FROM search_index_idx")
     store.execute("DELETE FROM search_index_docsize")
-
-
-TITLE_WEIGHT = 10
 
 
 class Match(NamedTuple):
