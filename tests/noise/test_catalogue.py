@@ -6,6 +6,7 @@ import pytest
 
 from scripts.noise_docs import MANUAL, with_tables
 from tests.support.comparing import ARTICLE, read, rules
+from tests.support.site import in_turn, page
 from watcher.diff.blocks import compare_documents
 from watcher.noise.catalogue import CATALOGUE
 from watcher.noise.entries import RuleKind
@@ -35,3 +36,59 @@ def test_an_example_is_held_back_by_its_rule(name):
     assert name in {held.rule for held in on.held}
     off = difference_in_example(CATALOGUE[name], disabled_rules=(name,))
     assert name not in {held.rule for held in off.held}
+
+
+def dress(site, shared):
+    paths = [f"/{letter}" for letter in "abcdefg"]
+    for path in ("/", *paths):
+        site[path] = page(f"Page {path}", to=paths).replace("</main>", f"</main>{shared}")
+
+
+def a_link_joins_a_menu(site, watcher):
+    menu = "".join(
+        f"<li><a href='/#{word}'>{word}</a>" for word in ("Art", "Law", "Music", "Sport")
+    )
+    dress(site, f"<ul>{menu}</ul>")
+    watcher.baseline(site.url())
+    dress(site, f"<ul>{menu}<li><a href='/#Maths'>Maths</a></ul>")
+
+
+def a_quotation_rotates(site, watcher):
+    quotations = ("Know thyself.", "Less is more.", "Time flies.")
+    site["/"] = page("Home", f"<p>{quotations[0]}</p>")
+    watcher.baseline(site.url())
+    site["/"] = in_turn(*(page("Home", f"<p>{each}</p>") for each in quotations[1:]))
+
+
+def a_notice_pushes_the_oldest(site, watcher):
+    def listing(*numbers):
+        items = "".join(f"<li>Circular {n} has been issued to all staff</li>" for n in numbers)
+        return page("News", f"<ul>{items}</ul>", to=["/?page=2"])
+
+    site["/"], site["/?page=2"] = listing(5, 4, 3), listing(2, 1)
+    watcher.baseline(site.url())
+    site["/"], site["/?page=2"] = listing(6, 5, 4), listing(3, 2, 1)
+
+
+def a_page_is_read_late(site, watcher):
+    dress(site, "")
+    watcher.baseline(site.url())
+    dress(site, "<p>The campus is closed tomorrow.</p>")
+    late, site["/g"] = site["/g"], 503
+    assert watcher.run().told == [("sitewide", "/")]
+    site["/g"] = late
+
+
+SITE_EXAMPLES = {
+    "template-menu": a_link_joins_a_menu,
+    "volatile": a_quotation_rotates,
+    "pushed-to-next-page": a_notice_pushes_the_oldest,
+    "already-told": a_page_is_read_late,
+}
+
+
+@pytest.mark.parametrize("name", [name for name in CATALOGUE if name not in ON_ONE_PAGE])
+def test_an_example_on_a_site_is_held_back_by_its_rule(name, site, watcher):
+    SITE_EXAMPLES[name](site, watcher)
+    watcher.run()
+    assert {held["rule"] for held in watcher("explain", "w", "--json").json} == {name}

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.comparing import ARTICLE, compare, held_by, read, rules, told, vary
 from watcher.diff.blocks import compare_documents
+from watcher.noise.masked import GAP
 from watcher.noise.masks import masked_key
 
 HEX = ("9f86d081884c7d659a2feaa0c55ad015", "60303ae22b998861bce3b28f33eec1be")
@@ -285,3 +286,7 @@ def test_a_countdown_may_fall_as_far_as_the_calendar_has_gone():
     for day, is_told in ((10, False), (4, True)):
         times = datetime(2027, 5, 3, tzinfo=UTC), datetime(2027, 5, day, tzinfo=UTC)
         assert bool(compare_documents(before, after, rules(), times).edits) is is_told
+
+
+def test_a_page_may_hold_the_character_that_stands_for_a_masked_span():
+    assert vary(ARTICLE + "{}", "", f"<p>Closed {GAP}</p>").changed

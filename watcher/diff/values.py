@@ -30,7 +30,8 @@ _SLIGHT, _SWEEPING = 0.02, 0.8
 _MOST_DOUBT_OF_SIZE = 0.3
 _LOST, _EMPTIED, _APPEARED = 0.4, 0.5, 0.9
 
-Gap = tuple[range, range]
+Ranges = tuple[range, range]
+"""The lines of each side that lie between two equal lines."""
 LineNumbers = tuple[Sequence[int], Sequence[int]]
 
 
@@ -121,11 +122,11 @@ def _lines(value: str | None) -> list[str]:
     return value.split("\n") if value else []
 
 
-def _gaps(was: Sequence[str], now: Sequence[str]) -> list[Gap]:
+def _gaps(was: Sequence[str], now: Sequence[str]) -> list[Ranges]:
     return list(gaps(align(was, now), len(was), len(now)))
 
 
-def _changed(was: list[str], now: list[str], between: list[Gap]) -> int:
+def _changed(was: list[str], now: list[str], between: list[Ranges]) -> int:
     total = 0
     for olds, news in between:
         before, after = was[olds.start : olds.stop], now[news.start : news.stop]
@@ -183,7 +184,7 @@ def _excerpt(line: str, other: str) -> str:
     return f"{'…' * (start > 0)}{line[start:end]}{'…' * (end < len(line))}"
 
 
-def _unified(was: list[str], now: list[str], between: list[Gap]) -> Iterator[str]:
+def _unified(was: list[str], now: list[str], between: list[Ranges]) -> Iterator[str]:
     if between:
         yield from ("--- before", "+++ after")
     for hunk in _hunks(between):
@@ -201,8 +202,8 @@ def _unified(was: list[str], now: list[str], between: list[Gap]) -> Iterator[str
         yield from (f" {_excerpt(line, '')}" for line in was[position : olds.stop])
 
 
-def _hunks(between: list[Gap]) -> list[list[Gap]]:
-    hunks: list[list[Gap]] = []
+def _hunks(between: list[Ranges]) -> list[list[Ranges]]:
+    hunks: list[list[Ranges]] = []
     for gap in between:
         if not hunks or gap[0].start - hunks[-1][-1][0].stop > 2 * _CONTEXT_LINES:
             hunks.append([])

@@ -160,11 +160,11 @@ def header(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
         and _is_button_or_entry(page.blocks[index])
         and not phrases.NOTICE_WORDS.search(page.blocks[index].text)
     ]
-    trim = [index for index in region.indices if _is_trim(page.blocks[index])]
-    return trim if page.are_headlines(entries) else trim + entries
+    decoration = [index for index in region.indices if _is_decoration(page.blocks[index])]
+    return decoration if page.are_headlines(entries) else decoration + entries
 
 
-def _is_trim(block: Block) -> bool:
+def _is_decoration(block: Block) -> bool:
     """A picture with no words, or the temperature outside."""
     text = block.text
     if "°" not in text or block.level or word_count(text) > 4:

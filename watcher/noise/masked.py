@@ -63,7 +63,8 @@ class Masked:
     @property
     def is_empty_after_masking(self) -> bool:
         """Whether a mask left so little that its coming or going is not news."""
-        if GAP not in self.text or self.addresses or re.search(r"\d", self.text):
+        has_gap = self.taken and GAP in self.text  # A page may hold that character itself.
+        if not has_gap or self.addresses or re.search(r"\d", self.text):
             return False
         words = word_count(" ".join(re.findall(r"\w+", self.text)))
         return words < (1 if self.every_word_counts else 3)

@@ -57,11 +57,11 @@ def cookie_banner(page: Evidence, region: Region, hints: Hints) -> Iterable[int]
     )
     if page.in_main(region) or phrases.COOKIES.search(page.title_text()):
         return region.indices if is_named_a_box and asks else ()
-    is_banner = is_named_a_box or asks or page.outside_main(region) or _is_aside_note(page, region)
+    is_banner = is_named_a_box or asks or page.outside_main(region) or _is_cookie_note(page, region)
     return region.indices if is_banner else ()
 
 
-def _is_aside_note(page: Evidence, region: Region) -> bool:
+def _is_cookie_note(page: Evidence, region: Region) -> bool:
     """A line on the site's use of cookies, at the edge of a page that is about something else."""
     blocks = page.blocks
     if page.length(region) > 400 or phrases.POLICY.search(page.title_text()):
