@@ -1,43 +1,56 @@
-"""The item that goes through the pipelines, and the tidy one that comes out of them."""
-
-from __future__ import annotations
+"""The item that carries one reply through the pipelines."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any
 
 from scrapy.exporters import CsvItemExporter
 
-from watcher.records import Document, Fetch, FetchResult
+from watcher.errors import WatcherError
+from watcher.records import Document, Fetch, FetchResult, Reply
 from watcher.report.records import csv_cell
-from watcher.store.captures import NewCapture
+
+_SET_ONCE = ("fetch", "reply", "document")
 
 
 @dataclass
 class PageItem:
-    fetch: Fetch
-    look: FetchResult
-    status: int | None = None
-    fresh: NewCapture | None = field(default=None, repr=False)
-    """The reply, unless the store has the same already."""
+    """Its fields are plain values, which an `ItemAdapter` sees and a pipeline may edit.
+
+    The run goes by the frozen records beside them, since history is read again from the bytes.
+    """
+
+    asked: InitVar[Fetch]
+    answer: InitVar[Reply | FetchResult]
+    url: str = ""
     key: str = ""
-    document: Document | None = field(default=None, repr=False)
-    """Only when the body had to be parsed."""
-
-
-@dataclass
-class FetchedPage:
-    """What `scrapy crawl watch -O FILE` writes for a page."""
-
-    url: str
-    key: str
-    http_status: int | None
+    http_status: int | None = None
     title: str | None = None
     h1: str | None = None
     meta_description: str | None = None
     body_hash: str | None = None
     content_hash: str | None = None
     error: str | None = None
+    annotations: dict[str, Any] = field(default_factory=dict)
+    """For other pipelines. watcher neither reads nor stores them."""
+
+    def __post_init__(self, asked: Fetch, answer: Reply | FetchResult) -> None:
+        self.fetch = asked
+        self.reply = answer if isinstance(answer, Reply) else None
+        """None when no reply came."""
+        self.result = None if isinstance(answer, Reply) else answer
+        """What the fetch came to. Each of watcher's pipelines adds to it."""
+        self.document: Document | None = None
+        """Only when the body had to be parsed."""
+        self.url, self.http_status = answer.url, self.reply.status if self.reply else None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _SET_ONCE and self.__dict__.get(name, value) not in (None, value):
+            raise WatcherError(
+                f"A pipeline tried to replace item.{name}, which is read-only; "
+                "let it write to item.annotations."
+            )
+        super().__setattr__(name, value)
 
 
 class SafeCsvItemExporter(CsvItemExporter):

@@ -50,6 +50,7 @@ ITEM_PIPELINES = {
 }
 ITEM_PIPELINES_BASE = dict(ITEM_PIPELINES)
 EXTENSIONS_BASE = {
+    "scrapy.extensions.closespider.CloseSpider": 0,
     "scrapy.extensions.corestats.CoreStats": 0,
     "scrapy.extensions.feedexport.FeedExporter": 0,
     "scrapy.extensions.logstats.LogStats": 0,
@@ -72,5 +73,9 @@ CONCURRENT_ITEMS = 1
 LOG_LEVEL = "ERROR"
 DEFAULT_DROPITEM_LOG_LEVEL = "DEBUG"
 WARN_ON_GENERATOR_RETURN_VALUE = False
+FEED_EXPORT_FIELDS = [
+    *("url", "key", "http_status", "title", "h1", "meta_description"),
+    *("body_hash", "content_hash", "error"),
+]
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {"csv": "watcher.items.SafeCsvItemExporter"}

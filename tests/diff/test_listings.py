@@ -1,7 +1,7 @@
 import pytest
 
 from tests.diff.test_volatile import edit, text_of
-from watcher.verdicts.listings import drop_pushed, listing_of
+from watcher.verdicts.listings import find_pushed, listing_of
 
 
 @pytest.mark.parametrize(
@@ -17,4 +17,4 @@ def test_other_numbers_are_other_pages():
 
 def test_values_that_swap_between_pages_were_not_pushed():
     edits = {"/rooms": [edit("Open", "Closed")], "/rooms?page=2": [edit("Closed", "Open")]}
-    assert drop_pushed(edits, text_of) == {}
+    assert find_pushed(edits, text_of) == {}

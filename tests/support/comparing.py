@@ -1,7 +1,9 @@
 """Reads and compares small pages, as the tests of the pure core need."""
 
+from watcher import Comparison
 from watcher.config.schema import Settings
-from watcher.diff.page import compare_sources
+from watcher.diff.blocks import compare_documents
+from watcher.diff.describe import describe
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
 from watcher.records import Source
@@ -28,7 +30,13 @@ def read(body, **settings):
 
 
 def compare(before, after, **settings):
-    return compare_sources(source(before), source(after), rules(**settings))
+    """Unlike `watcher.compare`, it takes any page for content, even one that looks like a wall."""
+    old, new = read(before, **settings), read(after, **settings)
+    found = compare_documents(old, new, rules(**settings))
+    said = describe(found.edits)
+    return Comparison(
+        bool(found.edits), said.category, said.sections, said.fields, list(found.held)
+    )
 
 
 def vary(template, before, after, **settings):

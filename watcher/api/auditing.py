@@ -129,7 +129,7 @@ def preview(url: str, settings: Mapping[str, Any]) -> Preview:
             if not captures:
                 raise WatcherError(summary.error)
             rules = Rules.from_settings(watches.get(store, "preview").settings)
-            reader = DocumentCache(store, "preview", rules)
+            reader = DocumentCache(store, "preview", watches.get(store, "preview").settings)
             document = reader.document(captures[0])
     fields = {block.slot: block.text for block in document.field_blocks()}
     return Preview(reader.redactor.address(captures[0].url), fields, _seen(document.blocks, rules))

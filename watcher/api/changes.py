@@ -11,10 +11,9 @@ from watcher.config.schedule import UnclearUnitError, parse_age
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import Change, ChangeKind, Summary
 from watcher.report.digest import changes_markdown
-from watcher.report.feeds import FeedInfo, render_feed
+from watcher.report.feeds import FeedInfo, feed_info, render_feed
 from watcher.report.records import events_of, json_array, json_lines
 from watcher.report.text import changes_text
-from watcher.run.publishing import feed_info
 from watcher.store import changes, watches
 from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store, StorePath

@@ -1,15 +1,37 @@
 """Comparing two captures, with no network and no store."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 from watcher.config.parse import parse_settings
-from watcher.diff.page import Comparison, compare_sources
+from watcher.config.redaction import Redactor
+from watcher.diff.describe import describe
+from watcher.errors import UnreadableError
 from watcher.noise.rules import Rules
-from watcher.records import Source
+from watcher.records import (
+    Capture,
+    Category,
+    Evidence,
+    FieldChange,
+    HeldBack,
+    Record,
+    SectionChange,
+)
 from watcher.urls import start_address
+from watcher.verdicts import compare as verdicts
+from watcher.verdicts.loader import DocumentLoader
+from watcher.verdicts.policy import Policy
+
+
+@dataclass(frozen=True)
+class Comparison(Record):
+    changed: bool
+    category: Category | None
+    sections: list[SectionChange]
+    fields: dict[str, FieldChange]
+    suppressed: list[HeldBack]
 
 
 def compare(
@@ -20,16 +42,27 @@ def compare(
     content_type: str = "",
     settings: Mapping[str, Any] | None = None,
 ) -> Comparison:
-    """What a run would tell of one page. `url` is what its relative links are resolved against."""
-    rules = Rules.from_settings(parse_settings(settings or {}))
-    address = start_address(url)
-    return compare_sources(
-        _source(before, address, content_type), _source(after, address, content_type), rules
+    """What a run would tell of one page. `url` is what its relative links are resolved against.
+
+    Raises UnreadableError where the run would fail, as on a robot check.
+    """
+    checked, address = parse_settings(settings or {}), start_address(url)
+    # The byte order mark outranks any charset that the text names.
+    bodies = [
+        b.encode("utf-8-sig", "replace") if isinstance(b, str) else bytes(b)
+        for b in (before, after)
+    ]
+    old, new = (
+        Capture(place, place, address, "", sha256(body).hexdigest(), content_type)
+        for place, body in enumerate(bodies)
     )
-
-
-def _source(body: bytes | str, url: str, content_type: str) -> Source:
-    if isinstance(body, str):
-        # The byte order mark outranks any charset that the text names.
-        return Source(body.encode("utf-8-sig", "replace"), url, content_type)
-    return Source(bytes(body), url, content_type)
+    loader = DocumentLoader(Rules.from_settings(checked), lambda c: bodies[c.id], Redactor(()))
+    policy = Policy.of(checked, loader)
+    for reference, capture in ((None, old), (old, new)):
+        found = verdicts.compare(reference, capture, policy, Evidence())
+        if found.failure:
+            raise UnreadableError(found.failure.reason)
+    told = describe(found.edits)
+    return Comparison(
+        bool(found.edits), told.category, told.sections, told.fields, list(found.held)
+    )

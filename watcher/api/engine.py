@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -13,10 +14,11 @@ from scrapy.settings import Settings
 
 from watcher import signals
 from watcher.api.jobs import Job, Result
-from watcher.errors import WatcherError, describe_error
-from watcher.records import Event, Fetch, FetchResult, Outcome, Summary
+from watcher.errors import UsageError, WatcherError, describe_error
+from watcher.records import Event, PageEventData, Summary
 from watcher.run.run import Run
 from watcher.spiders.watch import WatchSpider
+from watcher.subprocesses import WorkerProcess
 from watcher.tuning import collect_garbage_rarely, switch_threads_often
 
 logger = logging.getLogger(__name__)
@@ -66,20 +68,10 @@ class _Progress:
         crawler.signals.connect(self._fetched, signals.page_fetched)
 
     def _began(self, run: Run) -> None:
-        self._listener(Event("watch", run.outset()))
+        self._listener(Event("watch", dict(run.start_event_data())))
 
-    def _fetched(self, run: Run, fetch: Fetch, look: FetchResult) -> None:
-        data = {
-            "watch": run.state.watch.id,
-            "url": fetch.url,
-            "outcome": look.outcome.value,
-            "not_modified": look.not_modified,
-            "second_look": fetch.repeat,
-            "error": None if look.outcome is Outcome.READ else look.reason,
-            "done": run.fetched,
-            "total": run.fetched + run.expected(),
-        }
-        self._listener(Event("page", run.state.reader.redactor.record(data)))
+    def _fetched(self, data: PageEventData) -> None:
+        self._listener(Event("page", dict(data)))
 
 
 class Batch(AsyncCrawlerProcess):
@@ -87,7 +79,13 @@ class Batch(AsyncCrawlerProcess):
 
     def __init__(self, listener: Listener | None = None, *, verbose: bool = False) -> None:
         settings = Settings()
-        settings.setmodule("watcher.settings", priority="project")
+        for module in ("watcher.settings", os.environ.get("SCRAPY_SETTINGS_MODULE")):
+            try:
+                settings.setmodule(module or "watcher.settings", priority="project")
+            except ImportError as error:
+                raise UsageError(
+                    f"SCRAPY_SETTINGS_MODULE cannot be imported ({error}); put it on PYTHONPATH."
+                ) from error
         settings.setdict({"LOG_ENABLED": verbose, "LOG_LEVEL": "DEBUG" if verbose else "CRITICAL"})
         settings["LOG_VERSIONS"] = []
         super().__init__(settings)
@@ -152,7 +150,8 @@ class Batch(AsyncCrawlerProcess):
 
 
 def _share_the_process(run: Run) -> None:
-    run.share_the_process()
+    """Long work then goes to a process of its own, since a thread would slow the others."""
+    run.documents.worker = run.resources.enter_context(WorkerProcess())
 
 
 def _is_running(crawler: Crawler) -> bool:

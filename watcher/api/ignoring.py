@@ -20,7 +20,6 @@ from watcher.history.replay import Effect, Replay, ReplayedAlert, Replayer
 from watcher.noise.masks import pattern_spans
 from watcher.noise.rules import Rules
 from watcher.records import Change, ChangeKind, Source
-from watcher.run.targets.reading import ValueReader
 from watcher.store import captures, pages, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
@@ -114,18 +113,14 @@ def _covered(change: Change, rule: IgnoreRule) -> list[str]:
 
 def _muted(store: Store, watch: StoredWatch, settings: Settings) -> list[str]:
     """The targets that the rule cuts down to one line with no figure, such as "Price £"."""
-    readers = [
-        DocumentCache(store, watch.id, Rules.from_settings(each), writes=False)
-        for each in (watch.settings, settings)
-    ]
+    loaders = [DocumentCache(store, watch.id, each) for each in (watch.settings, settings)]
     references = {page.target: page.reference for page in pages.load(store, watch.id)}
     muted = []
     for watched in watched_values(settings):
         if reference := references.get(watched.id):
             with suppress(UnreadableError):
                 now, then = (
-                    ValueReader(reader, watched.selection).value(reference).key or ""
-                    for reader in readers
+                    loader.value(reference, watched.selection).key or "" for loader in loaders
                 )
                 if then != now and not re.search(r"[\d\n]", then):
                     muted.append(watched.label)

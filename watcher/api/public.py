@@ -2,6 +2,7 @@
 
 from watcher.api.changes import export_changes as export_changes
 from watcher.api.changes import list_changes as list_changes
+from watcher.api.comparing import Comparison as Comparison
 from watcher.api.comparing import compare as compare
 from watcher.api.running import run_watch as run_watch
 from watcher.api.running import stream_watch as stream_watch
@@ -11,7 +12,6 @@ from watcher.api.watches import edit_watch as edit_watch
 from watcher.api.watches import get_watch as get_watch
 from watcher.api.watches import list_pages as list_pages
 from watcher.api.watches import list_watches as list_watches
-from watcher.diff.page import Comparison as Comparison
 from watcher.records import Category as Category
 from watcher.records import Change as Change
 from watcher.records import ChangeKind as ChangeKind

@@ -12,7 +12,7 @@ import msgspec
 from watcher import errors
 from watcher.api.jobs import Job, job_for
 from watcher.records import Event, Summary
-from watcher.run import ending
+from watcher.run import start
 from watcher.store import runs, watches
 from watcher.store.database import Store, StorePath
 from watcher.subprocesses import Channel, WorkerDiedError, WorkerProcess
@@ -97,4 +97,4 @@ def record_refusal(watch_id: str, error: str, *, db: StorePath = None) -> None:
     """For a run whose process ended before it could record its own failure."""
     with suppress(errors.WatcherError), Store(db) as store, runs.locked(store, watch_id):
         watch = watches.get(store, watch_id)
-        ending.record_refusal(store, watch, watch.settings, errors.WatcherError(error))
+        start.record_refusal(store, watch, watch.settings, errors.WatcherError(error))

@@ -16,11 +16,12 @@ from watcher.config.redaction import Redactor
 from watcher.config.schema import Settings, Target
 from watcher.config.trust import Trust
 from watcher.content.selectors import select
-from watcher.discovery.targets import WatchedValue, watched_values
+from watcher.discovery.targets import watched_values
 from watcher.errors import WatcherError
 from watcher.records import Source
 from watcher.store import captures, secrets
 from watcher.store.database import Store, StorePath
+from watcher.verdicts.policy import WatchedValue
 from watcher.watches import create
 
 # Typing a selector asks for many previews, and the site should be asked once.

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from watcher.discovery.targets import WatchedValue, watched_values
+from watcher.discovery.targets import pages_of_targets, watched_values
 from watcher.errors import UnreadableError
 from watcher.history.documents import DocumentCache
-from watcher.noise.rules import Rules
 from watcher.records import Page, Record
-from watcher.run.targets.checks import TargetChecks
-from watcher.run.targets.reading import ValueReader
 from watcher.store import pages, watches
 from watcher.store.database import Store, StorePath
+from watcher.verdicts.policy import WatchedValue
 
 
 @dataclass(kw_only=True)
@@ -36,16 +34,13 @@ def target_values(watch_id: str, *, db: StorePath = None) -> list[TargetValue]:
         settings = watch.settings
         if not settings.targets:
             return []
-        reader = DocumentCache(store, watch_id, Rules.from_settings(settings), writes=False)
-        stored = [page for page in pages.load(store, watch_id) if page.target]
-        found = [
-            _value(watched, page, ValueReader(reader, watched.selection))
-            for watched, page in TargetChecks(watched_values(settings), stored, 0).pages.items()
-        ]
-        return reader.redactor.record(found)
+        documents = DocumentCache(store, watch_id, settings)
+        claimed = pages_of_targets(watched_values(settings), pages.load(store, watch_id))
+        found = [_value(watched, page, documents) for watched, page in claimed.items()]
+        return documents.redactor.record(found)
 
 
-def _value(watched: WatchedValue, page: Page, values: ValueReader) -> TargetValue:
+def _value(watched: WatchedValue, page: Page, documents: DocumentCache) -> TargetValue:
     shown = TargetValue(
         id=watched.id,
         label=watched.label,
@@ -58,11 +53,11 @@ def _value(watched: WatchedValue, page: Page, values: ValueReader) -> TargetValu
         shown.problem = "(not read yet)"
         return shown
     try:
-        shown.value = values.value(page.reference).text
+        shown.value = documents.value(page.reference, watched.selection).text
         shown.problem = "(no match)" if shown.value is None else None
-        if page.candidate and page.memory.checks:
-            shown.candidate = values.value(page.candidate).text
-            shown.candidate_count = page.memory.checks
+        if page.candidate and page.state.checks:
+            shown.candidate = documents.value(page.candidate, watched.selection).text
+            shown.candidate_count = page.state.checks
     except UnreadableError as error:
         shown.problem = f"({error})"
     return shown

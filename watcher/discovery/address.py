@@ -14,7 +14,7 @@ UNLINKED = 1_000_000
 class Address:
     key: str
     url: str
-    standing: UrlState = UrlState.UNFETCHED
+    state: UrlState = UrlState.UNFETCHED
     depth: int = UNLINKED
     streak: int = 0
     """How many links in a row led here through like addresses that brought nothing new."""

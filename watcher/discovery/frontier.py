@@ -89,8 +89,8 @@ class Frontier:
         key = page_key(url)
         address = self.addresses.setdefault(key, Address(key, fetch_address(url)))
         if source:
-            if address.standing is UrlState.UNFETCHED:
-                address.new = address.new or source.new or source.standing is UrlState.DEAD
+            if address.state is UrlState.UNFETCHED:
+                address.new = address.new or source.new or source.state is UrlState.DEAD
             address.depth = min(address.depth, source.depth)
         self._queued.add(key)
         self._taken.add(key)
@@ -105,11 +105,11 @@ class Frontier:
 
         With `unread_too`, addresses that those runs had no room for take their turn as pages do.
         """
-        known = sum(address.standing is UrlState.PAGE for address in self.addresses.values())
+        known = sum(address.state is UrlState.PAGE for address in self.addresses.values())
         room = MAX_PAGES_IN_TURN - known if unread_too else 0
         for address in sorted(
             self.addresses.values(),
-            key=lambda a: (a.turn, a.standing is UrlState.PAGE, a.depth, a.key),
+            key=lambda a: (a.turn, a.state is UrlState.PAGE, a.depth, a.key),
         ):
             if self._is_due(address):
                 if self.covers(address):
@@ -119,10 +119,10 @@ class Frontier:
                 self._enqueue(address, _Tier.KNOWN)
 
     def _is_due(self, address: Address) -> bool:
-        if address.standing is UrlState.GONE:
+        if address.state is UrlState.GONE:
             waited = self._run - address.turn
             return waited <= RUNS_TO_WAIT_FOR_A_RETURN or waited % RUNS_TO_WAIT_FOR_A_RETURN == 0
-        return address.standing is UrlState.PAGE or address.new
+        return address.state is UrlState.PAGE or address.new
 
     def covers(self, address: Address) -> bool:
         """Whether the watch's present settings include it."""
@@ -154,7 +154,7 @@ class Frontier:
 
     def _is_unplaced(self, link: Address, parent: Address) -> bool:
         """An address that looked like a trap is judged again when an ordinary page is nearer."""
-        if link.standing is not UrlState.UNFETCHED or link.key in self._queued:
+        if link.state is not UrlState.UNFETCHED or link.key in self._queued:
             return False
         return link.key in self._first_met or (not parent.streak and parent.depth + 1 < link.depth)
 
@@ -200,11 +200,11 @@ class Frontier:
         if address.key in self._queued:
             return
         self._queued.add(address.key)
-        is_resting = address.standing is UrlState.MERGED and self._run < address.turn
-        if address.standing is UrlState.IGNORED or is_resting:
+        is_resting = address.state is UrlState.MERGED and self._run < address.turn
+        if address.state is UrlState.IGNORED or is_resting:
             return
         is_endless = found_in is not _Tier.SITEMAP and self._traps.is_endless(address)
-        if is_endless and address.standing is UrlState.UNFETCHED:
+        if is_endless and address.state is UrlState.UNFETCHED:
             self.endless[address.key] = address.url
         else:
             self._tiers[self._tier(address, found_in)].append(address)
@@ -212,9 +212,9 @@ class Frontier:
     def _tier(self, address: Address, found_in: _Tier) -> _Tier:
         if address.key in self._slow:
             return _Tier.SLOW
-        if address.standing is UrlState.PAGE or found_in is _Tier.KNOWN:
+        if address.state is UrlState.PAGE or found_in is _Tier.KNOWN:
             return _Tier.KNOWN_LATE if is_late(address) else _Tier.KNOWN
-        if address.standing is not UrlState.UNFETCHED:
+        if address.state is not UrlState.UNFETCHED:
             return _Tier.VANISHED
         if address.new:
             return _Tier.NEW
@@ -288,6 +288,19 @@ class Frontier:
         address.url = url
         return True
 
+    def conclude(
+        self, key: str, state: UrlState, *, turn: int | None = None, url: str | None = None
+    ) -> None:
+        """Note what an address turned out to be."""
+        address = self.addresses[key]
+        address.state, address.new = state, False
+        address.turn, address.url = turn or address.turn, url or address.url
+
+    def postpone(self, key: str, turn: int | None) -> None:
+        """It is a page that could not be read. If it was new, it still is."""
+        address = self.addresses[key]
+        address.state, address.turn = UrlState.PAGE, turn or address.turn
+
     def expected(self) -> int:
         """How many more fetches are in sight."""
         return min(self._room, sum(map(len, self._tiers.values())))
@@ -302,8 +315,8 @@ class Frontier:
 
     def left_unread(self) -> bool:
         """Whether any of those has never been read."""
-        return any(self.addresses[key].standing is UrlState.UNFETCHED for key in self._waiting())
+        return any(self.addresses[key].state is UrlState.UNFETCHED for key in self._waiting())
 
 
 def _is_unread(address: Address) -> bool:
-    return address.standing is UrlState.UNFETCHED and not is_late(address)
+    return address.state is UrlState.UNFETCHED and not is_late(address)

@@ -3,43 +3,18 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 
-from watcher.config.credentials import address_of, without_login
+from watcher.config.credentials import without_login
 from watcher.config.schema import Settings, Target
 from watcher.config.secrets import is_form
 from watcher.content.selectors import Selection
 from watcher.discovery.scope import Scope
 from watcher.errors import UsageError
-from watcher.urls import host_of, page_key
+from watcher.records import Page
+from watcher.urls import host_of
 from watcher.utils import digest
-
-
-@dataclass(frozen=True, eq=False)
-class WatchedValue:
-    id: str
-    label: str
-    topic: str
-    selection: Selection
-    target: Target = field(repr=False)
-    headers: dict[str, str] = field(repr=False)
-    wait_for: str | None
-    request: str
-    """Equal for targets that can share a fetch."""
-
-    @property
-    def url(self) -> str:
-        return address_of(self.target.url)
-
-    @property
-    def payload(self) -> str:
-        """Equal for requests to one address that differ at most in their headers and proxy."""
-        asked = self.target.method, self.target.body
-        return "" if asked == ("GET", None) else digest(*asked)
-
-    @property
-    def key(self) -> str:
-        return page_key(self.url)
+from watcher.verdicts.policy import WatchedValue
+from watcher.verdicts.targets import asks_alike
 
 
 def watched_values(settings: Settings) -> list[WatchedValue]:
@@ -112,3 +87,17 @@ def request_digest(settings: Settings, **parts: object) -> str:
 
 def site_request(settings: Settings) -> str:
     return request_digest(settings, headers=settings.headers, wait_for=settings.wait_for)
+
+
+def pages_of_targets(targets: list[WatchedValue], stored: list[Page]) -> dict[WatchedValue, Page]:
+    """A target whose selector was edited has a new id, and takes over the page of the old one."""
+    unclaimed = {(page.key, page.target): page for page in stored if page.target}
+    found = {target: unclaimed.pop((target.key, target.id), None) for target in targets}
+    pages = {}
+    for target, page in found.items():
+        if page is None:
+            alike = (p for p in unclaimed.values() if p.key == target.key and asks_alike(p, target))
+            orphans = sorted((p for p in alike if p.status), key=lambda p: p.title != target.label)
+            page = unclaimed.pop((orphans[0].key, orphans[0].target)) if orphans else None
+        pages[target] = page or Page(target.key, target.url, target.id)
+    return pages

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import logging
 from typing import Self
 
@@ -7,10 +5,21 @@ from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
 
 from watcher import signals
+from watcher.records import StoppedBy
 from watcher.report.text import summary_line
+from watcher.run.finish import finish
 from watcher.spiders.watch import WatchSpider
 
 logger = logging.getLogger(__name__)
+
+# A run that Scrapy's CloseSpider ends at a limit counts, as one that ends at ours does.
+_LIMITS = {
+    "closespider_timeout": StoppedBy.MAX_SECONDS,
+    "closespider_timeout_no_item": StoppedBy.MAX_SECONDS,
+    "closespider_pagecount": StoppedBy.MAX_PAGES,
+    "closespider_pagecount_no_item": StoppedBy.MAX_PAGES,
+    "closespider_itemcount": StoppedBy.MAX_PAGES,
+}
 
 
 class CompareOnClose:
@@ -29,12 +38,18 @@ class CompareOnClose:
         self._crawler.signals.send_catch_log(signals.run_began, run=spider.run)
 
     async def spider_closed(self, spider: WatchSpider, reason: str) -> None:
-        if reason != "finished" or not spider.completed:
-            spider.run.cancel()
+        run, send = spider.run, self._crawler.signals.send_catch_log_async
+        if reason in _LIMITS and not spider.completed:
+            spider.settle()
+            run.stopped_by, run.closed_by = run.stopped_by or _LIMITS[reason], reason.upper()
+        elif not spider.completed:
+            run.cancel()
         try:
-            summary = await spider.in_thread(spider.run.finish)
+            summary = await spider.in_thread(finish, run)
         finally:
             spider.release()
         self._crawler.stats.set_value("watcher/changes", len(summary.changes))
         logger.info(summary_line(summary), extra={"spider": spider})
-        self._crawler.signals.send_catch_log(signals.run_finished, summary=summary)
+        for change in summary.changes:
+            await send(signals.change_recorded, change=change, spider=spider)
+        await send(signals.run_finished, summary=summary)

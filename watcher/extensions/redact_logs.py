@@ -23,9 +23,9 @@ class RedactLogs:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        state = cast(Any, crawler.spider).run.state
-        variables = map(Secret, state.secrets.sent_values)
-        return cls(Redactor([*state.reader.redactor.secrets, *variables]))
+        run = cast(Any, crawler.spider).run
+        variables = map(Secret, run.secrets.sent_values)
+        return cls(Redactor([*run.documents.redactor.secrets, *variables]))
 
     def _redacted_record(self, *args: Any, **kwargs: Any) -> logging.LogRecord:
         record = self._make_record(*args, **kwargs)

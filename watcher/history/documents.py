@@ -1,48 +1,50 @@
-"""Turns captures into documents under today's rules, parsing each body once."""
+"""A watch's stored captures as documents, with the shortcuts that spare a parse."""
 
-from __future__ import annotations
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from collections import OrderedDict
-from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime
-
+from watcher.config.schema import Settings
 from watcher.content.documents.opaque import read_opaque
-from watcher.content.redaction import redacted
 from watcher.content.retouching import retouched
 from watcher.diff.blocks import compare_documents
-from watcher.errors import TooLargeError, UnreadableError
-from watcher.noise.masks import masked_key
-from watcher.noise.reading import read_document
+from watcher.errors import TooLargeError
 from watcher.noise.rules import Rules
 from watcher.records import Block, Capture, Difference, Document, Outline, Source, outline_of
 from watcher.store import captures, readings, secrets
-from watcher.store.captures import NewCapture
+from watcher.store.captures import CaptureWriter
 from watcher.store.database import Store
 from watcher.subprocesses import WorkerProcess
 from watcher.utils import digest
+from watcher.verdicts.loader import DocumentLoader, capture_times
 from watcher.version import VERSION
 
-BATCH_CAPTURES = 40
-BATCH_BYTES = 8_000_000
-DOCUMENTS_AT_HAND = 4
-SLOW_TO_PARSE_BYTES = 1_000_000
-SLOW_TO_COMPARE_BLOCKS = 5000
+LARGE_BYTES = 1_000_000
 
 
-class DocumentCache:
-    def __init__(self, store: Store, watch_id: str, rules: Rules, *, writes: bool = True) -> None:
-        self.rules = rules
-        self.redactor = secrets.redactor(store, watch_id)
-        self.aside: WorkerProcess | None = None
+class DocumentCache(DocumentLoader):
+    """With a `writer`, it sees what that has yet to write, and what it parses is stored too."""
+
+    def __init__(
+        self, store: Store, watch_id: str, settings: Settings, writer: CaptureWriter | None = None
+    ) -> None:
+        super().__init__(
+            Rules.from_settings(settings), self._body, secrets.redactor(store, watch_id)
+        )
+        self.worker: WorkerProcess | None = None
         """Where large pages are parsed and compared, when other watches share this process."""
-        self._store = store
-        self._watch_id = watch_id
-        self._writes = writes
-        self._new_captures: list[NewCapture] = []
-        self._new_readings: dict[str, tuple[Outline, Document]] = {}
-        self._at_hand: OrderedDict[str, Document] = OrderedDict()
+        self._store, self._watch_id, self._writer = store, watch_id, writer
         self._differences: dict[tuple[Capture, Capture], Difference] = {}
+
+    def _body(self, capture: Capture) -> bytes:
+        unwritten = self._writer.body(capture.body_hash) if self._writer else None
+        return captures.body(self._store, capture.body_hash) if unwritten is None else unwritten
+
+    def _call(self, work: Callable[..., Any], size: int, *arguments: object) -> Any:
+        return (
+            self.worker.call(work, *arguments)
+            if self.worker and size > LARGE_BYTES
+            else work(*arguments)
+        )
 
     def key(self, capture: Capture) -> str:
         source = capture.body_hash, capture.url, capture.content_type
@@ -51,23 +53,42 @@ class DocumentCache:
 
     def cached_outline(self, capture: Capture) -> Outline | None:
         key = self.key(capture)
-        if key in self._new_readings:
-            return self._new_readings[key][0]
+        if self._writer and key in self._writer.readings:
+            return self._writer.readings[key][0]
         return readings.outline(self._store, self._watch_id, key)
 
-    def parse(self, capture: Capture, body: bytes | None = None) -> Document:
-        """Raises UnreadableError."""
-        if body is None:
-            body = self.body(capture)
-        source = Source(body, capture.url, capture.content_type)
-        if self.aside and len(body) > SLOW_TO_PARSE_BYTES:
-            return redacted(self.aside.call(read_document, source, self.rules), self.redactor)
-        return redacted(read_document(source, self.rules), self.redactor)
+    def outline(self, capture: Capture) -> Outline:
+        return self.cached_outline(capture) or super().outline(capture)
 
-    def retouch(self, known: Capture, capture: Capture, body: bytes) -> Document | None:
+    def _cached(self, key: str) -> Document | None:
+        if self._writer and key in self._writer.readings:
+            return self._writer.readings[key][1]
+        return readings.document(self._store, self._watch_id, key)
+
+    def _load(self, capture: Capture, exact: bool) -> Document:
+        key = self.key(capture)
+        document = self._cached(key)
+        if document is None or (exact and document.retouched):
+            try:
+                document = super()._load(capture, exact)
+            except TooLargeError as error:
+                # A fetched page that is past a limit fails before it is stored. This body is a
+                # target's, or was stored under other limits, and must not block later captures.
+                source = Source(self.body(capture), capture.url)
+                return read_opaque(source, f"This stored version cannot be read ({error})")
+            if self._writer:
+                self._writer.add_reading(key, outline_of(document), document)
+        return document
+
+    def words(self, capture: Capture) -> Sequence[Block | readings.Words]:
+        """The blocks, for a caller that needs only their text and labels."""
+        stored = readings.words(self._store, self._watch_id, self.key(capture))
+        return self.document(capture).blocks if stored is None else stored
+
+    def patched(self, known: Capture, capture: Capture, body: bytes) -> Document | None:
         """The capture's document without a parse, if it differs from `known` in noise alone."""
         is_alike = (known.url, known.content_type) == (capture.url, capture.content_type)
-        before = self._cached_document(self.key(known)) if is_alike else None
+        before = self._cached(self.key(known)) if is_alike else None
         if before is None:
             return None
         bodies = self.body(known), body
@@ -77,103 +98,21 @@ class DocumentCache:
         after = retouched(before, *bodies, lambda a, b: self.block_key(a) == self.block_key(b))
         if after is None:
             return None
-        difference = compare_documents(before, after, self.rules, _times(known, capture))
+        difference = compare_documents(before, after, self.rules, capture_times(known, capture))
         if difference.edits:
             return None
         self._differences[known, capture] = difference
         return after
 
-    def body(self, capture: Capture) -> bytes:
-        for new in self._new_captures:
-            if new.capture.body_hash == capture.body_hash:
-                return new.body
-        return captures.body(self._store, capture.body_hash)
-
-    def outline(self, capture: Capture) -> Outline:
-        return self.cached_outline(capture) or outline_of(self.document(capture))
-
-    def _cached_document(self, key: str) -> Document | None:
-        if key in self._new_readings:
-            return self._new_readings[key][1]
-        return self._at_hand.get(key) or readings.document(self._store, self._watch_id, key)
-
-    def document(self, capture: Capture, *, parsed: bool = False) -> Document:
-        """With `parsed`, never one that was retouched."""
-        key = self.key(capture)
-        document = self._cached_document(key)
-        if document is None or (parsed and document.retouched):
-            try:
-                document = self.parse(capture)
-            except TooLargeError as error:
-                # A fetched page that is past a limit fails before it is stored. This body is a
-                # target's, or was stored under other limits, and must not block later captures.
-                source = Source(self.body(capture), capture.url)
-                return read_opaque(source, f"This stored version cannot be read ({error})")
-            if self._writes:
-                self.keep_reading(capture, outline_of(document), document)
-        self._at_hand[key] = document
-        if len(self._at_hand) > DOCUMENTS_AT_HAND:
-            self._at_hand.popitem(last=False)
-        return document
-
-    def words(self, capture: Capture) -> Sequence[Block | readings.Words]:
-        """The blocks, for a caller that needs only their text and labels."""
-        stored = readings.words(self._store, self._watch_id, self.key(capture))
-        return self.document(capture).blocks if stored is None else stored
-
-    def compare(self, before: Capture, after: Capture) -> Difference:
+    def difference(self, before: Capture, after: Capture) -> Difference:
         if before.body_hash == after.body_hash and before.content_type == after.content_type:
-            return Difference()
+            return _NONE
         if (before, after) not in self._differences:
-            difference = self._compare(before, after)
-            if difference.edits and before.url != after.url:
-                # Relative links lead elsewhere from a new address, though nobody edited them.
-                rebased = self._compare(replace(before, url=after.url), after)
-                difference = min(difference, rebased, key=lambda each: len(each.edits))
-            self._differences[before, after] = difference
+            self._differences[before, after] = super().difference(before, after)
         return self._differences[before, after]
-
-    def _compare(self, before: Capture, after: Capture) -> Difference:
-        old, new = self.document(before, parsed=True), self.document(after, parsed=True)
-        times = _times(before, after)
-        if self.aside and len(old.blocks) + len(new.blocks) > SLOW_TO_COMPARE_BLOCKS:
-            return self.aside.call(compare_documents, old, new, self.rules, times)
-        return compare_documents(old, new, self.rules, times)
 
     def forget_differences(self) -> None:
         self._differences.clear()
 
-    def block_key(self, block: Block) -> str:
-        try:
-            return masked_key(block, self.rules)
-        except UnreadableError:
-            return block.text
 
-    def keep_capture(self, new: NewCapture) -> None:
-        self._new_captures.append(new)
-        if (
-            len(self._new_captures) >= BATCH_CAPTURES
-            or sum(len(each.body) for each in self._new_captures) >= BATCH_BYTES
-        ):
-            self.flush()
-
-    def keep_reading(self, capture: Capture, outline: Outline, document: Document) -> None:
-        self._new_readings[self.key(capture)] = outline, document
-        if len(self._new_readings) > BATCH_CAPTURES:
-            self.flush()
-
-    def flush(self) -> None:
-        if not self._new_captures and not self._new_readings:
-            return
-        # Packed before the write lock is taken, for other watches wait for that.
-        rows = [readings.packed(key, *reading) for key, reading in self._new_readings.items()]
-        bodies = captures.packed_bodies(self._store, self._new_captures)
-        with self._store.transaction():
-            captures.add(self._store, self._watch_id, self._new_captures, bodies)
-            readings.add(self._store, self._watch_id, rows)
-        self._new_captures.clear()
-        self._new_readings.clear()
-
-
-def _times(before: Capture, after: Capture) -> tuple[datetime, datetime]:
-    return datetime.fromisoformat(before.fetched_at), datetime.fromisoformat(after.fetched_at)
+_NONE = Difference()

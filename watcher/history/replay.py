@@ -1,29 +1,37 @@
 """Trying other settings on stored history. Nothing is fetched and nothing is written."""
 
-from __future__ import annotations
-
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from watcher.config.schema import Settings
-from watcher.diff.describe import describe
 from watcher.discovery.scope import Scope
-from watcher.errors import UnreadableError
-from watcher.records import Change, ChangeKind, Edit, FieldChange, Record, SectionChange
-from watcher.run.replay_lens import Lens
-from watcher.run.replay_steps import Step, steps
-from watcher.store import captures, changes, runs, secrets, versions
-from watcher.store.captures import RUNS_KEPT
-from watcher.store.changes import ChangeFilter
+from watcher.discovery.targets import watched_values
+from watcher.history.documents import DocumentCache
+from watcher.history.simulation import Alert, Simulation
+from watcher.records import (
+    Change,
+    ChangeKind,
+    Check,
+    Edit,
+    FieldChange,
+    Page,
+    Record,
+    SectionChange,
+)
+from watcher.store import captures, changes, checks, pages, runs, secrets, versions
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
+from watcher.verdicts.policy import Policy
 
 # Pages that came or went are alerts too, and take no comparison.
 _CHANGES_PER_COMPARISON = 10
+
+_AlertId = tuple[int, Page, bool]
+"""The run, the first page, and whether it is about an edit that pages share."""
 
 
 class Effect(StrEnum):
@@ -56,7 +64,7 @@ class ReplayedAlert(Record):
         )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Replay(Record):
     watch: str
     since: str | None = None
@@ -95,43 +103,85 @@ class Replayer:
         focus: Change | None = None,
     ) -> None:
         self._store, self._watch = store, watch
-        self._outline = outline = Replay(watch.id)
-        history = list(captures.history(store, watch.id))
-        if history:
-            outline.since, outline.first_run = history[0].fetched_at, history[0].run
-        if newest := runs.recent(store, watch.id, 1):
-            outline.noise_since_run = max(1, newest[0].run - RUNS_KEPT + 1)
-        wanted = {(focus.run, key) for key in _keys(focus)} if focus else set()
-        every = sorted(
-            steps(store, watch, history),
-            key=lambda step: ((step.run, step.page.key) not in wanted, -step.run),
-        )
         self._recorded, first_run = _recorded(store, watch.id, limit, focus)
-        known = [s for s in every if s.run >= first_run or (focus and s.run == focus.run)]
-        chosen = known[:limit]
-        outline.compared, outline.left_out = len(chosen), len(every) - len(chosen)
-        self._steps: dict[int, list[Step]] = defaultdict(list)
-        for step in chosen:
-            self._steps[step.run].append(step)
-        self._told = _told(self._recorded)
-        self._now = self._lens(watch.settings)
+        by_id = checks.by_page(store, watch.id)
+        history = {p: by_id[p.id] for p in pages.load(store, watch.id) if p.id in by_id}
+        self._edited_in = {p: [c.run for c in own if c.is_new] for p, own in history.items()}
+        self._checks, compared, left_out = _chosen(history, limit, focus, first_run)
+        self._told = self._told_alerts()
+        self._runs = checks.runs_that_read(store, watch.id)
+        oldest = min((own[0] for own in history.values()), key=lambda c: c.run, default=None)
+        newest = runs.recent(store, watch.id, 1)
+        self._outline = Replay(
+            watch.id,
+            since=oldest.capture.fetched_at if oldest else None,
+            first_run=oldest.run if oldest else None,
+            noise_since_run=max(1, newest[0].run - captures.RUNS_KEPT + 1) if newest else None,
+            compared=compared,
+            left_out=left_out,
+        )
+        self._current = self._simulated(watch.settings)
 
-    def _lens(self, settings: Settings) -> Lens:
-        return Lens(self._store, self._watch, settings, min(self._steps, default=0))
+    def _told_alerts(self) -> dict[_AlertId, Change]:
+        """Those that came of a check which is replayed."""
+        named = {page.target or page.key: page for page in self._checks}
+        told = {}
+        for change in self._recorded:
+            page = named.get(_target_of(change) or page_key(change.url))
+            is_edit = change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE)
+            if page and is_edit and self._is_replayed(page, change.run):
+                told[change.run, page, bool(change.pages)] = change
+        return told
+
+    def _is_replayed(self, page: Page, run: int) -> bool:
+        checked = [check for check in self._checks[page] if check.run <= run]
+        is_compared = len(checked) > 1 and not checked[-1].is_baseline
+        return is_compared and self._edit(page, checked[-1].run) == self._edit(page, run)
+
+    def _edit(self, page: Page, run: int) -> tuple[Page, int]:
+        """The same for all the runs in which the page showed the same content."""
+        return page, bisect_right(self._edited_in[page], run)
+
+    def _simulated(self, settings: Settings) -> dict[_AlertId, Alert]:
+        """An edit that `stability_checks` would have told in another run is the same alert."""
+        documents = DocumentCache(self._store, self._watch.id, settings)
+        targets = {target.id: target for target in watched_values(settings)}
+        simulation = Simulation(Policy.of(settings, documents, finds_walls=False), targets)
+        told_in = {(self._edit(page, run), is_shared): run for run, page, is_shared in self._told}
+        found = {}
+        for alert in simulation.alerts(self._checks, self._runs):
+            page = alert.pages[0]
+            run = told_in.pop((self._edit(page, alert.run), alert.is_shared), alert.run)
+            found[run, page, alert.is_shared] = replace(alert, run=run)
+        return found
 
     def under(self, trial: Settings) -> Replay:
-        then, is_current = self._lens(trial), trial == self._watch.settings
-        result = replace(self._outline, alerts=list(self._out_of_scope(trial)))
-        excluded = {url for alert in result.alerts for url in alert.pages or [alert.url]}
-        for own in self._steps.values():
-            of_pages = [step for step in own if not step.page.target]
-            outcomes = [
-                *self._of_pages(of_pages, then, is_current, excluded),
-                *self._of_targets([step for step in own if step.page.target], then),
-            ]
-            result.alerts += [alert for alert, _ in outcomes if alert]
-            result.unaffected += sum(was_told for alert, was_told in outcomes if not alert)
-        result.alerts.sort(key=lambda alert: (alert.run, alert.url))
+        is_current = trial == self._watch.settings
+        tried = self._current if is_current else self._simulated(trial)
+        alerts, unaffected = list(self._out_of_scope(trial)), 0
+        excluded = {url for alert in alerts for url in alert.pages or [alert.url]}
+        targets = {"", *(target.id for target in watched_values(trial))}
+        for name in {**self._told, **self._current, **tried}:
+            told, now, then = self._told.get(name), self._current.get(name), tried.get(name)
+            shown = then or now
+            urls = [page.url for page in shown.pages] if shown else told and told.pages
+            if name[1].target not in targets or excluded.issuperset(urls or [name[1].url]):
+                continue
+            if effect := _effect(told is not None, now, then, is_current):
+                kind, alert, edits = effect
+                alerts.append(
+                    ReplayedAlert(
+                        *(kind, name[0], name[1].url),
+                        *(alert.said(edits) if alert else ([], {})),
+                        pages=(urls or []) if name[2] else [],
+                        target=name[1].target or None,
+                        already=is_current or alert is None,
+                    )
+                )
+            else:
+                unaffected += told is not None
+        alerts.sort(key=lambda alert: (alert.run, alert.url))
+        result = replace(self._outline, alerts=alerts, unaffected=unaffected)
         return secrets.redactor(self._store, self._watch.id).record(result)
 
     def _out_of_scope(self, trial: Settings) -> Iterator[ReplayedAlert]:
@@ -147,50 +197,12 @@ class Replayer:
                     already=all(map(now.excluded, urls)),
                 )
 
-    def _of_pages(
-        self, own: list[Step], then: Lens, is_current: bool, excluded: set[str]
-    ) -> Iterator[tuple[ReplayedAlert | None, bool]]:
-        """For each alert of one run: how it would differ, and whether it was told."""
-        current, tried = self._now.edits(own), then.edits(own)
-        sitewide = [step for step in own if self._was_told(ChangeKind.SITEWIDE, step)]
-        groups = list({**current.shared, **tried.shared})
-        grouped = {step for group in groups for step in group}
-        if silent := tuple(s for s in sitewide if s not in grouped and not tried.own[s]):
-            groups += [silent] if not any(current.own[step] for step in silent) else []
-        for group in groups:
-            if not excluded.issuperset(urls := [step.after.url for step in group]):
-                was_told = any(step in sitewide for step in group)
-                sides = current.shared.get(group, []), tried.shared.get(group, [])
-                alert = _effect(group[0], was_told, *sides, is_current)
-                yield alert and replace(alert, pages=urls), was_told
-        for step in own:
-            if step.after.url not in excluded:
-                # Too few of a site-wide edit's pages may be left for it to fold again.
-                unfolded = step in sitewide and step not in grouped and bool(current.own[step])
-                was_told = unfolded or self._was_told(ChangeKind.CHANGED, step)
-                sides = current.own[step], tried.own[step]
-                yield _effect(step, was_told, *sides, is_current), was_told
-
-    def _was_told(self, kind: ChangeKind, step: Step) -> bool:
-        told = self._told.get((kind, step.page.target or step.page.key), set())
-        return not told.isdisjoint((step.run, step.after.body_hash))
-
-    def _of_targets(
-        self, own: list[Step], then: Lens
-    ) -> Iterator[tuple[ReplayedAlert | None, bool]]:
-        for step in own:
-            if step.page.target in then.targets:
-                was_told = step.is_new_value and self._was_told(ChangeKind.CHANGED, step)
-                with suppress(UnreadableError):
-                    sides = self._now.value_edit(step), then.value_edit(step)
-                    yield _value_effect(step, was_told, *sides), was_told
-
 
 def _recorded(
     store: Store, watch_id: str, limit: int | None, focus: Change | None
 ) -> tuple[list[Change], int]:
     """What was told in the run of `focus` and from some run on, and that run."""
-    every = ChangeFilter(watch=watch_id, redacted=False)
+    every = changes.ChangeFilter(watch=watch_id, redacted=False)
     if limit is None:
         return changes.oldest(store, every), 0
     found = changes.newest(store, every, limit * _CHANGES_PER_COMPARISON)
@@ -201,6 +213,40 @@ def _recorded(
     return found, first_run
 
 
+def _chosen(
+    history: dict[Page, list[Check]], limit: int | None, focus: Change | None, first_run: int
+) -> tuple[dict[Page, list[Check]], int, int]:
+    """The checks to replay, and how many comparisons they are and leave out."""
+    wanted = {(focus.run, key) for key in _keys(focus)} if focus else set()
+    every = [
+        (page, place)
+        for page, own in history.items()
+        for place, check in enumerate(own)
+        if place and not check.is_baseline
+    ]
+    if limit is None:
+        return history, len(every), 0
+    ranks = {
+        (p, i): ((history[p][i].run, p.key) not in wanted, -history[p][i].run) for p, i in every
+    }
+    known = [each for each, (is_other, run) in ranks.items() if -run >= first_run or not is_other]
+    chosen = sorted(known, key=ranks.__getitem__)[:limit]
+    places: dict[Page, set[int]] = defaultdict(set)
+    for page, place in chosen:
+        # A pending edit is told by several checks together.
+        while place and place not in places[page]:
+            places[page].add(place)
+            place = place - 1 if history[page][place - 1].is_pending else 0
+    kept = {
+        page: [
+            history[page][i] if i in own else replace(history[page][i], is_baseline=True)
+            for i in sorted(own | {place - 1 for place in own})
+        ]
+        for page, own in places.items()
+    }
+    return kept, len(chosen), len(every) - len(chosen)
+
+
 def _keys(change: Change) -> set[str]:
     return set(map(page_key, change.pages or [change.url]))
 
@@ -209,61 +255,27 @@ def _target_of(change: Change) -> str | None:
     return change.event["watcherId"] if change.event else None
 
 
-def _told(recorded: list[Change]) -> dict[tuple[ChangeKind, str], set[object]]:
-    """By kind and by key or target, the runs and the bodies for which an edit was told."""
-    told: dict[tuple[ChangeKind, str], set[object]] = defaultdict(set)
-    for change in recorded:
-        if change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE):
-            for name in [target] if (target := _target_of(change)) else _keys(change):
-                told[change.kind, name].update((change.run, change.after_hash))
-    return told
-
-
 def _effect(
-    step: Step, was_told: bool, current: list[Edit], tried: list[Edit], is_current: bool
-) -> ReplayedAlert | None:
-    if was_told and not tried:
-        effect, edits = Effect.GOES, current
-    elif not was_told and tried and (is_current or not current):
-        effect, edits = Effect.COMES, tried
-    elif was_told and (edits := _only_in(tried, current)):
-        effect = Effect.GROWS
-    elif was_told and (edits := _only_in(current, tried)):
-        effect = Effect.SHRINKS
-    else:
-        return None
-    said = describe(edits)
-    already = is_current or not edits
-    return ReplayedAlert(
-        effect, step.run, step.after.url, said.sections, said.fields, already=already
-    )
+    was_told: bool, current: Alert | None, tried: Alert | None, is_current: bool
+) -> tuple[Effect, Alert | None, Sequence[Edit]] | None:
+    """How an alert would differ, and the edits that show it."""
+    if not was_told:
+        return (Effect.COMES, tried, tried.edits) if tried and (is_current or not current) else None
+    if tried is None:
+        return Effect.GOES, current, current.edits if current else ()
+    if edits := _only_in(tried, current):
+        return Effect.GROWS, tried, edits
+    if current and (edits := _only_in(current, tried)):
+        return Effect.SHRINKS, current, edits
+    return None
 
 
-def _value_effect(
-    step: Step, was_told: bool, current: SectionChange | None, tried: SectionChange | None
-) -> ReplayedAlert | None:
-    def size(section: SectionChange | None) -> int:
-        return len(section["before"] + section["after"]) if section else 0
-
-    if was_told and not tried:
-        effect, section = Effect.GOES, current
-    elif was_told and size(tried) < size(current):
-        effect, section = Effect.SHRINKS, current
-    elif was_told and size(tried) > size(current):
-        effect, section = Effect.GROWS, tried
-    elif not step.is_new_value and tried and not current:
-        effect, section = Effect.COMES, tried
-    else:
-        return None
-    sections = [section] if section else []
-    return ReplayedAlert(
-        effect, step.run, step.page.url, sections, {}, target=step.page.target, already=not section
-    )
-
-
-def _only_in(these: list[Edit], those: list[Edit]) -> list[Edit]:
+def _only_in(this: Alert, other: Alert | None) -> Sequence[Edit]:
     def texts(edit: Edit) -> tuple[str | None, ...]:
         return tuple(block.text if block else None for block in (edit.old, edit.new))
 
-    known = set(map(texts, those))
-    return [edit for edit in these if texts(edit) not in known]
+    if this.value and other and other.value:
+        sizes = [len(each["before"] + each["after"]) for each in (this.value, other.value)]
+        return this.edits if sizes[0] > sizes[1] else ()
+    known = set(map(texts, other.edits if other else ()))
+    return [edit for edit in this.edits if texts(edit) not in known]

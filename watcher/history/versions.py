@@ -1,38 +1,32 @@
 """Reading and comparing stored versions, under today's rules."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from watcher.content.markdown import document_markdown, escape
-from watcher.diff.values import value_section
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError
 from watcher.history.documents import DocumentCache
-from watcher.noise.rules import Rules
-from watcher.records import Capture, Category, Change, ChangeKind, Page, Version
-from watcher.run import comparisons, entries
-from watcher.run.comparisons import Comparison
-from watcher.run.targets.reading import ValueReader
-from watcher.store import captures, changes, versions
-from watcher.store.changes import ChangeFilter
+from watcher.records import Capture, Change, ChangeKind, Edit, Evidence, Version
+from watcher.store import captures, changes, checks, versions
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
+from watcher.verdicts.changes import AddedPages, changed, sitewide, value_changed
+from watcher.verdicts.compare import CaptureComparison, compare
+from watcher.verdicts.pages import fold
+from watcher.verdicts.policy import Policy
+from watcher.verdicts.volatile import confirmations_from
 
 _PRESENCE_KINDS = (ChangeKind.ADDED, ChangeKind.REMOVED, ChangeKind.MOVED)
 
 
 class History:
     def __init__(self, store: Store, watch: StoredWatch) -> None:
-        self._store = store
-        self._watch = watch
-        self._reader = DocumentCache(
-            store, watch.id, Rules.from_settings(watch.settings), writes=False
-        )
-        self._selections = {value.id: value.selection for value in watched_values(watch.settings)}
+        self._store, self._watch = store, watch
+        self.documents = DocumentCache(store, watch.id, watch.settings)
+        self._targets = {target.id: target for target in watched_values(watch.settings)}
 
     def capture(self, version: Version) -> Capture:
         if version.capture is None:
@@ -43,84 +37,97 @@ class History:
         return captures.get(self._store, version.capture)
 
     def raw(self, version: Version) -> bytes:
-        return self._reader.body(self.capture(version))
+        return self.documents.body(self.capture(version))
 
     def markdown(self, version: Version) -> str:
         """The content of a page, or the value of a target."""
-        if values := self._values(version):
-            return "  \n".join(
-                map(escape, (values.value(self.capture(version)).text or "").split("\n"))
-            )
-        content = document_markdown(self._reader.document(self.capture(version)))
+        if target := self._targets.get(version.target):
+            value = self.documents.value(self.capture(version), target.selection)
+            return "  \n".join(map(escape, (value.text or "").split("\n")))
+        content = document_markdown(self.documents.document(self.capture(version)))
         if edited := [f"- {escape(line)}" for line in version.held_back_text.splitlines()]:
             content += "\n\n---\n\nEdits that were held back:\n\n" + "\n".join(edited)
         return content
 
-    def _values(self, version: Version) -> ValueReader | None:
-        selection = self._selections.get(version.target)
-        return ValueReader(self._reader, selection) if selection else None
+    def policy(self, version: Version) -> Policy:
+        """Someone who asks for two versions sees even a difference below `min_change_ratio`."""
+        return Policy(self.documents, finds_walls=False, target=self._targets.get(version.target))
+
+    def compare(self, before: Version, after: Version) -> CaptureComparison:
+        """With the evidence that the runs had. Raises NotFoundError or UnreadableError."""
+        old, new = self.capture(before), self.capture(after)
+        first, last = sorted((before.run, after.run))
+        stored = checks.of_page(self._store, self._watch.id, after.page, first, last)
+        marks = {each.run: each.evidence.marks for each in stored}
+        explained: dict[str, tuple[Edit, ...]] = defaultdict(tuple)
+        for check in stored if before.run < after.run else ():
+            for rule, edits in check.evidence.explained.items() if check.run > first else ():
+                explained[rule] += edits
+        evidence = Evidence(
+            marks=marks.get(before.run, ()),
+            confirmations=confirmations_from(marks.get(after.run, ()), self.documents.block_key),
+            explained=explained,
+        )
+        # A run would take a new baseline where only one side was rendered. Here they are compared.
+        comparison = compare(replace(old, rendered=new.rendered), new, self.policy(after), evidence)
+        if comparison.failure:
+            raise UnreadableError(comparison.failure.reason)
+        if comparison.before is None:
+            raise UnreadableError("the target's selector cannot read the older version")
+        return comparison
 
     def between_versions(self, before: Version, after: Version) -> list[Change]:
-        if self._values(after):
-            return self._stamped(self._value_changes(before, after), after.run)
-        comparison = self._comparison(before, after)
-        found = [entries.changed(comparison, after.title)] if comparison.edits else []
-        return self._stamped(found, after.run)
-
-    def _comparison(self, before: Version, after: Version) -> Comparison:
-        page = Page(after.key, after.url, title=after.title)
-        return comparisons.compare_page(
-            self._reader, page, self.capture(before), self.capture(after)
+        comparison = self.compare(before, after)
+        return self._stamped(
+            [self._change(comparison, after)] if comparison.edits else [], after.run
         )
 
-    def _value_changes(self, before: Version, after: Version) -> list[Change]:
-        values = self._values(after)
-        assert values
-        old, new = values.value(self.capture(before)), values.value(self.capture(after))
-        if old.matches(new):
-            return []
-        selection = self._selections[after.target]
-        section = value_section(after.title, old.text, new.text, selection, self._reader.rules)
-        return [
-            replace(
-                _bare(ChangeKind.CHANGED, after, before), category=Category.BODY, sections=[section]
-            )
-        ]
+    def _change(self, comparison: CaptureComparison, after: Version) -> Change:
+        assert comparison.before
+        if comparison.values:
+            return value_changed(comparison, self.policy(after))
+        return changed(comparison.before, comparison.after, comparison.edits, after.title)
 
     def between_runs(self, first: int, last: int) -> list[Change]:
         """The net difference: an edit that was made and undone in between does not show."""
         found: list[Change] = []
-        edited: list[Comparison] = []
+        edited: dict[str, tuple[CaptureComparison, Version]] = {}
         for before, after, vanished in self._ends(first, last):
             try:
-                if before and after and not self._values(after):
-                    edited.append(self._comparison(before, after))
-                elif before and after:
-                    found += self._value_changes(before, after)
-                elif after:
-                    capture = self.capture(after)
-                    found.append(entries.added(self._reader, capture, set(), backfill=False))
+                if before and after and (comparison := self.compare(before, after)).edits:
+                    if after.target:
+                        found.append(self._change(comparison, after))
+                    else:
+                        edited[after.key] = comparison, after
+                elif after and not before:
+                    found.append(AddedPages(self.documents, None).change(self.capture(after)))
                 elif vanished:
                     found.append(vanished)
             except (NotFoundError, UnreadableError) as error:
                 assert after
-                kind = ChangeKind.CHANGED if before else ChangeKind.ADDED
-                found.append(replace(_bare(kind, after, before), note=f"Not compared: {error}"))
-        found += map(entries.sitewide, comparisons.group_sitewide(self._reader, edited, {}).shared)
-        found += [entries.changed(each, each.page.title or "") for each in edited if each.edits]
+                found.append(_not_compared(before, after, error))
+        grouping = fold(
+            {k: c.edits for k, (c, _) in edited.items()}, Policy(self.documents), {}, {}
+        )
+        for shared in grouping.shared:
+            own = [edited[key][0] for key in shared.pages]
+            found.append(
+                sitewide(own[0].before or own[0].after, [c.after for c in own], shared.edits)
+            )
+        for key, edits in grouping.own.items():
+            found.append(self._change(replace(edited[key][0], edits=edits), edited[key][1]))
         return self._stamped(sorted(found, key=lambda change: change.url), last)
 
     def _ends(
         self, first: int, last: int
     ) -> Iterator[tuple[Version | None, Version | None, Change | None]]:
-        """For each page that differs: its version after each run, and the entry of its going."""
+        """For each page that differs: its version after each run, and the change of its going."""
         by_page: dict[int, list[Version]] = defaultdict(list)
         for version in versions.of_watch(self._store, self._watch.id):
             by_page[version.page].append(version)
         comings_and_goings: dict[str, list[Change]] = defaultdict(list)
-        for change in changes.oldest(
-            self._store, ChangeFilter(watch=self._watch.id, redacted=False)
-        ):
+        every = changes.ChangeFilter(watch=self._watch.id, redacted=False)
+        for change in changes.oldest(self._store, every):
             if change.kind in _PRESENCE_KINDS:
                 comings_and_goings[page_key(change.url)].append(change)
         for own in by_page.values():
@@ -131,7 +138,7 @@ class History:
 
     def _stamped(self, found: list[Change], run: int) -> list[Change]:
         stamped = [replace(change, watch=self._watch.id, run=run) for change in found]
-        return self._reader.redactor.record(stamped)
+        return self.documents.redactor.record(stamped)
 
 
 def _at(own: list[Version], told: list[Change], run: int) -> tuple[Version | None, Change | None]:
@@ -142,11 +149,12 @@ def _at(own: list[Version], told: list[Change], run: int) -> tuple[Version | Non
     return version, None
 
 
-def _bare(kind: ChangeKind, after: Version, before: Version | None) -> Change:
+def _not_compared(before: Version | None, after: Version, error: Exception) -> Change:
     return Change(
-        kind=kind,
+        kind=ChangeKind.CHANGED if before else ChangeKind.ADDED,
         url=after.url,
         title=after.title,
         before_hash=before.body_hash if before else None,
         after_hash=after.body_hash,
+        note=f"Not compared: {error}",
     )

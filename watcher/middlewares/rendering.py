@@ -74,8 +74,8 @@ class RenderingMiddleware:
 
     def _warn(self, warning: str) -> None:
         spider: Any = self._crawler.spider
-        if warning not in spider.run.state.warnings:
-            spider.run.state.warnings.append(warning)
+        if warning not in spider.run.warnings:
+            spider.run.warnings.append(warning)
 
     async def _close(self) -> None:
         if self._browser:

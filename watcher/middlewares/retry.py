@@ -40,7 +40,7 @@ class BackoffMiddleware:
         self._pace = pace_of(spider)
         self._failures_in_a_row: Counter[str] = Counter()
         self._long_waits_in_a_row: Counter[str] = Counter()
-        memory, now = spider.run.state.watch.memory, clock.stamp()
+        memory, now = spider.run.watch.memory, clock.stamp()
         memory.retry_after = {name: at for name, at in memory.retry_after.items() if at > now}
         self._retry_after: dict[str, str] = memory.retry_after
 

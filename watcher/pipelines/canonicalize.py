@@ -1,16 +1,89 @@
-from __future__ import annotations
+import hashlib
+from dataclasses import replace
+from datetime import timedelta
+from email.utils import parsedate_to_datetime
 
+from watcher import clock
+from watcher.content.html.shell import is_html
 from watcher.items import PageItem
-from watcher.urls import page_key
+from watcher.pipelines import RunPipeline
+from watcher.records import Capture, Cause, Failure, Fetch, FetchResult, Outcome, Reply, Source
+from watcher.urls import has_ticket, is_signed, page_key
+
+_NOT_THE_PAGE = (202, 206)
+"""A holding page, and a part of the page."""
 
 
-class CanonicalizePipeline:
-    """Gives the item the identity of the address at which its fetch ended.
+class CanonicalizePipeline(RunPipeline):
+    """Decides which page a reply is, and whether the store has the same capture already.
 
-    Whether a page merges into its `rel=canonical` takes both pages' content, so that waits for
-    the close of the run.
+    Merging a page into its `rel=canonical` takes both pages' content, so it waits for the close.
     """
 
     def process_item(self, item: PageItem) -> PageItem:
-        item.key = page_key(item.look.url)
+        result = item.result = self._result(item.fetch, item.reply) if item.reply else item.result
+        capture = result.capture if result else None
+        item.url = capture.url if capture else item.fetch.url
+        item.key = page_key(item.url)
+        item.body_hash = capture.body_hash if capture else None
         return item
+
+    def _result(self, fetch: Fetch, reply: Reply) -> FetchResult:
+        if reply.status == 304 and fetch.validators and not reply.redirects:
+            return FetchResult(Outcome.READ, fetch.url, capture=fetch.known, not_modified=True)
+        if not 200 <= reply.status < 300 or reply.status in _NOT_THE_PAGE:
+            outcome = Outcome.GONE if reply.status in (404, 410) else Outcome.FAILED
+            return FetchResult(outcome, fetch.url, Failure.of_status(reply.status))
+        if reply.is_download:
+            failure = Failure(Cause.UNREADABLE, "is an image, video or archive")
+            return FetchResult(Outcome.DOWNLOAD, fetch.url, failure)
+        capture = self._capture(fetch, reply)
+        return FetchResult(
+            Outcome.READ,
+            capture.url,
+            capture=capture,
+            is_detour=reply.is_detour,
+            built_from=reply.built_from,
+        )
+
+    def _capture(self, fetch: Fetch, reply: Reply) -> Capture:
+        capture = Capture(
+            id=0,
+            run=self.run.number,
+            url=fetch.url if _is_handed_out(fetch, reply) else reply.url,
+            fetched_at=clock.stamp(),
+            body_hash=hashlib.sha256(reply.body).hexdigest(),
+            content_type=reply.header("content-type") or "",
+            etag=reply.header("etag"),
+            last_modified=_trusted_last_modified(reply),
+            request=fetch.request,
+            rendered=reply.rendered,
+        )
+        known = fetch.known
+        if (
+            known
+            and replace(capture, id=known.id, run=known.run, fetched_at=known.fetched_at) == known
+        ):
+            return known
+        return replace(capture, id=self.run.writer.next_id())
+
+
+def _is_handed_out(fetch: Fetch, reply: Reply) -> bool:
+    """Whether a link led to a file at an address that will not last. The link then names it."""
+    if not reply.redirects:
+        return False
+    is_ticketed = reply.is_detour and has_ticket(reply.url, fetch.url)
+    source = Source(reply.body, reply.url, reply.header("content-type") or "")
+    return (is_ticketed or is_signed(reply.url)) and not is_html(source)
+
+
+def _trusted_last_modified(reply: Reply) -> str | None:
+    """A page edited again within the second of its Last-Modified would get a false 304."""
+    last_modified, date = reply.header("last-modified"), reply.header("date")
+    if not last_modified or not date:
+        return last_modified
+    try:
+        age = parsedate_to_datetime(date) - parsedate_to_datetime(last_modified)
+    except (TypeError, ValueError, OverflowError):
+        return last_modified
+    return last_modified if age >= timedelta(seconds=1) else None

@@ -1,4 +1,4 @@
-from __future__ import annotations
+from dataclasses import replace
 
 from watcher.items import PageItem
 from watcher.records import outline_of
@@ -6,11 +6,19 @@ from watcher.verdicts.duplicates import sketch
 
 
 class SectionsPipeline:
-    """Outlines a parsed page: its fields, its links and a hash of its sections' text."""
+    """Outlines a page: its title and H1, its links, and a hash of its sections' text."""
 
     def process_item(self, item: PageItem) -> PageItem:
-        if item.document:
-            item.look.outline = outline_of(item.document)
-            if item.fetch.known is None:
-                item.look.sketch = sketch(item.document)
+        if item.document and item.result and item.result.capture:
+            fingerprint = sketch(item.document) if item.fetch.known is None else None
+            item.result = replace(
+                item.result, outline=outline_of(item.document), sketch=fingerprint
+            )
+        if item.result and (outline := item.result.outline):
+            item.title, item.h1, item.meta_description = (
+                outline.title,
+                outline.h1,
+                outline.description,
+            )
+            item.content_hash = outline.content_hash
         return item

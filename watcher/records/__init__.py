@@ -3,6 +3,7 @@
 from watcher.records.changes import (
     Category,
     Change,
+    ChangeEvent,
     ChangeKind,
     FieldChange,
     HeldBack,
@@ -23,10 +24,12 @@ from watcher.records.documents import (
     first_h1,
     outline_of,
 )
-from watcher.records.fetches import NOT_REACHED, Fetch, FetchResult, Outcome
+from watcher.records.fetches import NOT_REACHED, Fetch, FetchResult, Outcome, Reply
 from watcher.records.health import Cause, Failure, Health, Incident, Problem, Subject, Watch, remedy
 from watcher.records.pages import (
     Capture,
+    Check,
+    Evidence,
     Mark,
     Page,
     PageRow,
@@ -36,4 +39,14 @@ from watcher.records.pages import (
     UrlState,
     Version,
 )
-from watcher.records.runs import Event, LogLine, RunRecord, StoppedBy, Summary, TargetReport, Usage
+from watcher.records.runs import (
+    Event,
+    LogLine,
+    PageEventData,
+    RunRecord,
+    StartEventData,
+    StoppedBy,
+    Summary,
+    TargetReport,
+    Usage,
+)

@@ -42,6 +42,23 @@ class FieldChange(TypedDict):
     after: str
 
 
+class ChangeEvent(TypedDict):
+    """A target's change, as schemas/change-event.v1.json describes it."""
+
+    topic: str
+    schema: str
+    timestamp: str
+    url: str
+    watcherId: str
+    label: str
+    changeType: Literal["created", "removed", "updated"]
+    oldValue: str | None
+    newValue: str | None
+    confidence: float
+    diff: dict[str, Any]
+    meta: dict[str, Any]
+
+
 class Record:
     __slots__ = ()
 
@@ -71,8 +88,7 @@ class Change(Record):
     sections: list[SectionChange] = field(default_factory=list)
     to: str | None = None
     pages: list[str] = field(default_factory=list)
-    event: dict[str, Any] | None = None
-    """For a target; see schemas/change-event.v1.json."""
+    event: ChangeEvent | None = None
     note: str | None = None
     """What the sections cannot say: why pages are unreachable, or that a file's bytes differ."""
 

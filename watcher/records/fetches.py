@@ -18,14 +18,15 @@ class Fetch:
     url: str
     request: str
     """The digest that its capture records; see `Capture.request`."""
+    reference: Capture | None = None
     known: Capture | None = None
     """The capture to reuse if the same comes back."""
     conditional: bool = False
     """Send the validators of `known`."""
     repeat: bool = False
-    """Another look at a page that this run has read."""
+    """Another fetch of a page that this run has asked for."""
     is_check: bool = False
-    """A repeat that counts towards `stability_checks`, and takes the place of the first look."""
+    """A repeat that counts towards `stability_checks`, and takes the first fetch's place."""
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     for_target: bool = False
     method: str = "GET"
@@ -34,7 +35,37 @@ class Fetch:
     was_rendered: bool = False
     """Its reference was, so an unchanged shell proves nothing."""
     built_from: tuple[str, ...] = ()
-    """As in the page's last look."""
+    """As in the page's last result."""
+
+    @property
+    def validators(self) -> dict[str, bytes]:
+        if not (self.conditional and self.known) or self.was_rendered:
+            return {}
+        values = {"If-None-Match": self.known.etag, "If-Modified-Since": self.known.last_modified}
+        return {name: value.encode("latin-1") for name, value in values.items() if value}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reply:
+    """What the server, or the browser, answered in the end."""
+
+    url: str
+    status: int
+    headers: tuple[tuple[str, str], ...] = field(repr=False)
+    body: bytes = field(repr=False)
+    redirects: tuple[int | str, ...]
+    """The status of each redirect on the way."""
+    is_download: bool
+    rendered: bool
+    built_from: tuple[str, ...]
+
+    def header(self, name: str) -> str | None:
+        """`name` is in lower case."""
+        return next((v for n, v in reversed(self.headers) if n.lower() == name), None) or None
+
+    @property
+    def is_detour(self) -> bool:
+        return not {301, 308}.issuperset(self.redirects)
 
 
 class Outcome(StrEnum):
@@ -45,9 +76,11 @@ class Outcome(StrEnum):
     BARRED = "barred"
     NOT_REACHED = "not_reached"
     DOWNLOAD = "download"
+    DROPPED = "dropped"
+    """By a user's pipeline."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class FetchResult:
     outcome: Outcome
     url: str
@@ -75,6 +108,6 @@ class FetchResult:
 
     @property
     def read(self) -> tuple[Capture, Outline]:
-        """What a look whose outcome is READ has."""
+        """What a result whose outcome is READ has."""
         assert self.capture and self.outline
         return self.capture, self.outline

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from sys import intern
 
-import msgspec
 from msgspec import Struct
 
 from watcher.records.changes import (
     Category,
     Record,
 )
-from watcher.records.documents import Block
+from watcher.records.documents import Block, Edit
 
 
 class PageStatus(StrEnum):
@@ -48,9 +46,9 @@ class PageRow(Record):
     """A target's id; None for a page of a site."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Capture:
-    """What one fetch returned. It has an id once it is stored."""
+    """What one fetch returned. Its body is stored apart, under `body_hash`."""
 
     id: int
     run: int
@@ -58,20 +56,11 @@ class Capture:
     fetched_at: str
     body_hash: str
     content_type: str
-    etag: str | None
-    last_modified: str | None
-    request: str
+    etag: str | None = None
+    last_modified: str | None = None
+    request: str = ""
     """A digest of the method, headers, body and proxy that it was asked for with."""
-    rendered: bool
-
-    def __post_init__(self) -> None:
-        # On a large site each of these is otherwise held many times.
-        self.url, self.fetched_at = intern(self.url), intern(self.fetched_at)
-        self.content_type, self.request = intern(self.content_type), intern(self.request)
-
-    def made_like(self, other: Capture) -> bool:
-        """A page as served is never compared with one that a browser built."""
-        return self.rendered == other.rendered
+    rendered: bool = False
 
 
 class Mark(Struct, frozen=True):
@@ -93,6 +82,40 @@ class Mark(Struct, frozen=True):
     """Checksums of the texts that it showed in those runs."""
 
 
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What is known of a page besides two captures of it."""
+
+    marks: tuple[Mark, ...] = ()
+    confirmations: tuple[tuple[Edit, ...], ...] = ()
+    """The edits from the first fetch to each confirmation fetch."""
+    explained: dict[str, tuple[Edit, ...]] = field(default_factory=dict)
+    """By rule, the edits that other pages account for."""
+    candidate: Capture | None = None
+    was_pending: bool = False
+    checks: int = 1
+    """How many checks in this run it stands for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One capture as its run judged it. Replay judges it again."""
+
+    run: int
+    capture: Capture
+    is_baseline: bool = False
+    is_new: bool = False
+    """Its content differs from what the page last showed."""
+    differs: bool = False
+    """Its content differs from the reference."""
+    is_pending: bool = False
+    is_version: bool = False
+    is_held_back: bool = False
+    read_run: int = 0
+    evidence: Evidence = field(default_factory=Evidence)
+    """Its marks are those that the check left."""
+
+
 class Presence(StrEnum):
     UNREAD = "unread"
     LIVE = "live"
@@ -100,7 +123,9 @@ class Presence(StrEnum):
     MOVED = "moved"
 
 
-class PageState(msgspec.Struct, omit_defaults=True, gc=False):
+class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a page remembers between runs. It is stored as JSON."""
+
     read_run: int = 0
     """The last run in which the reference was what the page showed."""
     full_run: int = 0
@@ -128,7 +153,7 @@ class PageState(msgspec.Struct, omit_defaults=True, gc=False):
     """For a target, a digest of its method and body. Empty for a plain GET."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Page:
     key: str
     url: str
@@ -140,7 +165,7 @@ class Page:
     status: PageStatus | None = None
     """None for one that is not listed, such as a page that is no longer in scope."""
     category: Category | None = None
-    memory: PageState = field(default_factory=PageState)
+    state: PageState = field(default_factory=PageState)
     status_run: int = 0
     title: str | None = None
     h1: str | None = None
@@ -154,6 +179,17 @@ class Page:
     """When it was last read."""
     sketch: bytes | None = None
     """Only a new one, to be saved. See `sketches` for those in the store."""
+
+    @property
+    def live_reference(self) -> Capture | None:
+        """What the page is compared against, if it is known to be there."""
+        return self.reference if self.presence is Presence.LIVE else None
+
+    @property
+    def was_read(self) -> bool:
+        """In the run that gave it its status."""
+        unread = (PageStatus.REMOVED, PageStatus.MOVED, PageStatus.UNVERIFIED, PageStatus.FAILED)
+        return self.status is not None and self.status not in unread
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Self, TypedDict
 
 from watcher.errors import ExitCode
 from watcher.records.changes import (
@@ -25,7 +26,7 @@ class StoppedBy(StrEnum):
         return self in (StoppedBy.CANCELLED, StoppedBy.ERROR)
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class TargetReport(Record):
     """What one run did for one target."""
 
@@ -46,7 +47,7 @@ class Usage(TypedDict):
     events_emitted: int
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Summary(Record):
     """What one run did. The counts from `added` to `unverified` are pages by status."""
 
@@ -80,6 +81,9 @@ class Summary(Record):
     usage: Usage = field(default_factory=lambda: Usage(targets_registered=0, events_emitted=0))
     changes: list[Change] = field(default_factory=list)
 
+    def with_warnings(self, warnings: Sequence[str]) -> Self:
+        return replace(self, warnings=[*self.warnings, *warnings])
+
     def exit_code(self, fail_on_change: bool = False) -> ExitCode:
         if self.error:
             return ExitCode.FAILED
@@ -106,6 +110,26 @@ class LogLine(Record):
     level: Literal["info", "warning", "error"]
     message: str
     url: str | None = None
+
+
+class StartEventData(TypedDict):
+    watch: str
+    url: str | None
+    run: int
+    baseline: bool
+    baseline_run: int | None
+    known_pages: int
+
+
+class PageEventData(TypedDict):
+    watch: str
+    url: str
+    outcome: str
+    not_modified: bool
+    second_look: bool
+    error: str | None
+    done: int
+    total: int
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from watcher.config.credentials import main_url, shown_url
 from watcher.records import Change
 from watcher.report import wording
 from watcher.report.html import change_html
 from watcher.report.records import json_text
 from watcher.report.safety import link_target, one_line
+from watcher.store.watches import StoredWatch
 from watcher.utils import stable_id, timestamp
 
 FEED_ENTRIES = 200
@@ -134,3 +136,7 @@ def _json_feed(info: FeedInfo, entries: Sequence[FeedEntry]) -> str:
         ],
     }
     return json_text(feed, indent=2) + "\n"
+
+
+def feed_info(watch: StoredWatch) -> FeedInfo:
+    return FeedInfo(watch.id, watch.id, shown_url(main_url(watch.settings)), watch.created_at)

@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 
 import msgspec
 
-from watcher.records import Change, PageRow, Summary
+from watcher.records import Change, ChangeEvent, PageRow, Summary
 from watcher.report.safety import encodable, printable
 
 # JSON allows these raw, but a terminal obeys them and some readers split lines at them.
@@ -43,7 +43,7 @@ def summary_json(summary: Summary) -> Iterator[str]:
     yield "}\n"
 
 
-def events_of(changes: Iterable[Change]) -> Iterator[dict[str, object]]:
+def events_of(changes: Iterable[Change]) -> Iterator[ChangeEvent]:
     return (change.event for change in changes if change.event)
 
 

@@ -1,1 +1,1 @@
-"""Making a watch; beginning, judging and committing a run."""
+"""Starting a run, tracking its crawl, committing it and publishing it."""

@@ -1,34 +1,89 @@
-"""What follows a run's feeds. A step that fails loses nothing: the next run catches up."""
+"""What follows a run's commit, apart from its messages: feeds, proofs, the index and the log."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from dataclasses import replace
 
 from watcher import clock
+from watcher.config.schema import Settings
 from watcher.provenance import services
 from watcher.provenance.sealing import seal
-from watcher.run.state import RunState
+from watcher.records import LogLine, Summary, Usage
+from watcher.report import wording
+from watcher.report.feeds import FEED_ENTRIES, feed_info
+from watcher.report.folder import write_folder
+from watcher.run.health import HealthRecorder
+from watcher.run.run import Run
 from watcher.search.indexing import index_versions
+from watcher.store import changes, pages, run_logs, secrets, watches
+from watcher.store.database import Store
+from watcher.store.watches import StoredWatch
+from watcher.watches.feed_folders import feed_folder, file_mode
 from watcher.watches.privacy import label_captures
 
-Step = Callable[[RunState], list[str] | None]
-"""Returns its warnings."""
+
+def with_unpublished(store: Store, watch: StoredWatch, summary: Summary) -> Summary:
+    """With every change that was not published before the run, those of a killed run too."""
+    found = changes.oldest(
+        store, changes.ChangeFilter(watch=watch.id, after=watch.published_cursor)
+    )
+    events = sum(change.event is not None for change in found)
+    usage = Usage(targets_registered=len(summary.targets), events_emitted=events)
+    return replace(summary, changes=found, usage=usage)
 
 
-def _label(state: RunState) -> None:
-    label_captures(state.store, state.watch.id, state.settings, state.number)
+def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summary) -> None:
+    """Write the feed folder, and only then move the watch's published cursor."""
+    write_folder(
+        feed_folder(store, watch.id, settings),
+        feed_info(watch),
+        secrets.redactor(store, watch.id).record(summary),
+        lambda: changes.for_feed(store, watch.id, FEED_ENTRIES),
+        pages.rows(store, watch.id, summary.run if settings.only_changes else None),
+        file_mode(store, settings),
+    )
+    if summary.changes:
+        watches.mark_published(store, watch.id, summary.changes[-1].cursor)
 
 
-def _seal(state: RunState) -> None:
-    seal(state.store, state.watch.id, clock.stamp())
+def load_changes(run: Run, summary: Summary) -> Summary:
+    return with_unpublished(run.store, run.watch, summary)
 
 
-def _index(state: RunState) -> None:
-    index_versions(state.store, state.watch, state.reader)
+def write_feeds(run: Run, summary: Summary) -> Summary:
+    publish(run.store, run.watch, run.settings, summary)
+    return summary
 
 
-def _hand_to_services(state: RunState) -> list[str]:
-    return services.after_run(state.store, state.watch.id, state.settings)
+def _seal(run: Run, summary: Summary) -> Summary:
+    label_captures(run.store, run.watch.id, run.settings, run.number)
+    seal(run.store, run.watch.id, clock.stamp())
+    return summary
 
 
-STEPS: tuple[Step, ...] = (_label, _seal, _index, _hand_to_services)
+def _index(run: Run, summary: Summary) -> Summary:
+    index_versions(run.store, run.watch, run.documents)
+    return summary
+
+
+def _hand_to_services(run: Run, summary: Summary) -> Summary:
+    return summary.with_warnings(services.after_run(run.store, run.watch.id, run.settings))
+
+
+ARCHIVING = (_seal, _index, _hand_to_services)
+
+
+def tell_health(run: Run, summary: Summary) -> Summary:
+    """Whether the run and its receivers have failed is known only now."""
+    if HealthRecorder(run.store, run.watch, run.settings, run.number).ended(run.error):
+        return write_feeds(run, load_changes(run, summary))
+    return summary
+
+
+def save_log(store: Store, lines: list[LogLine], summary: Summary) -> None:
+    at, told = clock.stamp(), wording.fold_backfill(summary.changes)
+    ending = [
+        *(LogLine(at, "info", wording.headline(change), change.url) for change in told),
+        *(LogLine(at, "warning", warning) for warning in summary.warnings),
+        *([LogLine(at, "error", summary.error)] if summary.error else []),
+        LogLine(at, "info", f"Ended: {wording.outcome(summary)}; {wording.coverage(summary)}."),
+    ]
+    run_logs.save(store, summary.watch, summary.run, [*lines, *ending])

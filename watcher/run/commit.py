@@ -1,24 +1,21 @@
-"""Closing a run: the verdicts first, then one transaction that moves everything together."""
+"""The one transaction in which a run moves its references and records its changes."""
 
-from __future__ import annotations
-
-from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from watcher import clock
-from watcher.errors import WatcherError
-from watcher.records import Outcome, Page, PageStatus, Presence, Summary
-from watcher.run import health_checks, notifying
-from watcher.run.alerts import HealthRecorder, stamped
-from watcher.run.judge import SiteJudge
-from watcher.run.ledger import Ledger
-from watcher.run.state import RunState
-from watcher.run.summary import blank_summary, summarize
-from watcher.run.targets.judge import judge_targets
+from watcher.config.credentials import main_url
+from watcher.notify.filters import messages_for
+from watcher.records import PageStatus, Summary, UrlState
+from watcher.run.health import HealthRecorder, stamped
+from watcher.run.judge import RunVerdict
+from watcher.run.messages import receivers_of
+from watcher.run.run import Run
 from watcher.store import (
     addresses,
     captures,
     changes,
+    checks,
     held_back,
     incidents,
     outbox,
@@ -29,129 +26,97 @@ from watcher.store import (
     versions,
     watches,
 )
-from watcher.store.captures import RUNS_KEPT
 from watcher.utils import timestamp
-from watcher.verdicts.health import Results
+from watcher.verdicts.changes import page_texts
+from watcher.verdicts.health import SLOW_CAUSES
+from watcher.verdicts.incidents import incident_key
+from watcher.verdicts.site import SiteVerdict
 
 HELD_BACK_FOR = timedelta(days=90)
 
 
-def close(state: RunState) -> Summary:
-    if state.cut_short:
-        return abandon(state)
-    ledger = Ledger(state.number)
-    site_was_read = _judge_site(state, ledger)
-    judge_targets(state.targets, ledger, state.settings, state.reader, resets=state.resets)
-    results = health_checks.page_results(ledger, state.site, state.reader, state.settings)
-    summary = summarize(state, ledger, results, is_site_down=bool(state.site and not site_was_read))
-    if summary.error and not any(results.values()):
-        state.error = summary.error
-    for page, failure in ledger.failures.items():
-        state.log.add("warning", f"{_name(page)}: {failure.reason}.", page.url)
-    now = clock.now()
-    ledger.changes = stamped(state.watch, state.number, ledger.changes, timestamp(now))
-    messages = notifying.messages(state, ledger)
-    state.reader.flush()
-    with state.store.transaction():
-        if not state.is_trial:
-            if site_was_read:
-                _commit_site(state)
-            _commit_pages(state, ledger, timestamp(now))
-        _commit(state, ledger, summary, now)
-        outbox.add(state.store, messages)
-        if not state.is_trial:
-            _commit_health(state, ledger, results)
-    return summary
+def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
+    store, watch_id, now = run.store, run.watch.id, clock.stamp()
+    found = stamped(run.watch, run.number, judged.changes, now)
+    home = judged.site.crawl.home if judged.site else None
+    text = page_texts(run.documents, [verdict.page for verdict in judged.verdicts], home)
+    messages = messages_for(
+        watch_id, run.number, main_url(run.settings), receivers_of(run), found, text
+    )
+    run.writer.flush()
+    with store.transaction():
+        if not run.is_trial:
+            if judged.site and judged.site.was_read:
+                _commit_site(run, judged.site)
+            judged = _commit_pages(run, judged, now)
+        changes.add(store, found)
+        outbox.add(store, messages)
+        held = [(each, v.page.id) for v in judged.verdicts for each in v.held if v.page.id]
+        held_back.add(store, watch_id, run.number, now, held)
+        # By the run before too, so that one run with its clock far ahead drops nothing.
+        began = datetime.fromisoformat(min(r.started_at for r in runs.recent(store, watch_id, 2)))
+        held_back.drop_older(store, watch_id, timestamp(began - HELD_BACK_FOR))
+        if not run.is_trial:
+            _commit_health(run, judged)
+        watches.save_memory(store, watch_id, run.watch.memory)
+        runs.finish(store, summary, now)
 
 
-def _name(page: Page) -> str:
-    name = f"The target {page.title!r}" if page.target else "A page"
-    return f"{name} failed" if page.status is PageStatus.FAILED else f"{name} was read, but"
+def _commit_site(run: Run, judged: SiteVerdict) -> None:
+    site, memory = run.site, run.watch.memory
+    assert site and run.sitemaps
+    memory.has_unread_pages = run.settings.max_pages is None and site.frontier.left_unread()
+    for key, next_check in judged.merged.items():
+        site.frontier.conclude(key, UrlState.MERGED, turn=next_check)
+    for key, state in judged.url_states.items():
+        verdict = judged.verdicts.get(key)
+        if verdict is None or state is not UrlState.PAGE:
+            site.frontier.conclude(key, state, turn=run.number if state is UrlState.GONE else None)
+        elif verdict.page.was_read:
+            site.frontier.conclude(key, state, turn=run.number, url=verdict.page.url)
+        else:
+            # One that hangs or always fails must not stay at the head of the queue.
+            incident = run.incidents.get(incident_key(verdict.page))
+            is_slow = not verdict.failure or verdict.failure.cause in SLOW_CAUSES
+            has_had_turn = is_slow or (incident and incident.told_run is not None)
+            site.frontier.postpone(key, run.number if has_had_turn else None)
+    is_same_site = memory.start_url == site.scope.start_url
+    moved = site.frontier.touched if is_same_site else site.frontier.addresses
+    addresses.save(run.store, run.watch.id, moved.values())
+    sitewide.add(run.store, run.watch.id, run.number, judged.signatures)
+    run.sitemaps.remember(memory)
+    memory.start_url, memory.home = site.scope.start_url, site.scope.home
+    memory.leads_to, memory.reach = site.scope.leads_to, site.reach
 
 
-def _commit_health(state: RunState, ledger: Ledger, results: Results) -> None:
-    untried = health_checks.untried(ledger)
-    incidents.rename(state.store, state.watch.id, health_checks.renamed(state.targets))
-    recorder = HealthRecorder(state.store, state.watch, state.settings, state.number)
-    recorder.record("pages", results, lambda each: each.key in untried or not each.url)
+def _commit_pages(run: Run, judged: RunVerdict, now: str) -> RunVerdict:
+    """Returns the verdicts with an id for each new page."""
+    store, watch_id = run.store, run.watch.id
+    verdicts = [
+        replace(each, page=pages.save(store, watch_id, each.page)) for each in judged.verdicts
+    ]
+    made = [(each.page, check) for each in verdicts for check in each.checks]
+    versions.add(store, watch_id, [(page, check) for page, check in made if check.is_version])
+    checks.add(store, watch_id, made)
+    read = [each.page for each in verdicts if each.page.was_read]
+    pages.mark_seen(store, read, now)
+
+    after = {page.id: page for page in run.pages} | {each.page.id: each.page for each in verdicts}
+    replaced = (p for p in run.pages if after[p.id].reference != p.reference)
+    captures.stood_until(store, [(p.reference, p.state.read_run) for p in replaced if p.reference])
+    if captures.drop_stale(store, watch_id, run.number - captures.RUNS_KEPT + 1):
+        checks.drop_stale(store, watch_id)
+    live = (page for page in after.values() if page.live_reference and not page.target)
+    in_use = {run.documents.key(c) for page in live for c in (page.reference, page.candidate) if c}
+    readings.keep_only(store, watch_id, in_use)
+    if read or not run.settings.reset_state:
+        run.watch.memory.reset_state_done = run.settings.reset_state
+    return replace(judged, verdicts=verdicts)
 
 
-def abandon(state: RunState) -> Summary:
-    """End a run that records nothing and moves no reference."""
-    summary = blank_summary(state)
-    for look in state.site.looks.values() if state.site else ():
-        if look.outcome is Outcome.FAILED:
-            state.log.add("warning", f"A page failed: {look.reason}.", look.url)
-    save_quietly(state, summary)
-    return summary
-
-
-def save_quietly(state: RunState, summary: Summary) -> None:
-    """For a run that has failed already. If this fails too, the next run marks it as killed."""
-    with suppress(WatcherError):
-        runs.finish(state.store, summary, clock.stamp())
-
-
-def _judge_site(state: RunState, ledger: Ledger) -> bool:
-    """Returns whether any of the site was read."""
-    if state.site is None:
-        for page in state.pages:
-            if page.status and not page.target:
-                ledger.set_status(page, None)
-        return False
-    return SiteJudge(
-        state.site,
-        ledger,
-        settings=state.settings,
-        reader=state.reader,
-        store=state.store,
-        watch_id=state.watch.id,
-        incidents=state.incidents,
-        is_trial=state.is_trial,
-    ).judge()
-
-
-def _commit_site(state: RunState) -> None:
-    site, memory = state.site, state.watch.memory
-    assert site and state.sitemaps
-    moved = site.frontier.addresses if memory.start_url != site.url else site.frontier.touched
-    addresses.save(state.store, state.watch.id, moved.values())
-    state.sitemaps.remember(memory)
-    memory.start_url, memory.home, memory.leads_to = site.url, site.home, site.start_leads_to
-    memory.reach = site.reach
-    memory.has_unread_pages = state.settings.max_pages is None and site.frontier.left_unread()
-
-
-def _commit_pages(state: RunState, ledger: Ledger, now: str) -> None:
-    store, watch_id, number = state.store, state.watch.id, state.number
-    pages.save(store, watch_id, ledger.pages | dict.fromkeys(ledger.reset))
-    versions.add(store, watch_id, number, ledger.versions)
-    pages.mark_seen(store, ledger.read_pages(), now)
-    sitewide.add(store, watch_id, number, ledger.sitewide)
-    captures.stood_until(store, ledger.replaced)
-    captures.drop_stale(store, watch_id, number - RUNS_KEPT + 1)
-    readings.keep_only(store, watch_id, _readings_in_use(state))
-    if ledger.read_pages() or not state.settings.reset_state:
-        state.watch.memory.reset_state_done = state.settings.reset_state
-
-
-def _commit(state: RunState, ledger: Ledger, summary: Summary, now: datetime) -> None:
-    store, watch_id, number = state.store, state.watch.id, state.number
-    changes.add(store, ledger.changes)
-    held_back.add(store, watch_id, number, timestamp(now), ledger.held)
-    # By the run before too, so that one run with its clock far ahead drops nothing.
-    began = min(run.started_at for run in runs.recent(store, watch_id, 2))
-    held_back.drop_older(store, watch_id, timestamp(datetime.fromisoformat(began) - HELD_BACK_FOR))
-    watches.save_memory(store, watch_id, state.watch.memory)
-    runs.finish(store, summary, timestamp(now))
-
-
-def _readings_in_use(state: RunState) -> set[str]:
-    listed = state.site.pages.values() if state.site else ()
-    return {
-        state.reader.key(capture)
-        for page in listed
-        if page.presence is Presence.LIVE
-        for capture in (page.reference, page.candidate)
-        if capture
-    }
+def _commit_health(run: Run, judged: RunVerdict) -> None:
+    waiting = (each.page for each in judged.verdicts if each.page.status is PageStatus.UNVERIFIED)
+    untried = set(map(incident_key, waiting))
+    incidents.rename_targets(run.store, run.watch.id, run.targets.new_ids)
+    recorder = HealthRecorder(run.store, run.watch, run.settings, run.number)
+    recorder.record("pages", judged.incidents, lambda each: each.key in untried or not each.url)

@@ -1,76 +1,76 @@
 """Which pages are fetched again before they are reported."""
 
-from __future__ import annotations
-
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from watcher.config.schema import Settings
 from watcher.errors import UnreadableError
-from watcher.history.documents import DocumentCache
 from watcher.records import Fetch, Outcome
-from watcher.run.comparisons import VOLATILE, Comparison, compare_page
 from watcher.run.crawl import SiteCrawl
 from watcher.utils import digest
+from watcher.verdicts.compare import VOLATILE, CaptureComparison, compare
+from watcher.verdicts.policy import Policy
+from watcher.verdicts.site import page_read
 
 MAX_CONFIRMATIONS = 250
 """For the first round. The later rounds together get as many again."""
 
 
-def _comparison(site: SiteCrawl, reader: DocumentCache, key: str) -> Comparison | None:
-    before, after = site.reference(key), site.looks[key].capture
-    if before is None or after is None or not before.made_like(after):
-        return None
-    try:
-        return compare_page(reader, site.pages[key], before, after, site.repeats.get(key, ()))
-    except UnreadableError:
-        return None
+def _in_question(
+    site: SiteCrawl, policy: Policy, keys: Iterable[str]
+) -> dict[str, CaptureComparison]:
+    """The pages that have an edit, however small, or a volatile place that has not been told."""
+    policy, crawl, found = replace(policy, min_change_ratio=0, finds_walls=False), site.result(), {}
+    for key in keys:
+        before, after = crawl.reference(key), crawl.results[key].capture
+        if before and after and (before != after or crawl.pages[key].state.marks):
+            try:
+                evidence = page_read(crawl.pages[key], after, crawl, policy.loader).evidence
+            except UnreadableError:
+                continue
+            comparison = compare(before, after, policy, replace(evidence, candidate=None))
+            if comparison.edits or comparison.needs_fetch:
+                found[key] = comparison
+    return found
 
 
-def _in_question(site: SiteCrawl, reader: DocumentCache) -> dict[str, Comparison]:
-    """The pages that have an edit to tell, or a marked place whose text has not been told."""
-    edited = site.compare_all()
-    keys = (
-        k for k in site.looks if k in edited or (k in site.pages and site.pages[k].memory.marks)
-    )
-    found = {key: _comparison(site, reader, key) for key in keys}
-    return {key: each for key, each in found.items() if each and (each.edits or each.needs_fetch)}
-
-
-def pending_pages(site: SiteCrawl, reader: DocumentCache, settings: Settings) -> list[Fetch]:
+def pending_pages(site: SiteCrawl, policy: Policy) -> list[Fetch]:
     """The pages that differ, but not yet for `stability_checks` checks in a row."""
     return [
         site.again(key, is_check=True)
-        for key in _in_question(site, reader)
-        if site.pages[key].memory.checks + 1 + site.confirmations[key] < settings.stability_checks
+        for key, each in _in_question(site, policy, site.results).items()
+        if site.pages[key].state.checks + each.evidence.checks < policy.stability_checks
     ]
 
 
-def confirmation_fetches(site: SiteCrawl, reader: DocumentCache, run: int) -> Iterator[list[Fetch]]:
-    """In rounds. Ask for the next one when the replies to the last have been recorded."""
-    keys = _first_round(site, reader, run)[:MAX_CONFIRMATIONS]
+def confirmation_fetches(site: SiteCrawl, policy: Policy, run: int) -> Iterator[list[Fetch]]:
+    """In rounds. Ask for the next one when the results of the last have been recorded."""
+    keys = _first_round(site, policy, run)[:MAX_CONFIRMATIONS]
     room, rounds = MAX_CONFIRMATIONS, 0
     while keys:
         yield [site.again(key) for key in keys]
         rounds += 1
-        answered = (key for key in keys if len(site.repeats.get(key, ())) == rounds)
-        keys = [k for k in answered if (c := _comparison(site, reader, k)) and c.needs_fetch][:room]
+        answered = (key for key in keys if len(site.confirmations.get(key, ())) == rounds)
+        keys = [k for k, each in _in_question(site, policy, answered).items() if each.needs_fetch][
+            :room
+        ]
         room -= len(keys)
 
 
-def _first_round(site: SiteCrawl, reader: DocumentCache, run: int) -> list[str]:
+def _first_round(site: SiteCrawl, policy: Policy, run: int) -> list[str]:
     gone = [
-        k for k, look in site.looks.items() if look.outcome is Outcome.GONE and site.reference(k)
+        key
+        for key, result in site.results.items()
+        if result.outcome is Outcome.GONE and key in site.pages and site.pages[key].live_reference
     ]
+    keys = site.results if policy.loader.rules.on(VOLATILE) else ()
     texts = {
         key: tuple({b.text for edit in each.edits for b in (edit.old, edit.new) if b})
-        for key, each in (_in_question(site, reader) if reader.rules.on(VOLATILE) else {}).items()
+        for key, each in _in_question(site, policy, keys).items()
     }
     # Text that many pages agree on needs confirming less than text that stands alone.
     pages_with = Counter(text for own in texts.values() for text in own)
-    edited = sorted(
-        filter(texts.get, texts), key=lambda k: min(map(pages_with.__getitem__, texts[k]))
-    )
+    edited = sorted(filter(texts.get, texts), key=lambda k: min(pages_with[t] for t in texts[k]))
     # In another order each run, so that all get a turn on a site that has too many.
     marked = sorted((key for key in texts if not texts[key]), key=lambda key: digest(key, run))
     return gone + edited + marked

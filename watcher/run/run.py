@@ -1,174 +1,143 @@
-"""One run of a watch, from taking its lock to letting go of it."""
+"""One run of a watch, while it crawls."""
 
-from __future__ import annotations
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from traceback import format_exception
+from typing import Literal
 
-import logging
-from contextlib import ExitStack, suppress
-from functools import partial
-from typing import Any
-
+from watcher import clock
 from watcher.config.credentials import shown_url, without_login
-from watcher.config.parse import parse_settings
-from watcher.config.trust import Trust
+from watcher.config.schema import Settings
+from watcher.config.secrets import Secrets
 from watcher.errors import WatcherError, describe_error
-from watcher.records import Fetch, FetchResult, Outcome, StoppedBy, Summary
-from watcher.run import after_commit, commit, ending, heartbeat, notifying, publishing
-from watcher.run.alerts import HealthRecorder
-from watcher.run.confirmation import pending_pages
-from watcher.run.start import begin
-from watcher.run.state import RunState
-from watcher.store import runs, watches
+from watcher.history.documents import DocumentCache
+from watcher.records import (
+    Fetch,
+    FetchResult,
+    Incident,
+    LogLine,
+    Outcome,
+    Page,
+    PageEventData,
+    StartEventData,
+    StoppedBy,
+)
+from watcher.run.crawl import SiteCrawl
+from watcher.run.sitemaps import SitemapWalk
+from watcher.run.targets import TargetChecks
+from watcher.store.captures import CaptureWriter
 from watcher.store.database import Store
-from watcher.subprocesses import WorkerProcess
-from watcher.watches.checks import Options, checked
-from watcher.watches.feed_folders import feed_folder
-
-logger = logging.getLogger(__name__)
+from watcher.store.watches import StoredWatch
+from watcher.verdicts.policy import Policy
 
 
+@dataclass(kw_only=True)
 class Run:
-    """Owns the store's connection, and closes it in `finish` or when it cannot begin."""
+    store: Store
+    watch: StoredWatch
+    settings: Settings
+    """The watch's settings, with this run's overrides."""
+    number: int
+    secrets: Secrets
+    writer: CaptureWriter
+    documents: DocumentCache
+    policy: Policy
+    pages: list[Page]
+    """As they were stored when the run began."""
+    incidents: dict[str, Incident]
+    targets: TargetChecks
+    site: SiteCrawl | None
+    sitemaps: SitemapWalk | None
+    resets: bool
+    is_trial: bool
+    """Its overrides alter the requests, so it moves no reference."""
+    warnings: list[str]
+    resources: ExitStack = field(default_factory=ExitStack)
+    """The watch's lock and the store's connection, held until the run has finished."""
+    stopped_by: StoppedBy | None = None
+    closed_by: str | None = None
+    """The Scrapy setting that ended the crawl early."""
+    error: str | None = None
+    log: list[LogLine] = field(default_factory=list)
+    fetched: int = 0
+    _results: dict[Fetch, FetchResult] = field(default_factory=dict)
 
-    def __init__(self, store: Store, watch_id: str, overrides: Options, *, reset: bool) -> None:
-        with ExitStack() as held:
-            held.callback(store.close)
-            held.enter_context(runs.locked(store, watch_id))
-            # Read under the lock, so that it is as the last run left it.
-            watch = watches.get(store, watch_id)
-            # A mistake in the overrides is the caller's, and says nothing of the watch.
-            self.settings = checked(overrides, watch.settings) if overrides else watch.settings
-            try:
-                self.settings = checked({}, self.settings)
-                if overrides:
-                    watch.trust |= Trust.of_operator(parse_settings(overrides))
-                folder = feed_folder(store, watch_id, self.settings)
-                self.state = begin(store, watch, self.settings, folder, reset=reset)
-            except Exception as error:
-                ending.record_refusal(store, watch, self.settings, error)
-                raise
-            self._held = held.pop_all()
-        self.fetched = 0
+    @property
+    def cut_short(self) -> bool:
+        return self.stopped_by is not None and self.stopped_by.cut_short
 
-    def share_the_process(self) -> None:
-        """Long work then goes to a process of its own, since a thread would slow the others."""
-        self.state.reader.aside = self._held.enter_context(WorkerProcess())
+    def record(self, fetch: Fetch, result: FetchResult) -> None:
+        """A later result for the same fetch replaces the earlier, until `settle`."""
+        self.fetched += fetch not in self._results
+        self._results[fetch] = result
 
-    def outset(self) -> dict[str, Any]:
-        """What this run compares against."""
-        state = self.state
-        known = [page for page in state.pages if page.reference]
+    def settle(self, fetches: Sequence[Fetch]) -> None:
+        """Take in the results in the order of their fetches, and not of their arrival."""
+        results = [
+            (fetch, self._results.pop(fetch, FetchResult(Outcome.NOT_REACHED, fetch.url)))
+            for fetch in fetches
+        ]
+        self.targets.record([each for each in results if each[0].for_target])
+        if self.site and (of_pages := [each for each in results if not each[0].for_target]):
+            self.site.record(of_pages)
+
+    def is_page(self, fetch: Fetch, result: FetchResult) -> bool:
+        """As opposed to a broken link, a download, or a redirect out of scope."""
+        if fetch.for_target or self.site is None:
+            return True
+        if result.outcome is Outcome.READ:
+            return self.site.scope.home is None or self.site.scope.covers(result.url)
+        return result.outcome is Outcome.FAILED or fetch.reference is not None
+
+    def start_event_data(self) -> StartEventData:
+        known = [page for page in self.pages if page.reference]
         return {
-            "watch": state.watch.id,
+            "watch": self.watch.id,
             "url": self.settings.url and shown_url(without_login(self.settings.url)),
-            "run": state.number,
-            "baseline": state.site.baseline if state.site else not known,
-            "baseline_run": max((page.memory.read_run for page in known), default=None),
+            "run": self.number,
+            "baseline": self.site.is_baseline if self.site else self.resets or not known,
+            "baseline_run": max((page.state.read_run for page in known), default=None),
             "known_pages": len(known),
         }
 
-    def expected(self) -> int:
-        """How many more fetches are in sight."""
-        return self.state.site.expected() if self.state.site else 0
+    def page_event_data(self, fetch: Fetch, result: FetchResult) -> PageEventData:
+        expected = max(0, self.site.expected() - len(self._results)) if self.site else 0
+        data: PageEventData = {
+            "watch": self.watch.id,
+            "url": fetch.url,
+            "outcome": result.outcome.value,
+            "not_modified": result.not_modified,
+            "second_look": fetch.repeat,
+            "error": None if result.outcome is Outcome.READ else result.reason,
+            "done": self.fetched,
+            "total": self.fetched + expected,
+        }
+        return self.documents.redactor.record(data)
 
-    def has_waiting_pages(self) -> bool:
-        return bool(self.state.site and self.state.site.has_waiting_pages())
+    def add_to_log(
+        self, level: Literal["info", "warning", "error"], message: str, url: str | None = None
+    ) -> None:
+        self.log.append(LogLine(clock.stamp(), level, message, url))
 
-    def record(self, fetch: Fetch, look: FetchResult) -> FetchResult:
-        """Take in one reply. Returns it as the run understands it."""
-        self.fetched += 1
-        if fetch.for_target or self.state.site is None:
-            self.state.targets.record(fetch, look)
-            return look
-        look = self.state.site.screen(fetch, look)
-        self.state.site.record(fetch, look)
-        return look
-
-    def further_checks(self) -> list[Fetch]:
-        """Every target once more, and the pages that are waiting for `stability_checks`."""
-        state = self.state
-        pending = pending_pages(state.site, state.reader, self.settings) if state.site else []
-        return state.targets.fetches() + pending
-
-    def is_page(self, fetch: Fetch, look: FetchResult) -> bool:
-        """As opposed to a broken link, a download, or a redirect out of scope."""
-        site = self.state.site
-        if fetch.for_target or site is None:
-            return True
-        if look.outcome is Outcome.READ:
-            return site.home is None or site.covers(look.url)
-        return look.outcome is Outcome.FAILED or site.reference(fetch.key) is not None
-
-    def may_follow(self, fetch: Fetch, url: str) -> bool:
-        site = self.state.site
-        return fetch.for_target or site is None or site.may_follow(fetch, url)
-
-    def time_is_up(self) -> None:
-        self.state.stopped_by = self.state.stopped_by or StoppedBy.MAX_SECONDS
+    def record_error(self, error: BaseException) -> None:
+        """Let the run go on, but not end as a success."""
+        if self.error is None:
+            self.error = describe_error(error)
+            self.log += traceback_lines(error)
 
     def fail(self, error: BaseException) -> None:
         """Cut the run short: it will record nothing."""
-        self.state.stopped_by = StoppedBy.ERROR
-        self.blame(error)
-
-    def blame(self, error: BaseException) -> None:
-        """Let the run go on, but not end as a success."""
-        if self.state.error is None:
-            self.state.error = describe_error(error)
-            self.state.log.crashed(error)
+        self.stopped_by = StoppedBy.ERROR
+        self.record_error(error)
 
     def cancel(self) -> None:
-        if self.state.stopped_by is not StoppedBy.ERROR:
-            self.state.stopped_by = StoppedBy.CANCELLED
-            self.state.error = "The run was cancelled; the next one will report what it missed."
-
-    def finish(self) -> Summary:
-        """Judge, commit and publish. Never raises: a failure is in the summary."""
-        with self._held:
-            try:
-                summary = commit.close(self.state)
-            except Exception as error:
-                self._log(error)
-                self.fail(error)
-                summary = commit.abandon(self.state)
-            self.state.forget_pages()
-            saved = summary.error, len(summary.warnings)
-            self._attempt(partial(_publish, summary), summary)
-            if self.state.stopped_by is not StoppedBy.CANCELLED:
-                self._attempt(partial(notifying.pass_on_orphans, summary), summary)
-                self._attempt(notifying.send_waiting, summary)
-            if not self.state.cut_short:
-                for step in after_commit.STEPS:
-                    self._attempt(step, summary)
-            if self.state.stopped_by is not StoppedBy.CANCELLED:
-                self._attempt(partial(_tell_health, summary), summary)
-            if not summary.error and not self.state.cut_short:
-                self._attempt(heartbeat.ping, summary)
-            if (summary.error, len(summary.warnings)) != saved:
-                commit.save_quietly(self.state, summary)
-            with suppress(WatcherError):
-                ending.save_log(self.state.store, self.state.log, summary)
-        return self.state.reader.redactor.record(summary)
-
-    def _attempt(self, step: after_commit.Step, summary: Summary) -> None:
-        try:
-            summary.warnings += step(self.state) or []
-        except Exception as error:
-            self._log(error)
-            self.blame(error)
-            summary.error = summary.error or describe_error(error)
-
-    @staticmethod
-    def _log(error: Exception) -> None:
-        if not isinstance(error, WatcherError):
-            logger.exception("The run could not be closed")
+        if self.stopped_by is not StoppedBy.ERROR:
+            self.stopped_by = StoppedBy.CANCELLED
+            self.error = "The run was cancelled; the next one will report what it missed."
 
 
-def _publish(summary: Summary, state: RunState) -> None:
-    publishing.publish(state.store, state.watch, state.settings, summary)
-
-
-def _tell_health(summary: Summary, state: RunState) -> None:
-    health = HealthRecorder(state.store, state.watch, state.settings, state.number)
-    if health.ended(state.error):
-        health.send(to_failing=False)
-        _publish(summary, state)
+def traceback_lines(error: BaseException) -> list[LogLine]:
+    """An error that is raised on purpose says all in its message."""
+    text = "".join(format_exception(error)).rstrip()
+    return [] if isinstance(error, WatcherError) else [LogLine(clock.stamp(), "error", text)]

@@ -41,7 +41,7 @@ class SitemapWalk:
         self._redact_url = secrets.redact_url
         self._site = site
         self._warnings = warnings
-        comparable = not site.baseline and memory.reach == site.reach
+        comparable = not site.is_baseline and memory.reach == site.reach
         self._read_before = frozenset(memory.sitemaps_read if comparable else ())
         self._unread_before = frozenset(memory.sitemaps_unread)
         self._queue: deque[SitemapFile] = deque()
@@ -49,7 +49,7 @@ class SitemapWalk:
         self._read: set[str] = set()
 
     def begin(self, declared: tuple[str, ...]) -> None:
-        origin = origin_of(self._site.home or self._site.url)
+        origin = origin_of(self._site.scope.home or self._site.scope.start_url)
         for url in map(self._redact_url, declared):
             self._add(SitemapFile(url, declared=True))
         for path in USUAL_PLACES:
@@ -86,7 +86,7 @@ class SitemapWalk:
             file.under_known_index and file.url not in self._unread_before
         )
         pages = map(self._redact_url, sitemap.pages)
-        self._site.frontier.add_sitemap(filter(self._site.scope.contains, pages), new=known)
+        self._site.frontier.add_sitemap(filter(self._site.scope.rules.contains, pages), new=known)
         for child in map(self._redact_url, sitemap.children):
             self._add(SitemapFile(child, True, file.depth + 1, known))
 

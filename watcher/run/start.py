@@ -1,100 +1,114 @@
-"""Beginning a run: the last checks, then what the store remembers."""
+"""Starting a run: its lock, the last checks, then what the store remembers."""
 
-from __future__ import annotations
-
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
 
+from watcher import clock
 from watcher.config.checks import PLACEHOLDER
-from watcher.config.credentials import address_of
+from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
+from watcher.config.secrets import Secrets
 from watcher.config.trust import Trust, hosts_in
 from watcher.discovery.targets import site_request, watched_values
-from watcher.errors import UsageError
+from watcher.errors import UsageError, WatcherError, describe_error
 from watcher.extras import require
 from watcher.history.documents import DocumentCache
-from watcher.noise.rules import Rules
+from watcher.records import StoppedBy, Summary
 from watcher.report.folder import last_writer
+from watcher.run.after_commit import publish, save_log, with_unpublished
 from watcher.run.crawl import SiteCrawl
-from watcher.run.ending import begin_numbered
-from watcher.run.health_checks import held_up
-from watcher.run.log import RunLog
+from watcher.run.health import HealthRecorder
+from watcher.run.run import Run, traceback_lines
 from watcher.run.sitemaps import SitemapWalk
-from watcher.run.state import RunState
-from watcher.run.targets.checks import TargetChecks
-from watcher.store import addresses, incidents, pages
+from watcher.run.targets import TargetChecks
+from watcher.store import addresses, incidents, pages, runs, watches
+from watcher.store.captures import CaptureWriter
 from watcher.store.database import Store
 from watcher.store.secrets import remember
 from watcher.store.watches import StoredWatch, secrets_of
+from watcher.verdicts.health import held_up
+from watcher.verdicts.policy import Policy
 from watcher.watches import feed_folders
+from watcher.watches.checks import checked
 from watcher.watches.renewal import follow_renewed_keys
 
 
-def begin(
-    store: Store, watch: StoredWatch, settings: Settings, folder: Path, *, reset: bool
-) -> RunState:
-    """Raises UsageError, before the run is recorded, for anything that would make it fail."""
+def start_run(store: Store, watch_id: str, overrides: Mapping[str, object], *, reset: bool) -> Run:
+    """The run owns the store's connection from here on, even if it cannot begin."""
+    with ExitStack() as resources:
+        resources.callback(store.close)
+        resources.enter_context(runs.locked(store, watch_id))
+        # Read under the lock, so that it is as the last run left it.
+        watch = watches.get(store, watch_id)
+        # A mistake in the overrides is the caller's, and says nothing of the watch.
+        settings = checked(overrides, watch.settings) if overrides else watch.settings
+        try:
+            settings = checked({}, settings)
+            if overrides:
+                watch.trust |= Trust.of_operator(parse_settings(overrides))
+            run = _begin(store, watch, settings, reset=reset)
+        except Exception as error:
+            record_refusal(store, watch, settings, error)
+            raise
+        run.resources = resources.pop_all()
+    return run
+
+
+def _begin(store: Store, watch: StoredWatch, settings: Settings, *, reset: bool) -> Run:
+    secrets = _checked_secrets(watch, settings)
+    if settings.render == "always":
+        require("browser", "The browser that render = always needs")
+    _check_ca_bundle(settings.ca_bundle)
+    feed_folders.prepare(store, watch.id, settings)
+    remember(store, watch.id, settings)
+    follow_renewed_keys(store, watch, settings)
+
+    writer = CaptureWriter(store, watch.id)
+    documents, targets = DocumentCache(store, watch.id, settings, writer), watched_values(settings)
+    stored, warnings = pages.load(store, watch.id), _warnings(store, watch, settings, reset)
+    number = _next_number(store, watch, settings)
+    resets = reset or (settings.reset_state and not watch.memory.reset_state_done)
+    ongoing = incidents.load(store, watch.id)
+    slow = held_up(ongoing, number - 1)
+    site = None
+    if settings.url:
+        known = {page.key: page for page in stored if not page.target}
+        urls = addresses.load(store, watch.id)
+        site = SiteCrawl(
+            settings, watch.memory, number, documents, urls, known, slow, resets=resets
+        )
+    requests = {site_request(settings), *(target.request for target in targets)}
+    made_with = {page.reference.request for page in stored if page.reference}
+    is_overridden = site_request(settings) != site_request(watch.settings)
+    return Run(
+        store=store,
+        watch=watch,
+        settings=settings,
+        number=number,
+        secrets=secrets,
+        writer=writer,
+        documents=documents,
+        policy=Policy.of(settings, documents),
+        pages=stored,
+        incidents=ongoing,
+        targets=TargetChecks(targets, stored, number, slow),
+        site=site,
+        sitemaps=SitemapWalk(site, watch.memory, warnings, secrets) if site else None,
+        resets=resets,
+        is_trial=is_overridden and bool(made_with) and not (resets or requests & made_with),
+        warnings=warnings,
+    )
+
+
+def _checked_secrets(watch: StoredWatch, settings: Settings) -> Secrets:
     # A receiver's variables are checked when it is sent to, so they cannot stop the crawl.
     secrets = secrets_of(watch, replace(settings, notify=(), heartbeat_url=None))
     secrets.check()
     if watch.trust.environment and settings.proxy and PLACEHOLDER.search(settings.proxy):
         watch.trust |= Trust(tuple(hosts_in(secrets.proxy() or "")))
-    if settings.render == "always":
-        require("browser", "The browser that render = always needs")
-    _check_ca_bundle(settings.ca_bundle)
-    feed_folders.prepare(store, watch.id, settings)
-
-    values, rules = watched_values(settings), Rules.from_settings(settings)
-    remember(store, watch.id, settings)
-    follow_renewed_keys(store, watch, settings)
-    stored = pages.load(store, watch.id)
-    number = begin_numbered(store, watch, settings)
-    resets = reset or (settings.reset_state and not watch.memory.reset_state_done)
-    ongoing = incidents.load(store, watch.id)
-    slow = held_up(ongoing, number - 1)
-    requests = {site_request(settings), *(value.request for value in values)}
-    made_with = {page.reference.request for page in stored if page.reference}
-    is_overridden = site_request(settings) != site_request(watch.settings)
-    state = RunState(
-        store,
-        watch,
-        settings,
-        number,
-        DocumentCache(store, watch.id, rules),
-        secrets,
-        TargetChecks(values, [page for page in stored if page.target], number, slow),
-        stored,
-        ongoing,
-        RunLog(),
-        resets,
-        is_trial=is_overridden and bool(made_with) and not (resets or requests & made_with),
-    )
-    if settings.reset_state and not resets:
-        state.warnings.append("reset_state has been applied already; take it out of the settings.")
-    if (other := last_writer(folder)) not in (None, watch.id):
-        state.warnings.append(
-            f"The feeds of the watch {other!r} in {folder} were replaced; "
-            "give each watch a feed_dir of its own."
-        )
-    if settings.url:
-        _add_site(state, address_of(settings.url), slow)
-    return state
-
-
-def _add_site(state: RunState, url: str, slow: set[str]) -> None:
-    state.site = SiteCrawl(
-        url,
-        state.settings,
-        state.watch.memory,
-        run=state.number,
-        reader=state.reader,
-        addresses=addresses.load(state.store, state.watch.id),
-        pages={page.key: page for page in state.pages if not page.target},
-        slow=slow,
-        resets=state.resets,
-    )
-    state.sitemaps = SitemapWalk(state.site, state.watch.memory, state.warnings, state.secrets)
+    return secrets
 
 
 def _check_ca_bundle(path: str | None) -> None:
@@ -108,3 +122,39 @@ def _check_ca_bundle(path: str | None) -> None:
         raise UsageError(
             f"ca_bundle {path} cannot be read; name a file of PEM certificates."
         ) from error
+
+
+def _warnings(store: Store, watch: StoredWatch, settings: Settings, reset: bool) -> list[str]:
+    warnings = []
+    if settings.reset_state and watch.memory.reset_state_done and not reset:
+        warnings.append("reset_state has been applied already; take it out of the settings.")
+    folder = feed_folders.feed_folder(store, watch.id, settings)
+    if (other := last_writer(folder)) not in (None, watch.id):
+        warnings.append(
+            f"The feeds of the watch {other!r} in {folder} were replaced; "
+            "give each watch a feed_dir of its own."
+        )
+    return warnings
+
+
+def _next_number(store: Store, watch: StoredWatch, settings: Settings) -> int:
+    """A run before this one that never ended counts against the watch's health."""
+    last = runs.recent(store, watch.id, 1)
+    number = runs.begin(store, watch.id, clock.stamp())
+    if last and last[0].was_interrupted:
+        HealthRecorder(store, watch, settings, number).interrupted()
+    return number
+
+
+def record_refusal(store: Store, watch: StoredWatch, settings: Settings, error: Exception) -> None:
+    """Record and tell a run that could not begin, so that the watch does not look well."""
+    with suppress(WatcherError):
+        number, message = _next_number(store, watch, settings), describe_error(error)
+        summary = Summary(watch=watch.id, run=number, stopped_by=StoppedBy.ERROR, error=message)
+        runs.finish(store, summary, clock.stamp())
+        save_log(store, traceback_lines(error), summary)
+        health = HealthRecorder(store, watch, settings, number)
+        health.send()
+        health.ended(message)
+        feed_folders.prepare(store, watch.id, settings)
+        publish(store, watch, settings, with_unpublished(store, watch, summary))

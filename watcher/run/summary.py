@@ -1,8 +1,8 @@
-"""A run's counts and warnings."""
-
-from __future__ import annotations
+"""A run's counts, warnings and error."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
 from watcher.discovery.frontier import DEFAULT_PAGES_PER_RUN, MAX_PAGES_IN_TURN
 from watcher.records import (
@@ -10,49 +10,46 @@ from watcher.records import (
     Category,
     Cause,
     Outcome,
-    Page,
     PageStatus,
-    Presence,
     StoppedBy,
     Subject,
     Summary,
-    Usage,
 )
 from watcher.run.crawl import SiteCrawl
-from watcher.run.health_checks import incident_key
-from watcher.run.ledger import Ledger
-from watcher.run.state import RunState
-from watcher.verdicts.health import Results, grouped, remedy_for
+from watcher.run.judge import RunVerdict
+from watcher.run.run import Run
+from watcher.utils import count
+from watcher.verdicts.health import grouped, remedy_for
+from watcher.verdicts.incidents import incident_key
+from watcher.verdicts.targets import TargetVerdict
 
 _SUSPECTED = (Cause.LOGIN_PAGE, Cause.ROBOT_CHECK, Cause.ERROR_PAGE, Cause.EMPTY_PAGE)
 
 
-def blank_summary(state: RunState) -> Summary:
-    """Of a run that was cut short, in which no page got a verdict."""
-    looks = state.site.looks.values() if state.site else ()
-    outcomes = Counter(look.outcome for look in looks)
+def cut_short_summary(run: Run) -> Summary:
+    outcomes = Counter(each.outcome for each in run.site.results.values()) if run.site else {}
     return Summary(
-        watch=state.watch.id,
-        run=state.number,
-        stopped_by=state.stopped_by,
-        pages_ok=outcomes[Outcome.READ],
-        pages_failed=outcomes[Outcome.FAILED],
-        error=state.error,
-        warnings=list(state.warnings),
+        watch=run.watch.id,
+        run=run.number,
+        stopped_by=run.stopped_by,
+        pages_ok=outcomes.get(Outcome.READ, 0),
+        pages_failed=outcomes.get(Outcome.FAILED, 0),
+        error=run.error,
+        warnings=list(run.warnings),
     )
 
 
-def summarize(state: RunState, ledger: Ledger, results: Results, *, is_site_down: bool) -> Summary:
-    statuses = Counter(page.status for page in ledger.pages)
-    categories = Counter(page.category for page in ledger.pages)
-    read = ledger.read_pages()
+def summarize(run: Run, judged: RunVerdict) -> Summary:
+    pages = [each.page for each in judged.verdicts]
+    statuses, categories = Counter(p.status for p in pages), Counter(p.category for p in pages)
+    read = [page for page in pages if page.was_read]
     summary = Summary(
-        watch=state.watch.id,
-        run=state.number,
-        stopped_by=state.stopped_by,
+        watch=run.watch.id,
+        run=run.number,
+        stopped_by=run.stopped_by,
         pages_ok=len(read),
         pages_failed=statuses[PageStatus.FAILED],
-        newly_failed=_newly_failed(state, ledger, results),
+        newly_failed=_newly_failed(run, judged),
         added=statuses[PageStatus.ADDED],
         removed=statuses[PageStatus.REMOVED],
         moved=statuses[PageStatus.MOVED],
@@ -64,133 +61,150 @@ def summarize(state: RunState, ledger: Ledger, results: Results, *, is_site_down
         structural=categories[Category.STRUCTURAL] + categories[Category.BOTH],
         body=categories[Category.BODY] + categories[Category.BOTH],
         near_duplicates=sum(page.near_duplicate_of is not None for page in read),
-        error=state.error,
-        warnings=[*state.warnings, *ledger.warnings],
+        error=run.error or (None if _only_waits(run, judged) else _outage(judged)),
+        warnings=[*run.warnings, *_warnings(run, judged)],
         baseline=bool(read) and all(page.status is PageStatus.BASELINE for page in read),
-        not_modified=sum(report.not_modified > 0 for report in ledger.targets),
-        targets=ledger.targets,
-        usage=Usage(
-            targets_registered=len(ledger.targets),
-            events_emitted=sum(change.event is not None for change in ledger.changes),
-        ),
+        not_modified=sum(each.report.not_modified > 0 for each in judged.targets),
+        targets=[each.report for each in judged.targets],
+        usage={
+            "targets_registered": len(judged.targets),
+            "events_emitted": sum(change.event is not None for change in judged.changes),
+        },
     )
-    if ledger.rebaselined:
-        summary.warnings.append(
-            f"{_pages(ledger.rebaselined)} took a new baseline, having been fetched in another way "
-            "than before (render, or a target's method or body); "
-            "edits since the last run are not reported."
-        )
-    if unchecked := sum(not report.checks for report in ledger.targets):
-        summary.warnings.append(
-            f"Time ran out before {unchecked:,} of the targets; the next run checks them first."
-        )
-    if state.site and any(not page.target for page in read):
-        _add_site(summary, state, state.site, ledger)
-    summary.warnings += _blind_spots(state, ledger, results)
-    if state.is_trial:
-        summary.warnings.append(
-            "This run had its own headers, proxy or rendering, so it moved no reference; "
-            "set them with `watcher edit` to keep them."
-        )
-    if state.resets and (kept := sum(bool(page.reference) for page in _failed(ledger))):
-        summary.warnings.append(f"{_pages(kept)} could not be read, and so kept the old baseline.")
-    if not _only_waits(state, results):
-        summary.error = summary.error or _outage(ledger, is_site_down or not read)
-    return summary
+    if not (run.site and judged.site and any(not page.target for page in read)):
+        return summary
+    results = judged.site.crawl.results.values()
+    left_out = run.site.frontier.left_out() + sum(r.outcome is Outcome.NOT_REACHED for r in results)
+    return replace(
+        summary,
+        baseline=judged.site.crawl.is_baseline and not judged.changes,
+        not_modified=summary.not_modified + sum(each.not_modified for each in results),
+        beyond_cap=left_out,
+        stopped_by=run.stopped_by or (StoppedBy.MAX_PAGES if left_out else None),
+    ).with_warnings(list(_site_warnings(run, run.site, left_out)))
 
 
-def _failed(ledger: Ledger) -> list[Page]:
-    return [page for page in ledger.failures if page.status is PageStatus.FAILED]
+def _newly_failed(run: Run, judged: RunVerdict) -> int:
+    ongoing = {key for key, each in run.incidents.items() if not each.has_ended}
+    keys = (incident_key(each.page) for each in judged.verdicts if each.failure)
+    return sum((key if key in judged.incidents else Subject.START) not in ongoing for key in keys)
 
 
-def _newly_failed(state: RunState, ledger: Ledger, results: Results) -> int:
-    new = {each.key for each in results.values() if each} - {
-        key for key, each in state.incidents.items() if not each.has_ended
-    }
-    keys = (incident_key(page) for page in _failed(ledger))
-    return sum((key if key in results else Subject.START) in new for key in keys)
-
-
-def _only_waits(state: RunState, results: Results) -> bool:
+def _only_waits(run: Run, judged: RunVerdict) -> bool:
     """Whether all that went unread has never been there, and people have been told so."""
-    told = {key for key, each in state.incidents.items() if each.told_run is not None}
-    unread = [each for each in results.values() if each and each.cause is not Cause.NO_MATCH]
+    told = {key for key, each in run.incidents.items() if each.told_run is not None}
+    unread = [
+        each for each in judged.incidents.values() if each and each.cause is not Cause.NO_MATCH
+    ]
     return bool(unread) and all(each.is_waiting and each.key in told for each in unread)
 
 
-def _outage(ledger: Ledger, nothing_was_read: bool) -> str | None:
+def _outage(judged: RunVerdict) -> str | None:
     """Why the run has failed, if it has."""
-    failed = _failed(ledger)
-    known = [page for page in failed if page.presence is Presence.LIVE]
+    read_nothing = not any(each.page.was_read for each in judged.verdicts)
+    is_down = read_nothing or (judged.site and not judged.site.was_read)
+    failed = [
+        each for each in judged.verdicts if each.failure and (is_down or each.page.live_reference)
+    ]
     unknown = (PageStatus.ADDED, PageStatus.FAILED, PageStatus.UNVERIFIED, None)
-    answered = sum(page.status not in unknown for page in ledger.pages)
-    if not nothing_was_read and len(known) <= answered:
+    answered = sum(each.page.status not in unknown for each in judged.verdicts)
+    if not is_down and len(failed) <= answered:
         return None
-    failures = Counter(ledger.failures[page] for page in (failed if nothing_was_read else known))
+    failures = Counter(each.failure for each in failed if each.failure)
     commonest = failures.most_common(1)[0][0] if failures else NOT_REACHED
-    reason = commonest.reason
+    errors = (each.page.error for each in judged.verdicts)
+    reason = commonest.reason if failures else next(filter(None, errors), commonest.reason)
     if len(failures) > 1:
         reason += f" for {failures[commonest]:,}, and other reasons that `watcher log` gives"
-    if not nothing_was_read:
-        return f"{len(known)} of {len(known) + answered} known pages failed: {reason}."
+    if not is_down:
+        return f"{len(failed)} of {len(failed) + answered} known pages failed: {reason}."
     if commonest.cause is Cause.REDIRECT:
         reason += "; if it has moved, use `watcher edit --url`"
-    return f"Nothing could be read from {failed[0].url if failed else 'the watch'}: {reason}."
+    return f"Nothing could be read from {failed[0].page.url if failed else 'the watch'}: {reason}."
 
 
-def _blind_spots(state: RunState, ledger: Ledger, results: Results) -> list[str]:
-    """What is awaited, and what was read but may not be the page that is meant."""
-    failed = {page.url for page in _failed(ledger)}
-    unsure = (
-        each
-        for each in results.values()
-        if each and each.cause in _SUSPECTED and each.url not in failed
-    )
-    warnings = [
-        f"{group[0].url if len(group) == 1 else _pages(len(group))}: {group[0].reason}. "
-        + remedy_for(group[0], state.watch.id)
-        for group in grouped(unsure)
-    ]
-    if (start := results.get(Subject.START)) and start.is_waiting:
-        warnings.append(f"Waiting for {start.url}, which answers {start.reason}.")
-    return warnings
-
-
-def _add_site(summary: Summary, state: RunState, site: SiteCrawl, ledger: Ledger) -> None:
-    outcomes = Counter(look.outcome for look in site.looks.values())
-    summary.baseline = site.baseline and not (summary.changed or ledger.changes)
-    summary.not_modified += sum(look.not_modified for look in site.looks.values())
-    summary.beyond_cap = site.frontier.left_out() + outcomes[Outcome.NOT_REACHED]
-    if summary.beyond_cap:
-        summary.stopped_by = summary.stopped_by or StoppedBy.MAX_PAGES
-        summary.warnings.append(_left_out(summary, state, site))
-    barred = [key for key, look in site.looks.items() if look.outcome is Outcome.BARRED]
-    if known := sum(site.reference(key) is not None for key in barred):
-        summary.warnings.append(
-            f"robots.txt now bars {_pages(known)} that used to be read; see obey_robots."
+def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
+    for target in judged.targets:
+        incident = judged.incidents.get(incident_key(target.verdict.page))
+        yield from _target_warnings(target, is_waiting=bool(incident and incident.is_waiting))
+    stored = [*(judged.site.crawl.pages.values() if judged.site else ())]
+    stored += [] if run.resets else run.targets.pages.values()
+    had_reference = {page.id for page in stored if page.live_reference}
+    baselines = (each.page for each in judged.verdicts if each.page.status is PageStatus.BASELINE)
+    if again := sum(page.id in had_reference for page in baselines):
+        yield (
+            f"{count(again, 'page')} took a new baseline, having been fetched in another way than "
+            "before (render, or a target's method or body); "
+            "edits since the last run are not reported."
         )
-    if site.start_leads_to:
-        summary.warnings.append(
-            f"The start URL now leads to {site.start_leads_to}, which is not watched; "
+    if unchecked := sum(not run.targets.was_asked(each.target) for each in judged.targets):
+        yield f"Time ran out before {unchecked:,} of the targets; the next run checks them first."
+    failed = [each.page for each in judged.verdicts if each.failure]
+    urls = {page.url for page in failed}
+    incidents = filter(None, judged.incidents.values())
+    for group in grouped(
+        each for each in incidents if each.cause in _SUSPECTED and each.url not in urls
+    ):
+        where = group[0].url if len(group) == 1 else count(len(group), "page")
+        yield f"{where}: {group[0].reason}. {remedy_for(group[0], run.watch.id)}"
+    if (start := judged.incidents.get(Subject.START)) and start.is_waiting:
+        yield f"Waiting for {start.url}, which answers {start.reason}."
+    if run.is_trial:
+        yield (
+            "This run had its own headers, proxy or rendering, so it moved no reference; "
+            "set them with `watcher edit` to keep them."
+        )
+    if run.resets and (kept := sum(bool(page.reference) for page in failed)):
+        yield f"{count(kept, 'page')} could not be read, and so kept the old baseline."
+
+
+def _target_warnings(judged: TargetVerdict, *, is_waiting: bool) -> Iterator[str]:
+    target, report = judged.target, judged.report
+    name, text = f"The target {target.label!r}", judged.value.text if judged.value else None
+    if report.error:
+        yield f"{name} could not be checked: {report.error}."
+    elif judged.value and text is None and not report.changed:
+        mend = "waiting for" if is_waiting else "check"
+        selector = target.selection.selector
+        yield f"{name} matches nothing on {target.url}; {mend} its selector {selector!r}."
+    elif (
+        report.baseline
+        and not (text or "").strip()
+        and target.selection.selector_type in ("css", "xpath")
+    ):
+        yield (
+            f"{name} matches an element with no text; to watch an attribute, use XPath such "
+            'as //meta[@itemprop="price"]/@content, or set extract_as to html.'
+        )
+
+
+def _site_warnings(run: Run, site: SiteCrawl, left_out: int) -> Iterator[str]:
+    if left_out:
+        yield _left_out(run, site, count(left_out, "page"))
+    barred = (key for key, each in site.results.items() if each.outcome is Outcome.BARRED)
+    if known := sum(key in site.pages and bool(site.pages[key].live_reference) for key in barred):
+        yield f"robots.txt now bars {count(known, 'page')} that used to be read; see obey_robots."
+    if site.scope.leads_to:
+        yield (
+            f"The start URL now leads to {site.scope.leads_to}, which is not watched; "
             "give that to `watcher edit --url` to follow it."
         )
     if endless := next(iter(site.frontier.endless.values()), None):
-        summary.warnings.append(
+        yield (
             f"Links that seem to go on for ever, such as {endless}, were not followed; "
             "url_exclude_patterns can leave them out altogether."
         )
-    summary.warnings += [
-        f"The pattern {pattern!r} ran out of time on some addresses, which were left out."
-        for pattern in sorted(site.scope.slow_patterns)
-    ]
-    if state.settings.crawl_mode == "sitemap" and state.sitemaps and not state.sitemaps.found_any():
-        summary.warnings.append("No sitemap was found; set crawl_mode to auto to follow links.")
+    for pattern in sorted(site.scope.rules.slow_patterns):
+        yield f"The pattern {pattern!r} ran out of time on some addresses, which were left out."
+    if run.settings.crawl_mode == "sitemap" and run.sitemaps and not run.sitemaps.found_any():
+        yield "No sitemap was found; set crawl_mode to auto to follow links."
 
 
-def _left_out(summary: Summary, state: RunState, site: SiteCrawl) -> str:
-    assert summary.stopped_by
-    pages, name = _pages(summary.beyond_cap), summary.stopped_by.value
-    if limit := getattr(state.settings, name):
+def _left_out(run: Run, site: SiteCrawl, pages: str) -> str:
+    name = (run.stopped_by or StoppedBy.MAX_PAGES).value
+    if run.closed_by:
+        return f"{pages} lay beyond {run.closed_by}; raise it to read the whole site in each run."
+    if limit := getattr(run.settings, name):
         return (
             f"{pages} lay beyond {name} ({limit:g}); raise it to read the whole site in each run."
         )
@@ -203,7 +217,3 @@ def _left_out(summary: Summary, state: RunState, site: SiteCrawl) -> str:
         f"A run reads {DEFAULT_PAGES_PER_RUN:,} pages, so {pages} will be read in a later one; "
         "set max_pages to read more in each run."
     )
-
-
-def _pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count:,} pages"

@@ -6,9 +6,7 @@ from watcher.content.terms import composed
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError
 from watcher.history.documents import DocumentCache
-from watcher.noise.rules import Rules
 from watcher.records import BlockKind, Capture
-from watcher.run.targets.reading import ValueReader
 from watcher.store import search_index
 from watcher.store.database import Store
 from watcher.store.search_index import Lacking
@@ -18,19 +16,19 @@ BATCH_VERSIONS = 200
 BATCH_CHARACTERS = 4_000_000
 
 
-def index_versions(store: Store, watch: StoredWatch, reader: DocumentCache | None = None) -> None:
+def index_versions(
+    store: Store, watch: StoredWatch, documents: DocumentCache | None = None
+) -> None:
     """Keep the text of each version that lacks it, and bring the index up to date."""
     while waiting := search_index.lacking(store, watch.id, BATCH_VERSIONS):
-        reader = reader or DocumentCache(
-            store, watch.id, Rules.from_settings(watch.settings), writes=False
-        )
-        search_index.add_texts(store, _TextReader(watch, reader).batch(waiting))
+        documents = documents or DocumentCache(store, watch.id, watch.settings)
+        search_index.add_texts(store, _TextReader(watch, documents).batch(waiting))
     search_index.catch_up(store, watch.id)
 
 
 class _TextReader:
-    def __init__(self, watch: StoredWatch, reader: DocumentCache) -> None:
-        self._reader = reader
+    def __init__(self, watch: StoredWatch, documents: DocumentCache) -> None:
+        self._documents = documents
         self._selections = {each.id: each.selection for each in watched_values(watch.settings)}
 
     def batch(self, waiting: list[Lacking]) -> dict[int, str]:
@@ -58,10 +56,9 @@ class _TextReader:
         if not target:
             return "\n".join(
                 block.text
-                for block in self._reader.words(capture)
+                for block in self._documents.words(capture)
                 if not block.chrome and block.kind is not BlockKind.BYTES
             )
         if target not in self._selections:
             return ""
-        values = ValueReader(self._reader, self._selections[target])
-        return values.value(capture).text or ""
+        return self._documents.value(capture, self._selections[target]).text or ""

@@ -11,6 +11,7 @@ import msgspec
 from watcher.config.trust import Trust
 from watcher.errors import UsageError, WatcherError
 from watcher.run.run import Run
+from watcher.run.start import start_run
 from watcher.store.database import Store
 from watcher.store.watches import find
 from watcher.watches import edit, resolve
@@ -50,7 +51,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
     except BaseException:
         store.close()
         raise
-    return Run(store, watch.id, options, reset=reset)
+    return start_run(store, watch.id, options, reset=reset)
 
 
 def _check_history(store: Store, config: str) -> None:

@@ -17,23 +17,23 @@ from watcher.records import Outcome
 from watcher.run.crawl import SiteCrawl
 from watcher.run.run import Run
 from watcher.run.sitemaps import SitemapFile, SitemapWalk, uses_sitemaps
-from watcher.spiders.contexts import plain_context
+from watcher.spiders.requests import plain_context
 
 SHARE_OF_MAX_SECONDS = 1 / 3
 
 
 async def read_sitemaps(crawler: Crawler, run: Run, site: SiteCrawl) -> None:
-    walk = run.state.sitemaps
+    walk = run.sitemaps
     middleware = crawler.get_downloader_middleware(RobotsMiddleware)
     if walk is None or middleware is None or not uses_sitemaps(run.settings):
         return
 
     def context(url: str) -> Context:
-        return plain_context(run, url, site.headers_for(url))
+        return plain_context(run, url, site.scope.headers_for(url))
 
-    home = site.home or site.url
+    home = site.scope.home or site.scope.start_url
     robots = await middleware.robots_for(home, context(home))
-    if not isinstance(robots, Robots) and run.settings.obey_robots:
+    if not isinstance(robots, Robots) and crawler.settings.getbool("ROBOTSTXT_OBEY"):
         return
     walk.begin(robots.sitemaps if isinstance(robots, Robots) else ())
     # Sitemaps are read early, for the new addresses in them, but must leave time for the pages.
@@ -50,7 +50,7 @@ async def read_sitemaps(crawler: Crawler, run: Run, site: SiteCrawl) -> None:
             if download not in late:
                 _take(walk, file, download.result()[0])
         if late:
-            run.state.warnings.append(
+            run.warnings.append(
                 "Some sitemaps were not read, to leave time for the pages; raise max_seconds."
             )
             return

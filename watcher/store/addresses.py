@@ -26,7 +26,7 @@ def save(store: Store, watch_id: str, addresses: Iterable[Address]) -> None:
     store.execute_many(
         f"INSERT OR REPLACE INTO addresses (watch, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            (watch_id, a.key, a.url, a.standing.value, a.depth, a.streak, a.late, a.new, a.turn)
+            (watch_id, a.key, a.url, a.state.value, a.depth, a.streak, a.late, a.new, a.turn)
             for a in addresses
         ),
     )

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from sys import intern
 from typing import Any
 
 import msgspec
 
 from watcher.errors import NotFoundError
-from watcher.records import Capture
+from watcher.records import Capture, Document, Outline, Reply
+from watcher.store import readings
 from watcher.store.codec import compress, decompress, to_json
 from watcher.store.database import Store
 
-
-@dataclass(frozen=True)
-class NewCapture:
-    capture: Capture
-    status: int
-    headers: list[tuple[str, str]]
-    body: bytes
+BATCH_CAPTURES = 40
+BATCH_BYTES = 8_000_000
+IDS_AT_ONCE = 1000
 
 
 COLUMNS = (
@@ -29,48 +26,81 @@ COLUMNS = (
 
 
 def from_row(row: Any) -> Capture:
-    capture = Capture(*row)
-    capture.rendered = bool(capture.rendered)
-    return capture
+    """Texts are interned: on a large site each is otherwise held many times."""
+    values: list[Any] = [intern(each) if isinstance(each, str) else each for each in row]
+    values[-1] = bool(values[-1])
+    return Capture(*values)
 
 
-def packed_bodies(store: Store, new: Iterable[NewCapture]) -> dict[str, bytes]:
-    """Those that the store lacks, compressed."""
-    bodies = {each.capture.body_hash: each.body for each in new}
-    return {name: compress(body) for name, body in bodies.items() if not _has_body(store, name)}
+class CaptureWriter:
+    """Writes a run's captures and their readings, a batch in each transaction."""
 
+    def __init__(self, store: Store, watch_id: str) -> None:
+        self.readings: dict[str, tuple[Outline, Document]] = {}
+        """By key, those that are not written yet."""
+        self._store, self._watch_id = store, watch_id
+        self._captures: list[tuple[Capture, Reply]] = []
+        self._ids: Iterator[int] = iter(())
 
-def _has_body(store: Store, body_hash: str) -> bool:
-    return bool(store.value("SELECT 1 FROM bodies WHERE hash = ?", [body_hash]))
-
-
-def add(
-    store: Store,
-    watch_id: str,
-    new: Sequence[NewCapture],
-    bodies: Mapping[str, bytes],
-) -> None:
-    """`bodies` is from `packed_bodies`. Another run may have added or dropped one since."""
-    with store.transaction():
-        for each in new:
-            capture = each.capture
-            if not _has_body(store, capture.body_hash):
-                packed = bodies.get(capture.body_hash) or compress(each.body)
-                store.execute(
-                    "INSERT INTO bodies (hash, size, zstd) VALUES (?, ?, ?)",
-                    [capture.body_hash, len(each.body), packed],
-                )
-            cursor = store.execute(
-                "INSERT INTO captures (watch, run, last_run, url, fetched_at, body_hash,"
-                " content_type, etag, last_modified, request, rendered, status, headers)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [
-                    *(watch_id, capture.run, capture.run, capture.url, capture.fetched_at),
-                    *(capture.body_hash, capture.content_type, capture.etag, capture.last_modified),
-                    *(capture.request, capture.rendered, each.status, to_json(each.headers)),
-                ],
+    def next_id(self) -> int:
+        """Ids are reserved ahead, so that a capture is complete before it is written."""
+        if capture_id := next(self._ids, None):
+            return capture_id
+        with self._store.transaction():
+            last = self._store.value("SELECT seq FROM sqlite_sequence WHERE name = 'captures'") or 0
+            self._store.execute("DELETE FROM sqlite_sequence WHERE name = 'captures'")
+            self._store.execute(
+                "INSERT INTO sqlite_sequence VALUES ('captures', ?)", [last + IDS_AT_ONCE]
             )
-            capture.id = cursor.lastrowid or 0
+        self._ids = iter(range(last + 2, last + IDS_AT_ONCE + 1))
+        return int(last + 1)
+
+    def add(self, capture: Capture, reply: Reply) -> None:
+        self._captures.append((capture, reply))
+        size = sum(len(each.body) for _, each in self._captures)
+        if len(self._captures) >= BATCH_CAPTURES or size >= BATCH_BYTES:
+            self.flush()
+
+    def add_reading(self, key: str, outline: Outline, document: Document) -> None:
+        self.readings[key] = outline, document
+        if len(self.readings) > BATCH_CAPTURES:
+            self.flush()
+
+    def body(self, body_hash: str) -> bytes | None:
+        """If it is not written yet."""
+        return next((r.body for c, r in self._captures if c.body_hash == body_hash), None)
+
+    def flush(self) -> None:
+        if not self._captures and not self.readings:
+            return
+        store = self._store
+        # Packed before the write lock is taken, for other watches wait for that.
+        rows = [readings.packed(key, *reading) for key, reading in self.readings.items()]
+        bodies = {capture.body_hash: reply.body for capture, reply in self._captures}
+        packed = {name: compress(body) for name, body in bodies.items() if not self._has(name)}
+        with store.transaction():
+            # Asked again, since another run may have added or dropped a body meanwhile.
+            store.db.table("bodies").insert_all(
+                {"hash": name, "size": len(body), "zstd": packed.get(name) or compress(body)}
+                for name, body in bodies.items()
+                if not self._has(name)
+            )
+            store.db.table("captures").insert_all(
+                {
+                    **{name: getattr(capture, name) for name in Capture.__match_args__},
+                    "watch": self._watch_id,
+                    "last_run": capture.run,
+                    "status": reply.status,
+                    "headers": to_json(reply.headers),
+                }
+                for capture, reply in self._captures
+            )
+            readings.add(store, self._watch_id, rows)
+        self._captures.clear()
+        self.readings.clear()
+
+    def _has(self, body_hash: str) -> bool:
+        return bool(self._store.value("SELECT 1 FROM bodies WHERE hash = ?", [body_hash]))
 
 
 def body(store: Store, body_hash: str) -> bytes:
@@ -99,8 +129,11 @@ def stood_until(store: Store, replaced: Iterable[tuple[Capture, int]]) -> None:
     )
 
 
-def drop_stale(store: Store, watch_id: str, before_run: int) -> None:
-    """Keep versions, references, candidates and whatever was seen since `before_run`."""
+def drop_stale(store: Store, watch_id: str, before_run: int) -> bool:
+    """Keep versions, references, candidates and whatever was seen since `before_run`.
+
+    Returns whether any capture was dropped.
+    """
     dropped = store.execute(
         "DELETE FROM captures WHERE watch = :watch AND is_version = 0 AND last_run < :run"
         " AND id NOT IN ("
@@ -109,7 +142,9 @@ def drop_stale(store: Store, watch_id: str, before_run: int) -> None:
         " RETURNING body_hash",
         {"watch": watch_id, "run": before_run},
     )
-    drop_unused_bodies(store, {row[0] for row in dropped})
+    hashes = {row[0] for row in dropped}
+    drop_unused_bodies(store, hashes)
+    return bool(hashes)
 
 
 def body_hashes(store: Store, watch_id: str) -> set[str]:
@@ -123,16 +158,6 @@ def drop_unused_bodies(store: Store, hashes: Iterable[str]) -> None:
         " AND NOT EXISTS (SELECT 1 FROM captures WHERE body_hash = :hash)",
         ({"hash": body_hash} for body_hash in hashes),
     )
-
-
-def history(store: Store, watch_id: str) -> Iterator[Capture]:
-    """Every capture whose body is still stored, oldest first."""
-    rows = store.execute(
-        f"SELECT {COLUMNS} FROM captures JOIN bodies ON hash = body_hash"
-        " WHERE watch = ? ORDER BY captures.id",
-        [watch_id],
-    )
-    return map(from_row, rows)
 
 
 def get(store: Store, capture_id: int) -> Capture:

@@ -55,3 +55,23 @@ CREATE TABLE secrets (
     is_word INTEGER NOT NULL,
     PRIMARY KEY (watch, value, is_word)
 ) WITHOUT ROWID;
+CREATE TABLE checks (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    page INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    capture INTEGER NOT NULL,
+    is_baseline INTEGER NOT NULL,
+    is_new INTEGER NOT NULL,
+    differs INTEGER NOT NULL,
+    is_pending INTEGER NOT NULL,
+    read_run INTEGER NOT NULL,
+    evidence TEXT NOT NULL
+);
+CREATE INDEX checks_by_page ON checks (watch, page, run);
+INSERT INTO checks
+SELECT v.watch, page, v.run, capture, request IS NOT lag(request) OVER own, 1, 1, 0, v.run - 1,
+    json_object('checks', coalesce(json_extract(settings,
+        iif(target = '', '$.checks_per_run', '$.stability_checks')), 1))
+FROM versions v JOIN captures c ON c.id = capture JOIN page_states p ON p.id = page
+JOIN watches w ON w.id = v.watch
+WINDOW own AS (PARTITION BY page ORDER BY v.id);

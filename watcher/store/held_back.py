@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from watcher.records import HeldBack, Page
+from watcher.records import HeldBack
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 
 
 def add(
-    store: Store, watch_id: str, run: int, held_at: str, held: Mapping[HeldBack, Sequence[Page]]
+    store: Store, watch_id: str, run: int, held_at: str, held: Iterable[tuple[HeldBack, int]]
 ) -> None:
+    """Each comes with its page's id."""
+    page_ids: dict[HeldBack, dict[int, None]] = defaultdict(dict)
+    for each, page_id in held:
+        page_ids[each][page_id] = None
     store.execute_many(
         "INSERT INTO held_back (watch, run, held_at, rule, heading, before, after, pages)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (
             (
                 *(watch_id, run, held_at, each.rule, each.heading, each.before, each.after),
-                to_json([page.id for page in pages]),
+                to_json(list(ids)),
             )
-            for each, pages in held.items()
+            for each, ids in page_ids.items()
         ),
     )
 

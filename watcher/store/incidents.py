@@ -25,10 +25,11 @@ def undelivered(store: Store, watch_id: str) -> dict[str, str | None]:
     return {receiver: problem for receiver, problem, _ in store.execute(sql, [watch_id])}
 
 
-def rename(store: Store, watch_id: str, new_keys: Mapping[str, str]) -> None:
+def rename_targets(store: Store, watch_id: str, new_ids: Mapping[str, str]) -> None:
+    """An edited target has a new id, and keeps its incident."""
     store.execute_many(
         "UPDATE OR REPLACE incidents SET key = ? WHERE watch = ? AND key = ?",
-        ((new, watch_id, old) for old, new in new_keys.items()),
+        ((f"target {new}", watch_id, f"target {old}") for old, new in new_ids.items()),
     )
 
 

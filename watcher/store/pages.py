@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from operator import attrgetter
 from sys import intern
 from typing import Any
@@ -19,7 +19,7 @@ from watcher.store.codec import to_json
 from watcher.store.database import Store
 from watcher.urls import page_key
 
-_COLUMNS = [column.name for column in fields(Page)]
+_COLUMNS = [column.name.replace("state", "memory") for column in fields(Page)]
 _plain_values = attrgetter(*_COLUMNS[_COLUMNS.index("status_run") :])
 _LOADED = _COLUMNS[:-1]
 _SAVE = (
@@ -64,19 +64,18 @@ def _shared(value: Any) -> Any:
     return intern(value) if isinstance(value, str) else value
 
 
-def save(store: Store, watch_id: str, pages: Iterable[Page]) -> None:
-    """Write the pages, and give each new one its id."""
-    for page in pages:
-        cursor = store.execute(
-            _SAVE,
-            [
-                *(watch_id, page.key, page.url, page.target, page.id, page.presence),
-                page.reference.id if page.reference else None,
-                page.candidate.id if page.candidate else None,
-                *(page.status, page.category, to_json(page.memory), *_plain_values(page)),
-            ],
-        )
-        page.id = page.id or cursor.lastrowid
+def save(store: Store, watch_id: str, page: Page) -> Page:
+    """Returns the page with its id."""
+    cursor = store.execute(
+        _SAVE,
+        [
+            *(watch_id, page.key, page.url, page.target, page.id, page.presence),
+            page.reference.id if page.reference else None,
+            page.candidate.id if page.candidate else None,
+            *(page.status, page.category, to_json(page.state), *_plain_values(page)),
+        ],
+    )
+    return page if page.id else replace(page, id=cursor.lastrowid)
 
 
 def sketches(store: Store, watch_id: str) -> Iterator[tuple[str, bytes]]:

@@ -3,22 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from watcher.errors import NotFoundError
-from watcher.records import Capture, Page, Version
-from watcher.store import captures
+from watcher.records import Check, Page, Version
 from watcher.store.database import Store
-
-
-@dataclass(frozen=True)
-class NewVersion:
-    page: Page
-    capture: Capture
-    title: str
-    is_held_back: bool = False
-
 
 _SELECT = (
     "SELECT v.id, v.watch, page, key, target, run, v.url, v.title, captured_at,"
@@ -28,10 +17,10 @@ _SELECT = (
 )
 
 
-def add(store: Store, watch_id: str, run: int, versions: Iterable[NewVersion]) -> None:
+def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None:
     """Call this while each page's `seen_at` is still that of the run before."""
-    for version in versions:
-        capture, page = version.capture, version.page
+    for page, check in made:
+        capture = check.capture
         previous = next(_select(store, "page = ? ORDER BY v.id DESC LIMIT 1", page.id), None)
         if previous and previous.body_hash == capture.body_hash and not previous.pruned_at:
             continue
@@ -44,9 +33,9 @@ def add(store: Store, watch_id: str, run: int, versions: Iterable[NewVersion]) -
             "INSERT INTO versions (watch, page, run, capture, url, title, captured_at, body_hash,"
             " content_type, held_back_text, is_held_back) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                *(watch_id, page.id, run, capture.id, capture.url, version.title),
+                *(watch_id, page.id, check.run, capture.id, capture.url, page.title or ""),
                 *(capture.fetched_at, capture.body_hash, capture.content_type),
-                *("\n".join(page.memory.held_back_lines), version.is_held_back),
+                *("\n".join(page.state.held_back_lines), check.is_held_back),
             ],
         )
         store.execute("UPDATE captures SET is_version = 1 WHERE id = ?", [capture.id])
@@ -70,12 +59,3 @@ def of_page(store: Store, page_id: int) -> list[Version]:
 def of_watch(store: Store, watch_id: str, *, after: int = 0) -> Iterator[Version]:
     """Oldest first, from the one after the given id."""
     return _select(store, "v.watch = ? AND v.id > ? ORDER BY v.id", watch_id, after)
-
-
-def latest(store: Store, page: Page) -> Capture | None:
-    row = store.execute(
-        f"SELECT {captures.COLUMNS} FROM versions JOIN captures ON captures.id = capture"
-        " WHERE page = ? ORDER BY versions.id DESC LIMIT 1",
-        [page.id],
-    ).fetchone()
-    return captures.from_row(row) if row else None

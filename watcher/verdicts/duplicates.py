@@ -11,10 +11,14 @@ import struct
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import chain, pairwise
 
-from watcher.records import Document
+from watcher.records import Document, UrlState
+from watcher.verdicts.advance import Verdict
+from watcher.verdicts.loader import DocumentLoader
+from watcher.verdicts.site import SiteVerdict
 
 SIMILAR = 0.8
 SKETCH_SIZE = 128
@@ -90,3 +94,31 @@ def _similarity(first: list[int], second: list[int]) -> float:
         return 0
     union = sorted({*first, *second})[:SKETCH_SIZE]
     return len(shared.intersection(union)) / len(union)
+
+
+def mark_near_duplicates(
+    site: SiteVerdict, loader: DocumentLoader, stored: Iterable[tuple[str, bytes]]
+) -> dict[str, Verdict]:
+    """The verdicts with each page's near-duplicate. `stored` is read only if content has moved."""
+    crawl, verdicts = site.crawl, dict(site.verdicts)
+    renewed = {
+        key: crawl.results[key].sketch or sketch(loader.document(crawl.results[key].read[0]))
+        for key, verdict in verdicts.items()
+        if verdict.page.was_read
+        and verdict.page.state.content_hash
+        != (key in crawl.pages and crawl.pages[key].state.content_hash)
+    }
+    if not renewed and UrlState.GONE not in site.url_states.values():
+        return verdicts
+    live = {
+        key: each.page
+        for key, each in verdicts.items()
+        if each.page.live_reference and each.page.status
+    }
+    originals = near_duplicates({k: s for k, s in chain(stored, renewed.items()) if k in live})
+    for key, page in live.items():
+        original = live[originals[key]].url if key in originals else None
+        if key in renewed or original != page.near_duplicate_of:
+            marked = replace(page, near_duplicate_of=original, sketch=renewed.get(key))
+            verdicts[key] = replace(verdicts[key], page=marked)
+    return verdicts

@@ -11,6 +11,7 @@ from watcher.records import Cause, Change, ChangeKind, Incident, SectionChange, 
 from watcher.utils import count
 
 REASONS_IN_A_NOTE = 5
+SLOW_CAUSES = (Cause.TIMEOUT, Cause.OUT_OF_TIME, Cause.RATE_LIMITED)
 
 Results = Mapping[str, Incident | None]
 """By key, what a run tried: a new incident for a failure, and None for a success."""
@@ -25,15 +26,24 @@ class AlertPolicy:
 
 
 @dataclass(frozen=True)
-class Alert:
+class HealthAlert:
     change: Change
     receiver: str | None = None
     """The key of the receiver that it is about, which is not sent it."""
 
 
+def held_up(incidents: Mapping[str, Incident], run: int) -> set[str]:
+    """The keys of the pages, and the ids of the targets, that the given run had to wait for."""
+    return {
+        key.partition(" ")[2]
+        for key, each in incidents.items()
+        if each.cause in SLOW_CAUSES and each.last_run == run and not each.has_ended
+    }
+
+
 def advance_health(
     before: Mapping[str, Incident], results: Results, run: int, policy: AlertPolicy
-) -> tuple[dict[str, Incident], list[Alert]]:
+) -> tuple[dict[str, Incident], list[HealthAlert]]:
     """The incidents after a run, and what to tell. Those that it did not try stay as they are."""
     incidents = _counted(before, results, run)
     is_all_down = all(results.values())
@@ -105,7 +115,7 @@ def _apart(incidents: Sequence[Incident]) -> list[list[Incident]]:
     return [[each] for each in incidents if not each.url] + ([pages] if pages else [])
 
 
-def _unreachable(incidents: list[Incident], policy: AlertPolicy, is_all_down: bool) -> Alert:
+def _unreachable(incidents: list[Incident], policy: AlertPolicy, is_all_down: bool) -> HealthAlert:
     runs = f"{policy.alert_after} runs in a row" if policy.alert_after > 1 else "this run"
     by_reason = grouped(incidents)
     first = incidents[0]
@@ -128,7 +138,7 @@ def _section(incidents: list[Incident], watch_id: str) -> SectionChange:
     return SectionChange(heading=reason, path=[reason], kind="added", before="", after=after)
 
 
-def _recovery(incidents: list[Incident], policy: AlertPolicy, failing: int) -> Alert:
+def _recovery(incidents: list[Incident], policy: AlertPolicy, failing: int) -> HealthAlert:
     note = f"Still failing: {count(failing, 'page')}." if failing and incidents[0].url else None
     return _alert(ChangeKind.RECOVERED, incidents, policy, False, note, [])
 
@@ -140,7 +150,7 @@ def _alert(
     is_all_down: bool,
     note: str | None,
     sections: list[SectionChange],
-) -> Alert:
+) -> HealthAlert:
     first = incidents[0]
     urls = list(dict.fromkeys(each.url for each in incidents if each.url))
     is_whole = is_all_down or not urls or any(e.subject is Subject.START for e in incidents)
@@ -153,7 +163,7 @@ def _alert(
         sections=sections,
     )
     is_receiver = first.subject is Subject.RECEIVER
-    return Alert(change, first.key.partition(" ")[2] if is_receiver else None)
+    return HealthAlert(change, first.key.partition(" ")[2] if is_receiver else None)
 
 
 def grouped(incidents: Iterable[Incident]) -> list[list[Incident]]:

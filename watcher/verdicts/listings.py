@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from watcher.records import Block, BlockKind, Edit
@@ -35,8 +35,8 @@ def is_pager(block: Block) -> bool:
     return len(block.text) < 200 and _PAGER.fullmatch(block.text) is not None
 
 
-def drop_pushed(
-    edits: Mapping[str, list[Edit]], key: BlockKey
+def find_pushed(
+    edits: Mapping[str, Sequence[Edit]], key: BlockKey
 ) -> dict[str, tuple[list[Edit], list[Edit]]]:
     """For the pages of one listing, by key: the edits that remain, and those of pushed items."""
     went = Counter(key(e.old) for own in edits.values() for e in own if e.old and _is_item(e.old))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
@@ -38,7 +38,7 @@ class Grouping(Generic[PageT]):
 
 
 def group_edits(
-    edits: Mapping[PageT, list[Edit]],
+    edits: Mapping[PageT, Sequence[Edit]],
     key: BlockKey,
     *,
     was_told: Callable[[PageT, str], bool],

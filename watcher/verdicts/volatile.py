@@ -52,6 +52,19 @@ def sift(
     return sieve.finish()
 
 
+def confirmations_from(marks: Sequence[Mark], key: BlockKey) -> tuple[tuple[Edit, ...], ...]:
+    """Confirmation fetches that would lead to the verdict which left these marks.
+
+    A place whose text was not told went back to its accepted text, and all the others agreed.
+    """
+    untold = tuple(
+        Edit(mark.path, mark.shown, mark.accepted, anchor=mark.anchor)
+        for mark in marks
+        if (mark.shown and key(mark.shown)) != (mark.accepted and key(mark.accepted))
+    )
+    return (untold, *[()] * FETCHES_TO_TRUST)
+
+
 class _Sieve:
     def __init__(
         self, confirmations: Sequence[Sequence[Edit]], marks: Sequence[Mark], key: BlockKey

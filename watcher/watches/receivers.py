@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,8 +11,6 @@ from watcher.config.schema import Receiver, Settings, receivers
 from watcher.config.trust import Trust
 from watcher.errors import UsageError
 from watcher.history.documents import DocumentCache
-from watcher.noise.rules import Rules
-from watcher.notify.added_pages import AddedPages
 from watcher.notify.filters import messages_for
 from watcher.notify.messages import Message, send_message
 from watcher.records import Change
@@ -20,7 +18,7 @@ from watcher.store import outbox, pages, watches
 from watcher.store.database import Store
 from watcher.store.outbox import QueuedMessage
 from watcher.store.watches import StoredWatch
-from watcher.urls import page_key
+from watcher.verdicts.changes import page_texts
 
 
 def check_new(settings: Settings, old: Settings | None = None) -> None:
@@ -78,16 +76,13 @@ class HandOver:
             outbox.remove(self.store, message)
 
     def _text(self, change: Change) -> Iterable[str]:
-        return self._added_pages.text(change)
+        return self._page_texts(change)
 
     @cached_property
-    def _added_pages(self) -> AddedPages:
+    def _page_texts(self) -> Callable[[Change], list[str]]:
         store, watch = self.store, self.watch
-        known = pages.load(store, watch.id)
-        home_key = page_key(watch.memory.home or self.main_url)
-        home = next((p.reference for p in known if p.key == home_key and not p.target), None)
-        reader = DocumentCache(store, watch.id, Rules.from_settings(watch.settings), writes=False)
-        return AddedPages(reader, known, home)
+        documents = DocumentCache(store, watch.id, watch.settings)
+        return page_texts(documents, pages.load(store, watch.id), watch.memory.home)
 
 
 def _urls(settings: Settings) -> list[str]:

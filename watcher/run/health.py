@@ -79,7 +79,10 @@ class HealthRecorder:
             self.send()
 
     def ended(self, error: str | None) -> bool:
-        """Call it after the run's messages were tried. `error` is one that no page explains."""
+        """Call it after the run's messages were tried. `error` is one that no page explains.
+
+        Returns whether there was an alert, which has then been sent.
+        """
         waiting = incidents.undelivered(self.store, self.watch.id)
         results = {Subject.RUN.value: _failed_run(error) if error else None}
         for receiver in (*receivers(self.watch.settings), *receivers(self.settings)):
@@ -91,7 +94,10 @@ class HealthRecorder:
             reason = waiting.get(key) or "there was no time to try it"
             incident = Incident(name, Subject.RECEIVER, "", title, Cause.UNDELIVERED, reason)
             results[name] = incident if key in waiting else None
-        return self.record("ended", results, lambda each: each.subject is not Subject.RECEIVER)
+        has_alert = self.record("ended", results, lambda each: each.subject is not Subject.RECEIVER)
+        if has_alert:
+            self.send(to_failing=False)
+        return has_alert
 
     def send(self, *, to_failing: bool = True) -> None:
         """Without `to_failing`, a receiver whose last try failed is not tried again."""

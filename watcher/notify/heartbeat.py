@@ -7,16 +7,15 @@ from watcher.config.schema import Settings
 from watcher.errors import UsageError
 from watcher.notify import messages
 from watcher.notify.delivery import trust_for
-from watcher.run.state import RunState
-from watcher.store.watches import secrets_of
+from watcher.store.watches import StoredWatch, secrets_of
 
 
-def ping(state: RunState) -> list[str]:
+def ping(watch: StoredWatch, settings: Settings) -> list[str]:
     """Returns warnings, none of which quotes the address: it is a secret."""
-    written = state.settings.heartbeat_url
+    written = settings.heartbeat_url
     if not written:
         return []
-    secrets = secrets_of(state.watch, Settings(heartbeat_url=written))
+    secrets = secrets_of(watch, Settings(heartbeat_url=written))
     try:
         secrets.check()
     except UsageError as error:
@@ -27,7 +26,7 @@ def ping(state: RunState) -> list[str]:
     message = messages.Message(
         url=url,
         is_heartbeat=True,
-        trust=trust_for(state.watch, written, url),
+        trust=trust_for(watch, written, url),
         seconds=messages.SECONDS_PER_MESSAGE,
     )
     problem = messages.send_message(message).problem

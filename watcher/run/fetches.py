@@ -1,0 +1,33 @@
+"""How a page is fetched: with validators or without, and as served or by the browser."""
+
+import hashlib
+from typing import TYPE_CHECKING
+
+from watcher.content.html.shell import is_html, is_shell
+from watcher.records import Fetch, Page, Source
+from watcher.urls import route_of
+
+if TYPE_CHECKING:
+    from watcher.run.run import Run
+
+RUNS_BETWEEN_FULL_FETCHES = 10
+
+
+def may_send_validators(page: Page, run: int) -> bool:
+    """Some servers answer 304 to anything, so a tenth of the pages go without in each run."""
+    its_turn = ((page.id or 0) + run) % RUNS_BETWEEN_FULL_FETCHES == 0
+    return not its_turn and run - page.state.full_run < RUNS_BETWEEN_FULL_FETCHES
+
+
+def must_render(run: "Run", fetch: Fetch, served: Source) -> bool:
+    mode = run.settings.render
+    if mode == "never" or fetch.method != "GET":
+        return False
+    if mode == "always" or fetch.was_rendered or route_of(fetch.url):
+        return is_html(served)
+    if fetch.known and fetch.known.body_hash == hashlib.sha256(served.body).hexdigest():
+        return False
+    if not fetch.for_target:
+        return is_shell(served)
+    is_awaited = fetch.wait_for is not None and is_html(served)
+    return (is_awaited or is_shell(served)) and not run.targets.are_all_in(fetch, served)

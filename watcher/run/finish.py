@@ -1,0 +1,98 @@
+"""The end of a run: judge, commit, then publish, notify, seal and index."""
+
+import gc
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from watcher import clock
+from watcher.errors import WatcherError, describe_error
+from watcher.records import Outcome, StoppedBy, Summary
+from watcher.run import after_commit, messages
+from watcher.run.commit import commit
+from watcher.run.judge import judge_run
+from watcher.run.run import Run
+from watcher.run.summary import cut_short_summary, summarize
+from watcher.store import runs
+
+logger = logging.getLogger(__name__)
+
+MANY_PAGES = 1000
+
+Step = Callable[[Run, Summary], Summary]
+"""One that fails loses nothing: the next run catches up."""
+
+
+def finish(run: Run) -> Summary:
+    """Never raises: a failure is in the summary."""
+    with run.resources:
+        summary = _judge_and_commit(run)
+        _forget_pages(run)
+        saved = summary
+        for step in _steps(run):
+            try:
+                summary = step(run, summary)
+            except Exception as error:
+                _log(error)
+                run.record_error(error)
+                summary = replace(summary, error=summary.error or describe_error(error))
+        if (summary.error, summary.warnings) != (saved.error, saved.warnings):
+            _save_quietly(run, summary)
+        with suppress(WatcherError):
+            after_commit.save_log(run.store, run.log, summary)
+    return run.documents.redactor.record(summary)
+
+
+def _steps(run: Run) -> list[Step]:
+    publishing: list[Step] = [after_commit.load_changes, after_commit.write_feeds]
+    if run.stopped_by is StoppedBy.CANCELLED:
+        return publishing
+    sending: list[Step] = [*publishing, messages.pass_on_orphans, messages.send_waiting]
+    if run.cut_short:
+        return [*sending, after_commit.tell_health]
+    return [*sending, *after_commit.ARCHIVING, after_commit.tell_health, messages.send_heartbeat]
+
+
+def _judge_and_commit(run: Run) -> Summary:
+    if not run.cut_short:
+        try:
+            judged = judge_run(run)
+            summary = summarize(run, judged)
+            for incident in filter(None, judged.incidents.values()):
+                state = "Waiting" if incident.is_waiting else "Failed"
+                name = f"{incident.title}: " if incident.title else ""
+                run.add_to_log("warning", f"{state}: {name}{incident.reason}.", incident.url)
+            commit(run, judged, summary)
+        except Exception as error:
+            _log(error)
+            run.fail(error)
+        else:
+            # An error that no page explains counts against the run itself.
+            run.error = run.error if any(judged.incidents.values()) else summary.error
+            return summary
+    for result in run.site.results.values() if run.site else ():
+        if result.outcome is Outcome.FAILED:
+            run.add_to_log("warning", f"Failed: {result.reason}.", result.url)
+    summary = cut_short_summary(run)
+    _save_quietly(run, summary)
+    return summary
+
+
+def _forget_pages(run: Run) -> None:
+    """To make room for publishing."""
+    is_large = len(run.pages) > MANY_PAGES
+    run.site, run.sitemaps, run.pages = None, None, []
+    if is_large:
+        gc.collect()
+
+
+def _save_quietly(run: Run, summary: Summary) -> None:
+    """If this fails too, the next run marks this one as killed."""
+    with suppress(WatcherError):
+        runs.finish(run.store, summary, clock.stamp())
+
+
+def _log(error: Exception) -> None:
+    if not isinstance(error, WatcherError):
+        logger.exception("The run could not be closed")

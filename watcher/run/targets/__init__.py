@@ -1,1 +1,0 @@
-"""Targets: single values, fetched by the same spider and kept as pages."""

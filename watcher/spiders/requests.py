@@ -1,0 +1,69 @@
+"""From a run's fetches to Scrapy's requests, and from its responses to replies."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from scrapy.http import Response
+
+from watcher.config.secrets import Secrets
+from watcher.download.context import BUILT_FROM_KEY, RENDERED_FLAG, Context, Refused
+from watcher.download.failures import failure_of
+from watcher.records import Fetch, FetchResult, Outcome, Reply
+from watcher.run.fetches import must_render
+from watcher.run.run import Run
+from watcher.urls import site_of
+
+_NOT_STORED = (b"set-cookie", b"set-cookie2")
+
+
+def plain_context(run: Run, url: str, headers: Mapping[str, str], target_url: str = "") -> Context:
+    """What the middlewares are told of a request, with its secrets filled in."""
+    secrets, start = run.secrets, run.settings.url or ""
+    filled = {name.lower(): secrets.fill(value) for name, value in headers.items()}
+    if own := secrets.authorization(target_url):
+        filled["authorization"] = own
+    elif (shared := secrets.authorization(start)) and site_of(url) == site_of(start):
+        filled.setdefault("authorization", shared)
+    return Context(
+        url, filled, secrets.proxy(), fill_url=secrets.fill_url, redact_url=secrets.redact_url
+    )
+
+
+def page_context(run: Run, fetch: Fetch) -> Context:
+    target_url = run.targets.sharing[fetch.request][0].target.url if fetch.for_target else ""
+    context = replace(
+        plain_context(run, fetch.url, fetch.headers, target_url),
+        is_page=not fetch.for_target,
+        must_render=partial(must_render, run, fetch),
+        wait_for=fetch.wait_for,
+        built_from=fetch.built_from,
+    )
+    if run.site and not fetch.for_target:
+        return replace(context, may_follow=partial(run.site.scope.may_follow, fetch))
+    return context
+
+
+def reply_of(response: Response, secrets: Secrets) -> Reply:
+    """Without any `${NAME}` that the server echoes."""
+    return Reply(
+        url=response.url,
+        status=response.status,
+        headers=tuple(
+            (name.decode("latin-1"), secrets.redact(value).decode("latin-1"))
+            for name, values in response.headers.items()
+            if name.lower() not in _NOT_STORED
+            for value in values
+        ),
+        body=secrets.redact(response.body),
+        redirects=tuple(response.meta.get("redirect_reasons", ())),
+        is_download="download_stopped" in response.flags,
+        rendered=RENDERED_FLAG in response.flags,
+        built_from=response.meta.get(BUILT_FROM_KEY, ()),
+    )
+
+
+def result_of(fetch: Fetch, error: BaseException) -> FetchResult:
+    if isinstance(error, Refused):
+        return FetchResult(error.outcome, error.url or fetch.url, error.failure)
+    return FetchResult(Outcome.FAILED, fetch.url, failure_of(error))

@@ -1,0 +1,142 @@
+"""The change that is recorded for each kind of verdict."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from msgspec import structs
+
+from watcher.diff.describe import describe, opening
+from watcher.diff.values import value_section
+from watcher.errors import UnreadableError
+from watcher.records import BlockKind, Capture, Category, Change, ChangeKind, Edit, Page
+from watcher.urls import page_key
+from watcher.verdicts.compare import CaptureComparison
+from watcher.verdicts.loader import DocumentLoader, Value
+from watcher.verdicts.policy import Policy
+
+_REQUEST = "its headers, proxy or rendering"
+
+
+class AddedPages:
+    def __init__(self, loader: DocumentLoader, home: Capture | None) -> None:
+        self._loader, self._home = loader, home
+
+    @cached_property
+    def template(self) -> set[str]:
+        """What the start page showed says nothing about a new page in particular."""
+        blocks = self._loader.document(self._home).blocks if self._home else ()
+        return {block.text for block in blocks}
+
+    def change(self, capture: Capture, *, backfill: bool = False) -> Change:
+        document, rules = self._loader.document(capture), self._loader.rules
+        own = (
+            b for b in document.blocks if b.kind is BlockKind.HEADING or b.text not in self.template
+        )
+        return Change(
+            kind=ChangeKind.ADDED,
+            url=capture.url,
+            title=document.title or document.h1,
+            after_hash=capture.body_hash,
+            backfill=backfill,
+            sections=opening(structs.replace(document, blocks=list(own)), rules)
+            or opening(document, rules),
+        )
+
+    def text(self, capture: Capture) -> list[str]:
+        """All of a page, less the site's menus. Its change holds only the opening."""
+        return [
+            block.text
+            for block in self._loader.document(capture).blocks
+            if not block.chrome and not (block.menu_like and block.text in self.template)
+        ]
+
+
+def page_texts(
+    loader: DocumentLoader, pages: Iterable[Page], home_url: str | None
+) -> Callable[[Change], list[str]]:
+    """For a receiver's `match`, the text of the page that a change added."""
+    references = {p.key: p.reference for p in pages if p.reference and not p.target}
+    added = AddedPages(loader, references.get(page_key(home_url)) if home_url else None)
+
+    def text(change: Change) -> list[str]:
+        if (capture := references.get(page_key(change.url))) is None:
+            raise UnreadableError("the page is no longer there")
+        return added.text(capture)
+
+    return text
+
+
+def vanished(page: Page, to: str | None) -> Change:
+    return Change(
+        kind=ChangeKind.MOVED if to else ChangeKind.REMOVED,
+        url=page.url,
+        title=page.title or page.h1 or "",
+        before_hash=page.reference.body_hash if page.reference else None,
+        to=to,
+    )
+
+
+def start_moved(url: str, to: str) -> Change:
+    note = "The start URL now leads out of what is watched; `watcher edit --url` follows it."
+    return Change(kind=ChangeKind.MOVED, url=url, to=to, note=note)
+
+
+def changed(before: Capture, after: Capture, edits: Sequence[Edit], title: str) -> Change:
+    description = describe(edits)
+    is_same_request = before.request == after.request
+    return Change(
+        kind=ChangeKind.CHANGED,
+        category=description.category,
+        url=after.url,
+        title=title,
+        before_hash=before.body_hash,
+        after_hash=after.body_hash,
+        fields=description.fields,
+        sections=description.sections,
+        note=None
+        if is_same_request
+        else f"The request changed too ({_REQUEST}), which may be the cause.",
+    )
+
+
+def sitewide(before: Capture, pages: Sequence[Capture], edits: Sequence[Edit]) -> Change:
+    """`before` and the edits are those of the first page."""
+    return replace(
+        changed(before, pages[0], edits, ""),
+        kind=ChangeKind.SITEWIDE,
+        before_hash=None,
+        after_hash=None,
+        pages=[capture.url for capture in pages],
+    )
+
+
+def all_differ(shown: Change, urls: list[str], *, is_trial: bool) -> Change:
+    outcome = "No reference was moved." if is_trial else "A new baseline was taken."
+    return replace(
+        shown,
+        kind=ChangeKind.SITEWIDE if len(urls) > 1 else ChangeKind.CHANGED,
+        pages=urls if len(urls) > 1 else [],
+        note=f"The request changed ({_REQUEST}), and most pages now differ in most of their text. "
+        + outcome,
+    )
+
+
+def shown_values(comparison: CaptureComparison) -> tuple[Value, Value]:
+    """A JSON string keeps its quotes where only they tell it from a number."""
+    assert comparison.values and comparison.values[0]
+    old, new = comparison.values[0], comparison.values[1]
+    if old.text == new.text:
+        return replace(old, text=old.exact), replace(new, text=new.exact)
+    return old, new
+
+
+def value_changed(comparison: CaptureComparison, policy: Policy) -> Change:
+    assert policy.target and comparison.before
+    target, (old, new) = policy.target, shown_values(comparison)
+    change = changed(comparison.before, comparison.after, (), target.label)
+    began = "The selector has begun to match." if old.text is None else None
+    ended = "The selector no longer matches anything." if new.text is None else None
+    section = value_section(target.label, old.text, new.text, target.selection, policy.loader.rules)
+    note = " ".join(filter(None, (began, ended, change.note))) or None
+    return replace(change, url=target.url, category=Category.BODY, sections=[section], note=note)

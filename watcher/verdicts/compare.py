@@ -1,0 +1,258 @@
+"""`compare`: what differs between two captures, and what is held back. It has no state."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+from watcher.diff.magnitude import change_ratio
+from watcher.diff.values import diff_values, value_ratio
+from watcher.errors import UnreadableError
+from watcher.noise.walls import BLANK, wall
+from watcher.records import (
+    Block,
+    BlockKind,
+    Capture,
+    Cause,
+    Document,
+    Edit,
+    Evidence,
+    Failure,
+    HeldBack,
+    Mark,
+)
+from watcher.urls import page_key
+from watcher.verdicts.loader import Value
+from watcher.verdicts.policy import Policy
+from watcher.verdicts.volatile import sift
+
+VOLATILE = "volatile"
+PUSHED = "pushed-to-next-page"
+BELOW_RATIO = "min_change_ratio"
+
+_NEVER_SMALL = (BlockKind.FIELD, BlockKind.BYTES)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CaptureComparison:
+    before: Capture | None
+    """None when there is nothing to compare with, so that `after` is a baseline."""
+    after: Capture
+    evidence: Evidence
+    edits: Sequence[Edit] = ()
+    held: Sequence[HeldBack] = ()
+    failure: Failure | None = None
+    """Why `after` is not the page, or cannot be read."""
+    differs: bool = False
+    """The content differs, even if too little or only because items changed page."""
+    repeats_candidate: bool = False
+    keeps_reference: bool = False
+    marks: tuple[Mark, ...] = ()
+    marks_if_kept: tuple[Mark, ...] = ()
+    needs_fetch: bool = False
+    """One more confirmation fetch could settle a volatile place."""
+    values: tuple[Value | None, Value] | None = None
+    """For a target."""
+
+    def holding(self, rule: str, edits: Iterable[Edit]) -> Self:
+        return replace(self, held=[*self.held, *held_back(rule, edits)])
+
+
+def held_back(rule: str, edits: Iterable[Edit]) -> list[HeldBack]:
+    return [
+        HeldBack(rule, _text(edit.old), _text(edit.new), edit.path[-1] if edit.path else "")
+        for edit in edits
+    ]
+
+
+def _text(block: Block | None) -> str:
+    return block.text if block else ""
+
+
+def compare(
+    before: Capture | None, after: Capture, policy: Policy, evidence: Evidence
+) -> CaptureComparison:
+    """Runs, targets, replay, history, side by side and `watcher.compare` all call this."""
+    # A page as served is never compared with one that a browser built.
+    comparable = before if before and before.rendered == after.rendered else None
+    comparison = CaptureComparison(comparable, after, evidence)
+    try:
+        if policy.target:
+            return _compare_values(comparison, policy, before)
+        if policy.finds_walls:
+            document = policy.loader.document(after)
+            if failure := find_wall(before, document, policy, redirected=False):
+                return replace(comparison, failure=failure)
+        return _compare_pages(comparable, comparison, policy) if comparable else comparison
+    except UnreadableError as error:
+        return replace(comparison, failure=Failure(Cause.UNREADABLE, str(error)))
+
+
+def find_wall(
+    reference: Capture | None, document: Document, policy: Policy, *, redirected: bool
+) -> Failure | None:
+    """The part of `compare` that a crawl needs at once, so that it follows no wall's links."""
+    earlier = partial(policy.loader.document, reference) if reference else None
+    failure = wall(document, earlier, redirected=redirected)
+    return None if failure and failure.cause in policy.accept else failure
+
+
+def _compare_pages(
+    before: Capture, comparison: CaptureComparison, policy: Policy
+) -> CaptureComparison:
+    loader, after, evidence = policy.loader, comparison.after, comparison.evidence
+    difference = loader.difference(before, after)
+    comparison = replace(comparison, edits=difference.edits, held=difference.held)
+    has_settled = False
+    if loader.rules.on(VOLATILE) and (evidence.marks or evidence.confirmations):
+        comparison, has_settled = _hold_volatile(comparison, policy)
+    candidate = evidence.candidate
+    comparison = replace(
+        comparison,
+        differs=bool(comparison.edits),
+        repeats_candidate=bool(candidate and not loader.difference(candidate, after).edits),
+    )
+    for rule, edits in evidence.explained.items():
+        if loader.rules.on(rule):
+            comparison = _hold_explained(comparison, rule, edits)
+    if not comparison.edits:
+        return comparison
+    if _is_small(before, comparison, policy):
+        # The reference stays, so that small differences are told once they add up.
+        return replace(
+            comparison.holding(BELOW_RATIO, comparison.edits), edits=(), keeps_reference=True
+        )
+    if has_settled or not _was_held_before(before, comparison, policy):
+        return comparison
+    # A listing that waited for a pending page may have pushed items to one that did not wait.
+    rule = PUSHED if PUSHED in evidence.explained else BELOW_RATIO
+    held = comparison.holding(rule, comparison.edits)
+    return replace(held, edits=(), keeps_reference=rule == BELOW_RATIO)
+
+
+def _hold_volatile(comparison: CaptureComparison, policy: Policy) -> tuple[CaptureComparison, bool]:
+    """Also returns whether a volatile place has settled on new text."""
+    evidence, key = comparison.evidence, policy.loader.block_key
+    sifted = sift(comparison.edits, evidence.confirmations, evidence.marks, key)
+    edits = sifted.edits
+    if sifted.settled:
+        # A rule added since a mark was made may have turned its place into chrome.
+        blocks = policy.loader.document(comparison.after).blocks
+        chrome = {b.text for b in blocks if b.chrome} - {b.text for b in blocks if not b.chrome}
+        edits = [e for e in edits if not (e in sifted.settled and _text(e.new) in chrome)]
+    undone = [
+        replace(e, old=e.new, new=e.old) for last in evidence.confirmations[-1:] for e in last
+    ]
+    went_back = bool(undone) and _sides(undone, policy) == _sides(comparison.edits, policy)
+    sorted_out = replace(
+        comparison.holding(VOLATILE, sifted.volatile),
+        edits=edits,
+        keeps_reference=went_back and not edits,
+        marks=tuple(sifted.marks),
+        marks_if_kept=tuple(sifted.marks_if_kept),
+        needs_fetch=sifted.needs_fetch,
+    )
+    return sorted_out, bool(sifted.settled)
+
+
+def _hold_explained(
+    comparison: CaptureComparison, rule: str, explained: Sequence[Edit]
+) -> CaptureComparison:
+    """Take out of the edits the blocks that the rest of the site explains."""
+    went, came = (
+        [_text(e.old) for e in explained if e.old],
+        [_text(e.new) for e in explained if e.new],
+    )
+
+    def take(block: Block | None, texts: list[str]) -> Block | None:
+        if block is None or block.text not in texts:
+            return None
+        texts.remove(block.text)
+        return block
+
+    remaining, held = [], []
+    for edit in comparison.edits:
+        old, new = take(edit.old, went), take(edit.new, came)
+        held.append(replace(edit, old=old, new=new))
+        remaining.append(
+            replace(edit, old=None if old else edit.old, new=None if new else edit.new)
+        )
+    comparison = comparison.holding(rule, (edit for edit in held if edit.old or edit.new))
+    return replace(comparison, edits=[edit for edit in remaining if edit.old or edit.new])
+
+
+def _is_small(before: Capture, comparison: CaptureComparison, policy: Policy) -> bool:
+    edits = comparison.edits
+    if not policy.min_change_ratio or any(e.new and e.new.kind in _NEVER_SMALL for e in edits):
+        return False
+    old, new = map(policy.loader.document, (before, comparison.after))
+    return change_ratio(edits, old, new) < policy.min_change_ratio
+
+
+def _was_held_before(before: Capture, comparison: CaptureComparison, policy: Policy) -> bool:
+    """What the last run held back is not told merely because a setting has changed since."""
+    candidate = comparison.evidence.candidate
+    if candidate is None or comparison.evidence.was_pending:
+        return False
+    earlier = policy.loader.difference(before, candidate).edits
+    return _sides(comparison.edits, policy) <= _sides(earlier, policy)
+
+
+def _sides(edits: Iterable[Edit], policy: Policy) -> set[tuple[int, str]]:
+    return {
+        (side, policy.loader.block_key(block))
+        for edit in edits
+        for side, block in enumerate((edit.old, edit.new))
+        if block
+    }
+
+
+def _compare_values(
+    comparison: CaptureComparison, policy: Policy, reference: Capture | None
+) -> CaptureComparison:
+    assert policy.target
+    target, after = policy.target, comparison.after
+    new, old = policy.loader.value(after, target.selection), _stored(comparison.before, policy)
+    is_same = old is not None and old.matches(new)
+    if policy.finds_walls and not is_same and target.selection.mode != "json":
+        redirected = page_key(after.url) != target.key
+        failure = find_wall(reference, policy.loader.document(after), policy, redirected=redirected)
+        # A value may stand in a script or an attribute of a page that shows no text.
+        if failure and not (failure == BLANK and new.text):
+            return replace(comparison, failure=failure)
+    comparison = replace(comparison, values=(old, new))
+    if old is None:
+        return replace(comparison, before=None)
+    if is_same:
+        if old.text == new.text:
+            return comparison
+        rule = next(iter(new.rules + old.rules), "unicode-variant")
+        return replace(comparison, held=[_held_value(rule, old, new, target.label)])
+    candidate = _stored(comparison.evidence.candidate, policy)
+    repeats = candidate is not None and candidate.matches(new)
+    comparison = replace(comparison, differs=True, repeats_candidate=repeats)
+    least = policy.min_change_ratio
+    if (
+        least
+        and old.key is not None
+        and new.key is not None
+        and value_ratio(old.key, new.key) < least
+    ):
+        held = _held_value(BELOW_RATIO, old, new, target.label)
+        return replace(comparison, held=[held], keeps_reference=True)
+    was, now = (None if v.text is None else Block(BlockKind.PARAGRAPH, v.text) for v in (old, new))
+    return replace(comparison, edits=[Edit((target.label,), was, now)])
+
+
+def _stored(capture: Capture | None, policy: Policy) -> Value | None:
+    """None too if the target was edited in a way that the stored page cannot follow."""
+    assert policy.target
+    try:
+        return policy.loader.value(capture, policy.target.selection) if capture else None
+    except UnreadableError:
+        return None
+
+
+def _held_value(rule: str, old: Value, new: Value, label: str) -> HeldBack:
+    diff = diff_values(old.text, new.text)
+    return HeldBack(rule, "\n".join(diff.removed_lines), "\n".join(diff.added_lines), label)

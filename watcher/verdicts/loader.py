@@ -1,0 +1,129 @@
+"""From a capture to its document, its value, or its difference from another capture."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property, partial
+from typing import Any, Self
+
+from watcher.config.redaction import Redactor
+from watcher.content.redaction import redacted
+from watcher.content.selectors.reading import select
+from watcher.content.selectors.selection import Selection
+from watcher.diff.blocks import compare_documents
+from watcher.errors import UnreadableError
+from watcher.noise.masks import masked_key
+from watcher.noise.reading import read_document
+from watcher.noise.rules import Rules
+from watcher.noise.values import MaskedValue, mask_value
+from watcher.records import Block, Capture, Difference, Document, Outline, Source, outline_of
+
+DOCUMENTS_IN_MEMORY = 4
+BYTES_PER_BLOCK = 200
+
+
+@dataclass(frozen=True)
+class Value:
+    """What a target's selector finds in a capture."""
+
+    text: str | None
+    """None when the selector matches nothing."""
+    exact: str | None
+    """The same, but a JSON string such as "40" keeps its quotes."""
+    _mask: Callable[[str], MaskedValue]
+
+    @cached_property
+    def _masked(self) -> MaskedValue | None:
+        # Masking a large value is slow, and is needed only when it differs.
+        return None if self.exact is None else self._mask(self.exact)
+
+    @property
+    def key(self) -> str | None:
+        return self._masked.key if self._masked else None
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        return self._masked.rules if self._masked else ()
+
+    def matches(self, other: Self) -> bool:
+        """Whether they differ in noise at most."""
+        return self.exact == other.exact or self.key == other.key
+
+
+class DocumentLoader:
+    """Reads captures from their bytes, under today's rules. Any method may raise UnreadableError.
+
+    This is the long way. `DocumentCache` adds the shortcuts, and must give the same results.
+    """
+
+    def __init__(self, rules: Rules, body: Callable[[Capture], bytes], redactor: Redactor) -> None:
+        self.rules, self.body, self.redactor = rules, body, redactor
+        self._values: dict[tuple[str, str, Selection], Value] = {}
+        self._recent: OrderedDict[Hashable, Document] = OrderedDict()
+
+    def parse(self, capture: Capture, body: bytes) -> Document:
+        source = Source(body, capture.url, capture.content_type)
+        return redacted(self._call(read_document, len(body), source, self.rules), self.redactor)
+
+    def document(self, capture: Capture, *, exact: bool = False) -> Document:
+        """Without `exact`, a document that differs from the capture's in noise alone will do."""
+        key = capture.body_hash, capture.url, capture.content_type
+        document = self._recent.pop(key, None)
+        if document is None or (exact and document.retouched):
+            document = self._load(capture, exact)
+        self._recent[key] = document
+        if len(self._recent) > DOCUMENTS_IN_MEMORY:
+            self._recent.popitem(last=False)
+        return document
+
+    def _load(self, capture: Capture, exact: bool) -> Document:
+        return self.parse(capture, self.body(capture))
+
+    def outline(self, capture: Capture) -> Outline:
+        return outline_of(self.document(capture))
+
+    def difference(self, before: Capture, after: Capture) -> Difference:
+        difference = self._between(before, after)
+        if difference.edits and before.url != after.url:
+            # Relative links lead elsewhere from a new address, though nobody edited them.
+            rebased = self._between(replace(before, url=after.url), after)
+            return min(difference, rebased, key=lambda each: len(each.edits))
+        return difference
+
+    def _between(self, before: Capture, after: Capture) -> Difference:
+        old, new = self.document(before, exact=True), self.document(after, exact=True)
+        size = BYTES_PER_BLOCK * (len(old.blocks) + len(new.blocks))
+        arguments = old, new, self.rules, capture_times(before, after)
+        difference: Difference = self._call(compare_documents, size, *arguments)
+        return difference
+
+    def _call(self, work: Callable[..., Any], size: int, *arguments: object) -> Any:
+        """`size` is in bytes, for a loader that does long work elsewhere."""
+        return work(*arguments)
+
+    def value(self, capture: Capture, selection: Selection) -> Value:
+        key = capture.body_hash, capture.content_type, selection
+        if key not in self._values:
+            hide, body = self.redactor.text, self.redactor.source(self.body(capture))
+            source = Source(body, capture.url, capture.content_type)
+            selection = replace(selection, ignored=self.rules.selectors.ignore)
+            text = exact = select(source, selection)
+            if text is not None and selection.selector_type == "jsonpath":
+                exact = select(source, selection, quoted=True)
+            mask = partial(mask_value, selection=selection, rules=self.rules)
+            self._values[key] = Value(text and hide(text), exact and hide(exact), mask)
+        return self._values[key]
+
+    def block_key(self, block: Block) -> str:
+        """Equal for blocks that differ in noise alone."""
+        try:
+            return masked_key(block, self.rules)
+        except UnreadableError:
+            return block.text
+
+
+def capture_times(before: Capture, after: Capture) -> tuple[datetime, datetime] | None:
+    if not (before.fetched_at and after.fetched_at):
+        return None
+    return datetime.fromisoformat(before.fetched_at), datetime.fromisoformat(after.fetched_at)

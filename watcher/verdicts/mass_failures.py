@@ -1,0 +1,93 @@
+"""Treat a site-wide wave of 404s or identical pages as an outage."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from msgspec import structs
+
+from watcher.noise.walls import MAX_WALL_CHARACTERS
+from watcher.records import Capture, Cause, Failure, FetchResult, Outcome
+from watcher.urls import page_key
+from watcher.utils import digest
+from watcher.verdicts.crawl import CrawlResult
+from watcher.verdicts.loader import DocumentLoader
+
+MANY = 5
+
+
+def with_mass_failures(crawl: CrawlResult, loader: DocumentLoader, alert_after: int) -> CrawlResult:
+    """Turn the results of a bad deploy into failures, until it has lasted `alert_after` runs."""
+    untried = (Outcome.NOT_REACHED, Outcome.BARRED, Outcome.DROPPED)
+    known = {
+        key: result
+        for key, result in crawl.results.items()
+        if crawl.reference(key) and result.outcome not in untried
+    }
+    doubted = _collapsed(crawl, loader, known)
+    # Someone who resets a watch whose site has new addresses knows that the old ones are gone.
+    has_new_pages = any(each.capture and key not in known for key, each in crawl.results.items())
+    if not (crawl.resets and has_new_pages):
+        doubted |= _vanished(known)
+
+    pages, results = dict(crawl.pages), dict(crawl.results)
+    for key in known:
+        state = pages[key].state
+        if key in doubted or state.doubted_runs:
+            runs = state.doubted_runs + 1 if key in doubted else 0
+            pages[key] = replace(pages[key], state=structs.replace(state, doubted_runs=runs))
+    # A whole site that shows one text is down, however long that lasts.
+    lasting = 2 * sum(known[key].outcome is Outcome.READ for key in doubted) > len(known)
+    for key, failure in doubted.items():
+        if lasting or pages[key].state.doubted_runs < alert_after:
+            destination = page_key(known[key].url)
+            if destination != key and destination not in pages:
+                results.pop(destination, None)
+            results[key] = FetchResult(Outcome.FAILED, pages[key].url, failure)
+    return replace(crawl, pages=pages, results=results)
+
+
+def _vanished(known: dict[str, FetchResult]) -> dict[str, Failure]:
+    by_destination: dict[str, list[str]] = defaultdict(list)
+    vanished = {}
+    for key, result in known.items():
+        if result.outcome is Outcome.GONE:
+            vanished[key] = Failure(
+                Cause.NOT_FOUND, f"{result.reason}, along with most of the site"
+            )
+        elif result.outcome is Outcome.REDIRECTED:
+            # The query often says where the visitor came from, as in /sorry?from=/fees.
+            by_destination[page_key(result.url).partition("?")[0]].append(key)
+    crowd = max(by_destination.values(), key=len, default=[])
+    for key in crowd if len(crowd) > 1 else ():
+        vanished[key] = Failure(Cause.REDIRECT, f"{known[key].reason}, as most of the site does")
+    return vanished if len(vanished) >= MANY and 2 * len(vanished) > len(known) else {}
+
+
+def _collapsed(
+    crawl: CrawlResult, loader: DocumentLoader, known: dict[str, FetchResult]
+) -> dict[str, Failure]:
+    edited = {
+        key: result.read[0]
+        for key, result in known.items()
+        if result.outline and result.outline.content_hash != crawl.pages[key].state.content_hash
+    }
+    by_content: dict[str, list[str]] = defaultdict(list)
+    for key, capture in edited.items() if len(edited) >= MANY else ():
+        by_content[_content(loader, capture)].append(key)
+    return {
+        key: Failure(
+            Cause.HTTP_ERROR,
+            f"shows the same text as {len(keys) - 1} other pages that used to differ",
+        )
+        for keys in by_content.values()
+        if len(keys) >= MANY
+        and len({_content(loader, was) for was in map(crawl.reference, keys) if was}) >= MANY
+        for key in keys
+    }
+
+
+def _content(loader: DocumentLoader, capture: Capture) -> str:
+    """A short page is masked first, since an error page often shows a time or a request's id."""
+    blocks = [block for block in loader.document(capture).blocks if not block.chrome]
+    is_short = sum(len(block.text) for block in blocks) <= MAX_WALL_CHARACTERS
+    return digest(*(loader.block_key(block) if is_short else block.text for block in blocks))

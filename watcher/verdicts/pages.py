@@ -1,0 +1,165 @@
+"""The verdicts on the pages that one run read: listings, `compare`, `advance`, site-wide edits."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from watcher.records import BlockKind, Capture, Edit, Evidence, HeldBack, Page, PageStatus
+from watcher.verdicts.advance import Verdict, advance, checks_in_a_row
+from watcher.verdicts.compare import PUSHED, CaptureComparison, compare, held_back
+from watcher.verdicts.listings import find_pushed, is_later_page, is_pager, listing_of
+from watcher.verdicts.policy import Policy
+from watcher.verdicts.sitewide import Grouping, SharedEdits, group_edits
+
+TEMPLATE_MENU = "template-menu"
+ALREADY_TOLD = "already-told"
+
+
+class PageRead(NamedTuple):
+    page: Page
+    capture: Capture
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class PageVerdicts:
+    """By the pages' keys."""
+
+    verdicts: dict[str, Verdict]
+    compared: dict[str, Capture]
+    """What each was compared with, unless it is a baseline."""
+    shared: list[SharedEdits[str]]
+    signatures: set[str]
+    """Of the site-wide edits, to know them again on a page that is read later."""
+
+
+def judge_pages(
+    reads: Sequence[PageRead], policy: Policy, run: int, told: Mapping[str, int]
+) -> PageVerdicts:
+    """For a run or its replay. `told` has the run in which each site-wide edit was told."""
+    pages = {read.page.key: read.page for read in reads}
+    pushed, only_pushed = _listings(reads, policy)
+    comparisons = {}
+    for page, capture, evidence in reads:
+        explained = {PUSHED: tuple(pushed[page.key])} if page.key in pushed else {}
+        evidence = replace(evidence, explained=explained) if explained else evidence
+        comparisons[page.key] = compare(page.live_reference, capture, policy, evidence)
+    comparisons |= _waiting_for_listing({k: comparisons[k] for k in pushed}, pages, policy)
+    compared = {key: each.before for key, each in comparisons.items() if each.before}
+    verdicts = {
+        key: advance(page, comparisons.pop(key), policy, run) for key, page in pages.items()
+    }
+    for key in only_pushed:
+        verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
+
+    edits = {key: each.edits for key, each in verdicts.items() if each.edits}
+    grouping = fold(edits, policy, told, {key: pages[key].state.read_run for key in edits})
+    in_shared = {key for each in grouping.shared for key in each.pages}
+    for key in edits:
+        verdicts[key] = _folded(verdicts[key], grouping, is_shared=key in in_shared)
+    return PageVerdicts(verdicts, compared, grouping.shared, grouping.signatures)
+
+
+def fold(
+    edits: Mapping[str, Sequence[Edit]],
+    policy: Policy,
+    told: Mapping[str, int],
+    read_runs: Mapping[str, int],
+) -> Grouping[str]:
+    """Tell an edit that many pages share once, under the page with the shortest key."""
+    rules = policy.loader.rules
+    return group_edits(
+        {key: edits[key] for key in sorted(edits, key=lambda key: (len(key), key))},
+        policy.loader.block_key,
+        was_told=lambda key, half: (
+            rules.on(ALREADY_TOLD) and told.get(half, 0) > read_runs.get(key, 0)
+        ),
+        menus_are_chrome=rules.on(TEMPLATE_MENU),
+        ever_shared=told,
+    )
+
+
+def _folded(verdict: Verdict, grouping: Grouping[str], *, is_shared: bool) -> Verdict:
+    page, checks = verdict.page, verdict.checks
+    own, menus = grouping.own.get(page.key, []), grouping.menus.get(page.key, [])
+    repeated = held_back(ALREADY_TOLD, grouping.already_told.get(page.key, ()))
+    if menus:
+        explained = {**checks[0].evidence.explained, TEMPLATE_MENU: tuple(menus)}
+        checks = (replace(checks[0], evidence=replace(checks[0].evidence, explained=explained)),)
+    return replace(
+        verdict,
+        page=page if own or is_shared else replace(page, status=PageStatus.SUPPRESSED),
+        edits=own,
+        held=[*verdict.held, *repeated, *held_back(TEMPLATE_MENU, menus)],
+        checks=checks,
+    )
+
+
+def _listings(reads: Sequence[PageRead], policy: Policy) -> tuple[dict[str, list[Edit]], set[str]]:
+    """The items that only changed page, and the new pages that have nothing else."""
+    pushed: dict[str, list[Edit]] = {}
+    only_pushed = set()
+    whole = replace(policy, min_change_ratio=0)
+    for members in _by_listing(reads) if policy.loader.rules.on(PUSHED) else ():
+        known = [read for read in members if read.page.live_reference]
+        edits = {
+            page.key: found
+            for page, capture, evidence in known
+            if (
+                found := compare(
+                    page.reference, capture, whole, replace(evidence, candidate=None)
+                ).edits
+            )
+        }
+        edited = [read.capture for read in known if read.page.key in edits]
+        new = {
+            page.key: _own_blocks(capture, edited, policy)
+            for page, capture, _ in members
+            if edited and not page.live_reference and is_later_page(page.key)
+        }
+        if len(edits) + len(new) < 2:
+            continue
+        for key, (remaining, moved) in find_pushed(
+            {**edits, **new}, policy.loader.block_key
+        ).items():
+            if moved and key in edits:
+                pushed[key] = moved
+            elif moved and not remaining:
+                only_pushed.add(key)
+    return pushed, only_pushed
+
+
+def _by_listing(reads: Sequence[PageRead]) -> Iterator[list[PageRead]]:
+    listings = defaultdict(list)
+    for read in reads:
+        if read.capture != read.page.live_reference or read.evidence.marks:
+            listings[listing_of(read.page.key)].append(read)
+    return (members for members in listings.values() if len(members) > 1)
+
+
+def _own_blocks(capture: Capture, siblings: Iterable[Capture], policy: Policy) -> list[Edit]:
+    """What a new page of a listing has that the other pages do not."""
+    shared = {block.text for each in siblings for block in policy.loader.document(each).blocks}
+    return [
+        Edit((), None, block)
+        for block in policy.loader.document(capture).blocks
+        if not (block.chrome or block.text in shared or is_pager(block))
+        and (block.kind is not BlockKind.HEADING or block.links)
+    ]
+
+
+def _waiting_for_listing(
+    pushed: Mapping[str, CaptureComparison], pages: Mapping[str, Page], policy: Policy
+) -> dict[str, CaptureComparison]:
+    """While one page of a listing is pending, the others wait, so that a push still shows."""
+    waiting = {
+        listing_of(key)
+        for key, each in pushed.items()
+        if 0 < checks_in_a_row(pages[key], each, policy) < policy.stability_checks
+    }
+    return {
+        key: replace(each, keeps_reference=True)
+        for key, each in pushed.items()
+        if not each.edits and listing_of(key) in waiting
+    }

@@ -1,0 +1,55 @@
+"""Starting again: when the user asks, or when a new request gets other text on most pages."""
+
+from dataclasses import replace
+
+from watcher.diff.magnitude import mostly_differ
+from watcher.records import Change, Evidence, Outcome, PageState, Presence
+from watcher.verdicts import changes
+from watcher.verdicts.compare import compare
+from watcher.verdicts.crawl import CrawlResult
+from watcher.verdicts.policy import Policy
+
+
+def request_change(crawl: CrawlResult, policy: Policy) -> Change | None:
+    """The one change for a site that now answers in other words, as in another language."""
+    document = policy.loader.document
+    pairs = {
+        key: (reference, result.capture)
+        for key, result in crawl.results.items()
+        if result.capture and (reference := crawl.reference(key))
+    }
+    differing = [
+        key
+        for key, (old, new) in pairs.items()
+        if old.request != new.request
+        and old.body_hash != new.body_hash
+        and old.rendered == new.rendered
+        and mostly_differ(document(old), document(new))
+    ]
+    if 2 * len(differing) <= len(pairs):
+        return None
+    (old, new), title = pairs[differing[0]], crawl.results[differing[0]].read[1].title
+    edits = compare(old, new, policy, Evidence()).edits
+    urls = [pairs[key][1].url for key in differing]
+    shown = changes.changed(old, new, edits, title)
+    return changes.all_differ(shown, urls, is_trial=crawl.is_trial) if edits else None
+
+
+def without_references(crawl: CrawlResult) -> CrawlResult:
+    """Versions stay, and so does the reference of a page that could not be read."""
+    outcomes = {key: each.outcome for key, each in crawl.results.items() if crawl.reference(key)}
+    kept = {key for key, each in outcomes.items() if each in (Outcome.FAILED, Outcome.BARRED)}
+    if 2 * len(kept) > len(outcomes):
+        kept |= {k for k in crawl.pages if outcomes.get(k) in (None, Outcome.NOT_REACHED)}
+    forgotten = {
+        key: replace(
+            page,
+            state=PageState(was_reset=True),
+            reference=None,
+            candidate=None,
+            presence=Presence.UNREAD,
+        )
+        for key, page in crawl.pages.items()
+        if page.live_reference and key not in kept
+    }
+    return replace(crawl, pages={**crawl.pages, **forgotten}, is_baseline=True)

@@ -1,0 +1,244 @@
+"""The verdict on a whole site: a status for every page, and the changes. It commits nothing."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from msgspec import structs
+
+from watcher.records import (
+    NOT_REACHED,
+    Capture,
+    Category,
+    Change,
+    FetchResult,
+    Outcome,
+    Outline,
+    Page,
+    PageStatus,
+    Presence,
+    UrlState,
+)
+from watcher.urls import page_key
+from watcher.verdicts import changes
+from watcher.verdicts.advance import Verdict, evidence_of, unread
+from watcher.verdicts.crawl import CrawlResult
+from watcher.verdicts.identity import canonical_merges
+from watcher.verdicts.loader import DocumentLoader
+from watcher.verdicts.mass_failures import with_mass_failures
+from watcher.verdicts.pages import PageRead, PageVerdicts, judge_pages
+from watcher.verdicts.policy import Policy
+from watcher.verdicts.resets import request_change, without_references
+
+
+@dataclass(frozen=True)
+class SiteVerdict:
+    crawl: CrawlResult
+    """Without merged pages, and with a bad deploy's results as failures."""
+    verdicts: dict[str, Verdict]
+    changes: list[Change] = field(default_factory=list)
+    url_states: dict[str, UrlState] = field(default_factory=dict)
+    merged: dict[str, int] = field(default_factory=dict)
+    signatures: set[str] = field(default_factory=set)
+    was_read: bool = True
+    """If not, all that is recorded is the failures."""
+
+
+def judge_site(
+    crawl: CrawlResult, policy: Policy, alert_after: int, told: Mapping[str, int]
+) -> SiteVerdict:
+    """`told` has the run in which each site-wide edit was told."""
+    merged = canonical_merges(crawl, policy.loader)
+    results = {key: each for key, each in crawl.results.items() if key not in merged}
+    crawl = with_mass_failures(replace(crawl, results=results), policy.loader, alert_after)
+    if not any(each.outcome is Outcome.READ for each in crawl.results.values()):
+        return SiteVerdict(crawl, _with_unasked(crawl, _all_failed(crawl)), was_read=False)
+
+    home = crawl.reference(page_key(crawl.home or crawl.start_url))
+    other_words = None if crawl.resets else request_change(crawl, policy)
+    if crawl.resets or other_words:
+        crawl = without_references(crawl)
+    site = SiteVerdict(crawl, {}, [other_words] if other_words else [], merged=merged)
+    # Moves first, so that a destination inherits a reference before it is judged.
+    heirs = _judge_unread(site)
+    site.changes.extend(_start_move(crawl, site.changes))
+    reads = [
+        page_read(heirs.get(key) or _page(crawl, key), result.capture, crawl, policy.loader)
+        for key, result in crawl.results.items()
+        if result.capture
+    ]
+    _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
+    return replace(site, verdicts=_with_unasked(crawl, site.verdicts))
+
+
+def page_read(page: Page, capture: Capture, crawl: CrawlResult, loader: DocumentLoader) -> PageRead:
+    repeats = crawl.confirmations.get(page.key, ())
+    confirmations = [loader.difference(capture, each).edits for each in repeats]
+    checks = 1 + crawl.further_checks.get(page.key, 0)
+    return PageRead(page, capture, evidence_of(page, confirmations, checks))
+
+
+def _page(crawl: CrawlResult, key: str) -> Page:
+    return crawl.pages.get(key) or Page(key, crawl.urls[key].url)
+
+
+def _all_failed(crawl: CrawlResult) -> dict[str, Verdict]:
+    return {
+        key: unread(
+            _page(crawl, key),
+            PageStatus.UNVERIFIED if result.outcome is Outcome.DROPPED else PageStatus.FAILED,
+            crawl.run,
+            result.why_unread,
+        )
+        for position, (key, result) in enumerate(crawl.results.items())
+        if position == 0 or (crawl.reference(key) and result.outcome is not Outcome.NOT_REACHED)
+    }
+
+
+def _with_unasked(crawl: CrawlResult, verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
+    """Known pages wait their turn, or have left the scope."""
+    for key, page in crawl.pages.items():
+        if key in verdicts:
+            continue
+        if key not in crawl.in_scope and key not in crawl.results:
+            if page.status is not None or page.state.was_reset:
+                verdicts[key] = unread(page, None, crawl.run)
+        elif crawl.urls[key].state is UrlState.PAGE:
+            verdicts[key] = unread(page, PageStatus.UNVERIFIED, crawl.run, NOT_REACHED)
+    return verdicts
+
+
+def _judge_unread(site: SiteVerdict) -> dict[str, Page]:
+    """Returns the pages that inherit the reference of one that moved."""
+    crawl, heirs = site.crawl, dict[str, Page]()
+    for key, result in crawl.results.items():
+        if result.outcome is Outcome.READ:
+            continue
+        page = _page(crawl, key)
+        status, state = _unread_status(result, crawl.urls[key].state, bool(page.live_reference))
+        if state:
+            site.url_states[key] = state
+        if state is UrlState.GONE:
+            to = result.url if status is PageStatus.MOVED else None
+            site.changes.append(changes.vanished(page, to))
+            landing = crawl.results.get(heir := page_key(to or page.url))
+            if to and landing and landing.capture and not crawl.reference(heir):
+                heirs.setdefault(heir, _heir(_page(crawl, heir), page))
+            gone = replace(page, candidate=None, near_duplicate_of=None)
+            presence = Presence.MOVED if to else Presence.GONE
+            page = replace(gone, presence=presence, state=structs.replace(page.state, marks=()))
+            site.verdicts[key] = unread(page, status, crawl.run)
+        elif status:
+            site.verdicts[key] = unread(page, status, crawl.run, result.why_unread)
+        elif state and key in crawl.pages:
+            page = replace(page, state=structs.replace(page.state, was_reset=False))
+            site.verdicts[key] = unread(page, None, crawl.run)
+    return heirs
+
+
+def _unread_status(
+    result: FetchResult, state: UrlState, is_live: bool
+) -> tuple[PageStatus | None, UrlState | None]:
+    """The page's status if it gets one, and the new state of its address if that changes."""
+    may_be_page = state in (UrlState.UNFETCHED, UrlState.PAGE)
+    match result.outcome:
+        case Outcome.GONE if is_live:
+            return PageStatus.REMOVED, UrlState.GONE
+        case Outcome.REDIRECTED if is_live:
+            return PageStatus.MOVED, UrlState.GONE
+        case Outcome.GONE | Outcome.REDIRECTED:
+            return None, None if state is UrlState.GONE else UrlState.DEAD
+        case Outcome.DOWNLOAD if not is_live:
+            return None, UrlState.IGNORED
+        case Outcome.FAILED | Outcome.DOWNLOAD if may_be_page:
+            return PageStatus.FAILED, UrlState.PAGE
+        case Outcome.BARRED if is_live:
+            return PageStatus.FAILED, UrlState.PAGE
+        case Outcome.DROPPED if may_be_page:
+            return PageStatus.UNVERIFIED, UrlState.PAGE
+    return PageStatus.UNVERIFIED if state is UrlState.PAGE else None, None
+
+
+def _heir(page: Page, moved: Page) -> Page:
+    state = structs.replace(page.state, marks=moved.state.marks, read_run=moved.state.read_run)
+    return replace(page, presence=Presence.LIVE, reference=moved.reference, state=state)
+
+
+def _start_move(crawl: CrawlResult, found: Iterable[Change]) -> list[Change]:
+    """If the start URL has always redirected, it has no page record. Report its move here."""
+    to = crawl.start_leads_to
+    # A query often holds a token that is new at each fetch.
+    known = {
+        page_key(url).partition("?")[0] for url in (crawl.start_url, crawl.start_led_to) if url
+    }
+    if not to or page_key(to).partition("?")[0] in known or any(each.to == to for each in found):
+        return []
+    return [changes.start_moved(crawl.start_url, to)]
+
+
+def _report(
+    site: SiteVerdict, judged: PageVerdicts, home: Capture | None, loader: DocumentLoader
+) -> None:
+    """Put the verdicts on the pages that were read into words, and bring their rows up to date."""
+    crawl, categories = site.crawl, dict[str, Category | None]()
+    site.signatures.update(judged.signatures)
+    for shared in judged.shared:
+        after = [crawl.results[key].read[0] for key in shared.pages]
+        change = changes.sitewide(judged.compared[shared.pages[0]], after, shared.edits)
+        site.changes.append(change)
+        categories |= {key: _joined(categories.get(key), change.category) for key in shared.pages}
+    added = changes.AddedPages(loader, home)
+    # On a large site there is room for every page's edits, or for its change, but not for both.
+    for key in list(judged.verdicts):
+        verdict, result = judged.verdicts.pop(key), crawl.results[key]
+        (capture, outline), before = result.read, judged.compared.get(key)
+        page, category = verdict.page, categories.get(key)
+        if verdict.failure:
+            site.verdicts[key] = verdict
+            continue
+        if before and verdict.edits:
+            change = changes.changed(before, capture, verdict.edits, outline.title or outline.h1)
+            site.changes.append(change)
+            category = _joined(category, change.category)
+        elif not before and not verdict.held and (is_news := _is_news(crawl, key)) is not None:
+            site.changes.append(added.change(capture, backfill=not is_news))
+            page = replace(page, status=PageStatus.ADDED)
+        differs = any(check.differs for check in verdict.checks) or page.candidate
+        previous = (loader.outline(before) if differs else outline) if before else None
+        page = _described(replace(page, category=category), result, previous, crawl.run)
+        site.verdicts[key] = replace(verdict, page=page, edits=())
+        site.url_states[key] = UrlState.PAGE
+
+
+def _is_news(crawl: CrawlResult, key: str) -> bool | None:
+    """Of a page with no reference: True if it is new, False for backfill, None for a baseline."""
+    page, url = _page(crawl, key), crawl.urls[key]
+    if crawl.is_baseline or page.state.was_reset or page.live_reference:
+        return None
+    if url.new or url.state not in (UrlState.UNFETCHED, UrlState.PAGE):
+        return True
+    return None if crawl.is_catching_up and url.state is UrlState.UNFETCHED else False
+
+
+def _described(page: Page, result: FetchResult, previous: Outline | None, run: int) -> Page:
+    capture, outline = result.read
+    state = structs.replace(
+        page.state,
+        built_from=result.built_from,
+        full_run=page.state.full_run if result.not_modified else run,
+        content_hash=outline.content_hash,
+    )
+    return replace(
+        page,
+        url=capture.url,
+        state=state,
+        title=outline.title,
+        h1=outline.h1,
+        meta_description=outline.description,
+        previous_title=previous.title if previous else None,
+        previous_h1=previous.h1 if previous else None,
+        previous_meta_description=previous.description if previous else None,
+    )
+
+
+def _joined(first: Category | None, second: Category | None) -> Category | None:
+    return Category.BOTH if first and second and first is not second else first or second
