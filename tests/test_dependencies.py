@@ -18,7 +18,14 @@ FOR_USERS = [
     *(line for name, lines in EXTRAS.items() if name not in ("all", "dev") for line in lines),
 ]
 # From Python 3.14 on, `compression` takes the place of `backports`.
-NOT_INSTALLED = {*sys.stdlib_module_names, "compression", "watcher", "tests", "benchmarks"}
+NOT_INSTALLED = {
+    *sys.stdlib_module_names,
+    "compression",
+    "watcher",
+    "tests",
+    "scripts",
+    "benchmarks",
+}
 
 
 def imported_in(folder):

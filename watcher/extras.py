@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from watcher.errors import UsageError
 
 _MODULES = {
-    "browser": ("scrapy_playwright",),
+    "browser": ("playwright",),
     "web": ("flask", "waitress", "apscheduler", "prometheus_client"),
     "provenance": ("opentimestamps",),
 }

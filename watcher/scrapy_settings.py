@@ -41,11 +41,10 @@ REFUSED = {
         "robots.txt is read under the name watcher; set the watch's obey_robots"
     ),
     "DOWNLOAD_TLS_MIN_VERSION DOWNLOAD_TLS_MAX_VERSION DOWNLOADER_CLIENTCONTEXTFACTORY "
-    "DOWNLOADER_CLIENT_TLS_METHOD DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING": (
-        "set the watch's ca_bundle or verify_tls"
-    ),
+    "DOWNLOADER_CLIENT_TLS_CIPHERS DOWNLOADER_CLIENT_TLS_METHOD "
+    "DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING": ("set the watch's ca_bundle or verify_tls"),
     "DNSCACHE_ENABLED DNSCACHE_SIZE DNS_RESOLVER DNS_TIMEOUT TWISTED_DNS_RESOLVER": (
-        "the address guard looks up each host once in a run, within the watch's timeout"
+        "the address guard looks up hosts, within the watch's timeout"
     ),
     "FORCE_CRAWLER_PROCESS TWISTED_REACTOR TWISTED_REACTOR_ENABLED": (
         "the spider needs Twisted's asyncio reactor"

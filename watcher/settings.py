@@ -18,7 +18,7 @@ DOWNLOAD_MAXSIZE = 64 * 1024 * 1024
 DOWNLOAD_WARNSIZE = 0
 REDIRECT_MAX_TIMES = 10
 METAREFRESH_MAXDELAY = 6
-TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"
+RETRY_HTTP_CODES = [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524]
 
 # Our components replace Scrapy's in the *_BASE settings. A user's DOWNLOADER_MIDDLEWARES,
 # EXTENSIONS or ITEM_PIPELINES then add to them, and what is unused is not even imported.

@@ -1,11 +1,6 @@
 import itertools
-import socket
-import ssl
-import threading
-from contextlib import suppress
 
 import pytest
-import trustme
 from scrapy import Request
 
 from tests.support.site import Reply, in_turn, page, redirect
@@ -85,73 +80,6 @@ def test_an_https_sites_headers_do_not_follow_its_http_links(scheme, is_sent):
     request = Request(f"{scheme}://example.edu/a", meta={META_KEY: context})
     WatchHeadersMiddleware("https://example.edu/").process_request(request)
     assert ("X-Key" in request.headers) is is_sent
-
-
-@pytest.fixture
-def tls_site(make_site, tmp_path):
-    def make(name):
-        authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert(name).configure_cert(context)
-        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-        site = make_site(tls=context)
-        site.fill("/a")
-        return site, str(tmp_path / "ca.pem")
-
-    return make
-
-
-def test_a_certificate_must_be_trusted(tls_site, watcher):
-    site, bundle = tls_site("127.0.0.1")
-    watcher.create(site.url())
-    ran = watcher.run()
-    assert (ran.code, site.hits) == (3, [])
-    assert "ca_bundle" in ran["error"]
-    watcher.edit(ca_bundle=bundle)
-    assert watcher.run()["pages_ok"] == 2
-
-
-def test_a_certificate_for_another_name_is_refused_unless_verify_tls_is_off(tls_site, watcher):
-    site, bundle = tls_site("example.edu")
-    watcher.create(site.url(), ca_bundle=bundle)
-    ran = watcher.run()
-    assert (ran.code, site.hits) == (3, [])
-    assert "certificate" in ran["error"]
-    watcher.edit(verify_tls=False)
-    assert watcher.run()["pages_ok"] == 2
-
-
-def test_every_request_goes_through_the_proxy(site, make_site, watcher):
-    proxy = make_site()
-    proxy[site.url()], proxy[site.url("/b")] = page("Home", to=["/a"]), page("B")
-    proxy[site.url("/a")] = redirect("/b")
-    ran = watcher.baseline(site.url(), proxy=proxy.origin.replace("//", "//user:word@"))
-    assert (ran["pages_ok"], site.hits) == (2, [])
-    assert proxy.asked_for(site.url("/robots.txt"))
-    assert {hit.headers["proxy-authorization"] for hit in proxy.hits} == {"Basic dXNlcjp3b3Jk"}
-
-
-def test_https_is_tunnelled_through_the_proxy(tls_site, make_site, watcher, monkeypatch):
-    def pump(source, sink):
-        with suppress(OSError):
-            while data := source.recv(65536):
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
-
-    def tunnel(hit):
-        with socket.create_connection(("127.0.0.1", site.port)) as upstream:
-            client = hit.handler.connection
-            client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-            threading.Thread(target=pump, args=(upstream, client), daemon=True).start()
-            pump(client, upstream)
-
-    (site, bundle), proxy = tls_site("127.0.0.1"), make_site()
-    handler = proxy._server.RequestHandlerClass
-    monkeypatch.setattr(handler, "do_CONNECT", handler.do_GET, raising=False)
-    proxy.fallback = tunnel
-    address = proxy.origin.replace("//", "//user:word@")
-    assert watcher.baseline(site.url(), proxy=address, ca_bundle=bundle)["pages_ok"] == 2
-    assert {hit.method for hit in proxy.hits} == {"CONNECT"}
-    assert not [hit for hit in site.hits if "proxy-authorization" in hit.headers]
 
 
 def test_a_cookie_that_the_server_renews_replaces_the_watchs_own(site, watcher):

@@ -197,7 +197,7 @@ def test_without_allow_private_a_watch_made_here_reaches_nothing(serve, site, wa
 
 @pytest.mark.slow
 def test_a_rendered_page_cannot_reach_a_host_that_was_not_named(make_site, client):
-    pytest.importorskip("scrapy_playwright", reason="the browser extra is not installed")
+    pytest.importorskip("playwright", reason="the browser extra is not installed")
     site, other = make_site(), make_site("127.0.0.2")
     other.fallback, site["/own"] = "Internal", "Own"
     site["/"] = f"""<!doctype html><title>App</title><img src="{other.url("/image")}">

@@ -53,7 +53,7 @@ class Command(crawl.Command):
             arguments = {**arguments, "_feed_root": served / FEEDS}
         try:
             fail_on_change, quiet = is_on(arguments, "fail_on_change"), is_on(arguments, "quiet")
-            crawled = crawl_watch(process, self._create_crawler(WatchSpider), arguments)
+            crawled = crawl_watch(process, process.create_crawler(WatchSpider), arguments)
             process.start()
             summary = crawled.summary()
         except WatcherError as error:

@@ -165,15 +165,6 @@ def _proxy(text: str) -> str:
     return text
 
 
-def check_new_proxy(proxy: str | None, old: str | None = None) -> None:
-    """A stored watch may keep its https:// proxy, which still carries http pages."""
-    if proxy and proxy != old and proxy.lower().startswith("https://"):
-        raise UsageError(
-            "https pages cannot be read through an https:// proxy; give an http:// proxy. "
-            "They stay encrypted on their way through it."
-        )
-
-
 def _service(field: str, example: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if "@" in text or PLACEHOLDER.search(text):

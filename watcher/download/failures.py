@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from OpenSSL import SSL
 from scrapy import exceptions
-from scrapy.core.downloader.handlers.http11 import TunnelError
 from service_identity import VerificationError
 from twisted.internet.error import ConnectError, ConnectionClosed
 from twisted.python.failure import Failure as TwistedFailure
@@ -14,7 +13,14 @@ from twisted.python.failure import Failure as TwistedFailure
 from watcher.download.context import Refused
 from watcher.records import Cause, Failure
 
-MAX_BODY_BYTES = 64 * 1024 * 1024
+
+class BadAnswerError(Exception):
+    """An answer is past a limit, or damaged. The message is the reason."""
+
+
+class TunnelError(Exception):
+    """A proxy did not open the tunnel that it was asked for."""
+
 
 _REASONS: dict[type[BaseException], str] = {
     exceptions.DownloadTimeoutError: "timed out",
@@ -26,10 +32,6 @@ _REASONS: dict[type[BaseException], str] = {
     ConnectError: "could not connect",
     ConnectionClosed: "the connection was lost",
 }
-
-
-class BadAnswerError(Exception):
-    """An answer is past a limit, or damaged. The message is the reason."""
 
 
 def is_passing(error: BaseException) -> bool:
@@ -50,8 +52,8 @@ def failure_of(error: BaseException) -> Failure:
         return Failure(Cause.UNREADABLE, str(bad))
     if tls := _tls_reason(error):
         return Failure(Cause.TLS, tls)
-    if isinstance(error, (exceptions.DownloadCancelledError, exceptions.IgnoreRequest)):
-        return Failure(Cause.UNREADABLE, f"the body is too large (over {MAX_BODY_BYTES >> 20} MB)")
+    if isinstance(error, (exceptions.StopDownload, exceptions.IgnoreRequest)):
+        return Failure(Cause.UNREADABLE, "a Scrapy component dropped the request")
     known = (reason for kind, reason in _REASONS.items() if isinstance(error, kind))
     is_timeout = isinstance(error, exceptions.DownloadTimeoutError)
     return Failure(

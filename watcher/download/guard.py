@@ -4,54 +4,42 @@ from __future__ import annotations
 
 import asyncio
 import socket
-from typing import Any
+from contextlib import suppress
 
-from scrapy import Request
 from scrapy.exceptions import CannotResolveHostError
-from scrapy.resolver import dnscache
-from twisted.internet.address import IPv4Address, IPv6Address
 
 from watcher.config.trust import Trust, is_plainly_private, is_public
 from watcher.download.context import Refused
 from watcher.records import Outcome
-from watcher.urls import host_of
 
 
 class AddressGuard:
     def __init__(self, trust: Trust) -> None:
         self._trust = trust
 
-    async def check(self, request: Request) -> None:
-        proxy = request.meta.get("proxy")
-        # Scrapy marks a proxy that came from the operator's HTTP_PROXY.
-        if proxy and not request.meta.get("_scheme_proxy"):
-            await self._check_host(host_of(proxy))
-        try:
-            await self._check_host(host_of(request.url))
-        except CannotResolveHostError:
-            # Behind a proxy, names may be the proxy's alone to look up.
-            if not proxy:
-                raise
-
-    async def _check_host(self, host: str) -> None:
+    async def addresses_of(self, host: str) -> list[str]:
+        """The checked addresses. Connect to these, as another look-up could give others."""
         if self._trust.allows(host):
-            return
-        if is_plainly_private(host) or not all(is_public(a.host) for a in await _pinned(host)):
-            raise Refused(
-                Outcome.FAILED,
-                f"{host} is a private address, which only the operator can let a watch reach",
-            )
+            return await look_up(host)
+        if not is_plainly_private(host):
+            addresses = await look_up(host)
+            if all(map(is_public, addresses)):
+                return addresses
+        raise Refused(
+            Outcome.FAILED,
+            f"{host} is a private address, which only the operator can let a watch reach",
+        )
+
+    async def check_behind_proxy(self, host: str) -> None:
+        # A name may be the proxy's alone to look up.
+        if not self._trust.allows(host):
+            with suppress(CannotResolveHostError):
+                await self.addresses_of(host)
 
 
-async def _pinned(host: str) -> list[Any]:
-    """The host's addresses, left in the resolver's cache so that the connection uses the same."""
-    if host not in dnscache:
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo(host, 0, type=socket.SOCK_STREAM)
-        except (OSError, UnicodeError) as error:
-            raise CannotResolveHostError(host) from error
-        dnscache[host] = [
-            (IPv6Address if family == socket.AF_INET6 else IPv4Address)("TCP", str(address[0]), 0)
-            for family, _, _, _, address in found
-        ]
-    return list(dnscache[host])
+async def look_up(host: str) -> list[str]:
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, 0, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise CannotResolveHostError(host) from error
+    return [str(address[0]) for *_, address in found]

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import asyncio
 import base64
-import http.client
-import ipaddress
+import os
+import re
 import socket
 import ssl
-import threading
-import time
-import urllib.request
 from collections.abc import Mapping
-from contextlib import suppress
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
+from watcher.config.trust import is_loopback
+from watcher.download.background import in_background
 from watcher.errors import WatcherError
 from watcher.version import VERSION
+
+MAX_HEADER_LINE_BYTES = 64 * 1024
 
 
 class HttpError(WatcherError):
@@ -48,105 +51,56 @@ def request(
     max_bytes: int = 1_000_000,
 ) -> Response:
     """A GET, or a POST if there is a body. Every status is returned; no redirect is followed."""
-    return Exchange(
-        url, seconds=seconds, body=body, method=method, headers=headers, max_bytes=max_bytes
-    ).response()
+    return in_background(_exchange(url, seconds, body, method, headers, max_bytes)).result()
+
+
+def start(url: str, **options: Any) -> Future[Response]:
+    """`request`, without waiting for the reply."""
+    return in_background(_exchange(url, **options))
 
 
 def without_password(url: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    return re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
 
 
-class Exchange:
-    """A request under way. It has a thread, as no socket timeout bounds a look-up or a trickle."""
+async def _exchange(
+    url: str,
+    seconds: float,
+    body: bytes | None = None,
+    method: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    max_bytes: int = 1_000_000,
+) -> Response:
+    import aiohttp
+    from yarl import URL
 
-    def __init__(
-        self,
-        url: str,
-        *,
-        seconds: float,
-        body: bytes | None = None,
-        method: str | None = None,
-        headers: Mapping[str, str] | None = None,
-        max_bytes: int = 1_000_000,
-    ) -> None:
-        self._deadline = time.monotonic() + seconds
-        self._max_bytes = max_bytes
-        self._handler = _Handler()
-        self._outcome: Response | Exception = HttpTimeoutError()
-        self._thread = threading.Thread(
-            target=self._run, args=(url, body, method, headers or {}), daemon=True
-        )
-        self._thread.start()
-
-    def response(self) -> Response:
-        self._thread.join(max(self._deadline - time.monotonic(), 0))
-        outcome = self._outcome
-        if isinstance(outcome, Response):
-            return outcome
-        self._handler.hang_up()
-        raise outcome
-
-    def _run(
-        self, url: str, body: bytes | None, method: str | None, headers: Mapping[str, str]
-    ) -> None:
-        try:
-            sent = {"User-Agent": f"watcher/{VERSION}", **_credentials(url), **headers}
-            asked = urllib.request.Request(without_password(url), body, sent, method=method)
-            opener = urllib.request.OpenerDirector()
-            opener.add_handler(self._handler)
-            opener.add_handler(urllib.request.UnknownHandler())
-            if not _is_loopback(urlsplit(url).hostname or ""):
-                opener.add_handler(urllib.request.ProxyHandler())
-            with opener.open(asked, timeout=self._seconds_left()) as reply:
-                names = {name.lower(): value for name, value in reply.headers.items()}
-                self._outcome = Response(reply.status, names, self._read(reply))
-        except (OSError, http.client.HTTPException, ValueError) as error:
-            self._outcome = _explained(error)
-        except Exception as error:
-            self._outcome = error
-
-    def _seconds_left(self) -> float:
-        left = self._deadline - time.monotonic()
-        if left <= 0:
-            raise HttpTimeoutError
-        return left
-
-    def _read(self, reply: http.client.HTTPResponse) -> bytes:
-        body = bytearray()
-        while piece := reply.read1(65_536):
-            body += piece
-            if len(body) > self._max_bytes:
-                raise HttpError(f"sent more than {self._max_bytes:,} bytes")
-            self._seconds_left()
-        if reply.length:
-            raise http.client.IncompleteRead(bytes(body))
-        return bytes(body)
-
-
-class _Handler(urllib.request.AbstractHTTPHandler):
-    """Keeps hold of its connection, so that another thread can end it."""
-
-    _connection: http.client.HTTPConnection | None = None
-
-    http_request = https_request = urllib.request.AbstractHTTPHandler.do_request_
-
-    def http_open(self, asked: urllib.request.Request) -> http.client.HTTPResponse:
-        return self.do_open(self._connect, asked)
-
-    def https_open(self, asked: urllib.request.Request) -> http.client.HTTPResponse:
-        return self.do_open(self._connect, asked, context=_tls())
-
-    def _connect(self, host: str, *_: Any, **options: Any) -> http.client.HTTPConnection:
-        kind = http.client.HTTPSConnection if "context" in options else http.client.HTTPConnection
-        self._connection = kind(host, **options)
-        return self._connection
-
-    def hang_up(self) -> None:
-        if self._connection and (open_socket := self._connection.sock):
-            with suppress(OSError):
-                open_socket.shutdown(socket.SHUT_RDWR)
+    try:
+        sent = {"User-Agent": f"watcher/{VERSION}", **_credentials(url), **(headers or {})}
+        async with (
+            asyncio.timeout(seconds),
+            aiohttp.request(
+                method or ("GET" if body is None else "POST"),
+                URL(without_password(url), encoded=True),
+                data=body,
+                headers=sent,
+                proxy=_proxy_for(url),
+                ssl=_tls() if url.lower().startswith("https:") else True,
+                timeout=aiohttp.ClientTimeout(),
+                allow_redirects=False,
+                skip_auto_headers=["Accept-Encoding"],
+                auto_decompress=False,
+                max_field_size=MAX_HEADER_LINE_BYTES,
+            ) as reply,
+        ):
+            received = bytearray()
+            async for piece in reply.content.iter_any():
+                received += piece
+                if len(received) > max_bytes:
+                    raise HttpError(f"sent more than {max_bytes:,} bytes")
+            names = {name.lower(): value for name, value in reply.headers.items()}
+            return Response(reply.status, names, bytes(received))
+    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+        raise _explained(error) from None
 
 
 @cache
@@ -158,6 +112,15 @@ def _tls() -> ssl.SSLContext:
     return context
 
 
+def _proxy_for(url: str) -> str | None:
+    """aiohttp's `trust_env` would also send the passwords in .netrc."""
+    parts = urlsplit(without_password(url))
+    proxy = getproxies().get(parts.scheme)
+    if not proxy or is_loopback(parts.hostname or "") or proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
 def _credentials(url: str) -> dict[str, str]:
     parts = urlsplit(url)
     if parts.username is None:
@@ -166,29 +129,28 @@ def _credentials(url: str) -> dict[str, str]:
     return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _explained(error: Exception) -> HttpError:
-    cause = error.reason if isinstance(error, urllib.error.URLError) else error
-    match cause:
+    import aiohttp
+
+    match error:
         case TimeoutError():
             return HttpTimeoutError()
-        case ConnectionRefusedError():
+        case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
+            why = getattr(cause, "verify_message", cause)
+            return HttpError(f"has a certificate that is not trusted ({why})")
+        case aiohttp.ClientConnectorError(os_error=ConnectionRefusedError()):
             return HttpError("refused the connection")
-        case socket.gaierror():
+        case aiohttp.ClientConnectorError(os_error=socket.gaierror()):
             return HttpError("has a name that was not found")
-        case ssl.SSLCertVerificationError():
-            return HttpError(f"has a certificate that is not trusted ({cause.verify_message})")
-        case ConnectionError() | http.client.IncompleteRead():
+        case aiohttp.ClientConnectorError(os_error=cause):
+            # asyncio's own message quotes the address.
+            why = getattr(cause, "reason", None) or (cause.errno and os.strerror(cause.errno))
+            return HttpError(f"cannot be reached ({why or cause})")
+        case aiohttp.ClientHttpProxyError(status=status):
+            return HttpError(f"cannot be reached (the proxy answered HTTP {status})")
+        case aiohttp.ClientConnectionError() | aiohttp.ClientPayloadError() | OSError():
             return HttpError("broke off its reply")
-        case OSError():
-            return HttpError(f"cannot be reached ({cause.strerror or cause})")
-        case str() | ValueError() | http.client.InvalidURL():
+        case ValueError() | aiohttp.NonHttpUrlClientError():
             # Their own messages quote the address or the header, which may be secret.
             return HttpError("has an address or a header that cannot be sent")
     return HttpError("did not answer in HTTP")

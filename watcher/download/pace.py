@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from math import inf
 from time import monotonic
@@ -36,6 +36,7 @@ class _Host:
 class Pace:
     def __init__(self, delay: float, max_seconds: float | None) -> None:
         self.halted = False
+        self.on_halt: Callable[[], None] = lambda: None
         self._delay = delay
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         self._waits: set[asyncio.Future[Any]] = set()
@@ -121,6 +122,7 @@ class Pace:
         self.halted = True
         for wait in self._waits:
             wait.cancel()
+        self.on_halt()
 
     def resume(self) -> None:
         self.halted = False

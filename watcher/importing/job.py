@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
-from watcher.config.checks import PLACEHOLDER, check_new_proxy
+from watcher.config.checks import PLACEHOLDER
 from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
 from watcher.content.selectors import Selection
@@ -101,7 +101,6 @@ class ImportedJob:
             self.lose_proxy(_READS_ENVIRONMENT)
             return
         try:
-            check_new_proxy(url)
             self.options = parse_settings({"proxy": url}, self.options)
         except UsageError as error:
             self.lose_proxy(str(error).rstrip("."))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ class LazyCookiesMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("COOKIES_ENABLED"):
+            raise NotConfigured
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:

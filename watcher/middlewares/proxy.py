@@ -21,14 +21,13 @@ class ProxyMiddleware(HttpProxyMiddleware):
 
     def process_request(self, request: Request, spider: Spider | None = None) -> None:
         super().process_request(request)
-        proxy = request.meta.get("proxy") or "http:"
-        kind, scheme = proxy.partition(":")[0], request.url.partition(":")[0]
-        # Scrapy cannot open a tunnel through an https:// proxy, and speaks no SOCKS.
-        if kind != "http" and (kind, scheme) != ("https", "http"):
+        kind = (request.meta.get("proxy") or "http:").partition(":")[0]
+        if kind not in ("http", "https"):
+            scheme = request.url.partition(":")[0]
             source = "proxy" if context_of(request).proxy else f"{scheme.upper()}_PROXY"
             raise Refused(
                 Outcome.FAILED,
                 f"{scheme} pages cannot be read through the {kind}:// proxy in {source}; "
-                "give an http:// proxy",
+                "give an http:// or https:// proxy",
                 cause=Cause.CONNECTION,
             )

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Self
+
 from scrapy import Request, Spider
-from scrapy.downloadermiddlewares.redirect import MetaRefreshMiddleware, RedirectMiddleware
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.redirect import (
+    BaseRedirectMiddleware,
+    MetaRefreshMiddleware,
+    RedirectMiddleware,
+)
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
@@ -15,7 +22,16 @@ from watcher.urls import page_key, resolve, site_of
 _VALIDATORS = ("If-None-Match", "If-Modified-Since")
 
 
-class ScopedRedirectMiddleware(RedirectMiddleware):
+class _WithoutReferer(BaseRedirectMiddleware):
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        """Scrapy's own would warn that there is no RefererMiddleware. No Referer is sent."""
+        middleware = cls(crawler.settings)
+        middleware.crawler = crawler
+        return middleware
+
+
+class ScopedRedirectMiddleware(_WithoutReferer, RedirectMiddleware):
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
@@ -30,11 +46,8 @@ class ScopedRedirectMiddleware(RedirectMiddleware):
         except IgnoreRequest:
             raise BadRedirect("redirects too many times") from None
 
-    def _engine_started(self) -> None:
-        """No Referer is sent, so there is no middleware for it to look for."""
 
-
-class ScopedMetaRefreshMiddleware(MetaRefreshMiddleware):
+class ScopedMetaRefreshMiddleware(_WithoutReferer, MetaRefreshMiddleware):
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
@@ -48,9 +61,6 @@ class ScopedMetaRefreshMiddleware(MetaRefreshMiddleware):
         if response.status != 200 or url is None or page_key(url) == page_key(request.url):
             return response
         return _checked(result)
-
-    def _engine_started(self) -> None:
-        """No Referer is sent, so there is no middleware for it to look for."""
 
 
 def _checked(result: Request | Response) -> Request | Response:

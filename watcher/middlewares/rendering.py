@@ -7,14 +7,14 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
 from watcher import extras
-from watcher.download.browser.outcomes import BrowserTrouble, Navigated
+from watcher.download.browser import BrowserError, Navigated
 from watcher.download.context import RENDERED_FLAG, Refused, context_of
 from watcher.download.pace import pace_of
 from watcher.middlewares.redirects import ScopedRedirectMiddleware
 from watcher.records import Outcome, Source
 
 if TYPE_CHECKING:
-    from watcher.download.browser.browser import Browser
+    from watcher.download.browser.chromium import Chromium
 
 _OF_THE_SERVED_BODY = ("ETag", "Last-Modified", "Content-Length", "Content-Encoding")
 
@@ -24,7 +24,7 @@ class RenderingMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._browser: Browser | None = None
+        self._browser: Chromium | None = None
         crawler.signals.connect(self._close, signals.spider_closed)
 
     @classmethod
@@ -43,9 +43,9 @@ class RenderingMiddleware:
             body = await pace_of(self._crawler.spider).download(rendering, may_be_dropped=False)
         except Navigated as navigated:
             return self._redirect(request, navigated.url)
-        except BrowserTrouble as trouble:
-            self._warn(f"Pages built by JavaScript could not be read: {trouble}.")
-            raise Refused(Outcome.FAILED, str(trouble)) from None
+        except BrowserError as error:
+            self._warn(f"Pages built by JavaScript could not be read: {error}.")
+            raise Refused(Outcome.FAILED, str(error)) from None
         self._crawler.stats.inc_value("watcher/rendered")
         headers = response.headers.copy()
         for name in _OF_THE_SERVED_BODY:
@@ -54,16 +54,16 @@ class RenderingMiddleware:
         flags = [*response.flags, RENDERED_FLAG]
         return HtmlResponse(response.url, headers=headers, body=body, flags=flags, encoding="utf-8")
 
-    def _started_browser(self) -> Browser:
+    def _started_browser(self) -> Chromium:
         if self._browser is None:
             if not extras.is_installed("browser"):
-                raise BrowserTrouble(
+                raise BrowserError(
                     f"rendering is not installed; {extras.how_to_install('browser')},"
                     " or set render to never"
                 )
-            from watcher.download.browser.browser import Browser
+            from watcher.download.browser.chromium import Chromium
 
-            self._browser = Browser(self._crawler)
+            self._browser = Chromium(self._crawler)
         return self._browser
 
     def _redirect(self, request: Request, url: str) -> Request | Response:

@@ -18,7 +18,6 @@ from watcher.records import Cause, Failure, Outcome
 from watcher.urls import site_of
 from watcher.utils import digest, timestamp
 
-RETRY_STATUSES = frozenset((408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524))
 FIRST_BACKOFF_SECONDS = 0.5
 MAX_PAUSE = timedelta(seconds=300)
 """A run waits this long when it is asked to. For a longer wait, the page fails."""
@@ -35,7 +34,9 @@ class BackoffMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         spider: Any = crawler.spider
-        self._retries = crawler.settings.getint("RETRY_TIMES")
+        settings = crawler.settings
+        self._retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        self._statuses = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
         self._stats = crawler.stats
         self._pace = pace_of(spider)
         self._failures_in_a_row: Counter[str] = Counter()
@@ -63,7 +64,7 @@ class BackoffMiddleware:
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         host = site_of(request.url)
-        if response.status not in RETRY_STATUSES:
+        if response.status not in self._statuses:
             self._failures_in_a_row.pop(host, None)
             self._long_waits_in_a_row.pop(host, None)
             self._pace.answered(host)
@@ -106,7 +107,8 @@ class BackoffMiddleware:
     async def _retry(self, request: Request, failure: Failure, is_slow: bool) -> Request | None:
         host = site_of(request.url)
         tries = request.meta.get("retry_times", 0)
-        if tries < self._retries and self._failures_in_a_row[host] < FAILURES_BEFORE_NO_RETRIES:
+        retries = request.meta.get("max_retry_times", self._retries)
+        if tries < retries and self._failures_in_a_row[host] < FAILURES_BEFORE_NO_RETRIES:
             self._stats.inc_value("watcher/retry/count")
             # If time runs out meanwhile, the retry is refused and this failure stands.
             with suppress(Refused):

@@ -7,7 +7,6 @@ from itertools import count
 from msgspec.structs import replace
 
 from watcher import clock
-from watcher.config.checks import check_new_proxy
 from watcher.config.credentials import main_url
 from watcher.config.parse import derive_id
 from watcher.config.schema import Settings
@@ -27,7 +26,6 @@ def create(store: Store, settings: Settings, trust: Trust | None = None) -> Stor
     """
     trust = trust or Trust.of_operator(settings)
     receivers.check_new(settings)
-    check_new_proxy(settings.proxy)
     with store.transaction():
         if settings.id is not None:
             if watches.find(store, settings.id):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from watcher.config.checks import check_new_proxy
 from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust
@@ -40,7 +39,6 @@ def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> 
     if settings != watch.settings:
         label_captures(store, watch.id, watch.settings)
         receivers.check_new(settings, watch.settings)
-        check_new_proxy(settings.proxy, watch.settings.proxy)
         receivers.follow_edit(store, watch.id, watch.settings, settings)
         secrets.remember(store, watch.id, watch.settings)
         watches.save_settings(store, watch.id, settings)

@@ -1,1 +1,13 @@
 """Pages that JavaScript builds. Playwright is not imported until one is met."""
+
+
+class BrowserError(Exception):
+    """The browser is at fault and the site is not. The message says how to mend it."""
+
+
+class Navigated(Exception):
+    """The page's script went to another page."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        self.url = url

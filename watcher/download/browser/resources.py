@@ -10,7 +10,6 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from tldextract import TLDExtract
 
-from watcher.config.schema import Settings
 from watcher.download.context import context_of
 from watcher.download.failures import reason_for
 from watcher.download.pace import pace_of
@@ -39,36 +38,47 @@ def is_own(page_url: str, url: str) -> bool:
 class Resources:
     """Keeps scripts and styles, which a site's pages share, until a page is looked at again."""
 
-    def __init__(self, crawler: Crawler, settings: Settings) -> None:
+    def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._settings = settings
+        self._settings = crawler.settings
         self._loop = asyncio.get_running_loop()
         self._pages: set[str] = set()
         self._kept: dict[tuple[str, frozenset[tuple[str, str]]], Response | str] = {}
         self._kept_bytes = 0
 
     def begin_page(self, page: Request) -> float:
-        """Returns how long `delay` and Crawl-delay may hold up each of its requests to its host."""
+        """Returns how long the delays may hold up each of its requests to its host."""
         if page.url in self._pages:
             self._kept, self._kept_bytes = {}, 0
         self._pages.add(page.url)
         gap = pace_of(self._crawler.spider).delay_for(site_of(page.url))
-        return gap * TURNS_PER_CONNECTION * self._settings.concurrency
+        concurrency = self._settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        return max(gap, self._slot_delay(page)) * TURNS_PER_CONNECTION * concurrency
 
-    async def get(self, request: Request, *, own: bool, shared: bool) -> Response | str:
-        """The response, or why there is none."""
-        # On Windows, Playwright has a thread and a loop of its own.
-        work = self._get(request, own=own, shared=shared)
+    async def get(self, page_url: str, request: Request, *, shared: bool) -> Response | str:
+        """The response, or why there is none. The browser calls this from its own thread."""
+        work = self._get(page_url, request, shared=shared)
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
 
-    async def _get(self, request: Request, *, own: bool, shared: bool) -> Response | str:
+    def _slot_delay(self, request: Request) -> float:
+        """DOWNLOAD_DELAY, or AutoThrottle's delay."""
+        downloader = self._crawler.engine.downloader
+        slot = downloader.slots.get(downloader.get_slot_key(request))
+        return slot.delay if slot else self._settings.getfloat("DOWNLOAD_DELAY")
+
+    async def _get(self, page_url: str, request: Request, *, shared: bool) -> Response | str:
+        own = is_own(page_url, request.url)
         key = (request.url, frozenset(context_of(request).headers.items()))
         if shared and key in self._kept:
             return self._kept[key]
         request.meta["dont_obey_robotstxt"] = True
+        if not self._slot_delay(request):
+            # In a slot of its own, one page's long poll cannot hold up the other pages.
+            request.meta["download_slot"] = f"{site_of(request.url)} for {page_url}"
         if not own:
-            request.meta["download_timeout"] = self._settings.timeout * THIRD_PARTY_SHARE_OF_TIMEOUT
-            request.meta["retry_times"] = self._settings.retries
+            timeout = self._settings.getfloat("DOWNLOAD_TIMEOUT")
+            request.meta["download_timeout"] = timeout * THIRD_PARTY_SHARE_OF_TIMEOUT
+            request.meta["max_retry_times"] = 0
         try:
             response = await self._crawler.engine.download_async(request)
         except Exception as error:

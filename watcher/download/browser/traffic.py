@@ -46,7 +46,7 @@ class Traffic:
         self.left_for: str | None = None
         self.failure: str | None = None
         """A script or data request of the page's own site that failed."""
-        self.mishap: str | None = None
+        self.minor_failure: str | None = None
         """Any other that did. It matters only if the page stays empty."""
         self.built_from: set[str] = set()
         self._denied: dict[str, str] = {}
@@ -116,6 +116,8 @@ class Traffic:
         text, _ = decode(Source(served.body, served.url, headers.get("content-type", "")))
         kept = {name: value for name, value in headers.items() if name == "set-cookie"}
         await route.fulfill(headers=kept, content_type="text/html; charset=utf-8", body=text)
+        # The time that the browser took to open the page is not time in which the page was idle.
+        self._last_activity = self._last_novelty = monotonic()
 
     async def _relay(self, route: Route, url: str, is_main: bool) -> None:
         asked = route.request
@@ -138,7 +140,7 @@ class Traffic:
             if site_of(url) == site_of(self._url):
                 self._on_turn()
         try:
-            answer = await self._download(asked, url, own)
+            answer = await self._download(asked, url)
             if builds:
                 self._note(name, answer, own or is_main)
             if isinstance(answer, str):
@@ -157,7 +159,7 @@ class Traffic:
                 self._novel.remove(route)
                 self._last_novelty = monotonic()
 
-    async def _download(self, asked: BrowserRequest, url: str, own: bool) -> Response | str:
+    async def _download(self, asked: BrowserRequest, url: str) -> Response | str:
         headers = await asked.all_headers()
         context = self._context_for(url, headers)
         request = Request(
@@ -169,13 +171,12 @@ class Traffic:
                 if name not in _NOT_SENT and not name.startswith((":", "sec-ch-"))
             },
             body=asked.post_data_buffer,
-            # In a slot of its own, one page's long poll cannot hold up the other pages.
-            meta={META_KEY: context, "download_slot": f"{site_of(url)} for {self._url}"},
+            meta={META_KEY: context},
         )
         if self._closed:
             return "the page is closed"
         shared = _type_of(asked) in _SHARED
-        download = asyncio.ensure_future(self._resources.get(request, own=own, shared=shared))
+        download = asyncio.ensure_future(self._resources.get(self._url, request, shared=shared))
         self._downloads.add(download)
         await asyncio.wait([download])
         self._downloads.discard(download)
@@ -226,7 +227,7 @@ class Traffic:
         if own and is_outage:
             self.failure = self.failure or failure
         else:
-            self.mishap = self.mishap or failure
+            self.minor_failure = self.minor_failure or failure
 
 
 def _type_of(request: BrowserRequest) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
 
@@ -13,8 +13,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from watcher.content.html.shell import is_unfilled
-from watcher.download.browser import scripts
-from watcher.download.browser.outcomes import Navigated
+from watcher.download.browser import Navigated, scripts
 from watcher.download.browser.redirects import Redirects
 from watcher.download.browser.resources import Resources
 from watcher.download.browser.traffic import QUIET_SECONDS, Traffic
@@ -30,6 +29,7 @@ EMPTY_SECONDS = 5
 POLLING_SECONDS = 5
 """How long a page may go on asking, with nothing to show for it, before that is polling."""
 STUCK_SECONDS = 3
+CLOSING_SECONDS = 5
 MOST_TURNS = 100
 MOST_SOURCES = 50
 
@@ -67,16 +67,9 @@ class Visit:
     def _allow_for_a_turn(self) -> None:
         self._turns += 1
 
-    async def prepare(self, page: Page, _: Request) -> None:
-        await self._redirects.attach(page)
-        await page.route("**/*", self._traffic.answer)
-        await page.context.route("**/*", lambda popup: popup.abort())
-        await page.context.add_init_script(scripts.WATCH)
-        self._page, self._began = page, monotonic()
-
-    async def read(self, opening: Awaitable[Response]) -> bytes:
+    async def read(self, new_page: Callable[[], Awaitable[Page]]) -> bytes:
         """The finished page. A script that never yields blocks every call, hence the watchdog."""
-        reading = asyncio.ensure_future(self._read(opening))
+        reading = asyncio.ensure_future(self._read(new_page))
         try:
             while not reading.done():
                 left = self._deadline + STUCK_SECONDS - monotonic()
@@ -87,16 +80,26 @@ class Visit:
         finally:
             reading.cancel()
             self._traffic.close()
+            if self._page:
+                with suppress(Exception):
+                    await asyncio.wait_for(self._page.context.close(), CLOSING_SECONDS)
 
-    async def _read(self, opening: Awaitable[Response]) -> bytes:
-        # The handler's own early copy of the page is not needed, and a page can make it fail.
-        with suppress(Error, UnicodeEncodeError):
-            await opening
-        if (page := self._page) is None:
-            raise Error("the browser opened no page")
+    async def _open(self, page: Page) -> None:
+        await self._redirects.attach(page)
+        await page.route("**/*", self._traffic.answer)
+        await page.context.route("**/*", lambda popup: popup.abort())
+        await page.context.add_init_script(scripts.WATCH)
+        self._began = monotonic()
+        # The page's own script may interrupt this, by going to another page.
+        with suppress(Error):
+            await page.goto(self.url, wait_until="commit", timeout=0)
+
+    async def _read(self, new_page: Callable[[], Awaitable[Page]]) -> bytes:
+        page = self._page = await new_page()
+        await self._open(page)
         while True:
             try:
-                body = await self._look(page)
+                body = await self._finished_body(page)
             except Error as error:
                 if page.is_closed() or _GONE.search(error.message):
                     raise
@@ -114,7 +117,7 @@ class Visit:
                 return body
             await asyncio.sleep(TICK_SECONDS)
 
-    async def _look(self, page: Page) -> bytes | None:
+    async def _finished_body(self, page: Page) -> bytes | None:
         """The page, unless it is worth waiting longer."""
         is_late = monotonic() >= self._deadline
         if not page.url.startswith("http"):
@@ -134,8 +137,8 @@ class Visit:
         if self._found_at is None and is_unfilled(body):
             if not is_late and self._traffic.idle_seconds < EMPTY_SECONDS:
                 return None
-            if self._traffic.mishap:
-                raise Refused(Outcome.FAILED, f"{self._traffic.mishap}, and it stayed empty")
+            if self._traffic.minor_failure:
+                raise Refused(Outcome.FAILED, f"{self._traffic.minor_failure}, and it stayed empty")
         return body
 
     @staticmethod

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 
 from opentimestamps.calendar import DEFAULT_AGGREGATORS, DEFAULT_CALENDAR_WHITELIST
 from opentimestamps.core.timestamp import Timestamp
@@ -71,10 +72,10 @@ class Calendars:
         return [calendar] if calendar in self._urls else self._urls
 
     def _read(
-        self, url: str, exchange: http.Exchange, commitment: bytes, *, may_be_missing: bool
+        self, url: str, exchange: Future[http.Response], commitment: bytes, *, may_be_missing: bool
     ) -> Timestamp | None:
         try:
-            reply = exchange.response()
+            reply = exchange.result()
             if reply.status == 200:
                 return proofs.read_reply(reply.body, commitment)
             if not (reply.status == 404 and may_be_missing):
@@ -91,7 +92,5 @@ class Calendars:
             self.failures.append(f"the calendar {url} {what}")
 
 
-def _ask(url: str, seconds: float, body: bytes | None = None) -> http.Exchange:
-    return http.Exchange(
-        url, seconds=seconds, body=body, headers=_HEADERS, max_bytes=MAX_REPLY_BYTES
-    )
+def _ask(url: str, seconds: float, body: bytes | None = None) -> Future[http.Response]:
+    return http.start(url, seconds=seconds, body=body, headers=_HEADERS, max_bytes=MAX_REPLY_BYTES)

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.site import Reply, page, redirect
 from watcher.web.permissions import create_for_visitor
 
@@ -35,3 +37,20 @@ def test_an_operators_other_edit_does_not_vouch_for_a_visitors_host(site, watche
 
     watcher.edit(url=site.url())
     assert watcher.run()["pages_ok"] == 1
+
+
+@pytest.mark.parametrize("host", ["rebinding.test", "xn--bcher-kva.test"])
+def test_the_address_that_was_checked_is_the_one_connected_to(make_site, watcher, host):
+    """The name first gives the site's address, which passes for public here, and then another."""
+    prelude = """
+import socket
+from watcher.download import guard
+guard.is_public = lambda address: address == "127.0.0.2"
+look_up, answers = socket.getaddrinfo, iter(["127.0.0.2"])
+socket.getaddrinfo = lambda _, *rest, **more: look_up(next(answers, "127.0.0.3"), *rest, **more)
+"""
+    site = make_site("127.0.0.2")
+    site.fill("/a")
+    settings = {"id": "w", "url": f"http://{host}:{site.port}/"}
+    create_for_visitor(settings, allow_private=False, db=watcher.db)
+    assert watcher.run(prelude=prelude)["pages_ok"] == 2

@@ -11,7 +11,7 @@ import pytest
 from tests.support.commands import wait_until
 from tests.support.site import Reply, page, redirect
 
-pytest.importorskip("scrapy_playwright", reason="the browser extra is not installed")
+pytest.importorskip("playwright", reason="the browser extra is not installed")
 
 from watcher.download.browser.chromium import PROGRAMS
 from watcher.download.browser.resources import is_own
@@ -123,7 +123,7 @@ def test_a_watch_that_renders_nothing_needs_no_playwright(site, watcher, render,
 @pytest.mark.parametrize(
     ("prelude", "mend"),
     [
-        ("import sys; sys.modules['scrapy_playwright'] = None", "[browser] extra"),
+        ("import sys; sys.modules['playwright'] = None", "[browser] extra"),
         ("import os; os.environ['PATH'] = ''", "no browser was found; install Chromium"),
     ],
 )
