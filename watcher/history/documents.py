@@ -5,7 +5,7 @@ from typing import Any
 
 from watcher.config.schema import Settings
 from watcher.content.documents.opaque import read_opaque
-from watcher.content.retouching import retouched
+from watcher.content.patching import patch_document
 from watcher.diff.blocks import compare_documents
 from watcher.errors import TooLargeError
 from watcher.noise.rules import Rules
@@ -68,7 +68,7 @@ class DocumentCache(DocumentLoader):
     def _load(self, capture: Capture, exact: bool) -> Document:
         key = self.key(capture)
         document = self._cached(key)
-        if document is None or (exact and document.retouched):
+        if document is None or (exact and document.is_patched):
             try:
                 document = super()._load(capture, exact)
             except TooLargeError as error:
@@ -95,7 +95,7 @@ class DocumentCache(DocumentLoader):
         # A redacted document no longer lines up with its body.
         if any(self.redactor.body(each) != each for each in bodies):
             return None
-        after = retouched(before, *bodies, lambda a, b: self.block_key(a) == self.block_key(b))
+        after = patch_document(before, *bodies, lambda a, b: self.block_key(a) == self.block_key(b))
         if after is None:
             return None
         difference = compare_documents(before, after, self.rules, capture_times(known, capture))

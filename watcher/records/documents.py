@@ -94,8 +94,8 @@ class Document(Struct, frozen=True, kw_only=True):
     """The ranges of blocks held by elements that repeat side by side, outermost first."""
     has_password_field: bool = False
     has_scripts: bool = False
-    retouched: bool = False
-    """Made from another capture's Document rather than parsed; see retouching.py."""
+    is_patched: bool = False
+    """Made from another capture's Document rather than parsed; see patching.py."""
     guessed_encoding: str = ""
     """Empty unless nothing said how the bytes were to be read."""
 

@@ -70,7 +70,7 @@ class DocumentLoader:
         """Without `exact`, a document that differs from the capture's in noise alone will do."""
         key = capture.body_hash, capture.url, capture.content_type
         document = self._recent.pop(key, None)
-        if document is None or (exact and document.retouched):
+        if document is None or (exact and document.is_patched):
             document = self._load(capture, exact)
         self._recent[key] = document
         if len(self._recent) > DOCUMENTS_IN_MEMORY:

@@ -78,7 +78,7 @@ _PLAIN_ASCII = b"\t\n\r" + bytes(range(32, 127))
 _CHUNK = 4096
 
 
-def retouched(
+def patch_document(
     document: Document, before: bytes, after: bytes, is_noise: Callable[[Block, Block], bool]
 ) -> Document | None:
     """`document`, read from `before`, as `after` has it; None if that takes a parse."""
@@ -101,7 +101,7 @@ def retouched(
         if not _PLAIN_MARKUP.fullmatch(markup, scanned, start):
             return None
         scanned = start
-    return replace(document, blocks=tuple(blocks), retouched=True)
+    return replace(document, blocks=tuple(blocks), is_patched=True)
 
 
 def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]] | None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tests.support.site import page
 from watcher.config.schema import Settings
-from watcher.content.retouching import retouched
+from watcher.content.patching import patch_document
 from watcher.diff.blocks import compare_documents
 from watcher.noise.masks import masked_key
 from watcher.noise.reading import read_document
@@ -29,29 +29,29 @@ def read(html):
     return read_document(Source(html.encode(), "https://example.edu/", "text/html"), RULES)
 
 
-def retouch(html, known=PAGE):
+def patch(html, known=PAGE):
     def is_noise(old, new):
         return masked_key(old, RULES) == masked_key(new, RULES)
 
-    return retouched(read(known), known.encode(), html.encode(), is_noise)
+    return patch_document(read(known), known.encode(), html.encode(), is_noise)
 
 
 def seen(document):
     blocks = [replace(block, markup="") for block in document.blocks]
-    return replace(document, blocks=tuple(blocks), retouched=False)
+    return replace(document, blocks=tuple(blocks), is_patched=False)
 
 
 def test_stamps_counters_and_tokens_need_no_parse():
     edited = PAGE
     for old, new in {"May 12": "October 7", "1041": "998", "0.31": "12.5", "a1b2": "zz"}.items():
         edited = edited.replace(old, new)
-    assert seen(retouch(edited)) == seen(read(edited))
+    assert seen(patch(edited)) == seen(read(edited))
 
 
 def test_nor_does_a_hidden_field():
     form = page("Apply", "<form>Name <input type='hidden' name='csrf' value='c3d4'></form>")
     edited = form.replace("c3d4", "e/f+5=")
-    assert seen(retouch(edited, form)) == seen(read(edited))
+    assert seen(patch(edited, form)) == seen(read(edited))
 
 
 @pytest.mark.parametrize(
@@ -62,14 +62,14 @@ def test_nor_does_a_hidden_field():
     ],
 )
 def test_anything_else_does(old, new):
-    assert retouch(PAGE.replace(old, new)) is None
+    assert patch(PAGE.replace(old, new)) is None
 
 
 @settings(derandomize=True, max_examples=400, deadline=None, database=None)
 @given(st.integers(0, len(PAGE)), st.integers(0, 3), st.text("019az -=\"'&;>!/\n", max_size=3))
 def test_what_it_gives_is_what_a_parse_would(at, length, text):
     edited = PAGE[:at] + text + PAGE[at + length :]
-    document = retouch(edited)
+    document = patch(edited)
     assert document is None or seen(document) == seen(read(edited))
 
 
@@ -122,7 +122,7 @@ def test_its_verdict_is_that_of_a_parse_in_any_markup():
     for _ in range(4000):
         markup = generated_markup(rng)
         before, after = markup.replace("{}", "10"), markup.replace("{}", "25")
-        if document := retouch(after, before):
+        if document := patch(after, before):
             shortcuts += 1
             assert seen(document) == seen(read(after)), markup
             assert not compare_documents(read(before), read(after), RULES).edits, markup
