@@ -141,3 +141,11 @@ def test_editing_a_noise_setting_is_never_an_alert(site, watcher):
         assert (ran.code, ran.told) == (0, [])
     site["/"] = home(1090)
     assert watcher.run().told == [("changed", "/")]
+
+
+def test_a_random_block_whose_fetches_agree_by_chance_is_told_once_at_most(site, watcher):
+    blue, green = says("Try the blue plan today."), says("Our green plan is the favourite.")
+    site["/"] = blue
+    watcher.baseline(site.url())
+    site["/"] = in_turn(green, green, blue, blue, blue, green)
+    assert [len(watcher.run().told) for _ in range(3)] == [1, 0, 0]

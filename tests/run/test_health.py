@@ -231,3 +231,33 @@ def test_runs_that_are_always_killed_are_told_by_the_next(site, hook, watcher):
         started.wait()
     assert "killed" in hook.changes()[0]["note"]
     assert "killed" in watcher("log", "w").out
+
+
+@pytest.mark.parametrize("start", [404, 500])
+def test_a_target_that_fails_while_the_site_is_down_has_its_own_alert(
+    site, make_site, watcher, start
+):
+    shop = make_site("127.0.0.2")
+    site["/"], shop["/price"] = start, page("Price")
+    watcher.create(
+        site.url(), targets=[{"url": shop.url("/price"), "selector": "h1"}], alert_after=1
+    )
+    assert runs(watcher, 2) == [[("unreachable", "/")], []]
+    shop["/price"] = 403
+    (change,) = watcher.run()["changes"]
+    assert change["pages"] == [shop.url("/price")] and "exclude" not in change["note"]
+    assert watcher("status").out.count("HTTP 403") <= 1
+
+
+def test_a_watch_of_a_sitemap_that_cannot_be_read(site, watcher):
+    site.fill("/a")
+    site["/sitemap.xml"] = Reply(site.url("/a"), content_type="text/plain")
+    watcher.baseline(site.url(), crawl_mode="sitemap", alert_after=2)
+    site["/sitemap.xml"] = 403
+    assert runs(watcher, 2) == [[], [("unreachable", "/sitemap.xml")]]
+    assert health(watcher) == ("degraded", 3) and "HTTP 403" in problem(watcher)
+
+
+@pytest.mark.parametrize("command", [["log", "w"], ["changes"], ["show", "w"], ["notify"]])
+def test_looking_into_a_missing_store_does_not_create_it(watcher, command):
+    assert (watcher(*command).code, watcher.db.exists()) == (2, False)

@@ -141,3 +141,13 @@ def test_retry_after_is_remembered_and_one_pages_wait_is_its_own(site, watcher):
     site.hits.clear()
     ran = watcher.run()
     assert (ran.code, site.hits) == (3, []) and "Retry-After" in ran["error"]
+
+
+def test_a_new_baseline_shows_the_small_edits_of_the_other_pages(site, watcher):
+    site.routes = {path: in_two_languages(path) for path in ("/", *PATHS)} | {"/art": fee(40)}
+    watcher.baseline(site.url())
+    site["/art"] = fee(90)
+    watcher.edit(headers={"Accept-Language": "de"})
+    (change,) = watcher.run()["changes"]
+    assert change["sections"][0]["path"][0] == site.url("/art")
+    assert "90" in change["sections"][0]["after"]

@@ -184,7 +184,8 @@ def _health(
     is_degraded = _degrades(lasting, known - len(watch.settings.targets))
     has_failed = last and last.error and (failing or not awaited)
     if last and has_failed and not (is_degraded and last.pages_ok):
-        return Health.FAILING, last.error
+        remedies = (each.remedy for each in failing if each.reason in (last.error or ""))
+        return Health.FAILING, f"{last.error} {next(remedies, '')}".rstrip()
     message = _sentences([each for each in lasting if each.subject is not Subject.LINK] + awaited)
     if is_degraded:
         return Health.DEGRADED, message

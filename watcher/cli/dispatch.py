@@ -39,7 +39,7 @@ def dispatch_command(
         raise UsageError("Say what to dispatch: ids, or else --all or --due.")
     if (move or afresh) and (not names or move == afresh):
         raise UsageError("Give --move or --afresh, with the ids of the watches that it is for.")
-    db = options.db_to_fill() if names else options.existing_db()
+    db = options.db_to_fill() if names else options.db()
     dispatcher = Dispatcher(nodes, db=db)
     chosen = [jobs.job_named(name, {}, db, None) for name in dict.fromkeys(names)]
     chosen = chosen or jobs.all_jobs({}, db, only_due=due, on_nodes=True)

@@ -41,18 +41,13 @@ def db_to_fill() -> str | None:
     return path
 
 
-def existing_db() -> str | None:
-    """The --db of a command that runs unattended. The store must exist, however it is named."""
+def db(*, or_empty: bool = False) -> str | None:
+    """The store, which must exist. With `or_empty`, an empty one stands in for a missing one."""
     from watcher.api.watches import require_store
 
-    require_store(db_to_fill())
-    return db_to_fill()
-
-
-def db(*, or_empty: bool = False) -> str | None:
-    """The --db, which must exist. With `or_empty`, an empty store stands in for a missing one."""
     try:
-        return existing_db() if db_to_fill() or or_empty else None
+        require_store(db_to_fill())
+        return db_to_fill()
     except NotFoundError as missing:
         if not or_empty:
             raise

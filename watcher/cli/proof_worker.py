@@ -42,7 +42,7 @@ def proof_worker_command(
         raise UsageError(f"--interval must be above 0 and at most {MAX_INTERVAL} seconds.")
     if not loop:
         # A timer must not make the store whose absence `run --due` reports.
-        db = options.existing_db() if watch_ids else options.db(or_empty=True)
+        db = options.db() if watch_ids else options.db(or_empty=True)
         return _one_pass(watch_ids, db, as_json, shows_idle=True)
     try:
         while True:

@@ -83,7 +83,7 @@ def _plan(
 ) -> tuple[list[Job], list[WatcherError]]:
     """A mistake in one name does not keep the others from running."""
     if not names:
-        return planning.all_jobs(overrides, options.existing_db(), only_due=due), []
+        return planning.all_jobs(overrides, options.db(), only_due=due), []
     jobs: dict[str, Job] = {}
     mistakes = []
     for name in names:

@@ -160,7 +160,7 @@ def _target_lines(target: TargetValue) -> list[str]:
 @options.json_option
 def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
     """Show whether the watches are healthy."""
-    db = options.existing_db() if check or ids else options.db(or_empty=not options.db_to_fill())
+    db = options.db(or_empty=not (check or ids or options.db_to_fill()))
     watches = [api.get_watch(each, db=db) for each in ids] or api.list_watches(db=db)
     if as_json:
         terminal.emit_array(watches)
@@ -181,7 +181,9 @@ def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
 
 def _problem(watch: Watch) -> str:
     summary = watch.last_run.summary if watch.last_run and not watch.node else None
-    return " ".join(filter(None, (watch.problem, *(summary.warnings if summary else ()))))
+    said = [each.reason for each in watch.problems if each.reason in (watch.problem or "")]
+    warnings = (w for w in (summary.warnings if summary else ()) if not any(r in w for r in said))
+    return " ".join(filter(None, (watch.problem, *warnings)))
 
 
 def _targets(watch: Watch) -> str:

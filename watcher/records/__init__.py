@@ -25,7 +25,7 @@ from watcher.records.documents import (
     outline_of,
 )
 from watcher.records.fetches import NOT_REACHED, Fetch, FetchResult, Outcome, Reply
-from watcher.records.health import Cause, Failure, Health, Incident, Problem, Subject, Watch, remedy
+from watcher.records.health import Cause, Failure, Health, Incident, Problem, Subject, Watch
 from watcher.records.pages import (
     Capture,
     Check,

@@ -91,6 +91,7 @@ class Evidence:
     """The edits from the first fetch to each confirmation fetch."""
     explained: dict[str, tuple[Edit, ...]] = field(default_factory=dict)
     """By rule, the edits that other pages account for."""
+    replaced: tuple[int, ...] = ()
     candidate: Capture | None = None
     was_pending: bool = False
     checks: int = 1
@@ -138,6 +139,8 @@ class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
     checks: int = 0
     """Checks in a row that have differed from the reference."""
     marks: tuple[Mark, ...] = ()
+    replaced: tuple[int, ...] = ()
+    """Checksums of the edits that would undo its last change."""
     checks_made: int = 0
     candidate_since: str | None = None
     changed_at: str | None = None

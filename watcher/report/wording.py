@@ -25,7 +25,8 @@ _SUBJECTS = {
     Subject.RUN: "The watch",
     Subject.START: "The start page",
     Subject.TARGET: "The target on",
-    Subject.RECEIVER: "A message",
+    Subject.SITEMAP: "The sitemap",
+    Subject.RECEIVER: "Sending",
     Subject.PAGE: "The page",
     Subject.LINK: "The link to",
 }

@@ -107,4 +107,4 @@ class HealthRecorder:
 
 
 def _failed_run(error: str) -> Incident:
-    return Incident(Subject.RUN, Subject.RUN, "", "The watch cannot run", Cause.RUN_FAILED, error)
+    return Incident(Subject.RUN, Subject.RUN, "", "The whole watch", Cause.RUN_FAILED, error)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from watcher import clock
-from watcher.records import Change, Incident
+from watcher.records import Change, Incident, Subject
 from watcher.run.run import Run
 from watcher.store import pages, sitewide
 from watcher.verdicts.advance import Verdict, unread
@@ -41,6 +41,8 @@ def judge_run(run: Run) -> RunVerdict:
         verdicts += mark_near_duplicates(site, run.documents, stored).values()
         found += site.changes
         incidents |= site_incidents(site, run.documents, run.settings)
+        if run.sitemaps and run.settings.crawl_mode == "sitemap" and site.was_read:
+            incidents[Subject.SITEMAP] = run.sitemaps.incident()
     targets = []
     for target, page in run.targets.pages.items():
         results, policy = run.targets.results[target.request], replace(run.policy, target=target)

@@ -9,6 +9,7 @@ from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
 from watcher.discovery.sitemaps import NotASitemapError, parse_sitemap
 from watcher.errors import UnreadableError
+from watcher.records import Cause, Failure, Incident, Subject
 from watcher.run.crawl import SiteCrawl
 from watcher.store.watches import WatchMemory
 from watcher.urls import origin_of
@@ -47,6 +48,7 @@ class SitemapWalk:
         self._queue: deque[SitemapFile] = deque()
         self._met: set[str] = set()
         self._read: set[str] = set()
+        self._failure = Failure(Cause.NOT_FOUND, "no sitemap was found")
 
     def begin(self, declared: tuple[str, ...]) -> None:
         origin = origin_of(self._site.scope.home or self._site.scope.start_url)
@@ -90,9 +92,16 @@ class SitemapWalk:
         for child in map(self._redact_url, sitemap.children):
             self._add(SitemapFile(child, True, file.depth + 1, known))
 
+    def incident(self) -> Incident | None:
+        """For a watch that finds its pages by sitemaps alone, and has none that can be read."""
+        url, name = origin_of(self._site.scope.start_url) + USUAL_PLACES[0], Subject.SITEMAP
+        url, failure = min(self._read_before, default=url), self._failure
+        return None if self._read else Incident(name, name, url, "", failure.cause, failure.reason)
+
     def failed(self, file: SitemapFile, reason: str, *, absent: bool) -> None:
         """That a guessed sitemap is not there is no fault."""
         if file.declared or not absent or file.url in self._read_before:
+            self._failure = Failure(Cause.HTTP_ERROR, reason)
             self._warn(f"The sitemap {file.url} could not be read: {reason}.")
 
     def _warn(self, warning: str) -> None:

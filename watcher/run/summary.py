@@ -115,7 +115,7 @@ def _outage(judged: RunVerdict) -> str | None:
     errors = (each.page.error for each in judged.verdicts)
     reason = commonest.reason if failures else next(filter(None, errors), commonest.reason)
     if len(failures) > 1:
-        reason += f" for {failures[commonest]:,}, and other reasons that `watcher log` gives"
+        reason += f" for {count(failures[commonest], 'page')}; `watcher log` has the other reasons"
     if not is_down:
         return f"{len(failed)} of {len(failed) + answered} known pages failed: {reason}."
     if commonest.cause is Cause.REDIRECT:

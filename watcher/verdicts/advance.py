@@ -19,6 +19,7 @@ from watcher.records import (
 from watcher.verdicts.compare import CaptureComparison
 from watcher.verdicts.held_back_edits import track_held_back
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.volatile import MAX_VARIANTS, edit_checksum
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +52,7 @@ def evidence_of(
     return Evidence(
         marks=page.state.marks,
         confirmations=tuple(map(tuple, confirmations)),
+        replaced=page.state.replaced,
         candidate=page.candidate,
         was_pending=bool(page.state.checks),
         checks=checks,
@@ -92,6 +94,11 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
         page = replace(page, reference=after, candidate=None)
         state = structs.replace(state, marks=comparison.marks, read_run=run, checks=0)
 
+    if is_told and not policy.target:
+        undoing = (replace(e, old=e.new, new=e.old) for e in comparison.edits[:MAX_VARIANTS])
+        checksums = tuple(edit_checksum(edit, policy.loader.block_key) for edit in undoing)
+        state = structs.replace(state, replaced=checksums)
+
     # A page's candidate was kept as a version when it was first seen.
     is_new = not comparison.repeats_candidate if was.candidate else comparison.differs
     is_version = is_told if policy.target else is_new or was.id is None
@@ -105,7 +112,7 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
         differs=comparison.differs,
         is_pending=is_pending,
         read_run=was.state.read_run,
-        evidence=replace(comparison.evidence, marks=comparison.marks, candidate=None),
+        evidence=replace(comparison.evidence, marks=comparison.marks, replaced=(), candidate=None),
     )
     is_worth_keeping = (
         after != (was.candidate or was.reference) or checks or was.state.checks or check.is_version

@@ -9,7 +9,16 @@ from msgspec import structs
 from watcher.diff.describe import describe, opening
 from watcher.diff.values import value_section
 from watcher.errors import UnreadableError
-from watcher.records import BlockKind, Capture, Category, Change, ChangeKind, Edit, Page
+from watcher.records import (
+    BlockKind,
+    Capture,
+    Category,
+    Change,
+    ChangeKind,
+    Edit,
+    Page,
+    SectionChange,
+)
 from watcher.urls import page_key
 from watcher.verdicts.compare import CaptureComparison
 from watcher.verdicts.loader import DocumentLoader, Value
@@ -111,12 +120,19 @@ def sitewide(before: Capture, pages: Sequence[Capture], edits: Sequence[Edit]) -
     )
 
 
-def all_differ(shown: Change, urls: list[str], *, is_trial: bool) -> Change:
+def all_differ(shown: Change, urls: list[str], others: list[Change], *, is_trial: bool) -> Change:
+    urls = [*urls, *(change.url for change in others)]
+    sections: list[SectionChange] = [
+        {**each, "path": [change.url, *each["path"]]}
+        for change in others
+        for each in change.sections
+    ]
     outcome = "No reference was moved." if is_trial else "A new baseline was taken."
     return replace(
         shown,
         kind=ChangeKind.SITEWIDE if len(urls) > 1 else ChangeKind.CHANGED,
         pages=urls if len(urls) > 1 else [],
+        sections=sections + shown.sections,
         note=f"The request changed ({_REQUEST}), and most pages now differ in most of their text. "
         + outcome,
     )

@@ -24,7 +24,7 @@ from watcher.records import (
 from watcher.urls import page_key
 from watcher.verdicts.loader import Value
 from watcher.verdicts.policy import Policy
-from watcher.verdicts.volatile import sift
+from watcher.verdicts.volatile import FETCHES_TO_TRUST, edit_checksum, sift
 
 VOLATILE = "volatile"
 PUSHED = "pushed-to-next-page"
@@ -144,13 +144,16 @@ def _hold_volatile(comparison: CaptureComparison, policy: Policy) -> tuple[Captu
         replace(e, old=e.new, new=e.old) for last in evidence.confirmations[-1:] for e in last
     ]
     went_back = bool(undone) and _sides(undone, policy) == _sides(comparison.edits, policy)
+    # A block that goes back to its last text may be random, though it has not yet flickered.
+    is_undone = any(edit_checksum(e, key) in evidence.replaced for e in edits if evidence.replaced)
+    may_be_random = is_undone and 1 + len(evidence.confirmations) < FETCHES_TO_TRUST
     sorted_out = replace(
         comparison.holding(VOLATILE, sifted.volatile),
         edits=edits,
         keeps_reference=went_back and not edits,
         marks=tuple(sifted.marks),
         marks_if_kept=tuple(sifted.marks_if_kept),
-        needs_fetch=sifted.needs_fetch,
+        needs_fetch=sifted.needs_fetch or may_be_random,
     )
     return sorted_out, bool(sifted.settled)
 

@@ -5,13 +5,37 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
+from watcher.config.schema import AcceptedState
 from watcher.content.markdown import escape
-from watcher.records import Cause, Change, ChangeKind, Incident, SectionChange, Subject, remedy
+from watcher.records import Cause, Change, ChangeKind, Incident, SectionChange, Subject
 from watcher.utils import count
 
 REASONS_IN_A_NOTE = 5
 SLOW_CAUSES = (Cause.TIMEOUT, Cause.OUT_OF_TIME, Cause.RATE_LIMITED)
+
+_REMEDIES = {
+    Cause.CONNECTION: "Check the address, this machine's network and any proxy.",
+    Cause.TLS: "Name the site's authority in ca_bundle, or ask the site to mend its certificate.",
+    Cause.TIMEOUT: "Raise timeout.",
+    Cause.OUT_OF_TIME: "Raise max_seconds.",
+    Cause.DENIED: "Renew the cookie or key in headers, or ask the site for access.",
+    Cause.NOT_FOUND: "Check the address in a browser, and edit the watch if the page has moved.",
+    Cause.RATE_LIMITED: "Set a delay, lower concurrency, or run the watch less often.",
+    Cause.HTTP_ERROR: "Wait for the site to mend it.",
+    Cause.ROBOTS_TXT: "Turn obey_robots off if the site allows you to.",
+    Cause.REDIRECT: "If it has moved, give the new address to `watcher edit {id} --url`.",
+    Cause.LOGIN_PAGE: "Put a signed-in Cookie in headers.",
+    Cause.ROBOT_CHECK: "Set a delay or another User-Agent, or ask the site for access.",
+    Cause.ERROR_PAGE: "Wait for the site to come back.",
+    Cause.EMPTY_PAGE: "If scripts fill the page, set render to auto or always.",
+    Cause.UNREADABLE: "Try the page with `watcher preview`.",
+    Cause.NO_MATCH: "Correct the selector.",
+    Cause.RUN_FAILED: "`watcher log {id}` shows the details.",
+    Cause.UNDELIVERED: "Mend or replace the receiver, then run `watcher notify {id}`.",
+}
+_OF_THE_SITE = (Subject.START, Subject.SITEMAP, Subject.PAGE, Subject.LINK)
 
 Results = Mapping[str, Incident | None]
 """By key, what a run tried: a new incident for a failure, and None for a success."""
@@ -47,17 +71,12 @@ def advance_health(
     """The incidents after a run, and what to tell. Those that it did not try stay as they are."""
     incidents = _counted(before, results, run)
     is_all_down = all(results.values())
-    start = incidents.get(Subject.START)
-    due = [
-        each
-        for key, each in incidents.items()
-        if results.get(key) and _is_due(each, policy.alert_after)
-    ]
-    # While the whole site is known to be down, further pages that fail are no news.
-    is_known = is_all_down and start and start.told_run is not None and Subject.START in results
-    told_run = start.told_run if start and is_known else run
-    incidents |= {each.key: replace(each, told_run=told_run) for each in due}
-    alerts = [_unreachable(each, policy, is_all_down) for each in _apart([] if is_known else due)]
+    due = [e for key, e in incidents.items() if results.get(key) and _is_due(e, policy.alert_after)]
+    outage = _told_outage(incidents, results)
+    known = {e.key for e in due if outage is not None and e.subject in _OF_THE_SITE}
+    incidents |= {e.key: replace(e, told_run=outage if e.key in known else run) for e in due}
+    news = [each for each in due if each.key not in known]
+    alerts = [_unreachable(each, policy, is_all_down) for each in _apart(news)]
 
     back = _recovered(incidents)
     for each in back:
@@ -66,12 +85,21 @@ def advance_health(
     return incidents, alerts + [_recovery(each, policy, failing) for each in _apart(back)]
 
 
+def _told_outage(incidents: Mapping[str, Incident], results: Results) -> int | None:
+    """The run that told that the whole site is down. Further pages that fail are then no news."""
+    is_any_read = any(key.startswith(Subject.PAGE) and not each for key, each in results.items())
+    start = incidents.get(Subject.START) if results.get(Subject.START) else None
+    return start.told_run if start and not (start.is_waiting or is_any_read) else None
+
+
 def _counted(before: Mapping[str, Incident], results: Results, run: int) -> dict[str, Incident]:
     incidents = dict(before)
     if Subject.START in before and results.get(Subject.START, True) is None:
         # The site is back. Its pages that wait their turn are not each told later.
         outage = before[Subject.START].told_run
-        untried = (k for k, each in before.items() if k not in results and each.url)
+        untried = (
+            k for k, each in before.items() if k not in results and each.subject in _OF_THE_SITE
+        )
         results = {k: None for k in untried if before[k].told_run == outage} | dict(results)
     for key, new in results.items():
         old = incidents.pop(key, None)
@@ -140,7 +168,9 @@ def _section(incidents: list[Incident], watch_id: str) -> SectionChange:
 
 def _recovery(incidents: list[Incident], policy: AlertPolicy, failing: int) -> HealthAlert:
     note = f"Still failing: {count(failing, 'page')}." if failing and incidents[0].url else None
-    return _alert(ChangeKind.RECOVERED, incidents, policy, False, note, [])
+    # The start URL may have been edited since it failed.
+    now = [replace(e, url=policy.url) if e.subject is Subject.START else e for e in incidents]
+    return _alert(ChangeKind.RECOVERED, now, policy, False, note, [])
 
 
 def _alert(
@@ -177,4 +207,9 @@ def grouped(incidents: Iterable[Incident]) -> list[list[Incident]]:
 def remedy_for(incident: Incident, watch_id: str) -> str:
     if incident.is_waiting:
         return "watcher goes on checking, and will tell you when it appears."
-    return remedy(incident.cause, watch_id)
+    remedy = _REMEDIES[incident.cause].format(id=watch_id)
+    if incident.cause in get_args(AcceptedState):
+        return f"{remedy} If it is meant, use `watcher edit {watch_id} --accept {incident.cause}`."
+    if incident.subject in (Subject.PAGE, Subject.LINK):
+        return f"{remedy} Or leave the page out with url_exclude_patterns."
+    return remedy

@@ -28,11 +28,17 @@ def request_change(crawl: CrawlResult, policy: Policy) -> Change | None:
     ]
     if 2 * len(differing) <= len(pairs):
         return None
-    (old, new), title = pairs[differing[0]], crawl.results[differing[0]].read[1].title
-    edits = compare(old, new, policy, Evidence()).edits
+    # It shows one of them, and the edits on the other pages, which would otherwise be lost.
+    shown = []
+    for key in (differing[0], *(pairs.keys() - set(differing))):
+        (old, new), title = pairs[key], crawl.results[key].read[1].title
+        if edits := compare(old, new, policy, Evidence()).edits:
+            shown.append(changes.changed(old, new, edits, title))
+        elif key == differing[0]:
+            return None
     urls = [pairs[key][1].url for key in differing]
-    shown = changes.changed(old, new, edits, title)
-    return changes.all_differ(shown, urls, is_trial=crawl.is_trial) if edits else None
+    others = sorted(shown[1:], key=lambda change: change.url)
+    return changes.all_differ(shown[0], urls, others, is_trial=crawl.is_trial)
 
 
 def without_references(crawl: CrawlResult) -> CrawlResult:

@@ -52,6 +52,11 @@ def sift(
     return sieve.finish()
 
 
+def edit_checksum(edit: Edit, key: BlockKey) -> int:
+    sides = (key(block) if block else "" for block in (edit.old, edit.new))
+    return crc32("\0".join(sides).encode(errors="replace"))
+
+
 def confirmations_from(marks: Sequence[Mark], key: BlockKey) -> tuple[tuple[Edit, ...], ...]:
     """Confirmation fetches that would lead to the verdict which left these marks.
 
