@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.importing.samples import DATASTORE, JOBS, TEXTS, URLS, read, zipped
-from watcher.config.secrets import placeholders
+from watcher.config.secrets import placeholder_uses
 from watcher.errors import UsageError
 from watcher.importing import formats
 from watcher.importing.naming import name_jobs
@@ -210,7 +210,7 @@ def check_any_file(content):
     except UsageError:
         return
     for each in named:
-        assert placeholders(checked({"id": each.id}, each.settings)) == []
+        assert placeholder_uses(checked({"id": each.id}, each.settings)) == set()
         json.dumps([each.job.not_carried, each.job.url], ensure_ascii=False).encode()
     again = name_jobs(read(content), {each.id: each.settings for each in named})
     assert [(each.id, each.is_present) for each in again] == [(each.id, True) for each in named]

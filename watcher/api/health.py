@@ -11,9 +11,8 @@ from typing import Any
 from watcher import clock
 from watcher.api import notifications
 from watcher.config.credentials import without_login
-from watcher.config.cron import is_cron
 from watcher.config.parse import settings_to_dict
-from watcher.config.schedule import checked_schedule, next_due, parse_duration
+from watcher.config.schedule import checked_schedule, is_cron, next_due, parse_duration
 from watcher.config.secrets import hide_secrets
 from watcher.errors import UsageError
 from watcher.provenance import services

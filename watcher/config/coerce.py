@@ -1,5 +1,8 @@
 """Values as people type them, turned into what the schema's types ask for.
 
+msgspec describes the types and builds the result. Its own lax mode refuses much that the manual
+allows: "no", "010", maxPages, and a lone value for a list.
+
 Text and tables may hold secrets, so a message about one names its kind and never its value.
 """
 
@@ -33,6 +36,11 @@ _LARGEST = 2**53
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _SELECTOR_TYPES = ("css", "xpath", "regex", "jsonpath", "selector")
 _IN_TARGETS = 'a value to watch goes in targets, like [{"url": "…", "selector": ".price"}].'
+_SHAPES: dict[type, type | tuple[type, ...]] = {
+    types.StrType: str,
+    types.StructType: Mapping,
+    types.VarTupleType: (list, tuple),
+}
 # Spaces and emptiness mean something in these.
 _VERBATIM = frozenset(("join_with", "body"))
 
@@ -87,13 +95,11 @@ def _unknown(key: object, spellings: dict[str, str], where: str) -> UsageError:
 
 
 def _coerce(value: object, kind: types.Type, name: str) -> Any:
-    while isinstance(kind, types.Metadata):
-        kind = kind.type
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
     if isinstance(kind, types.UnionType):
-        return _one_of(value, kind, name)
-    if isinstance(kind, types.VarTupleType | types.ListType):
+        return _coerce(value, _option(value, kind), name)
+    if isinstance(kind, types.VarTupleType):
         return _list(value, kind.item_type, name)
     if isinstance(kind, types.StructType):
         return _struct(value, kind, name)
@@ -109,41 +115,23 @@ def _scalar(value: object, kind: types.Type, name: str) -> Any:
         return _choice(value, kind.values, name)
     if isinstance(kind, types.EnumType):
         return _choice(value, [member.value for member in kind.cls], name)
-    if not isinstance(kind, types.BoolType | types.IntType | types.FloatType):
-        return value
     word = str(value).strip().lower()
     if word in ("none", "null"):
         return None
-    if not isinstance(kind, types.BoolType):
+    if isinstance(kind, types.IntType | types.FloatType):
         return _number(value, kind, name)
     if word not in _TRUTHS:
         raise UsageError(f"{name} must be true or false, not {_shown(value)}.")
     return _TRUTHS[word]
 
 
-def _one_of(value: object, kind: types.UnionType, name: str) -> Any:
-    options = [option for option in kind.types if not isinstance(option, types.NoneType)]
-    # The option with the value's own shape goes first, and its complaint is the one to show.
-    options.sort(key=lambda option: not _has_shape(value, option))
-    errors = []
+def _option(value: object, union: types.UnionType) -> types.Type:
+    """The first member of a union, unless another has the value's own shape."""
+    options = [option for option in union.types if not isinstance(option, types.NoneType)]
     for option in options:
-        try:
-            return _coerce(value, option, name)
-        except UsageError as error:
-            errors.append(error)
-    raise errors[0]
-
-
-def _has_shape(value: object, kind: types.Type) -> bool:
-    if isinstance(value, Mapping):
-        return isinstance(kind, types.StructType | types.DictType)
-    if isinstance(value, list | tuple):
-        return isinstance(kind, types.VarTupleType | types.ListType)
-    if isinstance(value, str):
-        return isinstance(kind, types.StrType | types.LiteralType | types.EnumType)
-    if isinstance(value, bool):
-        return isinstance(kind, types.BoolType)
-    return isinstance(kind, types.IntType | types.FloatType)
+        if isinstance(value, _SHAPES.get(type(option), ())):
+            return option
+    return options[0]
 
 
 def _text(value: object, name: str) -> str:
@@ -184,7 +172,6 @@ def _number(value: object, kind: types.IntType | types.FloatType, name: str) -> 
     for is_broken, rule in (
         (kind.ge is not None and number < kind.ge, f"at least {kind.ge}"),
         (kind.gt is not None and number <= kind.gt, f"more than {kind.gt}"),
-        (kind.lt is not None and number >= kind.lt, f"less than {kind.lt}"),
         (number > highest, f"at most {highest}"),
     ):
         if is_broken:

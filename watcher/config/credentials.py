@@ -10,13 +10,13 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from watcher.config.checks import PLACEHOLDER
-from watcher.config.schema import Settings
+from watcher.config.schema import Settings, Target
 from watcher.urls import site_of
 
 HIDDEN = "(hidden)"
 MIN_SECRET_LENGTH = 6
-LONGEST_WORD = 15
 
+_LONGEST_WORD = 15
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SECRET_WORD = re.compile(
     r"\w*(token|secret|passw(or)?d|passphrase|credentials?|sess(ion)?id|signature)"
@@ -29,6 +29,7 @@ _NO_SECRET = re.compile(
     r"(sort|order|cache|idempotency|public|page|next|continuation) (key|token)$"
     r"| (type|name|method|mode|version|url|uri)$"
 )
+_LOGIN = re.compile(r"^([^/]*//)([^/?#]*)@")
 _PARAMETER = re.compile(r"(?<=[?&])[^?&#=]+=[^&#]*")
 _JSON_MEMBER = re.compile(r'"([^"\\]+)"\s*:\s*"((?:[^"\\]|\\.)*)"')
 
@@ -46,6 +47,11 @@ def is_secret_name(name: str) -> bool:
     """
     words = [word.lower() for word in _NAME_WORDS.findall(name)]
     return any(map(_SECRET_WORD.fullmatch, words)) and not _NO_SECRET.search(" ".join(words))
+
+
+def watched_requests(settings: Settings) -> list[Target]:
+    """What the settings give for each request: the site's start page first, then each target."""
+    return [Target(url=settings.url or "", headers=settings.headers), *settings.targets]
 
 
 def carries_secret(url: str, headers: Mapping[str, str], body: str | None = None) -> bool:
@@ -73,9 +79,8 @@ def _is_to_hide(secret: Secret) -> bool:
 
 
 def _in_settings(settings: Settings) -> Iterator[Secret]:
-    yield from _in_request(settings.url or "", settings.headers, None)
-    for target in settings.targets:
-        yield from _in_request(target.url, target.headers, target.body)
+    for request in watched_requests(settings):
+        yield from _in_request(request.url, request.headers, request.body)
     yield from _in_login(settings.proxy or "")
 
 
@@ -137,14 +142,14 @@ def _in_header(value: str) -> Iterator[Secret]:
 def _is_word(value: str) -> bool:
     """A word or a number. Keys are longer, or mix letters with digits."""
     is_mixed = any(map(str.isalpha, value)) and any(map(str.isdigit, value))
-    return len(value) <= LONGEST_WORD and not is_mixed
+    return len(value) <= _LONGEST_WORD and not is_mixed
 
 
 def login_of(url: str) -> tuple[str, str] | None:
     """The `user:password@` of an address."""
-    if not (found := re.match(r"[^/]*//([^/?#]*)@", url)):
+    if not (found := _LOGIN.match(url)):
         return None
-    user, _, password = found[1].partition(":")
+    user, _, password = found[2].partition(":")
     return unquote(user), unquote(password)
 
 
@@ -153,7 +158,7 @@ def basic_token(user: str, password: str) -> str:
 
 
 def without_login(url: str) -> str:
-    return re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
+    return _LOGIN.sub(r"\1", url)
 
 
 def with_login_of(source: str | None, url: str) -> str:

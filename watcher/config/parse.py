@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 import msgspec
 from msgspec.inspect import StructType, type_info
+from msgspec.structs import astuple, fields
 
 from watcher.config.checks import MAX_ID_LENGTH
 from watcher.config.coerce import coerce_table
@@ -49,21 +50,16 @@ def settings_to_dict(settings: Settings, *, defaults: bool = False) -> dict[str,
 
 
 def _plain(value: object, defaults: bool) -> Any:
+    """`msgspec.to_builtins` omits a default by identity, so it would keep `timeout = 30.0`."""
     if isinstance(value, msgspec.Struct):
         return {
-            field.encode_name: _plain(getattr(value, field.name), defaults)
-            for field in msgspec.structs.fields(value)
-            if defaults or getattr(value, field.name) != _default(field)
+            field.name: _plain(item, defaults)
+            for field, item in zip(fields(value), astuple(value), strict=True)
+            if defaults or item not in (field.default, {})
         }
     if isinstance(value, list | tuple):
         return [_plain(item, defaults) for item in value]
-    if isinstance(value, dict):
-        return {key: _plain(item, defaults) for key, item in value.items()}
     return msgspec.to_builtins(value)
-
-
-def _default(field: msgspec.structs.FieldInfo) -> object:
-    return field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
 
 
 def derive_id(text: str) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
+from functools import partial
 from html import escape
 from typing import Any, TypeVar, cast
 
@@ -28,6 +29,11 @@ _FROM_A_PAGE = re.compile(
 )
 
 
+def edit_body(body: bytes, edit: Callable[[str], str]) -> bytes:
+    """Bodies are searched as Latin-1, which keeps every byte as it is."""
+    return edit(body.decode("latin-1")).encode("latin-1")
+
+
 def spellings(value: str) -> str:
     """A pattern for the value as it stands, or escaped for an address, HTML, JSON or Markdown."""
     return "".join(map(_spellings_of, value))
@@ -37,7 +43,6 @@ def _spellings_of(sign: str) -> str:
     if sign.isascii() and sign.isalnum():
         return sign
     code, data = ord(sign), sign.encode(errors="replace")
-    # Bodies are searched as Latin-1, which keeps every byte as it is.
     plain = {sign, f"\\{sign}", escape(sign), data.decode("latin-1"), "+" if sign == " " else sign}
     # In a query, a plus may stand for a space.
     plain |= {" ", "%20"} if sign == "+" else set()
@@ -95,13 +100,11 @@ class Redactor:
 
     def body(self, body: bytes) -> bytes:
         """A body as it may be shown."""
-        return self.text(body.decode("latin-1")).encode("latin-1") if self else body
+        return edit_body(body, self.text) if self else body
 
     def source(self, body: bytes) -> bytes:
         """A body for a selector, which could pick out half a key. Tags and numbers stay whole."""
-        if not self:
-            return body
-        return self._unmistakable.sub(HIDDEN, body.decode("latin-1")).encode("latin-1")
+        return edit_body(body, partial(self._unmistakable.sub, HIDDEN)) if self else body
 
     def record(self, record: T) -> T:
         """A copy of a dataclass, table or list, with all the text in it redacted."""

@@ -1,11 +1,11 @@
-"""Lengths of time as people type them, and when a watch is next due."""
+"""Lengths of time and cron lines as people type them, and when a watch is next due."""
 
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
 
-from watcher.config.cron import is_cron, next_cron
 from watcher.errors import UsageError
 
 LONGEST = timedelta(days=36_500)
@@ -27,6 +27,21 @@ _NAMED = {"hourly": "1h", "daily": "1d", "weekly": "1w"}
 _NO_SCHEDULE = ("off", "never", "none")
 _NUMBER = r"[0-9]{1,15}(?:\.[0-9]{1,9})?"
 _PART = re.compile(rf"({_NUMBER})\s*({'|'.join(_UNIT_SECONDS)})(?![a-z])[\s,]*")
+_CRON_LINE = re.compile(
+    r"(?:(?:CRON_)?TZ=(?P<before>\S+) )?(?P<fields>[\d*][\d*,/-]* [\d*][\d*,/-]*(?: \S+){3})"
+    r"(?: (?:(?:CRON_)?TZ=)?(?P<after>\S+))?",
+    re.I,
+)
+_CRON_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+_CRON_HELP = "give five fields and, if you like, a zone, as in '30 2 * * * Europe/Berlin'"
 
 
 class UnclearUnitError(UsageError):
@@ -94,3 +109,64 @@ def next_due(schedule: str, last: datetime) -> datetime:
     if last.tzinfo is None:
         return last + interval
     return (last.astimezone(UTC) + interval).astimezone(last.tzinfo)
+
+
+def is_cron(schedule: str) -> bool:
+    return "*" in schedule or "@" in schedule or _cron_line(schedule) is not None
+
+
+def _cron_line(schedule: str) -> re.Match[str] | None:
+    return _CRON_LINE.fullmatch(
+        " ".join(_CRON_NICKNAMES.get(w.lower(), w) for w in schedule.split())
+    )
+
+
+def next_cron(schedule: str, after: datetime) -> datetime:
+    """As Debian's cron has it: a time that the clocks skip or repeat comes once that day."""
+    from cronsim import CronSim, CronSimError
+
+    line = _cron_line(schedule)
+    if line is None:
+        raise UsageError(f"{schedule!r} is not a cron line; {_CRON_HELP}.")
+    try:
+        times = CronSim(line["fields"], after.astimezone(_zone(line["before"] or line["after"])))
+        # In a repeated hour, a time that looks later may have passed already.
+        return next(time for time in (each.astimezone(UTC) for each in times) if time > after)
+    except (CronSimError, StopIteration, ValueError) as error:
+        reason = str(error).lower() or "that day never comes"
+        raise UsageError(f"{schedule!r} is not a cron line ({reason}); {_CRON_HELP}.") from None
+
+
+def _zone(name: str | None) -> tzinfo:
+    if name is None:
+        return _MachineZone()
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError, RecursionError, TypeError):
+        for known in available_timezones():
+            if known.lower() == name.lower():
+                return ZoneInfo(known)
+    raise UsageError(f"{name!r} is not a time zone; give one like Europe/Berlin or UTC.")
+
+
+class _MachineZone(tzinfo):
+    """Local time as the C library has it, and so as `date` and cron do, whatever TZ holds.
+
+    A POSIX rule such as `CET-1CEST,M3.5.0,M10.5.0/3` has no name that zoneinfo could load.
+    """
+
+    def utcoffset(self, moment: datetime | None) -> timedelta | None:
+        if moment is None:
+            return None
+        local = moment.replace(tzinfo=None)
+        return moment.replace(tzinfo=UTC) - datetime.fromtimestamp(local.timestamp(), UTC)
+
+    def fromutc(self, moment: datetime) -> datetime:
+        seconds = moment.replace(tzinfo=UTC).timestamp()
+        return datetime.fromtimestamp(seconds).replace(tzinfo=self)  # noqa: DTZ006
+
+    def dst(self, moment: datetime | None) -> None:
+        return None
+
+    def tzname(self, moment: datetime | None) -> None:
+        return None

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -21,10 +20,12 @@ from watcher.config.credentials import (
     login_of,
     parameter_secrets,
     shown_url,
+    watched_requests,
     without_login,
 )
 from watcher.config.parse import settings_to_dict
-from watcher.config.redaction import spellings
+from watcher.config.receivers import receiver_key
+from watcher.config.redaction import edit_body, spellings
 from watcher.config.schema import Settings, receivers
 from watcher.errors import UsageError
 from watcher.urls import site_of
@@ -37,17 +38,10 @@ _WITHIN_ADDRESS = re.compile(r"""[^\s"'<>]*?[/?&]""")
 _ONLY_A_PLACEHOLDER = re.compile(rf"((Bearer|Basic|Token) )?{PLACEHOLDER.pattern}", re.I)
 
 
-def placeholders(settings: Settings) -> list[str]:
-    """The names of the environment variables that a run needs."""
-    return sorted(
-        {name for use in placeholder_uses(settings) for name in PLACEHOLDER.findall(use[-1])}
-    )
-
-
 def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
     """Each text that holds a `${NAME}`, with the place where it is used."""
     uses: set[tuple[str, ...]] = {("proxy", settings.proxy or ""), *settings.headers.items()}
-    uses.update(("url", url) for url in _watched_urls(settings))
+    uses.update(("url", request.url) for request in watched_requests(settings))
     for target in settings.targets:
         uses.add((target.url, target.body or ""))
         uses.update((target.url, *header) for header in target.headers.items())
@@ -57,30 +51,32 @@ def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
     return {use for use in uses if PLACEHOLDER.search(use[-1])}
 
 
-def _watched_urls(settings: Settings) -> list[str]:
-    return list(filter(None, (settings.url, *(target.url for target in settings.targets))))
-
-
 def request_secrets(settings: Settings) -> Iterator[str]:
     """What the watch sends with its requests that nobody else should get."""
-    for headers in (settings.headers, *(target.headers for target in settings.targets)):
-        for name, value in headers.items():
+    for request in watched_requests(settings):
+        for name, value in request.headers.items():
             if name.lower() not in _HARMLESS_HEADERS or PLACEHOLDER.search(value):
                 yield value
-    for url in _watched_urls(settings):
-        yield from (found[0] for found in PLACEHOLDER.finditer(url))
-        yield from parameter_secrets(url)
-        if login := login_of(url):
+        yield from (found[0] for found in PLACEHOLDER.finditer(request.url))
+        yield from parameter_secrets(request.url)
+        if login := login_of(request.url):
             yield login[1] or login[0]
-    yield from (target.body for target in settings.targets if target.body)
+        if request.body:
+            yield request.body
     if settings.proxy and ("@" in settings.proxy or PLACEHOLDER.search(settings.proxy)):
         yield settings.proxy
+
+
+def _names_in(texts: Iterable[str]) -> set[str]:
+    return {name for text in texts for name in PLACEHOLDER.findall(text)}
 
 
 class Secrets:
     def __init__(self, settings: Settings, environment: Mapping[str, str]) -> None:
         self._settings = settings
-        self._values = {name: environment.get(name, "") for name in placeholders(settings)}
+        self._urls = [request.url for request in watched_requests(settings) if request.url]
+        names = _names_in(use[-1] for use in placeholder_uses(settings))
+        self._values = {name: environment.get(name, "") for name in sorted(names)}
 
     def check(self) -> None:
         """Raises UsageError unless every variable is set and fits where it goes."""
@@ -89,8 +85,8 @@ class Secrets:
                 raise UsageError(
                     f"The environment variable {name} is not set; set it and run again."
                 )
-        for headers in (self._settings.headers, *(t.headers for t in self._settings.targets)):
-            checked("headers", {name: self.fill(text) for name, text in headers.items()})
+        for request in watched_requests(self._settings):
+            checked("headers", {name: self.fill(text) for name, text in request.headers.items()})
         self.proxy()
 
     def fill(self, text: str) -> str:
@@ -117,7 +113,7 @@ class Secrets:
     @cached_property
     def _names_by_site(self) -> dict[str, set[str]]:
         names = defaultdict(set)
-        for url in map(without_login, _watched_urls(self._settings)):
+        for url in map(without_login, self._urls):
             names[site_of(url)].update(PLACEHOLDER.findall(url))
         return {site: found for site, found in names.items() if found}
 
@@ -137,14 +133,12 @@ class Secrets:
 
         One that is written out in a watched address is no secret.
         """
-        settings = self._settings
-        urls = _watched_urls(settings)
-        names = {name for text in request_secrets(settings) for name in PLACEHOLDER.findall(text)}
-        values = {self._values[name] for name in names}
-        for login in filter(None, map(login_of, urls)):
+        values = {self._values[name] for name in _names_in(request_secrets(self._settings))}
+        for login in filter(None, map(login_of, self._urls)):
             if PLACEHOLDER.search(":".join(login)):
                 values.add(basic_token(*map(self.fill, login)))
-        return {v for v in values if len(v) >= MIN_SECRET_LENGTH and v not in " ".join(urls)}
+        written = " ".join(self._urls)
+        return {v for v in values if len(v) >= MIN_SECRET_LENGTH and v not in written}
 
     @cached_property
     def _in_urls(self) -> list[tuple[re.Pattern[str], str]]:
@@ -165,16 +159,14 @@ class Secrets:
     def redact(self, body: bytes) -> bytes:
         """Done before a body is stored, so that nothing made from it can show a secret."""
         for pattern, placeholder in self._in_urls:
-            body = pattern.sub(partial(_stand_in, placeholder), body.decode("latin-1")).encode(
-                "latin-1"
-            )
+            body = edit_body(body, partial(pattern.sub, partial(_replacement, placeholder)))
         spelt = {s.encode() for v in self.sent_values for s in (v, _in_json(v), quote_plus(v))}
         for value in sorted(spelt, key=lambda value: (-len(value), value)):
             body = body.replace(value, HIDDEN.encode())
         return body
 
 
-def _stand_in(placeholder: str, found: re.Match[str]) -> str:
+def _replacement(placeholder: str, found: re.Match[str]) -> str:
     """A link keeps the variable's name, so that the crawl can follow it."""
     backwards = found.string[max(0, found.start() - 2000) : found.start()][::-1]
     return placeholder if _WITHIN_ADDRESS.match(backwards) else HIDDEN
@@ -198,25 +190,22 @@ def _in_json(value: str) -> str:
 
 def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Settings as they may be shown. A `${NAME}` is no secret, so it stays."""
-    shown = dict(settings)
-    if shown.get("url"):
-        shown["url"] = shown_url(shown["url"])
-    if shown.get("headers"):
-        shown["headers"] = {
-            name: value if name.lower() in _HARMLESS_HEADERS else _hidden(value)
-            for name, value in shown["headers"].items()
-        }
-    if shown.get("proxy"):
-        shown["proxy"] = re.sub(r"(?<=//).*(?=@)", HIDDEN, shown["proxy"])
-    if shown.get("body"):
-        shown["body"] = _hidden(shown["body"])
-    if shown.get("targets"):
-        shown["targets"] = [hide_secrets(target) for target in shown["targets"]]
-    if shown.get("heartbeat_url"):
-        shown["heartbeat_url"] = shown_receiver(shown["heartbeat_url"])
-    if shown.get("notify"):
-        shown["notify"] = [_hidden_receiver(each) for each in shown["notify"]]
-    return shown
+    hiders: dict[str, Callable[[Any], Any]] = {
+        "url": shown_url,
+        "headers": _hidden_headers,
+        "proxy": lambda proxy: re.sub(r"(?<=//).*(?=@)", HIDDEN, proxy),
+        "body": _hidden,
+        "targets": lambda targets: list(map(hide_secrets, targets)),
+        "heartbeat_url": shown_receiver,
+        "notify": lambda entries: list(map(_hidden_receiver, entries)),
+    }
+    return {
+        k: hiders[k](value) if value and k in hiders else value for k, value in settings.items()
+    }
+
+
+def _hidden_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    return {k: v if k.lower() in _HARMLESS_HEADERS else _hidden(v) for k, v in headers.items()}
 
 
 def _hidden_receiver(receiver: str | Mapping[str, Any]) -> str | dict[str, Any]:
@@ -232,7 +221,7 @@ def shown_receiver(url: str) -> str:
         return url
     scheme = re.match(r"[a-z0-9+]*(?=://)|", url, re.I)
     # The mark tells receivers apart, and is too short to guess a password from.
-    mark = hashlib.sha256(url.encode()).hexdigest()[:4]
+    mark = receiver_key(url)[:4]
     return f"{scheme[0] if scheme else ''}://{HIDDEN}-{mark}"
 
 
