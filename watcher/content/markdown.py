@@ -6,6 +6,7 @@ escape `|` in a table cell, and does not lengthen the fence around code that hol
 
 from __future__ import annotations
 
+import html
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -119,8 +120,7 @@ def _simplified(tag: str, addresses: Addresses) -> str:
         address, alt = _destination(picture[0]), escape(picture[1])
         if name in _EMBEDS:
             return f'<a href="{address}">Embedded content</a>'
-        alt = alt.replace("&", "&amp;").replace('"', "&quot;")
-        return f'<img src="{address}" alt="{alt}">'
+        return f'<img src="{address}" alt="{html.escape(alt)}">'
     return ""
 
 

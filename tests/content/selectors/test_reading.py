@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.pdfs import pdf
 from watcher.config.schema import Target
-from watcher.content.selectors import Selection, limits, select
+from watcher.content.selectors import Selection, patterns, reading, select
 from watcher.errors import UnreadableError
 from watcher.records import Source
 
@@ -103,9 +103,9 @@ def test_a_binary_file_is_its_digest():
     ],
 )
 def test_unreadable_sources(body, fields, reason, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_MATCHES", 100_000)
+    monkeypatch.setattr(reading, "MOST_MATCHES", 100_000)
     if reason == "took more than":
-        monkeypatch.setattr(limits, "PATTERN_SECONDS", 0.02)
+        monkeypatch.setattr(patterns, "PATTERN_SECONDS", 0.02)
     with pytest.raises(UnreadableError, match=reason):
         value(body, **fields)
 

@@ -27,14 +27,14 @@ _LONGEST_PATH = 8
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Position:
     path: tuple[str, ...] = ()
     owner: str = "$"
 
-    def within(self, shown: str, identity: object) -> _Place:
+    def within(self, shown: str, identity: object) -> _Position:
         shown = " ".join(shown[:_LONGEST_STEP].encode(errors="replace").decode().split())
         owner = hashlib.sha256(ascii((self.owner, identity)).encode()).hexdigest()[:16]
-        return _Place((*self.path, shown)[-_LONGEST_PATH:], owner)
+        return _Position((*self.path, shown)[-_LONGEST_PATH:], owner)
 
     def line(self, key: str, value: object) -> Block:
         name = _name(key)
@@ -57,7 +57,7 @@ def check_size(*, blocks: int = 0, characters: int = 0) -> None:
 def data_blocks(value: object) -> tuple[Block, ...]:
     """Raises TooLargeError."""
     check_size(blocks=_count_members(value))
-    place = _Place()
+    place = _Position()
     lines = _record(value, place) if isinstance(value, dict) else _member("", value, place)
     blocks, characters = [], 0
     for block in lines:
@@ -83,7 +83,7 @@ def _count_members(value: object) -> int:
     return count
 
 
-def _record(record: Mapping[str, object], place: _Place) -> Iterator[Block]:
+def _record(record: Mapping[str, object], place: _Position) -> Iterator[Block]:
     if not record:
         yield place.line("", {})
     for key in sorted(
@@ -98,7 +98,7 @@ def _holds_records(value: object) -> bool:
     return isinstance(value, dict)
 
 
-def _member(key: str, value: object, place: _Place) -> Iterator[Block]:
+def _member(key: str, value: object, place: _Position) -> Iterator[Block]:
     if isinstance(value, dict):
         yield from _record(value, place.within(key, key))
     elif not isinstance(value, list) or not value:
@@ -115,7 +115,7 @@ def _is_row(value: object) -> TypeGuard[list[object]]:
     return isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
 
 
-def _row(key: str, values: list[object], place: _Place) -> Iterator[Block]:
+def _row(key: str, values: list[object], place: _Position) -> Iterator[Block]:
     """A number means what its position says, so these are never taken to have only moved."""
     if len(values) <= _VALUES_A_LINE:
         yield place.line(key, values)
@@ -124,7 +124,7 @@ def _row(key: str, values: list[object], place: _Place) -> Iterator[Block]:
         yield place.line(f"{key}[{start}…]", values[start : start + _VALUES_A_LINE])
 
 
-def _items(key: str, items: list[object], place: _Place) -> Iterator[Block]:
+def _items(key: str, items: list[object], place: _Position) -> Iterator[Block]:
     telling = _telling_member([item for item in items if isinstance(item, dict)])
     seen: Counter[str] = Counter()
     for position, item in enumerate(items):

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from html import escape
 from itertools import islice
 
 from msgspec.structs import replace
 
-from watcher.content.html.inline import CELL, attributes_of, text_of
+from watcher.content.html.inline import CELL, attributes_of, escape, text_of
 from watcher.content.patterns import deferred
 from watcher.records import CELL_SEPARATOR, Block, BlockKind
 
@@ -113,7 +112,7 @@ def _meaning(attributes: str, fills_a_cell: bool) -> str:
     values = attributes_of(attributes)
     label = " ".join((values.get("aria-label") or values.get("title", "")).split())
     if label:
-        return escape(label, quote=False) if fills_a_cell or _STATUS.fullmatch(label) else ""
+        return escape(label) if fills_a_cell or _STATUS.fullmatch(label) else ""
     icon = _ICON_CLASS.search(values.get("class", ""))
     if icon is None or (icon[1] and not fills_a_cell):
         return ""

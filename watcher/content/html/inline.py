@@ -5,6 +5,7 @@ That output is regular: values are in double quotes, and `<` and `>` occur only 
 
 from __future__ import annotations
 
+import html
 import re
 from functools import lru_cache
 
@@ -20,6 +21,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
 _CONTACT = re.compile(r"(mailto|tel|sms|ftp|magnet|webcal):", re.I)
 _PIXEL = re.compile(r' (?:width|height)="[01](?:px)?"|display: ?none|visibility: ?hidden')
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "src", "data")
+
+
+def escape(text: str) -> str:
+    """As lexbor does, so that `unescape` undoes it."""
+    return html.escape(text, quote=False).replace('"', "&quot;")
 
 
 def unescape(text: str) -> str:

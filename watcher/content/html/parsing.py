@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from watcher.content.html.appearance import rename_hidden_spans, spell_out_appearance
-from watcher.content.html.inline import UP_TO_HREF, Addresses, unescape
+from watcher.content.html.inline import UP_TO_HREF, Addresses, escape, unescape
 from watcher.content.html.layout import Layout, find_cards
 from watcher.content.html.selecting import Chooser, Selectors
 from watcher.content.html.splitting import Splitter
@@ -38,6 +38,14 @@ _OPENING_BUTTON = re.compile(
     r'(<button[^>]* data-opens="([^"]*)"[^>]*>)((?:[^<]++|<(?!/button>))*+)'
 )
 _SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
+MAX_NESTING = 5000
+# With fewer elements than this, even the worst nesting is parsed in under a second.
+_FEW_ELEMENTS = 20_000
+_CHUNK = 2048
+_LEAVES = "a|area|br|col|hr|img|input|link|meta|path|wbr"
+_NAMED_TAG = re.compile(rf"<(/?+)(?!(?:{_LEAVES})(?![^\s/<>]))([a-z][^\s/<>]*)")
+_CLOSED_BY_ITS_LIKE = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "th"))
+_OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 
 def read_html(text: str, url: str, selectors: Selectors) -> Layout:
@@ -49,7 +57,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     is_scrambled = "email-protection" in text or "data-cfemail" in text
     if is_scrambled:
         for node in tree.css("[data-cfemail]"):
-            node.inner_html = _escaped(_unscramble(node.attrs.sget("data-cfemail")))
+            node.inner_html = escape(_unscramble(node.attrs.sget("data-cfemail")))
     chooser = Chooser(tree, selectors) if selectors else None
     if "onclick" in text or "onClick" in text or "javascript:" in text:
         for node in tree.css('a[onclick],button[onclick],a[href^="javascript:"]'):
@@ -60,7 +68,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     if " data-opens=" in html:
         html = _OPENING_BUTTON.sub(r'\1<a href="\2">\3</a>', html)
     if is_scrambled:
-        html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{_escaped(_unscramble(m[1]))}"', html)
+        html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{escape(_unscramble(m[1]))}"', html)
 
     pages = (addresses.page(unescape(href)) for href in dict.fromkeys(_FOLLOWED.findall(html)))
     links = tuple(dict.fromkeys(p for p in pages if p and "/cdn-cgi/" not in p))
@@ -144,22 +152,6 @@ def _unscramble(scrambled: str) -> str:
     except ValueError:
         return ""
     return bytes(byte ^ key for byte in rest).decode(errors="replace")
-
-
-def _escaped(text: str) -> str:
-    text = text.replace("&", "&amp;").replace('"', "&quot;")
-    return text.replace("<", "&lt;").replace(">", "&gt;")
-
-
-MAX_NESTING = 5000
-
-# With fewer elements than this, even the worst nesting is parsed in under a second.
-_FEW_ELEMENTS = 20_000
-_CHUNK = 2048
-_LEAVES = "a|area|br|col|hr|img|input|link|meta|path|wbr"
-_NAMED_TAG = re.compile(rf"<(/?+)(?!(?:{_LEAVES})(?![^\s/<>]))([a-z][^\s/<>]*)")
-_CLOSED_BY_ITS_LIKE = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "th"))
-_OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 
 def check_nesting(html: str) -> None:

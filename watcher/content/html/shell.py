@@ -1,4 +1,4 @@
-"""Telling a page that scripts have yet to fill from one that is simply short."""
+"""Tells an app shell, which scripts have yet to fill, from a page that is simply short."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ _WAITING = deferred(
     r"(?:\W*|.{0,40}(?:\.\.\.|…|&hellip;|wait\W*))",
     re.I | re.S,
 )
-_PLEA = deferred(
+_ASKS_FOR_JAVASCRIPT = deferred(
     rb"(?:enabl|requir|need|turn on|activ|aktiv|habilit|without).{0,40}javascript"
     rb"|javascript.{0,40}(?:enabl|requir|disabl|activ|aktiv|habilit)",
     re.I | re.S,
@@ -61,14 +61,14 @@ _SHORT_SNIPPET = 1500
 
 
 @dataclass
-class _Survey:
+class _Scan:
     """What little a page holds outside its menus."""
 
     text: int = 0
     labels: int = 0
     embeds: bool = False
     is_waiting: bool = False
-    pleads: bool = False
+    asks_for_javascript: bool = False
     has_empty_mount: bool = False
     has_empty_container: bool = False
     scripts: list[tuple[bytes, bytes]] = field(default_factory=list)
@@ -93,27 +93,27 @@ def is_html(source: Source) -> bool:
 def is_shell(source: Source) -> bool:
     """Whether the page as served has next to nothing to read, and scripts that would fill it."""
     body = _ascii_safe(source.body)
-    survey = _survey(body) if _SCRIPT.search(body) else None
-    if survey is None or not is_html(source):
+    scan = _scan(body) if _SCRIPT.search(body) else None
+    if scan is None or not is_html(source):
         return False
-    code = [code for attributes, code in survey.scripts if _may_build(attributes, code)]
+    code = [code for attributes, code in scan.scripts if _may_build(attributes, code)]
     if not code:
         return False
-    if survey.is_bare or survey.has_empty_mount or survey.is_waiting:
+    if scan.is_bare or scan.has_empty_mount or scan.is_waiting:
         return True
-    if not survey.text and (survey.has_empty_container or any(map(_WRITES.search, code))):
+    if not scan.text and (scan.has_empty_container or any(map(_WRITES.search, code))):
         return True
-    return survey.text <= _MOST_TEXT_ON_WEAK_SIGNS and (
-        survey.pleads or (survey.has_empty_container and any(map(_FETCHES.search, code)))
+    return scan.text <= _MOST_TEXT_ON_WEAK_SIGNS and (
+        scan.asks_for_javascript or (scan.has_empty_container and any(map(_FETCHES.search, code)))
     )
 
 
 def is_unfilled(rendered: bytes) -> bool:
     """Whether a page whose scripts have run still has nothing to read."""
-    survey = _survey(rendered)
-    if survey is None or survey.text or not survey.scripts:
+    scan = _scan(rendered)
+    if scan is None or scan.text or not scan.scripts:
         return False
-    return survey.is_bare or survey.has_empty_mount or survey.is_waiting
+    return scan.is_bare or scan.has_empty_mount or scan.is_waiting
 
 
 def _ascii_safe(body: bytes) -> bytes:
@@ -128,75 +128,75 @@ def _may_build(attributes: bytes, code: bytes) -> bool:
     return len(code) > _SHORT_SNIPPET or not _ANALYTICS.search(code)
 
 
-def _survey(body: bytes) -> _Survey | None:
+def _scan(body: bytes) -> _Scan | None:
     """None as soon as the page proves to have content. No parser is that quick to give up."""
-    survey, position, label = _Survey(), 0, b""
+    scan, position, label = _Scan(), 0, b""
     opened: list[tuple[bytes, bytes]] = []  # since the last text
     for _ in range(_MOST_TAGS):
         tag = _TAG.search(body, position)
         text = body[position : tag.start() if tag else None].strip()
-        if text and _count(survey, text, is_label=bool(label)):
-            if survey.text > _MOST_TEXT or survey.labels > _MOST_LABELS:
+        if text and _count(scan, text, is_label=bool(label)):
+            if scan.text > _MOST_TEXT or scan.labels > _MOST_LABELS:
                 return None
             opened.clear()
         if tag is None:
-            return survey
+            return scan
         comment, closes, name, attributes = tag.groups(b"")
         name, position = comment or name.lower(), tag.end()
         if closes:
             label = b"" if name == label else label
-            _close(survey, opened, name)
+            _close(scan, opened, name)
         elif comment or (name in _UNREAD and not (name == b"svg" and attributes.endswith(b"/"))):
             if not (end := _end_of(name).search(body, position)):
                 return None
-            _note_unread(survey, name, attributes, body[position : end.start()])
+            _note_unread(scan, name, attributes, body[position : end.start()])
             position = end.end()
         elif name in _EMBEDDED:
-            survey.embeds = True
+            scan.embeds = True
         else:
             label = label or (name if name in _LABELS else b"")
             opened.append((name, attributes))
     return None
 
 
-def _count(survey: _Survey, text: bytes, *, is_label: bool) -> bool:
+def _count(scan: _Scan, text: bytes, *, is_label: bool) -> bool:
     """Returns whether the text is more than a placeholder."""
     if len(text) < 80 and _WAITING.fullmatch(text.decode(errors="replace")):
-        survey.is_waiting = True
+        scan.is_waiting = True
         return False
-    if len(text) < _MOST_TEXT and _pleads(text):
-        survey.pleads = True
+    if len(text) < _MOST_TEXT and _asks_for_javascript(text):
+        scan.asks_for_javascript = True
         return False
     if text.startswith(b"{{") and text.endswith(b"}}"):
-        survey.is_waiting = True
+        scan.is_waiting = True
         return False
     if is_label:
-        survey.labels += len(text)
+        scan.labels += len(text)
     elif text not in (b"&nbsp;", b"|", "·".encode()):
-        survey.text += len(text)
+        scan.text += len(text)
     return True
 
 
-def _pleads(text: bytes) -> bool:
-    return b"javascript" in text.lower() and _PLEA.search(text) is not None
+def _asks_for_javascript(text: bytes) -> bool:
+    return b"javascript" in text.lower() and _ASKS_FOR_JAVASCRIPT.search(text) is not None
 
 
-def _close(survey: _Survey, opened: list[tuple[bytes, bytes]], name: bytes) -> None:
+def _close(scan: _Scan, opened: list[tuple[bytes, bytes]], name: bytes) -> None:
     while opened:
         last, attributes = opened.pop()
         if last == name:
             if _MOUNT_TAG.fullmatch(name) or _MOUNT.search(attributes):
-                survey.has_empty_mount = True
+                scan.has_empty_mount = True
             elif b"-" in name or (name in _CONTAINERS and _NAMED.search(attributes)):
-                survey.has_empty_container = True
+                scan.has_empty_container = True
             return
 
 
-def _note_unread(survey: _Survey, name: bytes, attributes: bytes, inside: bytes) -> None:
+def _note_unread(scan: _Scan, name: bytes, attributes: bytes, inside: bytes) -> None:
     if name == b"script":
-        survey.scripts.append((attributes, inside))
+        scan.scripts.append((attributes, inside))
     elif name == b"noscript":
-        survey.pleads |= _pleads(inside)
+        scan.asks_for_javascript |= _asks_for_javascript(inside)
 
 
 @cache

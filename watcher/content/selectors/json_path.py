@@ -15,8 +15,7 @@ from jsonpath.stream import TokenStream
 from jsonpath.token import TOKEN_RE, TOKEN_RE_FLAGS, TOKEN_RE_PATTERN
 
 from watcher.content.documents.json_text import MAX_DEPTH
-from watcher.content.selectors import limits
-from watcher.content.selectors.patterns import compile_pattern
+from watcher.content.selectors import patterns
 from watcher.errors import UnreadableError, UsageError
 
 
@@ -39,7 +38,7 @@ def path_matches(document: object, path: str) -> Iterator[object]:
     try:
         yield from (match.obj for match in compiled.finditer(cast(Any, document)))
     except TimeoutError:
-        raise limits.too_slow() from None
+        raise patterns.too_slow() from None
     except (JSONPathError, RecursionError):
         raise UnreadableError("the JSONPath cannot be applied to this document") from None
 
@@ -83,7 +82,7 @@ class _Parser(Parser):
         if expression.operator == "=~":
             if not isinstance(expression.right, StringLiteral):
                 raise JSONPathError("=~ must be followed by a pattern, such as /^api/i")
-            compile_pattern(expression.right.value)
+            patterns.compile_pattern(expression.right.value)
         return expression
 
 
@@ -97,7 +96,7 @@ class _TimedFunction(Match):
         if compiled is None or not isinstance(value, str):
             return False
         find = compiled.fullmatch if self._whole else compiled.search
-        return find(value, timeout=limits.PATTERN_SECONDS) is not None
+        return find(value, timeout=patterns.PATTERN_SECONDS) is not None
 
 
 class _Environment(JSONPathEnvironment):
@@ -115,7 +114,10 @@ class _Environment(JSONPathEnvironment):
             return super().compare(left, operator, right)
         if not isinstance(left, str):
             return False
-        return compile_pattern(str(right)).search(left, timeout=limits.PATTERN_SECONDS) is not None
+        return (
+            patterns.compile_pattern(str(right)).search(left, timeout=patterns.PATTERN_SECONDS)
+            is not None
+        )
 
 
 @cache

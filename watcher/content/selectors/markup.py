@@ -1,11 +1,13 @@
-"""An element's markup, in one spelling, without what a build or a framework made up."""
+"""An element's markup, in one spelling, without what a build or a framework generated."""
 
 from __future__ import annotations
 
+import html
 import re
 from collections.abc import Iterator, Mapping
-from html import escape
 from typing import TYPE_CHECKING
+
+from watcher.content.html.inline import escape
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -18,6 +20,35 @@ _INLINE = re.compile(
 # The parser leaves no NUL in a page, so these cannot be mistaken for its text.
 _LINE = "\0|"
 _TRIM = "\0-"
+_LONGEST_NAME = 200
+_HEX = r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]"
+_GENERATED_ATTRIBUTE = re.compile(
+    r"nonce|data-v-[0-9a-f]{6,}|_ng(?:content|host)-.*|data-astro-cid-.*|data-react(?:id|-checksum)"
+    r"|data-(?:emotion|styled)(?:-.*)?"
+)
+_GENERATED_CLASS = re.compile(
+    r"(?:css|jsx|svelte|astro|emotion)-(?:(?=[a-z]*\d)\w+|[a-z]{6})(?:-(?P<label>.+))?"
+    r"|sc-(?:(?=[a-z]*[A-Z\d])[\w-]+)|jss\d+|ng-tns-.*"
+    rf"|_?{_HEX}{{6,}}|_(?=[a-z]*[A-Z\d])[\w-]{{5,}}"
+)
+_VITE_CLASS = re.compile(r"_([A-Za-z][\w-]*?)_[a-z\d]{5}_\d+")
+_SUFFIXED_CLASS = re.compile(r"(.+?)(?:___?|--)([\w-]{5,10})")
+_MODULE_CLASS = re.compile(r"([A-Za-z][\w-]*?[^_]_[A-Za-z][A-Za-z\d]*)__[\w-]{5}")
+_HEX_SUFFIX = re.compile(rf"[-_]+{_HEX}{{6,}}$")
+# Letters and digits, or cases, mixed as no person would name a thing.
+_SCRAMBLED = re.compile(r"\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|\d[a-z]*[A-Z]|[a-z][A-Z][a-z]?[A-Z]")
+_STYLED_CLASS = re.compile(r"(?=.*[A-Z])[a-zA-Z]{5,7}")
+_GENERATED_ID = re.compile(
+    r".*(?:[:«_][rR]_?[0-9a-zA-Z]{1,8}[:»_](?![a-z]))[\w-]*"
+    r"|(?:ember|ext-(?:gen|comp|element)|mui|radix|react-aria|react-select|headlessui|downshift"
+    r"|rc[-_]\w+?|ui-id|yui|mat-[a-z-]+|cdk-[a-z-]+|el-id|gwt-uid|j_idt?|__BVID__|uid)"
+    r"(?:[-_][a-z-]*)?\d.*"
+    rf"|(?:.*[-_:])?{_HEX}{{8,}}(?:[-_].*)?|.*[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-.*|\D*1\d{{9,}}"
+)
+_ID_ATTRIBUTE = re.compile(
+    "id|for|form|list|headers|popovertarget"
+    "|aria-(?:labelledby|describedby|controls|owns|activedescendant|details|errormessage)"
+)
 
 
 def normal_markup(root: LexborNode) -> str:
@@ -34,11 +65,11 @@ def _pieces(root: LexborNode) -> Iterator[str]:
         if isinstance(node, str):
             yield node
         elif node.is_text_node:
-            yield escape(node.text_content or "", quote=False)
+            yield html.escape(node.text_content or "", quote=False)
         elif node.is_element_node and (node is root or node.tag not in ("script", "style")):
             tag = node.tag or ""
-            attributes = steady_attributes(node.attributes)
-            written = "".join(f' {name}="{_quoted(value)}"' for name, value in attributes)
+            attributes = _stable_attributes(node.attributes)
+            written = "".join(f' {name}="{escape(value)}"' for name, value in attributes)
             opening, closing = f"<{tag}{written}>", "" if _VOID.fullmatch(tag) else f"</{tag}>"
             if not _INLINE.fullmatch(tag):
                 opening, closing = f"{_LINE}{opening}{_TRIM}", f"{_TRIM}{closing}{_LINE}"
@@ -47,61 +78,26 @@ def _pieces(root: LexborNode) -> Iterator[str]:
             waiting.extend(reversed(list(node.iter(include_text=True))))
 
 
-def _quoted(value: str) -> str:
-    return escape(value, quote=False).replace('"', "&quot;")
-
-
-_LONGEST_NAME = 200
-_HEX = r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]"
-_MADE_UP_ATTRIBUTE = re.compile(
-    r"nonce|data-v-[0-9a-f]{6,}|_ng(?:content|host)-.*|data-astro-cid-.*|data-react(?:id|-checksum)"
-    r"|data-(?:emotion|styled)(?:-.*)?"
-)
-_MADE_UP_CLASS = re.compile(
-    r"(?:css|jsx|svelte|astro|emotion)-(?:(?=[a-z]*\d)\w+|[a-z]{6})(?:-(?P<label>.+))?"
-    r"|sc-(?:(?=[a-z]*[A-Z\d])[\w-]+)|jss\d+|ng-tns-.*"
-    rf"|_?{_HEX}{{6,}}|_(?=[a-z]*[A-Z\d])[\w-]{{5,}}"
-)
-_VITE_CLASS = re.compile(r"_([A-Za-z][\w-]*?)_[a-z\d]{5}_\d+")
-_SUFFIXED_CLASS = re.compile(r"(.+?)(?:___?|--)([\w-]{5,10})")
-_MODULE_CLASS = re.compile(r"([A-Za-z][\w-]*?[^_]_[A-Za-z][A-Za-z\d]*)__[\w-]{5}")
-_HEX_SUFFIX = re.compile(rf"[-_]+{_HEX}{{6,}}$")
-# Letters and digits, or cases, mixed as no person would name a thing.
-_SCRAMBLED = re.compile(r"\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|\d[a-z]*[A-Z]|[a-z][A-Z][a-z]?[A-Z]")
-_STYLED_CLASS = re.compile(r"(?=.*[A-Z])[a-zA-Z]{5,7}")
-_MADE_UP_ID = re.compile(
-    r".*(?:[:«_][rR]_?[0-9a-zA-Z]{1,8}[:»_](?![a-z]))[\w-]*"
-    r"|(?:ember|ext-(?:gen|comp|element)|mui|radix|react-aria|react-select|headlessui|downshift"
-    r"|rc[-_]\w+?|ui-id|yui|mat-[a-z-]+|cdk-[a-z-]+|el-id|gwt-uid|j_idt?|__BVID__|uid)"
-    r"(?:[-_][a-z-]*)?\d.*"
-    rf"|(?:.*[-_:])?{_HEX}{{8,}}(?:[-_].*)?|.*[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-.*|\D*1\d{{9,}}"
-)
-_ID_ATTRIBUTE = re.compile(
-    "id|for|form|list|headers|popovertarget"
-    "|aria-(?:labelledby|describedby|controls|owns|activedescendant|details|errormessage)"
-)
-
-
-def steady_attributes(attributes: Mapping[str, str | None]) -> list[tuple[str, str]]:
+def _stable_attributes(attributes: Mapping[str, str | None]) -> list[tuple[str, str]]:
     """Sorted by name, and without what would differ after a rebuild."""
-    steady = []
+    stable = []
     for name in sorted(attributes):
         value = attributes[name] or ""
         if name == "class":
-            value = " ".join(_steady_classes(value.split()))
+            value = " ".join(_stable_classes(value.split()))
         elif _ID_ATTRIBUTE.fullmatch(name):
-            value = " ".join(word for word in value.split() if not _is_made_up_id(word))
+            value = " ".join(word for word in value.split() if not _is_generated_id(word))
         was_emptied = not value and (name == "class" or _ID_ATTRIBUTE.fullmatch(name))
-        if not was_emptied and not _MADE_UP_ATTRIBUTE.fullmatch(name):
-            steady.append((name, value))
-    return steady
+        if not was_emptied and not _GENERATED_ATTRIBUTE.fullmatch(name):
+            stable.append((name, value))
+    return stable
 
 
-def _is_made_up_id(word: str) -> bool:
-    return len(word) <= _LONGEST_NAME and _MADE_UP_ID.fullmatch(word) is not None
+def _is_generated_id(word: str) -> bool:
+    return len(word) <= _LONGEST_NAME and _GENERATED_ID.fullmatch(word) is not None
 
 
-def _steady_classes(names: list[str]) -> list[str]:
+def _stable_classes(names: list[str]) -> list[str]:
     # styled-components pairs each of its own classes with one of bare letters.
     if any(name.startswith("sc-") or "-sc-" in name for name in names):
         names = [name for name in names if not _STYLED_CLASS.fullmatch(name)]
@@ -114,7 +110,7 @@ def _stem(name: str) -> str:
         return name
     if match := _VITE_CLASS.fullmatch(name):
         return match[1]
-    if match := _MADE_UP_CLASS.fullmatch(name):
+    if match := _GENERATED_CLASS.fullmatch(name):
         return match["label"] or ""
     if match := _MODULE_CLASS.fullmatch(name):
         return match[1]

@@ -11,7 +11,6 @@ from watcher.content.documents.json_text import canonical_json, parse_json
 from watcher.content.formats import extract
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors
-from watcher.content.selectors.limits import XPATH_SECONDS, within_limits
 from watcher.content.selectors.selection import Selection
 from watcher.errors import UnreadableError
 from watcher.records import Format, Source
@@ -22,6 +21,9 @@ _INDENT = 2
 _ROOT = re.compile(r"(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+)?([\w:-]+)", re.I | re.S)
 _JSON_TYPE = re.compile(r"[^;]*[/+]json\s*(?:;|$)", re.I)
 _LOOKS_LIKE_JSON = re.compile(r'true|false|null|-?\d+(?:\.\d+)?(?:e[+-]\d+)?|["\[{].*["\]}]', re.S)
+XPATH_SECONDS = 20.0
+MOST_MATCHES = 1_000_000
+LONGEST_VALUE = 100_000_000
 
 
 def select(source: Source, selection: Selection, *, quoted: bool = False) -> str | None:
@@ -48,7 +50,7 @@ def _may_be_slow(selection: Selection) -> bool:
 
 
 def _select(source: Source, selection: Selection, quoted: bool) -> str | None:
-    matches = within_limits(_matches(source, selection, quoted))
+    matches = _within_limits(_matches(source, selection, quoted))
     return selection.join_with.join(matches) if matches else None
 
 
@@ -108,3 +110,17 @@ def _is_xml(text: str, content_type: str) -> bool:
         return True
     is_declared = "xml" in content_type.lower() and "html" not in content_type.lower()
     return opening.startswith("<" if is_declared else "<?xml")
+
+
+def _within_limits(matches: Iterable[str]) -> list[str]:
+    """Matches can hold one another, so together they can be far larger than their page."""
+    kept: list[str] = []
+    length = 0
+    for match in matches:
+        kept.append(match)
+        length += len(match)
+        if len(kept) > MOST_MATCHES:
+            raise UnreadableError(f"the selector has more than {MOST_MATCHES:,} matches")
+        if length > LONGEST_VALUE:
+            raise UnreadableError(f"the value has more than {LONGEST_VALUE:,} characters")
+    return kept

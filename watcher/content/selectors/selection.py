@@ -10,6 +10,23 @@ from watcher.config.schema import SelectorType, Target
 from watcher.content.html.selecting import is_valid_selector
 from watcher.errors import UsageError
 
+_JSONPATH = re.compile(r"\$(?:$|[.\[])")
+_XPATH = re.compile(r"(?:[a-z-]*\(\s*)*(?:\.?//[\w*@]|/[A-Za-z*])")
+_REGEX_LITERAL = re.compile(r"/[^/]+/[gimsux]*")
+_CHARACTER_CLASS = re.compile(r"\[(?:\w|(?:[^\W_]-[^\W_]|_)+)\]")
+_NOT_A_NAME = re.compile(r"\\.|\"[^\"]*\"|'[^']*'")
+_BRACKETED = re.compile(r"\[[^\]]*\]|\([^()]*\)")
+_ELEMENT_NAME = re.compile(r"(?:^|[\s>+~,])([^\s>+~,.#:\[*]+)")
+_HTML_TAG = re.compile(
+    "a|abbr|address|area|article|aside|audio|b|bd[io]|big|blockquote|body|br|button|canvas|caption"
+    "|center|cite|code|col|colgroup|data|datalist|d[dlt]|del|details|dfn|dialog|div|em|embed"
+    "|fieldset|figcaption|figure|font|footer|form|h[1-6r]|head|header|hgroup|html|i|iframe|img"
+    "|input|ins|kbd|label|legend|li|link|main|map|mark|marquee|math|menu|meta|meter|nav|noscript"
+    "|object|[ou]l|optgroup|option|output|p|picture|pre|progress|q|r[pt]|ruby|s|samp|script|search"
+    "|section|select|small|source|span|strike|strong|style|su[bp]|summary|svg|table|tbody|t[dhrt]"
+    "|template|textarea|tfoot|thead|time|title|u|var|video"
+)
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -38,7 +55,7 @@ class Selection:
 def _implied_type(selector: str, mode: str | None) -> SelectorType:
     if not selector:
         return "wholeBody"
-    kind = "jsonpath" if mode == "json" else infer_type(selector)
+    kind = "jsonpath" if mode == "json" else _infer_type(selector)
     if kind is None:
         raise UsageError(
             f"It is not clear what kind of selector {selector!r} is; "
@@ -77,25 +94,7 @@ def _check_syntax(selector: str, kind: SelectorType) -> None:
         compile_path(selector)
 
 
-_JSONPATH = re.compile(r"\$(?:$|[.\[])")
-_XPATH = re.compile(r"(?:[a-z-]*\(\s*)*(?:\.?//[\w*@]|/[A-Za-z*])")
-_REGEX_LITERAL = re.compile(r"/[^/]+/[gimsux]*")
-_CHARACTER_CLASS = re.compile(r"\[(?:\w|(?:[^\W_]-[^\W_]|_)+)\]")
-_NOT_A_NAME = re.compile(r"\\.|\"[^\"]*\"|'[^']*'")
-_BRACKETED = re.compile(r"\[[^\]]*\]|\([^()]*\)")
-_ELEMENT_NAME = re.compile(r"(?:^|[\s>+~,])([^\s>+~,.#:\[*]+)")
-_HTML_TAG = re.compile(
-    "a|abbr|address|area|article|aside|audio|b|bd[io]|big|blockquote|body|br|button|canvas|caption"
-    "|center|cite|code|col|colgroup|data|datalist|d[dlt]|del|details|dfn|dialog|div|em|embed"
-    "|fieldset|figcaption|figure|font|footer|form|h[1-6r]|head|header|hgroup|html|i|iframe|img"
-    "|input|ins|kbd|label|legend|li|link|main|map|mark|marquee|math|menu|meta|meter|nav|noscript"
-    "|object|[ou]l|optgroup|option|output|p|picture|pre|progress|q|r[pt]|ruby|s|samp|script|search"
-    "|section|select|small|source|span|strike|strong|style|su[bp]|summary|svg|table|tbody|t[dhrt]"
-    "|template|textarea|tfoot|thead|time|title|u|var|video"
-)
-
-
-def infer_type(selector: str) -> SelectorType | None:
+def _infer_type(selector: str) -> SelectorType | None:
     if _JSONPATH.match(selector):
         return "jsonpath"
     if _XPATH.match(selector) and not _REGEX_LITERAL.fullmatch(selector):
