@@ -150,3 +150,13 @@ def test_a_scrambled_mail_link_is_read_as_its_address():
     assert not compare(before, scrambled("a@example.edu", 99)).changed
     [(_, now)] = told(compare(before, scrambled("b@example.edu", 99)))
     assert now == "[b@example.edu](mailto:b@example.edu)"
+
+
+def test_a_document_cannot_be_edited_in_place():
+    document = read("<p>Fees")
+    with pytest.raises(AttributeError):
+        document.title = "Other"
+    with pytest.raises(AttributeError):
+        document.blocks[0].text = "Other"
+    with pytest.raises(TypeError):
+        document.blocks[0] = document.blocks[0]
