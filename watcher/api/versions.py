@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import zip_longest
-
-from rapidfuzz.distance import Indel
 
 from watcher.api.auditing import page_address
 from watcher.api.changes import moment
@@ -13,12 +10,12 @@ from watcher.config.schema import Settings
 from watcher.content.decoding import decode
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UsageError
+from watcher.history.side_by_side import SideBySide, side_by_side
 from watcher.history.versions import History
 from watcher.provenance.proving import ProofState, proof_of
 from watcher.provenance.services import copies_of
-from watcher.records import CELL_SEPARATOR, Change, Record, Source, Version
+from watcher.records import Change, Record, Source, Version
 from watcher.report.lines import Line, markdown_lines
-from watcher.report.words import WordRun, word_diff
 from watcher.store import pages, runs, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 
@@ -186,18 +183,6 @@ def _is_number(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 19
 
 
-@dataclass(frozen=True)
-class SideBySideRow:
-    """A block as two versions have it."""
-
-    kind: str
-    runs: list[WordRun]
-
-    @property
-    def differs(self) -> bool:
-        return any(run.kind != "same" for run in self.runs)
-
-
 def newest_versions(
     name: PageName, limit: int, offset: int, *, db: StorePath = None
 ) -> list[VersionDetails]:
@@ -251,35 +236,9 @@ def version_lines(watch_id: str, version_id: int, *, db: StorePath = None) -> li
         return markdown_lines(history.markdown(_get(store, watch_id, version_id)))
 
 
-def side_by_side(
-    watch_id: str, first: int, second: int, *, db: StorePath = None
-) -> list[SideBySideRow]:
+def compare_versions(watch_id: str, first: int, second: int, *, db: StorePath = None) -> SideBySide:
     with Store(db) as store:
-        if _get(store, watch_id, first).page != _get(store, watch_id, second).page:
+        before, after = _get(store, watch_id, first), _get(store, watch_id, second)
+        if before.page != after.page:
             raise UsageError("Those are versions of different pages; choose two of one page.")
-    old, new = (version_lines(watch_id, each, db=db) for each in (first, second))
-    matches = Indel.editops(*([_text(line) for line in side] for side in (old, new)))
-    rows: list[SideBySideRow] = []
-    old_at = new_at = 0
-    for match in matches.as_matching_blocks():
-        rows += (_row(*pair) for pair in zip_longest(old[old_at : match.a], new[new_at : match.b]))
-        old_at, new_at = match.a + match.size, match.b + match.size
-        rows += map(_row, old[match.a : old_at], new[match.b : new_at])
-    return rows
-
-
-def _row(old: Line | None, new: Line | None) -> SideBySideRow:
-    before, after = _text(old), _text(new)
-    # Addresses are spelt out only where nothing else differs.
-    linked = _text(old, addresses=True), _text(new, addresses=True)
-    if before == after and linked[0] != linked[1]:
-        before, after = linked
-    line = new or old
-    return SideBySideRow(line.kind if line else "text", word_diff(before, after))
-
-
-def _text(line: Line | None, *, addresses: bool = False) -> str:
-    return CELL_SEPARATOR.join(
-        "".join(span.text for span in cell if addresses or not span.address)
-        for cell in (line.cells if line else ())
-    )
+        return side_by_side(History(store, watches.get(store, watch_id)), before, after)

@@ -76,7 +76,7 @@ def _window(before: str, after: str, size: int) -> tuple[str, str]:
 
 def _excerpt(heading: str, before: list[Line], after: list[Line], room: int | None) -> Excerpt:
     if before and after:
-        before, after = _marked(before, after)
+        before, after = mark_words(before, after)
     if room is None or _size(before) + _size(after) <= room:
         return Excerpt(heading, before, after)
     if before and after:
@@ -85,7 +85,8 @@ def _excerpt(heading: str, before: list[Line], after: list[Line], room: int | No
     return Excerpt(heading, before, _cut(after, max(room // 2, room - _size(before))), True)
 
 
-def _marked(before: list[Line], after: list[Line]) -> tuple[list[Line], list[Line]]:
+def mark_words(before: list[Line], after: list[Line]) -> tuple[list[Line], list[Line]]:
+    """Both sides, with `changed` set on the words that the other side lacks."""
     from watcher.report.words import word_diff
 
     runs = word_diff(_text(before), _text(after))

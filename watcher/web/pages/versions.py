@@ -45,13 +45,14 @@ def compare(watch_id: str) -> Response:
     if first is None or second is None:
         raise UsageError("Two versions are needed; choose them in the page's timeline.")
     first, second = sorted((first, second))
-    rows = versions.side_by_side(watch_id, first, second, db=db)
+    compared = versions.compare_versions(watch_id, first, second, db=db)
     return show(
         "compare.html",
         watch_id=watch_id,
         old=versions.get_version(watch_id, first, db=db),
         new=versions.get_version(watch_id, second, db=db),
-        stretches=[(differs, list(run)) for differs, run in groupby(rows, lambda r: r.differs)],
+        has_edits=compared.has_edits,
+        stretches=[(same, list(run)) for same, run in groupby(compared.rows, lambda r: r.is_same)],
     )
 
 
