@@ -1,7 +1,7 @@
 """What a run keeps of a target that it does not tell of."""
 
 from tests.support.events import events, moves
-from tests.support.site import in_turn, page
+from tests.support.site import Reply, in_turn, page
 
 
 def offer(text):
@@ -53,3 +53,14 @@ def test_a_target_that_is_taken_out_and_put_back_tells_what_it_missed(site, watc
     assert (ran.told, len(ran["targets"])) == ([], 1)
     watcher.edit(targets=both)
     assert moves(watcher.run()) == [("40", "45")]
+
+
+def test_a_selector_that_cannot_read_the_stored_page_takes_a_new_baseline(site, watcher):
+    site["/"] = offer("40")
+    watcher.baseline(targets=[target(site)])
+    watcher.edit(targets=[target(site, "$.fee", selector_type="jsonpath")])
+    told = []
+    for fee in (45, 50):
+        site["/"] = Reply(f'{{"fee": {fee}}}', content_type="application/json")
+        told.append(moves(watcher.run()))
+    assert told == [[], [("45", "50")]]
