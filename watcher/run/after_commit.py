@@ -9,7 +9,7 @@ from watcher.provenance.sealing import seal
 from watcher.records import LogLine, Summary, Usage
 from watcher.report import wording
 from watcher.report.feeds import FEED_ENTRIES, feed_info
-from watcher.report.folder import write_folder
+from watcher.report.folder import drop_revealing_feeds, write_folder
 from watcher.run.health import HealthRecorder
 from watcher.run.run import Run
 from watcher.search.indexing import index_versions
@@ -32,10 +32,12 @@ def with_unpublished(store: Store, watch: StoredWatch, summary: Summary) -> Summ
 
 def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summary) -> None:
     """Write the feed folder, and only then move the watch's published cursor."""
+    folder, redactor = feed_folder(store, watch.id, settings), secrets.redactor(store, watch.id)
+    drop_revealing_feeds(folder, redactor)
     write_folder(
-        feed_folder(store, watch.id, settings),
+        folder,
         feed_info(watch),
-        secrets.redactor(store, watch.id).record(summary),
+        redactor.record(summary),
         lambda: changes.for_feed(store, watch.id, FEED_ENTRIES),
         pages.rows(store, watch.id, summary.run if settings.only_changes else None),
         file_mode(store, settings),
