@@ -38,7 +38,7 @@ class Crawls:
             wave = frontier.next_wave()
         self.news = [address.url.removeprefix(HOME) for address in read if address.new]
         for address in read:
-            address.state, address.new, address.turn = UrlState.PAGE, False, self.number
+            address.state, address.new, address.last_fetched_run = UrlState.PAGE, False, self.number
         return [address.url.removeprefix(HOME) for address in read]
 
     def _follow(self, address):

@@ -55,7 +55,7 @@ def _import_job(
     if named.is_present:
         holder = watches.find(store, named.id)
         if holder and not pages_of(holder.settings) & pages_of(named.settings):
-            job.leave(
+            job.skip(
                 "url",
                 f"the watch {named.id!r} has another address; "
                 "if it is not this job, give the job another name and import again",

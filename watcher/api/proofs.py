@@ -16,7 +16,7 @@ from watcher.provenance.chain import VerificationResult
 from watcher.provenance.proving import bundle_of
 from watcher.provenance.sealing import seal
 from watcher.records import Record, Version
-from watcher.store import pages, privacy, seals, versions, watches
+from watcher.store import captures, pages, seals, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.watches.privacy import label_captures
 
@@ -84,7 +84,7 @@ def prove_version(version_id: int, *, db: StorePath = None) -> bytes:
 def _prove(store: Store, version: Version) -> Proof:
     watch = watches.get(store, version.watch)
     label_captures(store, watch.id, watch.settings)
-    is_private = privacy.is_private(store, version.capture)
+    is_private = captures.is_private(store, version.capture)
     if is_private and not watch.settings.share_private:
         raise UsageError(
             "This version was fetched with a secret, or may have been, and its proof would hold "

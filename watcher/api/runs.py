@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import LogLine, RunRecord
-from watcher.store import run_logs, runs, secrets, watches
+from watcher.store import runs, secrets, watches
 from watcher.store.database import Store, StorePath
 
 
@@ -28,7 +28,7 @@ def run_log(watch_id: str, run: int | None = None, *, db: StorePath = None) -> l
             raise NotFoundError(f"There is no run {number}; the watch has had {newest[0].run}.")
         (record,) = runs.recent(store, watch_id, 1, newest[0].run - number)
         began = LogLine(record.started_at, "info", f"Run {number} of {watch_id} began.")
-        if lines := run_logs.get(store, watch_id, number):
+        if lines := runs.log(store, watch_id, number):
             return [began, *secrets.redactor(store, watch_id).record(lines)]
         at = record.finished_at or record.started_at
         if record.summary is None and runs.is_running(store, watch_id):

@@ -22,5 +22,5 @@ class Address:
     """Looks like a filter or a path that grows, so it waits for all other pages."""
     new: bool = False
     """Appeared on a page or sitemap read before, and has not been read yet."""
-    turn: int = 0
-    """The run in which it last had its turn; for a merged one, the run of its next."""
+    last_fetched_run: int = 0
+    """Or the run that first met it. A merged address has the run of its next fetch here."""

@@ -109,7 +109,7 @@ class Frontier:
         room = MAX_PAGES_IN_TURN - known if unread_too else 0
         for address in sorted(
             self.addresses.values(),
-            key=lambda a: (a.turn, a.state is UrlState.PAGE, a.depth, a.key),
+            key=lambda a: (a.last_fetched_run, a.state is UrlState.PAGE, a.depth, a.key),
         ):
             if self._is_due(address):
                 if self.covers(address):
@@ -120,7 +120,7 @@ class Frontier:
 
     def _is_due(self, address: Address) -> bool:
         if address.state is UrlState.GONE:
-            waited = self._run - address.turn
+            waited = self._run - address.last_fetched_run
             return waited <= RUNS_TO_WAIT_FOR_A_RETURN or waited % RUNS_TO_WAIT_FOR_A_RETURN == 0
         return address.state is UrlState.PAGE or address.new
 
@@ -147,7 +147,7 @@ class Frontier:
             if depth < link.depth:
                 link.depth = depth
                 self.touched[link.key] = link
-            if self._may_turn_new(link) and is_new(link.key) and can_be_news(link, parent):
+            if self._may_be_new(link) and is_new(link.key) and can_be_news(link, parent):
                 self._mark_new(link)
             if self._within_depth(link):
                 self._enqueue(link, _Tier.START_LINKS if depth == 1 else _Tier.DEEPER)
@@ -160,11 +160,11 @@ class Frontier:
 
     def add_sitemap(self, urls: Iterable[str], new: bool) -> None:
         for address in filter(None, map(self._meet, urls)):
-            if new and self._may_turn_new(address):
+            if new and self._may_be_new(address):
                 self._mark_new(address)
             self._enqueue(address, _Tier.SITEMAP)
 
-    def _may_turn_new(self, address: Address) -> bool:
+    def _may_be_new(self, address: Address) -> bool:
         """Any page may show that it is new, not only the one on which the run met it first."""
         return not address.new and address.key in self._first_met
 
@@ -184,7 +184,7 @@ class Frontier:
             if len(self.addresses) >= self._max_addresses:
                 self.overflow += 1
                 return None
-            self.addresses[key] = self.touched[key] = Address(key, url, turn=self._run)
+            self.addresses[key] = self.touched[key] = Address(key, url, last_fetched_run=self._run)
             self._first_met.add(key)
         address = self.addresses[key]
         if url != address.url and key not in self._taken and has_token(url):
@@ -200,7 +200,7 @@ class Frontier:
         if address.key in self._queued:
             return
         self._queued.add(address.key)
-        is_resting = address.state is UrlState.MERGED and self._run < address.turn
+        is_resting = address.state is UrlState.MERGED and self._run < address.last_fetched_run
         if address.state is UrlState.IGNORED or is_resting:
             return
         is_endless = found_in is not _Tier.SITEMAP and self._traps.is_endless(address)
@@ -289,17 +289,19 @@ class Frontier:
         return True
 
     def conclude(
-        self, key: str, state: UrlState, *, turn: int | None = None, url: str | None = None
+        self, key: str, state: UrlState, *, run: int | None = None, url: str | None = None
     ) -> None:
         """Note what an address turned out to be."""
         address = self.addresses[key]
         address.state, address.new = state, False
-        address.turn, address.url = turn or address.turn, url or address.url
+        address.last_fetched_run = run or address.last_fetched_run
+        address.url = url or address.url
 
-    def postpone(self, key: str, turn: int | None) -> None:
+    def postpone(self, key: str, run: int | None) -> None:
         """It is a page that could not be read. If it was new, it still is."""
         address = self.addresses[key]
-        address.state, address.turn = UrlState.PAGE, turn or address.turn
+        address.state = UrlState.PAGE
+        address.last_fetched_run = run or address.last_fetched_run
 
     def expected(self) -> int:
         """How many more fetches are in sight."""

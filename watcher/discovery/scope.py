@@ -99,9 +99,8 @@ class Scope:
 
     def _is_allowed_host(self, url: str) -> bool:
         parts = urlsplit(url)
-        host = (parts.hostname or "").rstrip(".")
         port = parts.port or (443 if parts.scheme == "https" else 80)
-        return any(rule.matches(host, port) for rule in self._hosts)
+        return any(rule.matches(_host_of(url), port) for rule in self._hosts)
 
     def _search(self, patterns: list[regex.Pattern[str]], url: str, *, if_slow: bool) -> bool:
         for pattern in patterns:

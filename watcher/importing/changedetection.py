@@ -12,11 +12,10 @@ from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
 from watcher.importing.fields import Fields
-from watcher.importing.job import ImportedJob, read_job
+from watcher.importing.job import TEMPLATE, ImportedJob, first_word, read_job
 
 _SLASHED = re.compile(r"/(.*)/([a-z]*)", re.I)
 _XPATH = re.compile(r"xpath1?:|(?=/)", re.I)
-_TEMPLATE = re.compile(r"\{\{|\{%")
 _OWN_SCHEME = re.compile(r"(get|post|put|delete|patch|head|null)s?://", re.I)
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _DEFAULT_SECONDS = 3 * 3600
@@ -74,7 +73,7 @@ def _fill(datastore: Datastore, uuid: str, job: ImportedJob) -> None:
     application, requests = settings.table("application"), settings.table("requests")
     job.name = watch.text("title")
     url = watch.text("url")
-    job.locate(url.removeprefix("source:"))
+    job.set_url(url.removeprefix("source:"))
     tags = _tags(job, datastore, watch)
     _carry_request(job, watch, application, requests)
     _carry_headers(job, datastore, uuid, [watch, settings], tags)
@@ -100,7 +99,7 @@ def _tags(job: ImportedJob, datastore: Datastore, watch: Fields) -> list[Fields]
             elif pattern and (fnmatchcase(url, pattern) if is_glob else pattern in url):
                 fitting.append(tag)
         elif uuid in own:
-            job.leave(f"the rules of tag {uuid}", "the tag cannot be read")
+            job.skip(f"the rules of tag {uuid}", "the tag cannot be read")
     return named + fitting
 
 
@@ -115,15 +114,15 @@ def _carry_headers(
             r"^[ \t]*([^#:\s]+)[ \t]*:(.*)", datastore.header_files.get(file, ""), re.M
         )
     for name, value in pairs:
-        if _TEMPLATE.search(value):
-            job.leave("header " + re.split(r"[^\w-]", name)[0], "watcher fills in no templates")
+        if TEMPLATE.search(value):
+            job.skip(f"header {first_word(name)}", "watcher fills in no templates")
         else:
             job.header(name, value)
 
 
 def _carry_request(job: ImportedJob, watch: Fields, application: Fields, requests: Fields) -> None:
     job.method, job.body = watch.text("method").upper() or "GET", watch.text("body") or None
-    if _TEMPLATE.search(job.body or ""):
+    if TEMPLATE.search(job.body or ""):
         raise UsageError("its body is a template; write it out.")
     backend = watch.text("fetch_backend").lower()
     if backend in ("", "system"):
@@ -131,10 +130,10 @@ def _carry_request(job: ImportedJob, watch: Fields, application: Fields, request
     if backend not in ("", "system", "html_requests"):
         job.set("render", "always", "fetch_backend")
     if backend.startswith("extra_browser_"):
-        job.leave("fetch_backend", "watcher uses no remote browser; this machine opens the page")
+        job.skip("fetch_backend", "watcher uses no remote browser; this machine opens the page")
     agents = requests.table("default_ua")
     agent = agents.text(backend if job.options.render == "always" else "html_requests")
-    if agent and _STOCK_AGENT not in agent and not _TEMPLATE.search(agent):
+    if agent and _STOCK_AGENT not in agent and not TEMPLATE.search(agent):
         job.header("User-Agent", agent)
     if timeout := requests.text("timeout"):
         job.set("timeout", timeout, "timeout")
@@ -155,7 +154,7 @@ def _carry_proxy(job: ImportedJob, datastore: Datastore, watch: Fields, requests
             return
         # A key that starts with "ui-" and is not listed is of a proxy that was deleted.
         if datastore.proxies is None and not key.startswith("ui-"):
-            job.lose_proxy("its address is in proxies.json, which is not in this file")
+            job.skip_proxy("its address is in proxies.json, which is not in this file")
             return
 
 
@@ -164,11 +163,11 @@ def _carry_schedule(job: ImportedJob, watch: Fields, application: Fields, reques
         own = 0 if watch.flag("time_between_check_use_default") else _interval(watch)
         job.set("schedule", own or _interval(requests) or _DEFAULT_SECONDS, "time_between_check")
     except UsageError:
-        job.leave("time_between_check", "it is not a length of time; set a schedule")
+        job.skip("time_between_check", "it is not a length of time; set a schedule")
     if watch.flag("paused") or application.flag("all_paused"):
         job.set("paused", True, "paused")
     if any(each.table("time_schedule_limit").flag("enabled") for each in (watch, requests)):
-        job.leave("time_schedule_limit", "write the hours as a cron line in schedule")
+        job.skip("time_schedule_limit", "write the hours as a cron line in schedule")
 
 
 def _interval(owner: Fields) -> int:
@@ -193,7 +192,7 @@ def _carry_selectors(
         try:
             job.selections.append(_selection(rule))
         except UsageError as error:
-            job.leave(f"filter {rule!r}", f"{str(error).rstrip('.')}; the whole page is watched")
+            job.skip(f"filter {rule!r}", f"{str(error).rstrip('.')}; the whole page is watched")
     if 0 < len(job.selections) < len(filters):
         # The other filters alone would miss changes in what the lost one selected.
         job.selections.append(Selection())
@@ -235,14 +234,14 @@ def _carry_receivers(
     owners = [watch, *(tag for tag in tags if not tag.flag("notification_muted")), application]
     urls = next(filter(None, (owner.lines("notification_urls") for owner in owners)), [])
     if urls and (watch.flag("notification_muted") or application.flag("all_muted")):
-        job.leave("notification_urls", "they were muted")
+        job.skip("notification_urls", "they were muted")
         return
     for number, url in enumerate(urls, 1):
         what = f"notification URL {number}"
         if _OWN_SCHEME.match(url):
-            job.leave(what, "only changedetection.io has this scheme; add a webhook to notify")
-        elif _TEMPLATE.search(url):
-            job.leave(what, "watcher fills in no templates")
+            job.skip(what, "only changedetection.io has this scheme; add a webhook to notify")
+        elif TEMPLATE.search(url):
+            job.skip(what, "watcher fills in no templates")
         elif not url.startswith("#"):
             job.notify(url, what)
 
@@ -250,33 +249,33 @@ def _carry_receivers(
 def _list_the_rest(job: ImportedJob, watch: Fields, tags: list[Fields]) -> None:
     for name, why in _UNSUPPORTED.items():
         if any(owner.get(name) for owner in (watch, *tags)):
-            job.leave(name, why)
+            job.skip(name, why)
     steps = (
         Fields(step, "a browser step").text("operation") for step in watch.items("browser_steps")
     )
     if any(step not in ("", "Choose one", "Goto site") for step in steps):
-        job.leave("browser_steps", "watcher does not click or type")
+        job.skip("browser_steps", "watcher does not click or type")
     if watch.text("processor") not in ("", "text_json_diff"):
-        job.leave("processor", "the page's text is watched; add a target for a price or stock")
+        job.skip("processor", "the page's text is watched; add a target for a price or stock")
     if watch.text("track_ldjson_price_data") == "accepted":
-        job.leave("track_ldjson_price_data", "embedded offers are not read; add a price target")
+        job.skip("track_ldjson_price_data", "embedded offers are not read; add a price target")
     if job.selections and watch.get("sort_text_alphabetically"):
-        job.leave("sort_text_alphabetically", "the order of a target's lines matters")
+        job.skip("sort_text_alphabetically", "the order of a target's lines matters")
     for name in ("filter_text_added", "filter_text_removed", "filter_text_replaced"):
         if not watch.flag(name, default=True):
-            job.leave(name, "added, removed and replaced text are all told")
+            job.skip(name, "added, removed and replaced text are all told")
     if titles := [tag.text("title") for tag in tags] or watch.lines("tag"):
-        job.leave(f"tags {', '.join(titles)!r}", "watcher has no tags; their rules are merged in")
+        job.skip(f"tags {', '.join(titles)!r}", "watcher has no tags; their rules are merged in")
 
 
 def _list_global_options(job: ImportedJob, application: Fields) -> None:
     if job.options.render == "always" and application.get("webdriver_delay"):
-        job.leave("webdriver_delay", _UNSUPPORTED["webdriver_delay"])
+        job.skip("webdriver_delay", _UNSUPPORTED["webdriver_delay"])
     if application.get("history_snapshot_max_length"):
-        job.leave("history_snapshot_max_length", _UNSUPPORTED["history_snapshot_max_length"])
+        job.skip("history_snapshot_max_length", _UNSUPPORTED["history_snapshot_max_length"])
     if application.flag("empty_pages_are_a_change"):
-        job.leave("empty_pages_are_a_change", "a page that goes blank counts as a failure")
+        job.skip("empty_pages_are_a_change", "a page that goes blank counts as a failure")
     if not application.flag("ignore_whitespace", default=True):
-        job.leave("ignore_whitespace", "a change of spacing alone is never told")
+        job.skip("ignore_whitespace", "a change of spacing alone is never told")
     if job.selections and application.flag("render_anchor_tag_content"):
-        job.leave("render_anchor_tag_content", "to watch a target's links, set extract_as to html")
+        job.skip("render_anchor_tag_content", "to watch a target's links, set extract_as to html")

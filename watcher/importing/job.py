@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
 from watcher.config.checks import PLACEHOLDER
+from watcher.config.credentials import basic_token, login_of, without_login
 from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
 from watcher.content.selectors import Selection
@@ -18,8 +17,14 @@ from watcher.errors import UsageError
 from watcher.urls import start_address
 
 COMMAND = "a command in a file is never run"
+TEMPLATE = re.compile(r"\{\{|\{%")
 _READS_ENVIRONMENT = "it holds ${NAME}, which watcher would read from the environment"
 _METHODS = ("GET", "POST", "PUT", "PATCH")
+
+
+def first_word(name: str) -> str:
+    """For a report: what follows may be a command or a secret that was typed into the name."""
+    return re.split(r"[^\w-]", name)[0]
 
 
 @dataclass
@@ -38,14 +43,15 @@ class ImportedJob:
     settings: Settings | None = None
     """None for a job that cannot become a watch."""
 
-    def leave(self, what: str, why: str) -> None:
+    def skip(self, what: str, why: str) -> None:
+        """Note for the user that something is not carried over."""
         if (note := f"{what}: {why.rstrip('.')}.") not in self.not_carried:
             self.not_carried.append(note)
 
-    def locate(self, typed: str) -> None:
+    def set_url(self, typed: str) -> None:
         if not typed:
             raise UsageError("it has no url; give it one.")
-        if PLACEHOLDER.search(typed) or re.search(r"\{\{|\{%", typed):
+        if PLACEHOLDER.search(typed) or TEMPLATE.search(typed):
             raise UsageError("its url is a template; write the address out.")
         try:
             url = start_address(typed)
@@ -53,19 +59,16 @@ class ImportedJob:
             raise UsageError(
                 "its url is not a web address; give one like https://example.edu/."
             ) from None
-        login, at, _ = urlsplit(url).netloc.rpartition("@")
-        self.location, self.url = typed, url.replace(login + at, "", 1)
-        if login:
-            user, _, password = login.partition(":")
-            token = base64.b64encode(f"{unquote(user)}:{unquote(password)}".encode()).decode()
-            self.header("Authorization", f"Basic {token}")
+        self.location, self.url = typed, without_login(url)
+        if any(login := login_of(url) or ()):
+            self.header("Authorization", f"Basic {basic_token(*login)}")
 
     def set(self, name: str, value: object, what: str) -> bool:
-        """Whether the setting took the value. If not, `what` is listed as left behind."""
+        """Whether the setting took the value. If not, `what` is listed as not carried over."""
         try:
             self.options = parse_settings({name: value}, self.options)
         except UsageError as error:
-            self.leave(what, str(error))
+            self.skip(what, str(error))
             return False
         return True
 
@@ -74,15 +77,15 @@ class ImportedJob:
         try:
             items = getattr(parse_settings({name: [value]}), name)
         except UsageError as error:
-            self.leave(what, "it is not a valid address" if name == "notify" else str(error))
+            self.skip(what, "it is not a valid address" if name == "notify" else str(error))
             return
         merged = tuple(dict.fromkeys((*getattr(self.options, name), *items)))
         self.options = replace(self.options, **{name: merged})
 
     def header(self, name: str, value: str) -> None:
-        what = "header " + re.split(r"[^\w-]", name)[0]
+        what = f"header {first_word(name)}"
         if PLACEHOLDER.search(value):
-            self.leave(what, f"{_READS_ENVIRONMENT}; set it yourself if that is meant")
+            self.skip(what, f"{_READS_ENVIRONMENT}; set it yourself if that is meant")
             return
         others = {k: v for k, v in self.options.headers.items() if k.lower() != name.lower()}
         self.set("headers", {**others, name: value}, what)
@@ -92,21 +95,21 @@ class ImportedJob:
 
     def notify(self, url: str, what: str) -> None:
         if PLACEHOLDER.search(url):
-            self.leave(what, f"{_READS_ENVIRONMENT}; set it yourself if that is meant")
+            self.skip(what, f"{_READS_ENVIRONMENT}; set it yourself if that is meant")
         else:
             self.add("notify", url, what)
 
     def proxy(self, url: str) -> None:
         if PLACEHOLDER.search(url):
-            self.lose_proxy(_READS_ENVIRONMENT)
+            self.skip_proxy(_READS_ENVIRONMENT)
             return
         try:
             self.options = parse_settings({"proxy": url}, self.options)
         except UsageError as error:
-            self.lose_proxy(str(error).rstrip("."))
+            self.skip_proxy(str(error).rstrip("."))
 
-    def lose_proxy(self, why: str) -> None:
-        self.leave("proxy", f"{why}; the watch is paused, so that it does not go without one")
+    def skip_proxy(self, why: str) -> None:
+        self.skip("proxy", f"{why}; the watch is paused, so that it does not go without one")
         self.options = replace(self.options, paused=True)
 
     def as_settings(self) -> Settings:

@@ -74,9 +74,9 @@ def _fill_from_line(line: str, job: ImportedJob) -> None:
             "what follows the address may be another, or part of it; "
             "put one on each line, and write a space in it as %20."
         )
-    job.locate(address)
+    job.set_url(address)
     if rest:
-        job.leave(f"tags {rest!r}", "watcher has no tags")
+        job.skip(f"tags {rest!r}", "watcher has no tags")
 
 
 @dataclass(frozen=True)
@@ -149,8 +149,8 @@ def _fill_from_row(header: CsvHeader, cells: list[str], job: ImportedJob) -> Non
         raise UsageError("its url is not a web address; give one like https://example.edu/.")
     if any(map(_ADDRESS.match, address.split()[1:])):
         raise UsageError("its url cell holds more than one address; give each a row.")
-    job.locate(address)
+    job.set_url(address)
     job.name = row.pop(header.column(_NAME_HEADINGS), "")
     for index, heading in enumerate(header.headings):
         if row.get(index):
-            job.leave(f"column {heading or index + 1!r}", "only url and name are read")
+            job.skip(f"column {heading or index + 1!r}", "only url and name are read")

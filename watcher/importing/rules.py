@@ -55,7 +55,7 @@ def ignore_elements(job: ImportedJob, kind: SelectorType, selector: str, what: s
     if css and is_valid_selector(css):
         job.add("ignore_selectors", css, what)
     else:
-        job.leave(f"{what} {selector!r}", "ignore_selectors takes CSS as a browser reads it")
+        job.skip(f"{what} {selector!r}", "ignore_selectors takes CSS as a browser reads it")
 
 
 def _xpath_as_css(path: str) -> str | None:

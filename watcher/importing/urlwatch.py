@@ -16,7 +16,7 @@ from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
 from watcher.importing.fields import Fields, as_text
-from watcher.importing.job import COMMAND, ImportedJob, read_job
+from watcher.importing.job import COMMAND, ImportedJob, first_word, read_job
 
 _MOST_VALUES = 10_000
 _JOB_KEY = re.compile(r"""^[ \t-]*["']?(url|navigate|command)["']?[ \t]*:(\s|$)""", re.I | re.M)
@@ -84,7 +84,7 @@ def _fill(table: object, job: ImportedJob) -> None:
         job.place += f" ({name})"
     if fields.get("command"):
         raise UsageError(f"{COMMAND}; watch a page that shows its result.")
-    job.locate(_with_query(fields.text("url", "navigate"), fields.get("params")))
+    job.set_url(_with_query(fields.text("url", "navigate"), fields.get("params")))
     _carry_request(job, fields)
     _carry_browser(job, fields)
     if not fields.flag("enabled", default=True):
@@ -93,8 +93,8 @@ def _fill(table: object, job: ImportedJob) -> None:
         job.set("alert_after", 1 if tries == "0" else tries, "max_tries")
     _carry_filters(job, fields.get("filter", "filters"))
     for key in fields.unread():
-        word = re.split(r"[^\w-]", key)[0]
-        job.leave(word, _REASONS.get(word.lower(), "watcher has no such setting"))
+        word = first_word(key)
+        job.skip(word, _REASONS.get(word.lower(), "watcher has no such setting"))
 
 
 def _check_size(table: object) -> None:
@@ -164,7 +164,7 @@ def _carry_browser(job: ImportedJob, fields: Fields) -> None:
         if is_valid_selector(selector):
             job.set("wait_for", selector, "wait_for")
         else:
-            job.leave("wait_for", "watcher waits only for a CSS selector")
+            job.skip("wait_for", "watcher waits only for a CSS selector")
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,7 @@ def _carry_filters(job: ImportedJob, given: object) -> None:
         try:
             _carry_filter(job, step, is_first=position == 0)
         except UsageError as error:
-            job.leave(f"filter {step.name}", str(error))
+            job.skip(f"filter {step.name}", str(error))
     if not any(step.name in _TO_TEXT for step in chain):
         job.selections = [_with_markup_if_needed(each) for each in job.selections]
 
@@ -199,10 +199,10 @@ def _chain(given: object) -> list[_Filter]:
             pairs += item.items()
         elif text := as_text(item, "filter").strip():
             pairs.append(text.partition(":")[::2])
-    return [_Filter(_plain_name(str(name)), value) for name, value in pairs]
+    return [_Filter(_filter_name(str(name)), value) for name, value in pairs]
 
 
-def _plain_name(name: str) -> str:
+def _filter_name(name: str) -> str:
     """What follows a name's first word may be a command that was typed into it."""
     return re.split(r"[^\w.-]", name.strip())[0].lower().replace("_", "-")
 
@@ -241,7 +241,7 @@ def _select(job: ImportedJob, kind: SelectorType, options: Fields) -> None:
         rules.ignore_elements(job, kind, excluded, "exclude")
     options.get("method")  # XML is told from HTML by its content.
     for name in options.unread():
-        job.leave(f"{name} of filter {kind}", "watcher has no such option")
+        job.skip(f"{name} of filter {kind}", "watcher has no such option")
 
 
 def _narrow(job: ImportedJob, inner: Selection) -> None:

@@ -13,7 +13,7 @@ from watcher.report.folder import drop_revealing_feeds, write_folder
 from watcher.run.health import HealthRecorder
 from watcher.run.run import Run
 from watcher.search.indexing import index_versions
-from watcher.store import changes, pages, run_logs, secrets, watches
+from watcher.store import changes, pages, runs, secrets, watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.watches.feed_folders import feed_folder, file_mode
@@ -88,4 +88,4 @@ def save_log(store: Store, lines: list[LogLine], summary: Summary) -> None:
         *([LogLine(at, "error", summary.error)] if summary.error else []),
         LogLine(at, "info", f"Ended: {wording.outcome(summary)}; {wording.coverage(summary)}."),
     ]
-    run_logs.save(store, summary.watch, summary.run, [*lines, *ending])
+    runs.save_log(store, summary.watch, summary.run, [*lines, *ending])

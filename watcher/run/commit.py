@@ -22,7 +22,6 @@ from watcher.store import (
     pages,
     readings,
     runs,
-    sitewide,
     versions,
     watches,
 )
@@ -67,13 +66,13 @@ def _commit_site(run: Run, judged: SiteVerdict) -> None:
     assert site and run.sitemaps
     memory.has_unread_pages = run.settings.max_pages is None and site.frontier.left_unread()
     for key, next_check in judged.merged.items():
-        site.frontier.conclude(key, UrlState.MERGED, turn=next_check)
+        site.frontier.conclude(key, UrlState.MERGED, run=next_check)
     for key, state in judged.url_states.items():
         verdict = judged.verdicts.get(key)
         if verdict is None or state is not UrlState.PAGE:
-            site.frontier.conclude(key, state, turn=run.number if state is UrlState.GONE else None)
+            site.frontier.conclude(key, state, run=run.number if state is UrlState.GONE else None)
         elif verdict.page.was_read:
-            site.frontier.conclude(key, state, turn=run.number, url=verdict.page.url)
+            site.frontier.conclude(key, state, run=run.number, url=verdict.page.url)
         else:
             # One that hangs or always fails must not stay at the head of the queue.
             incident = run.incidents.get(incident_key(verdict.page))
@@ -83,7 +82,7 @@ def _commit_site(run: Run, judged: SiteVerdict) -> None:
     is_same_site = memory.start_url == site.scope.start_url
     moved = site.frontier.touched if is_same_site else site.frontier.addresses
     addresses.save(run.store, run.watch.id, moved.values())
-    sitewide.add(run.store, run.watch.id, run.number, judged.signatures)
+    changes.add_sitewide(run.store, run.watch.id, run.number, judged.signatures)
     run.sitemaps.remember(memory)
     memory.start_url, memory.home = site.scope.start_url, site.scope.home
     memory.leads_to, memory.reach = site.scope.leads_to, site.reach

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from watcher import clock
 from watcher.records import Change, Incident, Subject
 from watcher.run.run import Run
-from watcher.store import pages, sitewide
+from watcher.store import changes, pages
 from watcher.verdicts.advance import Verdict, unread
 from watcher.verdicts.duplicates import mark_near_duplicates
 from watcher.verdicts.incidents import site_incidents, target_incidents
@@ -31,7 +31,7 @@ def judge_run(run: Run) -> RunVerdict:
         # The extract pipeline has looked for walls.
         policy, told = (
             replace(run.policy, finds_walls=False),
-            sitewide.told(run.store, run.watch.id),
+            changes.sitewide_told(run.store, run.watch.id),
         )
         site = judge_site(
             run.site.result(is_trial=run.is_trial), policy, run.settings.alert_after, told

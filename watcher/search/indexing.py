@@ -9,7 +9,7 @@ from watcher.history.documents import DocumentCache
 from watcher.records import BlockKind, Capture
 from watcher.store import search_index
 from watcher.store.database import Store
-from watcher.store.search_index import Lacking
+from watcher.store.search_index import UnreadVersion
 from watcher.store.watches import StoredWatch
 
 BATCH_VERSIONS = 200
@@ -31,7 +31,7 @@ class _TextReader:
         self._documents = documents
         self._selections = {each.id: each.selection for each in watched_values(watch.settings)}
 
-    def batch(self, waiting: list[Lacking]) -> dict[int, str]:
+    def batch(self, waiting: list[UnreadVersion]) -> dict[int, str]:
         """The texts of as many of the first versions as can be read at once."""
         texts: dict[int, str] = {}
         size = 0
@@ -42,7 +42,7 @@ class _TextReader:
             size += len(texts[each.version])
         return texts
 
-    def _text(self, version: Lacking) -> str:
+    def _text(self, version: UnreadVersion) -> str:
         """One that can no longer be read is still found by its title."""
         try:
             body = self._body(version.capture, version.target) if version.capture else ""

@@ -1,19 +1,27 @@
-"""Every address that a watch has met, fetched or not."""
+"""Every address that a watch has met, and giving stored pages another.
+
+Versions keep their address, since proofs cover it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import chain
+from operator import attrgetter
 from sys import intern
 
 from watcher.discovery.address import Address
 from watcher.records import UrlState
 from watcher.store.database import Store
+from watcher.urls import page_key
 
-_COLUMNS = "key, url, standing, depth, streak, late, new, turn"
+# In the order of the fields of an Address.
+_COLUMNS = ("key", "url", "standing", "depth", "streak", "late", "new", "turn")
+_values = attrgetter(*Address.__match_args__)
 
 
 def load(store: Store, watch_id: str) -> dict[str, Address]:
-    rows = store.execute(f"SELECT {_COLUMNS} FROM addresses WHERE watch = ?", [watch_id])
+    rows = store.execute(f"SELECT {', '.join(_COLUMNS)} FROM addresses WHERE watch = ?", [watch_id])
     return {
         intern(key): Address(
             intern(key), intern(url), UrlState(standing), depth, streak, bool(late), bool(new), turn
@@ -23,10 +31,38 @@ def load(store: Store, watch_id: str) -> dict[str, Address]:
 
 
 def save(store: Store, watch_id: str, addresses: Iterable[Address]) -> None:
-    store.execute_many(
-        f"INSERT OR REPLACE INTO addresses (watch, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            (watch_id, a.key, a.url, a.state.value, a.depth, a.streak, a.late, a.new, a.turn)
-            for a in addresses
-        ),
+    rows = ((watch_id, *_values(address)) for address in addresses)
+    store.table("addresses").insert_all(chain([("watch", *_COLUMNS)], rows), replace=True)
+
+
+def move_site(store: Store, watch_id: str, new_address: Callable[[str], str]) -> None:
+    for table, of_the_site in (("addresses", "1"), ("page_states", "target = ''")):
+        where = f"watch = ? AND {of_the_site}"
+        rows = store.execute(f"SELECT key, url FROM {table} WHERE {where}", [watch_id]).fetchall()
+        store.execute_many(
+            f"UPDATE OR IGNORE {table} SET key = ?, url = ? WHERE {where} AND key = ?",
+            (
+                (page_key(new) if key == page_key(url) else key, new, watch_id, key)
+                for key, url in rows
+                if (new := new_address(url)) != url
+            ),
+        )
+
+
+def target_addresses(store: Store, watch_id: str) -> set[tuple[str, str]]:
+    """The id and address of each target that the last run had."""
+    sql = "SELECT target, url FROM page_states WHERE watch = ? AND target != '' AND status NOT NULL"
+    return set(store.execute(sql, [watch_id]))
+
+
+def move_target(store: Store, watch_id: str, old_id: str, new_id: str, url: str) -> None:
+    store.execute(
+        "UPDATE OR IGNORE page_states SET target = ?, key = ?, url = ?"
+        " WHERE watch = ? AND target = ? AND status NOT NULL",
+        [new_id, page_key(url), url, watch_id, old_id],
     )
+
+
+def rename_request(store: Store, watch_id: str, old: str, new: str) -> None:
+    sql = "UPDATE captures SET request = ? WHERE watch = ? AND request = ?"
+    store.execute(sql, [new, watch_id, old])

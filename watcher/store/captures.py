@@ -11,13 +11,13 @@ import msgspec
 from watcher.errors import NotFoundError
 from watcher.records import Capture, Document, Outline, Reply
 from watcher.store import readings
-from watcher.store.codec import compress, decompress, to_json
+from watcher.store.codec import compress, decompress, to_json, to_row
 from watcher.store.database import Store
 
 BATCH_CAPTURES = 40
 BATCH_BYTES = 8_000_000
 IDS_AT_ONCE = 1000
-
+RUNS_KEPT = 2
 
 COLUMNS = (
     "captures.id, captures.run, captures.url, fetched_at, captures.body_hash,"
@@ -75,27 +75,27 @@ class CaptureWriter:
             return
         store = self._store
         # Packed before the write lock is taken, for other watches wait for that.
-        rows = [readings.packed(key, *reading) for key, reading in self.readings.items()]
+        rows = [readings.packed(self._watch_id, key, *each) for key, each in self.readings.items()]
         bodies = {capture.body_hash: reply.body for capture, reply in self._captures}
         packed = {name: compress(body) for name, body in bodies.items() if not self._has(name)}
         with store.transaction():
             # Asked again, since another run may have added or dropped a body meanwhile.
-            store.db.table("bodies").insert_all(
+            store.table("bodies").insert_all(
                 {"hash": name, "size": len(body), "zstd": packed.get(name) or compress(body)}
                 for name, body in bodies.items()
                 if not self._has(name)
             )
-            store.db.table("captures").insert_all(
-                {
-                    **{name: getattr(capture, name) for name in Capture.__match_args__},
-                    "watch": self._watch_id,
-                    "last_run": capture.run,
-                    "status": reply.status,
-                    "headers": to_json(reply.headers),
-                }
+            store.table("captures").insert_all(
+                to_row(
+                    capture,
+                    watch=self._watch_id,
+                    last_run=capture.run,
+                    status=reply.status,
+                    headers=to_json(reply.headers),
+                )
                 for capture, reply in self._captures
             )
-            readings.add(store, self._watch_id, rows)
+            store.table("readings").insert_all(rows, replace=True)
         self._captures.clear()
         self.readings.clear()
 
@@ -134,7 +134,7 @@ def drop_stale(store: Store, watch_id: str, before_run: int) -> bool:
 
     Returns whether any capture was dropped.
     """
-    dropped = store.execute(
+    hashes = store.column(
         "DELETE FROM captures WHERE watch = :watch AND is_version = 0 AND last_run < :run"
         " AND id NOT IN ("
         "  SELECT reference FROM page_states WHERE watch = :watch AND reference NOT NULL"
@@ -142,14 +142,12 @@ def drop_stale(store: Store, watch_id: str, before_run: int) -> bool:
         " RETURNING body_hash",
         {"watch": watch_id, "run": before_run},
     )
-    hashes = {row[0] for row in dropped}
     drop_unused_bodies(store, hashes)
     return bool(hashes)
 
 
 def body_hashes(store: Store, watch_id: str) -> set[str]:
-    rows = store.execute("SELECT body_hash FROM captures WHERE watch = ?", [watch_id])
-    return {row[0] for row in rows}
+    return set(store.column("SELECT body_hash FROM captures WHERE watch = ?", [watch_id]))
 
 
 def drop_unused_bodies(store: Store, hashes: Iterable[str]) -> None:
@@ -169,10 +167,32 @@ def get(store: Store, capture_id: int) -> Capture:
 
 def head(store: Store, capture_id: int) -> tuple[int, list[tuple[str, str]]]:
     """The status and headers that it came with."""
-    status, headers = store.execute(
-        "SELECT status, headers FROM captures WHERE id = ?", [capture_id]
-    ).fetchone()
-    return status, msgspec.json.decode(headers, type=list[tuple[str, str]])
+    row = store.table("captures").get(capture_id)
+    return row["status"], msgspec.json.decode(row["headers"], type=list[tuple[str, str]])
 
 
-RUNS_KEPT = 2
+# A label never changes, and a capture without one is private.
+_PRIVATE = "captures.private IS NOT 0"
+
+
+def unlabelled(store: Store, watch_id: str) -> list[tuple[int, int, str, str]]:
+    """The id, run, address and request digest of each that is not yet private or public."""
+    return store.execute(
+        "SELECT id, run, url, request FROM captures WHERE watch = ? AND private IS NULL", [watch_id]
+    ).fetchall()
+
+
+def save_labels(store: Store, labels: Iterable[tuple[bool, int]]) -> None:
+    """Each is whether it is private, and the capture's id."""
+    with store.transaction():
+        store.execute_many(
+            "UPDATE captures SET private = ? WHERE id = ? AND private IS NULL", labels
+        )
+
+
+def is_private(store: Store, capture_id: int | None) -> bool:
+    return bool(store.value(f"SELECT {_PRIVATE} FROM captures WHERE id = ?", [capture_id]))
+
+
+def has_private(store: Store, watch_id: str) -> bool:
+    return bool(store.value(f"SELECT 1 FROM captures WHERE watch = ? AND {_PRIVATE}", [watch_id]))

@@ -113,3 +113,15 @@ def extent(store: Store, watch_id: str | None) -> tuple[int, int | None]:
     sql = f"SELECT count(*), max(cursor) FROM changes WHERE {where}"
     count, last = store.execute(sql, parameters).fetchone()
     return count, last
+
+
+def sitewide_told(store: Store, watch_id: str) -> dict[str, int]:
+    """The run in which each site-wide edit was last told, by signature."""
+    rows = store.execute("SELECT signature, run FROM sitewide_edits WHERE watch = ?", [watch_id])
+    return dict(rows)
+
+
+def add_sitewide(store: Store, watch_id: str, run: int, signatures: Iterable[str]) -> None:
+    """Note site-wide edits as told, so that a page that is read late does not repeat them."""
+    rows = ({"watch": watch_id, "signature": each, "run": run} for each in signatures)
+    store.table("sitewide_edits").insert_all(rows, replace=True)

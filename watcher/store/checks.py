@@ -15,7 +15,7 @@ _FLAGS = ("is_baseline", "is_new", "differs", "is_pending")
 
 
 def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None:
-    store.db.table("checks").insert_all(
+    store.table("checks").insert_all(
         {
             "watch": watch_id,
             "page": page.id,
@@ -31,7 +31,7 @@ def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None
 
 def drop_stale(store: Store, watch_id: str) -> None:
     """Those that found only noise go with their captures."""
-    store.db.table("checks").delete_where(
+    store.table("checks").delete_where(
         "watch = ? AND NOT differs AND NOT EXISTS (SELECT 1 FROM captures WHERE id = capture)",
         [watch_id],
     )
@@ -39,7 +39,7 @@ def drop_stale(store: Store, watch_id: str) -> None:
 
 def runs_that_read(store: Store, watch_id: str) -> list[int]:
     sql = "SELECT run FROM runs WHERE watch = ? AND error IS NULL AND finished_at NOT NULL"
-    return [run for (run,) in store.execute(sql, [watch_id])]
+    return store.column(sql, [watch_id])
 
 
 def of_page(store: Store, watch_id: str, page_id: int, first: int, last: int) -> list[Check]:

@@ -76,7 +76,6 @@ class Store(Database):
             raise self._not_opened(error) from error
         try:
             super().__init__(connection, execute_plugins=False)
-            self.db = self
             self.execute("PRAGMA foreign_keys = ON")
             # With less, a power cut could undo a commit whose changes have been told.
             self.execute("PRAGMA synchronous = FULL")

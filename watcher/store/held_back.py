@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from watcher.records import HeldBack
-from watcher.store.codec import to_json
+from watcher.store.codec import from_row, to_row
 from watcher.store.database import Store
 
 
@@ -19,21 +19,14 @@ def add(
     page_ids: dict[HeldBack, dict[int, None]] = defaultdict(dict)
     for each, page_id in held:
         page_ids[each][page_id] = None
-    store.execute_many(
-        "INSERT INTO held_back (watch, run, held_at, rule, heading, before, after, pages)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            (
-                *(watch_id, run, held_at, each.rule, each.heading, each.before, each.after),
-                to_json(list(ids)),
-            )
-            for each, ids in page_ids.items()
-        ),
+    store.table("held_back").insert_all(
+        to_row(each, watch=watch_id, run=run, held_at=held_at, pages=list(ids))
+        for each, ids in page_ids.items()
     )
 
 
 def drop_older(store: Store, watch_id: str, than: str) -> None:
-    store.execute("DELETE FROM held_back WHERE watch = ? AND held_at < ?", [watch_id, than])
+    store.table("held_back").delete_where("watch = ? AND held_at < ?", [watch_id, than])
 
 
 @dataclass(frozen=True)
@@ -44,13 +37,9 @@ class HeldOnPages:
 
 
 def of_runs(store: Store, watch_id: str, first: int, last: int) -> Iterator[HeldOnPages]:
-    rows = store.execute(
-        "SELECT run, rule, before, after, heading, pages FROM held_back"
-        " WHERE watch = ? AND run BETWEEN ? AND ? ORDER BY run, rowid",
-        [watch_id, first, last],
-    )
-    for run, *held, page_ids in rows:
-        yield HeldOnPages(run, HeldBack(*held), json.loads(page_ids))
+    where = "watch = ? AND run BETWEEN ? AND ?"
+    for row in store.table("held_back").rows_where(where, [watch_id, first, last], "run, rowid"):
+        yield HeldOnPages(row["run"], from_row(HeldBack, row), json.loads(row["pages"]))
 
 
 def last_run(store: Store, watch_id: str) -> int | None:

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
-
-import msgspec
 
 from watcher.records import Incident
+from watcher.store.codec import from_row, to_row
 from watcher.store.database import Store
-
-_COLUMNS = [column.name for column in fields(Incident)]
 
 
 def load(store: Store, watch_id: str) -> dict[str, Incident]:
     """By key."""
-    rows = store.db.table("incidents").rows_where("watch = ?", [watch_id])
-    return {row["key"]: msgspec.convert(row, Incident, strict=False) for row in rows}
+    rows = store.table("incidents").rows_where("watch = ?", [watch_id])
+    return {row["key"]: from_row(Incident, row) for row in rows}
 
 
 def undelivered(store: Store, watch_id: str) -> dict[str, str | None]:
@@ -36,9 +32,5 @@ def rename_targets(store: Store, watch_id: str, new_ids: Mapping[str, str]) -> N
 def save(store: Store, watch_id: str, incidents: Iterable[Incident]) -> None:
     """In place of all that the watch had."""
     with store.transaction():
-        store.execute("DELETE FROM incidents WHERE watch = ?", [watch_id])
-        store.execute_many(
-            f"INSERT INTO incidents (watch, {', '.join(_COLUMNS)})"
-            f" VALUES (?{', ?' * len(_COLUMNS)})",
-            ([watch_id, *(getattr(each, name) for name in _COLUMNS)] for each in incidents),
-        )
+        store.table("incidents").delete_where("watch = ?", [watch_id])
+        store.table("incidents").insert_all(to_row(each, watch=watch_id) for each in incidents)

@@ -15,10 +15,11 @@ from watcher.content.terms import composed, fold_character
 from watcher.errors import NotFoundError
 from watcher.records import Category, Page, PageRow, PageState, PageStatus, Presence
 from watcher.store import captures, secrets
-from watcher.store.codec import to_json
+from watcher.store.codec import from_row, to_json
 from watcher.store.database import Store
 from watcher.urls import page_key
 
+# Every run saves every page it reads, and an upsert through sqlite-utils takes 18 times as long.
 _COLUMNS = [column.name.replace("state", "memory") for column in fields(Page)]
 _plain_values = attrgetter(*_COLUMNS[_COLUMNS.index("status_run") :])
 _LOADED = _COLUMNS[:-1]
@@ -27,7 +28,6 @@ _SAVE = (
     " ON CONFLICT (id) DO UPDATE SET sketch = coalesce(excluded.sketch, sketch), "
     + ", ".join(f"{column} = excluded.{column}" for column in _LOADED if column != "id")
 )
-_ROW_COLUMNS = [column.name for column in fields(PageRow)]
 _memories = msgspec.json.Decoder(PageState)
 
 NEWS = (PageStatus.ADDED, PageStatus.REMOVED, PageStatus.MOVED, PageStatus.CHANGED)
@@ -92,12 +92,12 @@ def mark_seen(store: Store, pages: Iterable[Page], at: str) -> None:
 
 def rows(store: Store, watch_id: str, changed_in_run: int | None = None) -> Iterator[PageRow]:
     """The listed pages in order of address; or just those that the given run found changed."""
-    sql = f"SELECT {', '.join(_ROW_COLUMNS)} FROM pages WHERE watch = :watch"
+    where = "watch = :watch"
     if changed_in_run is not None:
-        sql += f" AND run = :run AND status IN {tuple(map(str, NEWS))}"
-    redactor = secrets.redactor(store, watch_id)
-    for row in store.execute(f"{sql} ORDER BY key, id", {"watch": watch_id, "run": changed_in_run}):
-        yield redactor.record(msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow))
+        where += f" AND run = :run AND status IN {tuple(map(str, NEWS))}"
+    redactor, values = secrets.redactor(store, watch_id), {"watch": watch_id, "run": changed_in_run}
+    for row in store.table("pages").rows_where(where, values, order_by="key, id"):
+        yield redactor.record(from_row(PageRow, row))
 
 
 def some_rows(
@@ -111,17 +111,16 @@ def some_rows(
         return any(wanted in _folded(each) for each in (url, title, unquote(url)))
 
     # SQLite's own lower() and LIKE know only ASCII.
-    store.db.conn.create_function("holds_text", 2, holds_text)
-    found = store.execute(
-        f"SELECT {', '.join(_ROW_COLUMNS)} FROM pages WHERE watch = :watch"
-        " AND (:status IS NULL OR status = :status)"
-        " AND (:text = '' OR holds_text(url, title))"
-        " ORDER BY key LIMIT :limit OFFSET :offset",
-        {"watch": watch_id, "status": status, "text": text, "limit": limit, "offset": offset},
+    store.conn.create_function("holds_text", 2, holds_text)
+    found = store.table("pages").rows_where(
+        "watch = :watch AND (:status IS NULL OR status = :status)"
+        " AND (:text = '' OR holds_text(url, title))",
+        {"watch": watch_id, "status": status, "text": text},
+        order_by="key",
+        limit=int(limit),
+        offset=int(offset),
     )
-    return redactor.record(
-        [msgspec.convert(dict(zip(_ROW_COLUMNS, row, strict=True)), PageRow) for row in found]
-    )
+    return redactor.record([from_row(PageRow, row) for row in found])
 
 
 def _folded(text: str) -> str:
@@ -140,12 +139,8 @@ def count_by_status(store: Store, watch_id: str) -> dict[PageStatus, int]:
 
 def count(store: Store, watch_id: str) -> int:
     """How many pages the watch has a reference for."""
-    return int(
-        store.value(
-            "SELECT count(*) FROM page_states WHERE watch = ? AND presence = ? AND status NOT NULL",
-            [watch_id, Presence.LIVE],
-        )
-    )
+    where = "watch = ? AND presence = ? AND status NOT NULL"
+    return store.table("page_states").count_where(where, [watch_id, Presence.LIVE])
 
 
 def urls_by_id(store: Store, watch_id: str) -> dict[int, str]:
@@ -154,12 +149,12 @@ def urls_by_id(store: Store, watch_id: str) -> dict[int, str]:
 
 def ids_at(store: Store, watch_id: str, url: str) -> list[int]:
     """The page at any spelling of the address, then the targets on it."""
-    rows = store.execute(
+    ids = store.column(
         "SELECT id FROM page_states WHERE watch = ? AND key = ? ORDER BY target != '', id",
         [watch_id, page_key(url)],
-    ).fetchall()
-    if not rows:
+    )
+    if not ids:
         raise NotFoundError(
             f"The watch {watch_id!r} has no page {url}; `watcher pages {watch_id}` lists its pages."
         )
-    return [row[0] for row in rows]
+    return ids

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
+from typing import TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
@@ -25,19 +26,15 @@ class _WordsOfDocument(Struct):
     blocks: list[Words]
 
 
+_T = TypeVar("_T")
 _words = msgpack.Decoder(_WordsOfDocument)
 _outlines = msgpack.Decoder(Outline)
 _documents = msgpack.Decoder(Document)
 
 
-def packed(key: str, outline: Outline, document: Document) -> tuple[str, bytes, bytes]:
-    return key, _pack(outline), _pack(document)
-
-
-def add(store: Store, watch_id: str, readings: Iterable[tuple[str, bytes, bytes]]) -> None:
-    rows = [(watch_id, *reading) for reading in readings]
-    with store.transaction():
-        store.execute_many("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?)", rows)
+def packed(watch_id: str, key: str, outline: Outline, document: Document) -> dict[str, object]:
+    """A row of the table."""
+    return {"watch": watch_id, "key": key, "outline": _pack(outline), "document": _pack(document)}
 
 
 def _pack(value: Outline | Document) -> bytes:
@@ -45,27 +42,24 @@ def _pack(value: Outline | Document) -> bytes:
 
 
 def outline(store: Store, watch_id: str, key: str) -> Outline | None:
-    stored = store.value(
-        "SELECT outline FROM readings WHERE watch = ? AND key = ?", [watch_id, key]
-    )
-    return _outlines.decode(decompress(stored)) if stored else None
+    return _read(store, watch_id, key, "outline", _outlines)
 
 
 def document(store: Store, watch_id: str, key: str) -> Document | None:
-    encoded = _encoded_document(store, watch_id, key)
-    return _documents.decode(encoded) if encoded else None
+    return _read(store, watch_id, key, "document", _documents)
 
 
 def words(store: Store, watch_id: str, key: str) -> list[Words] | None:
-    encoded = _encoded_document(store, watch_id, key)
-    return _words.decode(encoded).blocks if encoded else None
+    found = _read(store, watch_id, key, "document", _words)
+    return found.blocks if found else None
 
 
-def _encoded_document(store: Store, watch_id: str, key: str) -> bytes | None:
-    stored = store.value(
-        "SELECT document FROM readings WHERE watch = ? AND key = ?", [watch_id, key]
-    )
-    return decompress(stored) if stored else None
+def _read(
+    store: Store, watch_id: str, key: str, column: str, decoder: msgpack.Decoder[_T]
+) -> _T | None:
+    sql = f"SELECT {column} FROM readings WHERE watch = ? AND key = ?"
+    stored = store.value(sql, [watch_id, key])
+    return decoder.decode(decompress(stored)) if stored else None
 
 
 def keep_only(store: Store, watch_id: str, keys: Set[str]) -> None:

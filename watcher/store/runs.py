@@ -1,24 +1,27 @@
-"""Runs, and the lock that lets a watch have one at a time."""
+"""Runs, their logs, and the lock that lets a watch have one at a time."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from watcher.errors import AlreadyRunningError, UsageError
-from watcher.records import RunRecord, StoppedBy, Summary
+from watcher.records import LogLine, RunRecord, StoppedBy, Summary
 from watcher.store import secrets
-from watcher.store.codec import from_row, to_json
+from watcher.store.codec import compress, decompress, from_row, to_json
 from watcher.store.database import Store
 
 # Long enough to outlast someone who only looks whether the lock is held.
 LOCK_WAIT_SECONDS = 0.2
+
+LOGS_KEPT = 100
 
 KILLED = "The run was killed before it could finish."
 
@@ -126,3 +129,15 @@ def last_success(store: Store, watch_id: str) -> str | None:
         [watch_id],
     )
     return finished_at
+
+
+def save_log(store: Store, watch_id: str, run: int, lines: Sequence[LogLine]) -> None:
+    logs, packed = store.table("run_logs"), compress(msgspec.json.encode(lines))
+    with store.transaction():
+        logs.delete_where("watch = ? AND run <= ?", [watch_id, run - LOGS_KEPT])
+        logs.insert({"watch": watch_id, "run": run, "zstd": packed}, replace=True)
+
+
+def log(store: Store, watch_id: str, run: int) -> list[LogLine] | None:
+    packed = store.value("SELECT zstd FROM run_logs WHERE watch = ? AND run = ?", [watch_id, run])
+    return msgspec.json.decode(decompress(packed), type=list[LogLine]) if packed else None

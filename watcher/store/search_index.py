@@ -37,7 +37,7 @@ _LACKING = (
 )
 
 
-class Lacking(NamedTuple):
+class UnreadVersion(NamedTuple):
     version: int
     title: str
     target: str
@@ -45,7 +45,7 @@ class Lacking(NamedTuple):
     capture: Capture | None
 
 
-def lacking(store: Store, watch_id: str, limit: int) -> list[Lacking]:
+def lacking(store: Store, watch_id: str, limit: int) -> list[UnreadVersion]:
     """The oldest versions that have no text yet."""
     rows = store.execute(
         f"SELECT versions.id, versions.title, coalesce(target, ''), held_back_text,"
@@ -56,7 +56,9 @@ def lacking(store: Store, watch_id: str, limit: int) -> list[Lacking]:
         {"watch": watch_id, "limit": limit},
     )
     return [
-        Lacking(version, title, target, held, captures.from_row(capture) if capture[0] else None)
+        UnreadVersion(
+            version, title, target, held, captures.from_row(capture) if capture[0] else None
+        )
         for version, title, target, held, *capture in rows
     ]
 

@@ -25,18 +25,21 @@ def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None
         if previous and previous.body_hash == capture.body_hash and not previous.pruned_at:
             continue
         if previous:
-            store.execute(
-                "UPDATE versions SET replaced_seen_at = ? WHERE id = ?",
-                [previous.last_seen, previous.id],
-            )
-        store.execute(
-            "INSERT INTO versions (watch, page, run, capture, url, title, captured_at, body_hash,"
-            " content_type, held_back_text, is_held_back) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                *(watch_id, page.id, check.run, capture.id, capture.url, page.title or ""),
-                *(capture.fetched_at, capture.body_hash, capture.content_type),
-                *("\n".join(page.state.held_back_lines), check.is_held_back),
-            ],
+            store.table("versions").update(previous.id, {"replaced_seen_at": previous.last_seen})
+        store.table("versions").insert(
+            {
+                "watch": watch_id,
+                "page": page.id,
+                "run": check.run,
+                "capture": capture.id,
+                "url": capture.url,
+                "title": page.title or "",
+                "captured_at": capture.fetched_at,
+                "body_hash": capture.body_hash,
+                "content_type": capture.content_type,
+                "held_back_text": "\n".join(page.state.held_back_lines),
+                "is_held_back": check.is_held_back,
+            }
         )
         store.execute("UPDATE captures SET is_version = 1 WHERE id = ?", [capture.id])
 

@@ -6,7 +6,7 @@ from watcher.config.credentials import carries_secret, with_login_of
 from watcher.config.schema import Settings
 from watcher.discovery.targets import site_request, watched_values
 from watcher.errors import UsageError
-from watcher.store import privacy
+from watcher.store import captures
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 
@@ -16,20 +16,20 @@ def label_captures(store: Store, watch_id: str, settings: Settings, run: int | N
 
     A request that these settings do not explain is private, since it may have held a secret.
     """
-    captures = privacy.unlabelled(store, watch_id)
-    if not captures:
+    unlabelled = captures.unlabelled(store, watch_id)
+    if not unlabelled:
         return
     try:
         public = {request for request, has_secret in _requests(settings).items() if not has_secret}
     except UsageError:
         # A stored selector that no longer parses must not block the edit that mends it.
         return
-    privacy.save_labels(
+    captures.save_labels(
         store,
         (
             # A site's digest leaves out its address, which an earlier run may have had a key in.
             (request not in public or (made_in != run and carries_secret(url, {})), capture_id)
-            for capture_id, made_in, url, request in captures
+            for capture_id, made_in, url, request in unlabelled
         ),
     )
 
@@ -40,7 +40,7 @@ def sends_secrets(settings: Settings) -> bool:
 
 def has_private_pages(store: Store, watch: StoredWatch) -> bool:
     label_captures(store, watch.id, watch.settings)
-    return privacy.has_private(store, watch.id)
+    return captures.has_private(store, watch.id)
 
 
 def _requests(settings: Settings) -> dict[str, bool]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from watcher.config.credentials import address_of, renewed_parameters, with_renewed
 from watcher.config.schema import Settings
 from watcher.discovery.targets import watched_values
-from watcher.store import readdressing
+from watcher.store import addresses
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch, save_memory
 
@@ -26,13 +26,13 @@ def _renew_site(store: Store, watch: StoredWatch, url: str) -> None:
         return
     memory.start_url, memory.home = url, memory.home and with_renewed(memory.home, renewed)
     with store.transaction():
-        readdressing.move_site(store, watch.id, lambda old: with_renewed(old, renewed))
+        addresses.move_site(store, watch.id, lambda old: with_renewed(old, renewed))
         save_memory(store, watch.id, memory)
 
 
 def _renew_targets(store: Store, watch_id: str, settings: Settings) -> None:
     values = watched_values(settings)
-    unclaimed = readdressing.target_addresses(store, watch_id)
+    unclaimed = addresses.target_addresses(store, watch_id)
     unread = [value for value in values if (value.id, value.url) not in unclaimed]
     unclaimed -= {(value.id, value.url) for value in values}
     for value in unread:
@@ -42,5 +42,5 @@ def _renew_targets(store: Store, watch_id: str, settings: Settings) -> None:
                 [old] = watched_values(replace(settings, targets=(as_it_was,)))
                 if old.id == old_id:
                     with store.transaction():
-                        readdressing.move_target(store, watch_id, old_id, value.id, value.url)
-                        readdressing.rename_request(store, watch_id, old.request, value.request)
+                        addresses.move_target(store, watch_id, old_id, value.id, value.url)
+                        addresses.rename_request(store, watch_id, old.request, value.request)

@@ -10,7 +10,7 @@ from watcher.config.schema import Settings
 from watcher.errors import WatcherError
 from watcher.provenance.services.status import PRIVATE, Progress
 from watcher.records import Version
-from watcher.store import privacy, services, versions
+from watcher.store import captures, services, versions
 from watcher.store.database import Store
 from watcher.store.services import Copy, Service
 
@@ -67,7 +67,7 @@ def copy_queued(task: ServiceTask, service: Service, copier: Copier) -> None:
         version = versions.get(store, version_id)
         if reason := copier.reason_to_skip(version):
             services.skip_copy(store, watch_id, service, version_id, reason)
-        elif not task.settings.share_private and privacy.is_private(store, version.capture):
+        elif not task.settings.share_private and captures.is_private(store, version.capture):
             services.withhold_copy(store, watch_id, service, version_id)
             reason = PRIVATE
         if reason:
