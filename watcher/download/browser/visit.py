@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
@@ -33,8 +32,6 @@ CLOSING_SECONDS = 5
 MOST_TURNS = 100
 MOST_SOURCES = 50
 
-_GONE = re.compile(r"(?:Target|Page) crashed|has been closed|Connection closed")
-
 
 class Visit:
     def __init__(
@@ -55,6 +52,7 @@ class Visit:
         self._began = monotonic()
         self._found_at: float | None = None
         self._page: Page | None = None
+        self._has_crashed = False
 
     @property
     def built_from(self) -> tuple[str, ...]:
@@ -66,6 +64,9 @@ class Visit:
 
     def _allow_for_a_turn(self) -> None:
         self._turns += 1
+
+    def _crashed(self, _: Page) -> None:
+        self._has_crashed = True
 
     async def read(self, new_page: Callable[[], Awaitable[Page]]) -> bytes:
         """The finished page. A script that never yields blocks every call, hence the watchdog."""
@@ -85,6 +86,7 @@ class Visit:
                     await asyncio.wait_for(self._page.context.close(), CLOSING_SECONDS)
 
     async def _open(self, page: Page) -> None:
+        page.on("crash", self._crashed)
         await self._redirects.attach(page)
         await page.route("**/*", self._traffic.answer)
         await page.context.route("**/*", lambda popup: popup.abort())
@@ -100,8 +102,8 @@ class Visit:
         while True:
             try:
                 body = await self._finished_body(page)
-            except Error as error:
-                if page.is_closed() or _GONE.search(error.message):
+            except Error:
+                if page.is_closed() or self._has_crashed:
                     raise
                 # Most likely the page is reloading itself.
                 if monotonic() >= self._deadline:
