@@ -12,6 +12,7 @@ from io import BytesIO
 from time import monotonic
 from typing import Any, cast
 from urllib.parse import SplitResult, urldefrag, urlsplit
+from weakref import WeakValueDictionary
 
 from scrapy import Request, exceptions, signals
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
@@ -56,12 +57,17 @@ class PoliteHandler(BaseDownloadHandler):
         )
         self._agents: dict[tuple[object, ...], Any] = {}
         self._pools: list[client.HTTPConnectionPool] = []
+        self._places = WeakValueDictionary[str, asyncio.Semaphore]()
         self._pace.on_halt = self._refuse_queued
         crawler.signals.connect(self._queued, signals.request_reached_downloader)
 
     async def download_request(self, request: Request) -> Response:
-        await self._pace.turn(site_of(request.url))
-        return await self._pace.download(self._download(request))
+        # When one download ends, Scrapy starts all that wait in its slot, whatever its concurrency.
+        name = request.meta["download_slot"]
+        concurrency = self.crawler.engine.downloader.slots[name].concurrency
+        async with self._places.setdefault(name, asyncio.Semaphore(concurrency)):
+            await self._pace.turn(site_of(request.url))
+            return await self._pace.download(self._download(request))
 
     async def _download(self, request: Request) -> Response:
         url = context_of(request).fill_url(request.meta.get(REDIRECTED_TO_KEY, request.url))
