@@ -50,6 +50,14 @@ def test_a_renamed_heading_is_one_edit_and_names_its_section():
     assert told(result) == [("## Cost\n\nb", "## Fees")]
 
 
+def test_what_moves_within_a_renamed_section_is_held_back():
+    result = compare(
+        "<h2>Cost</h2><p>Lab 4<p>Gym 5<p>Bus 6", "<h2>Fees</h2><p>Bus 6<p>Gym 5<p>Lab 4"
+    )
+    assert told(result) == [("## Cost", "## Fees")]
+    assert [held.rule for held in result.suppressed] == ["moved"]
+
+
 @pytest.mark.parametrize(
     ("template", "field"),
     [

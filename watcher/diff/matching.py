@@ -228,8 +228,15 @@ class Matcher:
         lasting = set(old_keys) & set(new_keys)
         old_owners = [tuple(old_keys[i] for i in found) for found in find_owners(self.old.document)]
         new_owners = [tuple(new_keys[j] for j in found) for found in find_owners(self.new.document)]
+        # What moved within a renamed section has not changed hands.
+        former_names = {
+            new_owners[j]: old_owners[i]
+            for i, j in self.pairs
+            if not lasting.issuperset(old_owners[i]) and not lasting.issuperset(new_owners[j])
+        }
+        new_owners = [former_names.get(owners, owners) for owners in new_owners]
         for i, j in self.pairs:
-            # Under a renamed or inserted heading, what stayed in place has not changed hands.
+            # Nor has what stayed in place under a renamed or inserted heading.
             is_renamed = not lasting.issuperset((*old_owners[i], *new_owners[j]))
             if is_renamed or self.old.blocks[i].chrome or self.new.blocks[j].chrome:
                 new_owners[j] = old_owners[i]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.diff.test_volatile import edit, text_of
+from tests.verdicts.test_volatile import edit, text_of
 from watcher.verdicts.listings import find_pushed, listing_of
 
 
