@@ -66,10 +66,11 @@ def keep(watch, name, *versions, seen="2027-01-01"):
     if watch not in ids():
         create_watch("https://example.edu/", {"id": watch})
     url = f"https://example.edu/{name}"
-    kept = Page(url, url, presence=Presence.LIVE, status=PageStatus.UNCHANGED)
-    kept.seen_at = f"{seen}T12:00:00Z"
+    kept = Page(
+        url, url, presence=Presence.LIVE, status=PageStatus.UNCHANGED, seen_at=f"{seen}T12:00:00Z"
+    )
     with Store() as store, store.transaction():
-        pages.save(store, watch, [kept])
+        kept = pages.save(store, watch, kept)
         for text, first, last in versions:
             version = store.execute(
                 "INSERT INTO versions (watch, page, run, url, title, captured_at,"
