@@ -31,7 +31,7 @@ ALTERATIONS = [
     ("UPDATE versions SET url = CAST(x'ff' AS TEXT) WHERE id = 3", "damaged"),
     ("UPDATE versions SET content_type = 'text/plain' WHERE id = 3", "The content type"),
     ("UPDATE versions SET page = 2 WHERE id = 3", f"page {THIRD} was altered"),
-    ("UPDATE captures SET fetched_at = '2020' WHERE id = 3", f"capture {THIRD}"),
+    ("UPDATE captures SET fetched_at = '2020' WHERE run = 2", f"capture {THIRD}"),
     ("DELETE FROM page_states WHERE id = 2", "/news captured at 2027-01-01T06:00:00Z was dropped"),
     ("DELETE FROM versions WHERE id = 3", f"Version 2 of {SITE}/fees was dropped"),
     ("DELETE FROM versions WHERE id = 6", f"Version 4 of {SITE}/fees was dropped"),

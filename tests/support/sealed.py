@@ -6,6 +6,7 @@ from watcher import create_watch
 from watcher.config.schema import Settings
 from watcher.discovery.targets import site_request
 from watcher.provenance.sealing import seal
+from watcher.records import Capture, Check, Page, Reply
 from watcher.store import captures, pages, versions
 from watcher.store.database import Store
 from watcher.urls import page_key
@@ -22,17 +23,31 @@ def record(store, day, bodies, *, watch="w", sealed=True):
     """One run on that day of January 2027, in which each path had the given body."""
     at = f"2027-01-{day:02}T06:00:00Z"
     known = {page.url: page for page in pages.load(store, watch)}
-    with store.transaction():
-        for path, body in bodies.items():
-            url, digest = SITE + path, sha256(body).hexdigest()
-            page = known.get(url) or pages.Page(key=page_key(url), url=url)
-            capture = captures.Capture(
-                0, day, url, at, digest, "text/html", None, None, site_request(Settings()), False
+    writer = captures.CaptureWriter(store, watch)
+    for path, body in bodies.items():
+        url, digest = SITE + path, sha256(body).hexdigest()
+        capture = Capture(
+            writer.next_id(), day, url, at, digest, "text/html", request=site_request(Settings())
+        )
+        writer.add(
+            capture,
+            Reply(
+                url=url,
+                status=200,
+                headers=(),
+                body=body,
+                redirects=(),
+                is_download=False,
+                rendered=False,
+                built_from=(),
+            ),
+        )
+        writer.flush()
+        with store.transaction():
+            page = pages.save(
+                store, watch, known.get(url) or Page(key=page_key(url), url=url, title=path)
             )
-            new = [captures.NewCapture(capture, 200, [], body)]
-            captures.add(store, watch, new, captures.packed_bodies(store, new))
-            pages.save(store, watch, [page])
-            versions.add(store, watch, day, [versions.NewVersion(page, capture, path)])
+            versions.add(store, watch, [(page, Check(run=day, capture=capture))])
     return seal(store, watch, at) if sealed else None
 
 
