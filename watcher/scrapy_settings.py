@@ -1,7 +1,5 @@
 """Scrapy's settings in a run: which are refused, and which the watch supplies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any

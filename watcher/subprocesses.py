@@ -4,8 +4,6 @@ multiprocessing and the pools that are built on it do not fit. Forking is unsafe
 server, spawning runs the user's script again, and neither can clean the child's environment.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import os
 import pickle

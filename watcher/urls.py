@@ -1,7 +1,5 @@
 """Addresses: which are the same page, and which parts of one are noise."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit, urlunsplit

@@ -1,7 +1,5 @@
 """Small pure helpers that any layer may use."""
 
-from __future__ import annotations
-
 import hashlib
 from datetime import UTC, datetime
 from uuid import NAMESPACE_URL, uuid5

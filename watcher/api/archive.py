@@ -1,7 +1,5 @@
 """Backing up, exporting and pruning versions."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """What was held back, how a page is seen, and what other settings would have told."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Runs the spider in this process. The reactor cannot restart, so that works once."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import os

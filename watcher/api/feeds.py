@@ -1,7 +1,5 @@
 """The feeds that the web app serves, and the salts of their secrets."""
 
-from __future__ import annotations
-
 import hashlib
 from dataclasses import dataclass
 

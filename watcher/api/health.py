@@ -1,7 +1,5 @@
 """How a watch is doing, when it is due, and its figures for a monitoring system."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Rules against changes like a given one, and what each would have hidden."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

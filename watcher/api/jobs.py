@@ -1,7 +1,5 @@
 """What to run, as spider arguments."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Trial messages, and the messages that wait."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from watcher.config.receivers import receiver_key

@@ -1,7 +1,5 @@
 """Sealing versions, proving one, and verifying a proof or a store."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path

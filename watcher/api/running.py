@@ -1,7 +1,5 @@
 """Running a watch from Python. Each run has a process of its own, as Scrapy's reactor needs."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Generator, Mapping
 from contextlib import closing, suppress

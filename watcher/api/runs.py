@@ -1,7 +1,5 @@
 """A watch's runs, and the log of each."""
 
-from __future__ import annotations
-
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import LogLine, RunRecord
 from watcher.store import runs, secrets, watches

@@ -1,7 +1,5 @@
 """Searching everything that the watched pages have ever said."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from watcher.api.changes import Moment, moment

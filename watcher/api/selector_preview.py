@@ -1,7 +1,5 @@
 """What a target's selector matches, before a web request saves it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path

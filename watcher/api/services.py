@@ -1,7 +1,5 @@
 """The work that waits for outside services."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from watcher import clock, extras

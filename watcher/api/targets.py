@@ -1,7 +1,5 @@
 """The values that a watch's targets are compared against."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from watcher.discovery.targets import pages_of_targets, watched_values

@@ -1,7 +1,5 @@
 """A page's versions: listed, read and compared."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from watcher.api.auditing import page_address

@@ -1,7 +1,5 @@
 """Creating, reading, editing and deleting watches."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

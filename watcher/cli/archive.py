@@ -1,7 +1,5 @@
 """The commands that export, back up and prune versions."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The commands that let a person check the silence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any

@@ -1,7 +1,5 @@
 """The commands that show what was found."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

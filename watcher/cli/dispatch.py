@@ -1,7 +1,5 @@
 """`watcher dispatch`."""
 
-from __future__ import annotations
-
 import click
 
 from watcher.api import jobs

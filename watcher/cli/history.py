@@ -1,7 +1,5 @@
 """`watcher history` and `watcher diff`."""
 
-from __future__ import annotations
-
 import sys
 
 import click

@@ -1,7 +1,5 @@
 """`watcher import`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`watcher log`."""
 
-from __future__ import annotations
-
 import click
 
 from watcher.api.runs import run_log

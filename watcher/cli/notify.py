@@ -1,7 +1,5 @@
 """`watcher notify`."""
 
-from __future__ import annotations
-
 import click
 
 from watcher.api.notifications import send_trial, send_waiting, signing_secret

@@ -1,7 +1,5 @@
 """`watcher proof-worker`."""
 
-from __future__ import annotations
-
 import time
 
 import click

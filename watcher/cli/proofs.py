@@ -1,7 +1,5 @@
 """The commands that seal, prove and verify versions."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -1,7 +1,5 @@
 """`watcher run`, and `watcher check-sharing`, which takes the same names."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Any

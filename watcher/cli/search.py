@@ -1,7 +1,5 @@
 """The command that searches every version."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The commands that make watches and show how they are doing."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import replace
 from typing import Any

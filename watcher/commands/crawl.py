@@ -1,7 +1,5 @@
 """`scrapy crawl`, with watcher's exit codes. Scrapy's own exits 0 whatever the spider did."""
 
-from __future__ import annotations
-
 import argparse
 import logging
 import sys

@@ -6,8 +6,6 @@ allows: "no", "010", maxPages, and a lone value for a list.
 Text and tables may hold secrets, so a message about one names its kind and never its value.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import os

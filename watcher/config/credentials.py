@@ -1,7 +1,5 @@
 """Which parts of a request are secrets: cookies, passwords, and values whose name says so."""
 
-from __future__ import annotations
-
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Settings files, read as people really save them."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

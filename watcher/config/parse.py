@@ -1,7 +1,5 @@
 """From what a person gave to checked `Settings`, and back."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Mapping

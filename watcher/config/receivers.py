@@ -1,7 +1,5 @@
 """What can be told of a receiver from its address. No message here quotes one: it is a secret."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Replacing known secrets by `(hidden)` in what is shown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass, replace

@@ -1,7 +1,5 @@
 """Lengths of time and cron lines as people type them, and when a watch is next due."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, available_timezones

@@ -1,7 +1,5 @@
 """Settings that may hold secrets: how `${NAME}` is filled in, and how they are shown."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import defaultdict

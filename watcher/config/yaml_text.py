@@ -3,8 +3,6 @@
 `no`, `010`, `1e3`, `1.10`, `12:30` and dates stay text, for the setting's type to read.
 """
 
-from __future__ import annotations
-
 import re
 from itertools import chain
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """Bytes to text. w3lib chooses the encoding as a browser does, and no byte is lost."""
 
-from __future__ import annotations
-
 import codecs
 import re
 

@@ -1,7 +1,5 @@
 """Tells a document's format from its bytes, and hands it to that format's reader."""
 
-from __future__ import annotations
-
 import re
 
 from msgspec.structs import replace

@@ -8,8 +8,6 @@ The chrome labels are taken over and not weighed again, so the result is good on
 that nothing but noise differs.
 """
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Regular expressions that are compiled at first use: a run that finds nothing needs none."""
 
-from __future__ import annotations
-
 import re
 from typing import AnyStr, cast
 

@@ -1,7 +1,5 @@
 """A document without the secrets that its page echoes."""
 
-from __future__ import annotations
-
 from msgspec.structs import replace
 
 from watcher.config.redaction import Redactor

@@ -3,8 +3,6 @@
 The index holds these terms, so a change to them needs a migration that empties it.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from unicodedata import category, normalize
 

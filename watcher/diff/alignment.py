@@ -1,7 +1,5 @@
 """Lines up two sequences: the items that are equal, and the blocks that are alike."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Compares two documents block by block."""
 
-from __future__ import annotations
-
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property

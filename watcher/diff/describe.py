@@ -1,7 +1,5 @@
 """Puts edits into the words that a person is told."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice

@@ -1,7 +1,5 @@
 """How much of a text an edit touches."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Decides which blocks of two documents are the same, be they masked, rewrapped or moved."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections import defaultdict, deque

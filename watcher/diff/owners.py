@@ -1,7 +1,5 @@
 """What a short block is said of: "Open" means little, but "Open" under "Room 2" is a fact."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

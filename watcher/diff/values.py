@@ -1,7 +1,5 @@
 """How two values of a target differ, and how far that can be trusted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice

@@ -1,7 +1,5 @@
 """An address that a watch has met."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from watcher.records import UrlState

@@ -4,8 +4,6 @@ Addresses are handed out in waves, and a wave's links are taken in the order in 
 were handed out. So the pages chosen never depend on the order in which replies arrive.
 """
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Callable, Container, Iterable
 from enum import Enum, auto

@@ -1,7 +1,5 @@
 """Sitemaps in every form that sites serve, told apart by content and read as a stream."""
 
-from __future__ import annotations
-
 import codecs
 import html
 import re

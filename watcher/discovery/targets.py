@@ -1,7 +1,5 @@
 """A watch's targets with their defaults filled in."""
 
-from __future__ import annotations
-
 import re
 
 from watcher.config.credentials import without_login

@@ -4,8 +4,6 @@ A long chain of real pages has the same addresses as an endless one. What tells 
 real pages keep bringing something: words not seen before, or links to other pages.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """An event loop in a thread of its own, for work that cannot use its caller's."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import sys

@@ -1,7 +1,5 @@
 """Why a download failed, in words for a person."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from OpenSSL import SSL

@@ -1,7 +1,5 @@
 """Keeps every request away from private addresses, unless the operator named the host."""
 
-from __future__ import annotations
-
 import asyncio
 import socket
 from contextlib import suppress

@@ -4,8 +4,6 @@ Scrapy's own handlers have no public way to choose the address, bound the header
 certificate. This one uses Twisted's HTTP client, which reads more sloppy servers than aiohttp.
 """
 
-from __future__ import annotations
-
 import asyncio
 import logging
 from io import BytesIO

@@ -1,7 +1,5 @@
 """Requests to services, with a limit on the whole exchange and on the size of the reply."""
 
-from __future__ import annotations
-
 import asyncio
 import base64
 import os

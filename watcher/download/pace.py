@@ -1,7 +1,5 @@
 """When each host may next be asked, and how a run stops waiting for all of them."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable

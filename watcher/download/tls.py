@@ -1,7 +1,5 @@
 """TLS for a crawl. Scrapy has no setting for the trusted certificates."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from pathlib import Path
 from ssl import get_default_verify_paths

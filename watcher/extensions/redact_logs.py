@@ -1,7 +1,5 @@
 """Keeps a run's secrets out of the log, whichever library writes to it."""
 
-from __future__ import annotations
-
 import logging
 from contextlib import suppress
 from typing import Any, Self, cast

@@ -1,7 +1,5 @@
 """Narrow rules that might keep a change, and others like it, from being told."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher

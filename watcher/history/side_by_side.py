@@ -1,7 +1,5 @@
 """Two versions in two columns. The engine's edits are marked, and nothing else is."""
 
-from __future__ import annotations
-
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

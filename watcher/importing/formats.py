@@ -1,7 +1,5 @@
 """Tells a file's format by its content, and reads its jobs."""
 
-from __future__ import annotations
-
 import io
 import json
 import re

@@ -1,7 +1,5 @@
 """One job of another monitor, gathered rule by rule into a watch's settings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field

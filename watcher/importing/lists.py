@@ -1,7 +1,5 @@
 """Lists of addresses: one on each line, or a CSV file with a `url` column."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -3,8 +3,6 @@
 A watch keeps its id for good, so the id is what survives a person's edits.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Other monitors' selectors and ignore rules, in watcher's terms."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Job files of urlwatch and webchanges: YAML, with a job and its filters in each document."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping

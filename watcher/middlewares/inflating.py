@@ -3,8 +3,6 @@
 Scrapy's own middleware gives whatever came before a cut, which would pass for a shorter page.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 import zlib

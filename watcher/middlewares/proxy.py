@@ -1,7 +1,5 @@
 """Scrapy's proxy middleware, with a clear reason for a proxy that it cannot use."""
 
-from __future__ import annotations
-
 from urllib.request import getproxies
 
 from scrapy import Request, Spider

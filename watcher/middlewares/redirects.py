@@ -1,7 +1,5 @@
 """Redirects, by status or by meta refresh, followed only where the run allows."""
 
-from __future__ import annotations
-
 from typing import Self
 
 from scrapy import Request, Spider

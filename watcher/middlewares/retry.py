@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta

@@ -1,7 +1,5 @@
 """Masks the parts of links and picture addresses that do not say where they lead."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit

@@ -4,8 +4,6 @@ Each entry stands beside its test. Those written out here have none of their own
 of the comparison, which asks `Rules.on(name)` before it takes one.
 """
 
-from __future__ import annotations
-
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.noise.addresses import ADDRESS_RULES
 from watcher.noise.entries import Rule, RuleKind

@@ -1,7 +1,5 @@
 """Dates, times and lengths of time as pages write them."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

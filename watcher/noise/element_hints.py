@@ -1,7 +1,5 @@
 """What an element's tag, role, classes and id suggest that it is."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple

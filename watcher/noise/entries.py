@@ -1,7 +1,5 @@
 """What the entry of a noise rule holds. catalogue.py gathers the entries."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,7 +1,5 @@
 """Measurements of a page that the chrome rules weigh."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

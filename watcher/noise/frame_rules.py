@@ -1,7 +1,5 @@
 """The chrome rules for the frame around a page: its menus, header, footer and sidebars."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

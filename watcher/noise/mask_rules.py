@@ -1,7 +1,5 @@
 """The rules that take a span out of a block's text. Each is one entry of MASKS."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A block as the masks see it, and what they leave of it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cached_property

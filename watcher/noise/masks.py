@@ -1,7 +1,5 @@
 """Takes the noise out of a block, leaving what is compared."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """Marks the blocks that an element around them hides, and tells panels from the rest."""
 
-from __future__ import annotations
-
 import re
 
 from msgspec.structs import replace

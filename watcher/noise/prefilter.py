@@ -5,8 +5,6 @@ pattern's source is read for keywords: every match holds at least one of them. T
 derived and never listed, so a word that is added to a pattern cannot be forgotten here.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache

@@ -4,8 +4,6 @@ An element's name is only a hint. Each rule then wants evidence from what the el
 says which of its blocks it takes: doubt leaves a block content.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 

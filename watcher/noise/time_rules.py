@@ -3,8 +3,6 @@
 One capture cannot show that these are noise, so each rule is given both sides of an edit.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace

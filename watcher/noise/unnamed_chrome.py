@@ -1,7 +1,5 @@
 """Finds chrome that its markup does not name, from headings, runs of links and their places."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

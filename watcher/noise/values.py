@@ -1,7 +1,5 @@
 """Takes the noise out of a target's value, a line at a time."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Pages that answer 200 but stand in for the real one: robot checks, logins, maintenance."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial

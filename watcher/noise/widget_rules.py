@@ -1,7 +1,5 @@
 """The chrome rules for the boxes that sites add to a page: banners, adverts, comments and more."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

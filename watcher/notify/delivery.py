@@ -1,7 +1,5 @@
 """Delivering what waits in a watch's outbox."""
 
-from __future__ import annotations
-
 import math
 import time
 import uuid

@@ -1,7 +1,5 @@
 """A run's changes as one message for a person, as long as the service allows."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Callable, Iterator

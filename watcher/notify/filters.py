@@ -1,7 +1,5 @@
 """Which receiver is told which change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 
 from watcher.config.receivers import receiver_key

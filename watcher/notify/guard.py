@@ -1,7 +1,5 @@
 """Keeps the sender's whole process from private addresses, whichever library connects."""
 
-from __future__ import annotations
-
 import socket
 import sys
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The request that tells an outside service that a run has succeeded."""
 
-from __future__ import annotations
-
 from watcher.config.receivers import is_http_address
 from watcher.config.schema import Settings
 from watcher.errors import UsageError

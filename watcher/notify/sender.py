@@ -1,7 +1,5 @@
 """Sends one message. Only for the child process, whose sockets it guards for good."""
 
-from __future__ import annotations
-
 import threading
 
 from msgspec.structs import replace

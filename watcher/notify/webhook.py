@@ -1,7 +1,5 @@
 """Plain HTTP: a webhook's changes as signed JSON, and the heartbeat."""
 
-from __future__ import annotations
-
 import hmac
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The proof bundle: one JSON file with a version and all that is needed to check it."""
 
-from __future__ import annotations
-
 import json
 import re
 from hashlib import sha256

@@ -4,8 +4,6 @@ A version's *record* is five hashes in a row, and its chain hash is the hash of 
 has a hash of its own so that a check can say which one was altered.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Protocol

@@ -1,7 +1,5 @@
 """Builds a version's proof from the store."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Sealing: a watch's new versions are chained, and appended to its Merkle tree."""
 
-from __future__ import annotations
-
 from watcher.errors import WatcherError
 from watcher.provenance import chain
 from watcher.provenance.merkle import HASH_BYTES, CompactTree, Subtree

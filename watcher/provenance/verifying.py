@@ -1,7 +1,5 @@
 """Checking a store: every hash is worked out again, from the bodies up to the roots."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from hashlib import sha256
 from itertools import zip_longest

@@ -1,7 +1,5 @@
 """Versions as WARC 1.1 records."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A page as watcher reads it: every visible block, in order."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Fetch requests and their results."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import StrEnum
 

@@ -1,7 +1,5 @@
 """Pages, their captures and their versions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import StrEnum
 

@@ -1,7 +1,5 @@
 """Whether a change mentions some words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Recording how a watch is doing, and telling its receivers."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Sending a run's messages and its heartbeat. What is not delivered fails no run."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from watcher.config.credentials import main_url

@@ -1,7 +1,5 @@
 """The walk through a site's sitemaps."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Making a watch's versions searchable."""
 
-from __future__ import annotations
-
 from watcher.content.terms import composed
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError

@@ -1,7 +1,5 @@
 """What a person typed into search. No character is a syntax error."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Finding the versions that match a query: through the index, and by a scan where that lags."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from watcher.config.redaction import Redactor

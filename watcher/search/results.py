@@ -1,7 +1,5 @@
 """Turning matching versions into one hit for each page."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

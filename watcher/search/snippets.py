@@ -1,7 +1,5 @@
 """The few words of a text that show why it was found."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, islice
 from re import escape, finditer

@@ -1,7 +1,5 @@
 """The spider's arguments: which watch to run, where it is stored, and this run's overrides."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Fetching a site's sitemaps. They are no pages, so they skip the pipelines and the cap."""
 
-from __future__ import annotations
-
 import asyncio
 from time import monotonic
 

@@ -3,8 +3,6 @@
 Versions keep their address, since proofs cover it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from itertools import chain
 from operator import attrgetter

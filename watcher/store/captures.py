@@ -1,7 +1,5 @@
 """Captures and their bodies. A body is compressed and stored once, under its SHA-256."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from sys import intern
 from typing import Any

@@ -1,7 +1,5 @@
 """Changes, in the order of their cursors."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """How records are packed into rows, and values into columns."""
 
-from __future__ import annotations
-
 import sys
 import threading
 from typing import Any, TypeVar

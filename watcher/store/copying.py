@@ -1,7 +1,5 @@
 """Copying a whole store, or one watch from one store to another."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sqlite3

@@ -1,7 +1,5 @@
 """Opening the store, and its transactions."""
 
-from __future__ import annotations
-
 import errno
 import os
 import sqlite3

@@ -1,7 +1,5 @@
 """What runs held back. The same text on many pages is one row."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

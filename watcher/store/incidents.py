@@ -1,7 +1,5 @@
 """What is failing now in each watch, and what has been told of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from watcher.records import Incident

@@ -7,8 +7,6 @@ The `Migrations` of sqlite-utils keeps its count in a table, which released vers
 they would write to a store that is too new for them.
 """
 
-from __future__ import annotations
-
 import stat
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Messages that wait to be delivered. They name their changes, and a receiver only by a digest."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Pages: what each is compared against, and how the last run left it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from operator import attrgetter

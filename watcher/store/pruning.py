@@ -1,7 +1,5 @@
 """Dropping old bodies. The versions stay, with their hashes, so that proofs still hold."""
 
-from __future__ import annotations
-
 import sqlite3
 from contextlib import suppress
 

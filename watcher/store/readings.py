@@ -1,7 +1,5 @@
 """A cache of what was derived from bodies. Losing it costs time and nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Set
 from typing import TypeVar
 

@@ -1,7 +1,5 @@
 """Runs, their logs, and the lock that lets a watch have one at a time."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

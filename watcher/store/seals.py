@@ -1,7 +1,5 @@
 """Each watch's Merkle tree: a leaf for each sealed version, and a seal for each root."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager

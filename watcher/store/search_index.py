@@ -8,8 +8,6 @@ FTS5's own table of document sizes says which texts are in. So there is no other
 or an import to get wrong.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 Stored pages may echo a literal secret long after it is renewed.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from secrets import token_hex
 

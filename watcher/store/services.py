@@ -3,8 +3,6 @@
 Whatever lies past a service's newest row is owed, so a crash or a late start loses nothing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass

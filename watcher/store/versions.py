@@ -1,7 +1,5 @@
 """Versions: the captures whose content differed from the one before."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Watches: their settings, what they remember between runs, and their scrapyd nodes."""
 
-from __future__ import annotations
-
 import difflib
 import os
 from collections import Counter

@@ -4,8 +4,6 @@ A page is sketched by its lowest shingle hashes, and compared only with pages th
 the very lowest, so the work grows in step with the site.
 """
 
-from __future__ import annotations
-
 import re
 import struct
 import zlib

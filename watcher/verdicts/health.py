@@ -1,7 +1,5 @@
 """Failures that last: one `unreachable`, and later one `recovered`."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

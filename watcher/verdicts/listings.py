@@ -1,7 +1,5 @@
 """Items that were only pushed from one page of a listing to another."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence

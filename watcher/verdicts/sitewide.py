@@ -1,7 +1,5 @@
 """The same edit on many pages."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections import defaultdict

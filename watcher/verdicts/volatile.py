@@ -1,7 +1,5 @@
 """Blocks that differ between fetches of a page in one run, and the marks that remember them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby

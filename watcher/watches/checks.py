@@ -1,7 +1,5 @@
 """Checking settings before they are stored or used."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 

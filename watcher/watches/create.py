@@ -1,7 +1,5 @@
 """Creating a watch."""
 
-from __future__ import annotations
-
 from itertools import count
 
 from msgspec.structs import replace

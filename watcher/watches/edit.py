@@ -1,7 +1,5 @@
 """Changing a watch's settings, and which hosts it may reach."""
 
-from __future__ import annotations
-
 from msgspec.structs import replace
 
 from watcher.config.parse import parse_settings

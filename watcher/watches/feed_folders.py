@@ -1,7 +1,5 @@
 """The default feed folder: it is as private as the store, and is deleted with its watch."""
 
-from __future__ import annotations
-
 import stat
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Private pages: those that were fetched with a secret."""
 
-from __future__ import annotations
-
 from watcher.config.credentials import carries_secret, with_login_of
 from watcher.config.schema import Settings
 from watcher.discovery.targets import site_request, watched_values

@@ -1,7 +1,5 @@
 """A watch's receivers as its settings change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """When only the key in a watched address is renewed, its pages keep their history."""
 
-from __future__ import annotations
-
 from msgspec.structs import replace
 
 from watcher.config.credentials import address_of, renewed_parameters, with_renewed

@@ -1,7 +1,5 @@
 """Finding the watch that a run names by id, URL or settings file, or creating it on first use."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

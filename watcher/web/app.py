@@ -1,7 +1,5 @@
 """Puts the app together."""
 
-from __future__ import annotations
-
 from flask import Flask
 
 from watcher.web import errors, security, sign_in

@@ -1,7 +1,5 @@
 """How the server was started, as the routes see it."""
 
-from __future__ import annotations
-
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The token, and what is derived from it. That survives a restart, and a new token revokes it."""
 
-from __future__ import annotations
-
 import hashlib
 import hmac
 import os

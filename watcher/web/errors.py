@@ -1,7 +1,5 @@
 """Every error as one sentence with the right status: JSON for programs, a page for people."""
 
-from __future__ import annotations
-
 import logging
 from functools import partial
 

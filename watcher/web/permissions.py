@@ -1,7 +1,5 @@
 """Creating and editing watches for a web request, which has none of the operator's rights."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any

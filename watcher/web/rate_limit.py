@@ -1,7 +1,5 @@
 """A rate limit on wrong guesses. It refuses at once, since a delay would hold a thread."""
 
-from __future__ import annotations
-
 import math
 import threading
 import time

@@ -1,7 +1,5 @@
 """Runs watches in the background, so that a run outlives the request that started it."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time

@@ -4,8 +4,6 @@ Whether one is due is read from the store, so runs made by cron count, and downt
 leaves one run to catch up on.
 """
 
-from __future__ import annotations
-
 import logging
 from contextlib import suppress
 from datetime import UTC

@@ -1,7 +1,5 @@
 """The guards that every request passes, whatever its route."""
 
-from __future__ import annotations
-
 import re
 import socket
 from ipaddress import ip_address

@@ -1,7 +1,5 @@
 """Keeps the server's paths out of what a web request is told."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

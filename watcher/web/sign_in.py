@@ -1,7 +1,5 @@
 """Who is let in: by the token, by a session cookie, or by a feed's secret."""
 
-from __future__ import annotations
-
 import re
 from urllib.parse import urlencode, urlsplit
 

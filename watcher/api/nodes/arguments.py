@@ -4,8 +4,6 @@ scrapyd shows them in its job list, so they must hold no secret. It also puts th
 line. If that is too long to start, the job vanishes and the node loses one of its slots.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from itertools import count, takewhile

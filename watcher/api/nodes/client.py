@@ -1,7 +1,5 @@
 """One scrapyd node. scrapyd-client's own class has no time-outs, and cannot fetch items."""
 
-from __future__ import annotations
-
 import netrc
 import os
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Spreading watches over scrapyd nodes. A watch stays on its node, because its history is there."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor

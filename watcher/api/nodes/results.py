@@ -1,7 +1,5 @@
 """What a scrapyd job leaves under `items_dir`, which scrapyd serves over HTTP."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Iterable

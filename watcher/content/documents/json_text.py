@@ -1,7 +1,5 @@
 """JSON read without rounding any number, and written in one spelling."""
 
-from __future__ import annotations
-
 import json
 from decimal import Decimal, InvalidOperation
 from json.encoder import encode_basestring

@@ -1,7 +1,5 @@
 """Files whose text cannot be read, which are compared by their bytes."""
 
-from __future__ import annotations
-
 import hashlib
 from urllib.parse import unquote, urlsplit
 

@@ -1,7 +1,5 @@
 """A PDF as a title and a block for each line, less what only its page breaks put there."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections import Counter

@@ -3,8 +3,6 @@
 pdfium is not thread-safe, and a small file can make it crash or inflate without end.
 """
 
-from __future__ import annotations
-
 import hashlib
 from contextlib import suppress
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """XML as the same kind of tree that JSON gives. Nothing is fetched and no entity is expanded."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from lxml import etree

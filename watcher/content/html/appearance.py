@@ -3,8 +3,6 @@
 It works on HTML as lexbor serialises it.
 """
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from itertools import islice

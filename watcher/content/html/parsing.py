@@ -1,7 +1,5 @@
 """Reads an HTML page: its fields, its links and every visible block."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from itertools import accumulate

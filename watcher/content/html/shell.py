@@ -1,7 +1,5 @@
 """Tells an app shell, which scripts have yet to fill, from a page that is simply short."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from dataclasses import dataclass, field

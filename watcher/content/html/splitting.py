@@ -4,8 +4,6 @@ Walking the tree node by node is several times slower than parsing it. The seria
 well formed, so this visits only its block-level tags, and a block's markup is a slice.
 """
 
-from __future__ import annotations
-
 import re
 
 from msgspec.structs import replace

@@ -1,7 +1,5 @@
 """Selects in an HTML page, and reads the text of what was selected."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode

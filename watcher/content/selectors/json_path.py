@@ -1,7 +1,5 @@
 """JSONPath as RFC 9535 has it, with `=~`, exact numbers and a time limit on patterns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Selects with a regular expression."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import regex

@@ -1,7 +1,5 @@
 """Reads a selection's value from what a fetch returned."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterable

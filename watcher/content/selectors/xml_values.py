@@ -1,7 +1,5 @@
 """Selects in an XML document."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from html import escape

@@ -1,7 +1,5 @@
 """A run's Chromium, from the first page that needs it to the end of the run."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import shutil

@@ -5,8 +5,6 @@ to the last address, and gets the response that is waiting for it. Playwright's 
 the request that follows a redirect, so this one is answered over the DevTools protocol.
 """
 
-from __future__ import annotations
-
 import asyncio
 from base64 import b64encode
 from collections import defaultdict

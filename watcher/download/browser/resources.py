@@ -1,7 +1,5 @@
 """Downloading what a rendered page asks for, by the same path as every other request."""
 
-from __future__ import annotations
-
 import asyncio
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Answers every request that one page makes in the browser."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import Counter
 from collections.abc import Callable

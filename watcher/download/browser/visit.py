@@ -1,7 +1,5 @@
 """One page in the browser, and when it may be called finished."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress

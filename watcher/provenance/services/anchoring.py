@@ -1,7 +1,5 @@
 """Submits sealed roots to calendars, and upgrades their proofs once a Bitcoin block holds them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import timedelta
 

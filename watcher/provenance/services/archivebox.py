@@ -1,7 +1,5 @@
 """Having ArchiveBox snapshot the live page of each new version."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

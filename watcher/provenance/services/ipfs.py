@@ -1,7 +1,5 @@
 """Adding versions to a Kubo node."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import re

@@ -1,7 +1,5 @@
 """Works through the services' queues: briefly after a run, or to the end in the proof worker."""
 
-from __future__ import annotations
-
 import logging
 from time import monotonic
 

@@ -1,7 +1,5 @@
 """The status of the services' queues. Nothing here writes, or uses the network."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import PurePath
 

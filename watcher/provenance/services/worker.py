@@ -1,7 +1,5 @@
 """What the services share: their errors, their time limit, and the loop that copies versions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from time import monotonic
 from typing import Protocol

@@ -1,7 +1,5 @@
 """Block headers from an Esplora API, checked as far as one header can be."""
 
-from __future__ import annotations
-
 import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Talking to OpenTimestamps calendars."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from concurrent.futures import Future
 

@@ -1,7 +1,5 @@
 """Reading, writing and pruning OpenTimestamps proofs. This needs the extra."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable, Sequence

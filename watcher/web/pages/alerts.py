@@ -1,7 +1,5 @@
 """Where a watch's changes go: its receivers and its feeds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 

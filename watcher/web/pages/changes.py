@@ -1,7 +1,5 @@
 """What changed in one watch or in all, one change in full, and ignoring others like it."""
 
-from __future__ import annotations
-
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 

@@ -1,7 +1,5 @@
 """What the templates need to show times, addresses, text and the activity chart."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """What the pages share in reading a request and answering it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A watch's runs, the pages that they read, and what they held back."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from flask import Blueprint, request

@@ -1,7 +1,5 @@
 """Searching every version."""
 
-from __future__ import annotations
-
 from calendar import monthrange
 
 from flask import Blueprint, request

@@ -1,7 +1,5 @@
 """A watch's settings, as a form."""
 
-from __future__ import annotations
-
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 

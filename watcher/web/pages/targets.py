@@ -1,7 +1,5 @@
 """A watch's targets, with a preview of what a selector matches."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from flask import Blueprint, request

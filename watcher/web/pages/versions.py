@@ -1,7 +1,5 @@
 """A page's timeline, one version of it, and two side by side."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit

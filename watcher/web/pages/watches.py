@@ -1,7 +1,5 @@
 """The list of watches, and making, running, pausing and deleting one."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 

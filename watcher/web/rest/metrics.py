@@ -1,7 +1,5 @@
 """Prometheus metrics. They are read from the store, so runs made elsewhere count too."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,7 +1,5 @@
 """The OpenAPI document. Its schemas come from the records themselves, so they cannot drift."""
 
-from __future__ import annotations
-
 from functools import cache
 from importlib.resources import files
 from typing import Any

@@ -1,7 +1,5 @@
 """The JSON API's routes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
