@@ -7,9 +7,9 @@ from typing import Any
 
 from watcher.content.html.layout import Region
 from watcher.noise.element_hints import Hints, Markup
-from watcher.noise.evidence import Evidence
+from watcher.noise.structure import PageStructure
 
-ChromeTest = Callable[[Evidence, Region, Hints], Iterable[int]]
+ChromeTest = Callable[[PageStructure, Region, Hints], Iterable[int]]
 
 
 class RuleKind(StrEnum):

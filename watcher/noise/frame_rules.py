@@ -7,7 +7,6 @@ from watcher.content.html.layout import Region
 from watcher.noise import phrases
 from watcher.noise.element_hints import LANDMARK, Hints, Markup
 from watcher.noise.entries import ChromeRule, chrome_rule
-from watcher.noise.evidence import Evidence, ancestors
 from watcher.noise.phrases import (
     PRICE,
     calls_off,
@@ -16,6 +15,7 @@ from watcher.noise.phrases import (
     looks_like_notice,
     word_count,
 )
+from watcher.noise.structure import PageStructure, ancestors
 from watcher.records import Block, BlockKind
 
 FRAME_RULES: list[ChromeRule] = []
@@ -25,7 +25,7 @@ _SITE_PART = r"(?:(?:site|page|global|main|top|bottom|sub|pre|region|l|c|js|app)
 _WRAPPER = r"(?: ?(?:wrap|wrapper|container|inner|area|section|top|bottom|main|content|bar|\d+))*"
 
 
-def _leading_menu(page: Evidence, region: Region) -> Iterable[int]:
+def _leading_menu(page: PageStructure, region: Region) -> Iterable[int]:
     """The menu at the start of an element that has swallowed the content after it."""
     for index in region.indices:
         if page.blocks[index].level or not page.is_menu_item(index):
@@ -49,7 +49,7 @@ def _leading_menu(page: Evidence, region: Region) -> Iterable[int]:
     spares_notices=True,
     has_notice_lists=True,
 )
-def navigation(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def navigation(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     density = page.link_density(region)
     holds_more = page.holds_main(region) or (page.holds_title(region) and density < 0.7)
     if holds_more or (density < 0.4 and page.length(region) > page.prose_outside(region)):
@@ -80,7 +80,7 @@ def navigation(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     return [i for i in entries if not page.is_link[i] or page.is_menu_item(i)]
 
 
-def _is_news_in_a_menu(page: Evidence, index: int) -> bool:
+def _is_news_in_a_menu(page: PageStructure, index: int) -> bool:
     block = page.blocks[index]
     if looks_like_notice(block):
         return True
@@ -105,13 +105,13 @@ def _is_news_in_a_menu(page: Evidence, index: int) -> bool:
     spares_notices=True,
     has_notice_lists=True,
 )
-def footer(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def footer(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Many a shop gives its opening hours nowhere else."""
     texts = ((index, page.blocks[index].text) for index in _footer_blocks(page, region))
     return [index for index, text in texts if not (has_hours(text) or calls_off(text))]
 
 
-def _footer_blocks(page: Evidence, region: Region) -> Iterable[int]:
+def _footer_blocks(page: PageStructure, region: Region) -> Iterable[int]:
     if page.holds_main(region) or page.holds_title(region) or region.start == 0:
         return ()
     if page.in_article(region) or any(a.tag == "table" for a in ancestors(region, 2)):
@@ -141,7 +141,7 @@ def _footer_blocks(page: Evidence, region: Region) -> Iterable[int]:
     spares_notices=True,
     has_notice_lists=True,
 )
-def header(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def header(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Headers carry banners and whole leading stories, so a statement in one stays content."""
     if page.in_article(region) or page.in_main(region):
         return ()
@@ -194,7 +194,7 @@ def _is_button_or_entry(block: Block) -> bool:
     spares_notices=True,
     has_notice_lists=True,
 )
-def sidebar(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def sidebar(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Opening hours, downloads and notices live in sidebars too; only its menus are chrome."""
     if page.holds_main(region) or page.holds_title(region) or page.in_article(region):
         return ()

@@ -8,7 +8,7 @@ from watcher.content.html.inline import attributes_of
 from watcher.content.html.layout import Region
 from watcher.content.patterns import caseless
 from watcher.noise.element_hints import HIDDEN
-from watcher.noise.evidence import Evidence, ancestors
+from watcher.noise.structure import PageStructure, ancestors
 
 _TAKES_TURNS = r"accordion|carousel|slide|swiper|rotat|testimonial|faq"
 _PANEL = caseless(
@@ -20,7 +20,7 @@ _SET_OF_PANELS = caseless(rf"{_TAKES_TURNS}|(?<![a-z])(?:tabs|tabbed|tab-content
 _TARGET = re.compile(r'(?:(?:href|target)="#|aria-controls=")([^"]+)"')
 
 
-def mark_hidden(page: Evidence) -> None:
+def mark_hidden(page: PageStructure) -> None:
     regions = [
         region
         for region, hints in page.hinted
@@ -42,7 +42,7 @@ def mark_hidden(page: Evidence) -> None:
                 page.blocks[index] = replace(block, hidden=block.text)
 
 
-def _is_step_of_a_form(page: Evidence, region: Region) -> bool:
+def _is_step_of_a_form(page: PageStructure, region: Region) -> bool:
     """Not a lone "Sold out" by the button, nor a part of a page that is one great form."""
     form = next((around for around in ancestors(region) if around.tag == "form"), None)
     if form is None or region.end - region.start < 3:

@@ -12,10 +12,10 @@ from watcher.content.html.layout import Layout, Region
 from watcher.noise.catalogue import CHROME_RULES
 from watcher.noise.element_hints import NOTICE, HintReader, Hints
 from watcher.noise.entries import ChromeRule
-from watcher.noise.evidence import Evidence
 from watcher.noise.panels import mark_hidden
 from watcher.noise.phrases import is_notice_heading, looks_like_notice, word_count
 from watcher.noise.rules import Rules
+from watcher.noise.structure import PageStructure
 from watcher.noise.unnamed_chrome import label, label_unnamed
 from watcher.records import Document, Source
 
@@ -32,7 +32,7 @@ def read_document(source: Source, rules: Rules) -> Document:
 
 
 def _label_chrome(layout: Layout, rules: Rules) -> None:
-    page = Evidence(layout, _HINT_READER)
+    page = PageStructure(layout, _HINT_READER)
     notices = _notice_blocks(page)
     # Inner elements first: the most specific rule gets to name a block.
     for region, hints in reversed(page.hinted):
@@ -50,7 +50,7 @@ def _rules_for(hints: Hints) -> list[ChromeRule]:
     return [rule for rule in CHROME_RULES if rule.name in hints]
 
 
-def _notice_blocks(page: Evidence) -> set[int]:
+def _notice_blocks(page: PageStructure) -> set[int]:
     """The blocks of alert bars, tickers and notice lists, wherever those sit."""
     found: set[int] = set()
     for region, hints in page.hinted:
@@ -66,7 +66,7 @@ def _notice_blocks(page: Evidence) -> set[int]:
     return found
 
 
-def _under_notice_headings(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def _under_notice_headings(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Menus and footers have a column headed "News" too, but its links are mere labels."""
     inside = False
     for index in region.indices:

@@ -9,7 +9,6 @@ from watcher.content.html.layout import Layout, Region
 from watcher.content.patterns import caseless
 from watcher.noise import phrases
 from watcher.noise.dates import DATE, WEEKDAY, has_date
-from watcher.noise.evidence import Evidence
 from watcher.noise.phrases import (
     PRICE,
     calls_off,
@@ -19,6 +18,7 @@ from watcher.noise.phrases import (
     word_count,
 )
 from watcher.noise.rules import Rules
+from watcher.noise.structure import PageStructure
 from watcher.records import Block
 from watcher.urls import origin_of, page_key
 
@@ -35,13 +35,13 @@ _LONGEST_FILLER = 1000
 _LEAST_PROSE = 100
 
 
-def label_unnamed(layout: Layout, page: Evidence, notices: set[int], rules: Rules) -> None:
+def label_unnamed(layout: Layout, page: PageStructure, notices: set[int], rules: Rules) -> None:
     label(page, (i for i in _headed_boxes(layout, page) if i not in notices), "related", rules)
     _label_page_top(layout, page, notices, rules)
     _label_link_runs(page, origin_of(layout.url), notices, rules)
 
 
-def label(page: Evidence, indices: Iterable[int], rule: str, rules: Rules) -> None:
+def label(page: PageStructure, indices: Iterable[int], rule: str, rules: Rules) -> None:
     if rules.on(rule):
         for index in indices:
             block = page.blocks[index]
@@ -49,7 +49,7 @@ def label(page: Evidence, indices: Iterable[int], rule: str, rules: Rules) -> No
                 page.blocks[index] = replace(block, chrome=rule)
 
 
-def _headed_boxes(layout: Layout, page: Evidence) -> Iterator[int]:
+def _headed_boxes(layout: Layout, page: PageStructure) -> Iterator[int]:
     """The blocks of boxes such as "Customers also bought" and "Quote of the day"."""
     starts = {
         index
@@ -69,7 +69,7 @@ def _headed_boxes(layout: Layout, page: Evidence) -> Iterator[int]:
             yield from _items(page, region)
 
 
-def _items(page: Evidence, region: Region) -> Iterator[int]:
+def _items(page: PageStructure, region: Region) -> Iterator[int]:
     """Up to any heading that is no link. Of teasers, only links, pictures and prices."""
     is_filler = phrases.FILLER_HEADING.fullmatch(page.blocks[region.start].text)
     for index in region.indices[1:]:
@@ -82,7 +82,7 @@ def _items(page: Evidence, region: Region) -> Iterator[int]:
             yield index
 
 
-def _is_a_box(page: Evidence, region: Region) -> bool:
+def _is_a_box(page: PageStructure, region: Region) -> bool:
     heading, *rest = page.blocks[region.start : region.end]
     if any(0 < block.level <= heading.level for block in rest):
         return False
@@ -95,7 +95,7 @@ def _is_a_box(page: Evidence, region: Region) -> bool:
     return page.link_density(region) >= 0.15
 
 
-def _label_link_runs(page: Evidence, origin: str, notices: set[int], rules: Rules) -> None:
+def _label_link_runs(page: PageStructure, origin: str, notices: set[int], rules: Rules) -> None:
     for run in _runs(page, notices):
         heading = page.blocks[run.start - 1] if run.start else None
         if heading and len(heading.text) > _LONGEST_HEADING:
@@ -123,7 +123,7 @@ def _label_link_runs(page: Evidence, origin: str, notices: set[int], rules: Rule
         _mark_menu_like(page, items, origin)
 
 
-def _mark_menu_like(page: Evidence, items: list[int], origin: str) -> None:
+def _mark_menu_like(page: PageStructure, items: list[int], origin: str) -> None:
     for index in items:
         block = page.blocks[index]
         is_internal = all(link.startswith(origin) for link in block.links)
@@ -131,7 +131,7 @@ def _mark_menu_like(page: Evidence, items: list[int], origin: str) -> None:
             page.blocks[index] = replace(block, menu_like=True)
 
 
-def _leads_home(page: Evidence, items: list[int]) -> bool:
+def _leads_home(page: PageStructure, items: list[int]) -> bool:
     """A logo does too, but says nothing of the links beside it."""
     return any(
         phrases.HOME.match(block.text) or any(map(_HOME_PAGE.fullmatch, block.links))
@@ -140,7 +140,7 @@ def _leads_home(page: Evidence, items: list[int]) -> bool:
     )
 
 
-def _label_page_top(layout: Layout, page: Evidence, notices: set[int], rules: Rules) -> None:
+def _label_page_top(layout: Layout, page: PageStructure, notices: set[int], rules: Rules) -> None:
     """Above the menus stand skip links, and today's date as a newspaper prints it."""
     for index, block in enumerate(page.blocks[:_TOP_BLOCKS]):
         if block.level or page.prose(0, index) > 100:
@@ -162,7 +162,7 @@ def _only_jumps(block: Block, url: str) -> bool:
     return is_here and 0 < len(jumps) == block.markup.count("href=")
 
 
-def _runs(page: Evidence, notices: set[int]) -> Iterator[range]:
+def _runs(page: PageStructure, notices: set[int]) -> Iterator[range]:
     """Stretches of content blocks that are links. A menu's unlinked titles do not end one."""
     start = last = -1
     for index, block in enumerate(page.blocks):
@@ -176,14 +176,14 @@ def _runs(page: Evidence, notices: set[int]) -> Iterator[range]:
         yield range(start, last + 1)
 
 
-def _is_title(page: Evidence, index: int) -> bool:
+def _is_title(page: PageStructure, index: int) -> bool:
     block = page.blocks[index]
     return page.is_label(index) and not (
         is_notice_heading(block) or phrases.RELATED_HEADING.fullmatch(block.text)
     )
 
 
-def _rule_by_position(page: Evidence, run: range) -> str | None:
+def _rule_by_position(page: PageStructure, run: range) -> str | None:
     """Links before an article's title, or between its end and the copyright line."""
     total = len(page.blocks)
     before, after = page.prose(0, run.start), page.prose(run.stop, total)

@@ -11,7 +11,6 @@ from watcher.noise import phrases
 from watcher.noise.dates import DAY, UNITS
 from watcher.noise.element_hints import FOLDED, NOTICE, Hints, Markup
 from watcher.noise.entries import ChromeRule, chrome_rule
-from watcher.noise.evidence import Evidence, ancestors
 from watcher.noise.phrases import (
     PRICE,
     links_a_document,
@@ -19,6 +18,7 @@ from watcher.noise.phrases import (
     names_a_paper,
     word_count,
 )
+from watcher.noise.structure import PageStructure, ancestors
 from watcher.noise.time_rules import DAYS_DIAL
 
 WIDGET_RULES: list[ChromeRule] = []
@@ -41,7 +41,7 @@ _IDENTIFIER = re.compile(r"(?=.*[a-zA-Z])(?=.*[\d_])[\w.:+/=-]{5,}")
     ),
     edits_are_versioned=True,
 )
-def cookie_banner(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def cookie_banner(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """A banner asks; a cookie policy, or a recipe, only tells."""
     if page.is_the_page(region) or region.tag in ("table", "tr", "tbody"):
         return ()
@@ -59,7 +59,7 @@ def cookie_banner(page: Evidence, region: Region, hints: Hints) -> Iterable[int]
     return region.indices if is_banner else ()
 
 
-def _is_cookie_note(page: Evidence, region: Region) -> bool:
+def _is_cookie_note(page: PageStructure, region: Region) -> bool:
     """A line on the site's use of cookies, at the edge of a page that is about something else."""
     blocks = page.blocks
     if page.length(region) > 400 or phrases.POLICY.search(page.title_text()):
@@ -78,7 +78,7 @@ def _is_cookie_note(page: Evidence, region: Region) -> bool:
     markup=Markup(r"bread ?crumb|\b(?:crumbs?|ariane|brotkr\w+|topic ?path)\b"),
     edits_are_versioned=True,
 )
-def breadcrumb(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def breadcrumb(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     if page.length(region) > 400 or page.holds_main(region):
         return ()
     return [index for index in region.indices if not page.blocks[index].level]
@@ -92,7 +92,7 @@ def breadcrumb(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     markup=Markup(r"\b(?:share|sharing|sharedaddy|sharethis|addthis|addtoany|social|follow us)\b"),
     edits_are_versioned=True,
 )
-def share_bar(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def share_bar(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Share prices and social care are content; a share bar names or links to a network."""
     if page.length(region) > 400 or page.is_the_page(region):
         return ()
@@ -109,14 +109,14 @@ def share_bar(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     example='<div class="tagcloud"><a href="/t">{exams → sport}</a></div>',
     markup=Markup(r"\btags? ?cloud|\b(?:card|widget) tags\b|^(?:(?:post|entry) )?tags(?: links)?$"),
 )
-def tag_cloud(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def tag_cloud(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     if page.link_density(region) <= 0.5 or not page.prose_outside(region):
         return ()
     is_a_cloud = re.search("cloud|card|widget", region.tag + region.attributes, re.I)
     return region.indices if is_a_cloud else _plain_labels(page, region)
 
 
-def _plain_labels(page: Evidence, region: Region) -> Iterable[int]:
+def _plain_labels(page: PageStructure, region: Region) -> Iterable[int]:
     """Several short links. A release's tags have figures, and a product's may say "sold out"."""
     items = page.menu_items(region)
     if sum(len(page.blocks[index].links) for index in items) < 2 or page.has_many_like(region):
@@ -132,7 +132,7 @@ def _plain_labels(page: Evidence, region: Region) -> Iterable[int]:
     markup=Markup(r"weather|\b(?:wetter|meteo|clima)\b"),
     spares_notices=True,
 )
-def weather(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def weather(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Not a weather warning, nor the forecast on a page about the weather."""
     text = page.text(region)
     if len(text) > 200 or NOTICE in hints or page.is_the_page(region):
@@ -149,7 +149,7 @@ def weather(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     example='<div class="countdown"><p>{12 → 40}</p><p>minutes</p></div>',
     markup=Markup(r"\b(?:count ?down|flip ?clock)"),
 )
-def timer(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def timer(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Its hours, minutes and seconds. Its days are left to `countdown`, for a deadline may move."""
     for index in region.indices if page.length(region) <= 200 else ():
         block = page.blocks[index]
@@ -176,7 +176,7 @@ def timer(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     ),
     edits_are_versioned=True,
 )
-def comments(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def comments(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     if page.is_the_page(region) or (page.follows_title(region) and page.has_most_words(region)):
         return ()
     if region.tag in ("p", "td", "tr", "dd", "pre"):
@@ -202,7 +202,7 @@ def comments(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     spares_notices=True,
     has_notice_lists=True,
 )
-def related(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def related(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Related documents are news, and so is the plan marked "popular"."""
     if page.is_the_subject(region) or page.follows_title(region):
         return ()
@@ -231,7 +231,7 @@ def related(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
     ),
     spares_notices=True,
 )
-def advert(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def advert(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     if page.length(region) > 400 or page.is_the_subject(region):
         return ()
     text = page.text(region)
@@ -262,7 +262,7 @@ def _states_something(text: str) -> bool:
         roles=("search",),
     ),
 )
-def form_furniture(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def form_furniture(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     if page.length(region) > 500 or page.is_the_subject(region):
         return ()
     is_a_trap = phrases.TRAP_NAME.search(region.attributes) is not None
@@ -288,7 +288,7 @@ def form_furniture(page: Evidence, region: Region, hints: Hints) -> Iterable[int
     markup=Markup(),  # The hint HIDDEN has this rule's name.
     spares_notices=True,
 )
-def hidden(page: Evidence, region: Region, hints: Hints) -> Iterable[int]:
+def hidden(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """What a tab or an accordion hides is content, so only a lone scrap qualifies."""
     if region.end - region.start > 1 or FOLDED in hints:
         return ()

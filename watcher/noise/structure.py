@@ -16,7 +16,7 @@ _DEEPEST_HINT = 40
 _PLAIN_TAGS = frozenset(("p", "li", "ul", "div", "dd", "tr", "td", "pre"))
 
 
-class Evidence:
+class PageStructure:
     def __init__(self, layout: Layout, reader: HintReader) -> None:
         self._reader = reader
         self.blocks = layout.blocks
