@@ -176,13 +176,13 @@ def is_signed(url: str) -> bool:
     return bool(without_noise(url, frozenset((SIGNED,)))[1])
 
 
-def has_ticket(url: str, link: str) -> bool:
+def adds_token(url: str, link: str) -> bool:
     """Whether the address holds a token that the link which redirected to it does not."""
     words = _LONG_WORD.findall(url.split("/", 3)[-1])
-    return any(word not in link and (_HEX.fullmatch(word) or _is_jumbled(word)) for word in words)
+    return any(word not in link and (_HEX.fullmatch(word) or _looks_random(word)) for word in words)
 
 
-def _is_jumbled(word: str) -> bool:
+def _looks_random(word: str) -> bool:
     """Random letters and digits change case and kind far more often than a name does."""
     return len(re.findall(r"[a-z]+|[A-Z]+|\d+", word)) > 0.45 * len(word)
 
@@ -195,7 +195,7 @@ def has_token(url: str) -> bool:
 def without_noise(
     url: str, rules: frozenset[str], *, keeps_tokens: bool = False
 ) -> tuple[str, frozenset[str]]:
-    """The address less the parts that the given rules name, and the rules that took one out."""
+    """The address without the parts that the rules name, and the rules that removed a part."""
     if "?" not in url and ";" not in url and "/(" not in url and "/form_key/" not in url:
         return url, frozenset()
     rest, hash_sign, fragment = url.partition("#")

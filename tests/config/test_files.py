@@ -1,6 +1,6 @@
 import pytest
 
-from watcher.config.files import decode_typed, load_config
+from watcher.config.files import decode_text_file, load_config
 from watcher.config.parse import parse_settings
 from watcher.errors import UsageError
 
@@ -80,7 +80,7 @@ def test_unreadable_files_are_refused(tmp_path):
         with pytest.raises(UsageError, match="Cannot read"):
             load_config(path)
     with pytest.raises(UsageError, match="cut off"):
-        decode_typed("ab".encode("utf-16")[:-1])
+        decode_text_file("ab".encode("utf-16")[:-1])
 
 
 def test_relative_paths_start_from_the_file(load, tmp_path):

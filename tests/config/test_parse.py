@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from watcher.config.coerce import ALIASES, coerce_table
-from watcher.config.parse import derive_id, parse_settings, settings_to_dict
+from watcher.config.parse import ALIASES, coerce_table, derive_id, parse_settings, settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
 

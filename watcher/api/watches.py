@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from watcher.api.health import describe, last_run
-from watcher.config.coerce import bare_key
-from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.config.parse import bare_key, parse_settings, settings_to_dict
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import PageRow, PageStatus, Watch
 from watcher.store import pages, runs, watches

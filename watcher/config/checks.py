@@ -1,12 +1,12 @@
-"""What a setting's type cannot say: that it is an address, an id, a pattern or a header."""
-
-from __future__ import annotations
+"""Checks beyond a setting's type: that it is a valid address, id, pattern or header."""
 
 import re
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Self
 from urllib.parse import quote, urlsplit
 
 from watcher.config.receivers import check_form, is_http, is_http_address
@@ -42,7 +42,7 @@ class HostRule:
     subdomains: bool
 
     @classmethod
-    def parse(cls, entry: str) -> HostRule:
+    def parse(cls, entry: str) -> Self:
         rest = re.sub(r"^(https?:)?//", "", entry.strip(), flags=re.I)
         bare = re.sub(r"^\*?\.", "", rest)
         url = None if re.match(r"[^/]*://", bare) else resolve("", f"http://{bare}")
@@ -165,20 +165,17 @@ def _proxy(text: str) -> str:
     return text
 
 
-def _service(field: str, example: str) -> Callable[[str], str]:
-    def check(text: str) -> str:
-        if "@" in text or PLACEHOLDER.search(text):
-            raise UsageError(f"{field} is shown as it is, so it takes no password or ${{NAME}}.")
-        url = None if re.search(r"[\s?#]", text.strip()) else resolve("", text)
-        if url is None:
-            raise UsageError(f"{text!r} in {field} is not a base address; give one like {example}.")
-        return url.rstrip("/")
-
-    return check
+def _base_url(field: str, example: str, text: str) -> str:
+    if "@" in text or PLACEHOLDER.search(text):
+        raise UsageError(f"{field} is shown as it is, so it takes no password or ${{NAME}}.")
+    url = None if re.search(r"[\s?#]", text.strip()) else resolve("", text)
+    if url is None:
+        raise UsageError(f"{text!r} in {field} is not a base address; give one like {example}.")
+    return url.rstrip("/")
 
 
 def _calendars(urls: list[str]) -> list[str]:
-    return list(map(_service("timestamp_calendars", "https://calendar.example.org"), urls))
+    return [_base_url("timestamp_calendars", "https://calendar.example.org", url) for url in urls]
 
 
 def _notify(entries: list[Any]) -> list[Any]:
@@ -206,11 +203,9 @@ def _heartbeat_url(text: str) -> str:
 
 
 def _archivebox_command(text: str) -> str:
-    try:
-        if shlex.split(text) and "\0" not in text:
+    with suppress(ValueError):
+        if shlex.split(text):
             return text
-    except ValueError:
-        pass
     raise UsageError("archivebox_command is empty or has an open quote; write it as in a shell.")
 
 
@@ -224,8 +219,8 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "notify": _notify,
     "heartbeat_url": _heartbeat_url,
     "timestamp_calendars": _calendars,
-    "bitcoin_api": _service("bitcoin_api", "https://blockstream.info/api"),
-    "ipfs_api": _service("ipfs_api", "http://127.0.0.1:5001"),
-    "archivebox_url": _service("archivebox_url", "http://127.0.0.1:8000"),
+    "bitcoin_api": partial(_base_url, "bitcoin_api", "https://blockstream.info/api"),
+    "ipfs_api": partial(_base_url, "ipfs_api", "http://127.0.0.1:5001"),
+    "archivebox_url": partial(_base_url, "archivebox_url", "http://127.0.0.1:8000"),
     "archivebox_command": _archivebox_command,
 }

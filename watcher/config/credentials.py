@@ -35,7 +35,7 @@ _JSON_MEMBER = re.compile(r'"([^"\\]+)"\s*:\s*"((?:[^"\\]|\\.)*)"')
 class Secret(NamedTuple):
     value: str
     is_word: bool = False
-    """It may well be a choice and no password, as in `lang=english`, so pages may use it too."""
+    """It may be an ordinary word, as in `lang=english`, which pages may use too."""
 
 
 def is_secret_name(name: str) -> bool:
@@ -64,7 +64,7 @@ def has_literal_secret(settings: Settings) -> bool:
 
 
 def literal_secrets(settings: Settings) -> set[Secret]:
-    """Those that are long enough to be hidden wherever they turn up."""
+    """The secrets in the settings that are long enough to be hidden wherever they appear."""
     return set(filter(_is_to_hide, _in_settings(settings)))
 
 
@@ -186,7 +186,7 @@ def shown_url(url: str, mark: str = HIDDEN) -> str:
 
 
 def renewed_parameters(old: str, new: str) -> dict[str, str]:
-    """Each `name=key` of one address with that of the other, if they differ in nothing else."""
+    """Maps each old `name=key` to the new one, if the addresses differ only in such secrets."""
     pairs = zip(_PARAMETER.findall(old), _PARAMETER.findall(new), strict=False)
     renewed = {
         before: after

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Callable
 from pathlib import Path
 
-from watcher.config.coerce import bare_key
+from watcher.config.parse import bare_key
 from watcher.errors import UsageError
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
@@ -22,7 +22,7 @@ _PASTED = (
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?|[{}]')
 
 
-def decode_typed(data: bytes) -> str:
+def decode_text_file(data: bytes) -> str:
     """The text of a file that a person saved, with plain line ends and no byte-order mark."""
     try:
         text = data.decode(json.detect_encoding(data))  # UTF-8, UTF-16 or UTF-32
@@ -59,7 +59,7 @@ def _text_of(path: Path) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise UsageError(f"{path} is too large to be settings; name a TOML, JSON or YAML file.")
     try:
-        return decode_typed(data)
+        return decode_text_file(data)
     except UsageError:
         raise UsageError(f"{path} is cut off or is not text; save it as UTF-8.") from None
 
@@ -84,12 +84,12 @@ def _by_content(text: str) -> Callable[[str, str], object]:
     return _toml if re.match(r"""\[|[\w"'. \t-]+=""", line) else _yaml
 
 
-def _fault(source: str, text: str, line: int, cause: str) -> UsageError:
+def _error_at(source: str, text: str, line: int, cause: str) -> UsageError:
     # YAML notices such a fault a line late.
     for number, typed in enumerate(text.split("\n")[:line], 1):
-        for pasted, mend in _PASTED:
+        for pasted, advice in _PASTED:
             if number >= line - 1 and "twice" not in cause and re.search(pasted, typed):
-                return UsageError(f"{source}, line {number}: {mend}.")
+                return UsageError(f"{source}, line {number}: {advice}.")
     return UsageError(f"{source}, line {line}: {cause[0].lower()}{cause[1:]}.")
 
 
@@ -97,13 +97,13 @@ def _json(text: str, source: str) -> object:
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:
-        mend = (
+        advice = (
             "double each backslash"
             if "escape" in error.msg
             else "JSON needs double quotes, and allows no comment or comma at the end"
         )
         cause = re.sub(r"( starting)? at$", "", error.msg)
-        raise _fault(source, text, error.lineno, f"{cause}; {mend}") from None
+        raise _error_at(source, text, error.lineno, f"{cause}; {advice}") from None
     open_tables: list[set[str]] = []
     for token in _JSON_TOKEN.finditer(text):
         if token[0] == "{":
@@ -114,7 +114,7 @@ def _json(text: str, source: str) -> object:
             key = json.loads(token[1])
             if key in open_tables[-1]:
                 line = text.count("\n", 0, token.start()) + 1
-                raise _fault(source, text, line, f"{key!r} is given twice; keep one")
+                raise _error_at(source, text, line, f"{key!r} is given twice; keep one")
             open_tables[-1].add(key)
     return value
 
@@ -132,7 +132,7 @@ def _toml(text: str, source: str) -> object:
             cause = "a backslash in double quotes is an escape; use single quotes"
         else:
             cause += '; write name = "text", name = 5 or name = true'
-        raise _fault(source, text, line, cause) from None
+        raise _error_at(source, text, line, cause) from None
 
 
 def _yaml(text: str, source: str) -> object:
@@ -141,7 +141,7 @@ def _yaml(text: str, source: str) -> object:
     try:
         documents = read_yaml(text)
     except YamlError as error:
-        raise _fault(source, text, error.line, str(error)) from None
+        raise _error_at(source, text, error.line, str(error)) from None
     if len(documents) > 1:
         raise UsageError(
             f"{source} holds several YAML documents; keep one watch in a file or, "

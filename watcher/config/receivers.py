@@ -1,4 +1,4 @@
-"""What can be told of a receiver from its address. No message here quotes one: it is a secret."""
+"""Checks on a receiver's address. The address is a secret, so no message here quotes it."""
 
 import hashlib
 import re
@@ -68,17 +68,17 @@ def receiver_key(url: str) -> str:
 
 
 def successors(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str | None]]:
-    """Each address that an edit took out, with its mended form if one came in."""
-    come = [url for url in dict.fromkeys(new) if url not in old]
-    for gone in (url for url in dict.fromkeys(old) if url not in new):
-        mended = next((url for url in come if _is_mended(gone, url)), None)
-        if mended:
-            come.remove(mended)
-        yield gone, mended
+    """Each address that an edit removed, with the corrected address that replaces it, if any."""
+    added = [url for url in dict.fromkeys(new) if url not in old]
+    for removed in (url for url in dict.fromkeys(old) if url not in new):
+        corrected = next((url for url in added if _is_correction(removed, url)), None)
+        if corrected:
+            added.remove(corrected)
+        yield removed, corrected
 
 
-def _is_mended(old: str, new: str) -> bool:
-    """The same service, and all but one of login, host, path and query."""
+def _is_correction(old: str, new: str) -> bool:
+    """Whether the service is the same, and at most one of login, host, path and query differs."""
     before, after = _PARTS.fullmatch(old), _PARTS.fullmatch(new)
     if not before or not after or before[1].lower() != after[1].lower():
         return False

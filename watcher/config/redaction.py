@@ -55,7 +55,7 @@ def _any_of(values: Iterable[str]) -> str:
 
 
 class Redactor:
-    """Keys are hidden wherever they stand, and all alike, so that a renewed one is no change.
+    """Every key is replaced by the same mark, so that a renewed key is not a change.
 
     A word such as the cookie `lang=english` is hidden only as a whole word of the text. Each has
     a mark of its own, so an edit from one to another still shows.
@@ -68,8 +68,8 @@ class Redactor:
         self._any = re.compile(_any_of([*keys, *words]))
         as_parameter = f"(?:(?<=[?&;]key=)|(?<=[?&;]session=))(?:{_any_of(words)})(?![\\w%])"
         self._keys = re.compile(f"(?P<kept>{_HOST})|{_any_of(keys)}|{as_parameter}")
-        unmistakable = (key for key in keys if not re.fullmatch(r"\d+|[a-zA-Z-]{,15}", key))
-        self._unmistakable = re.compile(_any_of(unmistakable))
+        distinctive = (key for key in keys if not re.fullmatch(r"\d+|[a-zA-Z-]{,15}", key))
+        self._distinctive = re.compile(_any_of(distinctive))
         self._words = [
             (
                 re.compile(rf"(?P<kept>{_CODE}|{_NOT_PROSE})|(?<!\w){spellings(word)}(?!\w)"),
@@ -102,7 +102,7 @@ class Redactor:
 
     def source(self, body: bytes) -> bytes:
         """A body for a selector, which could pick out half a key. Tags and numbers stay whole."""
-        return edit_body(body, partial(self._unmistakable.sub, HIDDEN)) if self else body
+        return edit_body(body, partial(self._distinctive.sub, HIDDEN)) if self else body
 
     def record(self, record: T) -> T:
         """A copy of a dataclass, table or list, with all the text in it redacted."""

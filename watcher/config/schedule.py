@@ -103,10 +103,7 @@ def next_due(schedule: str, last: datetime) -> datetime:
     """When a watch last run at `last` is due again, in real time even if the clocks change."""
     if is_cron(schedule):
         return next_cron(schedule, last)
-    interval = parse_duration(schedule)
-    if last.tzinfo is None:
-        return last + interval
-    return (last.astimezone(UTC) + interval).astimezone(last.tzinfo)
+    return (last.astimezone(UTC) + parse_duration(schedule)).astimezone(last.tzinfo)
 
 
 def is_cron(schedule: str) -> bool:
@@ -120,7 +117,7 @@ def _cron_line(schedule: str) -> re.Match[str] | None:
 
 
 def next_cron(schedule: str, after: datetime) -> datetime:
-    """As Debian's cron has it: a time that the clocks skip or repeat comes once that day."""
+    """As in Debian's cron, a time that daylight saving skips or repeats comes once that day."""
     from cronsim import CronSim, CronSimError
 
     line = _cron_line(schedule)

@@ -103,6 +103,6 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
 
 def receivers(settings: Settings) -> list[Receiver]:
-    """Each as a table. One with no `match` of its own has the watch's."""
+    """The entries of `notify`. A receiver with no `match` of its own gets the watch's."""
     tables = [Receiver(url=each) if isinstance(each, str) else each for each in settings.notify]
     return [replace(each, match=each.match or settings.match) for each in tables]

@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from watcher.config.checks import PLACEHOLDER, checked
-from watcher.config.coerce import bare_key
 from watcher.config.credentials import (
     HIDDEN,
     MIN_SECRET_LENGTH,
@@ -21,7 +20,7 @@ from watcher.config.credentials import (
     watched_requests,
     without_login,
 )
-from watcher.config.parse import settings_to_dict
+from watcher.config.parse import bare_key, settings_to_dict
 from watcher.config.receivers import receiver_key
 from watcher.config.redaction import edit_body, spellings
 from watcher.config.schema import Settings, receivers
@@ -70,6 +69,8 @@ def _names_in(texts: Iterable[str]) -> set[str]:
 
 
 class Secrets:
+    """Fills a watch's `${NAME}` placeholders into requests, and takes the values out of replies."""
+
     def __init__(self, settings: Settings, environment: Mapping[str, str]) -> None:
         self._settings = settings
         self._urls = [request.url for request in watched_requests(settings) if request.url]
@@ -91,13 +92,13 @@ class Secrets:
         return PLACEHOLDER.sub(lambda match: self._values.get(match[1], match[0]), text)
 
     def fill_body(self, body: str) -> str:
-        """Each value is spelt as the body's own format needs."""
-        spell: Callable[[str], str] = str
+        """Each value is escaped as the body's format needs."""
+        escape: Callable[[str], str] = str
         if is_form(body):
-            spell = quote_plus
+            escape = quote_plus
         elif PLACEHOLDER.search(body) and _is_json(body):
-            spell = _in_json
-        return PLACEHOLDER.sub(lambda match: spell(self.fill(match[0])), body)
+            escape = _in_json
+        return PLACEHOLDER.sub(lambda match: escape(self.fill(match[0])), body)
 
     def proxy(self) -> str | None:
         proxy = self._settings.proxy
@@ -141,7 +142,7 @@ class Secrets:
     @cached_property
     def _in_urls(self) -> list[tuple[re.Pattern[str], str]]:
         """A pattern for the value of each variable in a URL, and what stands for it there."""
-        names = {name for found in self._names_by_site.values() for name in found}
+        names = _names_in(map(without_login, self._urls))
         return [
             (re.compile(spellings(self._values[name])), address_of(f"${{{name}}}"))
             for name in sorted(names, key=lambda name: (-len(self._values[name]), name))
@@ -217,7 +218,7 @@ def shown_receiver(url: str) -> str:
     """Any part of a receiver's address may be its password, even what looks like a host."""
     if PLACEHOLDER.fullmatch(url):
         return url
-    scheme = re.match(r"[a-z0-9+]*(?=://)|", url, re.I)
+    scheme = re.match(r"[a-z0-9+]*(?=://)", url, re.I)
     # The mark tells receivers apart, and is too short to guess a password from.
     mark = receiver_key(url)[:4]
     return f"{scheme[0] if scheme else ''}://{HIDDEN}-{mark}"
@@ -254,7 +255,7 @@ def _restored(given: Any, shown: Any, stored: Any) -> Any:
 
 
 def _restored_item(item: Any, place: int | None, shown: list[Any], stored: list[Any]) -> Any:
-    """An edited target or receiver is known by its address, then by its likeness and its place."""
+    """Finds the stored target or receiver by its address, then by its values and its position."""
 
     def address(each: Any) -> Any:
         return each.get("url") if isinstance(each, Mapping) else each

@@ -1,4 +1,4 @@
-"""YAML without its surprises: a value becomes a number or a truth only when nothing is lost.
+"""Reads YAML so that a value becomes a number or a boolean only when nothing is lost.
 
 `no`, `010`, `1e3`, `1.10`, `12:30` and dates stay text, for the setting's type to read.
 """
@@ -44,7 +44,7 @@ for _name, _pattern in (
 
 
 def read_yaml(text: str) -> list[object]:
-    """The documents of a YAML text, less the empty ones."""
+    """The documents of a YAML text that are not empty."""
     try:
         loader = _Loader(text)
         documents = []
@@ -61,8 +61,8 @@ def read_yaml(text: str) -> list[object]:
         if error.context_mark and "scanning" in (error.context or ""):
             mark = error.context_mark
         cause = re.sub(r"( alias| tag| handle) '.*", r"\1", error.problem or "this is not YAML")
-        mend = "indent with spaces" if "'\\t'" in cause else f"check the indent, and {_QUOTE_IT}"
-        raise YamlError(f"{cause}; {mend}", mark.line + 1 if mark else 1) from None
+        advice = "indent with spaces" if "'\\t'" in cause else f"check the indent, and {_QUOTE_IT}"
+        raise YamlError(f"{cause}; {advice}", mark.line + 1 if mark else 1) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise YamlError("there is a control character; take it out", line) from None

@@ -11,8 +11,7 @@ from functools import partial
 from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
-from watcher.importing.fields import Fields
-from watcher.importing.job import TEMPLATE, ImportedJob, first_word, read_job
+from watcher.importing.job import TEMPLATE, Fields, ImportedJob, first_word, read_job
 
 _SLASHED = re.compile(r"/(.*)/([a-z]*)", re.I)
 _XPATH = re.compile(r"xpath1?:|(?=/)", re.I)
@@ -75,13 +74,13 @@ def _fill(datastore: Datastore, uuid: str, job: ImportedJob) -> None:
     url = watch.text("url")
     job.set_url(url.removeprefix("source:"))
     tags = _tags(job, datastore, watch)
-    _carry_request(job, watch, application, requests)
-    _carry_headers(job, datastore, uuid, [watch, settings], tags)
-    _carry_proxy(job, datastore, watch, requests)
-    _carry_schedule(job, watch, application, requests)
-    _carry_selectors(job, [watch, *tags], application, is_source=url.startswith("source:"))
-    _carry_ignored_text(job, [watch, *tags], application)
-    _carry_receivers(job, watch, tags, application)
+    _import_request(job, watch, application, requests)
+    _import_headers(job, datastore, uuid, [watch, settings], tags)
+    _import_proxy(job, datastore, watch, requests)
+    _import_schedule(job, watch, application, requests)
+    _import_selectors(job, [watch, *tags], application, is_source=url.startswith("source:"))
+    _import_ignored_text(job, [watch, *tags], application)
+    _import_receivers(job, watch, tags, application)
     _list_the_rest(job, watch, tags)
     _list_global_options(job, application)
 
@@ -103,7 +102,7 @@ def _tags(job: ImportedJob, datastore: Datastore, watch: Fields) -> list[Fields]
     return named + fitting
 
 
-def _carry_headers(
+def _import_headers(
     job: ImportedJob, datastore: Datastore, uuid: str, owners: list[Fields], tags: list[Fields]
 ) -> None:
     """In changedetection.io's order, where the last wins."""
@@ -120,7 +119,7 @@ def _carry_headers(
             job.header(name, value)
 
 
-def _carry_request(job: ImportedJob, watch: Fields, application: Fields, requests: Fields) -> None:
+def _import_request(job: ImportedJob, watch: Fields, application: Fields, requests: Fields) -> None:
     job.method, job.body = watch.text("method").upper() or "GET", watch.text("body") or None
     if TEMPLATE.search(job.body or ""):
         raise UsageError("its body is a template; write it out.")
@@ -139,7 +138,7 @@ def _carry_request(job: ImportedJob, watch: Fields, application: Fields, request
         job.set("timeout", timeout, "timeout")
 
 
-def _carry_proxy(job: ImportedJob, datastore: Datastore, watch: Fields, requests: Fields) -> None:
+def _import_proxy(job: ImportedJob, datastore: Datastore, watch: Fields, requests: Fields) -> None:
     """The watch's own choice, else the global one, else the first proxy that there is."""
     listed = Fields({"proxies.json": datastore.proxies}, "The file").entries("proxies.json")
     urls = {key: Fields(proxy, "a proxy").text("url") for key, proxy in listed.items()}
@@ -158,7 +157,9 @@ def _carry_proxy(job: ImportedJob, datastore: Datastore, watch: Fields, requests
             return
 
 
-def _carry_schedule(job: ImportedJob, watch: Fields, application: Fields, requests: Fields) -> None:
+def _import_schedule(
+    job: ImportedJob, watch: Fields, application: Fields, requests: Fields
+) -> None:
     try:
         own = 0 if watch.flag("time_between_check_use_default") else _interval(watch)
         job.set("schedule", own or _interval(requests) or _DEFAULT_SECONDS, "time_between_check")
@@ -184,7 +185,7 @@ def _merged(owners: list[Fields], *names: str) -> list[str]:
     return [line for owner in owners for line in owner.lines(*names)]
 
 
-def _carry_selectors(
+def _import_selectors(
     job: ImportedJob, owners: list[Fields], application: Fields, *, is_source: bool
 ) -> None:
     filters = _merged(owners, "include_filters", "css_filter")
@@ -220,14 +221,14 @@ def _selection(rule: str) -> Selection:
     return rules.selection("css", rule)
 
 
-def _carry_ignored_text(job: ImportedJob, owners: list[Fields], application: Fields) -> None:
+def _import_ignored_text(job: ImportedJob, owners: list[Fields], application: Fields) -> None:
     for rule in (*_merged(owners, "ignore_text"), *application.lines("global_ignore_text")):
         slashed = _SLASHED.fullmatch(rule)
         pattern = rules.scoped(slashed[1], slashed[2] or "i") if slashed else rules.literal(rule)
         job.add("noise_patterns", rules.whole_line(pattern), "ignore_text")
 
 
-def _carry_receivers(
+def _import_receivers(
     job: ImportedJob, watch: Fields, tags: list[Fields], application: Fields
 ) -> None:
     """The watch's own, else those of its first tag that has any, else the global ones."""

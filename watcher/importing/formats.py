@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 
-from watcher.config.files import decode_typed
+from watcher.config.files import decode_text_file
 from watcher.errors import UsageError
 from watcher.importing.changedetection import Datastore, read_watches
 from watcher.importing.job import ImportedJob
@@ -16,7 +16,7 @@ from watcher.importing.urlwatch import is_job_file, read_jobs
 MAX_TEXT_BYTES = 64 * 1024 * 1024
 """Of a text file, or of all the settings in a zip. Its snapshots are never read."""
 
-_MEND = (
+_ADVICE = (
     "give a urlwatch or webchanges job file, a changedetection.io backup, "
     "a list of URLs, a CSV file with a url column or a watcher backup"
 )
@@ -31,11 +31,11 @@ def read_file(file: io.BufferedIOBase) -> list[ImportedJob]:
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         jobs = list(read_watches(_datastore(_members(file))))
     elif len(data) > MAX_TEXT_BYTES:
-        raise UsageError(f"The file is too large to be a list of jobs; {_MEND}.")
+        raise UsageError(f"The file is too large to be a list of jobs; {_ADVICE}.")
     else:
-        jobs = _text_jobs(decode_typed(data))
+        jobs = _text_jobs(decode_text_file(data))
     if not jobs:
-        raise UsageError(f"The file holds nothing to watch; {_MEND}.")
+        raise UsageError(f"The file holds nothing to watch; {_ADVICE}.")
     return jobs
 
 
@@ -50,7 +50,7 @@ def _text_jobs(text: str) -> list[ImportedJob]:
     jobs = list(read_list(text))
     if jobs and not any(job.settings for job in jobs):
         raise UsageError(
-            f"The file holds nothing to watch ({jobs[0].not_carried[0][:-1]}); {_MEND}."
+            f"The file holds nothing to watch ({jobs[0].not_carried[0][:-1]}); {_ADVICE}."
         )
     return jobs
 
@@ -97,7 +97,7 @@ def _datastore(members: dict[str, bytes]) -> Datastore:
     datastore, root = Datastore(), ""
     for ending in ("changedetection.json", "url-watches.json"):
         if name := next((name for name in members if name.endswith(ending)), None):
-            datastore = Datastore.of(_json(decode_typed(members[name]), ending))
+            datastore = Datastore.of(_json(decode_text_file(members[name]), ending))
             root = name.removesuffix(ending)
             break
     for name, data in members.items():
@@ -106,14 +106,14 @@ def _datastore(members: dict[str, bytes]) -> Datastore:
             tables = datastore.watches if leaf == "watch.json" else datastore.tags
             tables[folder.rpartition("/")[2]] = _table_or_error(data, leaf)
         elif leaf == "proxies.json":
-            datastore.proxies = _json(decode_typed(data), leaf)
+            datastore.proxies = _json(decode_text_file(data), leaf)
         elif leaf.endswith(".txt"):
-            datastore.header_files[name.removeprefix(root)] = decode_typed(data)
+            datastore.header_files[name.removeprefix(root)] = decode_text_file(data)
     return datastore
 
 
 def _table_or_error(data: bytes, name: str) -> object:
     try:
-        return _json(decode_typed(data), name)
+        return _json(decode_text_file(data), name)
     except UsageError as error:
         return error

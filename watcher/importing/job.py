@@ -1,22 +1,95 @@
-"""One job of another monitor, gathered rule by rule into a watch's settings."""
+"""One job of another monitor: the fields in its file, and the settings made from them."""
+
+from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.credentials import basic_token, login_of, without_login
-from watcher.config.parse import parse_settings
+from watcher.config.parse import FALSE_WORDS, TRUE_WORDS, bare_key, parse_settings
 from watcher.config.schema import Settings
 from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.urls import start_address
 
+
+def as_text(value: object, name: str) -> str:
+    if isinstance(value, Mapping | list | set | tuple | bytes):
+        raise UsageError(f"{name} must be text; put it in quotes.")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+class Fields:
+    """A table from another monitor's file, which remembers the keys that were read.
+
+    Keys are matched however they are spelt. Errors name a key, never its value.
+    """
+
+    def __init__(self, table: object, name: str) -> None:
+        if not isinstance(table, Mapping | None):
+            raise UsageError(f"{name} must be a table of names and values.")
+        self._entries: dict[str, tuple[str, object]] = {}
+        self._read: set[str] = set()
+        for key, value in (table or {}).items():
+            if self._entries.setdefault(bare_key(key), (str(key), value))[1] != value:
+                raise UsageError(f"{key} is given twice; keep one.")
+
+    def get(self, *names: str) -> object:
+        """The value of the first of the names that has one."""
+        keys = [bare_key(name) for name in names]
+        self._read.update(keys)
+        values = (self._entries[key][1] for key in keys if key in self._entries)
+        return next((value for value in values if value not in (None, "")), None)
+
+    def text(self, *names: str) -> str:
+        return as_text(self.get(*names), names[0]).strip()
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        word = self.text(name).lower()
+        if word and word not in TRUE_WORDS + FALSE_WORDS:
+            raise UsageError(f"{name} must be true or false.")
+        return word in TRUE_WORDS if word else default
+
+    def items(self, *names: str) -> list[object]:
+        value = self.get(*names)
+        return value if isinstance(value, list) else [] if value is None else [value]
+
+    def lines(self, *names: str) -> list[str]:
+        texts = (as_text(item, names[0]) for item in self.items(*names))
+        return [line.strip() for text in texts for line in text.split("\n") if line.strip()]
+
+    def table(self, name: str) -> Fields:
+        return Fields(self.get(name) or None, name)
+
+    def entries(self, name: str) -> dict[str, object]:
+        """A table whose keys are data, and so keep their spelling."""
+        value = self.get(name) or {}
+        if not isinstance(value, Mapping):
+            raise UsageError(f"{name} must be a table of names and values.")
+        return {str(key).strip(): item for key, item in value.items()}
+
+    def pairs(self, name: str) -> dict[str, str]:
+        return {key: as_text(item, name).strip() for key, item in self.entries(name).items()}
+
+    def unread(self) -> list[str]:
+        """The keys that say something and were never asked for."""
+        return [
+            name
+            for key, (name, value) in self._entries.items()
+            if key not in self._read and value and str(value).lower() not in FALSE_WORDS
+        ]
+
+
 COMMAND = "a command in a file is never run"
 TEMPLATE = re.compile(r"\{\{|\{%")
 _READS_ENVIRONMENT = "it holds ${NAME}, which watcher would read from the environment"
+_SET_IT_YOURSELF = f"{_READS_ENVIRONMENT}; set it yourself if that is meant"
 _METHODS = ("GET", "POST", "PUT", "PATCH")
 
 
@@ -61,14 +134,12 @@ class ImportedJob:
         if any(login := login_of(url) or ()):
             self.header("Authorization", f"Basic {basic_token(*login)}")
 
-    def set(self, name: str, value: object, what: str) -> bool:
-        """Whether the setting took the value. If not, `what` is listed as not carried over."""
+    def set(self, name: str, value: object, what: str) -> None:
+        """If the setting refuses the value, `what` is listed as not carried over."""
         try:
             self.options = parse_settings({name: value}, self.options)
         except UsageError as error:
             self.skip(what, str(error))
-            return False
-        return True
 
     def add(self, name: str, value: str, what: str) -> None:
         """One more item for a setting that is a list."""
@@ -83,7 +154,7 @@ class ImportedJob:
     def header(self, name: str, value: str) -> None:
         what = f"header {first_word(name)}"
         if PLACEHOLDER.search(value):
-            self.skip(what, f"{_READS_ENVIRONMENT}; set it yourself if that is meant")
+            self.skip(what, _SET_IT_YOURSELF)
             return
         others = {k: v for k, v in self.options.headers.items() if k.lower() != name.lower()}
         self.set("headers", {**others, name: value}, what)
@@ -93,7 +164,7 @@ class ImportedJob:
 
     def notify(self, url: str, what: str) -> None:
         if PLACEHOLDER.search(url):
-            self.skip(what, f"{_READS_ENVIRONMENT}; set it yourself if that is meant")
+            self.skip(what, _SET_IT_YOURSELF)
         else:
             self.add("notify", url, what)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from watcher.config.coerce import bare_key
+from watcher.config.parse import bare_key
 from watcher.errors import UsageError
 from watcher.importing.job import COMMAND, ImportedJob, read_job
 

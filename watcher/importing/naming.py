@@ -23,7 +23,7 @@ class NamedJob:
     settings: Settings
     plain_id: str
     marked_id: str
-    """For when another watch has the plain id."""
+    """The plain id with a hash, for when another watch has the plain id."""
     id: str = ""
     is_present: bool = False
 
@@ -32,15 +32,15 @@ def name_jobs(jobs: list[ImportedJob], existing: Mapping[str, Settings]) -> list
     """The jobs that have settings. One that is given twice is present the second time."""
     named, repeats = _candidates(jobs)
     taken: set[str] = set()
-    # Sure matches go first, so that a new job cannot pass for an edit of its namesake.
+    # Exact matches go first, so that a new job is not taken for an edited job of the same name.
     for fits in (_is_unedited, _is_on_same_page, _may_be_moved):
         for each in named:
-            holder = existing.get(each.plain_id)
+            watch = existing.get(each.plain_id)
             if each.id:
                 continue
             if each.marked_id in existing:
                 each.id, each.is_present = each.marked_id, True
-            elif holder and each.plain_id not in taken and fits(holder, each.settings):
+            elif watch and each.plain_id not in taken and fits(watch, each.settings):
                 each.id, each.is_present = each.plain_id, True
             taken.add(each.id)
     taken.update(existing)
@@ -61,7 +61,7 @@ def _candidates(jobs: list[ImportedJob]) -> tuple[list[NamedJob], list[tuple[Nam
         if job.settings is None:
             continue
         plain = derive_id(job.name or job.url or "")
-        identity = ascii((plain, job.url, job.location.partition("#")[2], _chosen(job.settings)))
+        identity = ascii((plain, job.url, job.location.partition("#")[2], _selectors(job.settings)))
         mark = sha256(f"{identity}{alike[identity]}".encode()).hexdigest()[:6]
         each = NamedJob(job, job.settings, plain, f"{plain[: MAX_ID_LENGTH - 7]}-{mark}")
         first = firsts.setdefault(ascii((plain, job.settings)), each)
@@ -76,18 +76,18 @@ def pages_of(settings: Settings) -> set[str]:
     return {page_key(url) for url in (settings.url, *(t.url for t in settings.targets)) if url}
 
 
-def _chosen(settings: Settings) -> list[tuple[str | None, str]]:
+def _selectors(settings: Settings) -> list[tuple[str | None, str]]:
     return [(target.selector, target.method) for target in settings.targets]
 
 
-def _is_unedited(holder: Settings, job: Settings) -> bool:
-    return replace(holder, id=None) == job
+def _is_unedited(watch: Settings, job: Settings) -> bool:
+    return replace(watch, id=None) == job
 
 
-def _is_on_same_page(holder: Settings, job: Settings) -> bool:
-    return bool(pages_of(holder) & pages_of(job) and (holder.targets or not job.targets))
+def _is_on_same_page(watch: Settings, job: Settings) -> bool:
+    return bool(pages_of(watch) & pages_of(job) and (watch.targets or not job.targets))
 
 
-def _may_be_moved(holder: Settings, job: Settings) -> bool:
+def _may_be_moved(watch: Settings, job: Settings) -> bool:
     """An import never makes a watch of a whole site."""
-    return holder.url is None if job.targets else holder.max_pages == 1
+    return watch.url is None if job.targets else watch.max_pages == 1

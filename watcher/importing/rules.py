@@ -78,12 +78,12 @@ def _xpath_as_css(path: str) -> str | None:
 
 
 def literal(text: str) -> str:
-    """Pages are compared with their spacing evened out."""
+    """A pattern for the text with any spacing, as pages are compared with spaces collapsed."""
     return r"\s+".join(re.escape(word) for word in re.split(r"\s+", text))
 
 
 def scoped(pattern: str, flags: str = "") -> str:
-    """A group that keeps its own flags. Noise patterns are otherwise blind to case."""
+    """A group that keeps its own flags. Noise patterns otherwise ignore case."""
     if leading := _LEADING_FLAGS.match(pattern):
         pattern, flags = pattern[leading.end() :], flags + leading[1]
     kept = "".join(flag for flag in "imsx" if flag in flags)

@@ -13,8 +13,7 @@ from watcher.content.html.selecting import is_valid_selector
 from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
-from watcher.importing.fields import Fields, as_text
-from watcher.importing.job import COMMAND, ImportedJob, first_word, read_job
+from watcher.importing.job import COMMAND, Fields, ImportedJob, as_text, first_word, read_job
 
 _MOST_VALUES = 10_000
 _JOB_KEY = re.compile(r"""^[ \t-]*["']?(url|navigate|command)["']?[ \t]*:(\s|$)""", re.I | re.M)
@@ -83,13 +82,13 @@ def _fill(table: object, job: ImportedJob) -> None:
     if fields.get("command"):
         raise UsageError(f"{COMMAND}; watch a page that shows its result.")
     job.set_url(_with_query(fields.text("url", "navigate"), fields.get("params")))
-    _carry_request(job, fields)
-    _carry_browser(job, fields)
+    _import_request(job, fields)
+    _import_browser(job, fields)
     if not fields.flag("enabled", default=True):
         job.set("paused", True, "enabled")
     if tries := fields.text("max_tries"):
         job.set("alert_after", 1 if tries == "0" else tries, "max_tries")
-    _carry_filters(job, fields.get("filter", "filters"))
+    _import_filters(job, fields.get("filter", "filters"))
     for key in fields.unread():
         word = first_word(key)
         job.skip(word, _REASONS.get(word.lower(), "watcher has no such setting"))
@@ -124,7 +123,7 @@ def _form(value: object, name: str) -> str:
         raise UsageError(f"{name} must be text or a table of names and values.") from None
 
 
-def _carry_request(job: ImportedJob, fields: Fields) -> None:
+def _import_request(job: ImportedJob, fields: Fields) -> None:
     for name, value in fields.pairs("headers").items():
         job.header(name, value)
     if cookies := [f"{name}={value}" for name, value in fields.pairs("cookies").items()]:
@@ -153,7 +152,7 @@ def _json(data: object) -> str:
         raise UsageError("data cannot be written as JSON; give it as text.") from None
 
 
-def _carry_browser(job: ImportedJob, fields: Fields) -> None:
+def _import_browser(job: ImportedJob, fields: Fields) -> None:
     # webchanges also takes the name of a browser here.
     is_asked = fields.text("use_browser").lower() not in ("", "false", "no", "off", "0")
     if fields.text("kind").lower() == "browser" or is_asked or fields.get("navigate"):
@@ -175,11 +174,11 @@ class _Filter:
         return Fields(self.value if is_table else {default: self.value}, self.name)
 
 
-def _carry_filters(job: ImportedJob, given: object) -> None:
+def _import_filters(job: ImportedJob, given: object) -> None:
     chain = _chain(given)
     for position, step in enumerate(chain):
         try:
-            _carry_filter(job, step, is_first=position == 0)
+            _import_filter(job, step, is_first=position == 0)
         except UsageError as error:
             job.skip(f"filter {step.name}", str(error))
     if not any(step.name in _TO_TEXT for step in chain):
@@ -205,7 +204,7 @@ def _filter_name(name: str) -> str:
     return re.split(r"[^\w.-]", name.strip())[0].lower().replace("_", "-")
 
 
-def _carry_filter(job: ImportedJob, step: _Filter, *, is_first: bool) -> None:
+def _import_filter(job: ImportedJob, step: _Filter, *, is_first: bool) -> None:
     match step.name:
         case "css":
             _select(job, "css", step.options("selector"))

@@ -8,7 +8,7 @@ from watcher.content.html.shell import is_html
 from watcher.items import PageItem
 from watcher.pipelines import RunPipeline
 from watcher.records import Capture, Cause, Failure, Fetch, FetchResult, Outcome, Reply, Source
-from watcher.urls import has_ticket, is_signed, page_key
+from watcher.urls import adds_token, is_signed, page_key
 
 _NOT_THE_PAGE = (202, 206)
 """A holding page, and a part of the page."""
@@ -72,7 +72,7 @@ def _is_handed_out(fetch: Fetch, reply: Reply) -> bool:
     """Whether a link led to a file at an address that will not last. The link then names it."""
     if not reply.redirects:
         return False
-    is_ticketed = reply.is_detour and has_ticket(reply.url, fetch.url)
+    is_ticketed = reply.is_detour and adds_token(reply.url, fetch.url)
     source = Source(reply.body, reply.url, reply.header("content-type") or "")
     return (is_ticketed or is_signed(reply.url)) and not is_html(source)
 
