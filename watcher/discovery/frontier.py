@@ -8,8 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Container, Iterable
 from enum import Enum, auto
 
-from watcher.discovery.address import UNLINKED, Address
-from watcher.discovery.traps import Traps, can_be_news, is_late, path_of
+from watcher.discovery.address import UNLINKED, Address, Traps, is_late, may_count_as_new, path_of
 from watcher.records import UrlState
 from watcher.urls import fetch_address, has_token, page_key
 
@@ -24,7 +23,7 @@ MIN_ADDRESSES_KEPT = 200_000
 
 
 class _Tier(Enum):
-    """In the order in which they are served, once new addresses have had their tenth."""
+    """The queues, in order of priority. A tenth of `max_pages` is reserved for new addresses."""
 
     KNOWN = auto()
     NEW = auto()
@@ -49,7 +48,7 @@ class Frontier:
         wanted: Callable[[str], bool],
         slow: Container[str] = (),
     ) -> None:
-        """`slow` has the keys of the pages that held up the last run. They go last."""
+        """`slow` has the keys of the pages that delayed the last run. They are fetched last."""
         self.addresses = addresses
         self.touched: dict[str, Address] = {}
         """The addresses that this run made or altered."""
@@ -60,7 +59,7 @@ class Frontier:
         self._max_depth = max_depth
         self._wanted = wanted
         self._slow = slow
-        self._room = self._refunds_left = max_pages
+        self._pages_left = self._refunds_left = max_pages
         self._reserve = max(1, max_pages // 10)
         self._max_addresses = max(MIN_ADDRESSES_KEPT, 4 * max_pages)
         self._tiers: dict[_Tier, deque[Address]] = {tier: deque() for tier in _Tier}
@@ -68,7 +67,7 @@ class Frontier:
         self._taken: set[str] = set()
         self._from_reserve: set[str] = set()
         self._by_link: dict[str, Address | None] = {}
-        self._first_met: set[str] = set()
+        self._discovered: set[str] = set()
         self._spellings: dict[str, list[str]] = {}
         self._tried: set[str] = set()
         self._refunded: set[str] = set()
@@ -77,7 +76,7 @@ class Frontier:
 
     def start(self, url: str) -> Address:
         """Hand out the start page."""
-        self._room -= 1
+        self._pages_left -= 1
         address = self.landed(url)
         address.url, address.depth = url, 0
         return address
@@ -138,52 +137,52 @@ class Frontier:
     ) -> None:
         """`is_new` says whether a key has only just appeared on the page; `text` is its words."""
         depth = min(parent.depth + 1, UNLINKED)
-        links = list(dict.fromkeys(filter(None, map(self._meet, urls))))
-        if unplaced := [link for link in links if self._is_unplaced(link, parent)]:
-            self._traps.place(unplaced, parent, text)
+        links = list(dict.fromkeys(filter(None, map(self._address_for, urls))))
+        if unchecked := [link for link in links if self._needs_trap_check(link, parent)]:
+            self._traps.check_links(unchecked, parent, text)
         for link in links:
             if depth < link.depth:
                 link.depth = depth
                 self.touched[link.key] = link
-            if self._may_be_new(link) and is_new(link.key) and can_be_news(link, parent):
+            if self._may_be_new(link) and is_new(link.key) and may_count_as_new(link, parent):
                 self._mark_new(link)
             if self._within_depth(link):
                 self._enqueue(link, _Tier.START_LINKS if depth == 1 else _Tier.DEEPER)
 
-    def _is_unplaced(self, link: Address, parent: Address) -> bool:
-        """An address that looked like a trap is judged again when an ordinary page is nearer."""
+    def _needs_trap_check(self, link: Address, parent: Address) -> bool:
+        """An address that looked like a trap is checked again if an ordinary page is nearer."""
         if link.state is not UrlState.UNFETCHED or link.key in self._queued:
             return False
-        return link.key in self._first_met or (not parent.streak and parent.depth + 1 < link.depth)
+        return link.key in self._discovered or (not parent.streak and parent.depth + 1 < link.depth)
 
     def add_sitemap(self, urls: Iterable[str], new: bool) -> None:
-        for address in filter(None, map(self._meet, urls)):
+        for address in filter(None, map(self._address_for, urls)):
             if new and self._may_be_new(address):
                 self._mark_new(address)
             self._enqueue(address, _Tier.SITEMAP)
 
     def _may_be_new(self, address: Address) -> bool:
         """Any page may show that it is new, not only the one on which the run met it first."""
-        return not address.new and address.key in self._first_met
+        return not address.new and address.key in self._discovered
 
     def _mark_new(self, address: Address) -> None:
         address.new = True
         if address.key in self._queued and address.key not in self.endless:
             self._tiers[_Tier.NEW].append(address)
 
-    def _meet(self, link: str) -> Address | None:
+    def _address_for(self, link: str) -> Address | None:
         if link not in self._by_link:
-            self._by_link[link] = self._record(link) if self._wanted(link) else None
+            self._by_link[link] = self._add_address(link) if self._wanted(link) else None
         return self._by_link[link]
 
-    def _record(self, link: str) -> Address | None:
+    def _add_address(self, link: str) -> Address | None:
         key, url = page_key(link), fetch_address(link)
         if key not in self.addresses:
             if len(self.addresses) >= self._max_addresses:
                 self.overflow += 1
                 return None
             self.addresses[key] = self.touched[key] = Address(key, url, last_fetched_run=self._run)
-            self._first_met.add(key)
+            self._discovered.add(key)
         address = self.addresses[key]
         if url != address.url and key not in self._taken and has_token(url):
             address.url = url
@@ -226,18 +225,18 @@ class Frontier:
 
     def next_wave(self) -> list[Address]:
         """The next addresses to fetch; none when the site or the cap is used up."""
-        reserve = min(self._reserve, self._room)
+        reserve = min(self._reserve, self._pages_left)
         if wave := self._take_reserved(_Tier.NEW, reserve):
             return wave
-        if wave := self._take(_Tier.KNOWN, self._room - reserve):
+        if wave := self._take(_Tier.KNOWN, self._pages_left - reserve):
             return wave
         if self._refunds_left and (wave := self._take_reserved(_Tier.VANISHED, reserve)):
             return wave
-        # What is left of the reserve goes by halves: any known page may show a new address.
-        if wave := self._take(_Tier.KNOWN, (self._room + 1) // 2):
+        # Known pages get half of the rest at a time, since any of them may link to a new address.
+        if wave := self._take(_Tier.KNOWN, (self._pages_left + 1) // 2):
             return wave
         for tier in _Tier:
-            if wave := self._take(tier, self._room):
+            if wave := self._take(tier, self._pages_left):
                 return wave
         return []
 
@@ -256,7 +255,7 @@ class Frontier:
                 self._taken.add(address.key)
                 self.touched[address.key] = address
                 wave.append(address)
-        self._room -= len(wave)
+        self._pages_left -= len(wave)
         return wave
 
     def refund(self, address: Address, *, was_requested: bool = True) -> None:
@@ -266,20 +265,20 @@ class Frontier:
         """
         if self._refunds_left or not was_requested:
             self._refunds_left -= was_requested
-            self._room += 1
+            self._pages_left += 1
             self._reserve += address.key in self._from_reserve
             self._refunded.add(address.key)
 
-    def respell(self, address: Address) -> bool:
-        """Hand it out again under another spelling that this run saw, if there is one, and room."""
+    def try_other_url(self, address: Address) -> bool:
+        """Switch to another URL that this run saw for the page. Returns whether to fetch it."""
         untried = (url for url in self._spellings.get(address.key, ()) if url not in self._tried)
         url = next(untried, None)
         if url is None:
             return False
         if address.key in self._refunded:
-            if not self._room:
+            if not self._pages_left:
                 return False
-            self._room -= 1
+            self._pages_left -= 1
             self._refunded.remove(address.key)
             self._from_reserve.discard(address.key)
         self._tried.update((address.url, url))
@@ -302,8 +301,8 @@ class Frontier:
         address.last_fetched_run = run or address.last_fetched_run
 
     def expected(self) -> int:
-        """How many more fetches are in sight."""
-        return min(self._room, sum(map(len, self._tiers.values())))
+        """How many more fetches are queued and fit within `max_pages`."""
+        return min(self._pages_left, sum(map(len, self._tiers.values())))
 
     def _waiting(self) -> set[str]:
         queues = (queue for tier, queue in self._tiers.items() if tier is not _Tier.VANISHED)
@@ -314,7 +313,7 @@ class Frontier:
         return self.overflow + len(self._waiting())
 
     def left_unread(self) -> bool:
-        """Whether any of those has never been read."""
+        """Whether any page that is still waiting has never been read."""
         return any(self.addresses[key].state is UrlState.UNFETCHED for key in self._waiting())
 
 

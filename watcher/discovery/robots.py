@@ -1,10 +1,9 @@
 """robots.txt, read as RFC 9309 says."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 from urllib.parse import quote
 
 from protego import Protego
@@ -31,7 +30,7 @@ class Robots:
     sitemaps: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, body: bytes, url: str) -> Robots:
+    def parse(cls, body: bytes, url: str) -> Self:
         records = list(_records(body))
         # Only a rule ends a group's list of agents (2.2.4), but Protego lets Crawl-delay end it.
         rules = Protego.parse("\n".join(line for line in records if not _OTHER.match(line)))
@@ -41,7 +40,7 @@ class Robots:
         return cls(rules, whole.crawl_delay(PRODUCT_TOKEN), tuple(dict.fromkeys(sitemaps)))
 
     @classmethod
-    def allow_all(cls) -> Robots:
+    def allow_all(cls) -> Self:
         return cls(Protego.parse(""))
 
     def allows(self, url: str) -> bool:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 from watcher.config.checks import HostRule
+from watcher.config.credentials import address_of
 from watcher.config.schema import Settings
-from watcher.urls import site_of
+from watcher.records import Fetch, FetchResult
+from watcher.urls import host_of, is_signed, page_key, site_of
 
 if TYPE_CHECKING:
     import regex
@@ -74,7 +76,7 @@ class Scope:
 
     def contains(self, url: str) -> bool:
         site = _site_or_none(url)
-        if site != self._site and not (site and self._is_allowed_host(url)):
+        if site != self._site and not self.on_site(url):
             return False
         if self._includes:
             is_inside = self._search(self._includes, url, if_slow=False)
@@ -91,16 +93,18 @@ class Scope:
         return _share_a_domain(_host_of(url), self._host) and not self.excluded(url)
 
     def on_site(self, url: str) -> bool:
+        """Whether it is on the start URL's site, or on one of `allowed_hosts`."""
         site = _site_or_none(url)
-        return site is not None and (site == self._site or self._is_allowed_host(url))
-
-    def excluded(self, url: str) -> bool:
-        return self._search(self._excludes, url, if_slow=True)
-
-    def _is_allowed_host(self, url: str) -> bool:
+        if site is None:
+            return False
+        if site == self._site:
+            return True
         parts = urlsplit(url)
         port = parts.port or (443 if parts.scheme == "https" else 80)
         return any(rule.matches(_host_of(url), port) for rule in self._hosts)
+
+    def excluded(self, url: str) -> bool:
+        return self._search(self._excludes, url, if_slow=True)
 
     def _search(self, patterns: list[regex.Pattern[str]], url: str, *, if_slow: bool) -> bool:
         for pattern in patterns:
@@ -142,7 +146,7 @@ def is_download(url: str) -> bool:
 
 
 def is_download_type(content_type: str | None) -> bool:
-    """The same as `is_download`, told by a Content-Type header."""
+    """The same as `is_download`, for a Content-Type header."""
     media_type = re.split("[;,]", content_type or "")[0].strip().lower()
     return _DOWNLOAD_TYPE.fullmatch(media_type) is not None
 
@@ -156,7 +160,7 @@ def is_document(url: str) -> bool:
 
 
 def _host_of(url: str) -> str:
-    return (urlsplit(url).hostname or "").rstrip(".")
+    return host_of(url).rstrip(".")
 
 
 def _compiled(pattern: str) -> regex.Pattern[str]:
@@ -175,11 +179,11 @@ def _share_a_domain(host: str, other: str) -> bool:
 @lru_cache(maxsize=1024)
 def _domain_of(host: str) -> str:
     """An address, or a name under no public suffix, is a domain of its own."""
-    return _suffix_list()(host).top_domain_under_public_suffix or host.removeprefix("www.")
+    return suffix_list()(host).top_domain_under_public_suffix or host.removeprefix("www.")
 
 
 @cache
-def _suffix_list() -> TLDExtract:
+def suffix_list() -> TLDExtract:
     from tldextract import TLDExtract
 
     return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
@@ -207,3 +211,65 @@ def _folder_of(url: str) -> str:
     parent, _, name = path[:-1].rpartition("/")
     is_file = _PAGE_ENDING.search(name) and not urlsplit(url).path.endswith("/")
     return f"{parent}/" if is_file else path
+
+
+class SiteScope:
+    """What a site's watch covers, given where its start URL redirects."""
+
+    def __init__(self, settings: Settings, home: str | None, led_to: str | None) -> None:
+        assert settings.url
+        self.start_url = address_of(settings.url)
+        self.home = home
+        """Where the start URL led when it was first read."""
+        self.led_to = self.leads_to = led_to if home else None
+        """Where it redirects out of scope: as of the last run, and as of this one."""
+        self.rules = Scope(scope_after_redirect(self.start_url, home or self.start_url), settings)
+        self.has_started = False
+        self._start_scope = Scope(self.start_url, settings)
+        self._settings = settings
+
+    @property
+    def first_url(self) -> str:
+        """A start URL that redirects is requested in each run, as its destination may change."""
+        if self.home and page_key(self.home) == page_key(self.start_url):
+            return self.home
+        return self.start_url
+
+    def covers(self, url: str) -> bool:
+        """Whether a page that a fetch ended at belongs to the watch."""
+        return url == self.home or self.rules.contains(url) or self.rules.holds_document(url)
+
+    def wants(self, url: str) -> bool:
+        return self.covers(url) and not is_download(url)
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """Only hosts that the user named get the headers, not one that a redirect led to."""
+        headers = self._settings.headers
+        return headers if headers and self._start_scope.on_site(url) else {}
+
+    def may_follow(self, fetch: Fetch, url: str) -> bool:
+        """Whether a redirect is followed. One that leaves the folder is, to see what is there."""
+        if not self.has_started and (self.home is None or fetch.key != page_key(self.home)):
+            return True
+        if page_key(url) == fetch.key or self.rules.holds_document(url):
+            return True
+        # A site's own files are often kept by a storage service, behind a signature.
+        is_ours = self.rules.on_site(url) or (is_signed(url) and is_document(url))
+        return is_ours and not self.rules.excluded(url)
+
+    def follow_start(self, start: FetchResult, live_keys: list[str]) -> None:
+        self.has_started = True
+        if start.capture:
+            rules = Scope(scope_after_redirect(self.start_url, start.url), self._settings)
+            is_only_page = (
+                live_keys == [page_key(self.home or self.start_url)] and not start.is_detour
+            )
+            if self.home is None or (is_only_page and self._may_move(start.url, rules)):
+                self.home, self.rules = start.url, rules
+            self.leads_to = None if self.covers(start.url) else start.url
+
+    def _may_move(self, to: str, rules: Scope) -> bool:
+        """A watch of one page follows its move within the site, unless that widens the scope."""
+        if self.covers(to) or not self.rules.on_site(to) or self.rules.excluded(to):
+            return False
+        return self._settings.max_depth == 0 or not rules.contains(self.home or self.start_url)

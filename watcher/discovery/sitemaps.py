@@ -125,7 +125,7 @@ def _inflated(chunks: Iterator[bytes]) -> Iterator[bytes]:
 def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
     first = next(chunks, b"")
     marked, bom = read_bom(first)
-    # Never a guess: the protocol says UTF-8, and one stray byte must not respell every address.
+    # Never a guess: the protocol says UTF-8, and one stray byte must not change every address.
     encoding = marked or html_body_declared_encoding(first.lstrip()) or "utf-8"
     decoder = codecs.getincrementaldecoder(encoding)("replace")
     for chunk in chain([first.removeprefix(bom or b"")], chunks):
@@ -137,14 +137,12 @@ def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
 
 def _read(chunks: Iterator[str], listed: _Listed) -> None:
     head = next(chunks, "")
-    for tag in _ROOT.finditer(head):
-        if tag["page"]:
-            raise NotASitemapError("it is a web page, not a sitemap")
-        if tag["root"]:
-            # Starting at the root leaves out stray output before it, and any DTD.
-            _XmlReader(listed, tag["root"].lower()).read(chain([head[tag.start() :]], chunks))
-            return
-    if _HTML_TAG.search(head):
+    tag = next((tag for tag in _ROOT.finditer(head) if tag["page"] or tag["root"]), None)
+    if tag and tag["root"]:
+        # Starting at the root leaves out stray output before it, and any DTD.
+        _XmlReader(listed, tag["root"].lower()).read(chain([head[tag.start() :]], chunks))
+        return
+    if tag or _HTML_TAG.search(head):
         raise NotASitemapError("it is a web page, not a sitemap")
     if not head.lstrip().startswith("<"):
         _read_lines(chain([head], chunks), listed)
@@ -166,7 +164,7 @@ class _XmlReader:
     """Takes one address from each entry. Namespaces are often wrong, so only prefixes count."""
 
     def __init__(self, listed: _Listed, root: str) -> None:
-        self._found = listed
+        self._listed = listed
         self._entry_names = _ENTRY_NAMES[root]
         self._bases = [listed.url]  # One for each open element, and one for the file.
         self._is_complete = False
@@ -254,9 +252,9 @@ class _XmlReader:
         address = None
         if not _OTHER_ENTITY.search(text):
             address = resolve(self._bases[-1], _AMPERSAND.sub(self._unescaped, text))
-        self._found.add(address, is_child=self._entry.endswith("sitemap"))
+        self._listed.add(address, is_child=self._entry.endswith("sitemap"))
 
     def _unescaped(self, reference: re.Match[str]) -> str:
         if not reference[1]:
-            self._found.problem = self._found.problem or "an address holds a bare &"
+            self._listed.problem = self._listed.problem or "an address holds a bare &"
         return html.unescape(reference[0])

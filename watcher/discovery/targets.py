@@ -61,7 +61,7 @@ def _derived_id(target: Target, selection: Selection, taken: dict[str, WatchedVa
 
 
 def _headers(settings: Settings, target: Target) -> dict[str, str]:
-    """The target's own over the watch's. A site's headers do not go to a target elsewhere."""
+    """A target's headers override the watch's. A target on another site gets only its own."""
     shared = settings.headers
     if settings.url and not Scope(settings.url, settings).on_site(target.url):
         shared = {}

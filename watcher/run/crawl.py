@@ -12,7 +12,7 @@ from watcher.config.credentials import main_url
 from watcher.config.schema import Settings
 from watcher.discovery.address import UNLINKED, Address
 from watcher.discovery.frontier import DEFAULT_PAGES_PER_RUN, Frontier
-from watcher.discovery.site_scope import SiteScope
+from watcher.discovery.scope import SiteScope
 from watcher.discovery.targets import site_request
 from watcher.records import Capture, Cause, Fetch, FetchResult, Outcome, Page, UrlState
 from watcher.run.fetches import may_send_validators
@@ -72,7 +72,9 @@ class SiteCrawl:
 
     def next_wave(self) -> list[Fetch]:
         # `/page` may be missing while `/page/`, which is also linked, is there.
-        wave = [address for address in self._missing.values() if self.frontier.respell(address)]
+        wave = [
+            address for address in self._missing.values() if self.frontier.try_other_url(address)
+        ]
         for address in wave:
             del self._missing[address.key]
         wave = wave or self.frontier.next_wave()
