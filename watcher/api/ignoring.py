@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from watcher.api.auditing import page_address
 from watcher.config.schema import Settings
-from watcher.content.decoding import decode
+from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError, UsageError
 from watcher.history import proposals

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from watcher.api.auditing import page_address
 from watcher.api.changes import moment
 from watcher.config.schema import Settings
-from watcher.content.decoding import decode
+from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UsageError
 from watcher.history.side_by_side import SideBySide, side_by_side

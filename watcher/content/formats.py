@@ -1,18 +1,28 @@
-"""Tells a document's format from its bytes, and hands it to that format's reader."""
+"""Decodes a source, tells its format from its bytes, and hands it to that format's reader."""
 
+import codecs
 import re
 
 from msgspec.structs import replace
+from w3lib.encoding import (
+    html_body_declared_encoding,
+    html_encoding,
+    http_content_type_encoding,
+    read_bom,
+)
 
-from watcher.content.decoding import decode
-from watcher.content.documents.data import check_size, data_blocks
-from watcher.content.documents.json_text import parse_json
+from watcher.content.documents.data import check_size, data_blocks, parse_json
 from watcher.content.documents.opaque import NO_TEXT, read_opaque
 from watcher.content.html.layout import Layout
 from watcher.content.html.selecting import Selectors
 from watcher.content.patterns import deferred
 from watcher.errors import TooLargeError, UnreadableError
 from watcher.records import Block, BlockKind, Document, Format, Source
+
+_KEEP_BYTES = "watcher-keep-bytes"
+_SAMPLE_BYTES = 200_000
+# Browsers read GBK as GB18030. Python has no codec for the other two.
+_CODECS = {"gbk": "gb18030", "replacement": "utf-8", "x-user-defined": "utf-8"}
 
 _SNIFFED_LENGTH = 4096
 _PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
@@ -31,18 +41,49 @@ _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _CONTROL_BYTE = deferred(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
+def _keep_bytes(error: UnicodeError) -> tuple[str, int]:
+    """`html_to_unicode` writes U+FFFD for every bad byte, so different words would look equal."""
+    assert isinstance(error, UnicodeDecodeError)
+    bad = error.object[error.start : error.end]
+    return "".join(bytes([b]).decode("cp1252", "ignore") or f"\\x{b:02x}" for b in bad), error.end
+
+
+codecs.register_error(_KEEP_BYTES, _keep_bytes)
+
+
+def decode(source: Source) -> tuple[str, str]:
+    """The text, and the encoding if it had to be guessed."""
+    body, header = source.body, source.content_type
+    encoding = html_encoding(header, body)
+    is_guess = encoding != "utf-8" and not (
+        read_bom(body)[0] or http_content_type_encoding(header) or html_body_declared_encoding(body)
+    )
+    codec = "utf-8" if is_guess and _is_mostly_utf8(body) else _CODECS.get(encoding, encoding)
+    return body.decode(codec, _KEEP_BYTES).removeprefix("\ufeff"), codec if is_guess else ""
+
+
+def _is_mostly_utf8(body: bytes) -> bool:
+    """One character cut in two is enough for w3lib to take a UTF-8 page for Windows-1252."""
+    sample = body[:_SAMPLE_BYTES].decode(errors="replace")
+    return len(re.findall(r"[^\x00-\x7f\ufffd]", sample)) > 4 * sample.count("\ufffd")
+
+
+def reread(text: str, wrong: str, right: str) -> str:
+    """Text that was decoded as `wrong`, as `right` would have read the same bytes."""
+    try:
+        return text.encode(wrong).decode(right, _KEEP_BYTES)
+    except UnicodeError:
+        return text
+
+
 def extract(source: Source, selectors: Selectors) -> Layout:
-    """Every visible block of the source, with no chrome labelled but what selectors chose."""
+    """Every visible block of the source. Only what `ignore_selectors` match is chrome so far."""
     if _is_pdf(source.body):
         from watcher.content.documents.pdf import read_pdf
 
         return Layout.of(read_pdf(source))
     if _is_binary(source):
         return Layout.of(read_opaque(source, NO_TEXT))
-    return _read_decoded(source, selectors)
-
-
-def _read_decoded(source: Source, selectors: Selectors) -> Layout:
     text, guessed_encoding = decode(source)
     is_html = _is_html(text, source.content_type)
     if document := _read_json(text) or _read_xml(text, source.content_type, is_html):
@@ -58,7 +99,7 @@ def _read_decoded(source: Source, selectors: Selectors) -> Layout:
 
 
 def _is_pdf(body: bytes) -> bool:
-    """A PDF may follow a little rubbish, but a page that quotes its first line is no PDF."""
+    """A few stray bytes may come before a PDF. A page that only quotes `%PDF-` is not one."""
     start = body.find(b"%PDF-", 0, 1024)
     if start < 0 or body.startswith(_BINARY_STARTS):
         return False
@@ -108,7 +149,7 @@ def _read_xml(text: str, content_type: str, is_html: bool) -> Document | None:
 
 
 def _is_html(text: str, content_type: str) -> bool:
-    """The header only settles what the bytes leave open: a fragment, or text that quotes a tag."""
+    """The Content-Type decides only when the text is not a whole page."""
     opening = text[:_SNIFFED_LENGTH]
     if _WHOLE_PAGE.match(opening):
         return True

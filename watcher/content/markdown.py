@@ -17,7 +17,6 @@ from urllib.parse import quote
 
 from watcher.content.html.inline import (
     CELL,
-    TAG,
     Addresses,
     attributes_of,
     picture_of,
@@ -33,13 +32,9 @@ if TYPE_CHECKING:
 _SYNTAX = deferred(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)")
 _MAY_BE_SYNTAX = deferred(r"[\\`*\[\]<_~&]")
 _LINE_SYNTAX = deferred(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>|]|[-+](?:\s|$)|[-=\s]+$))")
-_TAG_NAME = deferred(r"</?([\w-]*)")
-_STYLES = {
-    **dict.fromkeys(("b", "strong"), "b"),
-    **dict.fromkeys(("i", "em"), "i"),
-    **dict.fromkeys(("del", "s", "strike"), "del"),
-    "code": "code",
-}
+_TAG_AND_NAME = deferred(r"<(/?)([\w-]*)[^>]*>")
+_STYLES = {"b": "b", "strong": "b", "i": "i", "em": "i", "code": "code"}
+_STYLES |= dict.fromkeys(("del", "s", "strike"), "del")
 _EMBEDS = frozenset(("iframe", "video", "audio", "source", "embed", "object"))
 
 
@@ -87,9 +82,8 @@ def _table(rows: list[Block], header: tuple[str, ...]) -> str:
         head = body.pop(0)
     width = max(map(len, [head, *body]))
     lines = ([*cells, *[""] * (width - len(cells))] for cells in (head, ["---"] * width, *body))
-    return "\n".join(
-        f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |" for cells in lines
-    )
+    escaped = ([cell.replace("|", r"\|") for cell in cells] for cells in lines)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in escaped)
 
 
 def _cells(row: Block) -> list[str]:
@@ -100,22 +94,21 @@ def _cells(row: Block) -> list[str]:
 
 def _inline(markup: str, base: str) -> str:
     addresses = Addresses(base)
-    simple = TAG.sub(lambda tag: _simplified(tag[0], addresses), markup)
+    simple = _TAG_AND_NAME.sub(lambda match: _simplified(match, addresses), markup)
     if "<" in simple:
         with suppress(RecursionError):  # markdownify's, at some 400 nested tags
             return " ".join(_converter().convert(simple).split())
     return escape(text_of(simple))
 
 
-def _simplified(tag: str, addresses: Addresses) -> str:
+def _simplified(match: re.Match[str], addresses: Addresses) -> str:
     """The tag with a safe absolute address, if Markdown can express it; otherwise nothing."""
-    match = _TAG_NAME.match(tag)
-    name, closing = match[1] if match else "", tag.startswith("</")
+    tag, slash, name = match.group(0, 1, 2)
     if name in _STYLES:
-        return f"<{'/' * closing}{_STYLES[name]}>"
+        return f"<{slash}{_STYLES[name]}>"
     if name == "a":
-        link = None if closing else addresses.link(attributes_of(tag).get("href", ""))
-        return f'<a href="{_destination(link)}">' if link else f"<{'/' * closing}a>"
+        link = None if slash else addresses.link(attributes_of(tag).get("href", ""))
+        return f'<a href="{_destination(link)}">' if link else f"<{slash}a>"
     if (name == "img" or name in _EMBEDS) and (picture := picture_of(tag, addresses)):
         address, alt = _destination(picture[0]), escape(picture[1])
         if name in _EMBEDS:

@@ -2,10 +2,10 @@
 
 This is the usual case on a site that stamps each reply. What `<script>` or a word means depends
 on all that comes before it, so the page is scanned from its start up to each edit. The scan knows
-only markup that every parser reads alike, and anything else takes a parse.
+only markup that every parser reads alike. A page with any other markup must be parsed.
 
-The chrome labels are taken over and not weighed again, so the result is good only for showing
-that nothing but noise differs.
+The chrome labels are copied from the known page, so the result is good only for showing that
+nothing but noise differs.
 """
 
 import html
@@ -79,7 +79,7 @@ _CHUNK = 4096
 def patch_document(
     document: Document, before: bytes, after: bytes, is_noise: Callable[[Block, Block], bool]
 ) -> Document | None:
-    """`document`, read from `before`, as `after` has it; None if that takes a parse."""
+    """`before`'s document with the edits of `after` applied; None if `after` must be parsed."""
     if document.format is not Format.HTML or document.guessed_encoding:
         return None
     pieces = _differing_pieces(before, after)
@@ -89,7 +89,7 @@ def patch_document(
     blocks = list(document.blocks)
     markup, scanned = before.decode("latin-1"), 0  # A character stands for each byte.
     for start, old, new in pieces:
-        if not _is_unseen(old, new):
+        if not _is_invisible_edit(old, new):
             (tag, _, old_text), (new_tag, _, new_text) = old.rpartition(">"), new.rpartition(">")
             if not tag or tag != new_tag or before.count(old_text.strip().encode()) != 1:
                 return None
@@ -103,7 +103,7 @@ def patch_document(
 
 
 def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]] | None:
-    """A piece runs from one `<` to the next. Gives where that is in `before`, and both sides."""
+    """Each piece's offset in `before`, and its two texts. A piece runs from one `<` to the next."""
     start = 0
     while start < len(before) and before[start : start + _CHUNK] == after[start : start + _CHUNK]:
         start += _CHUNK
@@ -125,7 +125,7 @@ def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]]
         return None
 
 
-def _is_unseen(old: str, new: str) -> bool:
+def _is_invisible_edit(old: str, new: str) -> bool:
     """Whether only a script differs, or a token in a comment, or a hidden field's value."""
     if script := _SCRIPT_TAG.match(old):
         return new.startswith(script[0])

@@ -7,8 +7,8 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from watcher.content.decoding import reread
-from watcher.content.html.appearance import as_shown
+from watcher.content.formats import reread
+from watcher.content.html.inline import as_shown
 from watcher.diff.alignment import find_alike, gaps, pair_up
 from watcher.diff.matching import Gap, Matcher, Side
 from watcher.noise.masked import LONGEST_LABEL

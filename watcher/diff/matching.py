@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from watcher.content.html.appearance import as_shown
+from watcher.content.html.inline import as_shown
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.diff.alignment import Pair, align, find_alike, gaps
 from watcher.diff.owners import find_owners

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from watcher.content.html.appearance import hides
-from watcher.content.html.inline import attributes_of
+from watcher.content.html.inline import attributes_of, hides
 from watcher.content.patterns import deferred
 
 Hints = frozenset[str]

@@ -17,8 +17,5 @@ def read_opaque(source: Source, reason: str) -> Document:
     size = len(source.body)
     text = f"{reason}, so it is compared by its bytes ({size:,} bytes, SHA-256 {digest}…)."
     blocks = (Block(BlockKind.BYTES, text),)
-    return Document(format=Format.BINARY, title=file_name(source.url), blocks=blocks)
-
-
-def file_name(url: str) -> str:
-    return without_controls(unquote(urlsplit(url).path.rpartition("/")[2]))
+    file_name = unquote(urlsplit(source.url).path.rpartition("/")[2])
+    return Document(format=Format.BINARY, title=without_controls(file_name), blocks=blocks)

@@ -1,4 +1,4 @@
-"""A PDF as a title and a block for each line, less what only its page breaks put there."""
+"""Reads a PDF as a title and a block for each line, without page numbers and repeated headers."""
 
 import hashlib
 import re

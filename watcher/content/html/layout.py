@@ -1,4 +1,4 @@
-"""A page's blocks together with the elements around them: the evidence for labelling chrome."""
+"""A page's blocks together with the elements around them, which the chrome rules need."""
 
 from __future__ import annotations
 

@@ -7,10 +7,16 @@ from itertools import accumulate
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from watcher.content.html.appearance import rename_hidden_spans, spell_out_appearance
-from watcher.content.html.inline import UP_TO_HREF, Addresses, escape, unescape
+from watcher.content.html.inline import (
+    UP_TO_HREF,
+    Addresses,
+    escape,
+    rename_hidden_spans,
+    spell_out_appearance,
+    unescape,
+)
 from watcher.content.html.layout import Layout, find_cards
-from watcher.content.html.selecting import Chooser, Selectors
+from watcher.content.html.selecting import SelectorMarks, Selectors, without_marks
 from watcher.content.html.splitting import Splitter
 from watcher.errors import UnreadableError
 from watcher.records import Document, Format
@@ -35,28 +41,28 @@ _LONGEST_SCRIPT = 600
 _OPENING_BUTTON = re.compile(
     r'(<button[^>]* data-opens="([^"]*)"[^>]*>)((?:[^<]++|<(?!/button>))*+)'
 )
-_SCRAMBLED_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
+_ENCODED_EMAIL_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
 MAX_NESTING = 5000
 # With fewer elements than this, even the worst nesting is parsed in under a second.
 _FEW_ELEMENTS = 20_000
 _CHUNK = 2048
 _LEAVES = "a|area|br|col|hr|img|input|link|meta|path|wbr"
 _NAMED_TAG = re.compile(rf"<(/?+)(?!(?:{_LEAVES})(?![^\s/<>]))([a-z][^\s/<>]*)")
-_CLOSED_BY_ITS_LIKE = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "th"))
+_CLOSED_BY_SAME_TAG = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "th"))
 _OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 
 def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     check_nesting(text)
-    tree = LexborHTMLParser(Chooser.unmarked(text) if selectors else text)
+    tree = LexborHTMLParser(without_marks(text) if selectors else text)
     nodes = tree.css(_OF_INTEREST)
     addresses = Addresses(_base(nodes, url))
     fields = _read_fields(nodes, addresses)
-    is_scrambled = "email-protection" in text or "data-cfemail" in text
-    if is_scrambled:
+    has_encoded_email = "email-protection" in text or "data-cfemail" in text
+    if has_encoded_email:
         for node in tree.css("[data-cfemail]"):
-            node.inner_html = escape(_unscramble(node.attrs.sget("data-cfemail")))
-    chooser = Chooser(tree, selectors) if selectors else None
+            node.inner_html = escape(_decode_email(node.attrs.sget("data-cfemail")))
+    marks = SelectorMarks(tree, selectors) if selectors else None
     if "onclick" in text or "onClick" in text or "javascript:" in text:
         for node in tree.css('a[onclick],button[onclick],a[href^="javascript:"]'):
             _link_scripted_document(node)
@@ -65,12 +71,12 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     html = _SPAN_OR_COMMENT.sub("", rename_hidden_spans(spell_out_appearance(tree.html or "")))
     if " data-opens=" in html:
         html = _OPENING_BUTTON.sub(r'\1<a href="\2">\3</a>', html)
-    if is_scrambled:
-        html = _SCRAMBLED_LINK.sub(lambda m: f'"mailto:{escape(_unscramble(m[1]))}"', html)
+    if has_encoded_email:
+        html = _ENCODED_EMAIL_LINK.sub(lambda m: f'"mailto:{escape(_decode_email(m[1]))}"', html)
 
     pages = (addresses.page(unescape(href)) for href in dict.fromkeys(_FOLLOWED.findall(html)))
     links = tuple(dict.fromkeys(p for p in pages if p and "/cdn-cgi/" not in p))
-    splitter = Splitter(addresses, chooser)
+    splitter = Splitter(addresses, marks)
     splitter.split(html)
     regions = [r for r in splitter.regions if r.end > r.start or r.tag == "form"]
     fields = replace(fields, links=links, cards=find_cards(regions))
@@ -92,7 +98,7 @@ def _read_fields(nodes: list[LexborNode], addresses: Addresses) -> Document:
             has_scripts |= "json" not in attribute("type")
         elif tag == "input":
             has_password_field |= attribute("type").lower() == "password"
-        elif tag == "title" and not _is_in_drawing(node):
+        elif tag == "title" and not _is_in_svg(node):
             title = node.text()
         elif tag == "link" and "canonical" in attribute("rel").lower().split():
             canonical = attribute("href")
@@ -111,7 +117,7 @@ def _read_fields(nodes: list[LexborNode], addresses: Addresses) -> Document:
     )
 
 
-def _is_in_drawing(node: LexborNode) -> bool:
+def _is_in_svg(node: LexborNode) -> bool:
     parent = node.parent
     while parent and parent.tag != "svg":
         parent = parent.parent
@@ -119,7 +125,7 @@ def _is_in_drawing(node: LexborNode) -> bool:
 
 
 def _link_scripted_document(node: LexborNode) -> None:
-    """Many a notice board opens its circulars by script. Pages are left: a click may act."""
+    """Makes a link to a file that a script opens. Not to a page: that could perform an action."""
     href = node.attrs.sget("href").strip()
     if href and not href.startswith(("#", "javascript:")):
         return
@@ -143,10 +149,10 @@ def _drop_unseen(node: LexborNode) -> None:
         node.replace_with(node.text())
 
 
-def _unscramble(scrambled: str) -> str:
+def _decode_email(encoded: str) -> str:
     """Cloudflare hides an e-mail address by XOR with its first byte, new at each fetch."""
     try:
-        key, *rest = bytes.fromhex(scrambled)
+        key, *rest = bytes.fromhex(encoded)
     except ValueError:
         return ""
     return bytes(byte ^ key for byte in rest).decode(errors="replace")
@@ -176,7 +182,7 @@ def _is_too_deep(html: str) -> bool:
     open_now: defaultdict[str, int] = defaultdict(int)
     for match in _NAMED_TAG.finditer(html.lower()):
         closing, name = match.groups()
-        if open_now[name] and (closing or _ends_its_like(name, stack)):
+        if open_now[name] and (closing or _closes_same_tag(name, stack)):
             while (top := stack.pop()) != name:
                 open_now[top] -= 1
             open_now[name] -= 1
@@ -188,9 +194,9 @@ def _is_too_deep(html: str) -> bool:
     return False
 
 
-def _ends_its_like(name: str, stack: list[str]) -> bool:
+def _closes_same_tag(name: str, stack: list[str]) -> bool:
     """Whether the tag closes an earlier one, as `<td>` does within one table."""
-    if name not in _CLOSED_BY_ITS_LIKE:
+    if name not in _CLOSED_BY_SAME_TAG:
         return False
     ends = (above for above in reversed(stack) if above == name or above in _OPENS_A_SCOPE)
     return next(ends) == name

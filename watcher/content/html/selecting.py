@@ -18,7 +18,7 @@ _END = "\ufdd2"
 _MARK = re.compile("([\ufdd0-\ufdd2])")
 
 
-class Choice(Enum):
+class Mark(Enum):
     NONE = ""
     IGNORE = "\ufdd0"
     CONTENT = "\ufdd1"
@@ -43,43 +43,41 @@ def is_valid_selector(selector: str) -> bool:
     return bool(selector.strip())
 
 
-class Chooser:
-    """Where selectors nest, the innermost decides; on one element, ignoring does."""
+def without_marks(html: str) -> str:
+    return _MARK.sub("", html)
+
+
+class SelectorMarks:
+    """Of nested matches, the innermost wins. If both kinds match one element, it is ignored."""
 
     def __init__(self, tree: LexborHTMLParser, selectors: Selectors) -> None:
-        self._open = [Choice.NONE]
+        self._open = [Mark.NONE]
+        groups = {Mark.CONTENT: selectors.content, Mark.IGNORE: selectors.ignore}
         chosen = {
-            node.mem_id: (node, choice)
-            for choice, group in (
-                (Choice.CONTENT, selectors.content),
-                (Choice.IGNORE, selectors.ignore),
-            )
+            node.mem_id: (node, mark)
+            for mark, group in groups.items()
             for selector in group
             for node in tree.css(selector)
         }
-        for node, choice in chosen.values():
+        for node, mark in chosen.values():
             if node.tag in ("html", "body"):
-                self._open = [choice]
+                self._open = [mark]
             elif node.tag not in ("td", "th"):
-                node.insert_before(choice.value)
+                node.insert_before(mark.value)
                 node.insert_after(_END)
             elif node.first_child and node.last_child:  # The cell stays, to keep its column.
-                node.first_child.insert_before(choice.value)
+                node.first_child.insert_before(mark.value)
                 node.last_child.insert_after(_END)
 
-    @staticmethod
-    def unmarked(html: str) -> str:
-        return _MARK.sub("", html)
-
-    def divide(self, run: str) -> list[tuple[Choice, str]]:
+    def divide(self, run: str) -> list[tuple[Mark, str]]:
         """The run's markup, gathered by what was chosen for it. Runs must come in order."""
-        parts: dict[Choice, list[str]] = {}
+        parts: dict[Mark, list[str]] = {}
         for piece in _MARK.split(run):
             if piece == _END:
                 if len(self._open) > 1:
                     self._open.pop()
             elif _MARK.match(piece):
-                self._open.append(Choice(piece))
+                self._open.append(Mark(piece))
             elif piece:
                 parts.setdefault(self._open[-1], []).append(piece)
-        return [(choice, "".join(parts[choice])) for choice in Choice if choice in parts]
+        return [(mark, "".join(parts[mark])) for mark in Mark if mark in parts]

@@ -60,7 +60,7 @@ _SHORT_SNIPPET = 1500
 
 @dataclass
 class _Scan:
-    """What little a page holds outside its menus."""
+    """What a nearly empty page holds outside its menus."""
 
     text: int = 0
     labels: int = 0
@@ -78,7 +78,7 @@ class _Scan:
 
 
 def is_html(source: Source) -> bool:
-    """The header only settles what the bytes leave open: a fragment, or text that quotes a tag."""
+    """The Content-Type decides only when the body is not a whole page."""
     opening = _ascii_safe(source.body[:_SNIFFED_BYTES])
     if _WHOLE_PAGE.match(opening):
         return True
@@ -127,7 +127,7 @@ def _may_build(attributes: bytes, code: bytes) -> bool:
 
 
 def _scan(body: bytes) -> _Scan | None:
-    """None as soon as the page proves to have content. No parser is that quick to give up."""
+    """None as soon as the page proves to have content, which is quicker than parsing it all."""
     scan, position, label = _Scan(), 0, b""
     opened: list[tuple[bytes, bytes]] = []  # since the last text
     for _ in range(_MOST_TAGS):
@@ -147,7 +147,11 @@ def _scan(body: bytes) -> _Scan | None:
         elif comment or (name in _UNREAD and not (name == b"svg" and attributes.endswith(b"/"))):
             if not (end := _end_of(name).search(body, position)):
                 return None
-            _note_unread(scan, name, attributes, body[position : end.start()])
+            inside = body[position : end.start()]
+            if name == b"script":
+                scan.scripts.append((attributes, inside))
+            elif name == b"noscript":
+                scan.asks_for_javascript |= _asks_for_javascript(inside)
             position = end.end()
         elif name in _EMBEDDED:
             scan.embeds = True
@@ -188,13 +192,6 @@ def _close(scan: _Scan, opened: list[tuple[bytes, bytes]], name: bytes) -> None:
             elif b"-" in name or (name in _CONTAINERS and _NAMED.search(attributes)):
                 scan.has_empty_container = True
             return
-
-
-def _note_unread(scan: _Scan, name: bytes, attributes: bytes, inside: bytes) -> None:
-    if name == b"script":
-        scan.scripts.append((attributes, inside))
-    elif name == b"noscript":
-        scan.asks_for_javascript |= _asks_for_javascript(inside)
 
 
 @cache

@@ -8,7 +8,6 @@ import re
 
 from msgspec.structs import replace
 
-from watcher.content.html.appearance import hidden_words
 from watcher.content.html.inline import (
     CELL,
     HREF,
@@ -16,12 +15,13 @@ from watcher.content.html.inline import (
     TAG,
     UP_TO_HREF,
     Addresses,
+    hidden_words,
     picture_of,
     text_of,
     unescape,
 )
 from watcher.content.html.layout import IGNORE_SELECTOR, Region, block_slot
-from watcher.content.html.selecting import Choice, Chooser
+from watcher.content.html.selecting import Mark, SelectorMarks, without_marks
 from watcher.records import CELL_SEPARATOR, Block, BlockKind
 
 _BLOCK_NAMES = (
@@ -56,12 +56,12 @@ _ITEM, _CODE, _ROW = BlockKind.ITEM, BlockKind.CODE, BlockKind.ROW
 
 
 class Splitter:
-    def __init__(self, addresses: Addresses, chooser: Chooser | None) -> None:
+    def __init__(self, addresses: Addresses, marks: SelectorMarks | None) -> None:
         self.blocks: list[Block] = []
         self.link_lengths: list[int] = []
         self.regions: list[Region] = []
         self._addresses = addresses
-        self._chooser = chooser
+        self._marks = marks
         self._open = Region("", "", None, 0)
         self._open_link = ""
         self._headers: dict[Region, tuple[str, ...]] = {}
@@ -128,7 +128,7 @@ class Splitter:
         inner = _BREAK_IN_CELL.sub(" ", inner)
         in_head = self._open.parent is not None and self._open.parent.tag == "thead"
         if in_head or "<td" not in inner or (header is None and _is_all_bold(inner)):
-            header = tuple(text_of(cell) for cell in CELL.split(Chooser.unmarked(inner))[1:])
+            header = tuple(text_of(cell) for cell in CELL.split(without_marks(inner))[1:])
         self._headers[table] = header or ()
         self._add_run(inner, _ROW, header or ())
         return end
@@ -136,7 +136,7 @@ class Splitter:
     def _add_lone_link(self, html: str, start: int, end: int) -> bool:
         """A third of all runs are one link and no more, which a single pattern can read."""
         match = _LONE_LINK.fullmatch(html, start, end)
-        if not match or self._open_link or self._chooser:
+        if not match or self._open_link or self._marks:
             return False
         markup, href, words = match.groups()
         text = text_of(words)
@@ -151,7 +151,7 @@ class Splitter:
     def _add_run(self, run: str, kind: BlockKind, header: tuple[str, ...] = ()) -> None:
         if self._open_link:
             run = self._open_link + run
-        elif kind is _PARAGRAPH and self._chooser is None and "<" not in run:
+        elif kind is _PARAGRAPH and self._marks is None and "<" not in run:
             if text := text_of(run):  # plain words, with nothing more to read
                 self._place(kind, text)
             return
@@ -159,15 +159,15 @@ class Splitter:
         # A link may be wrapped around several blocks; each of them gets it.
         is_open = opened >= 0 and run.find("</a>", opened) < 0
         self._open_link = run[opened : run.find(">", opened) + 1] if is_open else ""
-        if self._chooser is None:
+        if self._marks is None:
             self._add_block(run, kind, header)
             return
-        for choice, part in self._chooser.divide(run):
+        for mark, part in self._marks.divide(run):
             is_cut_out = kind is _ROW and not CELL.search(part)
-            self._add_block(part, _PARAGRAPH if is_cut_out else kind, header, choice)
+            self._add_block(part, _PARAGRAPH if is_cut_out else kind, header, mark)
 
     def _add_block(
-        self, run: str, kind: BlockKind, header: tuple[str, ...], choice: Choice | None = None
+        self, run: str, kind: BlockKind, header: tuple[str, ...], mark: Mark | None = None
     ) -> None:
         if "<input" in run:
             run = _BUTTON_INPUT.sub(r" <button\2>\1</button> ", run)
@@ -196,14 +196,14 @@ class Splitter:
         self._place(kind, text, link_length, links, markup, base, hidden)
         has_struck = "</del>" in run or "</s>" in run or "</strike>" in run
         struck = _STRUCK.findall(run) if has_struck else ()
-        if images or header or choice or struck:  # Most blocks have none of these.
+        if images or header or mark or struck:  # Most blocks have none of these.
             self.blocks[-1] = replace(
                 self.blocks[-1],
                 images=images,
                 header=header,
                 struck=text_of(" ".join(words for _, words in struck)),
-                pinned=choice is Choice.CONTENT,
-                chrome=IGNORE_SELECTOR if choice is Choice.IGNORE else "",
+                pinned=mark is Mark.CONTENT,
+                chrome=IGNORE_SELECTOR if mark is Mark.IGNORE else "",
             )
 
     def _place(

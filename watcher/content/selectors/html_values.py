@@ -1,16 +1,56 @@
-"""Selects in an HTML page, and reads the text of what was selected."""
+"""Selects in an HTML page, and reads the text or the markup of what was selected."""
 
-from collections.abc import Iterator
+import html
+import re
+from collections.abc import Iterator, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.html.inline import escape
 from watcher.content.html.parsing import check_nesting, read_html
 from watcher.content.html.selecting import Selectors
-from watcher.content.selectors.markup import normal_markup
 from watcher.content.selectors.selection import Selection
 
 _RAW_TEXT = frozenset(("script", "style", "textarea", "pre"))
 _TABLE_PARTS = frozenset(("tr", "tbody", "thead", "tfoot", "caption"))
+
+_VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
+_INLINE = re.compile(
+    "a|abbr|b|bd[io]|big|button|cite|code|data|del|dfn|em|font|i|img|input|ins|kbd|label|mark|q|s"
+    "|samp|small|span|strike|strong|su[bp]|time|tt|u|var|wbr"
+)
+# The parser leaves no NUL in a page, so these cannot be mistaken for its text.
+_LINE = "\0|"
+_TRIM = "\0-"
+_LONGEST_NAME = 200
+_HEX = r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]"
+_GENERATED_ATTRIBUTE = re.compile(
+    r"nonce|data-v-[0-9a-f]{6,}|_ng(?:content|host)-.*|data-astro-cid-.*|data-react(?:id|-checksum)"
+    r"|data-(?:emotion|styled)(?:-.*)?"
+)
+_GENERATED_CLASS = re.compile(
+    r"(?:css|jsx|svelte|astro|emotion)-(?:(?=[a-z]*\d)\w+|[a-z]{6})(?:-(?P<label>.+))?"
+    r"|sc-(?:(?=[a-z]*[A-Z\d])[\w-]+)|jss\d+|ng-tns-.*"
+    rf"|_?{_HEX}{{6,}}|_(?=[a-z]*[A-Z\d])[\w-]{{5,}}"
+)
+_VITE_CLASS = re.compile(r"_([A-Za-z][\w-]*?)_[a-z\d]{5}_\d+")
+_SUFFIXED_CLASS = re.compile(r"(.+?)(?:___?|--)([\w-]{5,10})")
+_MODULE_CLASS = re.compile(r"([A-Za-z][\w-]*?[^_]_[A-Za-z][A-Za-z\d]*)__[\w-]{5}")
+_HEX_SUFFIX = re.compile(rf"[-_]+{_HEX}{{6,}}$")
+# Letters and digits, or cases, mixed as no person would name a thing.
+_SCRAMBLED = re.compile(r"\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|\d[a-z]*[A-Z]|[a-z][A-Z][a-z]?[A-Z]")
+_STYLED_CLASS = re.compile(r"(?=.*[A-Z])[a-zA-Z]{5,7}")
+_GENERATED_ID = re.compile(
+    r".*(?:[:«_][rR]_?[0-9a-zA-Z]{1,8}[:»_](?![a-z]))[\w-]*"
+    r"|(?:ember|ext-(?:gen|comp|element)|mui|radix|react-aria|react-select|headlessui|downshift"
+    r"|rc[-_]\w+?|ui-id|yui|mat-[a-z-]+|cdk-[a-z-]+|el-id|gwt-uid|j_idt?|__BVID__|uid)"
+    r"(?:[-_][a-z-]*)?\d.*"
+    rf"|(?:.*[-_:])?{_HEX}{{8,}}(?:[-_].*)?|.*[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-.*|\D*1\d{{9,}}"
+)
+_ID_ATTRIBUTE = re.compile(
+    "id|for|form|list|headers|popovertarget"
+    "|aria-(?:labelledby|describedby|controls|owns|activedescendant|details|errormessage)"
+)
 
 
 def html_matches(text: str, url: str, selection: Selection) -> Iterator[str]:
@@ -64,3 +104,74 @@ def _text(node: LexborNode, url: str) -> str:
         markup = f"<pre>{markup}</pre>"
     blocks = read_html(markup, url, Selectors()).blocks
     return "\n".join(block.text for block in blocks if block.text)
+
+
+def normal_markup(root: LexborNode) -> str:
+    """An element's markup in one spelling, without the names that a build generated.
+
+    Each block-level element starts a line, so that a difference is a few lines.
+    """
+    text = " ".join("".join(_pieces(root)).split())
+    text = re.sub(f" ?(?:{_TRIM} ?)+", "", text)
+    return "\n".join(filter(None, (line.strip() for line in text.split(_LINE))))
+
+
+def _pieces(root: LexborNode) -> Iterator[str]:
+    waiting: list[LexborNode | str] = [root]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, str):
+            yield node
+        elif node.is_text_node:
+            yield html.escape(node.text_content or "", quote=False)
+        elif node.is_element_node and (node is root or node.tag not in ("script", "style")):
+            tag = node.tag or ""
+            attributes = _stable_attributes(node.attributes)
+            written = "".join(f' {name}="{escape(value)}"' for name, value in attributes)
+            opening, closing = f"<{tag}{written}>", "" if _VOID.fullmatch(tag) else f"</{tag}>"
+            if not _INLINE.fullmatch(tag):
+                opening, closing = f"{_LINE}{opening}{_TRIM}", f"{_TRIM}{closing}{_LINE}"
+            yield opening
+            waiting.append(closing)
+            waiting.extend(reversed(list(node.iter(include_text=True))))
+
+
+def _stable_attributes(attributes: Mapping[str, str | None]) -> list[tuple[str, str]]:
+    """Sorted by name, and without what would differ after a rebuild."""
+    stable = []
+    for name in sorted(attributes):
+        value = attributes[name] or ""
+        if name == "class":
+            value = " ".join(_stable_classes(value.split()))
+        elif _ID_ATTRIBUTE.fullmatch(name):
+            value = " ".join(word for word in value.split() if not _is_generated_id(word))
+        was_emptied = not value and (name == "class" or _ID_ATTRIBUTE.fullmatch(name))
+        if not was_emptied and not _GENERATED_ATTRIBUTE.fullmatch(name):
+            stable.append((name, value))
+    return stable
+
+
+def _is_generated_id(word: str) -> bool:
+    return len(word) <= _LONGEST_NAME and _GENERATED_ID.fullmatch(word) is not None
+
+
+def _stable_classes(names: list[str]) -> list[str]:
+    # styled-components pairs each of its own classes with one of bare letters.
+    if any(name.startswith("sc-") or "-sc-" in name for name in names):
+        names = [name for name in names if not _STYLED_CLASS.fullmatch(name)]
+    return sorted({stem for name in names if (stem := _stem(name))})
+
+
+def _stem(name: str) -> str:
+    """What a person wrote of a class: `Plan_price` of `Plan_price__3xK9a`."""
+    if len(name) > _LONGEST_NAME:
+        return name
+    if match := _VITE_CLASS.fullmatch(name):
+        return match[1]
+    if match := _GENERATED_CLASS.fullmatch(name):
+        return match["label"] or ""
+    if match := _MODULE_CLASS.fullmatch(name):
+        return match[1]
+    if (match := _SUFFIXED_CLASS.fullmatch(name)) and _SCRAMBLED.search(match[2]):
+        return match[1]
+    return _HEX_SUFFIX.sub("", name.partition("-sc-")[0])

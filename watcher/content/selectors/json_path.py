@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache
 from typing import Any, cast
 
 from jsonpath import JSONPath, JSONPathEnvironment, JSONPathError, Lexer, Parser
@@ -12,14 +11,14 @@ from jsonpath.function_extensions import Match
 from jsonpath.stream import TokenStream
 from jsonpath.token import TOKEN_RE, TOKEN_RE_FLAGS, TOKEN_RE_PATTERN
 
-from watcher.content.documents.json_text import MAX_DEPTH
+from watcher.content.documents.data import MAX_DEPTH
 from watcher.content.selectors import patterns
 from watcher.errors import UnreadableError, UsageError
 
 
 def compile_path(path: str) -> JSONPath:
     try:
-        return cast(JSONPath, _environment().compile(path))
+        return cast(JSONPath, _ENVIRONMENT.compile(path))
     except (JSONPathError, ValueError, ArithmeticError, RecursionError) as error:
         cause = error.args[0] if isinstance(error, JSONPathError) else "it cannot be read"
         raise UsageError(
@@ -112,12 +111,8 @@ class _Environment(JSONPathEnvironment):
             return super().compare(left, operator, right)
         if not isinstance(left, str):
             return False
-        return (
-            patterns.compile_pattern(str(right)).search(left, timeout=patterns.PATTERN_SECONDS)
-            is not None
-        )
+        pattern = patterns.compile_pattern(str(right))
+        return pattern.search(left, timeout=patterns.PATTERN_SECONDS) is not None
 
 
-@cache
-def _environment() -> _Environment:
-    return _Environment(strict=True)
+_ENVIRONMENT = _Environment(strict=True)

@@ -9,9 +9,9 @@ from watcher.errors import UnreadableError, UsageError
 PATTERN_SECONDS = 2.0
 
 
-def compile_pattern(pattern: str) -> regex.Pattern[str]:
+def compile_pattern(pattern: str, *, ignore_case: bool = False) -> regex.Pattern[str]:
     try:
-        return regex.compile(pattern)
+        return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
         raise UsageError(
             f"{pattern!r} is not a regular expression ({error}); "

@@ -4,9 +4,8 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from watcher.content.decoding import decode
-from watcher.content.documents.json_text import canonical_json, parse_json
-from watcher.content.formats import extract
+from watcher.content.documents.data import canonical_json, parse_json
+from watcher.content.formats import decode, extract
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors
 from watcher.content.selectors.selection import Selection
@@ -30,7 +29,7 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     With `quoted`, a JSON string that reads like another value keeps its quotes, so that
     `"40"` is told from `40`.
     """
-    if _may_be_slow(selection):
+    if _needs_time_limit(selection):
         try:
             with WorkerProcess() as worker:
                 return worker.call(_select, source, selection, quoted, seconds=XPATH_SECONDS)
@@ -39,16 +38,24 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     return _select(source, selection, quoted)
 
 
-def _may_be_slow(selection: Selection) -> bool:
+def _needs_time_limit(selection: Selection) -> bool:
     if selection.selector_type != "xpath":
         return False
-    from watcher.content.selectors.xpath import reaches_far
+    from watcher.content.selectors.xpath import may_be_slow
 
-    return reaches_far(selection.selector or "")
+    return may_be_slow(selection.selector or "")
 
 
 def _select(source: Source, selection: Selection, quoted: bool) -> str | None:
-    matches = _within_limits(_matches(source, selection, quoted))
+    # Matches can hold one another, so together they can be far larger than their page.
+    matches, length = [], 0
+    for match in _matches(source, selection, quoted):
+        matches.append(match)
+        length += len(match)
+        if len(matches) > MOST_MATCHES:
+            raise UnreadableError(f"the selector has more than {MOST_MATCHES:,} matches")
+        if length > LONGEST_VALUE:
+            raise UnreadableError(f"the value has more than {LONGEST_VALUE:,} characters")
     return selection.join_with.join(matches) if matches else None
 
 
@@ -69,7 +76,7 @@ def _matches(source: Source, selection: Selection, quoted: bool) -> Iterable[str
     if kind == "wholeBody" and not is_markup:
         return [_whole_body(source, text, selection.ignored)]
     if _is_xml(text, source.content_type):
-        from watcher.content.selectors.xml_values import xml_matches
+        from watcher.content.selectors.xpath import xml_matches
 
         return xml_matches(text, selection)
     from watcher.content.selectors.html_values import html_matches
@@ -108,17 +115,3 @@ def _is_xml(text: str, content_type: str) -> bool:
         return True
     is_declared = "xml" in content_type.lower() and "html" not in content_type.lower()
     return opening.startswith("<" if is_declared else "<?xml")
-
-
-def _within_limits(matches: Iterable[str]) -> list[str]:
-    """Matches can hold one another, so together they can be far larger than their page."""
-    kept: list[str] = []
-    length = 0
-    for match in matches:
-        kept.append(match)
-        length += len(match)
-        if len(kept) > MOST_MATCHES:
-            raise UnreadableError(f"the selector has more than {MOST_MATCHES:,} matches")
-        if length > LONGEST_VALUE:
-            raise UnreadableError(f"the value has more than {LONGEST_VALUE:,} characters")
-    return kept

@@ -1,4 +1,4 @@
-"""What a target selects, with everything that it left out worked out and checked."""
+"""A target's selector, checked, and with the defaults filled in."""
 
 from __future__ import annotations
 
@@ -55,13 +55,16 @@ class Selection:
 def _implied_type(selector: str, mode: str | None) -> SelectorType:
     if not selector:
         return "wholeBody"
-    kind = "jsonpath" if mode == "json" else _infer_type(selector)
-    if kind is None:
-        raise UsageError(
-            f"It is not clear what kind of selector {selector!r} is; "
-            "set selector_type to css, xpath, regex or jsonpath."
-        )
-    return kind
+    if mode == "json" or _JSONPATH.match(selector):
+        return "jsonpath"
+    if _XPATH.match(selector) and not _REGEX_LITERAL.fullmatch(selector):
+        return "xpath"
+    if _is_plainly_css(selector):
+        return "css"
+    raise UsageError(
+        f"It is not clear what kind of selector {selector!r} is; "
+        "set selector_type to css, xpath, regex or jsonpath."
+    )
 
 
 def _check_fields(selection: Selection) -> None:
@@ -92,14 +95,6 @@ def _check_syntax(selector: str, kind: SelectorType) -> None:
         from watcher.content.selectors.json_path import compile_path
 
         compile_path(selector)
-
-
-def _infer_type(selector: str) -> SelectorType | None:
-    if _JSONPATH.match(selector):
-        return "jsonpath"
-    if _XPATH.match(selector) and not _REGEX_LITERAL.fullmatch(selector):
-        return "xpath"
-    return "css" if _is_plainly_css(selector) else None
 
 
 def _is_plainly_css(selector: str) -> bool:

@@ -12,7 +12,7 @@ from playwright.async_api import Request as BrowserRequest
 from scrapy import Request
 from scrapy.http import Response
 
-from watcher.content.decoding import decode
+from watcher.content.formats import decode
 from watcher.download.browser.redirects import Redirects, is_redirected
 from watcher.download.browser.resources import Resources, is_own
 from watcher.download.context import META_KEY, Context, context_of, merged_cookies
