@@ -1,8 +1,7 @@
 import pytest
 
 from tests.support.sealed import history, new_store, record
-from watcher.provenance.proving import proof_of
-from watcher.provenance.sealing import AlteredError, seal
+from watcher.provenance.sealing import AlteredError, proof_of, seal
 from watcher.store import seals, versions, watches
 
 

@@ -5,8 +5,7 @@ import pytest
 from tests.support.sealed import SITE, history, record
 from watcher.api.proofs import prove, prove_version, verify_bundle, verify_store
 from watcher.errors import NotFoundError
-from watcher.provenance.proving import proof_of
-from watcher.provenance.sealing import AlteredError
+from watcher.provenance.sealing import AlteredError, proof_of
 from watcher.store import seals, services, versions
 from watcher.store.codec import compress
 
@@ -109,12 +108,12 @@ def test_an_altered_store_gives_no_bundle(store, sql):
 
 def test_a_timestamp_goes_into_the_bundles_it_covers_and_must_be_of_its_root(store):
     notary = pytest.importorskip("opentimestamps.core.notary")
-    from watcher.provenance.timestamps import proofs
+    from watcher.provenance import ots
 
     root = seals.get(store, "w", 5).root
-    stamp = proofs.begin(root)
+    stamp = ots.begin(root)
     stamp.attestations.add(notary.BitcoinBlockHeaderAttestation(900))
-    anchor = services.StoredAnchor(5, "then", "then", 900, False, proofs.write(stamp))
+    anchor = services.StoredAnchor(5, "then", "then", 900, False, ots.write(stamp))
     services.save_anchors(store, "w", [anchor])
 
     first, last = (proof_of(store, versions.get(store, n)) for n in (1, 6))

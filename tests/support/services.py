@@ -9,7 +9,7 @@ from opentimestamps.core.serialize import BytesSerializationContext
 from opentimestamps.core.timestamp import Timestamp
 
 from watcher.provenance import services
-from watcher.provenance.proving import proof_of
+from watcher.provenance.sealing import proof_of
 from watcher.store import versions, watches
 from watcher.store.database import Store
 from watcher.store.services import best_anchor

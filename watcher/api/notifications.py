@@ -7,7 +7,7 @@ from watcher.config.schema import receivers
 from watcher.errors import UsageError
 from watcher.notify import delivery
 from watcher.notify.delivery import Backlog, TrialResult
-from watcher.provenance.services.status import Waiting
+from watcher.provenance.services.queue import Waiting
 from watcher.store import outbox, secrets, watches
 from watcher.store.database import Store, StorePath
 

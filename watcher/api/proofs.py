@@ -10,8 +10,8 @@ from watcher.api.changes import Moment, moment
 from watcher.api.watches import require_store
 from watcher.errors import NotFoundError, UsageError
 from watcher.provenance import bundles, verifying
+from watcher.provenance.bundles import bundle_of
 from watcher.provenance.chain import VerificationResult
-from watcher.provenance.proving import bundle_of
 from watcher.provenance.sealing import seal
 from watcher.records import Record, Version
 from watcher.store import captures, pages, seals, versions, watches

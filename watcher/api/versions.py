@@ -10,7 +10,7 @@ from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UsageError
 from watcher.history.side_by_side import SideBySide, side_by_side
 from watcher.history.versions import History
-from watcher.provenance.proving import ProofState, proof_of
+from watcher.provenance.sealing import ProofState, proof_of
 from watcher.provenance.services import copies_of
 from watcher.records import Change, Record, Source, Version
 from watcher.report.lines import Line, markdown_lines

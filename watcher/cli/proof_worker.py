@@ -8,7 +8,7 @@ from watcher.api.services import work_off
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError
 from watcher.provenance.services import Progress
-from watcher.provenance.services.status import missing_extra
+from watcher.provenance.services.queue import missing_extra
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 

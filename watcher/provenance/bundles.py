@@ -7,10 +7,16 @@ from typing import Annotated, Any, Final, Literal
 
 import msgspec
 
-from watcher.errors import UsageError
+from watcher.errors import NotFoundError, UsageError
 from watcher.provenance import chain, merkle
 from watcher.provenance.chain import BrokenProofError, VerificationResult, name_of
-from watcher.provenance.timestamps.checking import check_ots
+from watcher.provenance.sealing import AlteredError, stored_subtrees
+from watcher.provenance.timestamps import check_ots
+from watcher.provenance.verifying import stored_body
+from watcher.records import Version
+from watcher.store import seals, services, versions
+from watcher.store.database import Store
+from watcher.store.seals import Leaf
 
 FORMAT: Final = "watcher-proof-1"
 CAUTION: Final = "No hash binds this object, nor any size or position."
@@ -18,15 +24,15 @@ CAUTION: Final = "No hash binds this object, nor any size or position."
 Hash = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
-# Either mark is enough, so that damage to one does not make a bundle pass for another file.
-_MARKS = re.compile(rb'"watcher-proof-\d|"earlier_versions"\s*:')
+# Either is enough, so that a bundle with one of them damaged is still recognized.
+_BUNDLE_MARKERS = re.compile(rb'"watcher-proof-\d|"earlier_versions"\s*:')
 
 
-class _Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _StrictStruct(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """An unknown key is refused: a reader would take it for something that had been checked."""
 
 
-class Link(_Part, frozen=True):
+class Link(_StrictStruct, frozen=True):
     url: str
     captured_at: str
     content_type: str
@@ -35,26 +41,26 @@ class Link(_Part, frozen=True):
     chain_hash: Hash
 
 
-class Inclusion(_Part, frozen=True):
+class Inclusion(_StrictStruct, frozen=True):
     root: Hash
     size: Count
     position: Count
     inclusion: list[Hash]
 
 
-class Consistency(_Part, frozen=True):
+class Consistency(_StrictStruct, frozen=True):
     root: Hash
     size: Count
     consistency: list[Hash]
 
 
-class NotProved(_Part, frozen=True):
+class NotProved(_StrictStruct, frozen=True):
     caution: Literal["No hash binds this object, nor any size or position."]
     watch: str
     sealed_at: str
 
 
-class Bundle(_Part, frozen=True):
+class Bundle(_StrictStruct, frozen=True):
     format: Literal["watcher-proof-1"]
     version: Link
     earlier_versions: list[Link]
@@ -65,46 +71,36 @@ class Bundle(_Part, frozen=True):
     body: bytes
 
 
-def encode(bundle: Bundle) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(bundle), indent=2) + b"\n"
-
-
 def verify(
     data: bytes, *, name: str = "That", bitcoin_api: str | None = None
 ) -> VerificationResult:
-    """Raises UsageError for what is no bundle at all."""
+    """Raises UsageError if the data is not a bundle at all."""
     try:
         bundle = _decode(data, name)
-        check(bundle)
-        return VerificationResult(
-            True, notes=[*_findings(bundle), _check_timestamp(bundle, bitcoin_api)]
-        )
+        _check_chain(bundle)
+        _check_tree(bundle)
+        notes = [*_findings(bundle), _check_timestamp(bundle, bitcoin_api)]
+        return VerificationResult(True, notes=notes)
     except BrokenProofError as broken:
         return VerificationResult(False, str(broken))
 
 
-def check(bundle: Bundle) -> None:
-    """Raises BrokenProofError unless the hashes lead from the body to the roots."""
-    _check_chain(bundle)
-    _check_tree(bundle)
-
-
 def _decode(data: bytes, name: str) -> Bundle:
-    mark = _MARKS.search(data)
+    mark = _BUNDLE_MARKERS.search(data)
     if not mark or (mark.start() > 1000 and b"{" not in data[:8]):
         raise UsageError(f"{name} is not a proof bundle; give a file that `watcher prove` wrote.")
     try:
-        fields = json.loads(data, object_pairs_hook=_without_repeats)
+        fields = json.loads(data, object_pairs_hook=_refuse_duplicate_keys)
         stated = str(fields.get("format")) if isinstance(fields, dict) else ""
         if stated != FORMAT and re.fullmatch(r"watcher-proof-[1-9]\d*", stated):
             raise UsageError(f"{name} is in a newer format; upgrade watcher to check it.")
-        # By way of bytes, which refuses the lone surrogates that `json` lets through.
+        # Encoding it again refuses the lone surrogates that `json` lets through.
         return msgspec.json.decode(msgspec.json.encode(fields), type=Bundle)
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise BrokenProofError(f"The bundle is damaged: {str(error)[:200]}.") from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _refuse_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """With a key given twice, a person might read one value while the other was checked."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
@@ -174,7 +170,67 @@ def _check_timestamp(bundle: Bundle, bitcoin_api: str | None) -> str:
             "It has no timestamp: unless you had that root from elsewhere, "
             "its date rests on its maker's word."
         )
-    checked = check_ots(bytes.fromhex(bundle.seal.root), bundle.ots, bitcoin_api)
-    if not checked.holds:
-        raise BrokenProofError(checked.sentence)
-    return checked.sentence
+    return check_ots(bytes.fromhex(bundle.seal.root), bundle.ots, bitcoin_api)
+
+
+def bundle_of(store: Store, version: Version) -> bytes:
+    """The bundle of a sealed version. Raises AlteredError if it would fail its own check."""
+    try:
+        with seals.snapshot(store):
+            bundle = _assemble(store, version)
+        _check_chain(bundle)
+        _check_tree(bundle)
+    except (BrokenProofError, seals.DamagedError):
+        raise AlteredError(version.watch) from None
+    return msgspec.json.format(msgspec.json.encode(bundle), indent=2) + b"\n"
+
+
+def _assemble(store: Store, version: Version) -> Bundle:
+    watch_id = version.watch
+    body = stored_body(store, version)
+    if body is None and version.pruned_at:
+        raise NotFoundError(
+            f"The body of {name_of(version)} was pruned at {version.pruned_at}; "
+            "prove another version, or this one from a backup."
+        )
+    leaf = seals.leaf_of(store, version.id)
+    if leaf is None or body is None:
+        raise AlteredError(watch_id)
+    anchor = services.best_anchor(store, watch_id, leaf.position)
+    seal = seals.get(store, watch_id, anchor.size if anchor else leaf.first_seal)
+    newest = seals.newest(store, watch_id)
+    if seal is None or newest is None:
+        raise AlteredError(watch_id)
+    subtrees = stored_subtrees(store, watch_id)
+    inclusion = merkle.inclusion_proof(subtrees, leaf.position, seal.size)
+    later = None
+    if newest != seal:
+        consistency = merkle.consistency_proof(subtrees, seal.size, newest.size)
+        later = Consistency(newest.root.hex(), newest.size, _hex(consistency))
+    by_id = {each.id: each for each in versions.of_page(store, version.page)}
+    earlier = [each for each in seals.leaves_of_page(store, leaf)[:-1] if each.version in by_id]
+    return Bundle(
+        format=FORMAT,
+        version=_link(version, leaf),
+        earlier_versions=[_link(by_id[each.version], each) for each in earlier],
+        seal=Inclusion(seal.root.hex(), seal.size, leaf.position, _hex(inclusion)),
+        newest_seal=later,
+        not_proved=NotProved(CAUTION, watch_id, seal.sealed_at),
+        ots=anchor.ots if anchor else None,
+        body=body,
+    )
+
+
+def _link(version: Version, leaf: Leaf) -> Link:
+    return Link(
+        url=version.url,
+        captured_at=version.captured_at,
+        content_type=version.content_type,
+        body_hash=version.body_hash,
+        record=leaf.record.hex(),
+        chain_hash=chain.chain_hash(leaf.record).hex(),
+    )
+
+
+def _hex(hashes: list[bytes]) -> list[str]:
+    return [each.hex() for each in hashes]

@@ -28,14 +28,14 @@ class CompactTree:
 
     @classmethod
     def of(cls, subtree: Subtree, start: int, end: int) -> CompactTree:
-        """That of the stored leaves from `start` up to `end`."""
-        frontier = cls()
-        frontier.size = end - start
+        """The tree of the stored leaves from `start` up to `end`."""
+        tree = cls()
+        tree.size = end - start
         while start < end:
             height = (end - start).bit_length() - 1
             start += 1 << height
-            frontier._peaks.append(subtree(start, height))
-        return frontier
+            tree._peaks.append(subtree(start, height))
+        return tree
 
     def append(self, data: bytes) -> list[bytes]:
         """Returns the hashes of the full subtrees that this leaf completes, lowest first."""
@@ -53,7 +53,7 @@ class CompactTree:
         return root
 
 
-def _descent(position: int, size: int) -> Iterator[tuple[range, range]]:
+def _forks(position: int, size: int) -> Iterator[tuple[range, range]]:
     """From the root to a leaf: at each fork, the half that holds the leaf, then the other."""
     held = range(size)
     while (width := held.stop - held.start) > 1:
@@ -64,13 +64,13 @@ def _descent(position: int, size: int) -> Iterator[tuple[range, range]]:
 
 
 def _inclusion_path(position: int, size: int) -> list[range]:
-    return [other for _, other in _descent(position, size)][::-1]
+    return [other for _, other in _forks(position, size)][::-1]
 
 
 def _consistency_path(old_size: int, size: int) -> list[range]:
     """The largest subtree that ends the old tree, then its siblings on the way to the root."""
     last, others = range(size), []
-    for held, other in _descent(old_size - 1, size):
+    for held, other in _forks(old_size - 1, size):
         if last.stop == old_size:
             break
         last = held

@@ -1,9 +1,13 @@
 """Sealing: a watch's new versions are chained, and appended to its Merkle tree."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 from watcher.errors import WatcherError
 from watcher.provenance import chain
 from watcher.provenance.merkle import HASH_BYTES, CompactTree, Subtree
-from watcher.store import seals, versions
+from watcher.records import Record, Version
+from watcher.store import seals, services, versions
 from watcher.store.database import Store
 from watcher.store.seals import Leaf, Seal
 
@@ -54,10 +58,37 @@ def stored_subtrees(store: Store, watch_id: str) -> Subtree:
 
 
 def _sealed_tree(store: Store, watch_id: str, size: int) -> CompactTree:
-    """A new seal on a tree that was cut back or altered would hide that."""
+    """Raises AlteredError if the tree was cut or altered, since a new seal would hide that."""
     tree = CompactTree.of(stored_subtrees(store, watch_id), 0, size)
     newest = seals.newest(store, watch_id)
     sealed = (newest.size, newest.root) if newest else (0, CompactTree().root())
     if sealed != (size, tree.root()) or seals.tree_size(store, watch_id) != size:
         raise AlteredError(watch_id)
     return tree
+
+
+@dataclass(frozen=True)
+class ProofState(Record):
+    """The state of a version's proof, as stored. Nothing is verified."""
+
+    state: Literal["unsealed", "sealed", "pending", "anchored"]
+    chain_hash: str | None = None
+    root: str | None = None
+    block_height: int | None = None
+    header_checked: bool = False
+
+
+def proof_of(store: Store, version: Version) -> ProofState:
+    leaf = seals.leaf_of(store, version.id)
+    if leaf is None:
+        return ProofState("unsealed")
+    anchor = services.best_anchor(store, version.watch, leaf.position)
+    seal = seals.get(store, version.watch, anchor.size if anchor else leaf.first_seal)
+    if seal is None:
+        return ProofState("unsealed")
+    hashes = chain.chain_hash(leaf.record).hex(), seal.root.hex()
+    if anchor is None:
+        return ProofState("sealed", *hashes)
+    if anchor.block_height is None:
+        return ProofState("pending", *hashes)
+    return ProofState("anchored", *hashes, anchor.block_height, anchor.header_checked)

@@ -1,4 +1,4 @@
-"""Checking a store: every hash is worked out again, from the bodies up to the roots."""
+"""Checking a store: every hash is computed again, from the bodies up to the roots."""
 
 from collections.abc import Sequence
 from hashlib import sha256
@@ -8,7 +8,7 @@ from watcher.errors import NotFoundError
 from watcher.provenance import chain
 from watcher.provenance.chain import BrokenProofError, VerificationResult, name_of
 from watcher.provenance.merkle import CompactTree
-from watcher.provenance.timestamps.checking import check_ots
+from watcher.provenance.timestamps import check_ots
 from watcher.store import captures, seals, services
 from watcher.store.codec import CorruptError
 from watcher.store.database import Store
@@ -46,16 +46,16 @@ def stored_body(store: Store, facts: chain.Facts) -> bytes | None:
 
 
 class _StoreVerifier:
-    """Walks a watch's versions and its leaves side by side, for they are in the same order."""
+    """Walks a watch's versions and its leaves side by side. Both are in the same order."""
 
     def __init__(self, store: Store, watch_id: str) -> None:
         self._store, self._watch = store, watch_id
         self._seals = {seal.size: seal for seal in seals.of_watch(store, watch_id)}
         self._tree = CompactTree()
-        self._chain_ends: dict[int, bytes] = {}
+        self._chain_heads: dict[int, bytes] = {}
 
     def run(self) -> list[str]:
-        """Returns notes on a watch that holds."""
+        """Returns notes on the watch. Raises BrokenProofError at the first alteration."""
         store, watch_id = self._store, self._watch
         unsealed = pruned = 0
         for entry, leaf in zip_longest(
@@ -90,16 +90,16 @@ class _StoreVerifier:
             raise BrokenProofError(f"The {fact} of {name_of(entry)} was altered.")
         if entry and not is_sealed and entry.id < leaf.version:
             raise BrokenProofError(f"No seal covers {name_of(entry)}, which was inserted later.")
-        raise BrokenProofError(f"{self._lost(leaf)} was dropped.")
+        raise BrokenProofError(f"{self._name_of_lost_version(leaf)} was dropped.")
 
     def _is_moved(self, entry: VersionRow, leaf: Leaf) -> bool:
-        """Two targets on one page have versions alike, so a likeness alone is not enough."""
+        """Whether it fits this leaf and not its own. Targets on one page have equal versions."""
         if chain.altered_fact(entry, leaf.record):
             return False
         own = seals.leaf_of(self._store, entry.id)
         return own is None or chain.altered_fact(entry, own.record) is not None
 
-    def _lost(self, leaf: Leaf) -> str:
+    def _name_of_lost_version(self, leaf: Leaf) -> str:
         number = len(seals.leaves_of_page(self._store, leaf))
         url = seals.page_url(self._store, leaf.page) or "a page that is gone too"
         return f"Version {number} of {url}"
@@ -107,9 +107,9 @@ class _StoreVerifier:
     def _check_leaf(self, entry: VersionRow, leaf: Leaf) -> None:
         if entry.page != leaf.page:
             raise BrokenProofError(f"The page of {name_of(entry)} was altered.")
-        if chain.previous_in(leaf.record) != self._chain_ends.get(leaf.page, chain.NO_PREVIOUS):
+        if chain.previous_in(leaf.record) != self._chain_heads.get(leaf.page, chain.NO_PREVIOUS):
             raise BrokenProofError(f"A version before {name_of(entry)} was dropped or reordered.")
-        chain_hash = self._chain_ends[leaf.page] = chain.chain_hash(leaf.record)
+        chain_hash = self._chain_heads[leaf.page] = chain.chain_hash(leaf.record)
         if b"".join(self._tree.append(chain_hash)) != leaf.subtrees:
             raise BrokenProofError(f"The tree was altered or reordered at {name_of(entry)}.")
         if leaf.first_seal not in self._seals:
@@ -147,20 +147,20 @@ class _StoreVerifier:
             raise BrokenProofError(f"The version of {lost[0]} captured at {lost[1]} was dropped.")
 
     def _check_timestamps(self) -> list[str]:
-        """Returns what the newest one shows."""
-        shown = []
+        """Returns a note on the newest timestamp, if there is one."""
+        notes = []
         for seal in self._seals.values():
             if anchor := services.anchor(self._store, self._watch, seal.size):
-                checked = check_ots(seal.root, anchor.ots if isinstance(anchor.ots, bytes) else b"")
-                if not checked.holds:
+                data = anchor.ots if isinstance(anchor.ots, bytes) else b""
+                try:
+                    result = check_ots(seal.root, data)
+                except BrokenProofError as error:
                     raise BrokenProofError(
                         f"The root sealed at {seal.sealed_at}, or its timestamp, was altered. "
-                        f"{checked.sentence}"
-                    )
-                shown = [
-                    f"The root of {count(seal.size, 'version')} was stamped. {checked.sentence}"
-                ]
-        return shown
+                        f"{error}"
+                    ) from None
+                notes = [f"The root of {count(seal.size, 'version')} was stamped. {result}"]
+        return notes
 
     def _notes(self, unsealed: int, pruned: int) -> list[str]:
         size, root = self._tree.size, self._tree.root().hex()

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.services import EASY_TARGET, Calendar, mine, serve_block
 from tests.support.site import page, redirect
-from watcher.provenance.timestamps import bitcoin
-from watcher.provenance.timestamps.checking import check_ots
+from watcher.provenance import timestamps
+from watcher.provenance.timestamps import check_ots
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_a_seal_goes_from_sealed_to_pending_to_anchored(
     assert queue.waiting() == []
 
     ((root,),) = watcher.query("SELECT root FROM seals")
-    assert check_ots(root, anchor.ots).holds
+    assert "block 800000" in check_ots(root, anchor.ots)
     (tmp_path / "root").write_bytes(root)
     file = tmp_path / "root.ots"
     file.write_bytes(anchor.ots)
@@ -70,7 +70,7 @@ def test_seals_that_piled_up_go_in_one_request(stamping, site, watcher, queue, c
     assert len(calendar.site.hits) == 2
     for size, root in watcher.query("SELECT size, root FROM seals"):
         assert queue.anchor(size - 1).size == size
-        assert check_ots(root, queue.anchor(size - 1).ots).holds
+        assert "block 7," in check_ots(root, queue.anchor(size - 1).ots)
 
     watcher.query("UPDATE anchors SET block_height = NULL WHERE size = 2")
     assert queue.anchor(0).size == 3
@@ -109,7 +109,7 @@ def test_an_address_in_a_reply_is_never_asked(stamping, queue, calendar, make_si
 def test_headers_are_checked_and_a_false_block_is_taken_back(
     stamping, watcher, queue, calendar, make_site, monkeypatch
 ):
-    monkeypatch.setattr(bitcoin, "EASIEST_TARGET", EASY_TARGET)
+    monkeypatch.setattr(timestamps, "EASIEST_TARGET", EASY_TARGET)
     esplora = make_site()
     watcher.edit(bitcoin_api=esplora.url())
     queue.work()

@@ -22,7 +22,7 @@ def test_services_that_never_answer_leave_their_work_queued(
     archived, watcher, queue, make_site, monkeypatch
 ):
     monkeypatch.setattr("watcher.provenance.services.queue.SECONDS_AFTER_RUN", 0.2)
-    monkeypatch.setattr("watcher.provenance.services.worker.MIN_SECONDS", -60)
+    monkeypatch.setattr("watcher.provenance.services.task.MIN_SECONDS", -60)
     stalled = make_site()
     stalled.fallback = lambda hit: stalled.closing.wait() and None
     watcher.edit(

@@ -15,7 +15,7 @@ from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
 from watcher.config.secrets import hide_secrets
 from watcher.discovery.scope import Scope
-from watcher.provenance.services.worker import CopyError, ServiceError, ServiceTask
+from watcher.provenance.services.task import CopyError, ServiceError, ServiceTask
 from watcher.records import Version
 from watcher.store import services
 from watcher.store.services import Copy
@@ -99,7 +99,7 @@ class ArchiveBox:
         return found[0] if found else None
 
     def _checked(self, snapshot: _Snapshot, version: Version) -> Copy:
-        """ArchiveBox exits 0 whatever it got, and a browser gladly saves an error page."""
+        """ArchiveBox exits 0 whatever it got, and a browser also saves an error page."""
         folder = self._folder / "archive" / snapshot.timestamp
         status = _status(folder) if snapshot.success("headers") else None
         if status and status >= 400:
@@ -134,10 +134,10 @@ class ArchiveBox:
                 ) from error
             out.seek(0)
             err.seek(0)
-            said, complaint = out.read(), err.read()
-        if code and not (may_find_nothing and said.strip().startswith(b"[")):
-            raise ServiceError(f"ArchiveBox exited with {code} ({_error_line(complaint or said)})")
-        return said
+            stdout, stderr = out.read(), err.read()
+        if code and not (may_find_nothing and stdout.strip().startswith(b"[")):
+            raise ServiceError(f"ArchiveBox exited with {code} ({_error_line(stderr or stdout)})")
+        return stdout
 
 
 def _needs_more_than_a_url(version: Version, settings: Settings) -> bool:
@@ -150,7 +150,7 @@ def _needs_more_than_a_url(version: Version, settings: Settings) -> bool:
         if not target.id and page_key(target.url) == version.key
     ]
     if not targets:
-        # It was taken off the watch, and how it was asked for is no longer known.
+        # The target was removed from the watch, so its request is no longer known.
         return True
     is_on_site = not settings.url or Scope(settings.url, settings).on_site(targets[0].url)
     return (is_on_site and _holds_secrets(settings.headers)) or any(

@@ -11,7 +11,7 @@ import msgspec
 from watcher import clock
 from watcher.download import http
 from watcher.errors import NotFoundError
-from watcher.provenance.services.worker import CopyError, ServiceError, ServiceTask
+from watcher.provenance.services.task import CopyError, ServiceError, ServiceTask
 from watcher.records import Version
 from watcher.store import captures
 from watcher.store.services import Copy
@@ -47,7 +47,7 @@ class Ipfs:
         if cid != _single_block_cid(body) and self._read_back(cid, len(body)) != body:
             raise CopyError(f"{self._name} gave a CID that is not that of {version.url}")
         # Kubo names the CID before it pins it, and so before pinning can fail.
-        if not _parsed(self._call(f"pin/ls?type=recursive&arg={cid}")).keys:
+        if not _parse_reply(self._call(f"pin/ls?type=recursive&arg={cid}")).keys:
             raise CopyError(f"{self._name} did not pin {version.url}")
         return Copy(cid, clock.stamp())
 
@@ -62,7 +62,7 @@ class Ipfs:
             opening.encode() + body + f"\r\n--{boundary}--\r\n".encode(),
             {"Content-Type": f"multipart/form-data; boundary={boundary}"},
         )
-        cid = _parsed(reply).hash
+        cid = _parse_reply(reply).hash
         if not re.fullmatch(r"[A-Za-z0-9]{40,128}", cid):
             raise ServiceError(f"{self._name} did not answer as Kubo's API does")
         return cid
@@ -88,13 +88,13 @@ class Ipfs:
         except http.HttpError as error:
             raise ServiceError(f"{self._name} {error}") from error
         if reply.status != 200:
-            said = _parsed(reply.body).message[:200]
-            detail = f" ({said!r})" if said else ""
+            message = _parse_reply(reply.body).message[:200]
+            detail = f" ({message!r})" if message else ""
             raise CopyError(f"{self._name} answered HTTP {reply.status}{detail}")
         return reply.body
 
 
-def _parsed(reply: bytes) -> _Reply:
+def _parse_reply(reply: bytes) -> _Reply:
     """The last line of Kubo's stream of JSON."""
     with suppress(ValueError, msgspec.DecodeError, RecursionError):
         return msgspec.json.decode(reply.strip().rpartition(b"\n")[2], type=_Reply)

@@ -1,25 +1,108 @@
-"""Works through the services' queues: briefly after a run, or to the end in the proof worker."""
+"""The services' queues: what waits in them, and working through them."""
 
 import logging
+from dataclasses import dataclass
+from pathlib import PurePath
 from time import monotonic
 
+from watcher import extras
 from watcher.config.schema import Settings
 from watcher.errors import WatcherError, describe_error
-from watcher.provenance.services.status import (
+from watcher.provenance.services.task import (
     PRIVATE,
     Progress,
-    count_queued,
-    enabled_services,
-    missing_extra,
+    ServiceError,
+    ServiceTask,
+    copy_queued,
 )
-from watcher.provenance.services.worker import ServiceError, ServiceTask, copy_queued
+from watcher.records import Record
 from watcher.store import services
 from watcher.store.database import Store
 from watcher.store.services import Service
 
 SECONDS_AFTER_RUN = 3.0
+_QUEUED = "Queued for `watcher proof-worker`."
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Waiting(Record):
+    service: str
+    count: int
+    """Seals for timestamps, versions for the others."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Copies(Record):
+    ipfs_cid: str | None = None
+    archivebox: str | None = None
+    """A link if `archivebox_url` is set, else the snapshot's folder."""
+    archivebox_at: str | None = None
+    """When ArchiveBox fetched the live page, which is later than the version was captured."""
+
+
+def enabled_services(settings: Settings) -> list[Service]:
+    switches = {
+        Service.TIMESTAMPS: settings.timestamps,
+        Service.IPFS: settings.ipfs_api,
+        Service.ARCHIVEBOX: settings.archivebox_dir,
+    }
+    return [service for service, switch in switches.items() if switch]
+
+
+def missing_extra() -> str | None:
+    if extras.is_installed("provenance"):
+        return None
+    return f"OpenTimestamps is not installed; {extras.how_to_install('provenance')}."
+
+
+def count_queued(store: Store, watch_id: str, settings: Settings, service: Service) -> int:
+    if service is not Service.TIMESTAMPS:
+        allowed = services.count_withheld(store, watch_id, service) if settings.share_private else 0
+        return services.count_owed_copies(store, watch_id, service) + allowed
+    unfinished = services.unfinished_anchors(
+        store, watch_id, unchecked_too=bool(settings.bitcoin_api)
+    )
+    return services.count_unsubmitted(store, watch_id) + len(unfinished)
+
+
+def waiting(store: Store, watch_id: str, settings: Settings) -> list[Waiting]:
+    """An entry for each service that has queued work, and for each that waits for consent."""
+    entries = []
+    for service in enabled_services(settings):
+        if count := count_queued(store, watch_id, settings, service):
+            entries.append(Waiting(service.value, count, _reason(store, watch_id, service)))
+        withheld = services.count_withheld(store, watch_id, service)
+        if withheld and not settings.share_private:
+            entries.append(Waiting(service.value, withheld, f"Not sent: {PRIVATE}."))
+    return entries
+
+
+def _reason(store: Store, watch_id: str, service: Service) -> str:
+    problem = services.problem(store, watch_id, service)
+    if service is not Service.TIMESTAMPS:
+        return problem or _QUEUED
+    if problem := missing_extra() or problem:
+        return problem
+    if services.count_unsubmitted(store, watch_id):
+        return _QUEUED
+    if services.unfinished_anchors(store, watch_id, unchecked_too=False):
+        return "Pending until a calendar has put it into a Bitcoin block, which takes some hours."
+    return "Anchored, and queued for `watcher proof-worker` to check the block's header."
+
+
+def copies_of(store: Store, version_id: int, settings: Settings) -> Copies:
+    added = services.copy(store, version_id, Service.IPFS)
+    cid = added.location if added else None
+    snapshot = services.copy(store, version_id, Service.ARCHIVEBOX)
+    if snapshot is None:
+        return Copies(cid)
+    place = snapshot.location
+    if settings.archivebox_url:
+        place = f"{settings.archivebox_url.rstrip('/')}/archive/{PurePath(place).name}/index.html"
+    return Copies(cid, place, snapshot.made_at)
 
 
 def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
@@ -28,9 +111,9 @@ def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
     end = monotonic() + SECONDS_AFTER_RUN
     warnings = []
     for turn, service in enumerate(quick):
-        # A share each, so that a dead service leaves time for the next.
+        # Each gets a share of the time, so that a dead service leaves some for the next.
         deadline = monotonic() + (end - monotonic()) / (len(quick) - turn)
-        progress = _serve(store, watch_id, settings, service, deadline)
+        progress = _work_on(store, watch_id, settings, service, deadline)
         if progress.error:
             warnings.append(progress.error)
         if PRIVATE in progress.skipped:
@@ -41,11 +124,11 @@ def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
 def work(store: Store, watch_id: str, settings: Settings) -> list[Progress]:
     """One pass over all that is queued."""
     return [
-        _serve(store, watch_id, settings, service, None) for service in enabled_services(settings)
+        _work_on(store, watch_id, settings, service, None) for service in enabled_services(settings)
     ]
 
 
-def _serve(
+def _work_on(
     store: Store, watch_id: str, settings: Settings, service: Service, deadline: float | None
 ) -> Progress:
     progress = Progress(watch_id, service.value)
@@ -67,28 +150,23 @@ def _run_task(service: Service, task: ServiceTask) -> None:
         task.progress.error = missing
         return
     try:
-        if not _do(service, task):
-            return
+        if service is Service.TIMESTAMPS:
+            from watcher.provenance.services.anchoring import Anchoring
+
+            if not Anchoring(task).advance():
+                # Nothing was due, so the last problem stays.
+                return
+        elif service is Service.IPFS:
+            from watcher.provenance.services.ipfs import Ipfs
+
+            copy_queued(task, service, Ipfs(task))
+        else:
+            from watcher.provenance.services.archivebox import ArchiveBox
+
+            copy_queued(task, service, ArchiveBox(task))
     except ServiceError as error:
         cause = str(error)
         task.progress.error = (
             f"{cause[0].upper()}{cause[1:]}; the work stays queued for `watcher proof-worker`."
         )
     services.save_problem(task.store, task.watch_id, service, task.progress.error)
-
-
-def _do(service: Service, task: ServiceTask) -> bool:
-    """Returns whether anything was due, without which the last problem still stands."""
-    if service is Service.TIMESTAMPS:
-        from watcher.provenance.services.anchoring import Anchoring
-
-        return Anchoring(task).advance()
-    if service is Service.IPFS:
-        from watcher.provenance.services.ipfs import Ipfs
-
-        copy_queued(task, service, Ipfs(task))
-    else:
-        from watcher.provenance.services.archivebox import ArchiveBox
-
-        copy_queued(task, service, ArchiveBox(task))
-    return True

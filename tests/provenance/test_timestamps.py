@@ -1,9 +1,12 @@
+from contextlib import suppress
+
 import pytest
 
 from tests.support.checkout import ROOT
 from tests.support.services import EASY_TARGET, block_hash, mine, serve_block
-from watcher.provenance.timestamps import bitcoin, proofs
-from watcher.provenance.timestamps.checking import check_ots
+from watcher.provenance import ots, timestamps
+from watcher.provenance.chain import BrokenProofError
+from watcher.provenance.timestamps import check_ots
 
 PROOFS = ROOT.parent / "shared" / "yardstick" / "public" / "ots"
 # Bitcoin's own header at this height.
@@ -23,10 +26,9 @@ def real(name="hello-world"):
 
 def test_a_real_proof_is_verified_by_its_real_header(site):
     serve_block(site, HEIGHT, HEADER)
-    check = check_ots(*real(), site.url())
-    assert check.holds
-    assert "verified" in check.sentence
-    assert "358391, mined at about 2015-05-28T15:41:18Z" in check.sentence
+    sentence = check_ots(*real(), site.url())
+    assert "verified" in sentence
+    assert "358391, mined at about 2015-05-28T15:41:18Z" in sentence
 
 
 @pytest.mark.parametrize(
@@ -38,12 +40,11 @@ def test_a_real_proof_is_verified_by_its_real_header(site):
     ],
 )
 def test_without_a_header_nothing_is_called_verified(name, words):
-    subject, ots = real(name)
-    check = check_ots(subject, ots)
-    assert check.holds
-    assert words in check.sentence
-    assert "verified" not in check.sentence
-    assert proofs.write(proofs.read(ots)) == ots
+    subject, data = real(name)
+    sentence = check_ots(subject, data)
+    assert words in sentence
+    assert "verified" not in sentence
+    assert ots.write(ots.read(data)) == data
 
 
 @pytest.mark.parametrize(
@@ -58,40 +59,44 @@ def test_without_a_header_nothing_is_called_verified(name, words):
 )
 def test_a_made_up_header_verifies_nothing(site, header, named, words):
     serve_block(site, HEIGHT, header, named)
-    check = check_ots(*real(), site.url())
-    assert words in check.sentence
-    assert "verified" not in check.sentence
+    sentence = check_ots(*real(), site.url())
+    assert words in sentence
+    assert "verified" not in sentence
 
 
 def test_a_dead_api_does_not_count_against_the_proof(site):
     site.close()
-    check = check_ots(*real(), site.url())
-    assert check.holds
-    assert "not checked" in check.sentence
+    sentence = check_ots(*real(), site.url())
+    assert "not checked" in sentence
 
 
 def test_a_block_with_another_merkle_root_refutes_the_proof(site, monkeypatch):
-    monkeypatch.setattr(bitcoin, "EASIEST_TARGET", EASY_TARGET)
+    monkeypatch.setattr(timestamps, "EASIEST_TARGET", EASY_TARGET)
     serve_block(site, HEIGHT, mine(bytes(32)))
-    assert not check_ots(*real(), site.url()).holds
+    with pytest.raises(BrokenProofError, match="is false"):
+        check_ots(*real(), site.url())
 
 
 def test_another_subject_or_a_damaged_file_does_not_hold():
-    subject, ots = real("incomplete")
-    assert not check_ots(subject + b"!", ots).holds
-    assert not check_ots(subject, ots + b"\0").holds
-    assert not any(check_ots(subject, ots[:end]).holds for end in range(len(ots)))
+    subject, data = real("incomplete")
+    with pytest.raises(BrokenProofError, match="other than this root"):
+        check_ots(subject + b"!", data)
+    for damaged in (data + b"\0", *(data[:end] for end in range(len(data)))):
+        with pytest.raises(BrokenProofError):
+            check_ots(subject, damaged)
 
 
-def test_no_altered_byte_raises():
-    subject, ots = real("two-calendars")
-    for at in range(len(ots)):
+def test_an_altered_byte_neither_verifies_nor_crashes():
+    subject, data = real("two-calendars")
+    for at in range(len(data)):
         for byte in (b"\x00", b"\xff", b"\xf0"):
-            assert "verified" not in check_ots(subject, ots[:at] + byte + ots[at + 1 :]).sentence
+            with suppress(BrokenProofError):
+                assert "verified" not in check_ots(subject, data[:at] + byte + data[at + 1 :])
 
 
 def test_without_the_extra_only_the_subject_is_checked(monkeypatch):
     monkeypatch.setattr("watcher.extras.is_installed", lambda extra: False)
-    subject, ots = real()
-    assert "[provenance]" in check_ots(subject, ots).sentence
-    assert not check_ots(subject + b"!", ots).holds
+    subject, data = real()
+    assert "[provenance]" in check_ots(subject, data)
+    with pytest.raises(BrokenProofError, match="other than this root"):
+        check_ots(subject + b"!", data)

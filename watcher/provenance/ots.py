@@ -1,4 +1,4 @@
-"""Reading, writing and pruning OpenTimestamps proofs. This needs the extra."""
+"""Reading, writing and pruning OpenTimestamps proofs. This needs the [provenance] extra."""
 
 import hashlib
 import os
@@ -21,7 +21,7 @@ MAX_BLOCK_HEIGHT = 100_000_000
 
 @dataclass(frozen=True, order=True)
 class BlockClaim:
-    """The proof's word that the block at this height has this Merkle root."""
+    """A proof's claim that the block at this height has this Merkle root."""
 
     height: int
     merkle_root: bytes
@@ -29,7 +29,7 @@ class BlockClaim:
 
 @dataclass(frozen=True)
 class PendingProof:
-    """A calendar's word that it will put the commitment of `stamp` into a block."""
+    """A calendar's promise to put the commitment of `stamp` into a block."""
 
     calendar: str
     stamp: Timestamp
@@ -40,7 +40,7 @@ def begin(root: bytes) -> Timestamp:
 
 
 def join(stamps: Sequence[Timestamp]) -> Timestamp:
-    """One tip for all of them. Each is salted, so a calendar learns nothing of any root."""
+    """One Merkle root for them all. Each is salted, so a calendar learns nothing about it."""
     salted = [stamp.ops.add(OpAppend(os.urandom(16))).ops.add(OpSHA256()) for stamp in stamps]
     return make_merkle_tree(salted)
 
@@ -56,7 +56,7 @@ def read(ots: bytes) -> Timestamp:
 
 
 def read_reply(reply: bytes, commitment: bytes) -> Timestamp:
-    # Less deep than a file may be, so that the file that takes it in can still be read.
+    # A lower depth limit than a file has, so that the merged file can still be read.
     return _parsed(reply, lambda context: Timestamp.deserialize(context, commitment, 200))
 
 

@@ -1,21 +1,21 @@
 """What the services share: their errors, their time limit, and the loop that copies versions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Protocol
 
 from watcher.config.schema import Settings
 from watcher.errors import WatcherError
-from watcher.provenance.services.status import PRIVATE, Progress
-from watcher.records import Version
+from watcher.records import Record, Version
 from watcher.store import captures, services, versions
 from watcher.store.database import Store
 from watcher.store.services import Copy, Service
 
+PRIVATE = "private pages are sent only once the watch has share_private = true"
 REQUEST_SECONDS = 30
 # With less time than this, even a healthy service would not answer.
 MIN_SECONDS = 0.25
-# After this many in a row the fault is the service's, and the rest can wait.
+# After this many failures in a row the service counts as down, and the rest can wait.
 MAX_FAILURES_IN_A_ROW = 5
 
 
@@ -25,6 +25,24 @@ class ServiceError(WatcherError):
 
 class CopyError(ServiceError):
     """One version was not copied; the next may be."""
+
+
+@dataclass
+class Progress(Record):
+    """What one pass did for one service of one watch."""
+
+    watch: str
+    service: str
+    submitted: int = 0
+    anchored: int = 0
+    verified: int = 0
+    copied: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    """Versions that were not sent and are not retried, counted by reason."""
+    waiting: int = 0
+    busy: bool = False
+    """Another process was doing this work."""
+    error: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""Anchoring sealed roots in Bitcoin, through OpenTimestamps."""
