@@ -43,6 +43,10 @@ class ReplaceDocument:
         item.document = None
         return item
 
+class ReturnNothing:
+    def process_item(self, item):
+        pass
+
 class Listen:
     @classmethod
     def from_crawler(cls, crawler):
@@ -104,6 +108,13 @@ def test_a_pipeline_cannot_poison_a_later_comparison(site, watcher, project, pip
     assert watcher.run().told == []
 
 
+def test_a_fault_in_a_users_pipeline_is_not_called_ours(site, watcher, project):
+    watcher.create(site.url())
+    done = project(ITEM_PIPELINES={"mine.ReturnNothing": 350})
+    assert (done.code, "An item pipeline failed" in done.err) == (3, True)
+    assert "Traceback" in watcher("log", "w").out
+
+
 def test_watcher_run_honours_the_settings_module_and_its_extension_hears_each_change(
     site, watcher, project
 ):
@@ -129,3 +140,8 @@ def test_a_run_that_closespider_ends_counts(site, watcher, project, limit):
     assert (done.code, summary["stopped_by"], summary["changed"]) == (0, "max_pages", 1)
     assert summary["unverified"] > 40 and limit in summary["warnings"][0]
     assert watcher.run().told == []
+
+
+def test_closespider_is_named_when_it_ends_a_run_at_the_start_page(site, watcher, project):
+    watcher.baseline(site.url())
+    assert "CLOSESPIDER_ITEMCOUNT ended the run" in project(CLOSESPIDER_ITEMCOUNT=1).out

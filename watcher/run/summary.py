@@ -179,7 +179,9 @@ def _target_warnings(judged: TargetVerdict, *, is_waiting: bool) -> Iterator[str
 
 
 def _site_warnings(run: Run, site: SiteCrawl, left_out: int) -> Iterator[str]:
-    if left_out:
+    if run.closed_by:
+        yield f"{run.closed_by} ended the run early; raise it to read the whole site in each run."
+    elif left_out:
         yield _left_out(run, site, count(left_out, "page"))
     barred = (key for key, each in site.results.items() if each.outcome is Outcome.BARRED)
     if known := sum(key in site.pages and bool(site.pages[key].live_reference) for key in barred):
@@ -202,8 +204,6 @@ def _site_warnings(run: Run, site: SiteCrawl, left_out: int) -> Iterator[str]:
 
 def _left_out(run: Run, site: SiteCrawl, pages: str) -> str:
     name = (run.stopped_by or StoppedBy.MAX_PAGES).value
-    if run.closed_by:
-        return f"{pages} lay beyond {run.closed_by}; raise it to read the whole site in each run."
     if limit := getattr(run.settings, name):
         return (
             f"{pages} lay beyond {name} ({limit:g}); raise it to read the whole site in each run."

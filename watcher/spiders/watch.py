@@ -16,6 +16,7 @@ from scrapy.http import Response
 from watcher.download.context import META_KEY, Refused
 from watcher.download.guard import AddressGuard
 from watcher.download.pace import Pace
+from watcher.errors import WatcherError
 from watcher.items import PageItem
 from watcher.records import Cause, Failure, Fetch, FetchResult, Outcome, StoppedBy
 from watcher.run.confirmation import confirmation_fetches, pending_pages
@@ -65,7 +66,7 @@ class WatchSpider(Spider):
         apply_watch_settings(crawler.settings, spider.run.settings)
         crawler.signals.connect(spider._item_scraped, signals.item_scraped)
         crawler.signals.connect(spider._item_dropped, signals.item_dropped)
-        crawler.signals.connect(spider._crashed, signals.item_error)
+        crawler.signals.connect(spider._item_error, signals.item_error)
         crawler.signals.connect(spider._crashed, signals.spider_error)
         return spider
 
@@ -152,6 +153,18 @@ class WatchSpider(Spider):
         if not isinstance(exception, NotAPage):
             self.run.record(item.fetch, FetchResult(Outcome.DROPPED, item.fetch.url, _DROPPED))
         self._item_scraped()
+
+    def _item_error(self, failure: Any) -> None:
+        """With a user's pipeline in the chain, the fault is more likely theirs than ours."""
+        error, pipelines = failure.value, self.settings.getdict
+        added = pipelines("ITEM_PIPELINES").keys() - pipelines("ITEM_PIPELINES_BASE").keys()
+        is_first = self.run.error is None
+        self._crashed(failure)
+        if added and is_first and not isinstance(error, WatcherError):
+            self.run.error = (
+                f"An item pipeline failed ({type(error).__name__}: {error}); check that yours "
+                "return the item, and see the traceback in `watcher log`."
+            )
 
     def _crashed(self, failure: Any) -> None:
         """Scrapy only logs an exception. Here it cuts the run short."""
