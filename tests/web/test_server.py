@@ -20,13 +20,13 @@ from watcher.store.database import Store
 STREAM = {"Accept": "text/event-stream"}
 # Ticks come quickly and leave a mark each, so that a test can see that they started nothing.
 COUNTED_TICKS = """
-from watcher.web import scheduler
-start_due, scheduler.TICK_SECONDS = scheduler.start_due, 0.02
+from watcher.web import runner
+start_due, runner.TICK_SECONDS = runner.start_due, 0.02
 def counted(*arguments):
     start_due(*arguments)
     with open("ticks", "a") as ticks:
         ticks.write(".")
-scheduler.start_due = counted
+runner.start_due = counted
 """
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.site import page
 from tests.support.web import BEARER, TOKEN
-from watcher.web import rate_limit
+from watcher.web import credentials
 
 FIRST_FORMAT = Path(__file__).parents[1] / "store" / "fixtures" / "format1.db.xz"
 # What the release of that format gave for TOKEN.
@@ -118,8 +118,8 @@ def test_past_the_limit_a_guesser_learns_nothing_of_a_short_token(make_client, w
     assert owner.get("/api/watch").status_code == 200
     assert way(from_address("192.0.2.7"), "short").status_code in (200, 303)
 
-    later = rate_limit.time.monotonic() + rate_limit.WINDOW_SECONDS
-    monkeypatch.setattr(rate_limit.time, "monotonic", lambda: later)
+    later = credentials.time.monotonic() + credentials.WINDOW_SECONDS
+    monkeypatch.setattr(credentials.time, "monotonic", lambda: later)
     assert way(from_address("127.0.0.1"), "short").status_code in (200, 303)
 
 

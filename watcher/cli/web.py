@@ -58,8 +58,7 @@ def web_command(
     from watcher.web.app import create_app
     from watcher.web.context import Server
     from watcher.web.credentials import stored_token
-    from watcher.web.runner import Runner
-    from watcher.web.scheduler import start_scheduler
+    from watcher.web.runner import Runner, start_scheduler
 
     logging.basicConfig(level=logging.INFO if options.is_verbose() else logging.WARNING)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)

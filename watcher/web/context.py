@@ -1,12 +1,18 @@
-"""How the server was started, as the routes see it."""
+"""The running server, as the routes see it."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from flask import current_app, request
 
-from watcher.web.rate_limit import GuessLimit
+from watcher.api import watches
+from watcher.errors import AlreadyRunningError
+from watcher.records import Watch
+from watcher.web.credentials import GuessLimit
+from watcher.web.permissions import Edits, create_for_visitor, edit_for_visitor
 from watcher.web.runner import Runner
 
 EXTENSION = "watcher"
@@ -29,12 +35,26 @@ class Server:
     feed_guesses: GuessLimit = field(default_factory=GuessLimit)
     """Counted apart, so that a feed reader with old addresses keeps nobody from signing in."""
 
+    def get_watch(self, watch_id: str) -> Watch:
+        return watches.get_watch(watch_id, db=self.db)
+
+    def create_watch(self, settings: Mapping[str, Any]) -> Watch:
+        return create_for_visitor(settings, allow_private=self.allow_private, db=self.db)
+
+    def edit_watch(self, watch_id: str, edits: Edits) -> Watch:
+        return edit_for_visitor(watch_id, edits, allow_private=self.allow_private, db=self.db)
+
+    def delete_watch(self, watch_id: str) -> None:
+        # The store does not know of a run that is only queued.
+        if self.runner.get(watch_id):
+            raise AlreadyRunningError.of(watch_id)
+        watches.delete_watch(watch_id, db=self.db)
+
 
 def server() -> Server:
     found: Server = current_app.extensions[EXTENSION]
     return found
 
 
-def is_for_programs() -> bool:
-    """Whether the request is for the API, and not for a page."""
+def is_api_request() -> bool:
     return f"{request.path}/".startswith(("/api/", "/health/", "/metrics/"))

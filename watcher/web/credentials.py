@@ -1,14 +1,23 @@
-"""The token, and what is derived from it. That survives a restart, and a new token revokes it."""
+"""The token, the secrets that are derived from it, and the limit on wrong guesses.
+
+Derived secrets survive a restart, and a new token revokes them.
+"""
 
 import hashlib
 import hmac
+import math
 import os
 import secrets
 import stat
+import threading
+import time
+from collections import Counter, deque
 from functools import cache
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 
 from itsdangerous import TimestampSigner
+from werkzeug.exceptions import TooManyRequests
 
 from watcher.errors import UsageError
 from watcher.store.database import PRIVATE_MODE
@@ -16,10 +25,12 @@ from watcher.store.database import PRIVATE_MODE
 SESSION_SECONDS = 30 * 86_400
 # A token of this many characters is taken to be too long to guess.
 LONG_TOKEN = 20
+MAX_WRONG_GUESSES = 10
+WINDOW_SECONDS = 60
 
 
 def same(given: str, expected: str) -> bool:
-    """In a time that tells nothing of `expected`, not even its length."""
+    """Compares in constant time, which does not even reveal the length of `expected`."""
     return hmac.compare_digest(_digest(given), _digest(expected))
 
 
@@ -86,3 +97,43 @@ def _refuse_shared(path: Path, status: os.stat_result) -> None:
             f"Another user could know the token in {path}; "
             "delete that file to get a new token, or set WATCHER_TOKEN."
         )
+
+
+class GuessLimit:
+    """A rate limit on wrong guesses. It refuses at once, since a delay would hold a thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._wrong: deque[tuple[float, str]] = deque()
+        self._counts: Counter[str] = Counter()
+
+    def check(self, address: str, *, is_right: bool) -> None:
+        """Past the limit it raises for a right guess too, so that a guesser learns nothing."""
+        client = _client(address)
+        with self._lock:
+            now = time.monotonic()
+            self._forget(now)
+            if self._counts[client] >= MAX_WRONG_GUESSES:
+                seconds = math.ceil(next(end for end, each in self._wrong if each == client) - now)
+                raise TooManyRequests(
+                    f"There have been too many wrong guesses; try again in {seconds} s.",
+                    retry_after=seconds,
+                )
+            if not is_right:
+                self._wrong.append((now + WINDOW_SECONDS, client))
+                self._counts[client] += 1
+
+    def _forget(self, now: float) -> None:
+        while self._wrong and self._wrong[0][0] <= now:
+            _, client = self._wrong.popleft()
+            self._counts[client] -= 1
+            if not self._counts[client]:
+                del self._counts[client]
+
+
+def _client(address: str) -> str:
+    """One client can choose any loopback address, or any address in its IPv6 network."""
+    ip = ip_address(address)
+    if ip.is_loopback:
+        return "loopback"
+    return str(ip_network((ip, 64), strict=False) if ip.version == 6 else ip)

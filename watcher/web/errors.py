@@ -1,22 +1,21 @@
 """Every error as one sentence with the right status: JSON for programs, a page for people."""
 
 import logging
-from functools import partial
 
-from flask import Flask, g, jsonify, make_response, render_template, request
+from flask import Flask, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, TooManyRequests
 from werkzeug.wrappers import Response
 
 from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
-from watcher.web.context import is_for_programs, server
+from watcher.web.context import is_api_request
 from watcher.web.permissions import IdTakenError
 from watcher.web.runner import CancelledError
 from watcher.web.security import MAX_BODY_BYTES
-from watcher.web.server_paths import ServerPaths
+from watcher.web.server_paths import server_paths, without_paths
 
 logger = logging.getLogger(__name__)
 
-_SENTENCES = {
+_MESSAGES = {
     400: "The request cannot be understood; check its address and its body.",
     404: "There is nothing at this address; check its spelling.",
     405: "This address does not take that method; the Allow header lists those it takes.",
@@ -26,30 +25,18 @@ _SENTENCES = {
 
 
 def install(app: Flask) -> None:
-    app.register_error_handler(Exception, _answer)
+    app.register_error_handler(Exception, _error_response)
     app.add_template_filter(without_paths)
-
-
-def without_paths(message: str) -> str:
-    """A message as a visitor may read it. It is a template filter too."""
-    return server_paths().scrub(message)
-
-
-def server_paths() -> ServerPaths:
-    if "server_paths" not in g:
-        g.server_paths = ServerPaths(server().db)
-    paths: ServerPaths = g.server_paths
-    return paths
 
 
 def _explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         status, stock = error.code or 500, error.description == type(error).description
-        return status, (stock and _SENTENCES.get(status)) or error.description or error.name
+        return status, (stock and _MESSAGES.get(status)) or error.description or error.name
     if isinstance(error, WatcherError):
         return _status_of(error), without_paths(str(error))
     logger.error("%s %r failed", request.method, request.path, exc_info=error)
-    return 500, _SENTENCES[500]
+    return 500, _MESSAGES[500]
 
 
 def _status_of(error: WatcherError) -> int:
@@ -61,11 +48,13 @@ def _status_of(error: WatcherError) -> int:
     return 400 if isinstance(error, UsageError) and server_paths().store_opens else 500
 
 
-def _answer(error: Exception) -> Response:
+def _error_response(error: Exception) -> Response:
     status, message = _explain(error)
-    wants_json = is_for_programs() or request.accept_mimetypes.best == "application/json"
-    page = partial(render_template, "error.html", status=status, message=message)
-    response = make_response(jsonify(error=message) if wants_json else page(), status)
+    if is_api_request() or request.accept_mimetypes.best == "application/json":
+        response = make_response(jsonify(error=message), status)
+    else:
+        page = render_template("error.html", status=status, message=message)
+        response = make_response(page, status)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     if isinstance(error, TooManyRequests):

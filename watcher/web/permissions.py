@@ -37,7 +37,7 @@ class IdTakenError(UsageError):
 def create_for_visitor(
     given: Mapping[str, Any], *, allow_private: bool, db: StorePath = None
 ) -> Watch:
-    settings, trust = vetted(given, Settings(), Trust(), allow_private=allow_private)
+    settings, trust = _checked_settings(given, Settings(), Trust(), allow_private=allow_private)
     with Store(db) as store:
         with store.transaction():
             if settings.id and watches.find(store, settings.id):
@@ -54,10 +54,10 @@ def edit_for_visitor(
         with store.transaction():
             watch = watches.get(store, watch_id)
             given = edits() if callable(edits) else edits
-            settings, trust = vetted(
+            settings, trust = _checked_settings(
                 given, watch.settings, watch.trust, allow_private=allow_private
             )
-            _keep_stored_keys_home(store, watch_id, watch.settings, settings)
+            _refuse_exposing_stored_keys(store, watch_id, watch.settings, settings)
             edit.save(store, watch, settings, trust)
             dropped = drop_removed(store, watch_id, watch.settings, settings)
         edited = describe(store, watches.get(store, watch_id))
@@ -70,13 +70,13 @@ def check_edit(
     """What an edit would give, without saving it."""
     with Store(db) as store:
         watch = watches.get(store, watch_id)
-    return vetted(given, watch.settings, watch.trust, allow_private=allow_private)
+    return _checked_settings(given, watch.settings, watch.trust, allow_private=allow_private)
 
 
-def vetted(
+def _checked_settings(
     given: Mapping[str, Any], old: Settings, trust: Trust, *, allow_private: bool
 ) -> tuple[Settings, Trust]:
-    """`given` laid over `old`, and what the result is trusted with. Raises UsageError."""
+    """`old` with the `given` values, and what the result is trusted with. Raises UsageError."""
     new = parse_settings(restore_secrets(given, old), old)
     for name in OPERATORS_SETTINGS:
         if getattr(new, name) != getattr(old, name):
@@ -93,7 +93,7 @@ def vetted(
     for url in {each.url for each in receivers(new)} - {each.url for each in receivers(old)}:
         refuse_local_features(url)
     fresh = _addresses(new) - _addresses(old)
-    _keep_secrets_home(old, new, is_repointed=not _requests(new) <= _requests(old))
+    _refuse_moving_secrets(old, new)
     hosts = {host for address in fresh for host in hosts_in(address[0])}
     if allow_private:
         trust |= Trust(named_hosts(new))
@@ -105,7 +105,7 @@ def vetted(
 
 
 def _requests(settings: Settings) -> set[tuple[str, ...]]:
-    """Wherever the watch's headers and bodies may go, and whatever lets others see them there."""
+    """Where the watch's headers and bodies may be sent, and the settings that can expose them."""
     requests = {
         (t.url, t.method, t.body or "", *sorted(map(str, t.headers.items())))
         for t in settings.targets
@@ -120,16 +120,17 @@ def _addresses(settings: Settings) -> set[tuple[str, ...]]:
     return _requests(settings) | {(url,) for url in urls if url}
 
 
-def _keep_secrets_home(old: Settings, new: Settings, *, is_repointed: bool) -> None:
-    if is_repointed and not set(request_secrets(old)).isdisjoint(request_secrets(new)):
+def _refuse_moving_secrets(old: Settings, new: Settings) -> None:
+    has_new_request = not _requests(new) <= _requests(old)
+    if has_new_request and not set(request_secrets(old)).isdisjoint(request_secrets(new)):
         raise UsageError(
             "This watch holds secrets, so it cannot be pointed at another address through the web; "
             "take them out first, or use `watcher edit`."
         )
 
 
-def _keep_stored_keys_home(store: Store, watch_id: str, old: Settings, new: Settings) -> None:
-    """The addresses that a crawl has met keep a key after it is taken out of the settings."""
+def _refuse_exposing_stored_keys(store: Store, watch_id: str, old: Settings, new: Settings) -> None:
+    """Crawled URLs can still hold an API key after it was removed from the settings."""
     if new.proxy not in (None, old.proxy) or (old.verify_tls and not new.verify_tls):
         redactor = secrets.redactor(store, watch_id)
         urls = (address.url for address in addresses.load(store, watch_id).values())

@@ -1,14 +1,18 @@
-"""Runs watches in the background, so that a run outlives the request that started it."""
+"""Runs watches in the background: those that a request starts, and those that are due."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import UTC
 from itertools import islice
 from pathlib import Path
 
 import msgspec
+from apscheduler.schedulers.background import BackgroundScheduler
 
+from watcher.api.health import due_watches
 from watcher.api.running import RunProcess, record_refusal
 from watcher.api.watches import get_watch
 from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
@@ -18,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5
 RETRY_SECONDS = 60
+TICK_SECONDS = 1
 
 
 class CancelledError(WatcherError):
@@ -69,7 +74,7 @@ class LiveRun:
         self._on_cancel()
 
     def run(self, db: Path) -> Event | None:
-        """Returns the `done` event, to be told once the watch is free again."""
+        """Returns the `done` event, which followers get only once the watch is free again."""
         with self._changed:
             if self.is_cancelled:
                 raise CancelledError("The run was cancelled before it began.")
@@ -127,16 +132,13 @@ class Runner:
         with self._queue_changed:
             self._queue_changed.notify_all()
 
-    def _wait_for_turn(self, live: LiveRun) -> None:
-        with self._queue_changed:
-            self._queue_changed.wait_for(
-                lambda: live.is_cancelled or live.watch_id in islice(self._live, self._at_once)
-            )
-
     def _run(self, live: LiveRun) -> None:
         done = None
         try:
-            self._wait_for_turn(live)
+            with self._queue_changed:
+                self._queue_changed.wait_for(
+                    lambda: live.is_cancelled or live.watch_id in islice(self._live, self._at_once)
+                )
             done = live.run(self._db)
         except (AlreadyRunningError, NotFoundError, CancelledError) as error:
             live.error = error
@@ -172,3 +174,21 @@ class Runner:
         self.close()
         with self._queue_changed:
             self._queue_changed.wait_for(lambda: not self._live)
+
+
+def start_due(runner: Runner, db: Path) -> None:
+    """The store says what is due, so runs made by cron count, and downtime costs one late run."""
+    for watch_id in due_watches(db=db) if runner.has_room() else ():
+        if runner.has_room() and not runner.must_wait(watch_id):
+            with suppress(AlreadyRunningError, NotFoundError):
+                runner.start(watch_id)
+
+
+def start_scheduler(runner: Runner, db: Path) -> BackgroundScheduler:
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    scheduler = BackgroundScheduler(timezone=UTC)
+    scheduler.add_job(
+        start_due, "interval", [runner, db], seconds=TICK_SECONDS, misfire_grace_time=None
+    )
+    scheduler.start()
+    return scheduler

@@ -10,11 +10,11 @@ from werkzeug.wrappers import Response
 from watcher.api.feeds import list_feed_salts
 from watcher.config.trust import is_loopback
 from watcher.web import credentials
-from watcher.web.context import is_for_programs, server
+from watcher.web.context import is_api_request, server
 
 MAX_BODY_BYTES = 1_000_000
-FEED = "api.feed"
-READING = ("GET", "HEAD")
+FEED_ENDPOINT = "api.feed"
+SAFE_METHODS = ("GET", "HEAD")
 
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
@@ -39,7 +39,7 @@ def install(app: Flask) -> None:
 def feed_url(watch_id: str | None, fmt: str = "atom") -> str:
     """The whole address of a watch's feed, or of the feed of all, for a feed reader."""
     return _own_origin() + url_for(
-        FEED,
+        FEED_ENDPOINT,
         watch_id=watch_id,
         format=None if fmt == "atom" else fmt,
         secret=feed_secret(watch_id),
@@ -115,10 +115,10 @@ def _is_cross_site() -> bool:
 
 def _follows_a_link() -> bool:
     return (
-        request.method in READING
+        request.method in SAFE_METHODS
         and request.headers.get("Sec-Fetch-Mode") == "navigate"
         and request.headers.get("Sec-Fetch-Dest", "document") == "document"
-        and (request.endpoint == FEED or not is_for_programs())
+        and (request.endpoint == FEED_ENDPOINT or not is_api_request())
     )
 
 
@@ -134,6 +134,6 @@ def _add_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     # After Sign out, Back must find nothing in the cache. A feed's own address opens it anyway.
-    may_be_kept = request.endpoint == FEED and "secret" in request.args
+    may_be_kept = request.endpoint == FEED_ENDPOINT and "secret" in request.args
     response.headers.setdefault("Cache-Control", "private, no-cache" if may_be_kept else "no-store")
     return response

@@ -6,9 +6,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from flask import g
+
 from watcher.errors import WatcherError
 from watcher.store import watches
 from watcher.store.database import Store
+from watcher.web.context import server
 
 PATH_SETTINGS = ("feed_dir", "ca_bundle", "archivebox_dir", "archivebox_command")
 
@@ -46,3 +49,15 @@ class ServerPaths:
         if isinstance(value, list) and key not in _VERBATIM:
             return [self.shown(each, key) for each in value]
         return self.scrub(value) if isinstance(value, str) and key in _MESSAGES else value
+
+
+def without_paths(message: str) -> str:
+    """A message as a visitor may read it. It is a template filter too."""
+    return server_paths().scrub(message)
+
+
+def server_paths() -> ServerPaths:
+    if "server_paths" not in g:
+        g.server_paths = ServerPaths(server().db)
+    paths: ServerPaths = g.server_paths
+    return paths

@@ -4,12 +4,13 @@ import re
 from urllib.parse import urlencode, urlsplit
 
 from flask import Flask, abort, make_response, redirect, render_template, request, url_for
-from werkzeug.exceptions import HTTPException, TooManyRequests, Unauthorized
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import TooManyRequests, Unauthorized
 from werkzeug.wrappers import Response
 
 from watcher.web import credentials
-from watcher.web.context import is_for_programs, server
-from watcher.web.security import FEED, READING, feed_secret, is_secure
+from watcher.web.context import is_api_request, server
+from watcher.web.security import FEED_ENDPOINT, SAFE_METHODS, feed_secret, is_secure
 
 COOKIE = "watcher_session"
 HOME = "/watch"
@@ -26,20 +27,22 @@ def install(app: Flask) -> None:
 
 
 def _require_token() -> Response | None:
-    if "token" in request.args and request.method in READING and not is_for_programs():
+    if "token" in request.args and request.method in SAFE_METHODS and not is_api_request():
         return _follow_link()
     if _is_open() or _has_session() or _has_feed_secret() or _has_bearer_token():
         return None
-    if request.endpoint == FEED:
+    if request.endpoint == FEED_ENDPOINT:
         if "secret" in request.args:
             server().feed_guesses.check(_address(), is_right=False)
         abort(401, "This feed needs its secret; copy its address from watcher's web app.")
-    if is_for_programs() or "text/html" not in request.headers.get("Accept", ""):
+    if is_api_request() or "text/html" not in request.headers.get("Accept", ""):
         abort(401, "This server needs its token; send it as `Authorization: Bearer TOKEN`.")
-    return redirect(url_for("login", next=_asked_for() if request.method in READING else None), 303)
+    return redirect(
+        url_for("login", next=_requested_path() if request.method in SAFE_METHODS else None), 303
+    )
 
 
-def _asked_for() -> str:
+def _requested_path() -> str:
     """The request's path and query, without the token."""
     query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "token"])
     return urlsplit(request.base_url).path + (f"?{query}" if query else "")
@@ -62,7 +65,7 @@ def _has_session() -> bool:
 
 
 def _has_feed_secret() -> bool:
-    if request.endpoint != FEED or "secret" not in request.args:
+    if request.endpoint != FEED_ENDPOINT or "secret" not in request.args:
         return False
     secret = feed_secret((request.view_args or {}).get("watch_id"))
     return secret is not None and credentials.same(request.args["secret"], secret)
@@ -93,32 +96,33 @@ def _address() -> str:
 
 def _follow_link() -> Response:
     """The redirect takes the token out of the address bar and the tab's history."""
-    onward = HOME if request.endpoint == "login" else _local(_asked_for())
-    response = redirect(onward, 303) if _has_session() else _sign_in(request.args["token"], onward)
+    next_path = HOME if request.endpoint == "login" else _local(_requested_path())
+    response = (
+        redirect(next_path, 303) if _has_session() else _sign_in(request.args["token"], next_path)
+    )
     response.headers["Referrer-Policy"] = "strict-origin"
     return response
 
 
 def _login() -> Response:
-    onward = _local(request.values.get("next", ""))
+    next_path = _local(request.values.get("next", ""))
     if request.method != "POST":
-        return make_response(render_template("login.html", error=None, next=onward))
-    return _sign_in(request.form.get("token", ""), onward)
+        return make_response(render_template("login.html", error=None, next=next_path))
+    return _sign_in(request.form.get("token", ""), next_path)
 
 
 def _local(path: str) -> str:
     return path if _LOCAL_PATH.fullmatch(path) else HOME
 
 
-def _sign_in(given: str, onward: str) -> Response:
+def _sign_in(given: str, next_path: str) -> Response:
     try:
         if not _is_token(given.strip()):
-            wrong = _refused(Unauthorized("That is not the token."), onward)
-            wrong.headers["WWW-Authenticate"] = "Bearer"
-            return wrong
-    except TooManyRequests as error:
-        return _refused(error, onward)
-    response = redirect(onward, 303)
+            raise Unauthorized("That is not the token.", www_authenticate=WWWAuthenticate("Bearer"))
+    except (Unauthorized, TooManyRequests) as error:
+        page = render_template("login.html", error=error.description, next=next_path)
+        return make_response(page, error.code, error.get_headers())
+    response = redirect(next_path, 303)
     response.set_cookie(
         _cookie_name(),
         credentials.new_session(server().token),
@@ -128,11 +132,6 @@ def _sign_in(given: str, onward: str) -> Response:
         samesite="Lax",
     )
     return response
-
-
-def _refused(error: HTTPException, onward: str) -> Response:
-    page = render_template("login.html", error=error.description, next=onward)
-    return make_response(page, error.code, error.get_headers())
 
 
 def _logout() -> Response:

@@ -12,8 +12,8 @@ from watcher.errors import NotFoundError, UsageError
 from watcher.records import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
-from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
-from watcher.web.pages.requests import edit, go_to, number, show, the_watch
+from watcher.web.pages.forms import Draft, Field, submitted, submitted_as_new, texts, unedited
+from watcher.web.pages.requests import go_to, number, show
 from watcher.web.security import feed_url
 
 pages = Blueprint("alerts", __name__, url_prefix="/watch/<watch_id>/alerts")
@@ -37,7 +37,7 @@ class _ReceiverGoneError(UsageError):
 def index(watch_id: str, values: Mapping[str, str] = _BLANK, **outcome: Any) -> Response:
     return show(
         "watch/alerts.html",
-        watch=the_watch(watch_id),
+        watch=server().get_watch(watch_id),
         receivers=_receivers(watch_id),
         kinds=list(ChangeKind),
         values=values,
@@ -49,7 +49,7 @@ def index(watch_id: str, values: Mapping[str, str] = _BLANK, **outcome: Any) -> 
 
 def _receivers(watch_id: str) -> list[Any]:
     """Each is an address, or a table that has one."""
-    return list(the_watch(watch_id).settings.get("notify", ()))
+    return list(server().get_watch(watch_id).settings.get("notify", ()))
 
 
 def _table(receiver: Any) -> dict[str, Any]:
@@ -63,26 +63,27 @@ def _edited(receiver: Mapping[str, Any], draft: Draft) -> dict[str, Any]:
     return table
 
 
-def _new_draft() -> Draft:
-    return Draft(_FIELDS, _BLANK, submitted(_FIELDS, _BLANK).values)
-
-
 def _save(watch_id: str, edited: Callable[[list[Any]], list[Any]], done: str) -> Response:
-    dropped = edit(watch_id, lambda: {"notify": edited(_receivers(watch_id))}).dropped_messages
+    dropped = (
+        server()
+        .edit_watch(watch_id, lambda: {"notify": edited(_receivers(watch_id))})
+        .dropped_messages
+    )
     return go_to(".index", watch_id=watch_id, done=done, dropped=dropped or None)
 
 
 @pages.post("")
 def add(watch_id: str) -> Response:
+    draft = submitted_as_new(_FIELDS, _BLANK)
     try:
-        return _save(watch_id, lambda old: [*old, _edited({}, _new_draft())], "saved")
+        return _save(watch_id, lambda old: [*old, _edited({}, draft)], "saved")
     except UsageError as error:
-        return index(watch_id, values={**_new_draft().values, "secret": ""}, error=str(error))
+        return index(watch_id, values={**draft.values, "secret": ""}, error=str(error))
 
 
 @pages.route("/<number:position>", methods=["GET", "POST"])
 def change(watch_id: str, position: int) -> Response:
-    page = {"watch": the_watch(watch_id), "kinds": list(ChangeKind), "position": position}
+    page = {"watch": server().get_watch(watch_id), "kinds": list(ChangeKind), "position": position}
     if request.method != "POST":
         for receiver in _receivers(watch_id)[position : position + 1]:
             draft = unedited(_FIELDS, texts(_FIELDS, _table(receiver)))
@@ -97,7 +98,8 @@ def change(watch_id: str, position: int) -> Response:
     try:
         return _save(watch_id, with_the_edit, "saved")
     except _ReceiverGoneError as error:
-        typed = {name: "" if HIDDEN in text else text for name, text in _new_draft().values.items()}
+        values = submitted(_FIELDS, _BLANK).values
+        typed = {name: "" if HIDDEN in text else text for name, text in values.items()}
         draft = Draft(_FIELDS, _BLANK, typed)
         page["position"] = None
         return show("watch/receiver.html", 409, draft=draft, error=str(error), **page)

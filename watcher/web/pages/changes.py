@@ -14,47 +14,45 @@ from watcher.web.pages.display import DAYS
 from watcher.web.pages.requests import (
     Paginated,
     choice,
-    edit,
     go_to,
     lines,
     number,
     paginated,
     show,
-    the_watch,
 )
 from watcher.web.security import feed_url
 
 pages = Blueprint("changes", __name__)
 
-CHANGES_A_PAGE = 25
+CHANGES_PER_PAGE = 25
 
 
 @pages.get("/changes")
 def of_all() -> Response:
-    return show("changes.html", changes=_asked_for(None), feed=feed_url(None))
+    return show("changes.html", changes=_requested_changes(None), feed=feed_url(None))
 
 
 @pages.get("/watch/<watch_id>")
 def of_watch(watch_id: str) -> Response:
     return show(
         "watch/changes.html",
-        watch=the_watch(watch_id),
-        changes=_asked_for(watch_id),
+        watch=server().get_watch(watch_id),
+        changes=_requested_changes(watch_id),
         activity=activity(watch_id, DAYS, db=server().db),
         feed=feed_url(watch_id),
     )
 
 
-def _asked_for(watch_id: str | None) -> Paginated:
+def _requested_changes(watch_id: str | None) -> Paginated:
     found = newest_changes(
         watch_id,
-        CHANGES_A_PAGE + 1,
+        CHANGES_PER_PAGE + 1,
         before=number("before"),
         kind=choice("kind", ChangeKind),
         run=number("run"),
         db=server().db,
     )
-    return paginated(found, CHANGES_A_PAGE)
+    return paginated(found, CHANGES_PER_PAGE)
 
 
 @pages.get("/watch/<watch_id>/change/<number:cursor>")
@@ -73,7 +71,9 @@ def ignore(watch_id: str, cursor: int) -> Response:
     try:
         # A rule that was edited since its trial is tried again, so none is saved unseen.
         if "save" in request.form and rule.values == lines(request.form.get("tried", "")):
-            edit(watch_id, lambda: rule.added_to(parse_settings(fetch_settings(watch_id, db=db))))
+            server().edit_watch(
+                watch_id, lambda: rule.added_to(parse_settings(fetch_settings(watch_id, db=db)))
+            )
             return go_to(".of_watch", watch_id=watch_id, done="ignored")
         return show("ignore.html", change=change, trials=[try_rule(change, rule, db=db)])
     except UsageError as error:

@@ -1,7 +1,6 @@
 """What the templates need to show times, addresses, text and the activity chart."""
 
 from collections import Counter
-from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import groupby
 from math import sqrt
@@ -12,9 +11,9 @@ from flask import Flask, request
 
 from watcher import clock
 from watcher.api.changes import with_changes
-from watcher.records import Change, ChangeKind, FieldChange, SectionChange, Summary, Watch
+from watcher.records import Summary, Watch
 from watcher.report import wording
-from watcher.report.excerpts import Excerpt, change_excerpts
+from watcher.report.excerpts import change_excerpts
 from watcher.report.html import visible_links
 from watcher.report.lines import Line
 from watcher.report.safety import link_target, one_line, printable, shown_url
@@ -42,7 +41,7 @@ def install(app: Flask) -> None:
         schedules=SCHEDULES,
         here=here,
         chart=chart,
-        excerpts=excerpts,
+        change_excerpts=change_excerpts,
     )
     for each in (
         *(relative_time, date_and_time, month_name, short_url, site_address, duration, tally),
@@ -52,7 +51,7 @@ def install(app: Flask) -> None:
 
 
 def here(**edits: Any) -> str:
-    """This page's query with some values replaced, and back at its first page."""
+    """The current query string with some values replaced, and without its page number."""
     values = {**request.args.to_dict(), "page": None, "before": None, "done": None, **edits}
     return "?" + urlencode({name: value for name, value in values.items() if value})
 
@@ -101,31 +100,17 @@ def tally(summary: Summary) -> str:
     return ", ".join(f"{number:,} {kind}" for kind, number in counts.items() if number)
 
 
-def excerpts(
-    sections: list[SectionChange], fields: dict[str, FieldChange], room: int
-) -> tuple[list[Excerpt], str]:
-    change = Change(kind=ChangeKind.CHANGED, url="", sections=sections, fields=fields)
-    return change_excerpts(change, room)
-
-
 def grouped_lines(lines: list[Line]) -> list[tuple[bool, list[Line]]]:
-    """Runs of lines, each with whether it is a table."""
+    """Groups of consecutive lines, each with whether it is a table."""
     runs = groupby(lines, lambda line: line.kind in ("header", "row"))
     return [(is_table, list(run)) for is_table, run in runs]
 
 
-@dataclass(frozen=True)
-class Bar:
-    day: str
-    changes: int
-    height: int
-    """In hundredths of the chart's."""
-
-
-def chart(activity: dict[date, int]) -> list[Bar]:
-    """By square roots, so that one busy day does not flatten the others."""
+def chart(activity: dict[date, int]) -> list[tuple[str, int, int]]:
+    """Each bar's day, number of changes, and height in percent."""
     most = max(_LEAST_SCALE, *activity.values())
+    # Square roots, so that one busy day does not flatten the others.
     return [
-        Bar(f"{day.day} {day:%b}", count, round(6 + 94 * sqrt(count / most)))
+        (f"{day.day} {day:%b}", count, round(6 + 94 * sqrt(count / most)))
         for day, count in activity.items()
     ]

@@ -63,7 +63,7 @@ class Field:
         return form.get(self.name, shown).replace("\r\n", "\n")
 
     def differs(self, first: str, second: str) -> bool:
-        """Apart from what a browser does to a text that nobody touched."""
+        """Ignores the changes that a browser makes by itself, such as to line endings."""
         if self.kind == "ticks":
             return set(lines(first)) != set(lines(second))
         if self.kind in ("lines", "headers"):
@@ -93,7 +93,7 @@ class Draft:
     clashes: Sequence[Field] = ()
 
     def edits(self) -> dict[str, Any]:
-        """Only what was altered, since a field cannot spell every value that a file can."""
+        """Only the altered fields, since a form cannot express every value that a file can."""
         if self.clashes:
             raise UsageError(self._clash_message())
         return {
@@ -135,7 +135,7 @@ def unedited(fields: Sequence[Field], saved: Mapping[str, str]) -> Draft:
 
 
 def submitted(fields: Sequence[Field], saved: Mapping[str, str]) -> Draft:
-    """The request's form. `saved` stands in for the fields that it does not say were shown."""
+    """The request's form. For a field that is missing from `shown`, `saved` is used."""
     try:
         sent = msgspec.json.decode(request.form.get("shown", "{}"), type=dict[str, str])
     except msgspec.DecodeError as error:
@@ -143,6 +143,11 @@ def submitted(fields: Sequence[Field], saved: Mapping[str, str]) -> Draft:
     shown = {field.name: sent.get(field.name, saved[field.name]) for field in fields}
     typed = {field.name: field.typed(request.form, shown[field.name]) for field in fields}
     return Draft(fields, shown, typed)
+
+
+def submitted_as_new(fields: Sequence[Field], blank: Mapping[str, str]) -> Draft:
+    """The request's form, in which everything that differs from `blank` counts as an edit."""
+    return Draft(fields, blank, submitted(fields, blank).values)
 
 
 def _described(field: Field, text: str) -> str:

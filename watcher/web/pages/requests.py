@@ -1,4 +1,4 @@
-"""What the pages share in reading a request and answering it."""
+"""Helpers that read a page's request and build its response."""
 
 import re
 from collections.abc import Sequence
@@ -10,11 +10,7 @@ from flask import redirect, render_template, request, url_for
 from werkzeug.routing import IntegerConverter
 from werkzeug.wrappers import Response
 
-from watcher.api.watches import get_watch
 from watcher.errors import UsageError
-from watcher.records import Watch
-from watcher.web.context import server
-from watcher.web.permissions import Edits, edit_for_visitor
 
 ChoiceT = TypeVar("ChoiceT", bound=StrEnum)
 
@@ -58,18 +54,8 @@ def lines(text: str) -> list[str]:
     return [line for line in text.splitlines() if line.strip()]
 
 
-def the_watch(watch_id: str) -> Watch:
-    return get_watch(watch_id, db=server().db)
-
-
-def edit(watch_id: str, settings: Edits) -> Watch:
-    return edit_for_visitor(
-        watch_id, settings, allow_private=server().allow_private, db=server().db
-    )
-
-
 def show(template: str, status: int | None = None, /, **values: Any) -> Response:
-    """A page; with `error`, a form that was refused."""
+    """Render a page. If there is an `error`, the status is 400 unless another is given."""
     status = status or (400 if values.get("error") else 200)
     return Response(render_template(template, **values), status, mimetype="text/html")
 

@@ -6,8 +6,9 @@ from werkzeug.wrappers import Response
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
+from watcher.web.context import server
 from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
-from watcher.web.pages.requests import edit, go_to, show, the_watch
+from watcher.web.pages.requests import go_to, show
 
 pages = Blueprint("settings", __name__)
 
@@ -91,11 +92,11 @@ _FIELDS = [field for group in GROUPS.values() for field in group]
 
 @pages.route("/watch/<watch_id>/settings", methods=["GET", "POST"])
 def form(watch_id: str) -> Response:
-    page = {"watch": the_watch(watch_id), "groups": GROUPS}
+    page = {"watch": server().get_watch(watch_id), "groups": GROUPS}
     if request.method != "POST":
         return show("watch/settings.html", draft=unedited(_FIELDS, _saved(watch_id)), **page)
     try:
-        edit(watch_id, lambda: _draft(watch_id).edits())
+        server().edit_watch(watch_id, lambda: _draft(watch_id).edits())
     except UsageError as error:
         return _draft(watch_id).refused("watch/settings.html", error, **page)
     return go_to(".form", watch_id=watch_id, done="saved")
@@ -103,7 +104,7 @@ def form(watch_id: str) -> Response:
 
 def _saved(watch_id: str) -> dict[str, str]:
     defaults = settings_to_dict(Settings(), defaults=True)
-    return texts(_FIELDS, defaults | the_watch(watch_id).settings)
+    return texts(_FIELDS, defaults | server().get_watch(watch_id).settings)
 
 
 def _draft(watch_id: str) -> Draft:

@@ -10,8 +10,8 @@ from watcher.api.targets import target_values
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
 from watcher.records import Watch
 from watcher.web.context import server
-from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
-from watcher.web.pages.requests import edit, go_to, show, the_watch
+from watcher.web.pages.forms import Draft, Field, submitted, submitted_as_new, texts, unedited
+from watcher.web.pages.requests import go_to, show
 from watcher.web.permissions import check_edit
 
 pages = Blueprint("targets", __name__, url_prefix="/watch/<watch_id>")
@@ -45,13 +45,13 @@ class _TargetGoneError(NotFoundError):
 @pages.get("/targets")
 def index(watch_id: str) -> Response:
     values = target_values(watch_id, db=server().db)
-    return show("watch/targets.html", watch=the_watch(watch_id), targets=values)
+    return show("watch/targets.html", watch=server().get_watch(watch_id), targets=values)
 
 
 @pages.route("/target", methods=["GET", "POST"])
 def form(watch_id: str) -> Response:
     """For the target named by `?id=`, or for a new one."""
-    watch = the_watch(watch_id)
+    watch = server().get_watch(watch_id)
     target_id = request.args.get("id")
     page = {"watch": watch, "target_id": target_id, "main": MAIN_FIELDS, "more": MORE_FIELDS}
     if request.method != "POST":
@@ -60,20 +60,19 @@ def form(watch_id: str) -> Response:
         if "preview" in request.form:
             draft = submitted(_FIELDS, _saved(watch))
             return show("target.html", draft=draft, **page, **_preview(watch))
-        edit(watch_id, lambda: {"targets": _edited(the_watch(watch_id))[0]})
+        server().edit_watch(watch_id, lambda: {"targets": _edited(server().get_watch(watch_id))[0]})
     except _TargetGoneError:
         return _offer_as_new(watch, page)
     except UsageError as error:
-        return _draft(the_watch(watch_id)).refused("target.html", error, **page)
+        return _draft(server().get_watch(watch_id)).refused("target.html", error, **page)
     return go_to(".index", watch_id=watch_id, done="saved")
 
 
 def _offer_as_new(watch: Watch, page: dict[str, Any]) -> Response:
-    blank = texts(_FIELDS, _new_target(watch))
     return show(
         "target.html",
         409,
-        draft=Draft(_FIELDS, blank, submitted(_FIELDS, blank).values),
+        draft=submitted_as_new(_FIELDS, texts(_FIELDS, _new_target(watch))),
         error="Nothing was saved, because another edit removed or replaced this target. "
         "What you typed is below; save again to add it as a new target.",
         **page | {"target_id": None},
@@ -83,17 +82,17 @@ def _offer_as_new(watch: Watch, page: dict[str, Any]) -> Response:
 @pages.post("/target/remove")
 def remove(watch_id: str) -> Response:
     def without_it() -> dict[str, Any]:
-        targets, position = _targets(the_watch(watch_id))
+        targets, position = _targets(server().get_watch(watch_id))
         del targets[position]
         return {"targets": targets}
 
-    edit(watch_id, without_it)
+    server().edit_watch(watch_id, without_it)
     return go_to(".index", watch_id=watch_id, done="removed")
 
 
 @pages.post("/target/preview")
 def preview(watch_id: str) -> Response:
-    return show("parts/preview.html", **_preview(the_watch(watch_id)))
+    return show("parts/preview.html", **_preview(server().get_watch(watch_id)))
 
 
 def _new_target(watch: Watch) -> dict[str, Any]:
@@ -110,14 +109,14 @@ def _targets(watch: Watch) -> tuple[list[dict[str, Any]], int]:
         return targets, ids.index(target_id)
     # Another edit of its selector has given it a new id, but left its name and its page.
     shown = submitted(_FIELDS, texts(_FIELDS, {})).shown
-    namesakes = [
+    same_name = [
         position
         for position, target in enumerate(targets)
         if (target.get("label"), target["url"]) == (shown["label"], shown["url"])
     ]
-    if len(namesakes) != 1:
+    if len(same_name) != 1:
         raise _TargetGoneError("The watch has no such target now; open its list of targets again.")
-    return targets, namesakes[0]
+    return targets, same_name[0]
 
 
 def _saved(watch: Watch) -> dict[str, str]:
@@ -127,9 +126,9 @@ def _saved(watch: Watch) -> dict[str, str]:
 
 def _draft(watch: Watch) -> Draft:
     saved = _saved(watch)
-    draft = submitted(_FIELDS, saved)
-    # A new target is exactly what its form holds.
-    return draft.merged(saved) if request.args.get("id") else Draft(_FIELDS, saved, draft.values)
+    if request.args.get("id"):
+        return submitted(_FIELDS, saved).merged(saved)
+    return submitted_as_new(_FIELDS, saved)
 
 
 def _edited(watch: Watch) -> tuple[list[dict[str, Any]], int]:

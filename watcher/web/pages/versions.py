@@ -1,5 +1,6 @@
-"""A page's timeline, one version of it, and two side by side."""
+"""Versions of pages: a timeline, one version, two side by side, and a search of all."""
 
+from calendar import monthrange
 from itertools import groupby
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
@@ -11,14 +12,16 @@ from werkzeug.wrappers import Response
 
 from watcher.api import versions
 from watcher.api.proofs import prove_version
+from watcher.api.search import search as search_versions
 from watcher.api.versions import PageName
 from watcher.errors import NotFoundError, UnreadableError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.requests import go_to, number, offset, paginated, show
 
-pages = Blueprint("versions", __name__, url_prefix="/watch/<watch_id>")
+pages = Blueprint("versions", __name__)
 
-VERSIONS_A_PAGE = 100
+VERSIONS_PER_PAGE = 100
+HITS_PER_PAGE = 20
 
 _SANDBOX_POLICY = (
     "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
@@ -27,17 +30,17 @@ _SANDBOX_POLICY = (
 _ACTIVE = "script, link, base, meta, iframe, frame, object, embed, noscript, template"
 
 
-@pages.get("/timeline")
+@pages.get("/watch/<watch_id>/timeline")
 def of_page(watch_id: str) -> Response:
     name = PageName(watch_id, request.args.get("url", ""), request.args.get("target"))
-    start = offset(VERSIONS_A_PAGE)
-    found = versions.newest_versions(name, VERSIONS_A_PAGE + 1, start, db=server().db)
+    start = offset(VERSIONS_PER_PAGE)
+    found = versions.newest_versions(name, VERSIONS_PER_PAGE + 1, start, db=server().db)
     if not found:
         raise NotFoundError("The page has no versions that old; go back to newer ones.")
-    return show("timeline.html", watch_id=watch_id, versions=paginated(found, VERSIONS_A_PAGE))
+    return show("timeline.html", watch_id=watch_id, versions=paginated(found, VERSIONS_PER_PAGE))
 
 
-@pages.get("/compare")
+@pages.get("/watch/<watch_id>/compare")
 def compare(watch_id: str) -> Response:
     db, first, second = server().db, number("from"), number("to")
     if first is None or second is None:
@@ -54,9 +57,9 @@ def compare(watch_id: str) -> Response:
     )
 
 
-@pages.get("/compare/numbers")
+@pages.get("/watch/<watch_id>/compare/numbers")
 def by_numbers(watch_id: str) -> Response:
-    """For versions as people count them, of the page that has the version `of`."""
+    """`from` and `to` are version numbers, counted from 1, of the page with the version id `of`."""
     ids = versions.sibling_ids(watch_id, number("of") or 0, db=server().db)
     chosen: dict[str, int] = {}
     for name in ("from", "to"):
@@ -66,7 +69,7 @@ def by_numbers(watch_id: str) -> Response:
     return go_to(".compare", watch_id=watch_id, **chosen)
 
 
-@pages.get("/version/<number:version_id>")
+@pages.get("/watch/<watch_id>/version/<number:version_id>")
 def one(watch_id: str, version_id: int) -> Response:
     found = versions.get_version(watch_id, version_id, db=server().db)
     try:
@@ -76,12 +79,12 @@ def one(watch_id: str, version_id: int) -> Response:
     return show("version.html", watch_id=watch_id, found=found, lines=lines, problem=problem)
 
 
-@pages.get("/version/<number:version_id>/page")
+@pages.get("/watch/<watch_id>/version/<number:version_id>/page")
 def as_it_was(watch_id: str, version_id: int) -> Response:
     return _sandboxed(versions.version_source(watch_id, version_id, db=server().db))
 
 
-@pages.get("/version/<number:version_id>/original")
+@pages.get("/watch/<watch_id>/version/<number:version_id>/original")
 def original(watch_id: str, version_id: int) -> Response:
     found = versions.get_version(watch_id, version_id, db=server().db)
     name = secure_filename(PurePosixPath(urlsplit(found.version.url).path).name) or "page"
@@ -90,7 +93,7 @@ def original(watch_id: str, version_id: int) -> Response:
     return _download(body, f"v{found.version.number}-{name}{ending}")
 
 
-@pages.get("/version/<number:version_id>/proof")
+@pages.get("/watch/<watch_id>/version/<number:version_id>/proof")
 def bundle(watch_id: str, version_id: int) -> Response:
     found = versions.get_version(watch_id, version_id, db=server().db)
     body = prove_version(found.version.id, db=server().db)
@@ -106,7 +109,7 @@ def _download(body: bytes, name: str) -> Response:
 def _sandboxed(html: str) -> Response:
     """A stored page that runs nothing and loads nothing.
 
-    The policy is the guard. Tidying stops what it does not cover, such as `preconnect`.
+    The Content-Security-Policy is the guard. Removing tags stops the rest, such as `preconnect`.
     """
     tree = LexborHTMLParser(html)
     for node in reversed(tree.css(_ACTIVE)):
@@ -118,3 +121,33 @@ def _sandboxed(html: str) -> Response:
         node.attrs["href"] = "#"
     headers = {"Content-Security-Policy": _SANDBOX_POLICY, "X-DNS-Prefetch-Control": "off"}
     return Response(tree.html, headers=headers, mimetype="text/html")
+
+
+@pages.get("/search")
+def search() -> Response:
+    query, start = request.args.get("q", "").strip(), offset(HITS_PER_PAGE)
+    if not query:
+        return show("search.html")
+    try:
+        found = search_versions(
+            query,
+            watch=request.args.get("watch"),
+            since=request.args.get("since"),
+            until=request.args.get("until"),
+            limit=HITS_PER_PAGE,
+            offset=start,
+            db=server().db,
+        )
+    except UsageError as error:
+        return show("search.html", error=str(error))
+    return show(
+        "search.html",
+        found=found,
+        hits=[(hit, hit.snippet_parts()) for hit in found.hits],
+        months={month: _days(month) for month in reversed(found.facets.month)},
+        has_more=start + HITS_PER_PAGE < found.total,
+    )
+
+
+def _days(month: str) -> tuple[str, str]:
+    return f"{month}-01", f"{month}-{monthrange(int(month[:4]), int(month[5:]))[1]}"

@@ -7,16 +7,15 @@ from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api.changes import activity, newest_changes
-from watcher.api.watches import delete_watch, list_watches
+from watcher.api.watches import list_watches
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.display import DAYS
-from watcher.web.pages.requests import edit, go_to, offset, show, the_watch
-from watcher.web.permissions import create_for_visitor
+from watcher.web.pages.requests import go_to, offset, show
 
 pages = Blueprint("watches", __name__)
 
-WATCHES_A_PAGE = 30
+WATCHES_PER_PAGE = 30
 RECENT_CHANGES = 2
 
 
@@ -27,15 +26,15 @@ def home() -> Response:
 
 @pages.get("/watch")
 def index(error: str | None = None) -> Response:
-    db, start = server().db, offset(WATCHES_A_PAGE)
+    db, start = server().db, offset(WATCHES_PER_PAGE)
     every = sorted(list_watches(db=db), key=lambda watch: not watch.health.needs_attention)
-    shown = every[start : start + WATCHES_A_PAGE]
+    shown = every[start : start + WATCHES_PER_PAGE]
     return show(
         "watches.html",
         error=error,
         total=len(every),
         watches=shown,
-        has_more=start + WATCHES_A_PAGE < len(every),
+        has_more=start + WATCHES_PER_PAGE < len(every),
         recent={w.id: newest_changes(w.id, RECENT_CHANGES, db=db) for w in shown},
         activity={w.id: activity(w.id, DAYS, db=db) for w in shown},
     )
@@ -44,9 +43,7 @@ def index(error: str | None = None) -> Response:
 @pages.post("/watch")
 def create() -> Response:
     try:
-        watch = create_for_visitor(
-            _new_settings(), allow_private=server().allow_private, db=server().db
-        )
+        watch = server().create_watch(_new_settings())
     except UsageError as error:
         return index(str(error))
     if watch.next_run and not watch.last_run and server().has_scheduler:
@@ -88,7 +85,7 @@ def cancel(watch_id: str) -> Response:
 
 @pages.post("/watch/<watch_id>/pause")
 def pause(watch_id: str) -> Response:
-    edit(watch_id, {"paused": request.form.get("paused")})
+    server().edit_watch(watch_id, {"paused": request.form.get("paused")})
     return _back(watch_id)
 
 
@@ -101,8 +98,6 @@ def _back(watch_id: str) -> Response:
 @pages.route("/watch/<watch_id>/delete", methods=["GET", "POST"])
 def delete(watch_id: str) -> Response:
     if request.method != "POST":
-        return show("delete.html", watch=the_watch(watch_id))
-    if server().runner.get(watch_id):
-        raise AlreadyRunningError.of(watch_id)
-    delete_watch(watch_id, db=server().db)
+        return show("delete.html", watch=server().get_watch(watch_id))
+    server().delete_watch(watch_id)
     return go_to(".index", done="deleted")

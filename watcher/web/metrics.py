@@ -1,5 +1,6 @@
 """Prometheus metrics. They are read from the store, so runs made elsewhere count too."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -43,10 +44,10 @@ def _has_failed(each: Statistics) -> bool:
 
 
 def _failing(each: Statistics) -> dict[str, int]:
-    by_cause: dict[str, int] = {}
+    by_cause: dict[str, int] = defaultdict(int)
     for problem in each.watch.problems:
         if not problem.waiting:
-            by_cause[problem.cause] = by_cause.get(problem.cause, 0) + problem.count
+            by_cause[problem.cause] += problem.count
     return by_cause
 
 

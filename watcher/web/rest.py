@@ -1,9 +1,10 @@
-"""The JSON API's routes."""
+"""The REST API: its routes, its OpenAPI document, the feeds, /health and /metrics."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.resources import files
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,17 +15,18 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from watcher.api import changes, runs, watches
 from watcher.api.feeds import Feed
 from watcher.api.search import search as search_versions
-from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
-from watcher.records import Watch
+from watcher.config.schema import Settings
+from watcher.errors import NotFoundError, UsageError, WatcherError
+from watcher.records import Change, PageRow, RunRecord, Summary, Watch
 from watcher.report.feeds import FeedFormat
-from watcher.web import permissions
+from watcher.search.results import SearchResult
+from watcher.version import VERSION
 from watcher.web.context import server
-from watcher.web.errors import server_paths
-from watcher.web.rest.metrics import StoreCollector
-from watcher.web.rest.openapi import openapi_document
+from watcher.web.metrics import StoreCollector
+from watcher.web.permissions import OPERATORS_SETTINGS
 from watcher.web.runner import LiveRun
 from watcher.web.security import feed_url
-from watcher.web.server_paths import ServerPaths
+from watcher.web.server_paths import PATH_SETTINGS, ServerPaths, server_paths
 
 DEFAULT_LIMIT = 100
 DEFAULT_HITS = 20
@@ -44,37 +46,30 @@ api = Blueprint("api", __name__)
 
 @api.get("/api/watch")
 def list_watches() -> Response:
-    return _answer([_shown(watch) for watch in watches.list_watches(db=server().db)])
+    return _json_response([_shown(watch) for watch in watches.list_watches(db=server().db)])
 
 
 @api.post("/api/watch")
 def create_watch() -> Response:
-    watch = permissions.create_for_visitor(
-        _json_body(), allow_private=server().allow_private, db=server().db
-    )
-    response = _answer(_shown(watch), 201)
+    watch = server().create_watch(_json_body())
+    response = _json_response(_shown(watch), 201)
     response.location = url_for(".get_watch", watch_id=watch.id)
     return response
 
 
 @api.get("/api/watch/<watch_id>")
 def get_watch(watch_id: str) -> Response:
-    return _answer(_shown(watches.get_watch(watch_id, db=server().db)))
+    return _json_response(_shown(server().get_watch(watch_id)))
 
 
 @api.patch("/api/watch/<watch_id>")
 def edit_watch(watch_id: str) -> Response:
-    watch = permissions.edit_for_visitor(
-        watch_id, _json_body(), allow_private=server().allow_private, db=server().db
-    )
-    return _answer(_shown(watch))
+    return _json_response(_shown(server().edit_watch(watch_id, _json_body())))
 
 
 @api.delete("/api/watch/<watch_id>")
 def delete_watch(watch_id: str) -> Response:
-    if server().runner.get(watch_id):
-        raise AlreadyRunningError.of(watch_id)
-    watches.delete_watch(watch_id, db=server().db)
+    server().delete_watch(watch_id)
     return Response(status=204)
 
 
@@ -97,13 +92,13 @@ def follow_run(watch_id: str) -> Response:
 @api.delete("/api/watch/<watch_id>/run")
 def cancel_run(watch_id: str) -> Response:
     _in_progress(watch_id).cancel()
-    return _answer({"status": "cancelling"}, 202)
+    return _json_response({"status": "cancelling"}, 202)
 
 
 def _in_progress(watch_id: str) -> LiveRun:
     if live := server().runner.get(watch_id):
         return live
-    if watches.get_watch(watch_id, db=server().db).running:
+    if server().get_watch(watch_id).running:
         raise NotFoundError(
             f"The run of {watch_id!r} was not started by this server; follow or stop it there."
         )
@@ -118,7 +113,7 @@ def _follow(live: LiveRun) -> Response:
     ):
         unbuffered = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
         return Response(_stream(live, server_paths()), mimetype=_EVENT_STREAM, headers=unbuffered)
-    return _answer(server_paths().shown(live.wait().to_dict()))
+    return _json_response(server_paths().shown(live.wait().to_dict()))
 
 
 def _stream(live: LiveRun, paths: ServerPaths) -> Iterator[bytes]:
@@ -150,7 +145,7 @@ def list_changes(watch_id: str) -> Response:
         limit=limit + 1,
         db=server().db,
     )
-    return _part(found, limit, after=found[:limit][-1].cursor if found else 0)
+    return _paginated(found, limit, after=found[:limit][-1].cursor if found else 0)
 
 
 @api.get("/api/watch/<watch_id>/runs")
@@ -158,13 +153,15 @@ def list_runs(watch_id: str) -> Response:
     limit, offset = _limit(DEFAULT_LIMIT), _number("offset", 0)
     found = runs.list_runs(watch_id, limit + 1, offset, db=server().db)
     shown = [server_paths().shown(run.to_dict()) for run in found]
-    return _part(shown, limit, offset=offset + limit)
+    return _paginated(shown, limit, offset=offset + limit)
 
 
 @api.get("/api/watch/<watch_id>/pages")
 def list_pages(watch_id: str) -> Response:
     rows = watches.list_pages(watch_id, only_changes=_flag("only_changes"), db=server().db)
-    return _answer([server_paths().shown(row.to_dict()) if row.error else row for row in rows])
+    return _json_response(
+        [server_paths().shown(row.to_dict()) if row.error else row for row in rows]
+    )
 
 
 @api.get("/api/search")
@@ -178,16 +175,16 @@ def search() -> Response:
         offset=_number("offset", 0),
         db=server().db,
     )
-    return _answer(result)
+    return _json_response(result)
 
 
 def _limit(default: int, least: int = 1) -> int:
     return min(_number("limit", default, least), MAX_LIMIT)
 
 
-def _part(found: Sequence[object], limit: int, **next_query: int) -> Response:
-    """`found` has one more than `limit` if there is a next part, which `next_query` asks for."""
-    response = _answer(found[:limit])
+def _paginated(found: Sequence[object], limit: int, **next_query: int) -> Response:
+    """`found` holds more than `limit` items if there is a next page. `next_query` asks for it."""
+    response = _json_response(found[:limit])
     if len(found) > limit:
         query = urlencode({**request.args.to_dict(), **next_query})
         response.headers["Link"] = f'<{request.path}?{query}>; rel="next"'
@@ -197,23 +194,23 @@ def _part(found: Sequence[object], limit: int, **next_query: int) -> Response:
 @api.get("/api/feed.xml")
 @api.get("/api/watch/<watch_id>/feed.xml")
 def feed(watch_id: str | None = None) -> Response:
-    asked = Feed(watch_id, _format(), _words(), server().db)
+    asked = Feed(watch_id, _feed_format(), _match_words(), server().db)
     etag = asked.fingerprint()
     if request.if_none_match.contains_weak(etag):
         response = Response(status=304)
     else:
-        response = Response(_text(asked, etag), mimetype=MEDIA_TYPES[asked.fmt])
+        response = Response(_feed_text(asked, etag), mimetype=MEDIA_TYPES[asked.fmt])
     response.set_etag(etag)
     return response
 
 
 @lru_cache(maxsize=32)
-def _text(asked: Feed, fingerprint: str) -> str:
+def _feed_text(asked: Feed, fingerprint: str) -> str:
     """Many readers send no ETag, and ask for the same feed all day."""
     return asked.text()
 
 
-def _format() -> FeedFormat:
+def _feed_format() -> FeedFormat:
     name = request.args.get("format") or "atom"
     for fmt in MEDIA_TYPES:
         if fmt == name.lower():
@@ -221,7 +218,7 @@ def _format() -> FeedFormat:
     raise UsageError(f"There is no format {name[:40]!r}; use one of {', '.join(MEDIA_TYPES)}.")
 
 
-def _words() -> tuple[str, ...]:
+def _match_words() -> tuple[str, ...]:
     given = ",".join(request.args.getlist("match")).split(",")
     words = tuple(filter(None, map(str.strip, given)))
     if len(words) > MAX_WORDS:
@@ -231,7 +228,7 @@ def _words() -> tuple[str, ...]:
 
 @api.get("/api/openapi.json")
 def openapi() -> Response:
-    return _answer(openapi_document())
+    return _json_response(_openapi_document())
 
 
 @api.get("/metrics")
@@ -247,10 +244,10 @@ def health() -> Response:
         watches.open_store_at(server().db)
     except WatcherError:
         abort(503, "The store cannot be opened; `watcher list` on the server says why.")
-    return _answer({"status": "ok"})
+    return _json_response({"status": "ok"})
 
 
-def _answer(value: object, status: int = 200) -> Response:
+def _json_response(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value) + b"\n", status, mimetype="application/json")
 
 
@@ -277,3 +274,29 @@ def _flag(name: str) -> bool:
     if text not in ("true", "1", "false", "0"):
         raise UsageError(f"{name} cannot be {text[:40]!r}; give true or false.")
     return text in ("true", "1")
+
+
+@cache
+def _openapi_document() -> dict[str, Any]:
+    text = (files("watcher.web") / "openapi.yaml").read_bytes()
+    document: dict[str, Any] = msgspec.yaml.decode(text)
+    document["info"]["version"] = VERSION
+    document["components"]["schemas"] |= _schemas()
+    return document
+
+
+def _schemas() -> dict[str, Any]:
+    """They are generated from the records, so they are always up to date."""
+    _, schemas = msgspec.json.schema_components(
+        (Settings, Watch, Summary, Change, PageRow, RunRecord, SearchResult),
+        ref_template="#/components/schemas/{name}",
+    )
+    for name in OPERATORS_SETTINGS:
+        del schemas["Settings"]["properties"][name]
+    watch = schemas["Watch"]
+    watch["properties"] = {
+        **{name: each for name, each in watch["properties"].items() if name not in PATH_SETTINGS},
+        "feed_url": {"type": "string", "description": "With the feed's secret."},
+    }
+    watch["required"] = list(watch["properties"])
+    return schemas

@@ -1,1 +1,0 @@
-"""The JSON API, the feeds, /health and /metrics."""
