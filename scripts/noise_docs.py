@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from watcher.noise.catalogue import CATALOGUE
 from watcher.noise.entries import Rule, RuleKind
+from watcher.noise.rules import CATALOGUE
 
 MANUAL = Path(__file__).parents[1] / "docs" / "noise-rules.md"
 HEADER = "| Rule | Holds back | Example |\n|---|---|---|\n"

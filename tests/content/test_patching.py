@@ -9,7 +9,7 @@ from tests.support.site import page
 from watcher.config.schema import Settings
 from watcher.content.patching import patch_document
 from watcher.diff.blocks import compare_documents
-from watcher.noise.masks import masked_key
+from watcher.noise.masks import mask_block
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
 from watcher.records import Source
@@ -31,7 +31,7 @@ def read(html):
 
 def patch(html, known=PAGE):
     def is_noise(old, new):
-        return masked_key(old, RULES) == masked_key(new, RULES)
+        return mask_block(old, RULES).key == mask_block(new, RULES).key
 
     return patch_document(read(known), known.encode(), html.encode(), is_noise)
 

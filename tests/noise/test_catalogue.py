@@ -8,8 +8,8 @@ from scripts.noise_docs import MANUAL, with_tables
 from tests.support.comparing import ARTICLE, read, rules
 from tests.support.site import in_turn, page
 from watcher.diff.blocks import compare_documents
-from watcher.noise.catalogue import CATALOGUE
 from watcher.noise.entries import RuleKind
+from watcher.noise.rules import CATALOGUE
 
 TIMES = datetime(2027, 5, 3, 12, tzinfo=UTC), datetime(2027, 5, 9, 12, tzinfo=UTC)
 ON_ONE_PAGE = [name for name, rule in CATALOGUE.items() if rule.kind is not RuleKind.SITE]

@@ -5,7 +5,7 @@ import pytest
 from tests.support.comparing import ARTICLE, compare, held_by, read, rules, told, vary
 from watcher.diff.blocks import compare_documents
 from watcher.noise.masked import GAP
-from watcher.noise.masks import masked_key
+from watcher.noise.masks import mask_block
 
 HEX = ("9f86d081884c7d659a2feaa0c55ad015", "60303ae22b998861bce3b28f33eec1be")
 UUID = ("123e4567-e89b-12d3-a456-426614174000", "9b2f1c3a-77aa-4c1d-8e2f-0a1b2c3d4e5f")
@@ -274,7 +274,7 @@ def test_the_captures_own_date_is_noise(template, days, held):
 
 def test_masked_keys_ignore_noise_and_nothing_else():
     def key(html):
-        return masked_key(read(f"<p>{html}</p>").blocks[0], rules())
+        return mask_block(read(f"<p>{html}</p>").blocks[0], rules()).key
 
     assert key("Open (updated 5 min ago)") == key("Open (updated 2 min ago)") == key("Open")
     assert key("<a href=/a>Open</a>") != key("<a href=/b>Open</a>")

@@ -11,8 +11,8 @@ from watcher.content.html.inline import as_shown
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.diff.alignment import Pair, align, find_alike, gaps
 from watcher.diff.owners import find_owners
-from watcher.noise.masked import GAP, Masked, squeezed
-from watcher.noise.masks import mask_block, masked_key, rule_between
+from watcher.noise.masked import GAP, Masked, without_spaces
+from watcher.noise.masks import mask_block, rule_between
 from watcher.noise.rules import Rules
 from watcher.records import CELL_SEPARATOR, BlockKind, Document, Format, HeldBack
 
@@ -95,7 +95,7 @@ class Matcher:
             return []
         self._match_masked()
         self._match_shifted()
-        may_move = not self._rules.order_matters and self._has_moves()
+        may_move = self._rules.on("moved") and self._has_moves()
         if may_move and not self.new.document.is_data:
             self._match_by_owner()
         for i, j in self.pairs:
@@ -131,7 +131,7 @@ class Matcher:
     def _is_toggled(self, i: int, j: int) -> bool:
         was, now = self.old.blocks[i], self.new.blocks[j]
         shown = [None if block.folded else as_shown(block) for block in (was, now)]
-        keys = [block and masked_key(block, self._rules) for block in shown]
+        keys = [block and mask_block(block, self._rules).key for block in shown]
         if keys[0] == keys[1] or (was.hidden and was.hidden == now.hidden):
             return False
         masked = self.new.masked(j)
@@ -163,7 +163,7 @@ class Matcher:
         if not self._rules.on("rewrapped") or any(s.document.format != Format.PDF for s in sides):
             return False
         was, now = (" ".join(_HYPHEN.sub("", b.text) for b in side.blocks) for side in sides)
-        return squeezed(was) == squeezed(now)
+        return without_spaces(was) == without_spaces(now)
 
     def _gaps(self) -> list[Gap]:
         between = gaps(self.pairs, len(self.old.blocks), len(self.new.blocks))
@@ -360,7 +360,7 @@ def _words(side: Side, index: int) -> str:
 def _whole(side: Side, indices: list[int]) -> tuple[str, tuple[str, ...], str]:
     addresses = (address for index in indices for address in side.masked(index).addresses)
     return (
-        squeezed(" ".join(_words(side, index) for index in indices)),
+        without_spaces(" ".join(_words(side, index) for index in indices)),
         tuple(dict.fromkeys(addresses)),
         "".join(side.masked(index).struck for index in indices),
     )

@@ -70,15 +70,15 @@ def masked_link(link: str, active: frozenset[str]) -> tuple[str, frozenset[str]]
     used = set(found)
     page, _, fragment = link.partition("#")
     path, _, query = page.partition("?")
-    pairs = [pair.partition("=") for pair in query.split("&") if pair]
+    parameters = [(pair, pair.partition("=")[2]) for pair in query.split("&") if pair]
     # A link that forwards to another address is signed, so that it cannot be misused.
-    forwards = any(unquote(value).startswith(("http://", "https://")) for _, _, value in pairs)
+    forwards = any(unquote(value).startswith(("http://", "https://")) for _, value in parameters)
     kept = []
-    for name, equals, value in pairs:
+    for pair, value in parameters:
         if urls.SIGNED in active and forwards and "%2F" not in value and _OPAQUE.fullmatch(value):
             used.add(urls.SIGNED)
         else:
-            kept.append(name + equals + value)
+            kept.append(pair)
     page = f"{path}?{'&'.join(kept)}" if kept else path
     if "link-spelling" in active:
         if _GENERATED_FRAGMENT.fullmatch(fragment) and not fragment.startswith(("/", "!")):

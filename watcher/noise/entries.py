@@ -1,4 +1,4 @@
-"""What the entry of a noise rule holds. catalogue.py gathers the entries."""
+"""What the entry of a noise rule holds. rules.py gathers the entries."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -6,8 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from watcher.content.html.layout import Region
-from watcher.noise.element_hints import Hints, Markup
-from watcher.noise.structure import PageStructure
+from watcher.noise.structure import Hints, Markup, PageStructure
 
 ChromeTest = Callable[[PageStructure, Region, Hints], Iterable[int]]
 

@@ -5,17 +5,16 @@ from collections.abc import Iterable
 
 from watcher.content.html.layout import Region
 from watcher.noise import phrases
-from watcher.noise.element_hints import LANDMARK, Hints, Markup
 from watcher.noise.entries import ChromeRule, chrome_rule
 from watcher.noise.phrases import (
     PRICE,
-    calls_off,
     has_hours,
     has_hours_or_phone,
     looks_like_notice,
+    mentions_closure,
     word_count,
 )
-from watcher.noise.structure import PageStructure, ancestors
+from watcher.noise.structure import LANDMARK, Hints, Markup, PageStructure, ancestors
 from watcher.records import Block, BlockKind
 
 FRAME_RULES: list[ChromeRule] = []
@@ -85,7 +84,9 @@ def _is_news_in_a_menu(page: PageStructure, index: int) -> bool:
     if looks_like_notice(block):
         return True
     if page.is_link[index]:
-        return calls_off(block.text) or (len(block.links) == 1 and block.links[0][:4] == "tel:")
+        return mentions_closure(block.text) or (
+            len(block.links) == 1 and block.links[0][:4] == "tel:"
+        )
     text = block.text
     return bool(phrases.NOTICE_WORDS.search(text) or has_hours_or_phone(text) or PRICE.search(text))
 
@@ -106,25 +107,25 @@ def _is_news_in_a_menu(page: PageStructure, index: int) -> bool:
     has_notice_lists=True,
 )
 def footer(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
-    """Many a shop gives its opening hours nowhere else."""
+    """Opening hours and closures stay content: many shops give them only in the footer."""
     texts = ((index, page.blocks[index].text) for index in _footer_blocks(page, region))
-    return [index for index, text in texts if not (has_hours(text) or calls_off(text))]
+    return [index for index, text in texts if not (has_hours(text) or mentions_closure(text))]
 
 
 def _footer_blocks(page: PageStructure, region: Region) -> Iterable[int]:
-    if page.holds_main(region) or page.holds_title(region) or region.start == 0:
+    if page.holds_main_or_title(region) or region.start == 0:
         return ()
     if page.in_article(region) or any(a.tag == "table" for a in ancestors(region, 2)):
         return ()
     if page.outside_main(region):
         return region.indices
-    if page.recurs_in_cards(region) and not phrases.COPYRIGHT.search(page.text(region)):
-        return ()
+    if phrases.COPYRIGHT.search(page.text(region)):
+        return region.indices
     is_last = page.prose(region.end, len(page.blocks)) <= page.prose(0, region.start) / 2
+    if not is_last or page.recurs_in_cards(region):
+        return ()
     is_a_part = page.in_main(region) or any(a.tag == "section" for a in ancestors(region, 1))
-    if is_a_part and not phrases.COPYRIGHT.search(page.text(region)):
-        return page.menu_items(region) if is_last else ()
-    return region.indices if is_last or phrases.COPYRIGHT.search(page.text(region)) else ()
+    return page.menu_items(region) if is_a_part else region.indices
 
 
 @chrome_rule(
@@ -149,16 +150,9 @@ def header(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
         return _leading_menu(page, region)
     if page.prose(0, region.start) > 500 and not page.outside_main(region):
         return ()  # the header of some section
-    entries = [
-        index
-        for index in region.indices
-        if page.blocks[index].text
-        and not page.blocks[index].chrome
-        and page.is_menu_item(index)
-        and _is_button_or_entry(page.blocks[index])
-        and not phrases.NOTICE_WORDS.search(page.blocks[index].text)
-    ]
-    decoration = [index for index in region.indices if _is_decoration(page.blocks[index])]
+    blocks = list(enumerate(page.blocks_in(region), region.start))
+    entries = [i for i, block in blocks if _is_button_or_entry(block) and page.is_menu_item(i)]
+    decoration = [i for i, block in blocks if _is_decoration(block)]
     return decoration if page.are_headlines(entries) else decoration + entries
 
 
@@ -172,11 +166,13 @@ def _is_decoration(block: Block) -> bool:
 
 def _is_button_or_entry(block: Block) -> bool:
     """A longer link that stands alone in a header is a banner."""
-    if "banner" in block.slot:
+    if not block.text or block.chrome or block.level or "banner" in block.slot:
+        return False
+    if phrases.NOTICE_WORDS.search(block.text):
         return False
     if block.kind is BlockKind.ITEM or len(block.links) > 1 or block.images:
-        return not block.level
-    return not block.level and word_count(block.text) <= 3 and not re.search(r"\d", block.text)
+        return True
+    return word_count(block.text) <= 3 and not re.search(r"\d", block.text)
 
 
 @chrome_rule(
@@ -196,7 +192,7 @@ def _is_button_or_entry(block: Block) -> bool:
 )
 def sidebar(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Opening hours, downloads and notices live in sidebars too; only its menus are chrome."""
-    if page.holds_main(region) or page.holds_title(region) or page.in_article(region):
+    if page.holds_main_or_title(region) or page.in_article(region):
         return ()
     if LANDMARK not in hints and page.prose(region.start, region.end) > page.prose_outside(region):
         return ()  # a layout that has a sidebar

@@ -131,7 +131,7 @@ def _is_checksum(around: Surroundings, span: str) -> bool:
     block = around.block
     is_quoted = block.kind in (BlockKind.CODE, BlockKind.ROW) or "<code" in block.markup
     may_be_one = is_quoted or span == block.text or around.heading is None
-    return (len(span) in _DIGEST_LENGTHS and may_be_one) or around.is_meant_to_be_copied
+    return (len(span) in _DIGEST_LENGTHS and may_be_one) or around.has_checksum_label
 
 
 # They are applied in this order.
@@ -286,7 +286,7 @@ MASKS = (
         description="A UUID in the text.",
         example="{123e4567 → 9b2f1c3a}-e89b-12d3-a456-426614174000",
         pattern=r"(?<![/=\w])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b(?!\.\w)",
-        is_content=lambda around, span: around.is_meant_to_be_copied,
+        is_content=lambda around, span: around.has_checksum_label,
     ),
     Mask(
         name="hex-blob",
@@ -301,7 +301,7 @@ MASKS = (
         example="dGhpcyBpcyBhIHRva2VuIDEy{MzQ1Njc4 → OTg3NjU0}",
         pattern=r"(?<![\w+/.:-])(?-i:(?=(?:[A-Za-z+/]*+\d){2})(?=(?:[a-z\d+/]*+[A-Z]){5})"
         r"(?=(?:[A-Z\d+/]*+[a-z]){5})(?![A-Za-z\d+/]*[a-z]{10})[A-Za-z\d+/]{32,}+={0,2})(?![\w-]|\.\w)",
-        is_content=lambda around, span: around.is_meant_to_be_copied,
+        is_content=lambda around, span: around.has_checksum_label,
     ),
     Mask(
         name="epoch",
@@ -312,7 +312,7 @@ MASKS = (
     ),
 )
 
-# The rule `counter` also takes counts that only a heading shows to be such.
+# The rule `counter` also takes the numbers under certain headings.
 INDEX_HEADING = caseless(
     r"(?:(?:blog|post) )?(?:categories|archives?|tags|kategorien|archiv|catégories|categor[ií]as"
     r"|categorie(?:ën)?|archivos|archivi|カテゴリー?|アーカイブ):?"

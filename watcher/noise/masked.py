@@ -15,7 +15,7 @@ LONGEST_LABEL = 40
 
 _GAP_AND_TRIM = deferred(rf"(?:[|·•,;:(\[-] ?)?{GAP}(?: ?[|·•,;:.)\]{GAP}])*")
 _SPACE_IN_FIGURES = deferred(r" (?<=\d )(?=\d)")
-_TO_BE_COPIED = caseless(
+_CHECKSUM_LABEL = caseless(
     r"\bsha|md5|blake|checksum|prüfsumme|somme de contrôle|digest|\bhash|fingerprint|signature"
     r"|\bkeys?\b|pgp|gpg|\bssh|commit|address|wallet|integrity|download|verify|校验"
     r"|\.(?:zip|[tgx]+z|bz2|iso|exe|msi|dmg|deb|rpm|whl|jar|apk|img|bin)\b"
@@ -31,10 +31,10 @@ class Surroundings:
     """The heading of its section, if that is known."""
 
     @cached_property
-    def is_meant_to_be_copied(self) -> bool:
+    def has_checksum_label(self) -> bool:
         """Whether the words nearby show a long code to be a checksum, a key or an address."""
         nearby = (self.block.text, self.label, self.heading or "", *self.block.header)
-        return _TO_BE_COPIED.search(" ".join(nearby)) is not None
+        return _CHECKSUM_LABEL.search(" ".join(nearby)) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +50,13 @@ class Masked:
 
     @property
     def words(self) -> str:
-        """The text, blind to spacing except between digits."""
+        """The text without its gaps and spaces."""
         text = _GAP_AND_TRIM.sub(" ", self.text) if GAP in self.text else self.text
-        return squeezed(text)
+        return without_spaces(text)
 
     @property
     def key(self) -> str:
+        """Equal for blocks whose text and links differ in noise alone."""
         return "\n".join((self.words, *self.addresses, self.struck, self.owner)).rstrip("\n")
 
     @property
@@ -68,6 +69,7 @@ class Masked:
         return words < (1 if self.every_word_counts else 3)
 
 
-def squeezed(text: str) -> str:
+def without_spaces(text: str) -> str:
+    """Keeps only the spaces between digits."""
     parts = _SPACE_IN_FIGURES.split(" ".join(text.split()))
     return " ".join([part.replace(" ", "") for part in parts])

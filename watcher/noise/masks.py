@@ -10,11 +10,10 @@ from watcher.content.patterns import deferred
 from watcher.errors import UnreadableError
 from watcher.noise import mask_rules
 from watcher.noise.addresses import masked_link, masked_picture
-from watcher.noise.catalogue import NOISE_PATTERN
 from watcher.noise.mask_rules import MASKS, Mask
-from watcher.noise.masked import GAP, LONGEST_LABEL, Masked, Surroundings, squeezed
+from watcher.noise.masked import GAP, LONGEST_LABEL, Masked, Surroundings, without_spaces
 from watcher.noise.prefilter import Prefilter
-from watcher.noise.rules import Rules
+from watcher.noise.rules import NOISE_PATTERN, Rules
 from watcher.records import CELL_SEPARATOR, Block, BlockKind
 
 PATTERN_SECONDS = 1.0
@@ -54,11 +53,6 @@ _PAGE_WORDS = {
 _FEED_DATES = ("pubDate", "date")
 
 
-def masked_key(block: Block, rules: Rules) -> str:
-    """Equal for blocks whose text and links differ in noise alone."""
-    return mask_block(block, rules).key
-
-
 def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None = None) -> Masked:
     """`label` is the text of the block before it, and `heading` that of its section, if known."""
     if block.kind is BlockKind.BYTES:
@@ -75,12 +69,12 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
         text = unicodedata.normalize("NFC", text).translate(_VARIANTS)
     if "://" in text:
         text = _URL.sub(lambda url: _mask_link(url[0], rules, taken), text)
-    if block.kind is BlockKind.ROW and block.header:
-        text = _mask_counter_columns(text, block.header, rules, taken)
+    if block.kind is BlockKind.ROW and block.header and rules.on("counter"):
+        text = _mask_counter_columns(text, block.header, taken)
     around = Surroundings(block, "" if block.owner else label, heading)
     text = _mask_spans(text, around, rules, taken)
     if rules.on("counter") and len(text) <= 4 * LONGEST_LABEL:
-        text = _mask_tallies(text, around, taken)
+        text = _mask_counts_by_context(text, around, taken)
     if GAP not in text and not block.owner and len(text) <= 2 * LONGEST_LABEL:
         text = _mask_labelled_value(text, around, rules, taken)
     addresses = [_mask_link(_mask_patterns(x, rules, taken), rules, taken) for x in block.links]
@@ -92,7 +86,7 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
         text,
         distinct,
         tuple(taken),
-        block.struck and squeezed(block.struck),
+        block.struck and without_spaces(block.struck),
         block.owner,
         every_word_counts=has_own_pattern or block.kind is BlockKind.ROW,
     )
@@ -195,8 +189,8 @@ def _compiled(*alternatives: str) -> re.Pattern[str]:
     return re.compile("|".join(alternatives), re.I)
 
 
-def _mask_tallies(text: str, around: Surroundings, taken: Taken) -> str:
-    """Counts that only their heading, or a counter beside them, shows to be such."""
+def _mask_counts_by_context(text: str, around: Surroundings, taken: Taken) -> str:
+    """Masks numbers that are counters because of their heading, or of a counter beside them."""
     heading = around.heading or ""
     if text.endswith(")") and around.block.links and mask_rules.INDEX_HEADING.fullmatch(heading):
         pattern = mask_rules.POSTS_IN_A_CATEGORY
@@ -229,9 +223,9 @@ def _mask_labelled_value(text: str, around: Surroundings, rules: Rules, taken: T
     return text
 
 
-def _mask_counter_columns(text: str, header: tuple[str, ...], rules: Rules, taken: Taken) -> str:
+def _mask_counter_columns(text: str, header: tuple[str, ...], taken: Taken) -> str:
     cells = text.split(CELL_SEPARATOR)
-    if len(cells) != len(header) or not rules.on("counter"):
+    if len(cells) != len(header):
         return text
     for column, name in enumerate(header):
         if mask_rules.COUNTER_COLUMN.fullmatch(name) and re.fullmatch(r"[\d,. ]+k?", cells[column]):

@@ -1,4 +1,4 @@
-"""Wording, in the common languages, that speaks for or against a part of a page being chrome."""
+"""Words, in the common languages, that help to tell chrome from content."""
 
 import re
 from functools import lru_cache
@@ -114,9 +114,9 @@ _DONE = (
     "announced extended declared released published revised awarded opens closes begins starts"
     " due verlängert"
 )
-_CALLING_OFF = frozenset(_CALLED_OFF.split())
-_NAMING_A_PAPER = frozenset(_PAPERS.split())
-_ANNOUNCING = _CALLING_OFF.union(_NAMING_A_PAPER, _DONE.split())
+_CLOSURES = frozenset(_CALLED_OFF.split())
+_OFFICIAL_DOCUMENTS = frozenset(_PAPERS.split())
+_ANNOUNCING = _CLOSURES.union(_OFFICIAL_DOCUMENTS, _DONE.split())
 _ANNOUNCING_UNSPACED = caseless(
     "のお知らせ|について|ました|します|の募集|休[校館業]|中止|关于|的通知"
 )
@@ -125,7 +125,7 @@ _NOTICE_OF = caseless(r"^(?:notice|avis|aviso)(?: (?:of|to|for|on|de|sobre)\b(?!
 
 @lru_cache(maxsize=8192)
 def announces(text: str, links: int) -> bool:
-    """Whether a link carries a reference number, a year or a notice word; of a row, most do."""
+    """Whether a link has a number, a year or a notice word. Of several, most need a number."""
     if _FIGURE.search(text):
         if _VERSION.fullmatch(text):
             return True
@@ -143,14 +143,14 @@ def announces(text: str, links: int) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def calls_off(text: str) -> bool:
+def mentions_closure(text: str) -> bool:
     """Whether it says that something is closed or will not happen."""
     words = text.lower().rstrip(".!").split()
-    return len(words) > 2 and not _CALLING_OFF.isdisjoint(words[1:])
+    return len(words) > 2 and not _CLOSURES.isdisjoint(words[1:])
 
 
-def names_a_paper(text: str) -> bool:
-    return not _NAMING_A_PAPER.isdisjoint(text.lower().split())
+def names_an_official_document(text: str) -> bool:
+    return not _OFFICIAL_DOCUMENTS.isdisjoint(text.lower().split())
 
 
 def has_hours(text: str) -> bool:

@@ -1,38 +1,52 @@
-"""From what was fetched to a Document with its chrome labelled.
+"""Reads a source into a Document, and labels its chrome and its hidden blocks.
 
-An element's name is only a hint. Each rule then wants evidence from what the element holds, and
-says which of its blocks it takes: doubt leaves a block content.
+An element's name is only a hint. Each rule then looks at what the element holds, and says which
+of its blocks are chrome. In doubt, a block stays content.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from watcher.content.formats import extract
-from watcher.content.html.layout import Layout, Region
-from watcher.noise.catalogue import CHROME_RULES
-from watcher.noise.element_hints import NOTICE, HintReader, Hints
+from watcher.content.html.inline import attributes_of
+from watcher.content.html.layout import Region
+from watcher.content.patterns import caseless
 from watcher.noise.entries import ChromeRule
-from watcher.noise.panels import mark_hidden
 from watcher.noise.phrases import is_notice_heading, looks_like_notice, word_count
-from watcher.noise.rules import Rules
-from watcher.noise.structure import PageStructure
-from watcher.noise.unnamed_chrome import label, label_unnamed
+from watcher.noise.rules import CHROME_RULES, Rules
+from watcher.noise.structure import HIDDEN, NOTICE, HintReader, Hints, PageStructure, ancestors
+from watcher.noise.unnamed_chrome import label_unnamed
 from watcher.records import Document, Source
 
 _HINT_READER = HintReader({rule.name: rule.markup for rule in CHROME_RULES})
 _WITH_NOTICE_LISTS = frozenset(rule.name for rule in CHROME_RULES if rule.has_notice_lists)
+
+_ONE_AT_A_TIME = r"accordion|carousel|slide|swiper|rotat|testimonial|faq"
+_PANEL = caseless(
+    rf"{_ONE_AT_A_TIME}|collaps|drop-?down|tooltip|spinner|load(?:er|ing)|until-found"
+    r"|error|invalid|validat|hint"
+    r"|aria-labelledby|(?<![a-z])(?:tab(?:s|pane|panel|content)?|pane)(?![a-z])"
+)
+_SET_OF_PANELS = caseless(
+    rf"{_ONE_AT_A_TIME}|(?<![a-z])(?:tabs|tabbed|tab-content|panels)(?![a-z])"
+)
+_TARGET = re.compile(r'(?:(?:href|target)="#|aria-controls=")([^"]+)"')
 
 
 def read_document(source: Source, rules: Rules) -> Document:
     """Raises UnreadableError when the source is past a limit."""
     layout = extract(source, rules.selectors)
     if layout.regions:
-        _label_chrome(layout, rules)
+        page = PageStructure(layout, _HINT_READER, rules.active)
+        _label_chrome(page, rules)
+        _mark_hidden(page)
     return layout.document()
 
 
-def _label_chrome(layout: Layout, rules: Rules) -> None:
-    page = PageStructure(layout, _HINT_READER)
+def _label_chrome(page: PageStructure, rules: Rules) -> None:
     notices = _notice_blocks(page)
     # Inner elements first: the most specific rule gets to name a block.
     for region, hints in reversed(page.hinted):
@@ -40,9 +54,8 @@ def _label_chrome(layout: Layout, rules: Rules) -> None:
             if rules.on(rule.name):
                 spared = notices if rule.spares_notices else ()
                 taken = (i for i in rule.test(page, region, hints) if i not in spared)
-                label(page, taken, rule.name, rules)
-    label_unnamed(layout, page, notices, rules)
-    mark_hidden(page)
+                page.label(taken, rule.name)
+    label_unnamed(page, notices)
 
 
 @lru_cache(maxsize=256)
@@ -54,13 +67,10 @@ def _notice_blocks(page: PageStructure) -> set[int]:
     """The blocks of alert bars, tickers and notice lists, wherever those sit."""
     found: set[int] = set()
     for region, hints in page.hinted:
-        if NOTICE in hints and not page.holds_main(region) and not page.holds_title(region):
-            is_menu_entry = region.tag == "li" or (
-                "navigation" in hints and page.in_navigation(region)
-            )
+        if NOTICE in hints and not page.holds_main_or_title(region):
+            is_menu_entry = region.tag == "li" or _is_navigation(page, region, hints)
             if not is_menu_entry:
                 found.update(region.indices)
-    for region, hints in page.hinted:
         if region.end - region.start > 1 and not hints.isdisjoint(_WITH_NOTICE_LISTS):
             found.update(_under_notice_headings(page, region, hints))
     return found
@@ -74,8 +84,50 @@ def _under_notice_headings(page: PageStructure, region: Region, hints: Hints) ->
         if block.level or (not page.is_link[index] and page.is_label(index)):
             inside = is_notice_heading(block)
         elif inside:
-            has_columns = "footer" in hints or (
-                "navigation" in hints and page.in_navigation(region)
-            )
+            has_columns = "footer" in hints or _is_navigation(page, region, hints)
             if not has_columns or word_count(block.text) >= 4 or looks_like_notice(block):
                 yield index
+
+
+def _is_navigation(page: PageStructure, region: Region, hints: Hints) -> bool:
+    return "navigation" in hints and page.in_navigation(region)
+
+
+def _mark_hidden(page: PageStructure) -> None:
+    """Marks the blocks of hidden elements: `folded` in a panel that opens, else `hidden`."""
+    regions = [
+        region
+        for region, hints in page.hinted
+        if HIDDEN in hints
+        # A page that is hidden whole is waiting for its scripts.
+        and not page.holds_main_or_title(region)
+        and not all(block.chrome for block in page.blocks_in(region))
+    ]
+    if not regions:
+        return
+    targets = {name for block in page.blocks for name in _TARGET.findall(block.markup)}
+    for region in regions:
+        is_panel = _is_panel(region, targets) or _is_step_of_a_form(page, region)
+        for index in region.indices:
+            block = page.blocks[index]
+            if is_panel:
+                page.blocks[index] = replace(block, folded=True)
+            else:
+                page.blocks[index] = replace(block, hidden=block.text)
+
+
+def _is_step_of_a_form(page: PageStructure, region: Region) -> bool:
+    """A lone "Sold out" by a button is not a step. Nor is a part of a page that is all one form."""
+    form = next((around for around in ancestors(region) if around.tag == "form"), None)
+    if form is None or region.end - region.start < 3:
+        return False
+    return not (page.holds_main_or_title(form) or page.has_most_words(form))
+
+
+def _is_panel(region: Region, targets: set[str]) -> bool:
+    """Whether a visitor can bring it up: its name says so, or a control leads to it."""
+    return bool(
+        _PANEL.search(region.attributes)
+        or (region.parent and region.tag != "p" and _SET_OF_PANELS.search(region.parent.attributes))
+        or attributes_of(region.attributes).get("id") in targets
+    )

@@ -1,4 +1,4 @@
-"""The noise rules that a watch's settings leave in force."""
+"""Every noise rule by name, and which of them a watch's settings switch on."""
 
 from __future__ import annotations
 
@@ -11,14 +11,90 @@ from watcher.config.schema import Settings
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors, is_valid_selector
 from watcher.errors import UsageError
-from watcher.noise.catalogue import CATALOGUE, NOISE_PATTERN
-from watcher.noise.entries import RuleKind
+from watcher.noise.addresses import ADDRESS_RULES
+from watcher.noise.entries import Rule, RuleKind
+from watcher.noise.frame_rules import FRAME_RULES
+from watcher.noise.mask_rules import MASKS
+from watcher.noise.time_rules import TIME_RULES
+from watcher.noise.widget_rules import WIDGET_RULES
 
 if TYPE_CHECKING:
     import regex
 
 READER_VERSION = 6
 """Raise it whenever the same bytes would be read into a different Document."""
+
+NOISE_PATTERN = "noise-pattern"
+
+CHROME_RULES = (*WIDGET_RULES, *FRAME_RULES)
+"""Of the rules that take a block of one element, the first one names it."""
+
+# Other rules have their entry beside their test. These are steps of the comparison, which asks
+# `Rules.on(name)` before it takes one.
+_STEPS = (
+    Rule(
+        name="unicode-variant",
+        kind=RuleKind.MASK,
+        description="Other spellings of the same characters, quotes, dashes and spaces.",
+        example="Open {9-5 → 9–5}",
+    ),
+    Rule(
+        name="moved",
+        kind=RuleKind.ARRANGEMENT,
+        description="Blocks that only changed places.",
+        example="<ul>{<li>Art<li>Law → <li>Law<li>Art}</ul>",
+    ),
+    Rule(
+        name="rewrapped",
+        kind=RuleKind.ARRANGEMENT,
+        description="The same words, cut into blocks differently.",
+        example="<p>Lab fee:{  → <br>}40</p>",
+    ),
+    Rule(
+        name="template-menu",
+        kind=RuleKind.SITE,
+        description="A run of short links that is repeated across the site.",
+        example="A link joins an unnamed menu that is on every page",
+    ),
+    Rule(
+        name="volatile",
+        kind=RuleKind.SITE,
+        description="A block that differs between two fetches in one run.",
+        example="A quotation that rotates at each fetch",
+    ),
+    Rule(
+        name="pushed-to-next-page",
+        kind=RuleKind.SITE,
+        description="Items that went from one page of a listing to another.",
+        example="A new notice pushes the oldest from page 1 to page 2",
+    ),
+    Rule(
+        name="already-told",
+        kind=RuleKind.SITE,
+        description="A site-wide edit that an earlier run reported.",
+        example="A page read late shows last run's banner",
+    ),
+    Rule(
+        name=IGNORE_SELECTOR,
+        kind=RuleKind.USER,
+        description="Whatever `ignore_selectors` matches.",
+        example='<p class="stock-ticker">ACME {41.2 → 41.9}</p>',
+        example_settings='ignore_selectors = [".stock-ticker"]',
+        edits_are_versioned=True,
+    ),
+    Rule(
+        name=NOISE_PATTERN,
+        kind=RuleKind.USER,
+        description="Whatever `noise_patterns` matches.",
+        example="Now serving ticket {41 → 57}",
+        example_settings=r"noise_patterns = ['ticket \d+']",
+    ),
+)
+
+CATALOGUE: dict[str, Rule] = {
+    rule.name: rule
+    for rule in (*FRAME_RULES, *WIDGET_RULES, *MASKS, *TIME_RULES, *ADDRESS_RULES, *_STEPS)
+}
 
 
 @dataclass(frozen=True)
@@ -30,14 +106,17 @@ class Rules:
     @classmethod
     def from_settings(cls, settings: Settings) -> Rules:
         _check_names(settings)
-        _check_selectors(settings)
+        for selector in (*settings.ignore_selectors, *settings.content_selectors):
+            if not is_valid_selector(selector):
+                raise UsageError(
+                    f"{selector!r} is not a CSS selector; write one like '#news .date'."
+                )
         patterns = tuple(_compiled(pattern) for pattern in settings.noise_patterns)
         active = {name for name, rule in CATALOGUE.items() if rule.default}
-        active = active.union(settings.enabled_rules)
         if not settings.noise:
             # Neither of these hides a difference that a visitor could see.
-            active = {"rewrapped", "already-told", *settings.enabled_rules}
-        active = active.difference(settings.disabled_rules)
+            active = {"rewrapped", "already-told"}
+        active = active.union(settings.enabled_rules).difference(settings.disabled_rules)
         if settings.order_matters:
             active.discard("moved")
         ignored = settings.ignore_selectors if IGNORE_SELECTOR in active else ()
@@ -49,10 +128,6 @@ class Rules:
 
     def on(self, name: str) -> bool:
         return name in self.active
-
-    @property
-    def order_matters(self) -> bool:
-        return not self.on("moved")
 
     @cached_property
     def reading_key(self) -> str:
@@ -75,19 +150,10 @@ def _check_names(settings: Settings) -> None:
             )
 
 
-def _check_selectors(settings: Settings) -> None:
-    for selector in (*settings.ignore_selectors, *settings.content_selectors):
-        if not is_valid_selector(selector):
-            raise UsageError(f"{selector!r} is not a CSS selector; write one like '#news .date'.")
-
-
 def _compiled(pattern: str) -> regex.Pattern[str]:
-    import regex
+    from watcher.content.selectors.patterns import compile_pattern
 
     try:
-        return regex.compile(pattern, regex.IGNORECASE)
-    except (regex.error, ValueError, OverflowError, RecursionError) as error:
-        raise UsageError(
-            f"The noise pattern {pattern!r} is not a regular expression ({error}); "
-            "put a backslash before any punctuation that is meant literally."
-        ) from None
+        return compile_pattern(pattern, ignore_case=True)
+    except UsageError as error:
+        raise UsageError(f"The noise pattern {error}") from None

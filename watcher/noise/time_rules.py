@@ -28,10 +28,10 @@ from watcher.noise.dates import (
     same_day,
 )
 from watcher.noise.entries import Rule, RuleKind
-from watcher.noise.masked import Masked, squeezed
+from watcher.noise.masked import Masked, without_spaces
 from watcher.records import Block
 
-DAYS_DIAL = "countdown days"
+COUNTDOWN_DAYS = "countdown days"
 """The slot of the block that holds a countdown's days."""
 
 Times = tuple[datetime, datetime]
@@ -93,23 +93,21 @@ def _counts_down(edit: RewrittenBlock) -> bool:
     """Whether only a time that is left differs, and by no more than the time that has passed."""
     was, now = edit.was, edit.now
     elapsed = edit.times[1] - edit.times[0] if edit.times else timedelta()
-    if edit.slot == DAYS_DIAL:
+    if edit.slot == COUNTDOWN_DAYS:
         was, now = (
             replace(each, text=f"countdown {each.text}{' days' * each.text.isdigit()}")
             for each in (was, now)
         )
-    old, new = (list(_DURATION.finditer(each.text)) for each in (was, now))
-    if (
-        not old
-        or len(old) != len(new)
-        or (was.addresses, was.struck) != (now.addresses, now.struck)
-    ):
+    if (was.addresses, was.struck) != (now.addresses, now.struck):
         return False
-    if len({squeezed(_DURATION.sub("\0", each.text)) for each in (was, now)}) > 1:
+    old, new = (list(_DURATION.finditer(each.text)) for each in (was, now))
+    if not old or len(old) != len(new):
+        return False
+    if len({without_spaces(_DURATION.sub("\0", each.text)) for each in (was, now)}) > 1:
         return False
     moved = [(a, b) for a, b in zip(old, new, strict=True) if a[0] != b[0]]
     return bool(moved) and all(
-        _is_time_left(b) and _has_run_down(_left(a[0]), _left(b[0]), elapsed) for a, b in moved
+        _is_time_left(b) and _has_counted_down(_left(a[0]), _left(b[0]), elapsed) for a, b in moved
     )
 
 
@@ -120,7 +118,7 @@ def _is_time_left(found: re.Match[str]) -> bool:
     return bool(_BEFORE.search(lead) or _AFTER.match(found.string, found.end()))
 
 
-def _has_run_down(was: _TimeLeft, now: _TimeLeft, elapsed: timedelta) -> bool:
+def _has_counted_down(was: _TimeLeft, now: _TimeLeft, elapsed: timedelta) -> bool:
     is_exact = was.is_exact or now.is_exact
     if is_exact and max(was.seconds, now.seconds) < DAY:
         return True  # It starts again each day, as a shop's last order for delivery does.
@@ -129,17 +127,15 @@ def _has_run_down(was: _TimeLeft, now: _TimeLeft, elapsed: timedelta) -> bool:
 
 
 def _left(duration: str) -> _TimeLeft:
-    ticks = re.search(_TICKS, duration)
-    parts = (
-        list(zip(map(int, ticks[0].split(":")), (HOUR, MINUTE, 1), strict=True)) if ticks else []
-    )
+    parts: list[tuple[int, int]] = []
+    if ticks := re.search(_TICKS, duration):
+        parts += zip(map(int, ticks[0].split(":")), (HOUR, MINUTE, 1), strict=True)
     for number, name in re.findall(r"(\d+) ?([^\W\d]+)", duration):
         if unit := _UNIT.fullmatch(name):
             parts.append((int(number), list(UNITS)[(unit.lastindex or 1) - 1]))
     step = min((size for _, size in parts), default=1)
-    return _TimeLeft(
-        sum(number * size for number, size in parts), step, len(parts) > 1 and step < DAY
-    )
+    seconds = sum(number * size for number, size in parts)
+    return _TimeLeft(seconds, step, is_exact=len(parts) > 1 and step < DAY)
 
 
 def has_aged(old: Block, new: Block) -> bool:
@@ -198,7 +194,7 @@ def _undated(text: str) -> str:
     """A line that holds nothing but a date and a time loses both; opening hours stay."""
     rest = DATES.sub("\0", text)
     timeless = _TIME.sub("", rest, count=1)
-    return squeezed(rest if any(character.isalnum() for character in timeless) else timeless)
+    return without_spaces(rest if any(character.isalnum() for character in timeless) else timeless)
 
 
 TIME_RULES = (

@@ -1,29 +1,28 @@
 """Finds chrome that its markup does not name, from headings, runs of links and their places."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from watcher.content.html.layout import Layout, Region
+from watcher.content.html.layout import Region
 from watcher.content.patterns import caseless
 from watcher.noise import phrases
 from watcher.noise.dates import DATE, WEEKDAY, has_date
 from watcher.noise.phrases import (
     PRICE,
-    calls_off,
     is_notice_heading,
     links_a_document,
-    names_a_paper,
+    mentions_closure,
+    names_an_official_document,
     word_count,
 )
-from watcher.noise.rules import Rules
 from watcher.noise.structure import PageStructure
 from watcher.records import Block
 from watcher.urls import origin_of, page_key
 
 _SHORTEST_MENU = 4
-_FEWEST = 3  # enough when one of them leads home
+_SHORTEST_MENU_WITH_HOME = 3
 _LONGEST_MENU = 400
 _LONGEST_HEADING = 50
 _TOP_BLOCKS = 12
@@ -35,21 +34,13 @@ _LONGEST_FILLER = 1000
 _LEAST_PROSE = 100
 
 
-def label_unnamed(layout: Layout, page: PageStructure, notices: set[int], rules: Rules) -> None:
-    label(page, (i for i in _headed_boxes(layout, page) if i not in notices), "related", rules)
-    _label_page_top(layout, page, notices, rules)
-    _label_link_runs(page, origin_of(layout.url), notices, rules)
+def label_unnamed(page: PageStructure, notices: set[int]) -> None:
+    page.label((index for index in _headed_boxes(page) if index not in notices), "related")
+    _label_page_top(page, notices)
+    _label_link_runs(page, notices)
 
 
-def label(page: PageStructure, indices: Iterable[int], rule: str, rules: Rules) -> None:
-    if rules.on(rule):
-        for index in indices:
-            block = page.blocks[index]
-            if not block.pinned and not block.chrome:
-                page.blocks[index] = replace(block, chrome=rule)
-
-
-def _headed_boxes(layout: Layout, page: PageStructure) -> Iterator[int]:
+def _headed_boxes(page: PageStructure) -> Iterator[int]:
     """The blocks of boxes such as "Customers also bought" and "Quote of the day"."""
     starts = {
         index
@@ -62,7 +53,7 @@ def _headed_boxes(layout: Layout, page: PageStructure) -> Iterator[int]:
         )
     }
     # The innermost element that holds more than the heading comes last.
-    boxes = {r.start: r for r in layout.regions if r.start in starts and r.end > r.start + 1}
+    boxes = {r.start: r for r in page.regions if r.start in starts and r.end > r.start + 1}
     for region in boxes.values():
         if _is_a_box(page, region):
             yield region.start
@@ -70,20 +61,24 @@ def _headed_boxes(layout: Layout, page: PageStructure) -> Iterator[int]:
 
 
 def _items(page: PageStructure, region: Region) -> Iterator[int]:
-    """Up to any heading that is no link. Of teasers, only links, pictures and prices."""
+    """The box's blocks up to an unlinked heading. Of teasers, only links, pictures and prices."""
     is_filler = phrases.FILLER_HEADING.fullmatch(page.blocks[region.start].text)
     for index in region.indices[1:]:
         block = page.blocks[index]
         if block.level and not block.links:
             return
         is_price = word_count(block.text) <= 3 and PRICE.search(block.text)
-        is_news = links_a_document(block) or names_a_paper(block.text) or calls_off(block.text)
+        is_news = (
+            links_a_document(block)
+            or names_an_official_document(block.text)
+            or mentions_closure(block.text)
+        )
         if (is_filler or page.is_link[index] or block.images or is_price) and not is_news:
             yield index
 
 
 def _is_a_box(page: PageStructure, region: Region) -> bool:
-    heading, *rest = page.blocks[region.start : region.end]
+    heading, *rest = page.blocks_in(region)
     if any(0 < block.level <= heading.level for block in rest):
         return False
     if page.is_the_subject(region) or page.follows_title(region):
@@ -95,8 +90,9 @@ def _is_a_box(page: PageStructure, region: Region) -> bool:
     return page.link_density(region) >= 0.15
 
 
-def _label_link_runs(page: PageStructure, origin: str, notices: set[int], rules: Rules) -> None:
-    for run in _runs(page, notices):
+def _label_link_runs(page: PageStructure, notices: set[int]) -> None:
+    origin = origin_of(page.url)
+    for run in _link_runs(page, notices):
         heading = page.blocks[run.start - 1] if run.start else None
         if heading and len(heading.text) > _LONGEST_HEADING:
             heading = None
@@ -105,21 +101,24 @@ def _label_link_runs(page: PageStructure, origin: str, notices: set[int], rules:
         if heading and phrases.RELATED_HEADING.fullmatch(heading.text):
             if page.prose(0, run.start - 1) > 100:
                 taken = [i for i in (run.start - 1, *run) if not links_a_document(page.blocks[i])]
-                label(page, taken, "related", rules)
+                page.label(taken, "related")
             continue
         if len(run) > _LONGEST_MENU:
             continue
-        if len(run) < _FEWEST and sum(len(page.blocks[i].links) for i in run) < _FEWEST:
+        if (
+            len(run) < _SHORTEST_MENU_WITH_HOME
+            and sum(len(page.blocks[i].links) for i in run) < _SHORTEST_MENU_WITH_HOME
+        ):
             continue
         items = [index for index in run if page.is_menu_item(index)]
         links = [link for index in items for link in page.blocks[index].links]
         size = max(len(items), len(links))
-        if size < _FEWEST or len(items) < 0.6 * len(run):
+        if size < _SHORTEST_MENU_WITH_HOME or len(items) < 0.6 * len(run):
             continue
         if size < _SHORTEST_MENU and not (page.precedes_title(run) and _leads_home(page, items)):
             continue
         if (rule := _rule_by_position(page, run)) and not page.are_headlines(items):
-            label(page, items, rule, rules)
+            page.label(items, rule)
         _mark_menu_like(page, items, origin)
 
 
@@ -132,7 +131,7 @@ def _mark_menu_like(page: PageStructure, items: list[int], origin: str) -> None:
 
 
 def _leads_home(page: PageStructure, items: list[int]) -> bool:
-    """A logo does too, but says nothing of the links beside it."""
+    """Whether a link leads to the home page. A logo does not count: it may stand anywhere."""
     return any(
         phrases.HOME.match(block.text) or any(map(_HOME_PAGE.fullmatch, block.links))
         for block in (page.blocks[index] for index in items)
@@ -140,8 +139,8 @@ def _leads_home(page: PageStructure, items: list[int]) -> bool:
     )
 
 
-def _label_page_top(layout: Layout, page: PageStructure, notices: set[int], rules: Rules) -> None:
-    """Above the menus stand skip links, and today's date as a newspaper prints it."""
+def _label_page_top(page: PageStructure, notices: set[int]) -> None:
+    """Labels skip links, and a line with today's date, just above a menu."""
     for index, block in enumerate(page.blocks[:_TOP_BLOCKS]):
         if block.level or page.prose(0, index) > 100:
             return
@@ -149,10 +148,10 @@ def _label_page_top(layout: Layout, page: PageStructure, notices: set[int], rule
             continue
         if not any(b.chrome == "navigation" for b in page.blocks[index + 1 : index + 4]):
             continue
-        if page.is_link[index] and _only_jumps(block, layout.url):
-            label(page, [index], "navigation", rules)
+        if page.is_link[index] and _only_jumps(block, page.url):
+            page.label([index], "navigation")
         elif has_date(block.text) and _DAY_IN_FULL.fullmatch(block.text):
-            label(page, [index], "header", rules)
+            page.label([index], "header")
 
 
 def _only_jumps(block: Block, url: str) -> bool:
@@ -162,21 +161,21 @@ def _only_jumps(block: Block, url: str) -> bool:
     return is_here and 0 < len(jumps) == block.markup.count("href=")
 
 
-def _runs(page: PageStructure, notices: set[int]) -> Iterator[range]:
+def _link_runs(page: PageStructure, notices: set[int]) -> Iterator[range]:
     """Stretches of content blocks that are links. A menu's unlinked titles do not end one."""
     start = last = -1
     for index, block in enumerate(page.blocks):
         is_free = not block.chrome and index not in notices
         if is_free and block.markup and not block.level and page.is_link[index]:
             start, last = index if start < 0 else start, index
-        elif start >= 0 and not (is_free and index == last + 1 and _is_title(page, index)):
+        elif start >= 0 and not (is_free and index == last + 1 and _is_menu_title(page, index)):
             yield range(start, last + 1)
             start = -1
     if start >= 0:
         yield range(start, last + 1)
 
 
-def _is_title(page: PageStructure, index: int) -> bool:
+def _is_menu_title(page: PageStructure, index: int) -> bool:
     block = page.blocks[index]
     return page.is_label(index) and not (
         is_notice_heading(block) or phrases.RELATED_HEADING.fullmatch(block.text)

@@ -64,18 +64,18 @@ def line_keys(value: str, selection: Selection, rules: Rules) -> list[str | None
 def rules_for(values: Sequence[str], selection: Selection, rules: Rules) -> Rules:
     """The rules without any masks that would swallow all of a value that a selector picked.
 
-    The built-in masks give way first, and then the user's own patterns.
+    The built-in masks are dropped first, and then the user's own patterns.
     """
     if selection.selector is None:
         return rules
     unmasked = replace(rules, active=rules.active - _TEXT_MASKS)
     for tried in (rules, unmasked):
-        if not any(_is_swallowed(value, selection, tried) for value in values):
+        if not any(_is_fully_masked(value, selection, tried) for value in values):
             return tried
     return replace(unmasked, patterns=())
 
 
-def _is_swallowed(value: str, selection: Selection, rules: Rules) -> bool:
+def _is_fully_masked(value: str, selection: Selection, rules: Rules) -> bool:
     """Whether the masks leave nothing but labels and punctuation."""
     masker = _Masker(selection, rules)
     if selection.join_with.strip():
@@ -121,7 +121,7 @@ class _Masker:
         """Whether a masked line is the value of the line before it, and no remark on that."""
         if label.endswith(":") or _LABEL_OF_GAP.sub("", f"{label} {GAP}") == GAP:
             return True
-        return not _SIGN.search(self._mask_text(f"{label}: {line}", ""))
+        return not _SIGN.search(self._mask_text(f"{label}: {line}"))
 
     def _read_line(self, line: str, label: str) -> str | None:
         if self._patterns.patterns:
@@ -157,8 +157,7 @@ class _Masker:
             return written
         else:
             lead = f"{_words(name)}: "
-            masked = self._mask_text(lead + value, "")
-            masked = masked.removeprefix(lead)
+            masked = self._mask_text(lead + value).removeprefix(lead)
             return GAP if GAP in masked and not _WORD.search(masked) else f'"{masked}"'
         if rule:
             self.used.add(rule)
@@ -174,10 +173,10 @@ class _Masker:
 
     def _mask_markup(self, piece: str) -> str:
         if not piece.startswith("<"):
-            return self._mask_text(piece, "")
+            return self._mask_text(piece)
         piece = _ADDRESS.sub(lambda m: self._mask_address(m, piece.startswith("<img")), piece)
         parts = piece.split('"')
-        parts[1::2] = [self._mask_text(part, "") for part in parts[1::2]]
+        parts[1::2] = [self._mask_text(part) for part in parts[1::2]]
         return '"'.join(parts)
 
     def _mask_address(self, attribute: re.Match[str], is_picture: bool) -> str:
@@ -190,7 +189,7 @@ class _Masker:
         self.used.update(rule for rule, _ in masked.taken)
         return f" {attribute[1]}={masked.addresses[0].replace(chr(34), '%22')}"
 
-    def _mask_text(self, text: str, label: str) -> str:
+    def _mask_text(self, text: str, label: str = "") -> str:
         if not text or _NUMBER.fullmatch(text.strip()):
             return text
         if len(text) <= _LONGEST_RUN:

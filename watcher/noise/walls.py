@@ -1,4 +1,4 @@
-"""Pages that answer 200 but stand in for the real one: robot checks, logins, maintenance."""
+"""Finds walls: robot checks, login and maintenance pages that answer 200 instead of the page."""
 
 import re
 from collections.abc import Callable
@@ -12,6 +12,9 @@ BARE_CHARACTERS = 300
 MAX_WALL_LINKS = 4
 BLANK = Failure(Cause.EMPTY_PAGE, "the page is blank")
 SHELL = Failure(Cause.EMPTY_PAGE, "the page is empty until its scripts run, and render is never")
+_ROBOT = Failure(Cause.ROBOT_CHECK, "a robot check was served instead of the page")
+_DOWN = Failure(Cause.ERROR_PAGE, "a maintenance or error page was served instead of the page")
+_SIGN_IN = Failure(Cause.LOGIN_PAGE, "a login page was served instead of the page")
 
 _in_lines = partial(deferred, flags=re.I | re.M)
 _ROBOT_CHECK = _in_lines(
@@ -82,10 +85,14 @@ def wall(
         return BLANK if _is_blank(document, before) else None
     if document.format is not Format.HTML and len("".join(texts)) > BARE_CHARACTERS:
         return None
-    kind = _plain_wall(document, texts, redirected) if before is None else _kind(document, texts)
+    kind = (
+        _wall_on_first_fetch(document, texts, redirected)
+        if before is None
+        else _kind(document, texts)
+    )
     if kind is None or redirected:
         return kind
-    if kind == _DOWN and _announces(texts):
+    if kind == _DOWN and _is_planned(texts):
         return None
     return None if before is not None and _is_same_page(document, before, kind) else kind
 
@@ -96,19 +103,20 @@ def suspected_wall(document: Document, url: str) -> Failure | None:
     if not texts:
         return None
     headings = [b.text for b in document.blocks if b.kind is BlockKind.HEADING and not b.chrome]
-    said = headings[:1] if len("".join(texts)) > BARE_CHARACTERS else texts
+    is_short = len("".join(texts)) <= BARE_CHARACTERS
+    said = texts if is_short else headings[:1]
     kind = _kind(document, said)
     if kind == _SIGN_IN:
         # A short page may also have a login box beside its own words.
         headline = "\n".join([document.title, *said])
-        is_bare = len("".join(texts)) <= BARE_CHARACTERS and len(document.links) <= MAX_WALL_LINKS
+        is_bare = is_short and len(document.links) <= MAX_WALL_LINKS
         says_so = _LOGIN_HEADLINE.search("\n".join([document.title, *headings[:1]]))
         is_login = is_bare or says_so or _LOGIN.search(headline) or is_wall_address(url)
         return kind if is_login else None
-    return None if kind == _DOWN and _announces(texts) else kind
+    return None if kind == _DOWN and _is_planned(texts) else kind
 
 
-def _announces(texts: list[str]) -> bool:
+def _is_planned(texts: list[str]) -> bool:
     """Maintenance that is yet to come is news."""
     said = "\n".join(texts)
     return bool(_LATER.search(said)) and not _NOW.search(said)
@@ -132,11 +140,6 @@ def _is_blank(document: Document, before: Document | None) -> bool:
     return _short_content(before) != [] or (bool(before.blocks) and not document.blocks)
 
 
-_ROBOT = Failure(Cause.ROBOT_CHECK, "a robot check was served instead of the page")
-_DOWN = Failure(Cause.ERROR_PAGE, "a maintenance or error page was served instead of the page")
-_SIGN_IN = Failure(Cause.LOGIN_PAGE, "a login page was served instead of the page")
-
-
 def _kind(document: Document, texts: list[str]) -> Failure | None:
     said = "\n".join([document.title, *texts])
     if _ROBOT_CHECK.search(said):
@@ -148,8 +151,8 @@ def _kind(document: Document, texts: list[str]) -> Failure | None:
     return None
 
 
-def _plain_wall(document: Document, texts: list[str], redirected: bool) -> Failure | None:
-    """With nothing to go by but the page itself, only its headline or a bare page counts."""
+def _wall_on_first_fetch(document: Document, texts: list[str], redirected: bool) -> Failure | None:
+    """With no earlier version to compare, only the headline or a nearly empty page counts."""
     if len(document.links) > MAX_WALL_LINKS and not redirected:
         return None
     bare = len("".join(texts)) <= BARE_CHARACTERS and not document.links

@@ -9,17 +9,16 @@ from watcher.content.html.layout import Region
 from watcher.content.patterns import caseless
 from watcher.noise import phrases
 from watcher.noise.dates import DAY, UNITS
-from watcher.noise.element_hints import FOLDED, NOTICE, Hints, Markup
 from watcher.noise.entries import ChromeRule, chrome_rule
 from watcher.noise.phrases import (
     PRICE,
     links_a_document,
     looks_like_notice,
-    names_a_paper,
+    names_an_official_document,
     word_count,
 )
-from watcher.noise.structure import PageStructure, ancestors
-from watcher.noise.time_rules import DAYS_DIAL
+from watcher.noise.structure import FOLDED, NOTICE, Hints, Markup, PageStructure, ancestors
+from watcher.noise.time_rules import COUNTDOWN_DAYS
 
 WIDGET_RULES: list[ChromeRule] = []
 
@@ -42,7 +41,7 @@ _IDENTIFIER = re.compile(r"(?=.*[a-zA-Z])(?=.*[\d_])[\w.:+/=-]{5,}")
     edits_are_versioned=True,
 )
 def cookie_banner(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
-    """A banner asks; a cookie policy, or a recipe, only tells."""
+    """A banner asks for consent. A cookie policy, or a recipe, does not."""
     if page.is_the_page(region) or region.tag in ("table", "tr", "tbody"):
         return ()
     text = page.text(region)
@@ -96,7 +95,7 @@ def share_bar(page: PageStructure, region: Region, hints: Hints) -> Iterable[int
     """Share prices and social care are content; a share bar names or links to a network."""
     if page.length(region) > 400 or page.is_the_page(region):
         return ()
-    blocks = page.blocks[region.start : region.end]
+    blocks = page.blocks_in(region)
     if not any(phrases.SHARING.search(" ".join((b.text, *b.links))) for b in blocks):
         return _plain_labels(page, region) if phrases.SHARE_NAME.search(region.attributes) else ()
     return [i for i in region.indices if page.is_link[i] or word_count(page.blocks[i].text) <= 3]
@@ -137,7 +136,7 @@ def weather(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     text = page.text(region)
     if len(text) > 200 or NOTICE in hints or page.is_the_page(region):
         return ()
-    if _states_something(text) or phrases.WEATHER.search(page.title_text()):
+    if _has_status_words(text) or phrases.WEATHER.search(page.title_text()):
         return ()
     return region.indices if word_count(text) <= 4 or re.search(r"\d\s?[°º℃℉]", text) else ()
 
@@ -150,7 +149,7 @@ def weather(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     markup=Markup(r"\b(?:count ?down|flip ?clock)"),
 )
 def timer(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
-    """Its hours, minutes and seconds. Its days are left to `countdown`, for a deadline may move."""
+    """The days are left to the rule `countdown`, because a deadline may be moved."""
     for index in region.indices if page.length(region) <= 200 else ():
         block = page.blocks[index]
         dial = block.text
@@ -159,7 +158,7 @@ def timer(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
         if not _DIAL.fullmatch(dial):
             continue
         if _DAYS.search(dial):
-            page.blocks[index] = replace(block, slot=DAYS_DIAL)
+            page.blocks[index] = replace(block, slot=COUNTDOWN_DAYS)
         else:
             yield index
 
@@ -177,15 +176,13 @@ def timer(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     edits_are_versioned=True,
 )
 def comments(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
-    if page.is_the_page(region) or (page.follows_title(region) and page.has_most_words(region)):
-        return ()
-    if region.tag in ("p", "td", "tr", "dd", "pre"):
+    if page.is_the_subject(region) or region.tag in ("p", "td", "tr", "dd", "pre"):
         return ()
     ends = page.blocks[region.start : region.start + 1] + page.blocks[region.end : region.end + 1]
     is_a_chapter = len(ends) == 2 and ends[0].level >= ends[1].level > 0
     if is_a_chapter and "class=" not in region.attributes and not page.has_form(region):
         return ()  # of a manual, with its heading for an id
-    opening = " ".join(b.text for b in page.blocks[region.start : region.end][:2])
+    opening = " ".join(b.text for b in page.blocks_in(region)[:2])
     return () if phrases.CONSULTATION.search(opening) else region.indices
 
 
@@ -206,17 +203,16 @@ def related(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     """Related documents are news, and so is the plan marked "popular"."""
     if page.is_the_subject(region) or page.follows_title(region):
         return ()
-    blocks = page.blocks[region.start : region.end]
+    blocks = page.blocks_in(region)
     links = sum(bool(block.links) for block in blocks)
     is_a_plan = links < 2 and PRICE.search(page.text(region))
-    if not links or is_a_plan or (links < 2 and page.link_density(region) < 0.3):
-        return ()
-    if page.link_density(region) < 0.15:
+    least_density = 0.3 if links < 2 else 0.15
+    if not links or is_a_plan or page.link_density(region) < least_density:
         return ()
     return [
         index
         for index, block in enumerate(blocks, region.start)
-        if not links_a_document(block) and not names_a_paper(block.text)
+        if not links_a_document(block) and not names_an_official_document(block.text)
     ]
 
 
@@ -235,7 +231,7 @@ def advert(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     if page.length(region) > 400 or page.is_the_subject(region):
         return ()
     text = page.text(region)
-    if _states_something(text) or phrases.JOB.search(f"{text} {region.attributes}"):
+    if _has_status_words(text) or phrases.JOB.search(f"{text} {region.attributes}"):
         return ()
     is_own_offer = not phrases.ADVERT_NAME.search(region.attributes)
     is_above_content = page.precedes_title(region.indices) and not page.in_main(region)
@@ -245,7 +241,7 @@ def advert(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
     return () if page.has_many_like(region) else region.indices
 
 
-def _states_something(text: str) -> bool:
+def _has_status_words(text: str) -> bool:
     return bool(phrases.NOTICE_WORDS.search(text) or phrases.OPENING.search(text))
 
 
@@ -268,15 +264,13 @@ def form_furniture(page: PageStructure, region: Region, hints: Hints) -> Iterabl
     is_a_trap = phrases.TRAP_NAME.search(region.attributes) is not None
     if not page.has_form(region) and not is_a_trap:
         return ()
+    allows_digits = is_a_trap or page.outside_main(region)
     return [
         index
-        for index in region.indices
-        if not looks_like_notice(page.blocks[index])
-        and not _states_something(page.blocks[index].text)
-        and not PRICE.search(page.blocks[index].text)
-        and (
-            is_a_trap or page.outside_main(region) or not re.search(r"\d", page.blocks[index].text)
-        )
+        for index, block in enumerate(page.blocks_in(region), region.start)
+        if not (looks_like_notice(block) or _has_status_words(block.text))
+        and not PRICE.search(block.text)
+        and (allows_digits or not re.search(r"\d", block.text))
     ]
 
 
@@ -289,7 +283,7 @@ def form_furniture(page: PageStructure, region: Region, hints: Hints) -> Iterabl
     spares_notices=True,
 )
 def hidden(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
-    """What a tab or an accordion hides is content, so only a lone scrap qualifies."""
+    """What a tab or an accordion hides is content, so this takes only a lone identifier."""
     if region.end - region.start > 1 or FOLDED in hints:
         return ()
     if any(FOLDED in page.hints_of(a) for a in ancestors(region, 2)):

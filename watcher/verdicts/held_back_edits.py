@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
-from watcher.noise.catalogue import CATALOGUE
+from watcher.noise.rules import CATALOGUE
 from watcher.records import Block, BlockKind, HeldBack, PageState
 from watcher.verdicts.volatile import BlockKey
 

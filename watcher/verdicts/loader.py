@@ -13,7 +13,7 @@ from watcher.content.selectors.reading import select
 from watcher.content.selectors.selection import Selection
 from watcher.diff.blocks import compare_documents
 from watcher.errors import UnreadableError
-from watcher.noise.masks import masked_key
+from watcher.noise.masks import mask_block
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
 from watcher.noise.values import MaskedValue, mask_value
@@ -118,7 +118,7 @@ class DocumentLoader:
     def block_key(self, block: Block) -> str:
         """Equal for blocks that differ in noise alone."""
         try:
-            return masked_key(block, self.rules)
+            return mask_block(block, self.rules).key
         except UnreadableError:
             return block.text
 

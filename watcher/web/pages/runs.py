@@ -8,7 +8,7 @@ from werkzeug.wrappers import Response
 from watcher.api.auditing import explain
 from watcher.api.runs import list_runs
 from watcher.api.watches import filter_pages, page_counts
-from watcher.noise.catalogue import CATALOGUE
+from watcher.noise.rules import CATALOGUE
 from watcher.records import PageStatus
 from watcher.report.words import word_diff
 from watcher.web.context import server
