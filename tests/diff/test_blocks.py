@@ -103,11 +103,11 @@ def test_rewritten_blocks_are_paired_and_any_subset_can_be_described():
 
 
 def test_a_new_page_opens_with_its_content():
-    [section] = opening(read(f"<nav><a href=/>Home</a></nav>{ARTICLE}{PARAGRAPH * 50}"))
+    [section] = opening(read(f"<nav><a href=/>Home</a></nav>{ARTICLE}{PARAGRAPH * 50}"), rules())
     assert (section["heading"], section["kind"]) == ("Fees", "added")
     assert section["after"].startswith("Tuition")
     assert 500 < len(section["after"]) < 900
-    assert len(opening(read("<p>" + "word " * 5000))[0]["after"]) < 700
+    assert len(opening(read("<p>" + "word " * 5000), rules())[0]["after"]) < 700
 
 
 @pytest.mark.parametrize(
@@ -210,5 +210,7 @@ def test_chrome_is_held_back_under_no_heading():
 
 
 def test_an_opening_leaves_out_what_is_only_noise():
-    [section] = opening(read("<h1>Exams</h1><p>Visitors: 10,587</p><p>They start on 3 May.</p>"))
+    [section] = opening(
+        read("<h1>Exams</h1><p>Visitors: 10,587</p><p>They start on 3 May.</p>"), rules()
+    )
     assert section["after"] == "They start on 3 May."

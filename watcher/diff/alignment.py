@@ -1,10 +1,10 @@
-"""Lines up two sequences: the items that are equal, and the blocks that are alike."""
+"""Lines up two sequences, pairs the blocks that are alike, and measures how much differs."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
-from watcher.records import Block
+from watcher.records import Block, Document, Edit
 
 Pair = tuple[int, int]
 
@@ -14,6 +14,9 @@ _LEAST_LIKENESS = 50
 _LEAST_LIKENESS_OF_HEADINGS = 60  # short words share half their letters by chance
 _LOOK_AHEAD = 12
 _COMPARED_LENGTH = 400
+
+# Past this many pairs of characters, words are counted rather than characters aligned.
+_CHARACTER_PAIRS = 400_000_000
 
 
 def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
@@ -43,11 +46,17 @@ def gaps(pairs: list[Pair], old_length: int, new_length: int) -> Iterator[tuple[
         i, j = next_i + 1, next_j + 1
 
 
+def differing_ranges(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    return list(gaps(align(old, new), len(old), len(new)))
+
+
 def _align_on_unique(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
-    """Items that occur once on each side, headings above all, fix where the rest can go."""
+    """First pairs the items that occur once on each side, and then what lies between them."""
     old_counts, new_counts = Counter(old), Counter(new)
     places = {item: j for j, item in enumerate(new) if new_counts[item] == 1 == old_counts[item]}
-    anchors = _longest_rising([(i, places[item]) for i, item in enumerate(old) if item in places])
+    anchors = _longest_increasing(
+        [(i, places[item]) for i, item in enumerate(old) if item in places]
+    )
     pairs = list(anchors)
     for olds, news in gaps(anchors, len(old), len(new)):
         if olds and news:
@@ -56,7 +65,7 @@ def _align_on_unique(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[P
     return sorted(pairs)
 
 
-def _longest_rising(pairs: list[Pair]) -> list[Pair]:
+def _longest_increasing(pairs: list[Pair]) -> list[Pair]:
     ends: list[int] = []
     last_of_length: list[int] = []
     previous = []
@@ -90,7 +99,7 @@ def _common(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Pair]:
         if is_last:
             yield from found
             return
-        # The end of a window is aligned blind to what follows, so it is done again.
+        # The end of a window was aligned without seeing what follows, so it is done again.
         found = found[: _WINDOW // 2]
         yield from found
         is_close = len(found) > _WINDOW // 10
@@ -100,7 +109,7 @@ def _common(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Pair]:
 def pair_up(
     old: list[Block], new: list[Block], runs_on: bool = False
 ) -> list[tuple[int | None, int | None]]:
-    """Every position of both sides, in order: alike blocks together, then like for like.
+    """Every position of both sides, in order. Similar blocks are paired, then those of one kind.
 
     `runs_on` says that the last section goes on, unchanged, after these blocks.
     """
@@ -157,3 +166,35 @@ def find_alike(old: list[Block], new: list[Block]) -> list[Pair]:
             pairs.append((i, -nearness))
             start = 1 - nearness
     return pairs
+
+
+def changed_characters(before: str, after: str) -> int:
+    """The fewest characters that must be replaced, put in or taken out."""
+    from rapidfuzz.distance import Levenshtein
+
+    if len(before) * len(after) <= _CHARACTER_PAIRS:
+        return int(Levenshtein.distance(before, after))
+    old, new = Counter(before.split()), Counter(after.split())
+    sizes = (sum(len(word) * n for word, n in only.items()) for only in (old - new, new - old))
+    return max(1, *sizes)
+
+
+def change_ratio(edits: Sequence[Edit], before: Document, after: Document) -> float:
+    """The changed characters as a share of the longer of the two contents."""
+    changed = sum(changed_characters(_text(edit.old), _text(edit.new)) for edit in edits)
+    size = max(sum(len(b.text) for b in side.blocks if not b.chrome) for side in (before, after))
+    return min(1.0, changed / max(size, 1))
+
+
+def mostly_differ(before: Document, after: Document) -> bool:
+    """Whether less than half of the longer content's words are in the other."""
+    old, new = (
+        Counter(word for block in side.blocks if not block.chrome for word in block.text.split())
+        for side in (before, after)
+    )
+    sizes = [sum(len(word) * n for word, n in words.items()) for words in (old & new, old, new)]
+    return 2 * sizes[0] < max(sizes)
+
+
+def _text(block: Block | None) -> str:
+    return " ".join((block.text, *block.links)) if block else ""

@@ -33,26 +33,26 @@ def compare_documents(
     before: Document, after: Document, rules: Rules, times: Times | None = None
 ) -> Difference:
     """What a reader would call changed, and what else differs. `times` are the captures'."""
-    return _Comparison(_read_alike(before, after), after, rules, times).difference()
+    return _Comparison(_with_same_encoding(before, after), after, rules, times).difference()
 
 
-def _read_alike(before: Document, after: Document) -> Document:
+def _with_same_encoding(before: Document, after: Document) -> Document:
     """Two guesses at the encoding of nearly the same bytes must not make every line differ."""
     wrong, right = before.guessed_encoding, after.guessed_encoding
     if not wrong or not right or wrong == right:
         return before
     known = {after.title, after.h1, after.description, *(block.text for block in after.blocks)}
 
-    def mended(text: str) -> str:
+    def redecoded(text: str) -> str:
         again = reread(text, wrong, right)
         return again if again in known else text
 
     return replace(
         before,
-        title=mended(before.title),
-        h1=mended(before.h1),
-        description=mended(before.description),
-        blocks=tuple(replace(block, text=mended(block.text)) for block in before.blocks),
+        title=redecoded(before.title),
+        h1=redecoded(before.h1),
+        description=redecoded(before.description),
+        blocks=tuple(replace(block, text=redecoded(block.text)) for block in before.blocks),
     )
 
 
@@ -60,46 +60,46 @@ class _Comparison:
     def __init__(self, before: Document, after: Document, rules: Rules, times: Times | None):
         self._old, self._new = Side(before, rules), Side(after, rules)
         self._rules, self._times = rules, times
+        self._time_rules = [rule for rule in TIME_RULES if rules.on(rule.name)]
         self._matcher = Matcher(self._old, self._new, rules)
         self._paths_now: dict[int, tuple[str, ...]] = {}
+        """By the index of an old heading. A removed block is shown under the heading's new name."""
         self._differing = list(gaps(self._matcher.pairs, len(before.blocks), len(after.blocks)))
 
     def difference(self) -> Difference:
-        places = [(gap, list(self._rewrites(gap))) for gap in self._matcher.unmatched()]
+        is_data = self._old.document.is_data and self._new.document.is_data
+        rewrites_in = self._member_rewrites if is_data else self._text_rewrites
+        places = [(gap, list(rewrites_in(gap))) for gap in self._matcher.unmatched()]
         rewrites = [rewrite for _, found in places for rewrite in found]
         came = {j for i, j in rewrites if i is None}
         went = {i for i, j in rewrites if j is None}
         changed = {j for _, j in rewrites}
         edits = list(self._field_edits())
-        self._note_headings([*self._matcher.pairs, *rewrites] if went else [])
+        toggled_old, toggled_new = self._matcher.toggled, set(self._matcher.toggled.values())
+        if went:
+            for i, j in (*self._matcher.pairs, *rewrites):
+                if i is not None and j is not None and self._old.blocks[i].level:
+                    self._paths_now[i] = self._new.path(j)
         for place, (gap, found) in enumerate(places, 1):
             anchor = self._anchor(gap.start, changed)[-ANCHOR_LENGTH:]
             for i, j in found:
                 if not self._is_title(i, j):
                     path, kind = self._section(i, j, came, went)
-                    old = None if i is None else self._old.blocks[i]
-                    new = None if j is None else self._new.blocks[j]
-                    if old and i in self._matcher.toggled[0]:
-                        old = as_shown(old)
-                    if new and j in self._matcher.toggled[1]:
-                        new = as_shown(new)
+                    old, new = self._old.block(i), self._new.block(j)
+                    old = as_shown(old) if old and i in toggled_old else old
+                    new = as_shown(new) if new and j in toggled_new else new
                     edits.append(Edit(path, old, new, kind, place, anchor, (i, j)))
         return Difference(tuple(edits), tuple(self._matcher.held))
 
-    def _rewrites(self, gap: Gap) -> Iterator[Rewrite]:
-        if self._old.document.is_data and self._new.document.is_data:
-            return self._member_rewrites(gap)
-        return self._text_rewrites(gap)
-
     def _member_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
-        """A member is rewritten only by its namesake in the same record."""
+        """A member is paired only with one of the same name in the same record."""
         waiting: dict[tuple[str, str], deque[int]] = defaultdict(deque)
         for i in gap.old:
             waiting[self._old.blocks[i].owner, self._old.blocks[i].slot].append(i)
         found: list[Rewrite] = []
         for j in gap.new:
-            namesakes = waiting[self._new.blocks[j].owner, self._new.blocks[j].slot]
-            old = namesakes.popleft() if namesakes else None
+            same_name = waiting[self._new.blocks[j].owner, self._new.blocks[j].slot]
+            old = same_name.popleft() if same_name else None
             if old is not None and (rule := self._time_rule(old, j)):
                 self._matcher.hold(rule, [old], [j])
             else:
@@ -115,7 +115,7 @@ class _Comparison:
         news = [
             j for j in gap.new if j in edited_new or not self._hold_if_empty(None, j, wholly=True)
         ]
-        was, now = [self._old.blocks[i] for i in olds], [self._new.blocks[j] for j in news]
+        was, now = self._old.blocks_at(olds), self._new.blocks_at(news)
         runs_on = any(not (b.level or b.chrome) for b in self._new.blocks[gap.end : gap.end + 1])
         for a, b in pair_up(was, now, runs_on):
             i, j = None if a is None else olds[a], None if b is None else news[b]
@@ -128,10 +128,10 @@ class _Comparison:
                 yield i, j
 
     def _edited_across_a_pattern(self, gap: Gap) -> tuple[set[int], set[int]]:
-        """Blocks that a user's pattern covers on one side of an edit only. Both sides are told."""
+        """Blocks that a user's pattern covers on one side of an edit only. Both are reported."""
         if not self._rules.patterns:
             return set(), set()
-        was, now = [self._old.blocks[i] for i in gap.old], [self._new.blocks[j] for j in gap.new]
+        was, now = self._old.blocks_at(gap.old), self._new.blocks_at(gap.new)
         alike = ((gap.old[a], gap.new[b]) for a, b in find_alike(was, now))
         pairs = [
             (i, j)
@@ -159,7 +159,7 @@ class _Comparison:
         label = " ".join((label if len(label) < LONGEST_LABEL else "", *new.header))
         was, now = self._old.masked(i), self._new.masked(j)
         edit = RewrittenBlock(was, now, new.slot, label, self._times, lambda: self._stamps)
-        return next((r.name for r in TIME_RULES if self._rules.on(r.name) and r.test(edit)), None)
+        return next((rule.name for rule in self._time_rules if rule.test(edit)), None)
 
     @cached_property
     def _stamps(self) -> Step:
@@ -185,9 +185,7 @@ class _Comparison:
         if was.key == now.key:
             return rule_between(old, new, was, now)
         edit = RewrittenBlock(was, now, new.slot, "", self._times, lambda: self._stamps)
-        rules = (
-            rule for rule in TIME_RULES if rule.applies_to_fields and self._rules.on(rule.name)
-        )
+        rules = (rule for rule in self._time_rules if rule.applies_to_fields)
         return next((rule.name for rule in rules if rule.test(edit)), None)
 
     def _is_relabelled_title(self) -> bool:
@@ -203,18 +201,11 @@ class _Comparison:
         return first_h1(self._old.blocks), first_h1(self._new.blocks)
 
     def _is_title(self, i: int | None, j: int | None) -> bool:
-        """Whether the edit is told in full by the `h1` field."""
-        old = None if i is None else self._old.blocks[i]
-        new = None if j is None else self._new.blocks[j]
+        """Whether the `h1` field reports this edit already."""
+        old, new = self._old.block(i), self._new.block(j)
         if (old and old is not self._titles[0]) or (new and new is not self._titles[1]):
             return False
         return self._old.document.h1 != self._new.document.h1
-
-    def _note_headings(self, same: list[Rewrite]) -> None:
-        """A block that went is told under its section's present name."""
-        for i, j in same:
-            if i is not None and j is not None and self._old.blocks[i].level:
-                self._paths_now[i] = self._new.path(j)
 
     def _anchor(self, start: int, changed: set[int | None]) -> str:
         blocks = self._new.blocks

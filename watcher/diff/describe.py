@@ -6,9 +6,8 @@ from itertools import groupby, islice
 
 from msgspec.structs import replace
 
-from watcher.config.schema import Settings
 from watcher.content.markdown import blocks_markdown
-from watcher.diff.alignment import align, gaps
+from watcher.diff.alignment import differing_ranges
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import Rules
 from watcher.records import (
@@ -54,14 +53,14 @@ def describe(edits: Sequence[Edit]) -> Description:
     return Description(Category.BODY if sections else None, sections, fields)
 
 
-def opening(document: Document, rules: Rules | None = None) -> list[SectionChange]:
-    """How a new page begins: its content from its own heading on, less what is only noise."""
+def opening(document: Document, rules: Rules) -> list[SectionChange]:
+    """How a new page begins: its content from its own heading on, without the noise."""
     content = [block for block in document.blocks if not block.chrome]
     title = first_h1(content)
     under_title = content[content.index(title) + 1 :] if title else content
     candidates = [b for b in under_title if not b.menu_like] or under_title or content
     path = (title.text,) if title else ()
-    said = _without_noise(candidates, rules or Rules.from_settings(Settings()))
+    said = _without_noise(candidates, rules)
     if document.format is Format.PDF:
         path = (document.title,)
         lines = list(said)
@@ -119,14 +118,14 @@ def _differing_lines(old: Block | None, new: Block | None) -> tuple[Block | None
     if not old or not new or not old.kind == new.kind == BlockKind.CODE:
         return old, new
     if old.text == new.text and old.links != new.links:
-        was, now = ([*old.links], [*new.links])
+        was, now = list(old.links), list(new.links)
     else:
         was, now = old.text.split("\n"), new.text.split("\n")
         if len(now) <= _MOST_LINES_SHOWN_WHOLE:
             return old, new
-    between = list(gaps(align(was, now), len(was), len(now)))
+    between = differing_ranges(was, now)
     before = "\n".join(was[i] for olds, _ in between for i in olds)
     after = "\n".join(now[j] for _, news in between for j in news)
-    return replace(old, text=before) if before else None, replace(
-        new, text=after
-    ) if after else None
+    old = replace(old, text=before) if before else None
+    new = replace(new, text=after) if after else None
+    return old, new

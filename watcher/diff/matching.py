@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from watcher.diff.owners import find_owners
 from watcher.noise.masked import GAP, Masked, without_spaces
 from watcher.noise.masks import mask_block, rule_between
 from watcher.noise.rules import Rules
-from watcher.records import CELL_SEPARATOR, BlockKind, Document, Format, HeldBack
+from watcher.records import CELL_SEPARATOR, Block, BlockKind, Document, Format, HeldBack
 
 _HYPHEN = re.compile(r"(?<=[^\W\d])[-\u00ad\u2010](?=[^\W\d]|$)")
 
@@ -30,6 +30,12 @@ class Side:
         ]
         self._rules = rules
         self._masked: dict[int, Masked] = {}
+
+    def block(self, index: int | None) -> Block | None:
+        return None if index is None else self.blocks[index]
+
+    def blocks_at(self, indices: list[int]) -> list[Block]:
+        return [self.blocks[index] for index in indices]
 
     def masked(self, index: int) -> Masked:
         if index not in self._masked:
@@ -83,8 +89,8 @@ class Matcher:
         self.old, self.new, self._rules = old, new, rules
         self.held: list[HeldBack] = []
         self.pairs = align(old.exact, new.exact)
-        self.toggled: tuple[set[int], set[int]] = set(), set()
-        """The blocks of each side that differ in what is shown of them."""
+        self.toggled: dict[int, int] = {}
+        """The pairs of blocks, old to new, that differ in what is shown of them."""
         self._old_keys, self._new_keys = list(old.exact), list(new.exact)
 
     def unmatched(self) -> list[Gap]:
@@ -114,23 +120,18 @@ class Matcher:
     def _with_toggled(self, found: list[Gap]) -> list[Gap]:
         """Adds the blocks whose words stayed, but became shown or hidden."""
         old, new = self.old.blocks, self.new.blocks
-        toggled = [
-            (i, j)
-            for i, j in self.pairs
-            if (old[i].hidden or new[j].hidden or old[i].folded != new[j].folded)
-            and self._is_toggled(i, j)
-        ]
-        for i, j in toggled:
-            self.toggled[0].add(i)
-            self.toggled[1].add(j)
-            went = [i] if as_shown(old[i]) and not old[i].folded else []
-            came = [j] if as_shown(new[j]) and not new[j].folded else []
-            found.append(Gap(went, came, j, j + 1))
-        return _joined(found) if toggled else found
+        for i, j in self.pairs:
+            may_differ = old[i].hidden or new[j].hidden or old[i].folded != new[j].folded
+            if may_differ and self._is_toggled(i, j):
+                self.toggled[i] = j
+                went = [i] if _visible(old[i]) else []
+                came = [j] if _visible(new[j]) else []
+                found.append(Gap(went, came, j, j + 1))
+        return _joined(found) if self.toggled else found
 
     def _is_toggled(self, i: int, j: int) -> bool:
         was, now = self.old.blocks[i], self.new.blocks[j]
-        shown = [None if block.folded else as_shown(block) for block in (was, now)]
+        shown = _visible(was), _visible(now)
         keys = [block and mask_block(block, self._rules).key for block in shown]
         if keys[0] == keys[1] or (was.hidden and was.hidden == now.hidden):
             return False
@@ -144,8 +145,7 @@ class Matcher:
             self.hold(rule, [i] if shown[0] else [], [j] if shown[1] else [])
         return not rule
 
-    def hold(self, rule: str, olds: Iterable[int], news: Iterable[int]) -> None:
-        olds, news = list(olds), list(news)
+    def hold(self, rule: str, olds: list[int], news: list[int]) -> None:
         side, first = (self.new, news[0]) if news else (self.old, olds[0])
         # Chrome belongs to the site, and not to whichever section it follows on this page.
         heading = "" if side.blocks[first].chrome else side.heading(first)
@@ -186,7 +186,7 @@ class Matcher:
         self.pairs.sort()
 
     def _match_shifted(self) -> None:
-        """Aligns with every block masked, when noise may have set the first alignment askew.
+        """Aligns with every block masked, when noise may have misled the first alignment.
 
         As a listing ages, each item takes over the "2 hours ago" of its neighbour.
         """
@@ -199,9 +199,8 @@ class Matcher:
             self.pairs = align(self._old_keys, self._new_keys)
 
     def _is_chrome(self, gap: Gap) -> bool:
-        return all(self.old.blocks[i].chrome for i in gap.old) and all(
-            self.new.blocks[j].chrome for j in gap.new
-        )
+        blocks = self.old.blocks_at(gap.old) + self.new.blocks_at(gap.new)
+        return all(block.chrome for block in blocks)
 
     def _hold_masked(self, i: int, j: int) -> None:
         was, now = self.old.blocks[i], self.new.blocks[j]
@@ -216,7 +215,7 @@ class Matcher:
         return any(self._new_keys[j] in gone for gap in found for j in gap.new)
 
     def _match_by_owner(self) -> None:
-        """Aligns again, with each short block tied to what it is said of, so that swaps show."""
+        """Aligns again, with each short block tied to its owners, so that swapped values show."""
         # One spelling for each block, whether or not the first alignment had need to mask it.
         spelling = dict(zip(self.old.exact, self._old_keys, strict=True))
         for side, keys in ((self.old, self._old_keys), (self.new, self._new_keys)):
@@ -226,7 +225,7 @@ class Matcher:
         lasting = set(old_keys) & set(new_keys)
         old_owners = [tuple(old_keys[i] for i in found) for found in find_owners(self.old.document)]
         new_owners = [tuple(new_keys[j] for j in found) for found in find_owners(self.new.document)]
-        # What moved within a renamed section has not changed hands.
+        # A block that moved within a renamed section keeps its owners.
         former_names = {
             new_owners[j]: old_owners[i]
             for i, j in self.pairs
@@ -234,7 +233,7 @@ class Matcher:
         }
         new_owners = [former_names.get(owners, owners) for owners in new_owners]
         for i, j in self.pairs:
-            # Nor has what stayed in place under a renamed or inserted heading.
+            # So does one that stayed in place under a renamed or inserted heading.
             is_renamed = not lasting.issuperset((*old_owners[i], *new_owners[j]))
             if is_renamed or self.old.blocks[i].chrome or self.new.blocks[j].chrome:
                 new_owners[j] = old_owners[i]
@@ -244,10 +243,10 @@ class Matcher:
 
     def _drop_chrome(self, gap: Gap) -> None:
         by_rule: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        doubted = self._relabelled(gap)
+        relabelled = self._relabelled(gap)
         for which, (side, indices) in enumerate(((self.old, gap.old), (self.new, gap.new))):
             for index in indices:
-                rule = "" if index in doubted[which] else side.blocks[index].chrome
+                rule = "" if index in relabelled[which] else side.blocks[index].chrome
                 by_rule[rule][which].append(index)
         gap.old, gap.new = by_rule.pop("", ([], []))
         for rule, (olds, news) in by_rule.items():
@@ -255,7 +254,7 @@ class Matcher:
 
     def _relabelled(self, gap: Gap) -> tuple[set[int], set[int]]:
         """The blocks that an edit turned into chrome, or out of it: content on both sides."""
-        old, new = [self.old.blocks[i] for i in gap.old], [self.new.blocks[j] for j in gap.new]
+        old, new = self.old.blocks_at(gap.old), self.new.blocks_at(gap.new)
         if not old or not new or len({bool(block.chrome) for block in (*old, *new)}) == 1:
             return set(), set()
         pairs = [
@@ -298,9 +297,8 @@ class Matcher:
                 return None
             spare = [text[shared:] for text in spare]
         was, now = _whole(self.old, taken[0][::step]), _whole(self.new, taken[1][::step])
-        kinds = [
-            side.blocks[i].kind for side, found in zip(sides, taken, strict=True) for i in found
-        ]
+        blocks = self.old.blocks_at(taken[0]) + self.new.blocks_at(taken[1])
+        kinds = [block.kind for block in blocks]
         # The same words in other cells are news, and so is one block under another owner.
         is_recut = len(kinds) > 2 or kinds.count(BlockKind.ROW) == 1
         if was != now or not is_recut or set(kinds) == {BlockKind.ROW}:
@@ -312,21 +310,20 @@ class Matcher:
         for gap in found:
             for i in gap.old:
                 gone[self._old_keys[i]].append(i)
-        moved: dict[int, int] = {}
+        left: set[int] = set()
         for gap in found:
-            here = [j for j in gap.new if self._claim(gone, j, moved)]
-            if here:
-                self.hold("moved", (moved[j] for j in here), here)
+            moved = {j: olds.popleft() for j in gap.new if (olds := gone.get(self._new_keys[j]))}
+            if moved:
+                self.hold("moved", list(moved.values()), list(moved))
+                self.pairs.extend((i, j) for j, i in moved.items())
                 gap.new = [j for j in gap.new if j not in moved]
-        left = set(moved.values())
+                left.update(moved.values())
         for gap in found:
             gap.old = [i for i in gap.old if i not in left]
-        self.pairs.extend((i, j) for j, i in moved.items())
 
-    def _claim(self, gone: dict[Hashable, deque[int]], j: int, moved: dict[int, int]) -> bool:
-        if waiting := gone.get(self._new_keys[j]):
-            moved[j] = waiting.popleft()
-        return j in moved
+
+def _visible(block: Block) -> Block | None:
+    return None if block.folded else as_shown(block)
 
 
 def _joined(found: list[Gap]) -> list[Gap]:
@@ -346,7 +343,7 @@ def _joined(found: list[Gap]) -> list[Gap]:
 
 
 def _shown(side: Side, indices: list[int]) -> str:
-    return "\n".join(side.blocks[i].text or " ".join(side.blocks[i].images) for i in indices)
+    return "\n".join(block.text or " ".join(block.images) for block in side.blocks_at(indices))
 
 
 def _words(side: Side, index: int) -> str:

@@ -1,4 +1,4 @@
-"""What a short block is said of: "Open" means little, but "Open" under "Room 2" is a fact."""
+"""Finds what a short block refers to. "Open" under "Room 2" has that heading as its owner."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ _SETTING = re.compile(r"([^:=]{1,30})[:=].{1,40}")
 
 
 def find_owners(document: Document) -> list[tuple[int, ...]]:
-    """For each block, the blocks that say what it is about. A paragraph speaks for itself."""
+    """For each block, the blocks that say what it is about. A paragraph needs none."""
     blocks = document.blocks
     counts = Counter(block.text for block in blocks if not block.chrome)
     sections = _sections(document)

@@ -1,13 +1,12 @@
 """How two values of a target differ, and how far that can be trusted."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from watcher.content.markdown import blocks_markdown
 from watcher.content.selectors import Selection
-from watcher.diff.alignment import align, gaps
-from watcher.diff.magnitude import changed_characters
+from watcher.diff.alignment import changed_characters, differing_ranges
 from watcher.noise.rules import Rules
 from watcher.noise.values import line_keys, rules_for
 from watcher.records import Block, BlockKind, SectionChange
@@ -15,6 +14,7 @@ from watcher.records import Block, BlockKind, SectionChange
 MOST_LINES = 200
 LONGEST_LINE = 1000
 
+_MOST_DIFF_LINES = 3 * MOST_LINES
 _CONTEXT_LINES = 2
 _LEAD = 100
 _ALIGNED_WHOLE = 5000
@@ -22,10 +22,10 @@ _FEW_EDITS = 500
 
 _BASE_CONFIDENCE = 0.99
 _PLACES = 4
-_DOUBT_OF_ONE_SIGHTING = 0.15
+_PENALTY_FOR_ONE_FETCH = 0.15
 _SHORT, _LARGE = 200, 1000
 _SLIGHT, _SWEEPING = 0.02, 0.8
-_MOST_DOUBT_OF_SIZE = 0.3
+_MOST_PENALTY_FOR_SIZE = 0.3
 _LOST, _EMPTIED, _APPEARED = 0.4, 0.5, 0.9
 
 Ranges = tuple[range, range]
@@ -46,26 +46,28 @@ class ValueDiff:
 
 def diff_values(old: str | None, new: str | None) -> ValueDiff:
     was, now = _lines(old), _lines(new)
-    between = _gaps(was, now)
+    between = differing_ranges(was, now)
     longer = max(len(old or ""), len(new or ""))
     changed = min(_changed(was, now, between), longer)
     similarity = round(1 - changed / longer, 4) if longer else 0.0
     removed, added, is_cut = _differing(was, now, between)
-    unified, is_diff_cut = _bounded(_unified(was, now, between), 3 * MOST_LINES)
+    unified = list(islice(_unified(was, now, between), _MOST_DIFF_LINES + 1))
     return ValueDiff(
         similarity=1.0 if old == new else min(similarity, 0.9999),
         added_lines=added,
         removed_lines=removed,
-        unified_diff="\n".join(unified),
+        unified_diff="\n".join(unified[:_MOST_DIFF_LINES]),
         changed_characters=changed,
-        truncated=is_cut or is_diff_cut,
+        truncated=is_cut or len(unified) > _MOST_DIFF_LINES,
     )
 
 
 def value_ratio(old_key: str, new_key: str) -> float:
     """The changed characters as a share of the longer value."""
     was, now = _lines(old_key), _lines(new_key)
-    return min(1.0, _changed(was, now, _gaps(was, now)) / max(len(old_key), len(new_key), 1))
+    return min(
+        1.0, _changed(was, now, differing_ranges(was, now)) / max(len(old_key), len(new_key), 1)
+    )
 
 
 def value_section(
@@ -86,15 +88,16 @@ def value_section(
 def differing_lines(
     old: str | None, new: str | None, selection: Selection, rules: Rules
 ) -> Sequence[LineNumbers]:
-    """The numbers of the lines that `value_section` tells, for each place that differs."""
+    """The numbers of the lines that `value_section` shows, for each place that differs."""
     rules = rules_for([old or "", new or ""], selection, rules)
     was, now = _lines(old), _lines(new)
-    between = _gaps(was, now)
+    between = differing_ranges(was, now)
     olds, old_keys = _masked_lines(was, [gap[0] for gap in between], selection, rules)
     news, new_keys = _masked_lines(now, [gap[1] for gap in between], selection, rules)
-    told = [(olds[a.start : a.stop], news[b.start : b.stop]) for a, b in _gaps(old_keys, new_keys)]
-    # When noise is all that came or went, it is told.
-    return told if told or (old and new) else between
+    ranges = differing_ranges(old_keys, new_keys)
+    found = [(olds[a.start : a.stop], news[b.start : b.stop]) for a, b in ranges]
+    # A value that appeared or vanished is reported even if it is all noise.
+    return found if found or (old and new) else between
 
 
 def _masked_lines(
@@ -120,10 +123,6 @@ def _lines(value: str | None) -> list[str]:
     return value.split("\n") if value else []
 
 
-def _gaps(was: Sequence[str], now: Sequence[str]) -> list[Ranges]:
-    return list(gaps(align(was, now), len(was), len(now)))
-
-
 def _changed(was: list[str], now: list[str], between: list[Ranges]) -> int:
     total = 0
     for olds, news in between:
@@ -139,12 +138,10 @@ def _distance(before: str, after: str) -> int:
     """Exact for short texts, and for long ones with few edits; otherwise an estimate."""
     from rapidfuzz.distance import Levenshtein
 
-    if min(len(before), len(after)) > _ALIGNED_WHOLE:
-        distance = int(Levenshtein.distance(before, after, score_cutoff=_FEW_EDITS))
-        if distance <= _FEW_EDITS:
-            return distance
-        return max(distance, changed_characters(before, after))
-    return changed_characters(before, after)
+    if min(len(before), len(after)) <= _ALIGNED_WHOLE:
+        return changed_characters(before, after)
+    distance = int(Levenshtein.distance(before, after, score_cutoff=_FEW_EDITS))
+    return distance if distance <= _FEW_EDITS else max(distance, changed_characters(before, after))
 
 
 def _differing(
@@ -213,11 +210,6 @@ def _span(lines: range) -> str:
     return f"{lines.start + bool(lines)},{len(lines)}"
 
 
-def _bounded(lines: Iterable[str], most: int) -> tuple[list[str], bool]:
-    kept = list(islice(lines, most + 1))
-    return kept[:most], len(kept) > most
-
-
 @dataclass(frozen=True)
 class Confidence:
     """How likely it is that a target's change is the news its watcher wants."""
@@ -233,7 +225,7 @@ class Confidence:
 
 
 def confidence(old: str | None, new: str | None, diff: ValueDiff, confirmations: int) -> Confidence:
-    stability = 1 - _DOUBT_OF_ONE_SIGHTING / max(confirmations, 1)
+    stability = 1 - _PENALTY_FOR_ONE_FETCH / max(confirmations, 1)
     magnitude = _magnitude(max(len(old), len(new)), diff.changed_characters) if old and new else 1.0
     return Confidence(
         _BASE_CONFIDENCE, round(stability, _PLACES), round(magnitude, _PLACES), _integrity(old, new)
@@ -245,7 +237,7 @@ def _magnitude(length: int, changed: int) -> float:
     largeness = min(max((length - _SHORT) / (_LARGE - _SHORT), 0), 1)
     share = changed / length
     oddness = max(1 - share / _SLIGHT, (share - _SWEEPING) / (1 - _SWEEPING), 0.0)
-    return 1 - _MOST_DOUBT_OF_SIZE * largeness * oddness
+    return 1 - _MOST_PENALTY_FOR_SIZE * largeness * oddness
 
 
 def _integrity(old: str | None, new: str | None) -> float:

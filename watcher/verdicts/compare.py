@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from watcher.diff.magnitude import change_ratio
+from watcher.diff.alignment import change_ratio
 from watcher.diff.values import diff_values, value_ratio
 from watcher.errors import UnreadableError
 from watcher.noise.walls import BLANK, wall

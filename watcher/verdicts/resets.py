@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from watcher.diff.magnitude import mostly_differ
+from watcher.diff.alignment import mostly_differ
 from watcher.records import Change, Evidence, Outcome, PageState, Presence
 from watcher.verdicts import changes
 from watcher.verdicts.compare import compare

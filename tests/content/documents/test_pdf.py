@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.comparing import compare, held_by, read, told
+from tests.support.comparing import compare, held_by, read, rules, told
 from tests.support.pdfs import pdf
 from watcher.content.documents import pdf as pdf_module
 from watcher.diff.describe import opening
@@ -49,7 +49,7 @@ def test_titles_and_openings_from_several_threads():
     with ThreadPoolExecutor(3) as pool:
         documents = list(pool.map(read, files))
     assert [each.title for each in documents] == ["Circular 14", "Exam fees", "Exam fees"]
-    [section] = opening(documents[2])
+    [section] = opening(documents[2], rules())
     assert (section["heading"], section["after"]) == ("Exam fees", TEXT)
 
 
