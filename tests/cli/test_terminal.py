@@ -5,7 +5,12 @@ import pytest
 
 from tests.report.samples import SITE, change, summary
 from watcher.cli.terminal import print_changes, print_summary, print_table, progress
+from watcher.records import Event
 from watcher.report.text import summary_text
+
+
+def page_event(url):
+    return Event("page", {"watch": "uni", "done": 1, "total": 2, "url": url})
 
 
 class Terminal(io.StringIO):
@@ -27,8 +32,8 @@ def attach(monkeypatch):
 
 
 def test_a_pipe_gets_plain_text_and_no_bar(capsys):
-    with progress() as bar:
-        bar.update("uni", 1, 2, SITE)
+    with progress() as update:
+        update(page_event(SITE))
     print_summary(summary([change()]))
     assert capsys.readouterr() == (summary_text(summary([change()])), "")
 
@@ -63,7 +68,7 @@ def test_a_piped_table_is_aligned_and_whole(capsys):
 def test_tables_and_the_bar_show_markup_as_text(attach):
     screen, errors = attach("stdout"), attach("stderr")
     print_table(["Title"], [["[/bold]"]])
-    with progress() as bar:
-        bar.update("uni", 1, 2, "[/bold]")
+    with progress() as update:
+        update(page_event("[/bold]"))
     assert "[/bold]" in screen.getvalue()
     assert "[/bold]" in errors.getvalue()

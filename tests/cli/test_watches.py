@@ -1,6 +1,8 @@
 import csv
 import io
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -156,3 +158,11 @@ def test_a_killed_run_does_not_cost_a_whole_interval(site, watcher):
     assert watcher("run", "--due").out == ""
     watcher.query("UPDATE runs SET finished_at = NULL, summary = NULL")
     assert "no changes" in watcher("run", "--due").out
+
+
+def test_commands_that_only_read_the_store_do_not_load_the_parsers():
+    script = """
+import sys, watcher.cli.changes, watcher.cli.notify, watcher.cli.watches
+assert not {"watcher.diff", "watcher.noise", "watcher.history"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

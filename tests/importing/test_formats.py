@@ -11,7 +11,7 @@ from watcher.config.secrets import placeholder_uses
 from watcher.errors import UsageError
 from watcher.importing import formats
 from watcher.importing.naming import name_jobs
-from watcher.watches.checks import checked
+from watcher.watches.editing import checked
 
 REAL = Path(__file__).parents[3] / "shared/yardstick/imports/changedetection-backup.zip"
 URL = "url: https://example.edu/\n"

@@ -63,6 +63,17 @@ def test_one_that_the_new_filters_leave_out_is_counted(site, hook, dead, watcher
     assert (edited.dropped_messages, edited.waiting) == (1, [])
 
 
+def test_an_outage_passes_the_new_filters_when_the_address_has_a_login(site, hook, dead, watcher):
+    set_fee(site, 40)
+    watcher.baseline(site.url().replace("://", "://me:s3cret-word@"), notify=dead, alert_after=1)
+    site["/"] = 403
+    watcher.run()
+    edited = watcher.edit(notify=[{"url": hook.url("/new"), "url_patterns": ["/nowhere"]}])
+    assert edited.dropped_messages == 0
+    watcher("notify")
+    assert told(hook, "/new") == [[("unreachable", "/")]]
+
+
 @pytest.mark.parametrize("is_replaced", [True, False])
 def test_running_an_edited_settings_file(site, hook, dead, watcher, tmp_path, is_replaced):
     leave_a_message(site, watcher, notify=dead)

@@ -8,7 +8,6 @@ from openapi_spec_validator import validate
 
 from tests.support.site import page
 from watcher import create_watch
-from watcher.api import feeds, runs
 from watcher.records import Change, ChangeKind
 from watcher.store import changes
 from watcher.store.database import Store
@@ -178,7 +177,7 @@ def test_no_odd_setting_is_a_fault_of_the_server(client, watcher):
 
 
 def test_a_fault_of_the_server_shows_no_detail(client, watcher, monkeypatch):
-    monkeypatch.setattr(runs, "list_runs", lambda *_, **__: {}["detail"])
+    monkeypatch.setattr("watcher.api.watches.list_runs", lambda *_, **__: {}["detail"])
     failed = client.get("/api/watch/w/runs")
     assert (failed.status_code, "detail" in failed.json["error"]) == (500, False)
 
@@ -236,7 +235,7 @@ def test_a_feed_that_has_not_changed_is_not_rendered(client, watcher, monkeypatc
         return [client.get(p, headers={"If-None-Match": f"W/{tags[p]}"}).status_code for p in paths]
 
     with monkeypatch.context() as patch:
-        patch.delattr(feeds, "render_feed")
+        patch.delattr("watcher.api.changes.render_feed")
         assert statuses() == [304, 304, 304]
     assert client.get("/api/feed.xml?format=rss").headers["ETag"] != tags["/api/feed.xml"]
     add_changes(watcher, "fees")

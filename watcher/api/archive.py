@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 from watcher import clock
-from watcher.api.changes import moment
+from watcher.api.watches import one_or_all
 from watcher.config.redaction import Redactor
 from watcher.errors import UnreadableError, UsageError, WatcherError
 from watcher.history.versions import History
@@ -31,7 +31,7 @@ _LONGEST_NAME = 60
 
 @contextmanager
 def new_file(path: Path, store: Store, *, force: bool) -> Iterator[Path]:
-    """A place to write, which takes the place of `path` only once it is whole."""
+    """A temporary file, which replaces `path` only if the block succeeds."""
     try:
         _check_replaceable(path, store, force)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -77,26 +77,16 @@ class Pruned(Record):
     versions: int
 
 
-def cut_off(older_than: str) -> str:
-    """The time before which a version must have been last seen to be pruned."""
-    return moment(older_than, deletes=True)
-
-
 def prune(
-    watch_id: str | None,
-    *,
-    older_than: str | None,
-    keep: int | None,
-    dry_run: bool = False,
-    db: StorePath = None,
+    watch_id: str | None, before: str | None, keep: int | None, *, dry_run: bool, db: StorePath
 ) -> list[Pruned]:
-    """Drop the bodies of old versions. Given both limits, a version must be past both."""
-    if older_than is None and keep is None:
+    """Drop the bodies of versions that were last seen `before`, except the `keep` newest."""
+    if before is None and keep is None:
         raise UsageError("Say what to prune, with --older-than 90d or --keep 10.")
-    limits = keep or 1, "9999" if older_than is None else cut_off(older_than)
+    limits = keep or 1, before or "9999"
     done = []
     with Store(db) as store:
-        for watch in _chosen(store, watch_id):
+        for watch in one_or_all(store, watch_id):
             if dry_run:
                 done.append(Pruned(watch.id, len(pruning.prunable(store, watch.id, *limits))))
                 continue
@@ -104,14 +94,13 @@ def prune(
                 # Both need the bodies that are about to go.
                 seal(store, watch.id, clock.stamp())
                 index_versions(store, watch)
-                done.append(
-                    Pruned(watch.id, pruning.prune(store, watch.id, *limits, clock.stamp()))
-                )
+                pruned = pruning.prune(store, watch.id, *limits, clock.stamp())
+            done.append(Pruned(watch.id, pruned))
     return done
 
 
 def give_back_space(*, db: StorePath = None) -> None:
-    """Shrink the store after pruning. Raises WatcherError if the disk does not get the room."""
+    """Shrink the store after pruning. Raises WatcherError if that fails."""
     with Store(db) as store:
         if unused := pruning.give_back_space(store):
             raise WatcherError(
@@ -121,16 +110,12 @@ def give_back_space(*, db: StorePath = None) -> None:
             )
 
 
-def _chosen(store: Store, watch_id: str | None) -> list[StoredWatch]:
-    return [watches.get(store, watch_id)] if watch_id else watches.every(store)
-
-
 def export_warc(
     watch_id: str | None, output: Path, *, force: bool = False, db: StorePath = None
 ) -> int:
     """Returns the number of versions written. A name that ends in .gz is compressed."""
     with Store(db) as store:
-        chosen = _chosen(store, watch_id)
+        chosen = one_or_all(store, watch_id)
         is_private = any(has_private_pages(store, watch) for watch in chosen)
         records = (each for watch in chosen for each in _archived(store, watch))
         with new_file(output, store, force=force) as draft, draft.open("wb") as file:
@@ -159,7 +144,7 @@ def export_markdown(watch_id: str | None, folder: Path, *, db: StorePath = None)
         raise UsageError(f"{folder} is a file, and Markdown is written as a folder; name a folder.")
     written = 0
     with Store(db) as store:
-        for watch in _chosen(store, watch_id):
+        for watch in one_or_all(store, watch_id):
             history, numbers = History(store, watch), Counter[int]()
             is_private = has_private_pages(store, watch)
             redactor = secrets.redactor(store, watch.id)
@@ -174,7 +159,7 @@ def export_markdown(watch_id: str | None, folder: Path, *, db: StorePath = None)
 
 
 def _folder_name(version: Version, redactor: Redactor) -> str:
-    """Readable, and yet safe and distinct on any file system."""
+    """A readable name that is safe and unique on any file system."""
     words = "-".join(re.findall(r"\w+", unquote(redactor.address(version.key))))
     short = words.encode()[-_LONGEST_NAME * 2 :].decode(errors="ignore").strip("-")
     return f"{short}-{hashlib.sha256(f'{version.key} {version.target}'.encode()).hexdigest()[:8]}"

@@ -1,17 +1,16 @@
-"""What was held back, how a page is seen, and what other settings would have told."""
+"""What a run held back, how a page is parsed, and what other settings would have reported."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import unquote
 
+from watcher.api.editing import create_watch
 from watcher.api.health import last_run
 from watcher.api.running import run_watch
-from watcher.api.watches import create_watch
-from watcher.config.credentials import HIDDEN
-from watcher.errors import NotFoundError, UsageError, WatcherError
+from watcher.api.watches import page_address
+from watcher.errors import NotFoundError, WatcherError
 from watcher.history import replay
 from watcher.history.documents import DocumentCache
 from watcher.noise.masks import mask_block
@@ -19,12 +18,11 @@ from watcher.noise.rules import Rules
 from watcher.records import Block, Record
 from watcher.store import held_back, pages, secrets, watches
 from watcher.store.database import Store, StorePath
-from watcher.urls import page_key, resolve, start_address
-from watcher.watches.checks import checked
+from watcher.watches.editing import checked
 
 
 @dataclass(frozen=True)
-class Silence(Record):
+class HeldBackDifference(Record):
     """One difference that a run held back, on one or more pages."""
 
     run: int
@@ -39,32 +37,8 @@ class Silence(Record):
 @dataclass(frozen=True)
 class Explanation:
     run: int | None
-    held: list[Silence]
+    held: list[HeldBackDifference]
     last_run_that_held: int | None
-
-
-def page_address(store: Store, watch_id: str, typed: str) -> str:
-    """The address of a page, which may be typed as it is shown, with its secrets hidden."""
-    address = _typed_address(store, watch_id, typed)
-    if HIDDEN not in unquote(address):
-        return address
-    redactor, key = secrets.redactor(store, watch_id), page_key(address)
-    stored = pages.urls_by_id(store, watch_id).values()
-    return next((url for url in stored if page_key(redactor.address(url)) == key), address)
-
-
-def _typed_address(store: Store, watch_id: str, typed: str) -> str:
-    """A bare path is on the watch's site, or else on a target's."""
-    watch = watches.get(store, watch_id)
-    if not typed.startswith("/"):
-        return start_address(typed)
-    site, targets = watch.memory.home or watch.settings.url, [t.url for t in watch.settings.targets]
-    found = [url for base in ([site] if site else targets) if (url := resolve(base, typed))]
-    watched = set(map(page_key, targets))
-    exact = {page_key(url): url for url in found if page_key(url) in watched}
-    if len(exact) > 1:
-        raise UsageError(f"Targets on several sites have the path {typed}; give the whole address.")
-    return next(iter([*exact.values(), *found]), None) or start_address(typed)
 
 
 def explain(
@@ -86,7 +60,9 @@ def explain(
             if on := [urls[page_id] for page_id in row.page_ids if page_id in urls]:
                 held = row.held
                 found.append(
-                    Silence(row.run, held.rule, held.heading, held.before, held.after, on[0], on)
+                    HeldBackDifference(
+                        row.run, held.rule, held.heading, held.before, held.after, on[0], on
+                    )
                 )
         found = secrets.redactor(store, watch_id).record(found)
         return Explanation(run, found, held_back.last_run(store, watch_id))
@@ -99,7 +75,7 @@ class MaskedSpan:
 
 
 @dataclass(frozen=True)
-class SeenBlock:
+class PreviewBlock:
     kind: str
     level: int
     text: str
@@ -112,7 +88,7 @@ class SeenBlock:
 class Preview(Record):
     url: str
     fields: dict[str, str]
-    blocks: list[SeenBlock]
+    blocks: list[PreviewBlock]
 
 
 def preview(url: str, settings: Mapping[str, Any]) -> Preview:
@@ -126,20 +102,22 @@ def preview(url: str, settings: Mapping[str, Any]) -> Preview:
             captures = [page.reference for page in pages.load(store, "preview") if page.reference]
             if not captures:
                 raise WatcherError(summary.error)
-            rules = Rules.from_settings(watches.get(store, "preview").settings)
-            reader = DocumentCache(store, "preview", watches.get(store, "preview").settings)
-            document = reader.document(captures[0])
+            documents = DocumentCache(store, "preview", watches.get(store, "preview").settings)
+            document = documents.document(captures[0])
     fields = {block.slot: block.text for block in document.field_blocks()}
-    return Preview(reader.redactor.address(captures[0].url), fields, _seen(document.blocks, rules))
+    blocks = _preview_blocks(document.blocks, documents.rules)
+    return Preview(documents.redactor.address(captures[0].url), fields, blocks)
 
 
-def _seen(blocks: tuple[Block, ...], rules: Rules) -> list[SeenBlock]:
+def _preview_blocks(blocks: tuple[Block, ...], rules: Rules) -> list[PreviewBlock]:
     seen, label, heading = [], "", ""
     for block in blocks:
         taken = () if block.chrome else mask_block(block, rules, label, heading).taken
         masks = [MaskedSpan(rule, text) for rule, text in taken]
         seen.append(
-            SeenBlock(block.kind, block.level, block.text, block.links, block.chrome or None, masks)
+            PreviewBlock(
+                block.kind, block.level, block.text, block.links, block.chrome or None, masks
+            )
         )
         label = block.text
         if block.level and not block.chrome:
@@ -150,7 +128,7 @@ def _seen(blocks: tuple[Block, ...], rules: Rules) -> list[SeenBlock]:
 def replay_watch(
     watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath = None
 ) -> replay.Replay:
-    """Try the watch's settings, with each of `edits` laid over them, on its history."""
+    """Replay the watch's history under its settings with `edits` applied."""
     with Store(db) as store:
         watch = watches.get(store, watch_id)
         trial = watch.settings

@@ -42,7 +42,7 @@ def compare(
     content_type: str = "",
     settings: Mapping[str, Any] | None = None,
 ) -> Comparison:
-    """What a run would tell of one page. `url` is what its relative links are resolved against.
+    """What a run would report for one page. Its relative links are resolved against `url`.
 
     Raises UnreadableError where the run would fail, as on a robot check.
     """

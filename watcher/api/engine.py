@@ -26,11 +26,14 @@ WATCHES_AT_ONCE = 16
 Listener = Callable[[Event], None]
 
 
-class Crawled:
-    """Follows one crawl, to say afterwards how it ended."""
+class WatchCrawl:
+    """Schedules one crawl, and says afterwards how it ended."""
 
-    def __init__(self, crawler: Crawler, task: asyncio.Task[None]) -> None:
-        self.task = task
+    def __init__(
+        self, process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, Any]
+    ) -> None:
+        collect_garbage_rarely()
+        self.task = process.crawl(crawler, **arguments)
         self._summary: Summary | None = None
         crawler.signals.connect(self._finished, signals.run_finished)
 
@@ -48,13 +51,6 @@ class Crawled:
             logger.error("The run could not begin", exc_info=error)
             raise WatcherError(describe_error(error))
         raise WatcherError("The run was cut short; the next one will report what it missed.")
-
-
-def crawl_watch(
-    process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, Any]
-) -> Crawled:
-    collect_garbage_rarely()
-    return Crawled(crawler, process.crawl(crawler, **arguments))
 
 
 class _Progress:
@@ -118,11 +114,11 @@ class Batch(AsyncCrawlerProcess):
             # Signals hold their receivers weakly.
             _progress = self._listener and _Progress(crawler, self._listener)
             if len(self._jobs) > 1:
-                crawler.signals.connect(_share_the_process, signals.run_began)
-            crawled = crawl_watch(self, crawler, job.arguments)
-            await asyncio.wait([crawled.task])
+                crawler.signals.connect(_use_worker_process, signals.run_began)
+            crawl = WatchCrawl(self, crawler, job.arguments)
+            await asyncio.wait([crawl.task])
         try:
-            self._results[position] = crawled.summary()
+            self._results[position] = crawl.summary()
         except WatcherError as error:
             is_unnamed = len(self._jobs) > 1 and repr(job.watch_id) not in str(error)
             self._results[position] = (
@@ -147,8 +143,8 @@ class Batch(AsyncCrawlerProcess):
         self._loop.call_soon_threadsafe(lambda: self._loop.create_task(self.stop()))
 
 
-def _share_the_process(run: Run) -> None:
-    """Long work then goes to a process of its own, since a thread would slow the others."""
+def _use_worker_process(run: Run) -> None:
+    """Parse large pages in another process, since a thread would slow the other watches."""
     run.documents.worker = run.resources.enter_context(WorkerProcess())
 
 

@@ -7,13 +7,13 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from watcher import clock
-from watcher.api import notifications
 from watcher.config.credentials import without_login
 from watcher.config.parse import settings_to_dict
 from watcher.config.schedule import checked_schedule, is_cron, next_due, parse_duration
 from watcher.config.secrets import hide_secrets
 from watcher.errors import UsageError
 from watcher.provenance import services
+from watcher.provenance.services.queue import Waiting
 from watcher.records import ChangeKind, Health, PageStatus, Problem, RunRecord, Subject, Watch
 from watcher.report.wording import problem_sentence
 from watcher.store import changes, incidents, outbox, pages, runs, secrets, watches
@@ -77,22 +77,18 @@ def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
     due = {}
     with Store(db) as store:
         for watch in watches.every(store):
-            when = (
-                due_at(store, watch)
-                if on_nodes or not watches.find_placement(store, watch.id)
-                else None
-            )
-            if (
-                when
-                and when - _slack(watch) <= clock.now()
-                and not runs.is_running(store, watch.id)
-            ):
+            if not on_nodes and watches.find_placement(store, watch.id):
+                continue
+            when = due_at(store, watch)
+            if when is None or when - _slack(watch) > clock.now():
+                continue
+            if not runs.is_running(store, watch.id):
                 due[watch.id] = when
     return sorted(due, key=due.__getitem__)
 
 
 def _slack(watch: StoredWatch) -> timedelta:
-    """Or a watch due every hour, asked every hour, would often be a second short."""
+    """How early a watch may run. An hourly cron job is often a second early for an hourly watch."""
     schedule = _schedule(watch)
     if is_cron(schedule):
         return timedelta()
@@ -104,8 +100,8 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
     running = runs.is_running(store, watch.id)
     known = pages.count(store, watch.id)
     problems = _problems(store, watch)
-    health, problem = _health(store, watch, problems, known, None if running else due, running)
-    waiting = services.waiting(store, watch.id, watch.settings)
+    health, problem = _health(store, watch, problems, known, due, running)
+    waiting = services.waiting(store, watch.id, watch.settings) + _waiting_messages(store, watch.id)
     placement = watches.find_placement(store, watch.id)
     described = Watch(
         id=watch.id,
@@ -119,7 +115,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         problems=problems[:MAX_PROBLEMS],
         running=running,
         paused=watch.settings.paused,
-        waiting=[each.to_dict() for each in (*waiting, *notifications.waiting(store, watch.id))],
+        waiting=[each.to_dict() for each in waiting],
         last_run=last,
         next_run=timestamp(due) if due else None,
         node=placement.node if placement else None,
@@ -186,7 +182,7 @@ def _health(
     message = _sentences([each for each in lasting if each.subject is not Subject.LINK] + awaited)
     if is_degraded:
         return Health.DEGRADED, message
-    if due and _is_overdue(watch, due):
+    if due and not running and _is_overdue(watch, due):
         return Health.OVERDUE, f"It was due at {timestamp(due)}."
     return Health.WAITING if awaited else Health.OK if last or placement else Health.NEW, message
 
@@ -213,7 +209,7 @@ def _sentences(problems: list[Problem]) -> str | None:
 
 @dataclass(frozen=True)
 class Statistics:
-    """Each count has all its keys, so that none is missing while it is 0."""
+    """The counts include the keys whose value is 0."""
 
     watch: Watch
     runs: dict[str, int]
@@ -245,3 +241,11 @@ def _statistics(store: Store, stored: StoredWatch) -> Statistics:
 
 def _filled(counts: Mapping[Any, int], *keys: str) -> dict[str, int]:
     return {str(key): counts.get(key, 0) for key in keys}
+
+
+def _waiting_messages(store: Store, watch_id: str) -> list[Waiting]:
+    count = sum(outbox.counts(store, watch_id).values())
+    if not count:
+        return []
+    reason = " ".join(outbox.problems(store, watch_id)) or "They have not been tried yet."
+    return [Waiting("notifications", count, reason)]

@@ -1,4 +1,4 @@
-"""Rules against changes like a given one, and what each would have hidden."""
+"""Proposing rules that ignore changes like a given one, and trying them on the history."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
-from watcher.api.auditing import page_address
+from watcher.api.watches import page_address
 from watcher.config.schema import Settings
 from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values
@@ -22,9 +22,9 @@ from watcher.store import captures, pages, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
-from watcher.watches.checks import checked
+from watcher.watches.editing import checked
 
-# Someone is waiting for the answer.
+# Limits the replay, because a web request waits for it.
 MOST_COMPARISONS = 150
 
 
@@ -52,7 +52,7 @@ class Trial:
     own: Effect | None
     """What it does to the change that it was meant for."""
     alerts: list[ReplayedAlert]
-    """All that it would have altered, newest first."""
+    """The alerts that the rule would have altered, newest first."""
     covered: list[str]
     """The pieces of that change's text that a pattern matches."""
     muted: list[str]

@@ -1,7 +1,5 @@
 """Adding the watches in a file: a backup of watcher's, or another monitor's jobs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,8 +20,24 @@ from watcher.search.indexing import index_versions
 from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
-from watcher.watches.checks import checked
-from watcher.watches.create import create
+from watcher.watches.editing import checked, create
+
+
+class Imported(StrEnum):
+    ADDED = "added"
+    PRESENT = "already there"
+    SKIPPED = "skipped"
+
+
+@dataclass
+class ImportedWatch(Record):
+    """What became of one watch or job in an imported file."""
+
+    id: str | None
+    url: str | None
+    outcome: Imported
+    not_carried: list[str] = field(default_factory=list)
+    """Each thing that was left behind, and why."""
 
 
 def import_file(
@@ -37,10 +51,10 @@ def import_file(
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}); name another file.") from None
     if is_backup:
-        return import_backup(path, new_id=new_id, dry_run=dry_run, db=db)
+        return _import_backup(path, new_id, dry_run, db)
     if new_id:
         raise UsageError("--id is for a watcher backup; give the job a name in the file instead.")
-    with import_store(db, dry_run=dry_run) as store, store.transaction():
+    with _open_store(db, dry_run) as store, store.transaction():
         existing = {watch.id: watch.settings for watch in watches.every(store)}
         named = {id(each.job): each for each in name_jobs(jobs, existing)}
         return [_import_job(store, job, named.get(id(job)), dry_run) for job in jobs]
@@ -70,37 +84,22 @@ def _import_job(
     return ImportedWatch(named.id, url, Imported.ADDED, job.not_carried)
 
 
-class Imported(StrEnum):
-    ADDED = "added"
-    PRESENT = "already there"
-    SKIPPED = "skipped"
-
-
-@dataclass
-class ImportedWatch(Record):
-    """What became of one watch or job in an imported file."""
-
-    id: str | None
-    url: str | None
-    outcome: Imported
-    not_carried: list[str] = field(default_factory=list)
-    """Each thing that was left behind, and why."""
-
-
 @contextmanager
-def import_store(db: StorePath, *, dry_run: bool) -> Iterator[Store]:
-    """A dry run makes no store: an empty one stands in for one that is not there."""
-    with TemporaryDirectory() as folder:
-        is_stood_in = dry_run and not store_path(db).exists()
-        with Store(Path(folder) / "empty.db" if is_stood_in else db) as store:
-            yield store
+def _open_store(db: StorePath, dry_run: bool) -> Iterator[Store]:
+    """A dry run must not create a missing store, so it gets an empty temporary one."""
+    is_temporary = dry_run and not store_path(db).exists()
+    with (
+        TemporaryDirectory() as folder,
+        Store(f"{folder}/empty.db" if is_temporary else db) as store,
+    ):
+        yield store
 
 
-def import_backup(
-    path: Path, *, new_id: str | None = None, dry_run: bool = False, db: StorePath = None
+def _import_backup(
+    path: Path, new_id: str | None, dry_run: bool, db: StorePath
 ) -> list[ImportedWatch]:
     """Add the watches of another store to this one. The file is only read."""
-    with import_store(db, dry_run=dry_run) as store, TemporaryDirectory() as folder:
+    with _open_store(db, dry_run) as store, TemporaryDirectory() as folder:
         # Opening a store may upgrade it, so a copy is opened.
         copy = Path(folder) / path.name
         copying.snapshot_of_backup(path, copy)
@@ -125,9 +124,8 @@ def _as_imported(watch: StoredWatch, new_id: str) -> dict[str, str | None]:
 
 
 def _plan(store: Store, watch: StoredWatch, new_id: str) -> ImportedWatch:
-    plan = ImportedWatch(
-        new_id, watch.settings.url and shown_url(watch.settings.url), Imported.ADDED
-    )
+    url = watch.settings.url and shown_url(watch.settings.url)
+    plan = ImportedWatch(new_id, url, Imported.ADDED)
     if existing := watches.find(store, new_id):
         if (existing.created_at, existing.settings.url) != (watch.created_at, watch.settings.url):
             raise UsageError(

@@ -12,10 +12,10 @@ from watcher.errors import WatcherError
 from watcher.records import Summary
 from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath, store_path
-from watcher.store.watches import StoredWatch, every, find, get
+from watcher.store.watches import StoredWatch
 from watcher.urls import site_of
 from watcher.watches import resolve
-from watcher.watches.checks import checked
+from watcher.watches.editing import checked
 from watcher.watches.privacy import has_private_pages, sends_secrets
 
 Result = Summary | WatcherError
@@ -40,8 +40,8 @@ def job_for(store: Store, watch: StoredWatch, overrides: Mapping[str, Any]) -> J
 def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: str | None) -> Job:
     """`name` is an id, a settings file or a URL; the last two make their watch on first use."""
     with Store(db) as store:
-        if find(store, name):
-            watch = resolve.resolve(store, watch_id=name, options=options)
+        if known := watches.find(store, name):
+            watch = known
         elif _is_settings_file(name):
             watch = resolve.resolve(store, watch_id=watch_id, config=name, options=options)
         elif any(sign in name for sign in "./:"):
@@ -61,22 +61,18 @@ def job_for_target(
 
 
 def _is_settings_file(name: str) -> bool:
-    if "://" in name and not name.lstrip().startswith("{"):
-        return False
-    return (
-        name.lstrip().startswith("{")
-        or name.lower().endswith(_SETTINGS_ENDINGS)
-        or Path(name).is_file()
-    )
+    if name.lstrip().startswith("{"):
+        return True
+    return "://" not in name and (name.lower().endswith(_SETTINGS_ENDINGS) or Path(name).is_file())
 
 
 def all_jobs(
     overrides: Mapping[str, Any], db: StorePath, *, only_due: bool, on_nodes: bool = False
 ) -> list[Job]:
-    """Those that are paused are left out, and unless `on_nodes` those that have been dispatched."""
+    """Paused watches are left out. So are dispatched ones, unless `on_nodes` is set."""
     due = due_watches(db=db, on_nodes=on_nodes) if only_due else None
     with Store(db) as store:
-        chosen = every(store) if due is None else [get(store, watch_id) for watch_id in due]
+        chosen = watches.every(store) if due is None else [watches.get(store, each) for each in due]
         return [
             job_for(store, watch, overrides)
             for watch in chosen

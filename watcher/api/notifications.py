@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from watcher.api.watches import one_or_all
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import receivers
 from watcher.errors import UsageError
 from watcher.notify import delivery
 from watcher.notify.delivery import Backlog, TrialResult
-from watcher.provenance.services.queue import Waiting
 from watcher.store import outbox, secrets, watches
 from watcher.store.database import Store, StorePath
 
@@ -32,7 +32,7 @@ def send_trial(watch_id: str, *, db: StorePath = None) -> list[TrialResult]:
 def send_waiting(watch_id: str | None = None, *, db: StorePath = None) -> Iterator[Backlog]:
     """Try the messages of one watch, or of all. Yields each receiver that had any."""
     with Store(db) as store:
-        for listed in [watches.get(store, watch_id)] if watch_id else watches.every(store):
+        for listed in one_or_all(store, watch_id):
             # Read again, since the watches before it may have taken minutes.
             if watch := watches.find(store, listed.id):
                 yield from delivery.deliver(store, watch, receivers(watch.settings))
@@ -43,14 +43,6 @@ def send_waiting(watch_id: str | None = None, *, db: StorePath = None) -> Iterat
 
 
 def signing_secret(watch_id: str, *, db: StorePath = None) -> str:
-    """What signs for the webhooks that have no `secret`. For the operator's eyes only."""
+    """The signing key for webhooks that have no `secret`. Show it only to the operator."""
     with Store(db) as store:
         return secrets.signing_secret(store, watches.get(store, watch_id).id)
-
-
-def waiting(store: Store, watch_id: str) -> list[Waiting]:
-    count = sum(outbox.counts(store, watch_id).values())
-    if not count:
-        return []
-    reason = " ".join(outbox.problems(store, watch_id)) or "They have not been tried yet."
-    return [Waiting("notifications", count, reason)]

@@ -1,18 +1,19 @@
-"""Sealing versions, proving one, and verifying a proof or a store."""
+"""Sealing, proving and verifying versions, and sending them to outside services."""
 
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from watcher import clock
-from watcher.api.auditing import page_address
+from watcher import clock, extras
 from watcher.api.changes import Moment, moment
-from watcher.api.watches import require_store
-from watcher.errors import NotFoundError, UsageError
-from watcher.provenance import bundles, verifying
+from watcher.api.watches import page_address, require_store
+from watcher.errors import NotFoundError, UsageError, WatcherError
+from watcher.provenance import bundles, services, verifying
 from watcher.provenance.bundles import bundle_of
 from watcher.provenance.chain import VerificationResult
 from watcher.provenance.sealing import seal
+from watcher.provenance.services import Progress
 from watcher.records import Record, Version
 from watcher.store import captures, pages, seals, versions, watches
 from watcher.store.database import Store, StorePath
@@ -97,7 +98,7 @@ def _prove(store: Store, version: Version) -> Proof:
 def verify_bundle(
     bundle: str | os.PathLike[str] | bytes, *, bitcoin_api: str | None = None
 ) -> VerificationResult:
-    """Check a file, or its bytes. No store is opened, and nothing is asked but `bitcoin_api`."""
+    """Check a file, or its bytes. No store is opened, and only `bitcoin_api` is contacted."""
     if isinstance(bundle, bytes):
         return bundles.verify(bundle, bitcoin_api=bitcoin_api)
     try:
@@ -117,3 +118,28 @@ def verify_store(watch_id: str | None = None, *, db: StorePath = None) -> Verifi
         verdict = verifying.verify(store, [watch.id for watch in chosen])
         is_empty = not any(next(versions.of_watch(store, watch.id), None) for watch in chosen)
         return NOTHING_TO_VERIFY if verdict.holds and is_empty else verdict
+
+
+def process_queues(watch_ids: Sequence[str] = (), *, db: StorePath = None) -> Iterator[Progress]:
+    """Seal, submit, retry and upgrade, for the given watches or all of them.
+
+    A failure is reported in its Progress and stops nothing else. If timestamps are on without their
+    extra, UsageError is raised once the rest is done.
+    """
+    wants_timestamps = False
+    with Store(db) as store:
+        named = [watches.get(store, watch_id) for watch_id in dict.fromkeys(watch_ids)]
+        for listed in named or watches.every(store):
+            # Read again, since the watches before it may have taken hours.
+            watch = watches.find(store, listed.id)
+            if watch is None:
+                continue
+            try:
+                seal(store, watch.id, clock.stamp())
+                label_captures(store, watch.id, watch.settings)
+            except WatcherError as error:
+                yield Progress(watch.id, "sealing", error=str(error))
+            wants_timestamps |= watch.settings.timestamps
+            yield from services.work(store, watch.id, watch.settings)
+    if wants_timestamps:
+        extras.require("provenance", "OpenTimestamps")

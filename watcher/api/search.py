@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from watcher.api.changes import Moment, moment
+from watcher.api.watches import one_or_all
 from watcher.errors import UsageError, WatcherError
 from watcher.search.indexing import index_versions
 from watcher.search.query import parse_query
 from watcher.search.results import SearchResult, find_pages
-from watcher.store import watches
 from watcher.store.database import Store, StorePath
 
 _END_OF_TIME = "9999-12-31T23:59:59Z"
@@ -26,7 +26,7 @@ def search(
     """The pages that have held every word of the query, best first.
 
     `since` and `until` are times, dates or ages such as "7d". They keep the pages on which the
-    words stood at some time between the two.
+    words appeared at some time between the two.
     """
     parsed = parse_query(query)
     if limit < 0 or offset < 0:
@@ -36,7 +36,7 @@ def search(
     if start > end:
         raise UsageError(f"since ({start}) is later than until ({end}); swap them.")
     with Store(db) as store:
-        chosen = [watches.get(store, watch)] if watch else watches.every(store)
+        chosen = one_or_all(store, watch)
         for each in chosen:
             # A store that cannot be written is searched as it is.
             with suppress(WatcherError):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from watcher.api.auditing import page_address
 from watcher.api.changes import moment
+from watcher.api.watches import page_address
 from watcher.config.schema import Settings
 from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values

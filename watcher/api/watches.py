@@ -1,31 +1,19 @@
-"""Creating, reading, editing and deleting watches."""
+"""Finding and reading watches, their pages and their runs."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from watcher.api.health import describe, last_run
-from watcher.config.parse import bare_key, parse_settings, settings_to_dict
+from watcher.config.credentials import HIDDEN
+from watcher.config.parse import settings_to_dict
 from watcher.errors import NotFoundError, UsageError
-from watcher.records import PageRow, PageStatus, Watch
-from watcher.store import pages, runs, watches
+from watcher.records import LogLine, PageRow, PageStatus, RunRecord, Watch
+from watcher.store import pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath, store_path
-from watcher.urls import page_key, start_address
-from watcher.watches import create, feed_folders, resolve
-from watcher.watches.checks import checked
-from watcher.watches.edit import edit as edit_settings
-from watcher.watches.receivers import drop_removed
-
-
-def create_watch(
-    url: str | None = None, settings: Mapping[str, Any] | None = None, *, db: StorePath = None
-) -> Watch:
-    """Store a new watch. Without an `id`, asking again for the same one returns it."""
-    parsed = checked({"url": url} if url else {}, parse_settings(settings or {}))
-    with Store(db) as store:
-        return describe(store, create.create(store, parsed))
+from watcher.store.watches import StoredWatch
+from watcher.urls import page_key, resolve, start_address
 
 
 def get_watch(watch_id: str, *, db: StorePath = None) -> Watch:
@@ -38,57 +26,8 @@ def list_watches(*, db: StorePath = None) -> list[Watch]:
         return [describe(store, watch) for watch in watches.every(store)]
 
 
-def edit_watch(watch_id: str, settings: Mapping[str, Any], *, db: StorePath = None) -> Watch:
-    """Change the given settings and leave the rest. None resets one to its default.
-
-    Messages that waited for a removed receiver go to one that is added. The result's
-    `dropped_messages` counts those that none took.
-    """
-    return apply_edits(watch_id, [settings], db=db)
-
-
-def apply_edits(
-    watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath, from_file: bool = False
-) -> Watch:
-    """Each is laid over the one before; all hold or none. The first may be `from_file`."""
-    with Store(db) as store:
-        with store.transaction():
-            before = watches.get(store, watch_id).settings
-            for edit in _with_last_receivers(edits):
-                after = edit_settings(store, watch_id, edit).settings
-            dropped = drop_removed(store, watch_id, before, after)
-            if from_file:
-                resolve.note_file_edit(store, watch_id, edits[0])
-        return replace(describe(store, watches.get(store, watch_id)), dropped_messages=dropped)
-
-
-def _with_last_receivers(edits: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    """So that waiting messages go straight to the receivers that the watch ends up with."""
-    naming = [edit for edit in edits if "notify" in map(bare_key, edit)]
-    return [
-        {
-            key: value
-            for key, value in edit.items()
-            if bare_key(key) != "notify" or edit is naming[-1]
-        }
-        for edit in edits
-    ]
-
-
-def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePath) -> str:
-    """Returns the new watch's id."""
-    read = resolve.read_config(config, overrides)
-    with Store(db) as store:
-        return resolve.create_from_config(store, read).id
-
-
-def delete_watch(watch_id: str, *, db: StorePath = None) -> None:
-    """Delete a watch, its history and its default feed folder. A `feed_dir` is left as it is."""
-    with Store(db) as store:
-        watches.get(store, watch_id)
-        with runs.locked(store, watch_id):
-            feed_folders.delete_default(store, watch_id)
-            watches.delete(store, watch_id)
+def one_or_all(store: Store, watch_id: str | None) -> list[StoredWatch]:
+    return [watches.get(store, watch_id)] if watch_id else watches.every(store)
 
 
 def list_pages(watch_id: str, *, only_changes: bool = False, db: StorePath = None) -> list[PageRow]:
@@ -134,28 +73,82 @@ def id_of(name: str, *, db: StorePath = None) -> str:
     with Store(db) as store:
         if watches.find(store, name):
             return name
-        every = [(watch.id, watch.settings) for watch in watches.every(store)]
-    ids = [each for each, settings in every if settings.url and page_key(settings.url) == key] or [
-        each for each, settings in every if any(page_key(t.url) == key for t in settings.targets)
-    ]
+        every = watches.every(store)
+    by_site = [w.id for w in every if w.settings.url and page_key(w.settings.url) == key]
+    ids = by_site or [w.id for w in every if key in (page_key(t.url) for t in w.settings.targets)]
     if len(ids) > 1:
         raise UsageError(f"Several watches have that address ({', '.join(ids)}); give one's id.")
     return ids[0] if ids else name
 
 
 def require_store(db: StorePath) -> None:
-    """Or a mistyped path would become an empty store, in which all is quiet."""
+    """Without this check, a mistyped path would become an empty store that reports nothing."""
     if not os.path.exists(path := store_path(db)):  # noqa: PTH110 - Path's raises on a shut folder
         raise NotFoundError(f"There is no store at {path}; name one that exists with --db.")
 
 
 def open_store_at(db: StorePath) -> Path:
-    """Where the store is, once it is known to open."""
+    """Check that the store opens, and return its path."""
     with Store(db) as store:
         return store.path
 
 
 def fetch_settings(watch_id: str, *, db: StorePath = None) -> dict[str, Any]:
-    """A watch's settings with their secrets, for fetching as it would. Never to be shown."""
+    """A watch's settings with their secrets. Never show them."""
     with Store(db) as store:
         return settings_to_dict(watches.get(store, watch_id).settings)
+
+
+def list_runs(watch_id: str, limit: int, offset: int, *, db: StorePath = None) -> list[RunRecord]:
+    """Newest first."""
+    with Store(db) as store:
+        return runs.recent(store, watches.get(store, watch_id).id, limit, offset)
+
+
+def run_log(watch_id: str, run: int | None = None, *, db: StorePath = None) -> list[LogLine]:
+    """By default of the last run, even if it has not ended."""
+    with Store(db) as store:
+        watches.get(store, watch_id)
+        newest = runs.recent(store, watch_id, 1)
+        if not newest:
+            if placement := watches.find_placement(store, watch_id):
+                raise UsageError(f"{watch_id} runs on {placement.node}; read its log there.")
+            raise NotFoundError(f"{watch_id} has not run yet; start with `watcher run {watch_id}`.")
+        number = newest[0].run if run is None else run
+        if not 0 < number <= newest[0].run:
+            raise NotFoundError(f"There is no run {number}; the watch has had {newest[0].run}.")
+        (record,) = runs.recent(store, watch_id, 1, newest[0].run - number)
+        began = LogLine(record.started_at, "info", f"Run {number} of {watch_id} began.")
+        if lines := runs.log(store, watch_id, number):
+            return [began, *secrets.redactor(store, watch_id).record(lines)]
+        at = record.finished_at or record.started_at
+        if record.summary is None and runs.is_running(store, watch_id):
+            return [began, LogLine(at, "info", "It is still running.")]
+        error = record.summary.error if record.summary else runs.KILLED
+        if error:
+            return [began, LogLine(at, "error", error)]
+        return [began, LogLine(at, "info", "Its log has not been kept.")]
+
+
+def page_address(store: Store, watch_id: str, typed: str) -> str:
+    """The address of a page, which may be typed as it is shown, with its secrets hidden."""
+    address = _typed_address(store, watch_id, typed)
+    if HIDDEN not in unquote(address):
+        return address
+    redactor, key = secrets.redactor(store, watch_id), page_key(address)
+    stored = pages.urls_by_id(store, watch_id).values()
+    return next((url for url in stored if page_key(redactor.address(url)) == key), address)
+
+
+def _typed_address(store: Store, watch_id: str, typed: str) -> str:
+    """A bare path is on the watch's site, or else on a target's."""
+    watch = watches.get(store, watch_id)
+    if not typed.startswith("/"):
+        return start_address(typed)
+    site, targets = watch.memory.home or watch.settings.url, [t.url for t in watch.settings.targets]
+    found = [url for base in ([site] if site else targets) if (url := resolve(base, typed))]
+    watched = set(map(page_key, targets))
+    exact = {page_key(url): url for url in found if page_key(url) in watched}
+    if len(exact) > 1:
+        raise UsageError(f"Targets on several sites have the path {typed}; give the whole address.")
+    return next(iter([*exact.values(), *found]), None) or start_address(typed)

@@ -16,7 +16,7 @@ from watcher.version import VERSION
 
 # A command's module is imported when it is used, so that each starts quickly.
 _COMMANDS = {
-    "create": "watches",
+    "create": "editing",
     "run": "run",
     "changes": "changes",
     "diff": "history",
@@ -24,17 +24,17 @@ _COMMANDS = {
     "list": "watches",
     "show": "watches",
     "status": "watches",
-    "log": "log",
-    "edit": "watches",
-    "delete": "watches",
+    "log": "watches",
+    "edit": "editing",
+    "delete": "editing",
     "explain": "auditing",
     "preview": "auditing",
     "replay": "auditing",
-    "search": "search",
+    "search": "history",
     "history": "history",
     "export": "archive",
     "backup": "archive",
-    "import": "importing",
+    "import": "archive",
     "prune": "archive",
     "seal": "proofs",
     "prove": "proofs",
@@ -43,7 +43,7 @@ _COMMANDS = {
     "dispatch": "dispatch",
     "check-sharing": "run",
     "notify": "notify",
-    "proof-worker": "proof_worker",
+    "proof-worker": "proofs",
 }
 _ALIASES = {"add-site": "create"}
 

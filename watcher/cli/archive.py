@@ -1,13 +1,17 @@
-"""The commands that export, back up and prune versions."""
+"""The commands that export, back up, import and prune."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from watcher.api import archive
+from watcher.api.changes import moment
+from watcher.api.importing import Imported, ImportedWatch, import_file
 from watcher.cli import options, terminal
 from watcher.errors import UsageError
+from watcher.report.safety import one_line
 from watcher.utils import count
 
 output_option = click.option(
@@ -17,7 +21,7 @@ force_option = click.option("--force", is_flag=True, help="Replace a file that i
 
 
 @click.command("export")
-@click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
+@options.optional_id_argument
 @output_option
 @force_option
 @click.option(
@@ -48,7 +52,7 @@ def _format_of(output: str) -> str:
 
 
 @click.command("backup")
-@click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
+@options.optional_id_argument
 @output_option
 @force_option
 def backup_command(watch_id: str | None, output: str, force: bool) -> None:
@@ -58,7 +62,7 @@ def backup_command(watch_id: str | None, output: str, force: bool) -> None:
 
 
 @click.command("prune")
-@click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
+@options.optional_id_argument
 @click.option("--older-than", metavar="WHEN", help="Last seen before then: 90d, 6mo, 1y or a date.")
 @click.option("--keep", type=click.IntRange(1, 10**9), metavar="N", help="Keep the N newest.")
 @options.dry_run_option
@@ -67,8 +71,8 @@ def prune_command(
     watch_id: str | None, older_than: str | None, keep: int | None, dry_run: bool, as_json: bool
 ) -> None:
     """Drop the bodies of old versions. References, hashes and proofs stay."""
-    before = None if older_than is None else archive.cut_off(older_than)
-    done = archive.prune(watch_id, older_than=before, keep=keep, dry_run=dry_run, db=options.db())
+    before = None if older_than is None else moment(older_than, deletes=True)
+    done = archive.prune(watch_id, before, keep, dry_run=dry_run, db=options.db())
     if before:
         click.echo(f"The cut-off: versions last seen before {before}.", err=True)
     if as_json:
@@ -79,3 +83,26 @@ def prune_command(
             click.echo(f"{each.watch}: {verb} {count(each.versions, 'version')}")
     if not dry_run:
         archive.give_back_space(db=options.db())
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--id", "new_id", help="Another id for the one watch of a backup.")
+@options.dry_run_option
+@options.json_option
+def import_command(file: Path, new_id: str | None, dry_run: bool, as_json: bool) -> None:
+    """Add the watches of urlwatch, webchanges, changedetection.io, a list, a CSV or a backup."""
+    found = import_file(file, new_id=new_id, dry_run=dry_run, db=options.db_to_fill())
+    if as_json:
+        terminal.emit_array(found)
+    else:
+        terminal.emit_lines(line for each in found for line in _import_lines(each, dry_run))
+    if found and all(each.outcome is Imported.SKIPPED for each in found):
+        raise UsageError(f"No job in {file} could be imported; mend what is listed.")
+
+
+def _import_lines(watch: ImportedWatch, dry_run: bool) -> Iterator[str]:
+    outcome = "would be added" if dry_run and watch.outcome is Imported.ADDED else watch.outcome
+    subject = " ".join(filter(None, (watch.id, watch.url))) or "one entry"
+    yield f"{outcome}: {one_line(subject)}"
+    yield from (f"  not carried over: {one_line(reason)}" for reason in watch.not_carried)

@@ -1,4 +1,4 @@
-"""The commands that let a person check the silence."""
+"""The commands that show what is held back as noise, and why."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -28,9 +28,9 @@ _EFFECTS = {
 
 
 @click.command("explain")
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
+@options.id_argument
 @click.argument("url", required=False)
-@click.option("--run", type=int, metavar="N", help="Which run. Default: the last.")
+@options.run_option
 @options.json_option
 def explain_command(watch_id: str, url: str | None, run: int | None, as_json: bool) -> None:
     """List what a run held back, and the rule that did it."""
@@ -97,7 +97,7 @@ def _preview_lines(seen: api.Preview) -> Iterator[str]:
 
 
 @click.command("replay")
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
+@options.id_argument
 @options.config_option
 @options.json_option
 @options.noise_options

@@ -7,7 +7,7 @@ import click
 
 from watcher.api import changes as api
 from watcher.api.changes import CHANGE_FORMATS
-from watcher.api.nodes.results import feed_url
+from watcher.api.scrapyd_jobs import feed_url
 from watcher.api.watches import dispatched_watches, list_pages
 from watcher.cli import options, terminal
 from watcher.records import PageRow
@@ -20,7 +20,7 @@ def _format_option(choices: Sequence[str]) -> click.Option:
 
 
 @click.command("changes", params=[_format_option(CHANGE_FORMATS)])
-@click.argument("watch_id", metavar="[ID]", required=False, type=options.watch_named)
+@options.optional_id_argument
 @click.option("--since", metavar="WHEN", help="An age such as 7d, or a date.")
 @click.option("--after", type=int, metavar="CURSOR", help="Only those after this cursor.")
 @click.option("--topic", metavar="PATTERN", help="Only targets' changes whose topic matches.")
@@ -36,12 +36,12 @@ def changes_command(watch_id: str | None, fmt: str, as_json: bool, **filters: An
         terminal.emit(api.export_changes(watch_id, fmt, **filters, db=db))
     for each, node in dispatched_watches(db=db).items():
         if watch_id in (None, each):
-            note = f"{each} runs on {node}, so its changes are there: {feed_url(node, each)}"
-            terminal.print_note(note)
+            feed = feed_url(node, each)
+            terminal.print_note(f"{each} runs on {node}, so its changes are there: {feed}")
 
 
 @click.command("pages", params=[_format_option(("text", "json", "csv"))])
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
+@options.id_argument
 @click.option("--only-changes", is_flag=True, help="Only those that the last run found changed.")
 @options.json_option
 def pages_command(watch_id: str, fmt: str, only_changes: bool, as_json: bool) -> None:

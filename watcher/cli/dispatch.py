@@ -3,7 +3,7 @@
 import click
 
 from watcher.api import jobs
-from watcher.api.nodes.dispatching import Dispatched, Dispatcher
+from watcher.api.dispatching import Dispatched, Dispatcher
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError
 from watcher.records import StoppedBy, Summary

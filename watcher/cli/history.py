@@ -1,14 +1,23 @@
-"""`watcher history` and `watcher diff`."""
+"""The commands that list, compare and search stored versions."""
 
 import sys
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from watcher.api import versions as api
 from watcher.api.changes import latest_changes
+from watcher.api.search import search
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode
-from watcher.report.safety import printable
+from watcher.report.safety import one_line, printable, shown_url
+from watcher.report.text import Piece, Row
+from watcher.search.results import SearchHit, SearchResult
+from watcher.utils import count
+
+_INDENT: Piece = ("  ", "plain")
+_FACETS_SHOWN = 12
 
 target_option = click.option(
     "--target", metavar="ID", help="Which target on the page, or its label."
@@ -16,7 +25,7 @@ target_option = click.option(
 
 
 @click.command("history")
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
+@options.id_argument
 @click.argument("url")
 @click.argument("version", required=False)
 @click.option("--raw", is_flag=True, help="Print the bytes that were served, not Markdown.")
@@ -58,7 +67,7 @@ def _notes(version: api.PageVersion) -> str:
 
 
 @click.command("diff")
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
+@options.id_argument
 @click.argument("url", required=False)
 @click.option("--from", "start", metavar="WHEN", help="A run (with URL, a version), date or age.")
 @click.option("--to", "end", metavar="WHEN", help="The same. Default: the newest.")
@@ -90,3 +99,69 @@ def diff_command(
     else:
         terminal.print_changes(found)
     return ExitCode.CHANGED if fail_on_change and found else ExitCode.OK
+
+
+@click.command("search")
+@click.argument("words", metavar="QUERY...", nargs=-1, required=True)
+@click.option("--watch", metavar="ID", type=options.watch_named, help="Only this watch.")
+@click.option("--since", metavar="WHEN", help="On the page since then: an age like 7d, or a date.")
+@click.option("--until", metavar="WHEN", help="On the page by then.")
+@click.option("--limit", type=click.IntRange(0), default=20, metavar="N", help="Default: 20 pages.")
+@click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Skip the first N.")
+@options.json_option
+def search_command(
+    words: tuple[str, ...], watch: str | None, offset: int, as_json: bool, **filters: Any
+) -> None:
+    """Find what pages say, or once said.
+
+    A page must hold every word. Write '"a phrase"' in double quotes and 'a prefix*' with a
+    star. Put -- before a query that starts with a dash.
+    """
+    query, db = " ".join(words), options.db(or_empty=as_json and not watch)
+    result = search(query, watch=watch, offset=offset, **filters, db=db)
+    if as_json:
+        terminal.emit_json(result)
+    else:
+        terminal.print_rows(_search_rows(result, offset))
+    if result.unsearched:
+        click.echo(
+            f"{count(result.unsearched, 'version')} could not be indexed and searched; "
+            "the watch's next run will index what is missing.",
+            err=True,
+        )
+
+
+def _search_rows(result: SearchResult, offset: int) -> Iterator[Row]:
+    for hit in result.hits:
+        yield Row([(hit.title or shown_url(hit.url), "title")])
+        yield Row([(shown_url(hit.url), "heading")], _INDENT)
+        parts = hit.snippet_parts()
+        yield Row([(text, "notice" if found else "plain") for text, found in parts], _INDENT)
+        yield Row(_when_seen(hit), _INDENT)
+        yield Row()
+    if not result.total:
+        yield Row([("No page matches.", "plain")])
+        return
+    line = f"{count(result.total, 'page')} found"
+    if result.hits and len(result.hits) < result.total:
+        line += f"; these are {offset + 1} to {offset + len(result.hits)} (see --limit, --offset)"
+    yield Row([(f"{line}.", "title")])
+    watches, months = list(result.facets.watch.items()), list(result.facets.month.items())
+    yield _facet("By watch", watches)
+    yield _facet("By month", months[::-1])
+
+
+def _when_seen(hit: SearchHit) -> list[Piece]:
+    first, last = hit.first_seen[:10], hit.last_seen[:10]
+    dates = f"on {first}" if first == last else f"from {first} to {last}"
+    return [
+        (f"{one_line(hit.watch)}: seen {dates} in {count(hit.versions, 'version')}; ", "faint"),
+        ("still there", "added") if hit.current else ("no longer there", "removed"),
+    ]
+
+
+def _facet(name: str, counts: list[tuple[str, int]]) -> Row:
+    shown = [f"{one_line(value)} ({pages})" for value, pages in counts[:_FACETS_SHOWN]]
+    if len(counts) > _FACETS_SHOWN:
+        shown.append(f"and {len(counts) - _FACETS_SHOWN} more")
+    return Row([(", ".join(shown), "faint")], (f"{name}: ", "faint"))

@@ -9,7 +9,7 @@ from watcher.report.records import json_text
 
 
 @click.command("notify")
-@click.argument("watch_id", required=False, metavar="[ID]", type=options.watch_named)
+@options.optional_id_argument
 @click.option("--test", "is_trial", is_flag=True, help="Send each receiver a trial message.")
 @click.option("--show-secret", is_flag=True, help="Print the secret that signs for webhooks.")
 @options.json_option

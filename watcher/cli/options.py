@@ -30,6 +30,7 @@ verbose_option = click.option(
     "--verbose", is_flag=True, expose_value=False, help="Log to stderr, with tracebacks."
 )
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
+run_option = click.option("--run", type=int, metavar="N", help="Which run. Default: the last.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -40,7 +41,7 @@ def db_to_fill() -> str | None:
 
 
 def db(*, or_empty: bool = False) -> str | None:
-    """The store, which must exist. With `or_empty`, an empty one stands in for a missing one."""
+    """The store, which must exist. With `or_empty`, a missing one is read as an empty one."""
     from watcher.api.watches import require_store
 
     try:
@@ -60,6 +61,11 @@ def watch_named(name: str) -> str:
     from watcher.api.watches import id_of
 
     return id_of(name, db=db_to_fill())
+
+
+id_argument = click.argument("watch_id", metavar="ID", type=watch_named)
+optional_id_argument = click.argument("watch_id", metavar="[ID]", required=False, type=watch_named)
+ids_argument = click.argument("watch_ids", metavar="[ID]...", nargs=-1, type=watch_named)
 
 
 def is_verbose() -> bool:

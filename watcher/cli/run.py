@@ -11,7 +11,7 @@ from watcher.api.jobs import Job, Result
 from watcher.api.watches import dispatched_watches, list_watches
 from watcher.cli import options, terminal
 from watcher.errors import ExitCode, UsageError, WatcherError
-from watcher.records import Event, Summary
+from watcher.records import Summary
 from watcher.report.safety import one_line
 from watcher.report.text import has_news
 
@@ -97,11 +97,10 @@ def _warn_of_nodes(jobs: list[Job]) -> None:
     nodes = dispatched_watches(db=options.db())
     for job in jobs:
         if node := nodes.get(job.watch_id):
-            warning = (
+            terminal.print_note(
                 f"{job.watch_id} has its history on {node}, but this run is against the local "
                 "store; `watcher dispatch` runs it there."
             )
-            terminal.print_note(warning)
 
 
 def _with_folder(job: Job, folder: Path, is_shared: bool) -> Job:
@@ -116,13 +115,8 @@ def _run(jobs: list[Job], shows_progress: bool) -> list[Result]:
 
     if not shows_progress or options.is_verbose():
         return Batch(verbose=options.is_verbose()).run(jobs)
-    with terminal.progress() as bar:
-
-        def advance(event: Event) -> None:
-            if event.type == "page":
-                bar.update(*(event.data[name] for name in ("watch", "done", "total", "url")))
-
-        return Batch(advance).run(jobs)
+    with terminal.progress() as update_bar:
+        return Batch(update_bar).run(jobs)
 
 
 def _print_result(result: Result, fail_on_change: bool, quiet: bool, as_json: bool) -> ExitCode:

@@ -1,25 +1,22 @@
 """Output: data as UTF-8, and text for a person, in colour only on a terminal."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 from unicodedata import category, east_asian_width
 
 import click
 
-from watcher.records import Change, Summary
+from watcher.records import Change, Event, Summary
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import one_line, printable, shown_url
 from watcher.report.text import Role, Row, history_rows, summary_rows
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.progress import Progress
 
 _STYLES: dict[Role, str] = {
     "plain": "",
@@ -80,31 +77,23 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print("  ".join(padded).rstrip())
 
 
-class ProgressBar:
-    """Shows the watch that is running; does nothing when there is no display."""
-
-    def __init__(self, display: Progress | None) -> None:
-        self._display = display
-
-    def update(self, watch_id: str, done: int, total: int, url: str) -> None:
-        if self._display is None:
-            return
-        name = _writable(one_line(watch_id, 30), sys.stderr)
-        address = _writable(shown_url(url), sys.stderr)
-        tasks = self._display.task_ids or [self._display.add_task(name, url=address)]
-        self._display.update(
-            tasks[0], description=name, completed=done, total=max(total, done, 1), url=address
-        )
-
-
 @contextmanager
-def progress() -> Iterator[ProgressBar]:
-    """A bar on stderr that leaves no trace. Print results after leaving it."""
+def progress() -> Iterator[Callable[[Event], None]]:
+    """A listener that draws a bar on stderr. The bar is erased at the end, so print afterwards."""
     if not _is_terminal(sys.stderr):
-        yield ProgressBar(None)
+        yield lambda _: None
         return
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
     from rich.table import Column
+
+    def update(event: Event) -> None:
+        if event.type != "page":
+            return
+        name = _writable(one_line(event.data["watch"], 30), sys.stderr)
+        url = _writable(shown_url(event.data["url"]), sys.stderr)
+        done, total = event.data["done"], event.data["total"]
+        (task,) = display.task_ids or [display.add_task(name, url=url)]
+        display.update(task, description=name, completed=done, total=max(total, done, 1), url=url)
 
     rest_of_line = Column(ratio=1, no_wrap=True, overflow="ellipsis")
     with Progress(
@@ -118,7 +107,7 @@ def progress() -> Iterator[ProgressBar]:
         redirect_stdout=False,
         refresh_per_second=5,
     ) as display:
-        yield ProgressBar(display)
+        yield update
 
 
 def _is_terminal(stream: TextIO) -> bool:
@@ -129,7 +118,7 @@ def _is_colourful() -> bool:
     return _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
 
 
-def _console(stream: TextIO) -> Console:
+def _console(stream: TextIO) -> "Console":
     from rich.console import Console
 
     return Console(file=stream, markup=False, emoji=False, highlight=False)

@@ -1,86 +1,25 @@
-"""The commands that make watches and show how they are doing."""
+"""The commands that show how watches are doing."""
 
-import sys
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from watcher.api import watches as api
 from watcher.api.changes import with_changes
-from watcher.api.nodes.results import feed_url
-from watcher.api.targets import TargetValue, target_values
+from watcher.api.scrapyd_jobs import feed_url
 from watcher.cli import options, terminal
-from watcher.config.secrets import shown_receiver
-from watcher.errors import ExitCode, UsageError
+from watcher.errors import ExitCode
 from watcher.records import Watch
 from watcher.report.records import json_text
 from watcher.report.safety import printable
-from watcher.report.text import dropped_note, summary_line
+from watcher.report.text import summary_line
 from watcher.utils import count
 
+if TYPE_CHECKING:
+    from watcher.api.targets import TargetValue
+
 _NO_WATCHES = "There are no watches yet; start with `watcher run URL`."
-
-
-@click.command("create")
-@click.argument("url", required=False)
-@click.option("--id", help="Its name. Default: made from the URL or the file's name.")
-@options.config_option
-@options.selector_options
-@options.setting_options
-def create_command(url: str | None, config: str | None, **flags: Any) -> None:
-    """Make a watch and print its id. Also spelt add-site."""
-    target = options.pop_target(flags, [url] if url else [])
-    settings = options.settings_from(
-        {**({"targets": [target]} if target else {"url": url}), **flags}
-    )
-    if config:
-        click.echo(api.create_from_config(config, settings, db=options.db_to_fill()))
-    else:
-        click.echo(api.create_watch(None, settings, db=options.db_to_fill()).id)
-
-
-@click.command("edit")
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
-@click.option("--url", help="The start address.")
-@options.config_option
-@options.setting_options
-def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
-    """Change the given settings and keep the rest. `--set KEY=` resets one."""
-    edits = options.edits_from(config, flags)
-    if not edits:
-        raise UsageError("Say what to change, as in --max-pages 200 or --config FILE.")
-    before = _receivers(watch_id)
-    edited = api.apply_edits(watch_id, edits, db=options.db(), from_file=bool(config))
-    after = _receivers(watch_id)
-    if removed := [shown_receiver(url) for url in before if url not in after]:
-        note = (
-            f"Removed {count(len(removed), 'receiver')}: {', '.join(removed)}. "
-            "The list is replaced as a whole, so give --notify for each one to keep."
-        )
-        terminal.print_note(note)
-    if edited.dropped_messages:
-        click.echo(dropped_note(watch_id, edited.dropped_messages), err=True)
-
-
-def _receivers(watch_id: str) -> list[str]:
-    entries = api.fetch_settings(watch_id, db=options.db()).get("notify", ())
-    return [entry if isinstance(entry, str) else entry["url"] for entry in entries]
-
-
-@click.command("delete")
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
-@click.option("--yes", "-y", is_flag=True, help="Do not ask. Needed without a terminal.")
-def delete_command(watch_id: str, yes: bool) -> None:
-    """Delete a watch and all its history."""
-    api.get_watch(watch_id, db=options.db())
-    if not yes:
-        if not (sys.stdin and sys.stdin.isatty()):
-            raise UsageError(
-                f"There is no terminal to ask on; add --yes to delete {watch_id} and its history."
-            )
-        click.confirm(f"Delete {watch_id} and all its history?", abort=True, err=True)
-    api.delete_watch(watch_id, db=options.db())
 
 
 @click.command("list")
@@ -100,10 +39,13 @@ def list_command(as_json: bool) -> None:
 
 
 @click.command("show")
-@click.argument("watch_id", metavar="ID", type=options.watch_named)
+@options.id_argument
 @options.json_option
 def show_command(watch_id: str, as_json: bool) -> None:
     """Show a watch's settings and its last run."""
+    # It loads the parsers, which the other commands here do not need.
+    from watcher.api.targets import target_values
+
     watch = api.get_watch(watch_id, db=options.db())
     summary = watch.last_run.summary if watch.last_run else None
     if watch.last_run and summary:
@@ -133,10 +75,10 @@ def show_command(watch_id: str, as_json: bool) -> None:
     lines += [f"  {key} = {json_text(value)}" for key, value in settings.items()]
     for value in values:
         lines += ["", *_target_lines(value)]
-    terminal.emit(printable("\n".join(lines)) + "\n")
+    terminal.emit_lines([printable("\n".join(lines))])
 
 
-def _target_lines(target: TargetValue) -> list[str]:
+def _target_lines(target: "TargetValue") -> list[str]:
     facts = {
         "url": target.url,
         "selector": f"{target.selector or ''} ({target.selector_type})".strip(),
@@ -153,13 +95,13 @@ def _target_lines(target: TargetValue) -> list[str]:
 
 
 @click.command("status")
-@click.argument("ids", nargs=-1, metavar="[ID]...", type=options.watch_named)
+@options.ids_argument
 @click.option("--check", is_flag=True, help="Exit 3 when a watch is failing, degraded or overdue.")
 @options.json_option
-def status_command(ids: tuple[str, ...], check: bool, as_json: bool) -> int:
+def status_command(watch_ids: tuple[str, ...], check: bool, as_json: bool) -> int:
     """Show whether the watches are healthy."""
-    db = options.db(or_empty=not (check or ids or options.db_to_fill()))
-    watches = [api.get_watch(each, db=db) for each in ids] or api.list_watches(db=db)
+    db = options.db(or_empty=not (check or watch_ids or options.db_to_fill()))
+    watches = [api.get_watch(each, db=db) for each in watch_ids] or api.list_watches(db=db)
     if as_json:
         terminal.emit_array(watches)
     elif not watches:
@@ -198,3 +140,18 @@ def _last_run(watch: Watch) -> str:
 def _health(watch: Watch) -> str:
     states = (watch.health, "paused" if watch.paused else "", "running" if watch.running else "")
     return ", ".join(filter(None, (*states, watch.node and f"on {watch.node}")))
+
+
+@click.command("log")
+@options.id_argument
+@options.run_option
+@options.json_option
+def log_command(watch_id: str, run: int | None, as_json: bool) -> None:
+    """Show a run's log, with each page that failed and why."""
+    lines = api.run_log(watch_id, run, db=options.db())
+    if as_json:
+        terminal.emit_array(lines)
+        return
+    for line in lines:
+        where = f" <{line.url}>" if line.url else ""
+        terminal.emit_lines([printable(f"{line.at} {line.level.upper():7} {line.message}{where}")])

@@ -9,9 +9,8 @@ from typing import Any
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
-from watcher.api.engine import crawl_watch
-from watcher.api.nodes.arguments import join_arguments
-from watcher.api.nodes.results import FEEDS, JobResult, project_folder, save_result
+from watcher.api.engine import WatchCrawl
+from watcher.api.scrapyd_jobs import FEEDS, JobResult, join_arguments, project_folder, save_result
 from watcher.errors import WatcherError
 from watcher.records import Summary
 from watcher.report.safety import printable
@@ -51,9 +50,9 @@ class Command(crawl.Command):
             arguments = {**arguments, "_feed_root": served / FEEDS}
         try:
             fail_on_change, quiet = is_on(arguments, "fail_on_change"), is_on(arguments, "quiet")
-            crawled = crawl_watch(process, process.create_crawler(WatchSpider), arguments)
+            watch_crawl = WatchCrawl(process, process.create_crawler(WatchSpider), arguments)
             process.start()
-            summary = crawled.summary()
+            summary = watch_crawl.summary()
         except WatcherError as error:
             return self._refuse(error)
         if "_job" not in arguments and (has_news(summary) or not quiet):

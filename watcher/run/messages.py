@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from watcher.config.credentials import main_url
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import Receiver, receivers
 from watcher.errors import WatcherError
@@ -28,7 +27,7 @@ def pass_on_orphans(run: Run, summary: Summary) -> Summary:
         present = receivers_of(run)
         known = {receiver_key(each.url) for each in (*present, *receivers(watch.settings))}
         gone = sorted(outbox.counts(store, watch_id).keys() - known)
-        hand_over = HandOver(store, watch, main_url(watch.settings))
+        hand_over = HandOver(store, watch)
         for key in gone:
             for message in outbox.waiting(store, watch_id, key):
                 heirs = [r for r in present if receiver_key(r.url) not in message.considered]

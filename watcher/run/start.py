@@ -31,7 +31,7 @@ from watcher.store.watches import StoredWatch, secrets_of
 from watcher.verdicts.health import held_up
 from watcher.verdicts.policy import Policy
 from watcher.watches import feed_folders
-from watcher.watches.checks import checked
+from watcher.watches.editing import checked
 from watcher.watches.renewal import follow_renewed_keys
 
 

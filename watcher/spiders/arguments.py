@@ -12,7 +12,7 @@ from watcher.run.run import Run
 from watcher.run.start import start_run
 from watcher.store.database import Store
 from watcher.store.watches import find
-from watcher.watches import edit, resolve
+from watcher.watches import editing, resolve
 
 _ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "")
 
@@ -41,7 +41,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
         watch = resolve.resolve(store, watch_id=watch_id, url=url, config=config, options=options)
         if "_trust" in arguments:
             # A dispatched watch gets no more than it had where it was made.
-            edit.save(
+            editing.save(
                 store, watch, watch.settings, msgspec.json.decode(arguments["_trust"], type=Trust)
             )
         if "_feed_root" in arguments and not watch.settings.feed_dir:

@@ -10,7 +10,7 @@ from watcher.store.database import Store
 
 
 def file_mode(store: Store, settings: Settings) -> int:
-    """The most that a feed file may allow. The umask narrows it."""
+    """The permissions of a feed file, before the umask is applied."""
     return files.ANYONE if settings.feed_dir else stat.S_IMODE(store.path.stat().st_mode)
 
 

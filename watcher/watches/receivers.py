@@ -1,9 +1,10 @@
-"""A watch's receivers as its settings change."""
+"""Checking new receivers, and passing them the messages that waited for removed ones."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from watcher.config.credentials import main_url
 from watcher.config.receivers import is_http, receiver_key, scheme_of, successors
 from watcher.config.schema import Receiver, Settings, receivers
 from watcher.config.trust import Trust
@@ -12,7 +13,7 @@ from watcher.history.documents import DocumentCache
 from watcher.notify.filters import messages_for
 from watcher.notify.messages import Message, send_message
 from watcher.records import Change
-from watcher.store import outbox, pages, watches
+from watcher.store import outbox, pages
 from watcher.store.database import Store
 from watcher.store.outbox import QueuedMessage
 from watcher.store.watches import StoredWatch
@@ -31,20 +32,21 @@ def check_new(settings: Settings, old: Settings | None = None) -> None:
             )
 
 
-def follow_edit(store: Store, watch_id: str, old: Settings, new: Settings) -> None:
-    """What waited for a removed receiver goes to the added ones.
+def follow_edit(store: Store, watch: StoredWatch, new: Settings) -> None:
+    """Move the messages that waited for a removed receiver to the added ones.
 
-    What none of them takes stays in the outbox, for whoever can tell the user that it is dropped.
+    Messages that no added receiver takes stay in the outbox; `drop_removed` counts them.
     """
-    added = [receiver for receiver in receivers(new) if receiver.url not in _urls(old)]
-    mended = dict(successors(_urls(old), _urls(new)))
-    hand_over = HandOver(store, watches.get(store, watch_id), old.url or old.targets[0].url)
-    for gone, successor in mended.items():
-        # The mended form of another receiver has had these changes, or has its own message.
-        of_others = set(mended.values()) - {successor}
-        heirs = [receiver for receiver in added if receiver.url not in of_others] or added
-        for message in outbox.waiting(store, watch_id, receiver_key(gone)):
-            hand_over.give(message, heirs, successor and receiver_key(successor))
+    old_urls = _urls(watch.settings)
+    added = [receiver for receiver in receivers(new) if receiver.url not in old_urls]
+    successor_of = dict(successors(old_urls, _urls(new)))
+    hand_over = HandOver(store, watch)
+    for removed, successor in successor_of.items():
+        # The successor of another receiver has had these changes, or has its own message.
+        of_others = set(successor_of.values()) - {successor}
+        takers = [receiver for receiver in added if receiver.url not in of_others] or added
+        for message in outbox.waiting(store, watch.id, receiver_key(removed)):
+            hand_over.give(message, takers, successor and receiver_key(successor))
 
 
 def drop_removed(store: Store, watch_id: str, old: Settings, new: Settings) -> int:
@@ -58,16 +60,16 @@ class HandOver:
 
     store: Store
     watch: StoredWatch
-    main_url: str
 
     def give(
-        self, message: QueuedMessage, heirs: Sequence[Receiver], mended: str | None = None
+        self, message: QueuedMessage, takers: Sequence[Receiver], successor: str | None = None
     ) -> None:
-        """It stays where it is if no heir takes any of its changes."""
-        changes = outbox.changes_of(self.store, message) if heirs else []
-        taken = messages_for(message.watch, message.run, self.main_url, heirs, changes, self._text)
+        """The message stays where it is if no receiver takes any of its changes."""
+        changes = outbox.changes_of(self.store, message) if takers else []
+        url = main_url(self.watch.settings)
+        taken = messages_for(message.watch, message.run, url, takers, changes, self._text)
         for each in taken:
-            reached = message.reached if each.receiver == mended else ()
+            reached = message.reached if each.receiver == successor else ()
             considered = sorted({*message.considered, *each.considered})
             outbox.add(self.store, [replace(each, reached=reached, considered=considered)])
         if taken:

@@ -17,9 +17,15 @@ from watcher.store import watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key, site_of
-from watcher.watches.checks import Options, checked
-from watcher.watches.create import create
-from watcher.watches.edit import edit, grant, save, without_visitors_consent
+from watcher.watches.editing import (
+    Options,
+    checked,
+    create,
+    edit,
+    grant,
+    save,
+    without_visitors_consent,
+)
 
 
 def resolve(
@@ -74,7 +80,7 @@ def create_from_config(store: Store, config: ConfigFile) -> StoredWatch:
 
 
 def _from_config(store: Store, config: ConfigFile) -> StoredWatch:
-    """A config sets what it names, resets what it has stopped naming, and leaves the rest."""
+    """Set the config's keys, reset those that were taken out of it, and leave the rest."""
     with store.transaction():
         watch = _same_watch(store, config.settings)
         if watch is None:
@@ -96,7 +102,7 @@ def _sites(settings: Settings) -> set[str]:
 
 
 def note_file_edit(store: Store, watch_id: str, raw: Options) -> None:
-    """So that running the file later resets what it has by then stopped naming."""
+    """Remember the file's keys, so that a later run resets those that were taken out of it."""
     memory = watches.get(store, watch_id).memory
     memory.config_keys = sorted({*memory.config_keys, *setting_names(raw)})
     watches.save_memory(store, watch_id, memory)
@@ -156,5 +162,5 @@ def _same_watch(store: Store, settings: Settings) -> StoredWatch | None:
 
 
 def _subject(settings: Settings) -> object:
-    """What a watch without an id is known by."""
+    """The site and the targets. They identify a watch that is given without an id."""
     return settings.url and page_key(settings.url), [value.id for value in watched_values(settings)]

@@ -8,7 +8,7 @@ from typing import Any
 
 from flask import current_app, request
 
-from watcher.api import watches
+from watcher.api import editing, watches
 from watcher.errors import AlreadyRunningError
 from watcher.records import Watch
 from watcher.web.credentials import GuessLimit
@@ -48,7 +48,7 @@ class Server:
         # The store does not know of a run that is only queued.
         if self.runner.get(watch_id):
             raise AlreadyRunningError.of(watch_id)
-        watches.delete_watch(watch_id, db=self.db)
+        editing.delete_watch(watch_id, db=self.db)
 
 
 def server() -> Server:

@@ -16,8 +16,8 @@ from watcher.errors import UsageError
 from watcher.records import Watch
 from watcher.store import addresses, secrets, watches
 from watcher.store.database import Store, StorePath
-from watcher.watches import create, edit
-from watcher.watches.checks import checked
+from watcher.watches import editing
+from watcher.watches.editing import checked
 from watcher.watches.receivers import drop_removed
 
 # Paths on the server, and services beside it.
@@ -42,7 +42,7 @@ def create_for_visitor(
         with store.transaction():
             if settings.id and watches.find(store, settings.id):
                 raise IdTakenError(f"There is already a watch {settings.id!r}; choose another id.")
-            watch = create.create(store, settings, trust)
+            watch = editing.create(store, settings, trust)
         return describe(store, watch)
 
 
@@ -58,7 +58,7 @@ def edit_for_visitor(
                 given, watch.settings, watch.trust, allow_private=allow_private
             )
             _refuse_exposing_stored_keys(store, watch_id, watch.settings, settings)
-            edit.save(store, watch, settings, trust)
+            editing.save(store, watch, settings, trust)
             dropped = drop_removed(store, watch_id, watch.settings, settings)
         edited = describe(store, watches.get(store, watch_id))
         return dataclasses.replace(edited, dropped_messages=dropped)

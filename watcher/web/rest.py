@@ -12,8 +12,8 @@ import msgspec
 from flask import Blueprint, Response, abort, request, url_for
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from watcher.api import changes, runs, watches
-from watcher.api.feeds import Feed
+from watcher.api import changes, watches
+from watcher.api.changes import Feed
 from watcher.api.search import search as search_versions
 from watcher.config.schema import Settings
 from watcher.errors import NotFoundError, UsageError, WatcherError
@@ -151,7 +151,7 @@ def list_changes(watch_id: str) -> Response:
 @api.get("/api/watch/<watch_id>/runs")
 def list_runs(watch_id: str) -> Response:
     limit, offset = _limit(DEFAULT_LIMIT), _number("offset", 0)
-    found = runs.list_runs(watch_id, limit + 1, offset, db=server().db)
+    found = watches.list_runs(watch_id, limit + 1, offset, db=server().db)
     shown = [server_paths().shown(run.to_dict()) for run in found]
     return _paginated(shown, limit, offset=offset + limit)
 

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from flask import Flask, abort, g, request, url_for
 from werkzeug.wrappers import Response
 
-from watcher.api.feeds import list_feed_salts
+from watcher.api.changes import list_feed_salts
 from watcher.config.trust import is_loopback
 from watcher.web import credentials
 from watcher.web.context import is_api_request, server

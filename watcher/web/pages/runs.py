@@ -6,8 +6,7 @@ from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api.auditing import explain
-from watcher.api.runs import list_runs
-from watcher.api.watches import filter_pages, page_counts
+from watcher.api.watches import filter_pages, list_runs, page_counts
 from watcher.noise.rules import CATALOGUE
 from watcher.records import PageStatus
 from watcher.report.words import word_diff

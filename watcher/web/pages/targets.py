@@ -5,8 +5,7 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api.selector_preview import preview_target
-from watcher.api.targets import target_values
+from watcher.api.targets import preview_target, target_values
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
 from watcher.records import Watch
 from watcher.web.context import server

@@ -1,13 +1,20 @@
-"""The spider arguments of a scrapyd job.
+"""The spider arguments of a scrapyd job, and the result that it leaves under `items_dir`.
 
-scrapyd shows them in its job list, so they must hold no secret. It also puts them on a command
-line. If that is too long to start, the job vanishes and the node loses one of its slots.
+scrapyd shows the arguments in its job list, so they must hold no secret. It also puts them on a
+command line. If that is too long to start, the job vanishes and the node loses one of its slots.
 """
 
 import json
-from collections.abc import Mapping
+import re
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count, takewhile
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import msgspec
 
@@ -15,8 +22,17 @@ from watcher.config.checks import PLACEHOLDER
 from watcher.config.credentials import has_literal_secret
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings, receivers
-from watcher.errors import UsageError
+from watcher.errors import ExitCode, UsageError, WatcherError
+from watcher.records import Summary
 from watcher.store.watches import Placement, StoredWatch
+
+PROJECT = "watcher"
+FEEDS = "feeds"
+RESULTS = "results"
+RESULTS_KEPT_SECONDS = 7 * 24 * 3600
+# Linux allows 128 KiB for one argument. macOS allows 1 MiB for all, with the environment.
+MAX_PART_BYTES = 100_000
+MAX_TOTAL_BYTES = 900_000
 
 
 def check_dispatchable(settings: Settings) -> None:
@@ -43,11 +59,6 @@ def _is_literal(text: str | None) -> bool:
     if not text:
         return False
     return not PLACEHOLDER.search(text) or has_literal_secret(Settings(url=text))
-
-
-# Linux allows 128 KiB for one argument. macOS allows 1 MiB for all, with the environment.
-MAX_PART_BYTES = 100_000
-MAX_TOTAL_BYTES = 900_000
 
 
 def _split(arguments: Mapping[str, str]) -> dict[str, str]:
@@ -91,3 +102,43 @@ def spider_arguments(watch: StoredWatch, placement: Placement, afresh: bool) -> 
             "reset": str(int(afresh)),
         }
     )
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """scrapyd lists a failed job as "finished", so the job itself says how it ended."""
+
+    exit_code: ExitCode
+    error: str | None
+    summary: Summary | None
+
+
+def feed_url(node_url: str, watch_id: str) -> str:
+    return f"{node_url}/items/{PROJECT}/{FEEDS}/{watch_id}/atom.xml"
+
+
+def project_folder(feed_uris: Iterable[str], job: str) -> Path | None:
+    """`items_dir/PROJECT`, from the file in which scrapyd has asked for the job's items."""
+    for uri in map(urlsplit, feed_uris):
+        path = Path(url2pathname(uri.path))
+        if uri.scheme == "file" and path.name == f"{job}.jl":
+            return path.parents[1]
+    return None
+
+
+def save_result(folder: Path, job: str, result: JobResult) -> None:
+    results = folder / RESULTS
+    name = re.sub(r"[^\w.-]", "_", job)
+    try:
+        results.mkdir(parents=True, exist_ok=True)
+        draft = results / f".{name}"
+        draft.write_bytes(msgspec.json.encode(result))
+        draft.replace(results / f"{name}.json")
+    except OSError as error:
+        raise WatcherError(
+            f"The job's result cannot be written to {results} ({error.strerror}); check items_dir."
+        ) from error
+    for old in results.iterdir():
+        with suppress(OSError):
+            if old.stat().st_mtime < time.time() - RESULTS_KEPT_SECONDS:
+                old.unlink()
