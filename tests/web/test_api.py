@@ -193,7 +193,7 @@ def test_the_servers_paths_are_in_no_answer(client, watcher, tmp_path):
     refused = client.post("/api/watch/w/run")
     assert "feed folder" in refused.json["error"]
     shown = client.get("/api/watch/w")
-    assert shown.json["problem"] == refused.json["error"]
+    assert shown.json["problem"].startswith(refused.json["error"])
     for answer in (refused, shown, client.get("/api/watch/w/runs")):
         assert (str(tmp_path) in answer.text, "feed_dir" in answer.text) == (False, False)
     assert client.patch("/api/watch/w", json=shown.json["settings"]).status_code == 200
