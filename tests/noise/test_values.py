@@ -1,7 +1,7 @@
 import pytest
 
 from watcher.config.schema import Settings
-from watcher.content.documents.data import canonical_json
+from watcher.content.documents.json_text import canonical_json
 from watcher.content.selectors import Selection
 from watcher.noise.rules import Rules
 from watcher.noise.values import mask_value

@@ -11,7 +11,8 @@ from w3lib.encoding import (
     read_bom,
 )
 
-from watcher.content.documents.data import check_size, data_blocks, parse_json
+from watcher.content.documents.data import check_size, data_blocks
+from watcher.content.documents.json_text import parse_json
 from watcher.content.documents.opaque import NO_TEXT, read_opaque
 from watcher.content.html.layout import Layout
 from watcher.content.html.selecting import Selectors

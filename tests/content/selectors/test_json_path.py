@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from watcher.content.documents.data import canonical_json, parse_json
+from watcher.content.documents.json_text import canonical_json, parse_json
 from watcher.content.selectors.json_path import path_matches
 from watcher.errors import UsageError
 

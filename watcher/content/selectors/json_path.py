@@ -11,7 +11,7 @@ from jsonpath.function_extensions import Match
 from jsonpath.stream import TokenStream
 from jsonpath.token import TOKEN_RE, TOKEN_RE_FLAGS, TOKEN_RE_PATTERN
 
-from watcher.content.documents.data import MAX_DEPTH
+from watcher.content.documents.json_text import MAX_DEPTH
 from watcher.content.selectors import patterns
 from watcher.errors import UnreadableError, UsageError
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from watcher.content.documents.data import canonical_json, parse_json
+from watcher.content.documents.json_text import canonical_json, parse_json
 from watcher.content.formats import decode, extract
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors

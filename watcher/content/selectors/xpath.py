@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from lxml import etree
 
-from watcher.content.documents.data import canonical_json
+from watcher.content.documents.json_text import canonical_json
 from watcher.content.selectors.selection import Selection
 from watcher.errors import UnreadableError, UsageError
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from watcher.content.documents.data import MAX_DEPTH, canonical_json, parse_json
+from watcher.content.documents.json_text import MAX_DEPTH, canonical_json, parse_json
 from watcher.errors import UnreadableError
 
 
