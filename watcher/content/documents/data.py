@@ -10,9 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeGuard
 
-from watcher.content.documents.json_text import (
-    canonical_json,
-)
+from watcher.content.documents.json_text import canonical_json
 from watcher.errors import TooLargeError
 from watcher.records import Block, BlockKind
 
