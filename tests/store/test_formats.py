@@ -50,6 +50,22 @@ def test_an_outage_that_the_first_format_told_is_not_told_again(site, watcher):
 
 
 @pytest.mark.parametrize(
+    "story",
+    [
+        "UPDATE changes SET kind = 'added' WHERE run = 2 AND event IS NULL",
+        "UPDATE runs SET summary = json_set(summary, '$.baseline', json('true')) WHERE run = 2",
+    ],
+    ids=["the page came back", "the watch was reset"],
+)
+def test_replay_knows_the_baselines_of_the_first_format(watcher, story):
+    watcher.db.parent.mkdir()
+    watcher.db.write_bytes(lzma.decompress((FIXTURES / "format1.db.xz").read_bytes()))
+    watcher.query(story)
+    watcher.query("DELETE FROM changes WHERE kind = 'changed' AND event IS NULL")
+    assert watcher("replay", "w", "--json").json["alerts"] == []
+
+
+@pytest.mark.parametrize(
     ("url", "key"),
     [
         ("http://www.Example.edu:80/a/index.html?b=2&a=1&utm_source=x", "example.edu/a?a=1&b=2"),

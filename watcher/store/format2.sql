@@ -69,7 +69,11 @@ CREATE TABLE checks (
 );
 CREATE INDEX checks_by_page ON checks (watch, page, run);
 INSERT INTO checks
-SELECT v.watch, page, v.run, capture, request IS NOT lag(request) OVER own, 1, 1, 0, v.run - 1,
+SELECT v.watch, page, v.run, capture, request IS NOT lag(request) OVER own
+    OR (v.watch, v.run) IN (SELECT watch, run FROM runs WHERE json_extract(summary, '$.baseline'))
+    OR target = '' AND (v.watch, v.run, v.url) IN
+        (SELECT watch, run, url FROM changes WHERE kind = 'added'),
+    1, 1, 0, v.run - 1,
     json_object('checks', coalesce(json_extract(settings,
         iif(target = '', '$.checks_per_run', '$.stability_checks')), 1))
 FROM versions v JOIN captures c ON c.id = capture JOIN page_states p ON p.id = page
