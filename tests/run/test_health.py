@@ -176,6 +176,25 @@ def test_pages_that_hang_fail_and_starve_no_others(site, watcher):
     assert health(watcher) == ("degraded", 3) and "max_seconds" in problem(watcher)
 
 
+@pytest.mark.slow
+def test_a_target_that_hangs_leaves_time_for_a_site_of_one_page(site, watcher):
+    site["/"], site["/fee"] = page("Home", "<p>Old words.</p>"), page("Fee")
+    watcher.baseline(site.url(), targets=[{"url": site.url("/fee"), "selector": "h1"}])
+    watcher.edit(max_seconds=4)
+    site["/"] = page("Home", "<p>New words.</p>")
+    site["/fee"] = lambda hit: site.closing.wait() and None
+    assert watcher.run().told == [("changed", "/")]
+
+
+@pytest.mark.slow
+def test_a_page_that_cannot_be_compared_starves_no_others(site, watcher):
+    site.fill("/a", "/b")
+    watcher.baseline(site.url(), noise_patterns=["(a|aa)+$"], alert_after=1)
+    watcher.edit(max_pages=2)
+    site["/a"], site["/b"] = page("Page /a", f"<p>{'a' * 60}!</p>"), page("Page /b", "<p>News.</p>")
+    assert runs(watcher, 3) == [[("unreachable", "/a")], [], [("changed", "/b")]]
+
+
 def test_a_dead_receiver_is_told_to_the_others_and_to_cron_once(site, hook, watcher):
     site["/"], hook["/dead"] = page("Fees", "<p>40</p>"), 500
     watcher.baseline(site.url(), alert_after=2, notify=[hook.url("/dead"), hook.url()])

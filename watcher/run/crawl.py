@@ -110,7 +110,8 @@ class SiteCrawl:
 
     def has_waiting_pages(self) -> bool:
         """Whether any is held up by the wave that is under way."""
-        return self.frontier.expected() > 0 if self.scope.has_started else len(self.pages) > 1
+        in_sight = self.expected() if self.scope.has_started else len(self.pages)
+        return in_sight > self._wave_size
 
     def record(self, results: Sequence[tuple[Fetch, FetchResult]]) -> None:
         self._wave_size = 0

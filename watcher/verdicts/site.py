@@ -192,6 +192,7 @@ def _report(
         verdict, result = judged.verdicts.pop(key), crawl.results[key]
         (capture, outline), before = result.read, judged.compared.get(key)
         page, category = verdict.page, categories.get(key)
+        site.url_states[key] = UrlState.PAGE
         if verdict.failure:
             site.verdicts[key] = verdict
             continue
@@ -206,7 +207,6 @@ def _report(
         previous = (loader.outline(before) if differs else outline) if before else None
         page = _described(replace(page, category=category), result, previous, crawl.run)
         site.verdicts[key] = replace(verdict, page=page, edits=())
-        site.url_states[key] = UrlState.PAGE
 
 
 def _is_news(crawl: CrawlResult, key: str) -> bool | None:
