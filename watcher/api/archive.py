@@ -21,7 +21,7 @@ from watcher.records import Record, Version
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 from watcher.search.indexing import index_versions
-from watcher.store import captures, copying, pruning, runs, secrets, versions, watches
+from watcher.store import captures, copying, database, runs, secrets, versions, watches
 from watcher.store.database import PRIVATE_MODE, Store, StorePath
 from watcher.store.watches import StoredWatch
 from watcher.watches.privacy import has_private_pages
@@ -88,13 +88,13 @@ def prune(
     with Store(db) as store:
         for watch in one_or_all(store, watch_id):
             if dry_run:
-                done.append(Pruned(watch.id, len(pruning.prunable(store, watch.id, *limits))))
+                done.append(Pruned(watch.id, len(versions.prunable(store, watch.id, *limits))))
                 continue
             with runs.locked(store, watch.id):
                 # Both need the bodies that are about to go.
                 seal(store, watch.id, clock.stamp())
                 index_versions(store, watch)
-                pruned = pruning.prune(store, watch.id, *limits, clock.stamp())
+                pruned = versions.prune(store, watch.id, *limits, clock.stamp())
             done.append(Pruned(watch.id, pruned))
     return done
 
@@ -102,7 +102,7 @@ def prune(
 def give_back_space(*, db: StorePath = None) -> None:
     """Shrink the store after pruning. Raises WatcherError if that fails."""
     with Store(db) as store:
-        if unused := pruning.give_back_space(store):
+        if unused := database.give_back_space(store):
             raise WatcherError(
                 f"The disk did not get its room back: {store.path} could not be shrunk, and keeps "
                 f"{unused / 1e6:,.1f} MB for later runs to use. Shrinking needs room for two "
@@ -129,7 +129,7 @@ def _archived(store: Store, watch: StoredWatch) -> Iterator[Archived]:
     for capture_id in dict.fromkeys(each.capture for each in versions.of_watch(store, watch.id)):
         if capture_id is not None:
             capture = captures.get(store, capture_id)
-            status, headers = captures.head(store, capture_id)
+            status, headers = captures.status_and_headers(store, capture_id)
             body = captures.body(store, capture.body_hash)
             shown = [(name, redactor.address(value)) for name, value in headers]
             yield Archived(

@@ -16,7 +16,7 @@ from watcher.history.documents import DocumentCache
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import Rules
 from watcher.records import Block, Record
-from watcher.store import held_back, pages, secrets, watches
+from watcher.store import pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.watches.editing import checked
 
@@ -55,17 +55,16 @@ def explain(
         if url:
             wanted = pages.ids_at(store, watch_id, page_address(store, watch_id, url))
             urls = {page_id: urls[page_id] for page_id in wanted}
-        found = []
-        for row in held_back.of_runs(store, watch_id, run or 0, run or 0):
-            if on := [urls[page_id] for page_id in row.page_ids if page_id in urls]:
-                held = row.held
+        found, number = [], run or 0
+        for held, page_ids in runs.held_back(store, watch_id, number):
+            if on := [urls[page_id] for page_id in page_ids if page_id in urls]:
                 found.append(
                     HeldBackDifference(
-                        row.run, held.rule, held.heading, held.before, held.after, on[0], on
+                        number, held.rule, held.heading, held.before, held.after, on[0], on
                     )
                 )
         found = secrets.redactor(store, watch_id).record(found)
-        return Explanation(run, found, held_back.last_run(store, watch_id))
+        return Explanation(run, found, runs.last_that_held_back(store, watch_id))
 
 
 @dataclass(frozen=True)

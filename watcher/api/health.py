@@ -16,7 +16,7 @@ from watcher.provenance import services
 from watcher.provenance.services.queue import Waiting
 from watcher.records import ChangeKind, Health, PageStatus, Problem, RunRecord, Subject, Watch
 from watcher.report.wording import problem_sentence
-from watcher.store import changes, incidents, outbox, pages, runs, secrets, watches
+from watcher.store import changes, outbox, pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.runs import RunOutcome
 from watcher.store.services import Service
@@ -129,7 +129,7 @@ def _problems(store: Store, watch: StoredWatch) -> list[Problem]:
     owed = {f"{Subject.RECEIVER} {key}" for key in outbox.counts(store, watch.id)}
     ongoing = [
         each
-        for each in incidents.load(store, watch.id).values()
+        for each in watches.incidents(store, watch.id).values()
         if not each.has_ended and (each.subject is not Subject.RECEIVER or each.key in owed)
     ]
     lasting = watch.settings.alert_after

@@ -59,7 +59,7 @@ class _StoreVerifier:
         store, watch_id = self._store, self._watch
         unsealed = pruned = 0
         for entry, leaf in zip_longest(
-            seals.entries(store, watch_id), seals.leaves(store, watch_id)
+            seals.version_rows(store, watch_id), seals.leaves(store, watch_id)
         ):
             if leaf:
                 self._check_version(entry, leaf)
@@ -80,7 +80,7 @@ class _StoreVerifier:
         if is_its_row and not fact:
             return
         is_sealed = entry is None or seals.leaf_of(self._store, entry.id) is not None
-        for other in seals.entries(self._store, self._watch):
+        for other in seals.version_rows(self._store, self._watch):
             is_moved = other.id != leaf.version and self._is_moved(other, leaf)
             if is_moved or (other.id == leaf.version and not is_its_row and is_sealed):
                 raise BrokenProofError(

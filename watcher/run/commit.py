@@ -16,8 +16,6 @@ from watcher.store import (
     captures,
     changes,
     checks,
-    held_back,
-    incidents,
     outbox,
     pages,
     readings,
@@ -51,10 +49,10 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
         changes.add(store, found)
         outbox.add(store, messages)
         held = [(each, v.page.id) for v in judged.verdicts for each in v.held if v.page.id]
-        held_back.add(store, watch_id, run.number, now, held)
+        runs.add_held_back(store, watch_id, run.number, now, held)
         # By the run before too, so that one run with its clock far ahead drops nothing.
         began = datetime.fromisoformat(min(r.started_at for r in runs.recent(store, watch_id, 2)))
-        held_back.drop_older(store, watch_id, timestamp(began - HELD_BACK_FOR))
+        runs.drop_held_back(store, watch_id, timestamp(began - HELD_BACK_FOR))
         if not run.is_trial:
             _commit_health(run, judged)
         watches.save_memory(store, watch_id, run.watch.memory)
@@ -102,7 +100,7 @@ def _commit_pages(run: Run, judged: RunVerdict, now: str) -> RunVerdict:
 
     after = {page.id: page for page in run.pages} | {each.page.id: each.page for each in verdicts}
     replaced = (p for p in run.pages if after[p.id].reference != p.reference)
-    captures.stood_until(store, [(p.reference, p.state.read_run) for p in replaced if p.reference])
+    captures.set_last_run(store, [(p.reference, p.state.read_run) for p in replaced if p.reference])
     if captures.drop_stale(store, watch_id, run.number - captures.RUNS_KEPT + 1):
         checks.drop_stale(store, watch_id)
     live = (page for page in after.values() if page.live_reference and not page.target)
@@ -116,6 +114,6 @@ def _commit_pages(run: Run, judged: RunVerdict, now: str) -> RunVerdict:
 def _commit_health(run: Run, judged: RunVerdict) -> None:
     waiting = (each.page for each in judged.verdicts if each.page.status is PageStatus.UNVERIFIED)
     untried = set(map(incident_key, waiting))
-    incidents.rename_targets(run.store, run.watch.id, run.targets.new_ids)
+    watches.rename_target_incidents(run.store, run.watch.id, run.targets.new_ids)
     recorder = HealthRecorder(run.store, run.watch, run.settings, run.number)
     recorder.record("pages", judged.incidents, lambda each: each.key in untried or not each.url)

@@ -12,7 +12,7 @@ from watcher.config.secrets import shown_receiver
 from watcher.notify.delivery import deliver
 from watcher.notify.filters import messages_for
 from watcher.records import Cause, Change, ChangeKind, Incident, Subject
-from watcher.store import changes, incidents, outbox
+from watcher.store import changes, outbox, watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
 from watcher.verdicts.health import AlertPolicy, Results, advance_health
@@ -51,14 +51,14 @@ class HealthRecorder:
     ) -> bool:
         """Returns whether there is an alert. An untried incident is dropped unless it `stays`."""
         store, watch_id, url = self.store, self.watch.id, main_url(self.settings)
-        stored = incidents.load(store, watch_id)
+        stored = watches.incidents(store, watch_id)
         before = {key: each for key, each in stored.items() if key in results or stays(each)}
         policy = AlertPolicy(watch_id, url, self.settings.alert_after)
         after, alerts = advance_health(before, results, self.run, policy)
         if after == stored:
             return False
         with store.transaction():
-            incidents.save(store, watch_id, after.values())
+            watches.save_incidents(store, watch_id, after.values())
             for place, alert in enumerate(alerts):
                 told = stamped(
                     self.watch, self.run, [alert.change], clock.stamp(), f":{step}{place}"
@@ -81,7 +81,7 @@ class HealthRecorder:
 
         Returns whether there was an alert, which has then been sent.
         """
-        waiting = incidents.undelivered(self.store, self.watch.id)
+        waiting = outbox.undelivered(self.store, self.watch.id)
         results = {Subject.RUN.value: _failed_run(error) if error else None}
         for receiver in (*receivers(self.watch.settings), *receivers(self.settings)):
             key = receiver_key(receiver.url)
@@ -99,7 +99,7 @@ class HealthRecorder:
 
     def send(self, *, to_failing: bool = True) -> None:
         """Without `to_failing`, a receiver whose last try failed is not tried again."""
-        failing = {} if to_failing else incidents.undelivered(self.store, self.watch.id)
+        failing = {} if to_failing else outbox.undelivered(self.store, self.watch.id)
         chosen = [r for r in receivers(self.settings) if not failing.get(receiver_key(r.url))]
         deliver(self.store, self.watch, chosen, SECONDS_TO_SEND)
 

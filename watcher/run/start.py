@@ -23,7 +23,7 @@ from watcher.run.health import HealthRecorder
 from watcher.run.run import Run, traceback_lines
 from watcher.run.sitemaps import SitemapWalk
 from watcher.run.targets import TargetChecks
-from watcher.store import addresses, incidents, pages, runs, watches
+from watcher.store import addresses, pages, runs, watches
 from watcher.store.captures import CaptureWriter
 from watcher.store.database import Store
 from watcher.store.secrets import remember
@@ -70,7 +70,7 @@ def _begin(store: Store, watch: StoredWatch, settings: Settings, *, reset: bool)
     stored, warnings = pages.load(store, watch.id), _warnings(store, watch, settings, reset)
     number = _next_number(store, watch, settings)
     resets = reset or (settings.reset_state and not watch.memory.reset_state_done)
-    ongoing = incidents.load(store, watch.id)
+    ongoing = watches.incidents(store, watch.id)
     slow = held_up(ongoing, number - 1)
     site = None
     if settings.url:

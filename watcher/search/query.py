@@ -39,10 +39,10 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Query:
-    """A version matches when it holds all of both."""
+    """A version matches when it holds every phrase and every symbol."""
 
     phrases: tuple[Phrase, ...]
-    signs: tuple[str, ...]
+    symbols: tuple[str, ...]
     """Text with no word in it, such as `->` or `€`, which is looked for as it stands."""
 
 
@@ -58,11 +58,11 @@ def parse_query(typed: str) -> Query:
     for part in _PARTS.findall(text):
         if terms := spaced_terms(part).strip(f" {PAUSE}").split():
             phrases.append(Phrase(tuple(terms), part.rstrip(_QUOTES).endswith("*")))
-        elif sign := part.strip(_QUOTES).strip():
-            wordless.append(sign)
+        elif symbol := part.strip(_QUOTES).strip():
+            wordless.append(symbol)
     if phrases:
         # Beside words, a dash or a colon is only punctuation; a currency or an emoji is meant.
-        signs = [each for each in "".join(wordless) if category(each) in ("Sc", "So")]
+        symbols = [each for each in "".join(wordless) if category(each) in ("Sc", "So")]
     else:
-        signs = wordless or text.split()
-    return Query(tuple(dict.fromkeys(phrases)), tuple(dict.fromkeys(signs)))
+        symbols = wordless or text.split()
+    return Query(tuple(dict.fromkeys(phrases)), tuple(dict.fromkeys(symbols)))

@@ -1,19 +1,70 @@
-"""Turning matching versions into one hit for each page."""
+"""Finds and ranks the versions that match a query, and makes one hit for each page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from watcher.config.redaction import Redactor
+from watcher.content.terms import fold
 from watcher.records import Record
 from watcher.report.safety import one_line
-from watcher.search.query import Query
-from watcher.search.ranking import scores
+from watcher.search.query import Phrase, Query
 from watcher.search.snippets import make_snippet
 from watcher.store import search_index, secrets, versions
 from watcher.store.database import Store
-from watcher.store.search_index import Match, matches
+from watcher.store.search_index import TITLE_WEIGHT, Match, indexed_scores, matches
+
+# BM25's usual constants, and a typical page's length in characters.
+_SATURATION, _LENGTH_BIAS, _USUAL_LENGTH = 1.2, 0.75, 5000
+
+
+def _scores(store: Store, query: Query, watch_ids: Sequence[str]) -> dict[int, float]:
+    """How well each matching version of these watches matches, by id. Higher is better."""
+    found: dict[int, float] = {}
+    if query.phrases and search_index.has_index(store):
+        phrases = [(phrase.terms, phrase.is_prefix) for phrase in query.phrases]
+        found = {
+            version: score
+            for version, score in indexed_scores(store, phrases, watch_ids)
+            if not query.symbols or _has_symbols(search_index.text_of(store, version), query)
+        }
+    for watch_id in watch_ids:
+        redactor = secrets.redactor(store, watch_id)
+        # Text that was indexed with a secret in it must not confirm a guess at that secret.
+        uses_index = query.phrases and not _finds_a_secret(query, redactor)
+        after = search_index.last_indexed(store, watch_id) if uses_index else 0
+        for version, text in search_index.texts_of(store, watch_id, after=after):
+            found.pop(version, None)
+            if score := _scan_score(redactor.text(text), query):
+                found[version] = score
+    return found
+
+
+def _finds_a_secret(query: Query, redactor: Redactor) -> bool:
+    hidden = fold(" ".join(secret.value for secret in redactor.secrets))
+    words = (Phrase((term,), phrase.is_prefix) for phrase in query.phrases for term in phrase.terms)
+    return any(word.pattern.search(hidden) for word in words)
+
+
+def _has_symbols(text: str, query: Query) -> bool:
+    return all(symbol in text for symbol in query.symbols)
+
+
+def _scan_score(text: str, query: Query) -> float:
+    """0 for no match. It is BM25 without the rarity of each word, which only the index knows."""
+    if not _has_symbols(text, query):
+        return 0
+    counts = [text.count(symbol) for symbol in query.symbols]
+    title, _, body = fold(text).partition("\n") if query.phrases else ("", "", "")
+    for phrase in query.phrases:
+        find = phrase.pattern.findall
+        counts.append(TITLE_WEIGHT * len(find(title)) + len(find(body)))
+        if not counts[-1]:
+            return 0
+    damping = _SATURATION * (1 - _LENGTH_BIAS + _LENGTH_BIAS * len(text) / _USUAL_LENGTH)
+    return sum(count / (count + damping) for count in counts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,12 +125,12 @@ def find_pages(
     store: Store, query: Query, watch_ids: list[str], start: str, end: str, limit: int, offset: int
 ) -> SearchResult:
     """The pages that matched at some time from `start` to `end`, best first."""
-    found = _pages(store, scores(store, query, watch_ids), start, end)
+    found = _pages(store, _scores(store, query, watch_ids), start, end)
     return SearchResult(
         hits=[_hit(store, page, query) for page in found[offset : offset + limit]],
         facets=_facets(found, start, end),
         total=len(found),
-        unsearched=sum(search_index.count_lacking(store, each) for each in watch_ids),
+        unsearched=sum(search_index.count_without_text(store, each) for each in watch_ids),
     )
 
 

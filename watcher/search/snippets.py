@@ -12,9 +12,9 @@ LENGTH = 220
 LEAD = 60
 ELLIPSIS = "…"
 
-_MATCHES_WEIGHED = 500
+_MAX_MATCHES = 500
 _LONGEST_WORD = 25
-_STRIDE = 128
+_CHUNK_LENGTH = 128
 
 Range = tuple[int, int]
 
@@ -51,19 +51,19 @@ def make_snippet(text: str, query: Query) -> Snippet:
 
 def _matches(text: str, query: Query) -> list[list[Range]]:
     """For each part of the query, where it stands."""
-    folded, origins = fold(text), _Origins(text)
+    folded, origins = fold(text), _OriginalPositions(text)
     phrases = [
         [
             (origins.of(match.start()), origins.of(match.end() - 1) + 1)
-            for match in islice(phrase.pattern.finditer(folded), _MATCHES_WEIGHED)
+            for match in islice(phrase.pattern.finditer(folded), _MAX_MATCHES)
         ]
         for phrase in query.phrases
     ]
-    signs = [
-        [match.span() for match in islice(finditer(escape(sign), text), _MATCHES_WEIGHED)]
-        for sign in query.signs
+    symbols = [
+        [match.span() for match in islice(finditer(escape(symbol), text), _MAX_MATCHES)]
+        for symbol in query.symbols
     ]
-    return [ranges for ranges in phrases + signs if ranges]
+    return [ranges for ranges in phrases + symbols if ranges]
 
 
 def _best_match(found: list[list[Range]]) -> Range:
@@ -86,17 +86,17 @@ def _joined(ranges: list[Range]) -> list[Range]:
     return joined
 
 
-class _Origins:
-    """Leads from a place in the folded text back to the character that it came from."""
+class _OriginalPositions:
+    """Maps a position in the folded text back to its position in the original."""
 
     def __init__(self, text: str) -> None:
-        self._strides = [text[at : at + _STRIDE] for at in range(0, len(text), _STRIDE)]
-        sizes = (len(each if each.isascii() else fold(each)) for each in self._strides)
+        self._chunks = [text[at : at + _CHUNK_LENGTH] for at in range(0, len(text), _CHUNK_LENGTH)]
+        sizes = (len(each if each.isascii() else fold(each)) for each in self._chunks)
         self._starts = list(accumulate(sizes, initial=0))
 
     def of(self, place: int) -> int:
         index = bisect_right(self._starts, place) - 1
-        stride, within = self._strides[index], place - self._starts[index]
-        if not stride.isascii():
-            within = bisect_right(list(accumulate(map(len, map(fold_character, stride)))), within)
-        return index * _STRIDE + within
+        chunk, within = self._chunks[index], place - self._starts[index]
+        if not chunk.isascii():
+            within = bisect_right(list(accumulate(map(len, map(fold_character, chunk)))), within)
+        return index * _CHUNK_LENGTH + within

@@ -1,4 +1,4 @@
-"""Every address that a watch has met, and giving stored pages another.
+"""Every URL that a watch has seen, and moving stored pages to new URLs.
 
 Versions keep their address, since proofs cover it.
 """

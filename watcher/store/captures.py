@@ -65,14 +65,14 @@ class CaptureWriter:
             self.flush()
 
     def body(self, body_hash: str) -> bytes | None:
-        """If it is not written yet."""
+        """A body that is not written yet, or None."""
         return next((r.body for c, r in self._captures if c.body_hash == body_hash), None)
 
     def flush(self) -> None:
         if not self._captures and not self.readings:
             return
         store = self._store
-        # Packed before the write lock is taken, for other watches wait for that.
+        # Packed before the write lock is taken, since other watches wait for the lock.
         rows = [readings.packed(self._watch_id, key, *each) for key, each in self.readings.items()]
         bodies = {capture.body_hash: reply.body for capture, reply in self._captures}
         packed = {name: compress(body) for name, body in bodies.items() if not self._has(name)}
@@ -119,8 +119,8 @@ def in_use(store: Store, watch_id: str) -> dict[int, Capture]:
     return {row[0]: from_row(row) for row in rows}
 
 
-def stood_until(store: Store, replaced: Iterable[tuple[Capture, int]]) -> None:
-    """Note the last run for which each replaced reference was what the page showed."""
+def set_last_run(store: Store, replaced: Iterable[tuple[Capture, int]]) -> None:
+    """For each replaced reference, save the last run in which the page still showed it."""
     store.execute_many(
         "UPDATE captures SET last_run = ? WHERE id = ?",
         ((run, capture.id) for capture, run in replaced),
@@ -163,8 +163,7 @@ def get(store: Store, capture_id: int) -> Capture:
     return from_row(row)
 
 
-def head(store: Store, capture_id: int) -> tuple[int, list[tuple[str, str]]]:
-    """The status and headers that it came with."""
+def status_and_headers(store: Store, capture_id: int) -> tuple[int, list[tuple[str, str]]]:
     row = store.table("captures").get(capture_id)
     return row["status"], msgspec.json.decode(row["headers"], type=list[tuple[str, str]])
 

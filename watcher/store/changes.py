@@ -91,7 +91,7 @@ def last_run_with_changes(store: Store, watch_id: str) -> int | None:
 
 
 def per_day(store: Store, watch_id: str, since: str) -> dict[str, int]:
-    """How many were told on each day in UTC, leaving out backfill."""
+    """How many were reported on each day in UTC, leaving out backfill."""
     rows = store.execute(
         "SELECT substr(detected_at, 1, 10), count(*) FROM changes"
         " WHERE watch = ? AND detected_at >= ? AND NOT backfill GROUP BY 1",
@@ -114,12 +114,12 @@ def extent(store: Store, watch_id: str | None) -> tuple[int, int | None]:
 
 
 def sitewide_told(store: Store, watch_id: str) -> dict[str, int]:
-    """The run in which each site-wide edit was last told, by signature."""
+    """The run in which each site-wide edit was last reported, by signature."""
     rows = store.execute("SELECT signature, run FROM sitewide_edits WHERE watch = ?", [watch_id])
     return dict(rows)
 
 
 def add_sitewide(store: Store, watch_id: str, run: int, signatures: Iterable[str]) -> None:
-    """Note site-wide edits as told, so that a page that is read late does not repeat them."""
+    """Mark site-wide edits as reported, so that a page that is read late does not repeat them."""
     rows = ({"watch": watch_id, "signature": each, "run": run} for each in signatures)
     store.table("sitewide_edits").insert_all(rows, replace=True)

@@ -1,8 +1,9 @@
 """The checks of each page that a replay needs, with the evidence that their runs used."""
 
+import sqlite3
 from collections.abc import Iterable
 from itertools import accumulate, groupby
-from typing import Any
+from operator import itemgetter
 
 import msgspec
 
@@ -12,6 +13,7 @@ from watcher.store.codec import to_json
 from watcher.store.database import Store
 
 _FLAGS = ("is_baseline", "is_new", "differs", "is_pending")
+_FIRST_CAPTURE_COLUMN = 8
 
 
 def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None:
@@ -30,7 +32,7 @@ def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None
 
 
 def drop_stale(store: Store, watch_id: str) -> None:
-    """Those that found only noise go with their captures."""
+    """Drop the checks that found only noise, once their captures are gone."""
     store.table("checks").delete_where(
         "watch = ? AND NOT differs AND NOT EXISTS (SELECT 1 FROM captures WHERE id = capture)",
         [watch_id],
@@ -62,21 +64,27 @@ def _select(store: Store, watch_id: str, condition: str, *values: int) -> dict[i
         f" WHERE checks.watch = ? AND {condition} ORDER BY page, checks.run, checks.rowid",
         [watch_id, *values],
     )
-    found = {page: _checks(list(own)) for page, own in groupby(rows, lambda row: row[0])}
+    rows.row_factory = sqlite3.Row
+    found = {page: _checks(list(own)) for page, own in groupby(rows, itemgetter("page"))}
     return {page: own for page, own in found.items() if own}
 
 
-def _checks(rows: list[Any]) -> list[Check]:
-    edits = list(accumulate(row[4] or row[5] for row in rows))
-    kept = {edit: row[8:] for edit, row in zip(edits, rows, strict=True) if row[8] and row[6]}
+def _checks(rows: list[sqlite3.Row]) -> list[Check]:
+    # Rows with the same number here found the same content.
+    contents = list(accumulate(row["is_baseline"] or row["is_new"] for row in rows))
+    stand_ins = {
+        content: row
+        for content, row in zip(contents, rows, strict=True)
+        if row["id"] and row["differs"]
+    }
     return [
         Check(
-            row[1],
-            captures.from_row(capture),
-            read_run=row[2],
-            evidence=msgspec.json.decode(row[3], type=Evidence),
-            **dict(zip(_FLAGS, map(bool, row[4:8]), strict=True)),
+            row["run"],
+            captures.from_row(source[_FIRST_CAPTURE_COLUMN:]),
+            read_run=row["read_run"],
+            evidence=msgspec.json.decode(row["evidence"], type=Evidence),
+            **{flag: bool(row[flag]) for flag in _FLAGS},
         )
-        for edit, row in zip(edits, rows, strict=True)
-        if (capture := row[8:] if row[8] else row[6] and kept.get(edit))
+        for content, row in zip(contents, rows, strict=True)
+        if (source := row if row["id"] else row["differs"] and stand_ins.get(content))
     ]

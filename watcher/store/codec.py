@@ -12,6 +12,7 @@ else:
     from backports import zstd
 
 CorruptError = zstd.ZstdError
+decompress = zstd.decompress
 
 _T = TypeVar("_T")
 _thread = threading.local()
@@ -20,12 +21,12 @@ _thread = threading.local()
 def to_row(record: object, **columns: Any) -> dict[str, Any]:
     """The record's fields and the given columns. Lists and dicts become JSON."""
     row = {**msgspec.to_builtins(record, builtin_types=[bytes]), **columns}
-    # sqlite-utils would do this too, but writes a NaN as no JSON reader takes it.
+    # sqlite-utils would do this too, but writes NaN, which is not valid JSON.
     return {k: to_json(v) if isinstance(v, dict | list | tuple) else v for k, v in row.items()}
 
 
 def from_row(kind: type[_T], row: dict[str, Any], *json_columns: str) -> _T:
-    """Columns that are no fields of the record are passed over."""
+    """Columns that are not fields of the record are ignored."""
     decoded = {name: msgspec.json.decode(row[name]) for name in json_columns if row[name]}
     return msgspec.convert(row | decoded, kind, strict=False)
 
@@ -40,7 +41,3 @@ def compress(data: bytes) -> bytes:
         _thread.compressor = zstd.ZstdCompressor()
     packed: bytes = _thread.compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
     return packed
-
-
-def decompress(data: bytes) -> bytes:
-    return zstd.decompress(data)

@@ -26,7 +26,7 @@ _NUMBERED_BY = {
     "published_cursor": "changes",
 }
 # A copy under another id must not send the same messages, or claim the same node.
-_NOT_FOR_A_TWIN = ("outbox", "placements")
+_NOT_COPIED_TO_A_NEW_ID = ("outbox", "placements")
 
 
 def snapshot(source: Path, copy: Path) -> None:
@@ -80,7 +80,7 @@ def copy_watch(source: Path, store: Store, watch_id: str, settings: Settings) ->
             store.execute("PRAGMA defer_foreign_keys = ON")
             offsets = dict(store.execute("SELECT name, seq FROM main.sqlite_sequence"))
             for table, columns in _tables_of_a_watch(store).items():
-                if new_id != watch_id and table in _NOT_FOR_A_TWIN:
+                if new_id != watch_id and table in _NOT_COPIED_TO_A_NEW_ID:
                     continue
                 owner = "id" if table == "watches" else "watch"
                 values = ", ".join(_renumbered(table, column, offsets) for column in columns)

@@ -1,11 +1,11 @@
-"""Opening the store, and its transactions."""
+"""The store's file: opening it, its transactions, and shrinking it."""
 
 import errno
 import os
 import sqlite3
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,10 +20,12 @@ StorePath = str | os.PathLike[str] | None
 Parameters = Sequence[Any] | dict[str, Any]
 
 BUSY_SECONDS = 120
+# Few enough for the write-ahead log to fit on a disk that is nearly full.
+PAGES_AT_A_TIME = 32
 
 PRIVATE_MODE = 0o600
 _RETRY_SECONDS = 0.01
-_PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+_TEMPORARY_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
 
 
 def store_path(path: StorePath = None) -> Path:
@@ -75,7 +77,7 @@ class Store(Database):
         try:
             super().__init__(connection, execute_plugins=False)
             self.execute("PRAGMA foreign_keys = ON")
-            # With less, a power cut could undo a commit whose changes have been told.
+            # With less, a power cut could undo a commit whose changes have been reported.
             self.execute("PRAGMA synchronous = FULL")
             self._migrate()
         except (sqlite3.Error, WatcherError) as error:
@@ -112,13 +114,13 @@ class Store(Database):
 
     @contextmanager
     def atomic(self) -> Generator[Database]:
-        """sqlite-utils writes within this. Its own would not take the write lock first."""
+        """sqlite-utils calls this for each write. Its own does not take the write lock first."""
         with self.transaction():
             yield self
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. The write lock is taken at once, so that rival writers queue."""
+        """All or nothing. The write lock is taken at once, so that other writers wait."""
         if self.conn.in_transaction:
             yield
             return
@@ -182,19 +184,19 @@ class Store(Database):
         return int(version)
 
     def _not_opened(self, error: BaseException) -> WatcherError:
-        """A full disk is no mistake in the store's name."""
+        """A full or busy disk must not be reported as a wrong path."""
         is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        if is_full or _code(error) in _PASSING:
+        if is_full or _code(error) in _TEMPORARY_ERRORS:
             return self._not_written(error)
         return self._unusable(error)
 
     def _not_written(self, error: BaseException) -> WatcherError:
-        mend = (
+        advice = (
             "end what holds it" if _code(error) == sqlite3.SQLITE_BUSY else "check the disk's room"
         )
         return WatcherError(
             f"The store {self.path} could not be written ({_reason(error)}); "
-            f"nothing was lost, so {mend} and try again."
+            f"nothing was lost, so {advice} and try again."
         )
 
     def _damaged(self, error: BaseException) -> DamagedStoreError:
@@ -207,3 +209,33 @@ class Store(Database):
             f"The store {self.path} cannot be used ({_reason(error)}); "
             "name a file that you can write with --db or WATCHER_DB."
         )
+
+
+def give_back_space(store: Store) -> int:
+    """Shrink the file. Returns how many unused bytes it still holds."""
+    if not _free_pages(store):
+        return 0
+    with suppress(sqlite3.OperationalError):
+        _shrink_in_place(store)
+    # This also packs pages that are partly empty, but needs room for two copies of the rest.
+    with suppress(sqlite3.OperationalError):
+        store.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        store.execute("VACUUM")
+    with suppress(sqlite3.OperationalError):
+        store.execute("PRAGMA busy_timeout = 1000")
+        store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return _free_pages(store) * int(store.value("PRAGMA page_size"))
+
+
+def _shrink_in_place(store: Store) -> None:
+    """Does nothing to a store that was made without `auto_vacuum` and has had no VACUUM since."""
+    while before := _free_pages(store):
+        store.execute("PRAGMA wal_checkpoint")
+        # Not `execute`, which would stop after the first page.
+        store.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_A_TIME})")
+        if _free_pages(store) >= before:
+            return
+
+
+def _free_pages(store: Store) -> int:
+    return int(store.value("PRAGMA freelist_count"))

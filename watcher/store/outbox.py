@@ -96,3 +96,9 @@ def drop(store: Store, watch_id: str, receivers: Iterable[str]) -> int:
     sql = f"DELETE FROM outbox WHERE {_OF_RECEIVER}"
     with store.transaction():
         return sum(store.execute(sql, [watch_id, receiver]).rowcount for receiver in receivers)
+
+
+def undelivered(store: Store, watch_id: str) -> dict[str, str | None]:
+    """For each receiver that has messages waiting, why the oldest was not delivered."""
+    sql = "SELECT receiver, problem, min(run) FROM outbox WHERE watch = ? GROUP BY receiver"
+    return {receiver: problem for receiver, problem, _ in store.execute(sql, [watch_id])}

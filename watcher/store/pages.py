@@ -26,9 +26,9 @@ _SAVE = (
     " ON CONFLICT (id) DO UPDATE SET sketch = coalesce(excluded.sketch, sketch), "
     + ", ".join(f"{column} = excluded.{column}" for column in _LOADED if column != "id")
 )
-_memories = msgspec.json.Decoder(PageState)
+_page_states = msgspec.json.Decoder(PageState)
 
-NEWS = (PageStatus.ADDED, PageStatus.REMOVED, PageStatus.MOVED, PageStatus.CHANGED)
+_CHANGED_STATUSES = (PageStatus.ADDED, PageStatus.REMOVED, PageStatus.MOVED, PageStatus.CHANGED)
 
 
 def load(store: Store, watch_id: str) -> list[Page]:
@@ -48,8 +48,8 @@ def load(store: Store, watch_id: str) -> list[Page]:
             held.get(candidate),
             status and PageStatus(status),
             category and Category(category),
-            _memories.decode(memory),
-            *map(_shared, plain),
+            _page_states.decode(memory),
+            *map(_interned, plain),
         )
         for (
             key, url, target, page_id, presence, reference, candidate, status, category, memory,
@@ -58,7 +58,7 @@ def load(store: Store, watch_id: str) -> list[Page]:
     ]  # fmt: skip
 
 
-def _shared(value: Any) -> Any:
+def _interned(value: Any) -> Any:
     return intern(value) if isinstance(value, str) else value
 
 
@@ -92,7 +92,7 @@ def rows(store: Store, watch_id: str, changed_in_run: int | None = None) -> Iter
     """The listed pages in order of address; or just those that the given run found changed."""
     where = "watch = :watch"
     if changed_in_run is not None:
-        where += f" AND run = :run AND status IN {tuple(map(str, NEWS))}"
+        where += f" AND run = :run AND status IN {tuple(map(str, _CHANGED_STATUSES))}"
     redactor, values = secrets.redactor(store, watch_id), {"watch": watch_id, "run": changed_in_run}
     for row in store.table("pages").rows_where(where, values, order_by="key, id"):
         yield redactor.record(from_row(PageRow, row))

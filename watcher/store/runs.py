@@ -1,7 +1,8 @@
-"""Runs, their logs, and the lock that lets a watch have one at a time."""
+"""Runs, their logs, what they held back, and the lock that allows one run at a time."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
@@ -11,12 +12,12 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from watcher.errors import AlreadyRunningError, UsageError
-from watcher.records import LogLine, RunRecord, StoppedBy, Summary
+from watcher.records import HeldBack, LogLine, RunRecord, StoppedBy, Summary
 from watcher.store import secrets
-from watcher.store.codec import compress, decompress, from_row, to_json
+from watcher.store.codec import compress, decompress, from_row, to_json, to_row
 from watcher.store.database import Store
 
-# Long enough to outlast someone who only looks whether the lock is held.
+# `is_running` takes the lock for a moment. This wait is longer than that.
 LOCK_WAIT_SECONDS = 0.2
 
 LOGS_KEPT = 100
@@ -28,7 +29,7 @@ KILLED = "The run was killed before it could finish."
 def locked(store: Store, name: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
     """Hold a watch's lock, or with a name like `ID+outbox` the lock of other work for it.
 
-    The system lets go of it when its holder dies.
+    The system releases it when its holder dies.
     """
     folder = Path(f"{store.path}-locks")
     try:
@@ -65,10 +66,7 @@ def begin(store: Store, watch_id: str, started_at: str) -> int:
         newest = recent(store, watch_id, limit=1)
         if newest and not newest[0].finished_at:
             died = Summary(
-                watch=watch_id,
-                run=newest[0].run,
-                stopped_by=StoppedBy.ERROR,
-                error=KILLED,
+                watch=watch_id, run=newest[0].run, stopped_by=StoppedBy.ERROR, error=KILLED
             )
             finish(store, died, newest[0].started_at)
         number = newest[0].run + 1 if newest else 1
@@ -139,3 +137,32 @@ def save_log(store: Store, watch_id: str, run: int, lines: Sequence[LogLine]) ->
 def log(store: Store, watch_id: str, run: int) -> list[LogLine] | None:
     packed = store.value("SELECT zstd FROM run_logs WHERE watch = ? AND run = ?", [watch_id, run])
     return msgspec.json.decode(decompress(packed), type=list[LogLine]) if packed else None
+
+
+def add_held_back(
+    store: Store, watch_id: str, run: int, held_at: str, held: Iterable[tuple[HeldBack, int]]
+) -> None:
+    """Each comes with its page's id. The same text on many pages is one row."""
+    page_ids: dict[HeldBack, dict[int, None]] = defaultdict(dict)
+    for each, page_id in held:
+        page_ids[each][page_id] = None
+    store.table("held_back").insert_all(
+        to_row(each, watch=watch_id, run=run, held_at=held_at, pages=list(ids))
+        for each, ids in page_ids.items()
+    )
+
+
+def drop_held_back(store: Store, watch_id: str, older_than: str) -> None:
+    store.table("held_back").delete_where("watch = ? AND held_at < ?", [watch_id, older_than])
+
+
+def held_back(store: Store, watch_id: str, run: int) -> Iterator[tuple[HeldBack, list[int]]]:
+    """Each comes with the ids of its pages."""
+    where = "watch = ? AND run = ?"
+    for row in store.table("held_back").rows_where(where, [watch_id, run], order_by="rowid"):
+        yield from_row(HeldBack, row), json.loads(row["pages"])
+
+
+def last_that_held_back(store: Store, watch_id: str) -> int | None:
+    run: int | None = store.value("SELECT max(run) FROM held_back WHERE watch = ?", [watch_id])
+    return run

@@ -32,7 +32,7 @@ class Leaf(NamedTuple):
 
 
 class VersionRow(NamedTuple):
-    """A version as its row stands, whatever was done to it or to the rows that it points at."""
+    """A version as stored, even if its row or the rows that it points at were altered."""
 
     id: int
     page: int
@@ -55,7 +55,7 @@ _LEAVES = (
     "SELECT position, version, page, first_seal, CAST(record AS BLOB), CAST(subtrees AS BLOB)"
     " FROM leaves"
 )
-_ENTRIES = (
+_VERSION_ROWS = (
     "SELECT v.id, page, CAST(v.url AS TEXT), CAST(captured_at AS TEXT),"
     " CAST(v.content_type AS TEXT), CAST(v.body_hash AS TEXT), pruned_at NOT NULL, p.id NOT NULL,"
     " (c.url, fetched_at, c.content_type, c.body_hash)"
@@ -92,7 +92,7 @@ def add(store: Store, watch_id: str, seal: Seal) -> None:
 
 
 def tree_size(store: Store, watch_id: str) -> int:
-    """Kept apart from the seals, so that losing the last is not taken for never having made it."""
+    """Stored apart from the seals, so that the loss of the last seal is noticed."""
     return store.value("SELECT CAST(size AS INTEGER) FROM trees WHERE watch = ?", [watch_id]) or 0
 
 
@@ -138,8 +138,8 @@ def page_url(store: Store, page_id: int) -> str | None:
     return url
 
 
-def entries(store: Store, watch_id: str) -> Iterator[VersionRow]:
-    return map(VersionRow._make, store.execute(_ENTRIES, [watch_id]))
+def version_rows(store: Store, watch_id: str) -> Iterator[VersionRow]:
+    return map(VersionRow._make, store.execute(_VERSION_ROWS, [watch_id]))
 
 
 def capture_without_version(store: Store, watch_id: str) -> tuple[str, str] | None:

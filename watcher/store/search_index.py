@@ -4,8 +4,8 @@ A text outlives its version's body, and its first line is the title. A watch's t
 oldest first, so the newest one tells how far that has got.
 
 The index is derived from the texts, and may lag or be absent. Its rowid is the version's id, and
-FTS5's own table of document sizes says which texts are in. So there is no other record for a copy
-or an import to get wrong.
+FTS5's own table of document sizes says which texts are in. So a copy or an import has no other
+record to keep right.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,13 +29,13 @@ _CREATE = (
 # FTS5 cannot open an index without its rows up to this one, which hold counts and no words.
 _STRUCTURE_ROW = 10
 _Entry = tuple[int, str, str]
-_LACKING = (
+_WITHOUT_TEXT = (
     "versions.watch = :watch AND versions.id >"
     " (SELECT coalesce(max(version), 0) FROM version_texts WHERE watch = :watch)"
 )
 
 
-class UnreadVersion(NamedTuple):
+class VersionWithoutText(NamedTuple):
     version: int
     title: str
     target: str
@@ -43,30 +43,30 @@ class UnreadVersion(NamedTuple):
     capture: Capture | None
 
 
-def lacking(store: Store, watch_id: str, limit: int) -> list[UnreadVersion]:
-    """The oldest versions that have no text yet."""
+def versions_without_text(store: Store, watch_id: str, limit: int) -> list[VersionWithoutText]:
+    """Oldest first."""
     rows = store.execute(
         f"SELECT versions.id, versions.title, coalesce(target, ''), held_back_text,"
         f" {captures.COLUMNS}"
         " FROM versions LEFT JOIN page_states ON page_states.id = page"
         " LEFT JOIN captures ON captures.id = capture"
-        f" WHERE {_LACKING} ORDER BY versions.id LIMIT :limit",
+        f" WHERE {_WITHOUT_TEXT} ORDER BY versions.id LIMIT :limit",
         {"watch": watch_id, "limit": limit},
     )
     return [
-        UnreadVersion(
+        VersionWithoutText(
             version, title, target, held, captures.from_row(capture) if capture[0] else None
         )
         for version, title, target, held, *capture in rows
     ]
 
 
-def count_lacking(store: Store, watch_id: str) -> int:
-    return store.table("versions").count_where(_LACKING, {"watch": watch_id})
+def count_without_text(store: Store, watch_id: str) -> int:
+    return store.table("versions").count_where(_WITHOUT_TEXT, {"watch": watch_id})
 
 
 def add_texts(store: Store, texts: Mapping[int, str]) -> None:
-    """Passes over a version that another process has meanwhile given a text, or deleted."""
+    """Skips a version that another process has meanwhile given a text, or deleted."""
     rows = [(compress(text.encode("utf-8", "replace")), version) for version, text in texts.items()]
     with store.transaction():
         store.execute_many(

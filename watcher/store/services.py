@@ -1,6 +1,6 @@
-"""What outside services have done for a watch, and what they still owe it.
+"""What outside services have done for a watch, and what is still queued for them.
 
-Whatever lies past a service's newest row is owed, so a crash or a late start loses nothing.
+Everything after a service's newest row counts as queued, so a crash loses nothing.
 """
 
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,7 @@ class Copy:
 
 @contextmanager
 def claim(store: Store, watch_id: str, service: Service) -> Iterator[bool]:
-    """Whether this caller has the service's work to itself. Never waits, and dies with it."""
+    """Try to lock the service's work, without waiting. Yields whether the lock was taken."""
     with ExitStack() as held:
         try:
             # No id holds a plus sign, so this is never a run's lock.
@@ -113,7 +113,7 @@ def count_unsubmitted(store: Store, watch_id: str) -> int:
 def unfinished_anchors(
     store: Store, watch_id: str, *, unchecked_too: bool, asked_before: str | None = None
 ) -> list[int]:
-    """The sizes of the anchors that wait for a block, the longest unasked first."""
+    """The sizes of the anchors that wait for a block, least recently asked first."""
     unfinished = "NOT header_checked" if unchecked_too else "block_height IS NULL"
     return store.column(
         f"SELECT size FROM anchors WHERE watch = :watch AND {unfinished}"
@@ -143,7 +143,7 @@ def queue_copies(store: Store, watch_id: str, service: Service) -> list[int]:
     return store.column(f"SELECT version {_WAITING} ORDER BY tries, version", names)
 
 
-def count_owed_copies(store: Store, watch_id: str, service: Service) -> int:
+def count_queued_copies(store: Store, watch_id: str, service: Service) -> int:
     names = {"watch": watch_id, "service": service}
     return int(
         store.value(f"SELECT (SELECT count(*) {_UNQUEUED}) + (SELECT count(*) {_WAITING})", names)

@@ -1,10 +1,11 @@
-"""Versions: the captures whose content differed from the one before."""
+"""Versions: the captures whose content differed from the one before, and pruning old ones."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from watcher.errors import NotFoundError
 from watcher.records import Check, Page, Version
+from watcher.store import captures
 from watcher.store.database import Store
 
 _SELECT = (
@@ -13,6 +14,14 @@ _SELECT = (
     " capture, pruned_at, held_back_text, is_held_back"
     " FROM versions v JOIN page_states p ON p.id = page"
 )
+_PRUNABLE = """
+SELECT id, capture, body_hash FROM (
+    SELECT v.id, capture, body_hash, reference, candidate, replaced_seen_at,
+        row_number() OVER (PARTITION BY page ORDER BY v.id DESC) AS age
+    FROM versions v JOIN page_states p ON p.id = page WHERE v.watch = :watch
+) WHERE age > :keep AND replaced_seen_at < :before
+    AND capture NOT NULL AND capture IS NOT reference AND capture IS NOT candidate
+"""
 
 
 def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None:
@@ -47,7 +56,7 @@ def _select(store: Store, condition: str, *parameters: Any) -> Iterator[Version]
 
 
 def get(store: Store, version_id: int) -> Version:
-    for version in _select(store, "v.id = ?", version_id):
+    if version := next(_select(store, "v.id = ?", version_id), None):
         return version
     raise NotFoundError(f"There is no version {version_id}.")
 
@@ -60,3 +69,31 @@ def of_page(store: Store, page_id: int) -> list[Version]:
 def of_watch(store: Store, watch_id: str, *, after: int = 0) -> Iterator[Version]:
     """Oldest first, from the one after the given id."""
     return _select(store, "v.watch = ? AND v.id > ? ORDER BY v.id", watch_id, after)
+
+
+def prunable(store: Store, watch_id: str, keep: int, before: str) -> list[tuple[int, int, str]]:
+    """The id, capture and hash of each version past a page's `keep` newest and gone by `before`."""
+    return store.execute(_PRUNABLE, {"watch": watch_id, "keep": keep, "before": before}).fetchall()
+
+
+def prune(store: Store, watch_id: str, keep: int, before: str, now: str) -> int:
+    """Drop old bodies. The versions stay, with their hashes, so that proofs still hold."""
+    # Some builds overwrite what is deleted, which takes as much room again in the log.
+    store.execute("PRAGMA secure_delete = FAST")
+    with store.transaction():
+        dropped = prunable(store, watch_id, keep, before)
+        store.execute_many(
+            "UPDATE versions SET capture = NULL, pruned_at = ? WHERE id = ?",
+            ((now, version) for version, _, _ in dropped),
+        )
+        # Targets that share a fetch share its capture.
+        needed = store.execute(
+            "SELECT capture FROM versions WHERE watch = :watch"
+            " UNION SELECT reference FROM page_states WHERE watch = :watch"
+            " UNION SELECT candidate FROM page_states WHERE watch = :watch",
+            {"watch": watch_id},
+        )
+        unneeded = {(capture,) for _, capture, _ in dropped}.difference(needed)
+        store.execute_many("DELETE FROM captures WHERE id = ?", unneeded)
+        captures.drop_unused_bodies(store, {body_hash for _, _, body_hash in dropped})
+    return len(dropped)

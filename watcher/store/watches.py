@@ -1,8 +1,9 @@
-"""Watches: their settings, what they remember between runs, and their scrapyd nodes."""
+"""Watches: their settings, memory between runs, incidents and scrapyd nodes."""
 
 import difflib
 import os
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -11,6 +12,7 @@ from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
 from watcher.config.trust import Trust
 from watcher.errors import NotFoundError, UsageError
+from watcher.records import Incident
 from watcher.store import captures, search_index
 from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
@@ -61,8 +63,8 @@ def get(store: Store, watch_id: str) -> StoredWatch:
     if watch := find(store, watch_id):
         return watch
     nearest = difflib.get_close_matches(watch_id, store.column("SELECT id FROM watches"), n=1)
-    mend = f"did you mean {nearest[0]!r}?" if nearest else "`watcher list` shows those there are."
-    raise NotFoundError(f"There is no watch {watch_id!r} in {store.path}; {mend}")
+    advice = f"did you mean {nearest[0]!r}?" if nearest else "`watcher list` shows those there are."
+    raise NotFoundError(f"There is no watch {watch_id!r} in {store.path}; {advice}")
 
 
 def every(store: Store) -> list[StoredWatch]:
@@ -135,3 +137,24 @@ def save_placement(store: Store, placement: Placement) -> None:
 
 def count_by_node(store: Store) -> Counter[str]:
     return Counter(dict(store.execute("SELECT node, count(*) FROM placements GROUP BY node")))
+
+
+def incidents(store: Store, watch_id: str) -> dict[str, Incident]:
+    """What is failing now, by key."""
+    rows = store.table("incidents").rows_where("watch = ?", [watch_id])
+    return {row["key"]: from_row(Incident, row) for row in rows}
+
+
+def rename_target_incidents(store: Store, watch_id: str, new_ids: Mapping[str, str]) -> None:
+    """An edited target has a new id, and keeps its incident."""
+    store.execute_many(
+        "UPDATE OR REPLACE incidents SET key = ? WHERE watch = ? AND key = ?",
+        ((f"target {new}", watch_id, f"target {old}") for old, new in new_ids.items()),
+    )
+
+
+def save_incidents(store: Store, watch_id: str, current: Iterable[Incident]) -> None:
+    """Replaces all that the watch had."""
+    with store.transaction():
+        store.table("incidents").delete_where("watch = ?", [watch_id])
+        store.table("incidents").insert_all(to_row(each, watch=watch_id) for each in current)

@@ -9,7 +9,6 @@ from watcher.config.receivers import is_http, receiver_key, scheme_of, successor
 from watcher.config.schema import Receiver, Settings, receivers
 from watcher.config.trust import Trust
 from watcher.errors import UsageError
-from watcher.history.documents import DocumentCache
 from watcher.notify.filters import messages_for
 from watcher.notify.messages import Message, send_message
 from watcher.records import Change
@@ -17,7 +16,6 @@ from watcher.store import outbox, pages
 from watcher.store.database import Store
 from watcher.store.outbox import QueuedMessage
 from watcher.store.watches import StoredWatch
-from watcher.verdicts.changes import page_texts
 
 
 def check_new(settings: Settings, old: Settings | None = None) -> None:
@@ -80,6 +78,10 @@ class HandOver:
 
     @cached_property
     def _page_texts(self) -> Callable[[Change], list[str]]:
+        # Imported late: they load the noise rules and the diff, which most commands do not need.
+        from watcher.history.documents import DocumentCache
+        from watcher.verdicts.changes import page_texts
+
         store, watch = self.store, self.watch
         documents = DocumentCache(store, watch.id, watch.settings)
         return page_texts(documents, pages.load(store, watch.id), watch.memory.home)

@@ -61,7 +61,7 @@ def missing_extra() -> str | None:
 def count_queued(store: Store, watch_id: str, settings: Settings, service: Service) -> int:
     if service is not Service.TIMESTAMPS:
         allowed = services.count_withheld(store, watch_id, service) if settings.share_private else 0
-        return services.count_owed_copies(store, watch_id, service) + allowed
+        return services.count_queued_copies(store, watch_id, service) + allowed
     unfinished = services.unfinished_anchors(
         store, watch_id, unchecked_too=bool(settings.bitcoin_api)
     )
