@@ -36,9 +36,9 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "watcher.middlewares.redirects.ScopedMetaRefreshMiddleware": 580,
     "watcher.middlewares.inflating.InflatingMiddleware": 590,
     "watcher.middlewares.redirects.ScopedRedirectMiddleware": 600,
-    "watcher.middlewares.cookies.LazyCookiesMiddleware": 700,
+    "watcher.middlewares.headers.LazyCookiesMiddleware": 700,
     "watcher.middlewares.headers.WatchHeadersMiddleware": 720,
-    "watcher.middlewares.proxy.ProxyMiddleware": 750,
+    "watcher.middlewares.headers.ProxyMiddleware": 750,
     "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
 }
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}

@@ -15,6 +15,7 @@ import msgspec
 from watcher import clock
 from watcher.api import scrapyd_jobs
 from watcher.api.scrapyd_jobs import FEEDS, PROJECT, RESULTS, JobResult, feed_url
+from watcher.config.credentials import without_login
 from watcher.download import http
 from watcher.errors import ExitCode, UsageError, WatcherError
 from watcher.records import Record, Summary
@@ -45,7 +46,7 @@ class Node:
         url = resolve("", text if "://" in text else f"http://{text}")
         if url is None:
             raise UsageError("A --node is not a web address; give one like http://host:6800.")
-        self.url = http.without_password(url).rstrip("/")
+        self.url = without_login(url).rstrip("/")
         self._base = _with_credentials(url).rstrip("/")
 
     def probe(self) -> None:

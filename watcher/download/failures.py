@@ -32,15 +32,8 @@ _REASONS: dict[type[BaseException], str] = {
 }
 
 
-def is_passing(error: BaseException) -> bool:
-    """Whether asking again may help."""
-    if _bad_answer(error):
-        return False
-    return isinstance(error, tuple(_REASONS)) and _tls_reason(error) is None
-
-
-def reason_for(error: BaseException) -> str:
-    return failure_of(error).reason
+def is_retryable(error: BaseException) -> bool:
+    return isinstance(error, tuple(_REASONS)) and not _bad_answer(error) and not _tls_reason(error)
 
 
 def failure_of(error: BaseException) -> Failure:

@@ -25,14 +25,19 @@ from twisted.web.http import PotentialDataLoss
 from twisted.web.http_headers import Headers as TwistedHeaders
 from twisted.web.iweb import UNKNOWN_LENGTH
 
+from watcher.config.credentials import without_login
 from watcher.discovery.scope import is_download_type
-from watcher.download.connections import FOLD_MARK, HttpEndpoint, TunnelEndpoint, tcp_endpoint
+from watcher.download.connections import (
+    FOLD_MARK,
+    HttpEndpoint,
+    TlsPolicy,
+    TunnelEndpoint,
+    tcp_endpoint,
+)
 from watcher.download.context import REDIRECTED_TO_KEY, Refused, context_of
 from watcher.download.failures import BadAnswerError
 from watcher.download.guard import AddressGuard, look_up
-from watcher.download.http import without_password
 from watcher.download.pace import pace_of
-from watcher.download.tls import TlsPolicy
 from watcher.records import Outcome
 from watcher.urls import site_of
 
@@ -55,7 +60,7 @@ class PoliteHandler(BaseDownloadHandler):
         )
         self._agents: dict[tuple[object, ...], Any] = {}
         self._pools: list[client.HTTPConnectionPool] = []
-        self._places = WeakValueDictionary[str, asyncio.Semaphore]()
+        self._semaphores = WeakValueDictionary[str, asyncio.Semaphore]()
         self._pace.on_halt = self._refuse_queued
         crawler.signals.connect(self._queued, signals.request_reached_downloader)
 
@@ -63,15 +68,15 @@ class PoliteHandler(BaseDownloadHandler):
         # When one download ends, Scrapy starts all that wait in its slot, whatever its concurrency.
         name = request.meta["download_slot"]
         concurrency = self.crawler.engine.downloader.slots[name].concurrency
-        async with self._places.setdefault(name, asyncio.Semaphore(concurrency)):
-            await self._pace.turn(site_of(request.url))
+        async with self._semaphores.setdefault(name, asyncio.Semaphore(concurrency)):
+            await self._pace.wait_for_turn(site_of(request.url))
             return await self._pace.download(self._download(request))
 
     async def _download(self, request: Request) -> Response:
         url = context_of(request).fill_url(request.meta.get(REDIRECTED_TO_KEY, request.url))
         if url != request.url:
             url = Request(url).url  # Escapes what was filled in.
-        url = without_password(urldefrag(url).url if "#" in url else url)
+        url = without_login(urldefrag(url).url if "#" in url else url)
         seconds = request.meta.get("download_timeout", self._settings.getfloat("DOWNLOAD_TIMEOUT"))
         try:
             async with asyncio.timeout(seconds):

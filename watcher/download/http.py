@@ -1,9 +1,7 @@
 """Requests to services, with a limit on the whole exchange and on the size of the reply."""
 
 import asyncio
-import base64
 import os
-import re
 import socket
 import ssl
 from collections.abc import Mapping
@@ -11,9 +9,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from watcher.config.credentials import basic_token, login_of, without_login
 from watcher.config.trust import is_loopback
 from watcher.download.background import in_background
 from watcher.errors import WatcherError
@@ -57,10 +56,6 @@ def start(url: str, **options: Any) -> Future[Response]:
     return in_background(_exchange(url, **options))
 
 
-def without_password(url: str) -> str:
-    return re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
-
-
 async def _exchange(
     url: str,
     seconds: float,
@@ -73,12 +68,15 @@ async def _exchange(
     from yarl import URL
 
     try:
-        sent = {"User-Agent": f"watcher/{VERSION}", **_credentials(url), **(headers or {})}
+        sent = {"User-Agent": f"watcher/{VERSION}"}
+        if login := login_of(url):
+            sent["Authorization"] = f"Basic {basic_token(*login)}"
+        sent.update(headers or {})
         async with (
             asyncio.timeout(seconds),
             aiohttp.request(
                 method or ("GET" if body is None else "POST"),
-                URL(without_password(url), encoded=True),
+                URL(without_login(url), encoded=True),
                 data=body,
                 headers=sent,
                 proxy=_proxy_for(url),
@@ -112,19 +110,11 @@ def _tls() -> ssl.SSLContext:
 
 def _proxy_for(url: str) -> str | None:
     """aiohttp's `trust_env` would also send the passwords in .netrc."""
-    parts = urlsplit(without_password(url))
+    parts = urlsplit(without_login(url))
     proxy = getproxies().get(parts.scheme)
     if not proxy or is_loopback(parts.hostname or "") or proxy_bypass(parts.netloc):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def _credentials(url: str) -> dict[str, str]:
-    parts = urlsplit(url)
-    if parts.username is None:
-        return {}
-    pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-    return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
 
 
 def _explained(error: Exception) -> HttpError:

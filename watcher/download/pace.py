@@ -1,4 +1,4 @@
-"""When each host may next be asked, and how a run stops waiting for all of them."""
+"""The delay between requests to each host, and how a run that is out of time stops waiting."""
 
 import asyncio
 from collections import defaultdict
@@ -26,8 +26,8 @@ T = TypeVar("T")
 class _Host:
     crawl_delay: float = 0
     slowdown: float = 0
-    last_request: float = float("-inf")
-    paused_until: float = float("-inf")
+    last_request: float = -inf
+    paused_until: float = -inf
     given_up: Failure | None = None
 
 
@@ -40,9 +40,9 @@ class Pace:
         self._waits: set[asyncio.Future[Any]] = set()
         self._stalled_after = (max_seconds or inf) * STALLED_SHARE
         self._downloads: dict[asyncio.Future[Any], float] = {}
-        """When each of those under way began."""
+        """The downloads in progress, each with its start time."""
 
-    async def turn(self, name: str) -> None:
+    async def wait_for_turn(self, name: str) -> None:
         host = self._hosts[name]
         while not (self.halted or host.given_up):
             gap = max(self._delay, host.crawl_delay, host.slowdown)
@@ -51,7 +51,7 @@ class Pace:
                 host.last_request = monotonic()
                 return
             await self.sleep(wait)
-        raise Refused.of(host.given_up) if host.given_up else self._not_reached()
+        raise Refused.of(host.given_up) if host.given_up else Refused(Outcome.NOT_REACHED)
 
     def delay_for(self, name: str) -> float:
         return max(self._delay, self._hosts[name].crawl_delay)
@@ -79,7 +79,7 @@ class Pace:
         await self.unless_halted(asyncio.sleep(seconds))
 
     async def download(self, work: Awaitable[T], *, may_be_dropped: bool = True) -> T:
-        """One that is cut off after it has stalled has failed. It was not merely too late."""
+        """A download that is cancelled after it has stalled counts as failed, not as unreached."""
         task, began = asyncio.ensure_future(work), monotonic()
         if may_be_dropped:
             self._downloads[task] = began
@@ -112,7 +112,7 @@ class Pace:
             task = asyncio.current_task()
             if task and task.cancelling():
                 raise
-            raise self._not_reached() from None
+            raise Refused(Outcome.NOT_REACHED) from None
         finally:
             self._waits.discard(wait)
 
@@ -124,10 +124,6 @@ class Pace:
 
     def resume(self) -> None:
         self.halted = False
-
-    @staticmethod
-    def _not_reached() -> Refused:
-        return Refused(Outcome.NOT_REACHED)
 
 
 def pace_of(spider: Any) -> Pace:

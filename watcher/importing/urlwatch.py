@@ -15,7 +15,7 @@ from watcher.errors import UsageError
 from watcher.importing import rules
 from watcher.importing.job import COMMAND, Fields, ImportedJob, as_text, first_word, read_job
 
-_MOST_VALUES = 10_000
+_MAX_VALUES = 10_000
 _JOB_KEY = re.compile(r"""^[ \t-]*["']?(url|navigate|command)["']?[ \t]*:(\s|$)""", re.I | re.M)
 _SEPARATOR = re.compile(r"---(\s|$)|\s+---\s*$")
 _TO_TEXT = ("html2text", "pdf2text", "pypdf")
@@ -97,13 +97,13 @@ def _fill(table: object, job: ImportedJob) -> None:
 def _check_size(table: object) -> None:
     """Aliases can make a few lines stand for millions of values, or for themselves."""
     waiting = [table]
-    for _ in range(_MOST_VALUES):
+    for _ in range(_MAX_VALUES):
         if not waiting:
             return
         value = waiting.pop()
         if isinstance(value, Mapping | list | tuple):
             waiting += value.values() if isinstance(value, Mapping) else value
-    raise UsageError(f"it holds over {_MOST_VALUES:,} values; simplify it.")
+    raise UsageError(f"it holds over {_MAX_VALUES:,} values; simplify it.")
 
 
 def _with_query(url: str, params: object) -> str:

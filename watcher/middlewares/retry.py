@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from watcher import clock
 from watcher.download.context import Refused
-from watcher.download.failures import failure_of, is_passing
+from watcher.download.failures import failure_of, is_retryable
 from watcher.download.pace import pace_of
 from watcher.records import Cause, Failure, Outcome
 from watcher.urls import site_of
@@ -69,7 +69,7 @@ class BackoffMiddleware:
             return response
         wait = _retry_after(response) if response.status in (429, 503) else None
         if wait and wait > MAX_PAUSE.total_seconds():
-            self._leave_alone(request, wait)
+            self._note_long_wait(request, wait)
             raise Refused.of(_ASKED_TO_WAIT)
         is_told_to_slow = wait is not None or response.status == 429
         if is_told_to_slow:
@@ -84,13 +84,13 @@ class BackoffMiddleware:
         is_cut_off = isinstance(exception, Refused) and exception.outcome is Outcome.NOT_REACHED
         if is_cut_off and (earlier := request.meta.get("retry_failure")):
             raise Refused.of(earlier)
-        if not is_passing(exception):
+        if not is_retryable(exception):
             return None
         failure = failure_of(exception)
         return await self._retry(request, failure, failure.cause is Cause.TIMEOUT)
 
-    def _leave_alone(self, request: Request, seconds: float) -> None:
-        """One page's long wait is its own. When several ask in a row, it is the host's."""
+    def _note_long_wait(self, request: Request, seconds: float) -> None:
+        """The wait applies to the page. If several pages ask in a row, it applies to the host."""
         host = site_of(request.url)
         self._remember(digest(request.url), seconds)
         self._long_waits_in_a_row[host] += 1

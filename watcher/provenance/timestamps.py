@@ -9,6 +9,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from watcher import extras
+from watcher.config.credentials import without_login
 from watcher.download import http
 from watcher.errors import UnreadableError, WatcherError
 from watcher.provenance.chain import BrokenProofError
@@ -92,7 +93,7 @@ def _check_claims(claims: list[BlockClaim], api: str) -> str:
 
 def header_at(api: str, height: int, seconds: float) -> BlockHeader:
     """Fetch a header from an Esplora API, and check its hash and its proof of work."""
-    name = f"the Bitcoin API at {http.without_password(api)}"
+    name = f"the Bitcoin API at {without_login(api)}"
     deadline = monotonic() + seconds
     try:
         block_hash = _fetch(api, f"block-height/{height}", 32, deadline)

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from watcher.discovery.robots import Robots
 from watcher.download.context import META_KEY, BadRedirect, Context, Refused
-from watcher.download.failures import reason_for
+from watcher.download.failures import failure_of
 from watcher.middlewares.robots import RobotsMiddleware
 from watcher.records import Outcome
 from watcher.run.crawl import SiteCrawl
@@ -61,7 +61,7 @@ def _take(walk: SitemapWalk, file: SitemapFile, answer: Response | BaseException
         else:
             walk.failed(file, f"HTTP {answer.status}", absent=answer.status < 500)
     elif not isinstance(answer, Refused):
-        walk.failed(file, reason_for(answer), absent=False)
+        walk.failed(file, failure_of(answer).reason, absent=False)
     elif answer.outcome is not Outcome.NOT_REACHED:
         absent = answer.outcome is Outcome.BARRED or isinstance(answer, BadRedirect)
-        walk.failed(file, reason_for(answer), absent=absent)
+        walk.failed(file, failure_of(answer).reason, absent=absent)

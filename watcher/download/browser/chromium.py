@@ -13,14 +13,14 @@ from scrapy.http import Response
 
 from watcher.download.background import in_background
 from watcher.download.browser import BrowserError, Navigated
-from watcher.download.browser.redirects import Redirects
 from watcher.download.browser.resources import Resources
+from watcher.download.browser.traffic import Redirects
 from watcher.download.browser.visit import CLOSING_SECONDS, Visit
 from watcher.download.context import BUILT_FROM_KEY, Refused
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 LAUNCH_MILLISECONDS = 30_000
-MOST_TABS = 4
+MAX_TABS = 4
 CRASHES_BEFORE_GIVING_UP = 3
 
 _ARGUMENTS = (
@@ -32,7 +32,7 @@ _ARGUMENTS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-gpu",
 )
-_MEND = "install Chromium with `playwright install --with-deps chromium` or put one on PATH"
+_ADVICE = "install Chromium with `playwright install --with-deps chromium` or put one on PATH"
 _CRASHED = "the browser crashed; give it more memory, or lower concurrency"
 _NO_DRIVER = "Playwright does not start; try `pip install --force-reinstall playwright`"
 
@@ -45,7 +45,7 @@ class Chromium:
         self._resources = Resources(crawler)
         self._redirects = Redirects()
         concurrency = self._settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-        self._tabs = asyncio.Semaphore(min(concurrency, MOST_TABS))
+        self._tabs = asyncio.Semaphore(min(concurrency, MAX_TABS))
         self._crashes = 0
         self._playwright: Playwright | None = None
         self._launching = asyncio.Lock()
@@ -57,9 +57,9 @@ class Chromium:
         async with self._tabs:
             if self._crashes >= CRASHES_BEFORE_GIVING_UP:
                 raise BrowserError(_CRASHED)
-            patience = self._resources.begin_page(request)
+            request_delay = self._resources.begin_page(request)
             timeout = self._settings.getfloat("DOWNLOAD_TIMEOUT")
-            visit = Visit(request, served, self._resources, self._redirects, timeout, patience)
+            visit = Visit(request, served, self._resources, self._redirects, timeout, request_delay)
             try:
                 body = await asyncio.wrap_future(in_background(visit.read(self._new_page)))
             except (Refused, Navigated):
@@ -120,4 +120,4 @@ async def _launch(playwright: Playwright) -> Browser:
             )
     is_found = on_path or shutil.which(playwright.chromium.executable_path)
     cause = "the browser does not start" if is_found else "no browser was found"
-    raise BrowserError(f"{cause}; {_MEND}, or set render to never")
+    raise BrowserError(f"{cause}; {_ADVICE}, or set render to never")

@@ -6,24 +6,22 @@ from functools import cache
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from tldextract import TLDExtract
 
+from watcher.discovery.scope import suffix_list
 from watcher.download.context import context_of
-from watcher.download.failures import reason_for
+from watcher.download.failures import failure_of
 from watcher.download.pace import pace_of
 from watcher.urls import host_of, site_of
 
-MOST_KEPT_BYTES = 32 * 1024 * 1024
+MAX_KEPT_BYTES = 32 * 1024 * 1024
 THIRD_PARTY_SHARE_OF_TIMEOUT = 1 / 3
 # A page's request waits its turn among those for other pages.
 TURNS_PER_CONNECTION = 4
 
-_split_host = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
-
 
 @cache
 def _domain(host: str) -> str:
-    parts = _split_host(host)
+    parts = suffix_list()(host)
     return f"{parts.domain}.{parts.suffix}" if parts.suffix else ""
 
 
@@ -34,7 +32,7 @@ def is_own(page_url: str, url: str) -> bool:
 
 
 class Resources:
-    """Keeps scripts and styles, which a site's pages share, until a page is looked at again."""
+    """Caches the scripts and styles that a site's pages share, until a page is fetched again."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -80,10 +78,11 @@ class Resources:
         try:
             response = await self._crawler.engine.download_async(request)
         except Exception as error:
+            reason = failure_of(error).reason
             if shared and not own:
-                self._kept[key] = reason_for(error)
-            return reason_for(error)
-        if shared and _may_keep(response) and self._kept_bytes < MOST_KEPT_BYTES:
+                self._kept[key] = reason
+            return reason
+        if shared and _may_keep(response) and self._kept_bytes < MAX_KEPT_BYTES:
             self._kept[key] = response
             self._kept_bytes += len(response.body)
         return response

@@ -1,28 +1,31 @@
 """Answers every request that one page makes in the browser."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable
+from base64 import b64encode
+from collections import Counter, defaultdict
 from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
 from time import monotonic
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import Error, Route
+from playwright.async_api import Browser, CDPSession, Error, Page, Route
 from playwright.async_api import Request as BrowserRequest
 from scrapy import Request
 from scrapy.http import Response
 
 from watcher.content.formats import decode
-from watcher.download.browser.redirects import Redirects, is_redirected
 from watcher.download.browser.resources import Resources, is_own
 from watcher.download.context import META_KEY, Context, context_of, merged_cookies
 from watcher.records import Source
 from watcher.urls import host_of, page_key, resolve, site_of
 
-MOST_REQUESTS = 1000
-MOST_RELOADS = 5
+MAX_REQUESTS = 1000
+MAX_RELOADS = 5
 REPEATS_THAT_MAKE_POLLING = 3
 QUIET_SECONDS = 0.3
+FOLLOWING_SECONDS = 5
 
 _ESSENTIAL = frozenset(("script", "xhr", "fetch"))
 _SHARED = frozenset(("script", "stylesheet"))
@@ -31,35 +34,102 @@ _NOT_SENT = frozenset(("host", "cookie", "user-agent", "accept-encoding", "conte
 _NOT_RETURNED = frozenset(("content-encoding", "content-length", "transfer-encoding", "location"))
 
 
+class Redirects:
+    """Tells the browser where a redirect led, so that relative addresses resolve against that.
+
+    watcher has followed each hop by then, through the address guard. The browser is redirected
+    once, to the last address, and gets the response that is waiting for it. Playwright's routes
+    never see the request that follows a redirect, so it is answered over the DevTools protocol.
+    """
+
+    def __init__(self) -> None:
+        self._browser: Browser | None = None
+        self._attaching = asyncio.Lock()
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._waiting: dict[str, tuple[Response, dict[str, str], asyncio.Event]] = {}
+
+    async def attach(self, page: Page) -> None:
+        async with self._attaching:
+            # Another site's frame runs apart from its page, but not from the browser.
+            browser = page.context.browser
+            if browser and browser is not self._browser:
+                await self._listen(await browser.new_browser_cdp_session(), {"urlPattern": "*"})
+                self._browser = browser
+        # Playwright would hold a worker's redirected script for ever. This session is asked first.
+        await self._listen(await page.context.new_cdp_session(page), {"resourceType": "Other"})
+
+    async def _listen(self, session: CDPSession, pattern: dict[str, str]) -> None:
+        session.on("Fetch.requestPaused", partial(self._answer, session))
+        await session.send("Fetch.enable", {"patterns": [pattern]})
+
+    async def lead(self, route: Route, response: Response, headers: dict[str, str]) -> None:
+        key, page, done = _url_key(response.url), route.request.frame.page, asyncio.Event()
+
+        def on_failed(request: BrowserRequest) -> None:
+            # A script may tell the browser not to follow redirects.
+            if route.request in (request, request.redirected_from):
+                done.set()
+
+        # One at a time for an address, so that no page gets another's response.
+        async with self._turns[key]:
+            self._waiting[key] = response, headers, done
+            page.on("requestfailed", on_failed)
+            try:
+                await route.fulfill(status=HTTPStatus.SEE_OTHER, headers={"location": response.url})
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(done.wait(), FOLLOWING_SECONDS)
+            finally:
+                del self._waiting[key]
+                page.remove_listener("requestfailed", on_failed)
+
+    async def _answer(self, session: CDPSession, event: dict[str, Any]) -> None:
+        request, reply = event["request"], {"requestId": event["requestId"]}
+        # The page may close, or withdraw the request, at any moment.
+        with suppress(Error):
+            if not (waiting := self._waiting.get(_url_key(request["url"]))):
+                await session.send("Fetch.continueRequest", reply)
+                return
+            response, headers, done = waiting
+            if origin := request["headers"].get("Origin"):
+                # As Playwright does for the requests that are not redirected.
+                allowed = {"access-control-allow-origin": origin}
+                headers = {**allowed, "access-control-allow-credentials": "true", **headers}
+            reply["responseCode"] = response.status
+            reply["responsePhrase"] = "Relayed"  # Chromium knows none for an unusual status.
+            reply["responseHeaders"] = [
+                {"name": name, "value": value}
+                for name, values in headers.items()
+                for value in values.split("\n")
+            ]
+            reply["body"] = b64encode(response.body).decode()
+            await session.send("Fetch.fulfillRequest", reply)
+            done.set()
+
+
 class Traffic:
     def __init__(
-        self,
-        page: Request,
-        served: Response,
-        resources: Resources,
-        redirects: Redirects,
-        on_turn: Callable[[], None],
+        self, page: Request, served: Response, resources: Resources, redirects: Redirects
     ) -> None:
-        """`on_turn` is called for each request that must wait for a turn at the page's host."""
-        self.left_for: str | None = None
+        self.delayed_requests = 0
+        """How many requests had to wait for a turn at the page's host."""
+        self.navigated_to: str | None = None
         self.failure: str | None = None
         """A script or data request of the page's own site that failed."""
         self.minor_failure: str | None = None
-        """Any other that did. It matters only if the page stays empty."""
+        """Any other request that failed. It matters only if the page stays empty."""
         self.built_from: set[str] = set()
         self._denied: dict[str, str] = {}
         self.awaited: dict[Route, str | None] = {}
         """The requests under way, each with its name if the page cannot do without it."""
         self.repeated: str | None = None
         """The path that the last awaited request went to, if it had been answered often before."""
-        self._last_activity = self._last_novelty = monotonic()
-        self._novel: set[Route] = set()
+        self._last_activity = self._last_new_path = monotonic()
+        self._to_new_paths: set[Route] = set()
         self._answered: Counter[str] = Counter()
         self._paused: Counter[str] = Counter()
         self._url, self._context = page.url, context_of(page)
         self._served: Response | None = served
         self._resources, self._redirects = resources, redirects
-        self._on_turn = on_turn
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
         self._server_cookies: set[str] = set()
         self._downloads: set[asyncio.Future[Response | str]] = set()
@@ -73,11 +143,11 @@ class Traffic:
     @property
     def seconds_of_repeats(self) -> float:
         """How long the page has asked for nothing but more from paths that it knows."""
-        return 0 if self._novel else monotonic() - self._last_novelty
+        return 0 if self._to_new_paths else monotonic() - self._last_new_path
 
     @property
     def denial(self) -> str | None:
-        """How a path that used to serve the page has refused it, with no later try let in."""
+        """A 401 or 403 from a path that the page was built from before, if no retry succeeded."""
         lost = (name for name in self._context.built_from if name not in self.built_from)
         return next((self._denied[name] for name in lost if name in self._denied), None)
 
@@ -98,13 +168,13 @@ class Traffic:
             elif url is None or _type_of(asked) not in _ANSWERED or self._closed:
                 await route.abort()
             elif is_main and page_key(url) != page_key(self._url):
-                self.left_for = url
+                self.navigated_to = url
                 await route.fulfill(status=204)
-            elif is_main and self._reloads >= MOST_RELOADS:
+            elif is_main and self._reloads >= MAX_RELOADS:
                 self.failure = "the page keeps reloading itself"
                 await route.fulfill(status=204)
-            elif self._asked.total() >= MOST_REQUESTS:
-                self.failure = f"the page makes more than {MOST_REQUESTS} requests"
+            elif self._asked.total() >= MAX_REQUESTS:
+                self.failure = f"the page makes more than {MAX_REQUESTS} requests"
                 await route.abort()
             else:
                 await self._relay(route, url, is_main)
@@ -115,7 +185,7 @@ class Traffic:
         kept = {name: value for name, value in headers.items() if name == "set-cookie"}
         await route.fulfill(headers=kept, content_type="text/html; charset=utf-8", body=text)
         # The time that the browser took to open the page is not time in which the page was idle.
-        self._last_activity = self._last_novelty = monotonic()
+        self._last_activity = self._last_new_path = monotonic()
 
     async def _relay(self, route: Route, url: str, is_main: bool) -> None:
         asked = route.request
@@ -134,9 +204,9 @@ class Traffic:
             self.awaited[route] = name if own and builds else None
             self.repeated = name if is_repeat and own and builds else None
             if not is_repeat:
-                self._novel.add(route)
+                self._to_new_paths.add(route)
             if site_of(url) == site_of(self._url):
-                self._on_turn()
+                self.delayed_requests += 1
         try:
             answer = await self._download(asked, url)
             if builds:
@@ -153,9 +223,9 @@ class Traffic:
             if route in self.awaited:
                 del self.awaited[route]
                 self._last_activity = monotonic()
-            if route in self._novel:
-                self._novel.remove(route)
-                self._last_novelty = monotonic()
+            if route in self._to_new_paths:
+                self._to_new_paths.remove(route)
+                self._last_new_path = monotonic()
 
     async def _download(self, asked: BrowserRequest, url: str) -> Response | str:
         headers = await asked.all_headers()
@@ -235,3 +305,12 @@ def _type_of(request: BrowserRequest) -> str:
     if request.resource_type == "other" and headers.get("accept", "*/*") == "*/*":
         return "script" if request.method == "GET" and not is_prefetch else "other"
     return request.resource_type
+
+
+def is_redirected(url: str, response: Response) -> bool:
+    return _url_key(url) != _url_key(response.url)
+
+
+def _url_key(url: str) -> str:
+    """Scrapy and Chromium escape different characters."""
+    return unquote((resolve("", url) or url).partition("#")[0])

@@ -1,4 +1,4 @@
-"""One page in the browser, and when it may be called finished."""
+"""Opens one page in the browser, and waits until it has finished loading."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -10,10 +10,9 @@ from scrapy import Request
 from scrapy.http import Response
 
 from watcher.content.html.shell import is_unfilled
-from watcher.download.browser import Navigated, scripts
-from watcher.download.browser.redirects import Redirects
+from watcher.download.browser import Navigated
 from watcher.download.browser.resources import Resources
-from watcher.download.browser.traffic import QUIET_SECONDS, Traffic
+from watcher.download.browser.traffic import QUIET_SECONDS, Redirects, Traffic
 from watcher.download.context import Refused, context_of
 from watcher.records import Outcome
 from watcher.urls import route_of
@@ -27,8 +26,61 @@ POLLING_SECONDS = 5
 """How long a page may go on asking, with nothing to show for it, before that is polling."""
 STUCK_SECONDS = 3
 CLOSING_SECONDS = 5
-MOST_TURNS = 100
-MOST_SOURCES = 50
+MAX_DELAYED_REQUESTS = 100
+MAX_SOURCES = 50
+
+# Before the page's own scripts: notes changes and short timers, and takes away direct sockets.
+INIT_SCRIPT = """(() => {
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"])
+    delete window[name];
+  const now = performance.now.bind(performance), timers = new Set();
+  let changed = now(), depth = 0;
+  const observer = new MutationObserver(() => { changed = now(); });
+  const observe = node =>
+    observer.observe(node, {subtree: true, childList: true, characterData: true});
+  observe(document);
+  const {attachShadow} = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    observe(root);
+    return root;
+  };
+  const {setTimeout, clearTimeout} = window;
+  window.setTimeout = (work, delay, ...rest) => {
+    // A timer that keeps setting itself is a clock, and is not waited for.
+    if (typeof work !== "function" || delay > 2000 || depth > 2)
+      return setTimeout(work, delay, ...rest);
+    const level = depth + 1, id = setTimeout(() => {
+      timers.delete(id);
+      depth = level;
+      try { work.apply(window, rest); } finally { depth = 0; }
+    }, delay);
+    timers.add(id);
+    return id;
+  };
+  window.clearTimeout = id => { timers.delete(id); clearTimeout(id); };
+  Object.defineProperty(window, "__watcherQuietSeconds", {
+    value: () => document.readyState === "loading" ? null
+      : timers.size ? 0 : (now() - changed) / 1000,
+  });
+})()"""
+
+QUIET_SECONDS_SCRIPT = "window.__watcherQuietSeconds()"
+
+# The page as it is shown: shadow trees in place, and nothing meant for browsers without scripts.
+SERIALIZE_SCRIPT = """(() => {
+  const inert = document.implementation.createHTMLDocument("");
+  const copy = node => {
+    if (node.localName === "template") return inert.importNode(node, true);
+    const clone = inert.importNode(node, false);
+    const slotted = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
+    for (const child of slotted.length ? slotted : (node.shadowRoot || node).childNodes)
+      if (child.localName !== "noscript") clone.appendChild(copy(child));
+    return clone;
+  };
+  const root = document.documentElement;
+  return (document.doctype ? "<!DOCTYPE html>" : "") + (root ? copy(root).outerHTML : "");
+})()"""
 
 
 class Visit:
@@ -39,14 +91,14 @@ class Visit:
         resources: Resources,
         redirects: Redirects,
         timeout: float,
-        patience: float,
+        request_delay: float,
     ) -> None:
-        """`patience` is the time added for each request that the watch's own pace holds up."""
+        """`request_delay` is added to the timeout for each request that waits for its turn."""
         self.url = page.url.partition("#")[0] + route_of(context_of(page).url)
         self._wait_for = context_of(page).wait_for
         self._redirects = redirects
-        self._traffic = Traffic(page, served, resources, redirects, self._allow_for_a_turn)
-        self._timeout, self._patience, self._turns = timeout, patience, 0
+        self._traffic = Traffic(page, served, resources, redirects)
+        self._timeout, self._request_delay = timeout, request_delay
         self._began = monotonic()
         self._found_at: float | None = None
         self._page: Page | None = None
@@ -54,14 +106,12 @@ class Visit:
 
     @property
     def built_from(self) -> tuple[str, ...]:
-        return tuple(sorted(self._traffic.built_from)[:MOST_SOURCES])
+        return tuple(sorted(self._traffic.built_from)[:MAX_SOURCES])
 
     @property
     def _deadline(self) -> float:
-        return self._began + self._timeout + self._patience * min(self._turns, MOST_TURNS)
-
-    def _allow_for_a_turn(self) -> None:
-        self._turns += 1
+        delayed = min(self._traffic.delayed_requests, MAX_DELAYED_REQUESTS)
+        return self._began + self._timeout + self._request_delay * delayed
 
     def _crashed(self, _: Page) -> None:
         self._has_crashed = True
@@ -73,7 +123,7 @@ class Visit:
             while not reading.done():
                 left = self._deadline + STUCK_SECONDS - monotonic()
                 if left <= 0:
-                    raise self._late("the page's scripts did not finish")
+                    raise self._timed_out("the page's scripts did not finish")
                 await asyncio.wait([reading], timeout=left)
             return reading.result()
         finally:
@@ -88,7 +138,7 @@ class Visit:
         await self._redirects.attach(page)
         await page.route("**/*", self._traffic.answer)
         await page.context.route("**/*", lambda popup: popup.abort())
-        await page.context.add_init_script(scripts.WATCH)
+        await page.context.add_init_script(INIT_SCRIPT)
         self._began = monotonic()
         # The page's own script may interrupt this, by going to another page.
         with suppress(Error):
@@ -105,10 +155,10 @@ class Visit:
                     raise
                 # Most likely the page is reloading itself.
                 if monotonic() >= self._deadline:
-                    raise self._late("the page could not be read") from None
+                    raise self._timed_out("the page could not be read") from None
                 body = None
-            if self._traffic.left_for:
-                raise Navigated(self._traffic.left_for)
+            if self._traffic.navigated_to:
+                raise Navigated(self._traffic.navigated_to)
             if self._traffic.failure:
                 raise Refused(Outcome.FAILED, self._traffic.failure)
             if body is not None:
@@ -125,15 +175,15 @@ class Visit:
         if self._wait_for and self._found_at is None:
             if not await self._has(page, self._wait_for):
                 if is_late:
-                    raise self._late(f"wait_for {self._wait_for!r} did not appear")
+                    raise self._timed_out(f"wait_for {self._wait_for!r} did not appear")
                 return None
             self._found_at = monotonic()
-        quiet: float | None = await page.evaluate(scripts.QUIET_SECONDS)
+        quiet: float | None = await page.evaluate(QUIET_SECONDS_SCRIPT)
         if is_late:
             self._check_nothing_is_missing(is_parsed=quiet is not None)
         elif quiet is None or not self._is_settled(quiet):
             return None
-        body: bytes = (await page.evaluate(scripts.SERIALIZE)).encode(errors="replace")
+        body: bytes = (await page.evaluate(SERIALIZE_SCRIPT)).encode(errors="replace")
         if self._found_at is None and is_unfilled(body):
             if not is_late and self._traffic.idle_seconds < EMPTY_SECONDS:
                 return None
@@ -170,9 +220,9 @@ class Visit:
             )
         missing = next(filter(None, traffic.awaited.values()), None)
         if missing and self._found_at is None:
-            raise self._late(f"the page's request for {missing} was not answered")
+            raise self._timed_out(f"the page's request for {missing} was not answered")
         if not is_parsed:
-            raise self._late("the page did not load")
+            raise self._timed_out("the page did not load")
 
-    def _late(self, what: str) -> Refused:
+    def _timed_out(self, what: str) -> Refused:
         return Refused(Outcome.FAILED, f"{what} within {self._timeout:g} s (see timeout)")
