@@ -68,7 +68,7 @@ class WorkerProcess:
         """Raises what `work` raises, TimeoutError after `seconds`, or WorkerDiedError."""
         with self._lock:
             self._process = self._process or self._start(stderr=subprocess.DEVNULL)
-            self._ask(work, arguments, seconds, streams=False)
+            self._send_request(work, arguments, seconds, streams=False)
             result: T = self._receive(seconds)[1]
             return result
 
@@ -80,7 +80,7 @@ class WorkerProcess:
         process = self._process = self._start(stderr=None)
         assert process.stdout
         try:
-            self._ask(work, arguments, None, streams=True)
+            self._send_request(work, arguments, None, streams=True)
             self._is_streaming = True
             if self._is_cancelled:
                 self.cancel()
@@ -126,7 +126,7 @@ class WorkerProcess:
             start_new_session=self._background,
         )
 
-    def _ask(
+    def _send_request(
         self, work: object, arguments: object, seconds: float | None, *, streams: bool
     ) -> None:
         """Returns once the child has imported `work`, so that its start does not use `seconds`."""

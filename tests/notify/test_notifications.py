@@ -135,9 +135,9 @@ def test_a_trial_fills_the_environment_follows_no_redirect_and_exits_3(site, hoo
 
 
 def test_a_receiver_that_never_answers_is_cut_off(site, hook, watcher, monkeypatch):
-    monkeypatch.setattr(messages, "SECONDS_PER_MESSAGE", 0.5)
     hook.fallback = lambda hit: hook.closing.wait() and None
     watcher.create(site.url(), notify=f"json://127.0.0.1:{hook.port}/?rto=600")
+    monkeypatch.setattr(messages, "SECONDS_PER_MESSAGE", 0.5)
     assert "did not answer in time" in send_trial("w")[0].error
 
 

@@ -9,8 +9,8 @@ from watcher import clock
 from watcher.config.schedule import UnclearUnitError, parse_age
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import Change, ChangeKind, Summary
-from watcher.report.digest import changes_markdown
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, FeedInfo, feed_info, render_feed
+from watcher.report.markdown import changes_markdown
 from watcher.report.matching import mentions
 from watcher.report.records import events_of, json_array, json_lines
 from watcher.report.text import changes_text

@@ -1,1 +1,1 @@
-"""Sending one message to one receiver."""
+"""Notifications: which receiver gets which change, how it is written, and how it is sent."""

@@ -1,4 +1,4 @@
-"""Delivering what waits in a watch's outbox."""
+"""Sends a watch's messages: those in its outbox, trial messages, and its heartbeat."""
 
 import math
 import time
@@ -11,13 +11,17 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from watcher.config.receivers import check_form, receiver_key, refuse_local_features
+from watcher.config.receivers import (
+    check_form,
+    is_http_address,
+    receiver_key,
+    refuse_local_features,
+)
 from watcher.config.schema import Receiver, Settings
 from watcher.config.secrets import shown_receiver
 from watcher.config.trust import Trust, hosts_in
 from watcher.errors import AlreadyRunningError, UsageError
-from watcher.notify import messages
-from watcher.notify.messages import DeliveryResult, Detail, Message, Notification
+from watcher.notify.messages import DeliveryResult, Detail, Message, Notification, send_message
 from watcher.records import Record
 from watcher.store import outbox, runs
 from watcher.store.database import Store
@@ -33,8 +37,6 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class TrialResult(Record):
-    """How a trial message fared."""
-
     receiver: str
     """As it is shown, with its secrets hidden."""
     delivered: bool
@@ -43,7 +45,7 @@ class TrialResult(Record):
 
 @dataclass(frozen=True)
 class Backlog(Record):
-    """What one pass did with a receiver's messages."""
+    """The result of one attempt to send the messages that wait for a receiver."""
 
     watch: str
     receiver: str
@@ -51,25 +53,27 @@ class Backlog(Record):
     waiting: int = 0
     error: str | None = None
     shortened: int = 0
-    """Those of the sent that the receiver took only in a short form."""
+    """How many of the sent messages the receiver accepted only in a short form."""
 
 
 def deliver(
     store: Store, watch: StoredWatch, receivers: Sequence[Receiver], seconds: float = math.inf
 ) -> list[Backlog]:
-    """Each receiver's messages in order, until it fails. None is begun after `seconds`."""
+    """Send each receiver's messages in order, until one fails or `seconds` have passed."""
     counts = outbox.counts(store, watch.id)
-    owed = [each for each in _distinct(receivers) if receiver_key(each.url) in counts]
-    if not owed:
+    pending = [each for each in _distinct(receivers) if receiver_key(each.url) in counts]
+    if not pending:
         return []
     try:
         # No watch's id holds a plus sign.
         with runs.locked(store, f"{watch.id}+outbox"):
-            return _in_parallel(partial(_drain, store, watch, time.monotonic() + seconds), owed)
+            return _in_parallel(
+                partial(_deliver_to, store, watch, time.monotonic() + seconds), pending
+            )
     except AlreadyRunningError:
         return [
             Backlog(watch.id, shown_receiver(each.url), 0, counts[receiver_key(each.url)], _BUSY)
-            for each in owed
+            for each in pending
         ]
 
 
@@ -99,16 +103,22 @@ def _in_parallel(task: Callable[[Receiver], T], receivers: list[Receiver]) -> li
         return list(pool.map(task, receivers))
 
 
-def _drain(shared: Store, watch: StoredWatch, deadline: float, receiver: Receiver) -> Backlog:
+def _deliver_to(shared: Store, watch: StoredWatch, deadline: float, receiver: Receiver) -> Backlog:
     key, sent, shortened, problem = receiver_key(receiver.url), 0, 0, None
     refused: list[outbox.QueuedMessage] = []
     with Store(shared.path) as store:
         secret = signing_secret(store, watch.id)
         while time.monotonic() < deadline:
-            message = _next(outbox.waiting(store, watch.id, key), refused)
+            message = _next_message(outbox.waiting(store, watch.id, key), refused)
             if message is None:
                 break
-            result = _send(watch, receiver, _letter(store, message), secret, message.reached)
+            notification = Notification(
+                id=stable_id("delivery", *message.change_ids),
+                watch=message.watch,
+                run=message.run,
+                changes=outbox.changes_of(store, message),
+            )
+            result = _send(watch, receiver, notification, secret, message.reached)
             if not result.problem:
                 outbox.remove(store, message)
                 sent += 1
@@ -123,7 +133,7 @@ def _drain(shared: Store, watch: StoredWatch, deadline: float, receiver: Receive
     return Backlog(watch.id, shown_receiver(receiver.url), sent, waiting, problem, shortened)
 
 
-def _next(
+def _next_message(
     waiting: list[outbox.QueuedMessage], refused: list[outbox.QueuedMessage]
 ) -> outbox.QueuedMessage | None:
     """The oldest. After a refusal the least refused, so that no message holds up the others.
@@ -139,18 +149,9 @@ def _next(
     return min(others, key=lambda message: message.refusals, default=None)
 
 
-def trust_for(watch: StoredWatch, written: str, filled: str) -> Trust:
+def _trust_for(watch: StoredWatch, written: str, filled: str) -> Trust:
     """A host that came from the environment was named by the operator."""
     return watch.trust | Trust(tuple(set(hosts_in(filled)) - set(hosts_in(written))))
-
-
-def _letter(store: Store, message: outbox.QueuedMessage) -> Notification:
-    return Notification(
-        id=stable_id("delivery", *message.change_ids),
-        watch=message.watch,
-        run=message.run,
-        changes=outbox.changes_of(store, message),
-    )
 
 
 def _send(
@@ -160,7 +161,7 @@ def _send(
     secret: str,
     reached: Sequence[str] = (),
 ) -> DeliveryResult:
-    """Its problem is a whole sentence."""
+    """The result's `problem` is a whole sentence that names the receiver."""
     secrets = secrets_of(watch, Settings(notify=(receiver,)))
     name, url = shown_receiver(receiver.url), secrets.fill(receiver.url).strip()
     try:
@@ -170,18 +171,35 @@ def _send(
             refuse_local_features(url)
     except UsageError as error:
         return DeliveryResult(f"The receiver {name} cannot be used. {error}")
-    result = messages.send_message(
+    result = send_message(
         Message(
             url=url,
             notification=notification,
-            trust=trust_for(watch, receiver.url, url),
+            trust=_trust_for(watch, receiver.url, url),
             secret=secrets.fill(receiver.secret or secret),
             is_webhook=bool(receiver.secret),
             reached=tuple(reached),
-            seconds=messages.SECONDS_PER_MESSAGE,
         )
     )
     if not result.problem:
         return result
     even = ", even to a short form" if result.is_refusal and notification.changes else ""
     return replace(result, problem=f"The receiver {name} {result.problem}{even}.")
+
+
+def ping(watch: StoredWatch, settings: Settings) -> list[str]:
+    """Request the heartbeat URL. Returns warnings, which never quote it, as it is a secret."""
+    written = settings.heartbeat_url
+    if not written:
+        return []
+    secrets = secrets_of(watch, Settings(heartbeat_url=written))
+    try:
+        secrets.check()
+    except UsageError as error:
+        return [f"heartbeat_url was not requested. {error}"]
+    url = secrets.fill(written).strip()
+    if not is_http_address(url):
+        return ["heartbeat_url is not an http or https address once its variables are filled in."]
+    message = Message(url=url, is_heartbeat=True, trust=_trust_for(watch, written, url))
+    problem = send_message(message).problem
+    return [f"The service at heartbeat_url {problem}."] if problem else []

@@ -1,4 +1,4 @@
-"""Which receiver is told which change."""
+"""Decides which changes each receiver gets."""
 
 from collections.abc import Callable, Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""Keeps the sender's whole process from private addresses, whichever library connects."""
+"""Blocks private addresses for the sender's whole process, whichever library connects."""
 
 import socket
 import sys
@@ -16,11 +16,11 @@ class SocketGuard:
         self.has_refused = False
         self._trust = trust
         self._proxies = Trust()
-        self._cleared: set[str] = set()
+        self._checked: set[str] = set()
         self._look_up = socket.getaddrinfo
 
     def install(self) -> None:
-        """For good. A library connects to what the look-up gave, so to a checked address."""
+        """This cannot be undone. Libraries connect to the addresses that the look-up checked."""
         socket.getaddrinfo = self._checked_look_up
         sys.addaudithook(self._audit)
 
@@ -29,7 +29,7 @@ class SocketGuard:
         """Lets a request pass the operator's proxy, once the host behind it has been checked."""
         proxies = [proxy for name, proxy in getproxies().items() if name != "no"]
         if proxies:
-            # Behind a proxy, names may be the proxy's alone to look up.
+            # Behind a proxy, it may be that only the proxy can resolve the name.
             with suppress(socket.gaierror):
                 self._checked_look_up(urlsplit(url).hostname, 0)
         addresses = (proxy if "//" in proxy else f"//{proxy}" for proxy in proxies)
@@ -48,7 +48,7 @@ class SocketGuard:
         addresses = {str(entry[4][0]) for entry in found}
         if not is_allowed and not all(map(is_public, addresses)):
             self._refuse()
-        self._cleared |= addresses
+        self._checked |= addresses
         return found
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -59,7 +59,7 @@ class SocketGuard:
         if not isinstance(address, tuple):
             if not self._trust.environment:
                 self._refuse()
-        elif address[0] not in self._cleared:
+        elif address[0] not in self._checked:
             self._checked_look_up(address[0], 0)
 
     def _refuse(self) -> NoReturn:

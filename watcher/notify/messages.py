@@ -54,10 +54,9 @@ class Message(msgspec.Struct, frozen=True, kw_only=True):
     trust: Trust = Trust()
     secret: str = ""
     is_webhook: bool = False
-    """Even if the address looks like a service's own."""
+    """Post JSON, even if the URL looks like that of a service that apprise knows."""
     reached: tuple[str, ...] = ()
-    """Digests of the recipients that have the message already."""
-    seconds: float = SECONDS_PER_MESSAGE
+    """Hashes of the recipients that have the message already."""
 
 
 class DeliveryResult(msgspec.Struct, frozen=True):
@@ -67,7 +66,7 @@ class DeliveryResult(msgspec.Struct, frozen=True):
     is_refusal: bool = False
     """Whether it was the message's size or content that the receiver would not take."""
     detail: Detail = Detail.FULL
-    """The last that was tried."""
+    """The level of detail that was tried last."""
 
     @classmethod
     def of_status(cls, status: int) -> DeliveryResult:
@@ -79,18 +78,19 @@ class DeliveryResult(msgspec.Struct, frozen=True):
 def send_message(message: Message) -> DeliveryResult:
     try:
         with WorkerProcess(background=False, environment=_environment(message.trust)) as worker:
-            return worker.call(_send, message, seconds=message.seconds + _SECONDS_TO_IMPORT)
+            limit = SECONDS_PER_MESSAGE + _SECONDS_TO_IMPORT
+            return worker.call(_send, message, SECONDS_PER_MESSAGE, seconds=limit)
     except TimeoutError:
         return DeliveryResult(TOO_SLOW)
     except (OSError, ImportError, WorkerDiedError):
         return DeliveryResult("could not be tried, as the process that sends did not run")
 
 
-def _send(message: Message) -> DeliveryResult:
+def _send(message: Message, seconds: float) -> DeliveryResult:
     # Only the child imports apprise, which is slow to load.
     from watcher.notify import sender
 
-    return sender.send(message)
+    return sender.send(message, seconds)
 
 
 def _environment(trust: Trust) -> dict[str, str]:

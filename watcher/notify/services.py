@@ -1,7 +1,5 @@
 """Sending through apprise. Only for the sender's process, whose logging and requests it alters."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import logging
@@ -18,8 +16,8 @@ from apprise.plugins import N_MGR, url_to_dict
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.receivers import scheme_of
-from watcher.notify import digest
-from watcher.notify.digest import MessageFormat
+from watcher.notify import formatting
+from watcher.notify.formatting import MessageFormat
 from watcher.notify.guard import SocketGuard
 from watcher.notify.messages import TOO_SLOW, DeliveryResult, Notification
 from watcher.report.safety import one_line
@@ -61,98 +59,8 @@ _PROBLEMS: dict[type[BaseException], str] = {
 }
 
 
-def is_native(url: str) -> bool:
-    """Whether an http address is a service's own, such as Slack's."""
-    parsed = url_to_dict(url)  # type: ignore[no-untyped-call]
-    # The Apprise API is known by the path /notify/ alone, which anybody's webhook may share.
-    return bool(parsed) and parsed["schema"] not in ("apprise", "apprises")
-
-
-def check_url(url: str) -> str | None:
-    if scheme_of(url) not in N_MGR:
-        return "names a service that apprise does not know"
-    if not N_MGR[scheme_of(url)].enabled:
-        return "names a service that needs a package which is not installed"
-    if not PLACEHOLDER.search(url) and Apprise.instantiate(url) is None:
-        return "is not an address that its service can use"
-    return None
-
-
-def send(
-    url: str, notification: Notification, recorder: FailureRecorder, reached: set[str]
-) -> DeliveryResult:
-    """Recipients that accept are added to `reached`."""
-    service: Any = Apprise.instantiate(url)
-    if service is None:
-        return DeliveryResult(check_url(url) or "is not an address that its service can use")
-    recorder.failure = None
-    _remember_recipients(service, reached)
-    if service.notify(**notify_arguments(service, notification)):
-        return DeliveryResult()
-    return recorder.failure or DeliveryResult("did not accept the message")
-
-
-def notify_arguments(service: Any, notification: Notification) -> dict[str, Any]:
-    """The arguments of the service's `notify`."""
-    form, name = _form(service), str(service.service_name)
-    source = None if name in _READ_MARKDOWN else NotifyFormat(form.value)
-    sent_as = service.resolve_format(source)
-    title = digest.title(notification)
-    if service.title_maxlen > 0:
-        title = one_line(title, service.title_maxlen)
-    # In bytes, which is safe for the services that count characters too.
-    room: int = min(service.body_maxlen, _BODY_BYTES.get(name, service.body_maxlen))
-    if service.title_maxlen <= 0 or service.overflow_amalgamate_title:
-        if len(title) + _TITLE_MARKUP > room // 4:
-            title = ""
-        room -= len(title) + _TITLE_MARKUP if title else 0
-
-    def converted(body: str) -> str:
-        """Done here, as some services' plugins take the text for their own format as it is."""
-        return str(convert_between(source, sent_as, body)) if source else body  # type: ignore[no-untyped-call]
-
-    def fits(body: str) -> bool:
-        if 0 < service.body_max_line_count <= body.count("\n") + bool(title):
-            return False
-        if source:
-            body = service.dialect_convert(converted(body), sent_as)
-        if name == "ntfy" and len(json.dumps(body)) > _NTFY_JSON_BYTES:
-            return False
-        return len(body.encode()) <= room
-
-    body = digest.body(notification, form, fits)
-    return {
-        "title": title,
-        "body": converted(body),
-        "body_format": sent_as if source else None,
-        "notify_type": NotifyType.INFO,
-        "overflow": "upstream" if fits(body) else "truncate",
-    }
-
-
-def _form(service: Any) -> MessageFormat:
-    usual = service.resolve_format()
-    if service.service_name in _READ_MARKDOWN:
-        return _READ_MARKDOWN[service.service_name]
-    if usual == NotifyFormat.HTML and service.body_maxlen >= _SHORTEST_MAIL:
-        return MessageFormat.HTML
-    # Where there is a choice, text is safer: every chat has a Markdown of its own.
-    is_markdown_only = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
-    return MessageFormat.MARKDOWN if is_markdown_only else MessageFormat.TEXT
-
-
-def _remember_recipients(service: Any, reached: set[str]) -> None:
-    """apprise skips those that have the message, but forgets them when its process ends."""
-
-    def mark(key: object) -> str:
-        return hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-
-    service.is_delivered = lambda key, *_, **__: mark(key) in reached
-    service.mark_delivered = lambda key, *_, **__: reached.add(mark(key))
-
-
 class FailureRecorder(logging.Handler):
-    """Learns why a message failed, which apprise only logs, in words that may hold secrets."""
+    """Records why a message failed. apprise only logs that, and its log may hold secrets."""
 
     def __init__(self, guard: SocketGuard) -> None:
         super().__init__()
@@ -186,3 +94,93 @@ def _failure(error: BaseException) -> DeliveryResult | None:
             return DeliveryResult(f"answered SMTP {error.smtp_code}", is_refusal=True)
     known = (DeliveryResult(words) for kind, words in _PROBLEMS.items() if isinstance(error, kind))
     return next(known, None)
+
+
+def is_native(url: str) -> bool:
+    """Whether an http URL belongs to a service that apprise knows, such as Slack."""
+    parsed = url_to_dict(url)  # type: ignore[no-untyped-call]
+    # The Apprise API is known by the path /notify/ alone, which anybody's webhook may share.
+    return bool(parsed) and parsed["schema"] not in ("apprise", "apprises")
+
+
+def check_url(url: str) -> str | None:
+    if scheme_of(url) not in N_MGR:
+        return "names a service that apprise does not know"
+    if not N_MGR[scheme_of(url)].enabled:
+        return "names a service that needs a package which is not installed"
+    if not PLACEHOLDER.search(url) and Apprise.instantiate(url) is None:
+        return "is not an address that its service can use"
+    return None
+
+
+def send(
+    url: str, notification: Notification, recorder: FailureRecorder, reached: set[str]
+) -> DeliveryResult:
+    """Recipients that accept are added to `reached`."""
+    service: Any = Apprise.instantiate(url)
+    if service is None:
+        return DeliveryResult(check_url(url) or "is not an address that its service can use")
+    recorder.failure = None
+    _remember_recipients(service, reached)
+    if service.notify(**notify_arguments(service, notification)):
+        return DeliveryResult()
+    return recorder.failure or DeliveryResult("did not accept the message")
+
+
+def notify_arguments(service: Any, notification: Notification) -> dict[str, Any]:
+    """The arguments of the service's `notify`."""
+    form, name = _message_format(service), str(service.service_name)
+    source = None if name in _READ_MARKDOWN else NotifyFormat(form.value)
+    sent_as = service.resolve_format(source)
+    title = formatting.title(notification)
+    if service.title_maxlen > 0:
+        title = one_line(title, service.title_maxlen)
+    # In bytes, which is safe for the services that count characters too.
+    room: int = min(service.body_maxlen, _BODY_BYTES.get(name, service.body_maxlen))
+    if service.title_maxlen <= 0 or service.overflow_amalgamate_title:
+        if len(title) + _TITLE_MARKUP > room // 4:
+            title = ""
+        room -= len(title) + _TITLE_MARKUP if title else 0
+
+    def converted(body: str) -> str:
+        """Done here, as some services' plugins take the text for their own format as it is."""
+        return str(convert_between(source, sent_as, body)) if source else body  # type: ignore[no-untyped-call]
+
+    def fits(body: str) -> bool:
+        if 0 < service.body_max_line_count <= body.count("\n") + bool(title):
+            return False
+        if source:
+            body = service.dialect_convert(converted(body), sent_as)
+        if name == "ntfy" and len(json.dumps(body)) > _NTFY_JSON_BYTES:
+            return False
+        return len(body.encode()) <= room
+
+    body = formatting.body(notification, form, fits)
+    return {
+        "title": title,
+        "body": converted(body),
+        "body_format": sent_as if source else None,
+        "notify_type": NotifyType.INFO,
+        "overflow": "upstream" if fits(body) else "truncate",
+    }
+
+
+def _message_format(service: Any) -> MessageFormat:
+    usual = service.resolve_format()
+    if service.service_name in _READ_MARKDOWN:
+        return _READ_MARKDOWN[service.service_name]
+    if usual == NotifyFormat.HTML and service.body_maxlen >= _SHORTEST_MAIL:
+        return MessageFormat.HTML
+    # Where there is a choice, text is safer: every chat has a Markdown of its own.
+    is_markdown_only = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
+    return MessageFormat.MARKDOWN if is_markdown_only else MessageFormat.TEXT
+
+
+def _remember_recipients(service: Any, reached: set[str]) -> None:
+    """apprise skips those that have the message, but forgets them when its process ends."""
+
+    def mark(key: object) -> str:
+        return hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+
+    service.is_delivered = lambda key, *_, **__: mark(key) in reached
+    service.mark_delivered = lambda key, *_, **__: reached.add(mark(key))

@@ -1,1 +1,1 @@
-"""Feeds, digests and the other forms in which changes are told."""
+"""Feeds, digests and the other formats in which changes are shown."""

@@ -14,7 +14,7 @@ from watcher.utils import count
 
 _CONTEXT = 160  # unchanged characters kept on each side of an edit, when room is short
 _SPAN_COST = 12  # so that a thousand tiny cells count for more than their letters
-_LEAST_ROOM = 600  # for one part: better a few parts that can be read than many stubs
+_MIN_ROOM = 600  # for one part: better a few parts that can be read than many stubs
 
 
 @dataclass(frozen=True)
@@ -26,23 +26,30 @@ class Excerpt:
     after: list[Line]
     shortened: bool = False
 
+    def sides(self) -> Iterator[tuple[str, list[Line]]]:
+        """The sides that have text, each with its label."""
+        if self.before:
+            yield "Before" if self.after else "Removed", self.before
+        if self.after:
+            yield "After" if self.before else "Added", self.after
+
 
 def change_excerpts(change: Change, room: int | None) -> tuple[list[Excerpt], str]:
     """A change in about `room` characters, and a sentence on what was left out ("" if nothing)."""
     parts = len(change.fields) + len(change.sections)
-    shown = parts if room is None else min(parts, max(1, room // _LEAST_ROOM))
+    shown = parts if room is None else min(parts, max(1, room // _MIN_ROOM))
     share = None if room is None else room // max(1, shown)
     excerpts = [
         _excerpt(field_name(name), plain_lines(sides["before"]), plain_lines(sides["after"]), share)
         for name, sides in list(change.fields.items())[:shown]
     ]
-    excerpts += [section_excerpt(part, share) for part in change.sections[: shown - len(excerpts)]]
+    excerpts += [_section_excerpt(part, share) for part in change.sections[: shown - len(excerpts)]]
     if shown < parts:
         return excerpts, f"{count(parts - shown, 'more section')} not shown."
     return excerpts, "Shortened." if any(part.shortened for part in excerpts) else ""
 
 
-def section_excerpt(section: SectionChange, room: int | None) -> Excerpt:
+def _section_excerpt(section: SectionChange, room: int | None) -> Excerpt:
     heading = one_line(" › ".join(filter(None, section["path"])) or section["heading"], 200)
     if section["kind"] != "edited" and not (section["before"] or section["after"]):
         heading += f" ({section['kind']})"
@@ -51,12 +58,12 @@ def section_excerpt(section: SectionChange, room: int | None) -> Excerpt:
         return _excerpt(heading, markdown_lines(before), markdown_lines(after), None)
     # Parsing is the costly step, so little more is read than can be shown.
     window = _window(before, after, room)
-    excerpt = _recent_excerpt(heading, *window, room)
+    excerpt = _cached_excerpt(heading, *window, room)
     return excerpt if window == (before, after) else replace(excerpt, shortened=True)
 
 
 @lru_cache(maxsize=512)
-def _recent_excerpt(heading: str, before: str, after: str, room: int) -> Excerpt:
+def _cached_excerpt(heading: str, before: str, after: str, room: int) -> Excerpt:
     """The web app shows the same few changes again and again."""
     return _excerpt(heading, markdown_lines(before), markdown_lines(after), room)
 
@@ -103,7 +110,7 @@ def _text(lines: list[Line]) -> str:
 
 
 def _split(lines: list[Line], flags: Iterator[bool]) -> list[Line]:
-    """Cut spans where `flags`, one for each character of `_text(lines)`, turn."""
+    """Split spans where the flag changes. There is a flag for each character of `_text(lines)`."""
 
     def split(cell: list[Span]) -> list[Span]:
         spans = []

@@ -13,8 +13,8 @@ from tempfile import TemporaryFile
 from watcher.config.redaction import Redactor
 from watcher.errors import UsageError, WatcherError
 from watcher.records import Change, PageRow, Summary
-from watcher.report.digest import render_digest
 from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
+from watcher.report.markdown import render_digest
 from watcher.report.records import events_of, json_array, json_lines, summary_json
 
 ANYONE = 0o666
@@ -36,7 +36,7 @@ def check_writable(folder: Path) -> None:
 
 
 def restrict(folder: Path, mode: int) -> None:
-    """Take from the folder and its feed files whatever a file with this mode does not allow."""
+    """Remove from the folder and its feed files every permission that `mode` does not give."""
     denied = ANYONE & ~mode & ~stat.S_IRWXU
     # Whoever may not read the files may not enter the folder.
     denied |= (denied & (stat.S_IRGRP | stat.S_IROTH)) >> 2
@@ -82,7 +82,7 @@ def write_folder(
     rows: Iterable[PageRow],
     mode: int = ANYONE,
 ) -> None:
-    """Write every file aside, then move each into place, so a full disk replaces none."""
+    """Write temporary files first and then rename them, so that a full disk replaces none."""
     drafts: dict[Path, Path] = {}
     ending = f"+{summary.watch}{_DRAFT}"
     try:
@@ -132,7 +132,7 @@ def last_writer(folder: Path) -> str | None:
 
 
 def _last_run(folder: Path) -> tuple[str, int] | None:
-    """The watch and the run that `summary.json` is of. The rest of it may be very long."""
+    """The watch and the run in `summary.json`. Only its start is read, as it may be very long."""
     try:
         with (folder / "summary.json").open(encoding="ascii", errors="replace") as file:
             found = _SUMMARY_OPENING.match(file.read(200))
@@ -165,8 +165,8 @@ def _cannot_write(folder: Path, error: Exception) -> str:
         reason = "it is a file"
     else:
         reason = (getattr(error, "strerror", None) or str(error)).lower()
-    mend = "make room" if _is_full(error) else "make it writable"
+    remedy = "make room" if _is_full(error) else "make it writable"
     return (
         f"Cannot write to the feed folder {folder} ({reason}); "
-        f"{mend} or choose another with --feed-dir."
+        f"{remedy} or choose another with --feed-dir."
     )

@@ -25,8 +25,8 @@ def change_html(change: Change, room: int | None = None) -> str:
         parts.append(f"<p><em>{left_out}</em></p>")
     pages, more = wording.listed_pages(change)
     if pages:
-        items = [*map(_link, pages), *([more] if more else [])]
-        parts.append(f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>")
+        items = "".join(f"<li>{item}</li>" for item in [*map(_link, pages), more] if item)
+        parts.append(f"<ul>{items}</ul>")
     elif not change.to:
         parts.append(f"<p>{_link(change.url)}</p>")
     return "\n".join(parts)
@@ -42,13 +42,9 @@ def _anchor(inner: str, href: str) -> str:
 
 def _excerpt(excerpt: Excerpt) -> str:
     parts = [f"<h3>{escape(excerpt.heading)}</h3>"] if excerpt.heading else []
-    for name, lines, mark in (
-        ("Before" if excerpt.after else "Removed", excerpt.before, "del"),
-        ("After" if excerpt.before else "Added", excerpt.after, "ins"),
-    ):
-        if lines:
-            body = "".join(_blocks(lines, mark))
-            parts.append(f"<p><strong>{name}</strong></p>\n<blockquote>{body}</blockquote>")
+    for label, lines in excerpt.sides():
+        body = "".join(_blocks(lines, "del" if lines is excerpt.before else "ins"))
+        parts.append(f"<p><strong>{label}</strong></p>\n<blockquote>{body}</blockquote>")
     return "\n".join(parts)
 
 

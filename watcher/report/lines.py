@@ -1,4 +1,4 @@
-"""Read a section's Markdown into lines of plain spans, from which every form is written.
+"""Read a section's Markdown into lines of plain spans, from which every format is written.
 
 No page's Markdown is passed through, so no output depends on its having been escaped well.
 """
@@ -20,7 +20,7 @@ class Span:
     text: str
     href: str = ""
     address: bool = False
-    """The spelt-out target of the link before it, for forms that cannot hold a link."""
+    """Whether the text is the URL of the link before it, for formats that have no links."""
     code: bool = False
     changed: bool = False
 

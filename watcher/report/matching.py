@@ -7,7 +7,7 @@ from watcher.content.terms import composed, spaced_terms
 from watcher.records import Change, ChangeKind
 from watcher.report.lines import markdown_lines
 
-# From this likeness on (of 100), a block is taken for an edit of an earlier one.
+# A block that is at least this similar (0 to 100) to an old one counts as an edit of it.
 _SAME_BLOCK = 60
 
 
@@ -19,7 +19,7 @@ def mentions(change: Change, words: Sequence[str]) -> bool:
     """
     patterns = _patterns(words)
     return any(
-        _is_gained(pattern, before, after)
+        _is_added(pattern, before, after)
         for before, after in _sides(change)
         for pattern in patterns
     )
@@ -67,7 +67,7 @@ def _blocks(markdown: str, with_headers: bool) -> list[str]:
     return blocks
 
 
-def _is_gained(pattern: re.Pattern[str], before: list[str], after: list[str]) -> bool:
+def _is_added(pattern: re.Pattern[str], before: list[str], after: list[str]) -> bool:
     def times(blocks: list[str]) -> int:
         return len(pattern.findall(f" {' '.join(block.strip() for block in blocks)} "))
 

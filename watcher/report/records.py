@@ -14,6 +14,7 @@ from watcher.report.safety import encodable, printable
 
 # JSON allows these raw, but a terminal obeys them and some readers split lines at them.
 _ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+_FORMULA_OPENINGS = tuple("=+-@＝＋－＠")
 
 
 def json_text(value: object, indent: int | None = None) -> str:
@@ -45,9 +46,6 @@ def summary_json(summary: Summary) -> Iterator[str]:
 
 def events_of(changes: Iterable[Change]) -> Iterator[ChangeEvent]:
     return (change.event for change in changes if change.event)
-
-
-_FORMULA_OPENINGS = tuple("=+-@＝＋－＠")
 
 
 def pages_csv(rows: Iterable[PageRow]) -> str:

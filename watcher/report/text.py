@@ -11,39 +11,6 @@ from watcher.report.lines import Line, Span
 from watcher.report.safety import one_line, shown_url
 from watcher.utils import count
 
-
-def summary_line(summary: Summary) -> str:
-    """For example "uni: 2 changes; 198 pages read, 1 failed", with no newline."""
-    return outcome_row(summary).text
-
-
-def summary_text(summary: Summary) -> str:
-    """The summary line, the error and warnings, then the changes at a readable length."""
-    return "".join(f"{row.text}\n" for row in summary_rows(summary))
-
-
-def changes_text(changes: Sequence[Change]) -> str:
-    """Every change in full."""
-    return "".join(f"{row.text}\n" for row in history_rows(changes))
-
-
-def has_news(summary: Summary) -> bool:
-    """Whether a quiet run speaks. A page that goes on failing is told as `unreachable`."""
-    return bool(
-        summary.changes or summary.error or summary.newly_failed or summary.dropped_messages
-    )
-
-
-def dropped_note(watch_id: str, messages: int) -> str:
-    """Empty if none were dropped."""
-    if not messages:
-        return ""
-    return (
-        f"Dropped {count(messages, 'waiting message')} that no other receiver took over. "
-        f"The changes are still in `watcher changes {watch_id}`."
-    )
-
-
 _SUMMARY_CHANGES = 100
 _SUMMARY_ROOM = 6000
 
@@ -60,7 +27,7 @@ _LABEL_ROLES: dict[ChangeKind, Role] = {
 
 @dataclass(frozen=True)
 class Row:
-    """One line of printable text. The margin stands apart so that wrapped text can clear it."""
+    """One line of printable text. The margin is separate, so that wrapped lines can be indented."""
 
     pieces: Sequence[Piece] = ()
     margin: Piece = ("", "plain")
@@ -70,7 +37,39 @@ class Row:
         return "".join(text for text, _ in (self.margin, *self.pieces)).rstrip()
 
 
-def outcome_row(summary: Summary) -> Row:
+def summary_line(summary: Summary) -> str:
+    """For example "uni: 2 changes; 198 pages read, 1 failed", with no newline."""
+    return _outcome_row(summary).text
+
+
+def summary_text(summary: Summary) -> str:
+    """The summary line, the error and warnings, then the changes at a readable length."""
+    return "".join(f"{row.text}\n" for row in summary_rows(summary))
+
+
+def changes_text(changes: Sequence[Change]) -> str:
+    """Every change in full."""
+    return "".join(f"{row.text}\n" for row in history_rows(changes))
+
+
+def has_news(summary: Summary) -> bool:
+    """Whether `--quiet` prints the run. A page that keeps failing is an `unreachable` change."""
+    return bool(
+        summary.changes or summary.error or summary.newly_failed or summary.dropped_messages
+    )
+
+
+def dropped_note(watch_id: str, messages: int) -> str:
+    """Empty if none were dropped."""
+    if not messages:
+        return ""
+    return (
+        f"Dropped {count(messages, 'waiting message')} that no other receiver took over. "
+        f"The changes are still in `watcher changes {watch_id}`."
+    )
+
+
+def _outcome_row(summary: Summary) -> Row:
     role: Role = "bad" if wording.failure(summary) else "notice" if summary.changes else "good"
     return Row(
         [
@@ -82,7 +81,7 @@ def outcome_row(summary: Summary) -> Row:
 
 
 def summary_rows(summary: Summary) -> Iterator[Row]:
-    yield outcome_row(summary)
+    yield _outcome_row(summary)
     if failure := wording.failure(summary):
         yield Row([(failure, "plain")], ("Error: ", "bad"))
     for warning in summary.warnings:

@@ -1,4 +1,4 @@
-"""The words that every form shares: what a change is called, and what a run amounts to."""
+"""The wording that all formats share: a change's label and headline, and a run's outcome."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ _STOPS = {
 
 
 def fold_backfill(changes: Sequence[Change]) -> list[Change]:
-    """Put one change that lists their pages in place of each run's backfill changes."""
+    """Replace each run's backfill changes with one change that lists their pages."""
     folded: list[Change] = []
     pages_by_run: dict[tuple[str, int], list[str]] = {}
     for change in changes:

@@ -40,17 +40,17 @@ def word_diff(before: str, after: str) -> list[WordRun]:
 
 
 def _pairs(before: str, after: str) -> Iterator[tuple[str, str]]:
-    """Both texts, cut into stretches that answer to each other."""
+    """Both texts, cut into pairs of corresponding pieces."""
     old: list[tuple[str, str]] = _TOKEN.findall(before)
     new: list[tuple[str, str]] = _TOKEN.findall(after)
     old_at = new_at = 0
     for old_start, new_start, size in _matches(old, new):
-        gone, come = old[old_at:old_start], new[new_at:new_start]
-        if gone and come and gone[0][0] == come[0][0] != "":
-            yield gone[0][0], come[0][0]
-            gone[0], come[0] = ("", gone[0][1]), ("", come[0][1])
-        if gone or come:
-            yield "".join(map("".join, gone)), "".join(map("".join, come))
+        removed, added = old[old_at:old_start], new[new_at:new_start]
+        if removed and added and removed[0][0] == added[0][0] != "":
+            yield removed[0][0], added[0][0]
+            removed[0], added[0] = ("", removed[0][1]), ("", added[0][1])
+        if removed or added:
+            yield "".join(map("".join, removed)), "".join(map("".join, added))
         old_at, new_at = old_start + size, new_start + size
         for (old_space, word), (new_space, _) in zip(
             old[old_start:old_at], new[new_start:new_at], strict=True
@@ -62,7 +62,7 @@ def _pairs(before: str, after: str) -> Iterator[tuple[str, str]]:
 
 
 def _matches(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> list[tuple[int, int, int]]:
-    """Where the same words stand in both, as (start, start, length). Spaces have no say."""
+    """The runs of equal words, as (old start, new start, length). Spaces are ignored."""
     numbers: dict[str, int] = {}
     left = [numbers.setdefault(word, len(numbers)) for _, word in old]
     right = [numbers.setdefault(word, len(numbers)) for _, word in new]

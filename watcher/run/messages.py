@@ -5,8 +5,7 @@ from dataclasses import replace
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import Receiver, receivers
 from watcher.errors import WatcherError
-from watcher.notify.delivery import Backlog, deliver
-from watcher.notify.heartbeat import ping
+from watcher.notify.delivery import Backlog, deliver, ping
 from watcher.records import Summary
 from watcher.report.text import dropped_note
 from watcher.run.run import Run

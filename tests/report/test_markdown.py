@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tests.report.samples import ODD, SITE, backfill, change, everywhere, summary
 from watcher.records import StoppedBy
-from watcher.report.digest import changes_markdown, render_digest
+from watcher.report.markdown import changes_markdown, render_digest
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

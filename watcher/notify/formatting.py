@@ -38,7 +38,7 @@ def title(notification: Notification) -> str:
 
 
 def body(notification: Notification, form: MessageFormat, fits: Callable[[str], bool]) -> str:
-    """The fullest that fits: less of each change, then only their names, then fewer of them."""
+    """The longest text that fits. Try shorter excerpts, then only headlines, then fewer of them."""
     changes = wording.fold_backfill(notification.changes)
     if not changes:
         return _TRIAL
@@ -59,7 +59,7 @@ def body(notification: Notification, form: MessageFormat, fits: Callable[[str], 
     while parts := parts[:-1]:
         if fits(text := _joined(parts, form, len(changes) - len(parts), is_cut=True)):
             return text
-    return _briefest(changes, form, fits)
+    return _single_line(changes, form, fits)
 
 
 def _short_form(
@@ -70,7 +70,7 @@ def _short_form(
 ) -> str:
     """Where to read the changes, and links to the first few. It holds no text of the pages."""
     found = count(len(notification.changes), "change")
-    text = _words(
+    text = _escaped(
         f"Shortened: {found} in run {notification.run}. See: watcher changes {notification.watch}",
         form,
     )
@@ -91,17 +91,17 @@ def _is_cut(change: Change, length: int) -> bool:
 def _joined(parts: list[str], form: MessageFormat, left_out: int, is_cut: bool) -> str:
     if is_cut:
         more = f", with {count(left_out, 'more change')} left out" if left_out else ""
-        parts = [*parts, _words(f"Shortened to fit{more}. The links lead to the pages.", form)]
+        parts = [*parts, _escaped(f"Shortened to fit{more}. The links lead to the pages.", form)]
     return "\n\n".join(parts)
 
 
-def _briefest(changes: list[Change], form: MessageFormat, fits: Callable[[str], bool]) -> str:
-    """One line, for the likes of SMS."""
+def _single_line(changes: list[Change], form: MessageFormat, fits: Callable[[str], bool]) -> str:
+    """For services with very short messages, such as SMS."""
     first = changes[0]
     more = f", {len(changes) - 1:,} more" if len(changes) > 1 else ""
     for length in (60, 20, 0):
         name = f": {one_line(wording.subject(first), length)}" if length else ""
-        words = _words(f"{wording.label(first)}{name} (shortened{more})", form)
+        words = _escaped(f"{wording.label(first)}{name} (shortened{more})", form)
         if fits(text := f"{words} {_address(first.url, form)}"):
             break
     return text
@@ -110,13 +110,13 @@ def _briefest(changes: list[Change], form: MessageFormat, fits: Callable[[str], 
 def _change(change: Change, form: MessageFormat, length: int) -> str:
     headline = wording.headline(change)
     if change.backfill:
-        return _words(headline, form)
+        return _escaped(headline, form)
     if form is MessageFormat.HTML and length:
         return f"<h2>{html.escape(headline)}</h2>\n{change_html(change, length)}"
     pages, more = wording.listed_pages(change) if length else ([], "")
-    rows = [_words(headline, form), *(_address(url, form) for url in pages or [change.url])]
+    rows = [_escaped(headline, form), *(_address(url, form) for url in pages or [change.url])]
     if length:
-        rows += [_words(row, form) for row in (more, *_details(change, length)) if row]
+        rows += [_escaped(row, form) for row in (more, *_details(change, length)) if row]
     return ("  \n" if form is MessageFormat.MARKDOWN else "\n").join(rows)
 
 
@@ -127,23 +127,20 @@ def _details(change: Change, length: int) -> Iterator[str]:
     for excerpt in change_excerpts(change, length)[0]:
         if excerpt.heading:
             yield f"In {excerpt.heading}"
-        yield from _side("Before" if excerpt.after else "Removed", excerpt.before)
-        yield from _side("After" if excerpt.before else "Added", excerpt.after)
+        for label, lines in excerpt.sides():
+            texts = [_plain_text(line) for line in lines]
+            if len(texts) == 1:
+                yield f"{label}: {texts[0]}"
+            else:
+                yield f"{label}:"
+                yield from (f"• {text}" for text in texts)
 
 
-def _side(name: str, lines: list[Line]) -> Iterator[str]:
-    texts = [
-        one_line(" | ".join("".join(span.text for span in cell) for cell in line.cells))
-        for line in lines
-    ]
-    if len(texts) == 1:
-        yield f"{name}: {texts[0]}"
-    elif texts:
-        yield f"{name}:"
-        yield from (f"• {text}" for text in texts)
+def _plain_text(line: Line) -> str:
+    return one_line(" | ".join("".join(span.text for span in cell) for cell in line.cells))
 
 
-def _words(text: str, form: MessageFormat) -> str:
+def _escaped(text: str, form: MessageFormat) -> str:
     if form is MessageFormat.HTML:
         return f"<p>{html.escape(text)}</p>"
     # Odd pieces are addresses, which a word joiner would break.
@@ -153,7 +150,7 @@ def _words(text: str, form: MessageFormat) -> str:
     )
     if form is MessageFormat.TEXT:
         return text
-    # Chats show a character reference as it is spelt.
+    # Chat services do not decode "&lt;".
     return re.sub(r"(\\.)|&lt;", lambda found: found[1] or "\\<", markdown.paragraph(text))
 
 
