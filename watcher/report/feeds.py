@@ -1,7 +1,7 @@
 """Atom, RSS and JSON Feed. The same changes always give the same bytes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -10,7 +10,7 @@ from watcher.config.credentials import main_url, shown_url
 from watcher.records import Change
 from watcher.report import wording
 from watcher.report.html import change_html
-from watcher.report.records import json_text
+from watcher.report.records import json_array, json_text
 from watcher.report.safety import link_target, one_line
 from watcher.store.watches import StoredWatch
 from watcher.utils import stable_id, timestamp
@@ -42,7 +42,7 @@ class FeedEntry:
 
 def render_feed(info: FeedInfo, changes: Sequence[Change], fmt: FeedFormat) -> str:
     """A feed of the newest of `changes`, which are given oldest first."""
-    return render_entries(info, feed_entries(info, changes), fmt)
+    return "".join(render_entries(info, feed_entries(info, changes), fmt))
 
 
 def feed_entries(
@@ -62,7 +62,8 @@ def feed_entries(
     ]
 
 
-def render_entries(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> str:
+def render_entries(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> Iterator[str]:
+    """In pieces, so that a run with 50,000 changes is never one tree or one string."""
     return _json_feed(info, entries) if fmt == "jsonfeed" else _xml_feed(info, entries, fmt)
 
 
@@ -86,8 +87,10 @@ def _title(info: FeedInfo) -> str:
     return one_line(info.title, 200) or one_line(info.id, 200) or "watcher"
 
 
-def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> str:
+def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> Iterator[str]:
+    from feedgen.entry import FeedEntry as Item
     from feedgen.feed import FeedGenerator
+    from lxml import etree
 
     def text(title: str) -> str:
         # RSS cannot say that a title is plain text, and many readers take it for HTML.
@@ -103,8 +106,11 @@ def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> 
     feed.updated(entries[0].date if entries else _moment(info.created_at))
     if (link := link_target(info.link)) or fmt == "rss":  # RSS must have one
         feed.link(href=link or "about:blank", rel="alternate")
+    empty: bytes = feed.atom_str(pretty=True) if fmt == "atom" else feed.rss_str(pretty=True)
+    head, *tail = empty.decode().rpartition("</feed>" if fmt == "atom" else "</channel>")
+    yield head
     for entry in entries:
-        item = feed.add_entry(order="append")
+        item = Item()
         item.guid(entry.id, permalink=False)
         item.title(text(entry.title))
         item.content(entry.html, type="html")
@@ -113,29 +119,31 @@ def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> 
         item.updated(entry.date)
         if entry.link:
             item.link(href=entry.link, rel="alternate")
-    xml: bytes = feed.atom_str(pretty=True) if fmt == "atom" else feed.rss_str(pretty=True)
-    return xml.decode()
+        element = item.atom_entry() if fmt == "atom" else item.rss_entry()
+        yield etree.tostring(element, pretty_print=True, encoding="unicode")
+    yield from tail
 
 
-def _json_feed(info: FeedInfo, entries: Sequence[FeedEntry]) -> str:
+def _json_feed(info: FeedInfo, entries: Sequence[FeedEntry]) -> Iterator[str]:
     home = link_target(info.link)
     feed = {
         "version": "https://jsonfeed.org/version/1.1",
         "title": _title(info),
         **({"home_page_url": home} if home else {}),
-        "items": [
-            {
-                "id": entry.id,
-                **({"url": entry.link} if entry.link else {}),
-                "title": entry.title,
-                "content_html": entry.html,
-                "date_published": timestamp(entry.date),
-                "tags": [entry.kind],
-            }
-            for entry in entries
-        ],
     }
-    return json_text(feed, indent=2) + "\n"
+    yield json_text(feed).removesuffix("}") + ', "items": '
+    yield from json_array(
+        {
+            "id": entry.id,
+            **({"url": entry.link} if entry.link else {}),
+            "title": entry.title,
+            "content_html": entry.html,
+            "date_published": timestamp(entry.date),
+            "tags": [entry.kind],
+        }
+        for entry in entries
+    )
+    yield "}\n"
 
 
 def feed_info(watch: StoredWatch) -> FeedInfo:

@@ -116,7 +116,7 @@ def _files(
         earlier = [change for change in recent() if change.id not in own]
         entries = feed_entries(info, [*earlier, *summary.changes], len(own))
         for name, fmt in _FEEDS.items():
-            yield name, [render_entries(info, entries, fmt)]
+            yield name, render_entries(info, entries, fmt)
     yield "changes.json", json_array(summary.changes)
     yield "events.json", json_array(events_of(summary.changes))
     yield "digest.md", [render_digest(summary)]

@@ -38,7 +38,12 @@ def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summa
         folder,
         feed_info(watch),
         redactor.record(summary),
-        lambda: changes.for_feed(store, watch.id, FEED_ENTRIES),
+        # A summary with changes holds the latest run already.
+        lambda: (
+            changes.newest(store, changes.ChangeFilter(watch=watch.id), FEED_ENTRIES)
+            if summary.changes
+            else changes.for_feed(store, watch.id, FEED_ENTRIES)
+        ),
         pages.rows(store, watch.id, summary.run if settings.only_changes else None),
         file_mode(store, settings),
     )
