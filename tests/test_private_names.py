@@ -5,6 +5,8 @@ import importlib
 import inspect
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 LIBRARIES = ("scrapy", "twisted", "playwright")
 
@@ -54,6 +56,7 @@ def test_no_private_name_is_imported_or_reached_for():
     assert found == []
 
 
+@pytest.mark.slow
 def test_no_private_name_is_overridden():
     found = []
     for module, tree in modules_that_use_a_library():

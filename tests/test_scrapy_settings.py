@@ -66,6 +66,7 @@ def test_requests_are_spaced_out(site, watcher, settings):
     assert min(later.at - hit.at for hit, later in pairwise(site.hits[2:])) > 0.2
 
 
+@pytest.mark.slow
 def test_max_seconds_does_not_wait_for_the_delay(site, watcher):
     site.fill("/a")
     watcher.create(site.url(), max_seconds=2)

@@ -44,6 +44,7 @@ def test_the_child_has_only_the_environment_that_it_is_given(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Not every system enforces the limits")
+@pytest.mark.slow
 def test_memory_and_processor_time_are_limited():
     with WorkerProcess(max_memory_bytes=2**28, max_cpu_seconds=1) as worker:
         with pytest.raises(MemoryError):
@@ -52,6 +53,7 @@ def test_memory_and_processor_time_are_limited():
             worker.call(sum, range(10**15))
 
 
+@pytest.mark.slow
 def test_a_script_with_no_main_guard_reads_a_pdf_through_a_zipped_package(tmp_path):
     root = Path(package.__file__).parent
     with zipfile.ZipFile(tmp_path / "watcher.egg", "w") as egg:

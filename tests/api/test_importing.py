@@ -51,6 +51,7 @@ def test_a_namesake_is_another_watch(imported, watcher):
     assert [outcome for _, outcome in again] == ["added", *["already there"] * 3]
 
 
+@pytest.mark.slow
 def test_a_file_with_no_usable_job_fails(watcher):
     (watcher.folder / "jobs").write_text("command: touch ran")
     done = watcher("import", "jobs")

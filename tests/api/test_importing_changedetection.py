@@ -31,6 +31,7 @@ def imported(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_change_beside_the_trigger_text_is_sent(imported, site, make_site, watcher):
     hook = make_site()
     hook["/"] = "thanks"

@@ -9,6 +9,7 @@ from tests.support.commands import wait_until
 from tests.support.site import page
 
 
+@pytest.mark.slow
 def test_a_watch_is_run_again_and_again_from_any_thread(site):
     site["/"] = page("Fees", "<h2>Tuition</h2><p>40 a term.</p>")
     watch = api.create_watch(site.url(), {"maxPages": 200})

@@ -49,6 +49,7 @@ def prune_with_little_room(watcher):
     return prune
 
 
+@pytest.mark.slow
 def test_room_is_freed(watcher, prune_with_little_room):
     before = watcher.db.stat().st_size
     done = prune_with_little_room()

@@ -167,6 +167,7 @@ def test_a_fault_in_our_own_code_exits_3_and_loses_no_change(site, watcher, faul
     assert len(watcher("changes", "--json").json) == 1
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_colour_but_never_a_pages_escape_codes(site, watcher):
     site["/"] = fees(40)
     watcher.baseline(site.url())

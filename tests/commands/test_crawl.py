@@ -39,6 +39,7 @@ def test_a_mistake_gets_one_sentence_and_exit_2(watcher, argument):
     assert (done.code, len(done.err.splitlines())) == (2, 1)
 
 
+@pytest.mark.slow
 def test_a_fault_in_a_pipeline_exits_3(site, watcher):
     site["/"] = page("Home")
     fault = prelude(crash_last_pipeline)

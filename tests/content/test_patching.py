@@ -117,6 +117,7 @@ def generated_markup(rng):
     return "".join(("<!doctype html><body>", *lead, rng.choice(EDITS), *rest))
 
 
+@pytest.mark.slow
 def test_its_verdict_is_that_of_a_parse_in_any_markup():
     rng, shortcuts = random.Random(1), 0
     for _ in range(4000):
@@ -129,6 +130,7 @@ def test_its_verdict_is_that_of_a_parse_in_any_markup():
     assert shortcuts > 400
 
 
+@pytest.mark.slow
 def test_a_run_tells_of_an_edit_after_a_comment_that_names_a_tag(site, watcher):
     body = "<p><!-- move the <script> down -->The fee is {} pounds.</p><script>a=1</script>"
     site["/"] = page("Fees", body.format(10))

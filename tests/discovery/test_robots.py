@@ -53,6 +53,7 @@ def test_a_delay_is_for_the_agents_named_above_it():
     assert parse(b"User-agent: other\nCrawl-delay: 9\nUser-agent: *\nAllow: /").crawl_delay is None
 
 
+@pytest.mark.slow
 def test_a_crawl_delay_between_two_agents_does_not_open_a_barred_page(site, watcher):
     site.fill("/a", "/b")
     site["/robots.txt"] = "User-agent: watcher\nCrawl-delay: 0.01\nUser-agent: other\nDisallow: /a"

@@ -100,6 +100,7 @@ def test_headers_cookies_and_proxy_apply_to_the_pages_own_requests(site, make_si
     assert ["x-key" in hit.headers for hit in elsewhere] == [False, False]
 
 
+@pytest.mark.slow
 def test_a_target_in_a_shell_is_waited_for(site, browser):
     def priced(price):
         return shell(f"setTimeout(() => app.innerHTML = '<b class=price>{price}</b>', 100)")
@@ -443,6 +444,7 @@ def test_the_address_guard_holds_for_each_hop_and_for_what_is_imported(site, mak
     assert "private address" in ran["error"]
 
 
+@pytest.mark.slow
 def test_a_rendered_page_sends_renewed_cookies_once_and_the_variable_in_its_url(site, browser):
     browser.env["KEY"] = "k3yInTheUrl"
     code = 'document.cookie = "js=new";' + APP.replace("location.pathname", "location.search")

@@ -56,6 +56,7 @@ def test_changes_wait_for_a_feed_folder_that_fails(story, watcher, event, number
     assert len(story.check_next_run_makes_good().told) == 2
 
 
+@pytest.mark.slow
 def test_a_feed_folder_that_is_taken_away_in_mid_run(story, site, watcher):
     aside, steady = watcher.folder / "aside", site["/steady"]
 

@@ -12,6 +12,7 @@ def kill(watcher, phase, number):
 
 
 @pytest.mark.parametrize("each", [1, pytest.param(7, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_run_killed_in_any_phase_loses_and_repeats_nothing(story, watcher, each):
     steps, chance = story.steps(), random.Random(each)
     assert set(steps) == set(PHASES)

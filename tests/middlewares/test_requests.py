@@ -8,6 +8,7 @@ from watcher.download.context import META_KEY, Context
 from watcher.middlewares.headers import WatchHeadersMiddleware
 
 
+@pytest.mark.slow
 def test_retry_after_and_crawl_delay_are_kept_and_a_page_still_refused_fails(site, watcher):
     site.fill("/busy", "/flaky", "/refused")
     site["/robots.txt"] = "User-agent: watcher\nCrawl-delay: 0.1"
@@ -44,6 +45,7 @@ def test_a_body_that_breaks_off_is_a_failure(site, watcher):
     assert (ran.told, ran["pages_failed"], ran["unchanged"]) == ([], 2, 2)
 
 
+@pytest.mark.slow
 def test_a_false_304_hides_an_edit_for_at_most_ten_runs(site, watcher):
     def lying(text):
         return lambda hit: Reply(

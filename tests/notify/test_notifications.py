@@ -134,6 +134,7 @@ def test_a_trial_fills_the_environment_follows_no_redirect_and_exits_3(site, hoo
     assert signing_secret("w") not in watcher("show", "w", "--json").out
 
 
+@pytest.mark.slow
 def test_a_receiver_that_never_answers_is_cut_off(site, hook, watcher, monkeypatch):
     hook.fallback = lambda hit: hook.closing.wait() and None
     watcher.create(site.url(), notify=f"json://127.0.0.1:{hook.port}/?rto=600")
@@ -141,6 +142,7 @@ def test_a_receiver_that_never_answers_is_cut_off(site, hook, watcher, monkeypat
     assert "did not answer in time" in send_trial("w")[0].error
 
 
+@pytest.mark.slow
 def test_a_watch_without_trust_reaches_no_private_receiver(site, hook, mail, watcher):
     mail.start()
     by_argument = f"mailto://example.test:{mail.port}?smtp=127.0.0.1&from=a@example.test"
@@ -150,6 +152,7 @@ def test_a_watch_without_trust_reaches_no_private_receiver(site, hook, mail, wat
     assert (hook.hits, mail.messages) == ([], [])
 
 
+@pytest.mark.slow
 def test_an_unset_variable_holds_back_only_its_own_receivers_messages(site, hook, watcher):
     set_fee(site, 40)
     unset = ["${HOOK}", {"url": hook.url("/signed"), "secret": "${KEY}"}]
@@ -165,6 +168,7 @@ def test_an_unset_variable_holds_back_only_its_own_receivers_messages(site, hook
     assert told(hook, "/late") == told(hook, "/signed") == told(hook, "/other")
 
 
+@pytest.mark.slow
 def test_failing_pages_and_a_lost_target_pass_the_filters_on_words_and_kinds(site, hook, watcher):
     site.fill("/a", "/b", "/c")
     site["/price"] = page("Kettle", "<p class=price>40</p>")

@@ -11,6 +11,7 @@ LONG = "45 " + "and more " * 1000
 
 
 @pytest.mark.parametrize("status", [400, 413, 422])
+@pytest.mark.slow
 def test_a_webhook_gets_a_short_form_with_the_same_keys(site, hook, watcher, status):
     hook["/hook"] = lambda hit: status if len(hit.body) > 4096 else 200
     set_fee(site, 40)
@@ -41,6 +42,7 @@ def test_a_short_form_that_is_still_too_large_points_to_the_run(site, hook, watc
     assert get_watch("w").waiting == []
 
 
+@pytest.mark.slow
 def test_a_service_and_a_mail_server_get_a_short_form(site, hook, mail, watcher):
     mail.most_bytes = 4096
     mail.start()
@@ -56,6 +58,7 @@ def test_a_service_and_a_mail_server_get_a_short_form(site, hook, mail, watcher)
     assert get_watch("w").waiting == []
 
 
+@pytest.mark.slow
 def test_after_any_other_failure_the_whole_message_waits(site, hook, watcher):
     hook["/hook"] = hook["/chat"] = 429
     set_fee(site, 40)
@@ -90,6 +93,7 @@ def test_messages_refused_in_every_form_wait_and_hold_up_no_other(site, hook, wa
     assert taken == [5, 3, 2, 4]
 
 
+@pytest.mark.slow
 def test_ntfy_gets_no_more_than_its_server_takes(site, hook, watcher):
     set_fee(site, 40)
     watcher.baseline(site.url(), notify=f"ntfy://127.0.0.1:{hook.port}/fees")

@@ -25,6 +25,7 @@ def leave_a_message(site, watcher, *arguments, **settings):
     assert get_watch("w").waiting[0]["count"] == 1
 
 
+@pytest.mark.slow
 def test_they_go_to_each_added_receiver_through_its_filters(site, hook, dead, watcher):
     site["/"] = page("Home", "<p>The fee is 40.</p>")
     watcher.baseline(site.url(), notify=[dead, hook.url("/kept")])
@@ -42,6 +43,7 @@ def test_they_go_to_each_added_receiver_through_its_filters(site, hook, dead, wa
 
 
 @pytest.mark.parametrize("notify", ["[]", "['${UNUSED}']"])
+@pytest.mark.slow
 def test_a_file_and_an_option_are_one_edit(site, hook, dead, watcher, tmp_path, notify):
     leave_a_message(site, watcher, notify=dead)
     (file := tmp_path / "w.toml").write_text(f"notify = {notify}")
@@ -51,18 +53,21 @@ def test_a_file_and_an_option_are_one_edit(site, hook, dead, watcher, tmp_path, 
     assert told(hook, "/new") == CHANGED
 
 
+@pytest.mark.slow
 def test_an_edit_says_how_many_it_drops(site, hook, dead, watcher):
     leave_a_message(site, watcher, notify=[dead, hook.url("/kept")])
     assert "Dropped 1 waiting message" in watcher("edit", "w", "--notify", hook.url("/kept")).err
     assert (get_watch("w").waiting, told(hook, "/kept")) == ([], CHANGED)
 
 
+@pytest.mark.slow
 def test_one_that_the_new_filters_leave_out_is_counted(site, hook, dead, watcher):
     leave_a_message(site, watcher, notify=dead)
     edited = watcher.edit(notify=[{"url": hook.url(), "kinds": ["added"]}])
     assert (edited.dropped_messages, edited.waiting) == (1, [])
 
 
+@pytest.mark.slow
 def test_an_outage_passes_the_new_filters_when_the_address_has_a_login(site, hook, dead, watcher):
     set_fee(site, 40)
     watcher.baseline(site.url().replace("://", "://me:s3cret-word@"), notify=dead, alert_after=1)
@@ -75,6 +80,7 @@ def test_an_outage_passes_the_new_filters_when_the_address_has_a_login(site, hoo
 
 
 @pytest.mark.parametrize("is_replaced", [True, False])
+@pytest.mark.slow
 def test_running_an_edited_settings_file(site, hook, dead, watcher, tmp_path, is_replaced):
     leave_a_message(site, watcher, notify=dead)
     settings = {"url": site.url(), "notify": [hook.url("/new")] * is_replaced}
@@ -85,6 +91,7 @@ def test_running_an_edited_settings_file(site, hook, dead, watcher, tmp_path, is
     assert get_watch("w").waiting == []
 
 
+@pytest.mark.slow
 def test_the_run_after_one_with_notify_passes_them_on(site, hook, dead, watcher):
     had_it, missed_it = hook.url("/had"), hook.url("/missed")
     leave_a_message(site, watcher, "--notify", dead, "--notify", had_it, notify=[had_it, missed_it])

@@ -131,6 +131,7 @@ def test_watcher_run_honours_the_settings_module_and_its_extension_hears_each_ch
 
 
 @pytest.mark.parametrize("limit", ["CLOSESPIDER_PAGECOUNT", "CLOSESPIDER_ITEMCOUNT"])
+@pytest.mark.slow
 def test_a_run_that_closespider_ends_counts(site, watcher, project, limit):
     site.fill(*(f"/{a}{b}" for a in "abcdefgh" for b in "abcdefgh"))
     watcher.baseline(site.url(), concurrency=1)

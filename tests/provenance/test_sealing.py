@@ -14,6 +14,7 @@ def steps(store, action):
     return len(counted)
 
 
+@pytest.mark.slow
 def test_the_work_does_not_grow_with_the_tree(tmp_path):
     work = []
     for size in (8, 1024):

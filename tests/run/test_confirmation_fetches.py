@@ -3,6 +3,8 @@
 import itertools
 import random
 
+import pytest
+
 from tests.support.commands import path_of
 from tests.support.site import in_turn, page
 
@@ -20,6 +22,7 @@ def edits(ran):
     }
 
 
+@pytest.mark.slow
 def test_rotation_staleness_and_tokens_beside_real_edits(site, watcher):
     quotes = (f"A wise saying, number {n} of many." for n in itertools.count())
     tokens = itertools.count()
@@ -55,6 +58,7 @@ def test_rotation_staleness_and_tokens_beside_real_edits(site, watcher):
     assert watcher.query("SELECT count(*) FROM bodies") <= bodies
 
 
+@pytest.mark.slow
 def test_one_flicker_silences_no_later_price(site, watcher):
     site["/"] = says("Price: 40")
     watcher.baseline(site.url())
@@ -67,6 +71,7 @@ def test_one_flicker_silences_no_later_price(site, watcher):
     assert told == [(40, 50), (50, 60), (60, 75), (75, 90), (90, 120)]
 
 
+@pytest.mark.slow
 def test_a_block_that_is_random_on_each_request_stays_quiet(site, watcher):
     offers = ["Try the blue plan today.", "Our green plan is the favourite."]
     site.fill("/two", "/four")
@@ -84,6 +89,7 @@ def test_a_block_that_is_random_on_each_request_stays_quiet(site, watcher):
     assert edits(watcher.run())["/two"] == [(offers[0], "Both plans have ended.")]
 
 
+@pytest.mark.slow
 def test_small_edits_add_up_and_do_not_hide_a_large_one_behind_a_stale_cache(site, watcher):
     def office(fee, notice="Nothing to report."):
         return page("Office", f"<p>Fee: {fee}</p>{LONG}<p>{notice}</p>")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.pdfs import pdf
 from tests.support.site import Reply, page
 
@@ -6,6 +8,7 @@ def file(body):
     return Reply(body, content_type="application/octet-stream")
 
 
+@pytest.mark.slow
 def test_documents_are_read_and_a_broken_one_fails_alone(site, watcher):
     files = {
         "/get?doc=7": (pdf(["Rules"]), pdf(["Rules"], created="20280101")),

@@ -1,4 +1,5 @@
 import feedparser
+import pytest
 
 from tests.support.site import page, redirect
 
@@ -31,6 +32,7 @@ def test_a_new_circular_is_told_with_its_section_and_its_opening_text(site, watc
     assert watcher.run().told == []
 
 
+@pytest.mark.slow
 def test_a_noise_pattern_that_runs_out_of_time_fails_only_its_page(site, watcher):
     site.fill("/a", "/b", "/c")
     watcher.baseline(site.url(), noise_patterns=[r"(a|aa|a)+\d"])

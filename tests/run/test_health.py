@@ -56,6 +56,7 @@ def test_pages_that_robots_txt_comes_to_bar(site, watcher):
     assert (health(watcher), problem(watcher)) == (("ok", 0), None)
 
 
+@pytest.mark.slow
 def test_a_few_failing_pages_degrade_from_a_tenth_on_and_pass_every_filter(site, hook, watcher):
     site.fill(*paths(14), "/broken", "/shut")
     site["/broken"], site["/shut"] = 404, 403
@@ -116,6 +117,7 @@ def test_a_selector_that_never_matched_fails_until_it_is_mended_or_accepted(site
     assert (runs(watcher, 1), health(watcher)) == ([[("changed", "/")]], ("ok", 0))
 
 
+@pytest.mark.slow
 def test_a_value_that_has_gone_is_told_once_and_awaited(site, hook, watcher):
     site["/"] = page("Plans", "<b class=price>9</b>")
     targets = [{"url": site.url(), "selector": ".price"}]
@@ -126,6 +128,7 @@ def test_a_value_that_has_gone_is_told_once_and_awaited(site, hook, watcher):
 
 
 @pytest.mark.parametrize("as_target", [False, True])
+@pytest.mark.slow
 def test_a_page_that_is_not_there_yet_is_told_once_and_awaited(site, hook, watcher, as_target):
     what = (
         {"targets": [{"url": site.url(), "selector": "h1"}]} if as_target else {"url": site.url()}
@@ -195,6 +198,7 @@ def test_a_page_that_cannot_be_compared_starves_no_others(site, watcher):
     assert runs(watcher, 3) == [[("unreachable", "/a")], [], [("changed", "/b")]]
 
 
+@pytest.mark.slow
 def test_a_dead_receiver_is_told_to_the_others_and_to_cron_once(site, hook, watcher):
     site["/"], hook["/dead"] = page("Fees", "<p>40</p>"), 500
     watcher.baseline(site.url(), alert_after=2, notify=[hook.url("/dead"), hook.url()])
@@ -214,6 +218,7 @@ def test_a_dead_receiver_is_told_to_the_others_and_to_cron_once(site, hook, watc
     assert {kind for kind, _ in hook.told("/dead")} == {"changed"}
 
 
+@pytest.mark.slow
 def test_a_run_that_is_refused_is_told(site, hook, watcher):
     site["/"] = page("Home")
     watcher.create(site.url(), alert_after=2, notify=[hook.url()], headers={"X-Key": "${KEY}"})

@@ -11,6 +11,7 @@ from tests.support.site import redirect
 from watcher import UsageError
 
 
+@pytest.mark.slow
 def test_it_is_requested_after_each_run_that_succeeds_and_no_other(site, hook, watcher):
     set_fee(site, 40)
     watcher.baseline(site.url(), heartbeat_url=hook.url("/ping"), notify=hook.url("/hook"))

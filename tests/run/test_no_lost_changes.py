@@ -71,6 +71,7 @@ def test_an_override_for_one_run_hides_no_change_from_the_next(site, watcher):
     assert watcher.run().told == [("changed", "/")]
 
 
+@pytest.mark.slow
 def test_a_footer_edit_that_stays_is_kept_and_counters_are_not(site, watcher):
     def run(number, visitors):
         footer = f"<footer><p>Call 555 {number}</p><p>Visitors: {visitors}</p></footer>"

@@ -8,6 +8,7 @@ from tests.support.site import page
 SMALL_RUNS = prelude(set_constant, "DEFAULT_PAGES_PER_RUN", 20)
 
 
+@pytest.mark.slow
 def test_pages_take_turns_and_one_first_read_late_is_not_news(site, watcher):
     paths = [f"/{a}{b}" for a in "abcdefg" for b in "abcdefg"]
     site.fill(*paths)

@@ -36,6 +36,7 @@ def test_shared_edits_are_told_once_and_a_menu_not_at_all(site, watcher):
     assert [each["after"] for each in shared["sections"]] == ["The campus is closed tomorrow."]
 
 
+@pytest.mark.slow
 def test_a_banner_comes_once_and_goes_once_under_a_cap_that_rotates(site, watcher):
     dress(site, PATHS)
     watcher.baseline(site.url())

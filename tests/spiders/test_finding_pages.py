@@ -2,6 +2,8 @@ import gzip
 import random
 import time
 
+import pytest
+
 from tests.support.commands import wait_until
 from tests.support.site import Reply, links, page, redirect
 
@@ -113,6 +115,7 @@ def test_endless_links_end_and_a_long_real_chain_does_not(site, watcher):
     assert (ran.told, ran["unchanged"], ran["stopped_by"]) == ([], first["pages_ok"], None)
 
 
+@pytest.mark.slow
 def test_max_seconds_ends_a_run_that_counts_and_a_slow_sitemap_leaves_time(site, watcher):
     site.fill("/fees", "/slow")
     watcher.baseline(site.url())

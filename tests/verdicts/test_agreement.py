@@ -130,6 +130,7 @@ def version_ids(watcher, url):
         {"stability_checks": 3, "checks_per_run": 2, "check_interval_seconds": 0},
     ],
 )
+@pytest.mark.slow
 def test_a_replay_under_the_same_settings_changes_nothing(site, watcher, settings):
     targets = [{"url": site.url(path), "selector": "main p"} for path in PATHS[:3]]
     told = 0

@@ -72,6 +72,7 @@ def ask(client):
     return ask
 
 
+@pytest.mark.slow
 def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, site, watcher):
     site.fill("/fees")
     settings = {"id": "w", "url": site.url(), "headers": {"X-Key": "s3cret"}}
@@ -164,6 +165,7 @@ def test_no_odd_query_value_is_a_fault_of_the_server(client, watcher):
     assert faults == []
 
 
+@pytest.mark.slow
 def test_no_odd_setting_is_a_fault_of_the_server(client, watcher):
     watcher.create(URL, headers={"X-Key": "s3cret"}, notify=["json://hooks.test/"])
     odd = (None, 10**30, "\0", "http://[", [[]], [{"url": 5}], [{"url": "a://["}], {"a": None})

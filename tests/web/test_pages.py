@@ -50,6 +50,7 @@ def fees(amount, visitors):
     )
 
 
+@pytest.mark.slow
 def test_every_page_opens_and_keeps_a_sites_text_as_text(client, site, watcher):
     site.fill("/fees", "/gone", "/broken")
     site["/fees"], site["/broken"] = fees(400, 10), 500
@@ -92,6 +93,7 @@ def test_every_page_opens_and_keeps_a_sites_text_as_text(client, site, watcher):
     assert client.get(f"{numbers}3").status_code == 404
 
 
+@pytest.mark.slow
 def test_a_watch_is_created_run_paused_and_deleted(client, site, watcher):
     site.fill("/a")
     assert client.get("/").location == "/watch"

@@ -57,6 +57,7 @@ def courses(*rows, label=""):
 
 
 @pytest.mark.parametrize("label", ["", "Seats left: "])
+@pytest.mark.slow
 def test_a_rule_for_a_cell_hides_neither_a_fee_nor_the_rows_deletion(client, site, watcher, label):
     def run(*rows):
         site["/courses"] = courses(*rows, ("Law", 5, "£70"), label=label)

@@ -47,6 +47,7 @@ def test_editing_a_filter_keeps_the_address_the_secret_and_the_other_fields(clie
     assert client.get("/watch/w/alerts/2").status_code == 404
 
 
+@pytest.mark.slow
 def test_a_new_address_gets_what_waited(client, hook, watcher, waiting):
     form = form_of(client.get("/watch/w/alerts/0")) | {"url": hook.url("/new")}
     assert "Dropped" not in client.post("/watch/w/alerts/0", data=form, follow_redirects=True).text
@@ -54,6 +55,7 @@ def test_a_new_address_gets_what_waited(client, hook, watcher, waiting):
     assert told(hook, "/new") == [[("changed", "/")]]
 
 
+@pytest.mark.slow
 def test_removing_a_receiver_says_how_many_messages_it_drops(client, waiting):
     button = LexborHTMLParser(client.get("/watch/w/alerts").text).css_first("[name=shown]")
     form = {"shown": button.attributes["value"]}
@@ -61,6 +63,7 @@ def test_removing_a_receiver_says_how_many_messages_it_drops(client, waiting):
     assert "Dropped 1 waiting message" in removed.text
 
 
+@pytest.mark.slow
 def test_the_rest_api_passes_messages_on_or_counts_them(client, hook, waiting):
     replaced = client.patch("/api/watch/w", json={"notify": [hook.url("/new")]}).json
     assert (replaced["dropped_messages"], replaced["waiting"][0]["count"]) == (0, 1)
@@ -87,6 +90,7 @@ def test_a_visitors_heartbeat_cannot_be_private_or_read_the_environment(make_cli
         assert (refused.status_code, reason in refused.json["error"]) == (400, True)
 
 
+@pytest.mark.slow
 def test_a_receivers_unset_variable_stops_no_preview_and_no_run(client, site, watcher):
     set_fee(site, 40)
     watcher.create(site.url(), notify="${NO_SUCH_HOOK}", heartbeat_url="${NO_SUCH_PING}")

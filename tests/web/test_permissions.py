@@ -66,6 +66,7 @@ def test_settings_that_come_back_as_they_were_shown_keep_their_secrets():
         {"notify": "${KEY}", "headers": None},
     ],
 )
+@pytest.mark.slow
 def test_a_watch_that_holds_secrets_cannot_be_pointed_elsewhere(given):
     create_watch(URL, SECRETS)
     with pytest.raises(UsageError):

@@ -56,6 +56,7 @@ def secret_settings(site, in_url=IN_URL, key=KEY):
     }
 
 
+@pytest.mark.slow
 def test_no_output_shows_a_literal_secret(site, make_site, watcher, client, tmp_path):
     hook = make_site()
     hook["/"] = "ok"

@@ -67,6 +67,7 @@ def gate(site):
     opened.set()
 
 
+@pytest.mark.slow
 def test_a_run_outlives_its_client_and_can_be_followed(serve, site, gate, watcher):
     watcher.create(site.url())
     create_watch(site.url(), {"id": "queued"}, db=watcher.db)
@@ -125,6 +126,7 @@ def test_what_is_due_runs_once_and_a_bounded_number_at_a_time(serve, site, gate,
     assert ended_runs(watcher) == [("late", 1, None), ("late", 2, None), ("new", 1, None)]
 
 
+@pytest.mark.slow
 def test_with_no_scheduler_nothing_runs_by_itself(serve, site, watcher):
     site["/"] = page("Home")
     watcher.create(site.url(), schedule="1h")
@@ -151,6 +153,7 @@ def test_a_watch_that_cannot_begin_is_not_started_again_and_again(
     assert serve.started[0].wait().err.count("w: The ") == 1
 
 
+@pytest.mark.slow
 def test_sigterm_cancels_the_runs_and_leaves_no_child(serve, site, gate, watcher):
     watcher.create(site.url())
     stream = send(serve(), "POST", "/api/watch/w/run", headers=STREAM)
@@ -175,6 +178,7 @@ def test_it_refuses_to_start_on_a_port_in_use(site, watcher):
     assert (taken.code, "--port" in taken.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_without_allow_private_a_watch_made_here_reaches_nothing(serve, site, watcher):
     site.fallback = page("Internal")
     # In the server and its runs, every name leads to loopback.

@@ -22,6 +22,7 @@ def ots(*arguments):
     return done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_a_seal_goes_from_sealed_to_pending_to_anchored(
     stamping, watcher, queue, calendar, tmp_path
 ):
@@ -139,6 +140,7 @@ def test_a_forgotten_promise_is_submitted_again(stamping, watcher, queue, make_s
 
 
 @pytest.mark.parametrize("hangs", [False, True])
+@pytest.mark.slow
 def test_a_calendar_that_fails_does_not_keep_a_root_from_a_healthy_one(
     stamping, watcher, queue, calendar, make_site, hangs
 ):

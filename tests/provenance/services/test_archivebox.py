@@ -24,6 +24,7 @@ def python(code):
     return shlex.join([sys.executable, "-c", code])
 
 
+@pytest.mark.slow
 def test_a_missing_or_failing_archivebox_leaves_the_work_queued(
     archived, watcher, queue, tmp_path, monkeypatch
 ):

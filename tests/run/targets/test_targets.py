@@ -83,6 +83,7 @@ def test_one_value_needs_no_file(site, watcher):
     assert watcher("run", site.url(), "--xpath", "//[").code == 2
 
 
+@pytest.mark.slow
 def test_a_candidate_restarts_is_dropped_or_is_confirmed(site, watcher):
     site["/"] = plans("40")
     watcher.baseline(targets=price_of(site), stability_checks=2)
@@ -248,6 +249,7 @@ def test_an_echoed_secret_is_never_stored_and_a_new_one_is_no_change(site, watch
     assert "walrus" not in watcher("history", "w", "/", "--raw").out
 
 
+@pytest.mark.slow
 def test_the_targets_that_time_left_out_go_first_next_time(site, watcher):
     site["/a"] = site["/b"] = plans("40")
     targets = [{"url": site.url(path), "selector": ".price"} for path in ("/a", "/b")]
