@@ -70,11 +70,11 @@ def tab(request):
     errors = []
 
     def note(said):
-        is_expected = re.search(
-            r"status of (401|409)|/favicon\.ico", f"{said.text} {said.location}"
-        )
+        line = f"{said.text} {said.location['url']}"
+        # A run may end before the page asks for its progress. The page then reloads.
+        is_expected = re.search(r"status of (401|409)|status of 404.*/run$|/favicon\.ico", line)
         if said.type == "error" and not is_expected:
-            errors.append(said.text)
+            errors.append(line)
 
     keeps_pages = getattr(request, "param", None) == "cache"
     with sync_playwright() as playwright:
