@@ -49,7 +49,6 @@ def test_pages_that_move_or_go_and_return(site, watcher):
 
     assert told(diff(watcher, "--from", 1, "--to", 2)) == [
         ("removed", "/away"),
-        ("added", "/new"),
         ("moved", "/old"),
     ]
     assert told(diff(watcher, "--from", 2)) == [("added", "/away")]

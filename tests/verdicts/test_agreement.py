@@ -7,7 +7,7 @@ import re
 import pytest
 
 from tests.support.commands import path_of
-from tests.support.site import page
+from tests.support.site import page, redirect
 from tests.web.conftest import client, make_client  # noqa: F401
 from watcher import UnreadableError, compare
 
@@ -156,6 +156,18 @@ def test_replay_shows_that_more_stability_checks_would_drop_a_blip_and_only_dela
         (3, "goes"),
     ]
     assert replayed["unaffected"] == 1
+
+
+@pytest.mark.parametrize("checks", [1, 2])
+def test_a_page_that_moves_and_is_edited_is_one_change_everywhere(site, watcher, checks):
+    site.routes = {"/": page("Home", to=["/old"]), "/old": page("Fees", "<p>The fee is 40.</p>")}
+    watcher.baseline(site.url(), stability_checks=checks)
+    site["/old"], site["/new"] = redirect("/new"), page("Fees", "<p>The fee is 45.</p>")
+    kinds = [change["kind"] for _ in range(2) for change in watcher.run()["changes"]]
+    assert sorted(kinds) == ["changed", "moved"]
+    check_replay(watcher, 1)
+    diffed = watcher("diff", "w", "--from", 1, "--to", 3, "--json").json
+    assert sorted(change["kind"] for change in diffed) == ["changed", "moved"]
 
 
 def test_compare_keeps_min_change_ratio_and_fails_where_a_run_would():

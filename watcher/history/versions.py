@@ -92,7 +92,10 @@ class History:
         """The net difference: an edit that was made and undone in between does not show."""
         found: list[Change] = []
         edited: dict[str, tuple[CaptureComparison, Version]] = {}
-        for before, after, vanished in self._ends(first, last):
+        ends = list(self._ends(first, last))
+        moved_to = {page_key(gone.to): old for old, _, gone in ends if gone and gone.to}
+        for earlier, after, vanished in ends:
+            before = earlier or (moved_to.get(after.key) if after and not after.target else None)
             try:
                 if before and after and (comparison := self.compare(before, after)).edits:
                     if after.target:

@@ -10,6 +10,7 @@ from watcher.records import (
     Capture,
     Category,
     Change,
+    Check,
     FetchResult,
     Outcome,
     Outline,
@@ -67,6 +68,11 @@ def judge_site(
         if result.capture
     ]
     _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
+    for key, heir in heirs.items():
+        # A replay of the page starts from what it inherited.
+        assert heir.reference
+        start, verdict = Check(crawl.run - 1, heir.reference, is_baseline=True), site.verdicts[key]
+        site.verdicts[key] = replace(verdict, checks=(start, *verdict.checks))
     return replace(site, verdicts=_with_unasked(crawl, site.verdicts))
 
 
