@@ -18,7 +18,7 @@ _END = "\ufdd2"
 _MARK = re.compile("([\ufdd0-\ufdd2])")
 
 
-class Mark(Enum):
+class SelectorMark(Enum):
     NONE = ""
     IGNORE = "\ufdd0"
     CONTENT = "\ufdd1"
@@ -51,8 +51,8 @@ class SelectorMarks:
     """Of nested matches, the innermost wins. If both kinds match one element, it is ignored."""
 
     def __init__(self, tree: LexborHTMLParser, selectors: Selectors) -> None:
-        self._open = [Mark.NONE]
-        groups = {Mark.CONTENT: selectors.content, Mark.IGNORE: selectors.ignore}
+        self._open = [SelectorMark.NONE]
+        groups = {SelectorMark.CONTENT: selectors.content, SelectorMark.IGNORE: selectors.ignore}
         chosen = {
             node.mem_id: (node, mark)
             for mark, group in groups.items()
@@ -69,15 +69,15 @@ class SelectorMarks:
                 node.first_child.insert_before(mark.value)
                 node.last_child.insert_after(_END)
 
-    def divide(self, run: str) -> list[tuple[Mark, str]]:
+    def divide(self, run: str) -> list[tuple[SelectorMark, str]]:
         """The run's markup, gathered by what was chosen for it. Runs must come in order."""
-        parts: dict[Mark, list[str]] = {}
+        parts: dict[SelectorMark, list[str]] = {}
         for piece in _MARK.split(run):
             if piece == _END:
                 if len(self._open) > 1:
                     self._open.pop()
             elif _MARK.match(piece):
-                self._open.append(Mark(piece))
+                self._open.append(SelectorMark(piece))
             elif piece:
                 parts.setdefault(self._open[-1], []).append(piece)
-        return [(mark, "".join(parts[mark])) for mark in Mark if mark in parts]
+        return [(mark, "".join(parts[mark])) for mark in SelectorMark if mark in parts]

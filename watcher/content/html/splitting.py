@@ -21,7 +21,7 @@ from watcher.content.html.inline import (
     unescape,
 )
 from watcher.content.html.layout import IGNORE_SELECTOR, Region, block_slot
-from watcher.content.html.selecting import Mark, SelectorMarks, without_marks
+from watcher.content.html.selecting import SelectorMark, SelectorMarks, without_marks
 from watcher.records import CELL_SEPARATOR, Block, BlockKind
 
 _BLOCK_NAMES = (
@@ -167,7 +167,7 @@ class Splitter:
             self._add_block(part, _PARAGRAPH if is_cut_out else kind, header, mark)
 
     def _add_block(
-        self, run: str, kind: BlockKind, header: tuple[str, ...], mark: Mark | None = None
+        self, run: str, kind: BlockKind, header: tuple[str, ...], mark: SelectorMark | None = None
     ) -> None:
         if "<input" in run:
             run = _BUTTON_INPUT.sub(r" <button\2>\1</button> ", run)
@@ -202,8 +202,8 @@ class Splitter:
                 images=images,
                 header=header,
                 struck=text_of(" ".join(words for _, words in struck)),
-                pinned=mark is Mark.CONTENT,
-                chrome=IGNORE_SELECTOR if mark is Mark.IGNORE else "",
+                pinned=mark is SelectorMark.CONTENT,
+                chrome=IGNORE_SELECTOR if mark is SelectorMark.IGNORE else "",
             )
 
     def _place(
