@@ -38,7 +38,8 @@ def judge_run(run: Run) -> RunVerdict:
         )
         run.documents.forget_differences()
         stored = pages.sketches(run.store, run.watch.id)
-        verdicts += mark_near_duplicates(site, run.documents, stored).values()
+        mark_near_duplicates(site, run.documents, stored)
+        verdicts += site.verdicts.values()
         found += site.changes
         incidents |= site_incidents(site, run.documents, run.settings)
         if run.sitemaps and run.settings.crawl_mode == "sitemap" and site.was_read:

@@ -14,7 +14,6 @@ from dataclasses import replace
 from itertools import chain, pairwise
 
 from watcher.records import Document, UrlState
-from watcher.verdicts.advance import Verdict
 from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.site import SiteVerdict
 
@@ -96,9 +95,9 @@ def _similarity(first: list[int], second: list[int]) -> float:
 
 def mark_near_duplicates(
     site: SiteVerdict, loader: DocumentLoader, stored: Iterable[tuple[str, bytes]]
-) -> dict[str, Verdict]:
-    """The verdicts with each page's near-duplicate. `stored` is read only if content has moved."""
-    crawl, verdicts = site.crawl, dict(site.verdicts)
+) -> None:
+    """Name each page's near-duplicate in its verdict. `stored` is read only if content moved."""
+    crawl, verdicts = site.crawl, site.verdicts
     renewed = {
         key: crawl.results[key].sketch or sketch(loader.document(crawl.results[key].read[0]))
         for key, verdict in verdicts.items()
@@ -107,16 +106,15 @@ def mark_near_duplicates(
         != (key in crawl.pages and crawl.pages[key].state.content_hash)
     }
     if not renewed and UrlState.GONE not in site.url_states.values():
-        return verdicts
+        return
     live = {
-        key: each.page
+        key: each.page.url
         for key, each in verdicts.items()
         if each.page.live_reference and each.page.status
     }
     originals = near_duplicates({k: s for k, s in chain(stored, renewed.items()) if k in live})
-    for key, page in live.items():
-        original = live[originals[key]].url if key in originals else None
+    for key in live:
+        page, original = verdicts[key].page, live[originals[key]] if key in originals else None
         if key in renewed or original != page.near_duplicate_of:
             marked = replace(page, near_duplicate_of=original, sketch=renewed.get(key))
             verdicts[key] = replace(verdicts[key], page=marked)
-    return verdicts

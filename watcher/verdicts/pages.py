@@ -40,16 +40,21 @@ def judge_pages(
     """For a run or its replay. `told` has the run in which each site-wide edit was told."""
     pages = {read.page.key: read.page for read in reads}
     pushed, only_pushed = _listings(reads, policy)
-    comparisons = {}
-    for page, capture, evidence in reads:
-        explained = {PUSHED: tuple(pushed[page.key])} if page.key in pushed else {}
-        evidence = replace(evidence, explained=explained) if explained else evidence
-        comparisons[page.key] = compare(page.live_reference, capture, policy, evidence)
-    comparisons |= _waiting_for_listing({k: comparisons[k] for k in pushed}, pages, policy)
-    compared = {key: each.before for key, each in comparisons.items() if each.before}
-    verdicts = {
-        key: advance(page, comparisons.pop(key), policy, run) for key, page in pages.items()
-    }
+
+    def comparison_of(read: PageRead) -> CaptureComparison:
+        page, capture, evidence = read
+        if page.key in pushed:
+            evidence = replace(evidence, explained={PUSHED: tuple(pushed[page.key])})
+        return compare(page.live_reference, capture, policy, evidence)
+
+    listed = {read.page.key: comparison_of(read) for read in reads if read.page.key in pushed}
+    listed |= _waiting_for_listing(listed, pages, policy)
+    verdicts, compared = {}, {}
+    for read in reads:
+        comparison = listed.get(read.page.key) or comparison_of(read)
+        verdicts[read.page.key] = advance(read.page, comparison, policy, run)
+        if comparison.before:
+            compared[read.page.key] = comparison.before
     for key in only_pushed:
         verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
 
