@@ -11,7 +11,7 @@ from benchmarks.server import Asked, serve, sitemap
 from benchmarks.tables import Target, at_most, print_table, print_targets, progress
 
 EDITIONS = {"baseline": 0, "quiet": 0, "every page changed": 1}
-READABLE_KB = {"atom.xml": 2000, "rss.xml": 2000, "feed.json": 2000, "digest.md": 100}
+FEEDS = ("atom.xml", "rss.xml", "feed.json")
 LINKS_PER_PAGE = 10
 
 
@@ -70,7 +70,8 @@ def _measure(folder: Path, pages: int) -> Result:
             used = runs[name] = watcher.measure("run", "site")
             progress(f"{pages:,} pages, {name}: {used.cpu:.1f} s, {used.peak_mb:.0f} MB")
             watcher.expect("site", read=pages, changed=pages if edition else 0)
-    sizes = {name: watcher.feed_file("site", name).stat().st_size / 1000 for name in READABLE_KB}
+    names = (*FEEDS, "digest.md")
+    sizes = {name: watcher.feed_file("site", name).stat().st_size / 1000 for name in names}
     return Result(pages, runs, sizes)
 
 
@@ -79,5 +80,8 @@ def _targets(lesser: Result, greater: Result) -> Iterator[Target]:
         yield at_most(f"{name}: peak memory", used.peak_mb, 400, " MB")
         growth = used.cpu / lesser.runs[name].cpu
         yield at_most(f"{name}: CPU for ten times the pages", growth, 12, "×")
-    for name, limit in READABLE_KB.items():
-        yield at_most(f"`{name}` after the last run", greater.kilobytes[name], limit, " kB")
+    for name in FEEDS:
+        yield at_most(
+            f"`{name}`, for each change", greater.kilobytes[name] / greater.pages, 2, " kB"
+        )
+    yield at_most("`digest.md` after the last run", greater.kilobytes["digest.md"], 100, " kB")
