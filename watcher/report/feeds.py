@@ -42,10 +42,12 @@ class FeedEntry:
 
 def render_feed(info: FeedInfo, changes: Sequence[Change], fmt: FeedFormat) -> str:
     """A feed of the newest of `changes`, which are given oldest first."""
-    return "".join(feed_pieces(info, in_feed(changes), fmt))
+    return "".join(render_entries(info, feed_entries(info, changes), fmt))
 
 
-def in_feed(changes: Sequence[Change], unpublished: int = 0) -> list[Change]:
+def feed_entries(
+    info: FeedInfo, changes: Sequence[Change], unpublished: int = 0
+) -> list[FeedEntry]:
     """Newest first: the latest changes, and all of each watch's latest run.
 
     The last `unpublished` changes are all kept too. A killed run may have left some of them.
@@ -54,20 +56,15 @@ def in_feed(changes: Sequence[Change], unpublished: int = 0) -> list[Change]:
     if unpublished:
         whole_from[changes[-unpublished].watch] = changes[-unpublished].run
     return [
-        change
+        _entry(info, change)
         for place, change in enumerate(reversed(wording.fold_backfill(changes)))
         if place < FEED_ENTRIES or change.run >= whole_from[change.watch]
     ]
 
 
-def feed_pieces(info: FeedInfo, changes: Sequence[Change], fmt: FeedFormat) -> Iterator[str]:
-    """An entry at a time, so that a run with 50,000 changes is never one tree or one string."""
-    entries = (_entry(info, change) for change in changes)
-    if fmt == "jsonfeed":
-        return _json_feed(info, entries)
-    # Not the latest date, which one run under a wrong clock would fix in the future.
-    updated = changes[0].detected_at if changes else None
-    return _xml_feed(info, entries, _moment(updated or info.created_at), fmt)
+def render_entries(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> Iterator[str]:
+    """In pieces, so that a run with 50,000 changes is never one tree or one string."""
+    return _json_feed(info, entries) if fmt == "jsonfeed" else _xml_feed(info, entries, fmt)
 
 
 def _entry(info: FeedInfo, change: Change) -> FeedEntry:
@@ -90,9 +87,7 @@ def _title(info: FeedInfo) -> str:
     return one_line(info.title, 200) or one_line(info.id, 200) or "watcher"
 
 
-def _xml_feed(
-    info: FeedInfo, entries: Iterator[FeedEntry], updated: datetime, fmt: FeedFormat
-) -> Iterator[str]:
+def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> Iterator[str]:
     from feedgen.entry import FeedEntry as Item
     from feedgen.feed import FeedGenerator
     from lxml import etree
@@ -107,7 +102,8 @@ def _xml_feed(
     feed.description(text(f"What changed: {_title(info)}"))
     feed.author(name="watcher")
     feed.generator("watcher")
-    feed.updated(updated)
+    # Not the latest date, which one run under a wrong clock would fix in the future.
+    feed.updated(entries[0].date if entries else _moment(info.created_at))
     if (link := link_target(info.link)) or fmt == "rss":  # RSS must have one
         feed.link(href=link or "about:blank", rel="alternate")
     empty: bytes = feed.atom_str(pretty=True) if fmt == "atom" else feed.rss_str(pretty=True)
@@ -128,7 +124,7 @@ def _xml_feed(
     yield from tail
 
 
-def _json_feed(info: FeedInfo, entries: Iterator[FeedEntry]) -> Iterator[str]:
+def _json_feed(info: FeedInfo, entries: Sequence[FeedEntry]) -> Iterator[str]:
     home = link_target(info.link)
     feed = {
         "version": "https://jsonfeed.org/version/1.1",

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from watcher.config.redaction import Redactor
 from watcher.errors import UsageError, WatcherError
 from watcher.records import Change, PageRow, Summary
-from watcher.report.feeds import FeedFormat, FeedInfo, feed_pieces, in_feed
+from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
 from watcher.report.markdown import render_digest
 from watcher.report.records import events_of, json_array, json_lines, summary_json
 
@@ -114,9 +114,9 @@ def _files(
         # The run's own changes may be more than `recent` loads, and the feed holds them all.
         own = {change.id for change in summary.changes}
         earlier = [change for change in recent() if change.id not in own]
-        shown = in_feed([*earlier, *summary.changes], len(own))
+        entries = feed_entries(info, [*earlier, *summary.changes], len(own))
         for name, fmt in _FEEDS.items():
-            yield name, feed_pieces(info, shown, fmt)
+            yield name, render_entries(info, entries, fmt)
     yield "changes.json", json_array(summary.changes)
     yield "events.json", json_array(events_of(summary.changes))
     yield "digest.md", [render_digest(summary)]
