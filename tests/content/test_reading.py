@@ -19,7 +19,7 @@ def test_fields_are_read():
     )
     assert (page.title, page.h1, page.description) == ("Fees 2027", "Fees", "What it costs")
     assert page.canonical == "https://example.edu/fees"
-    assert page.noindex and page.has_password_field and page.has_scripts
+    assert page.noindex and page.has_password_field and page.needs_browser
 
 
 def test_links_honour_base_and_include_chrome_frames_and_maps():

@@ -1,6 +1,8 @@
 import pytest
 
+import watcher
 from tests.support.comparing import ARTICLE, links, read
+from watcher.errors import UnreadableError
 from watcher.noise.walls import is_wall_address, wall
 
 FEES = f"<title>Fees</title>{ARTICLE}"
@@ -8,7 +10,9 @@ MENU = f"<nav>{links('Home', 'Study', 'Research', 'News', 'About')}</nav>"
 
 
 def verdict(body, earlier=None, **options):
-    failure = wall(read(body), (lambda: read(earlier)) if earlier else None, **options)
+    failure = wall(
+        read(body), (lambda: read(earlier)) if earlier else None, "https://example.edu/", **options
+    )
     return failure and failure.reason
 
 
@@ -67,3 +71,46 @@ def test_a_login_form_is_a_wall_only_in_place_of_another_page():
 def test_addresses_of_walls():
     assert is_wall_address("https://sso.example.org/start")
     assert not is_wall_address("https://example.org/challenges?next=/login")
+
+
+FEED = "<?xml version='1.0'?><rss><channel><item><title>Exams</title></item></channel></rss>"
+HOLD = "<title>Hetkinen</title><h1>Hetkinen</h1><p>Selaimesi ratkaisee tehtävää.</p>"
+CLOSED = "<h1>Applications are closed</h1>"
+SCRIPT = "<script src=/a.js></script>"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (FEES, HOLD + SCRIPT),
+        (FEES, HOLD + "<noscript>Tarvitset JavaScriptin.</noscript>"),
+        (FEES, "<meta http-equiv=refresh content=30>" + HOLD),
+        (FEES, HOLD + SCRIPT + "<a href=https://maker.example/>Maker</a> <a href=?r=1>Again</a>"),
+        (FEES, '{"virhe": "Hetkinen"}'),
+        (FEED, HOLD),
+        ('{"places": 4}', HOLD),
+        ("Tuition is 400 a term.", HOLD + SCRIPT),
+    ],
+)
+def test_a_wall_in_unknown_words_is_known_by_its_structure_and_quoted(before, after):
+    with pytest.raises(UnreadableError, match=r"Hetkinen.*instead of the page"):
+        watcher.compare(before, after)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (FEES, CLOSED),
+        (FEES, "<title>Fees</title>" + CLOSED + SCRIPT),
+        ("<title>Applications 2027</title>" + ARTICLE, "<title>Closed</title>" + CLOSED + SCRIPT),
+        (FEES, CLOSED + SCRIPT + "<a href=/courses>Courses</a>"),
+        (FEES, CLOSED + "<script src=https://www.googletagmanager.com/gtag/js></script>"),
+        (FEES + "<footer>Hill College</footer>", CLOSED + SCRIPT + "<footer>Hill College</footer>"),
+        ("<h1>Open</h1>" + SCRIPT, CLOSED + SCRIPT),
+        ("<title>Open</title><h1>Yes</h1><p>Apply now.</p>" + SCRIPT, CLOSED + SCRIPT),
+        ("Apply by 3 May.", "<!doctype html>" + CLOSED),
+        (FEED, MENU + CLOSED),
+    ],
+)
+def test_a_notice_in_place_of_the_page_is_told(before, after):
+    assert "Applications are closed" in str(watcher.compare(before, after).to_dict())

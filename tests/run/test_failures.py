@@ -144,3 +144,17 @@ def test_a_304_after_a_run_that_broke_does_not_hide_the_edit(site, watcher):
     assert watcher.run().told == [("changed", "/")]
     ran = watcher.run()
     assert (ran.told, ran["not_modified"]) == ([], 1)
+
+
+def test_three_pages_with_one_reply_fail_only_if_nothing_of_the_site_is_in_it(site, watcher):
+    courses = ("/art", "/law", "/music")
+    site.fill(*courses, "/a", "/b", "/c")
+    watcher.baseline(site.url())
+    for path in courses:
+        site[path] = "<h1>Palaamme pian</h1>"
+    ran = watcher.run()
+    assert (ran.told, ran["pages_failed"]) == ([], 3)
+    assert "Palaamme pian" in watcher.pages()["/art"]["error"]
+    for path in courses:
+        site[path] = page("Applications are closed", to=["/"])
+    assert "Applications are closed" in str(watcher.run()["changes"])

@@ -6,10 +6,12 @@ from functools import partial
 
 from watcher.content.patterns import deferred
 from watcher.records import BlockKind, Cause, Document, Failure, Format
+from watcher.urls import host_of, page_key
 
 MAX_WALL_CHARACTERS = 1200
 BARE_CHARACTERS = 300
 MAX_WALL_LINKS = 4
+QUOTED_CHARACTERS = 100
 BLANK = Failure(Cause.EMPTY_PAGE, "the page is blank")
 SHELL = Failure(Cause.EMPTY_PAGE, "the page is empty until its scripts run, and render is never")
 _ROBOT = Failure(Cause.ROBOT_CHECK, "a robot check was served instead of the page")
@@ -70,12 +72,16 @@ def is_wall_address(url: str) -> bool:
 
 
 def wall(
-    document: Document, earlier: Callable[[], Document] | None, *, redirected: bool = False
+    document: Document,
+    earlier: Callable[[], Document] | None,
+    url: str = "",
+    *,
+    redirected: bool = False,
 ) -> Failure | None:
     """Why the document is not the page, or None.
 
-    A wall is short, says what it is, and replaces the page: a notice that joins the page's own
-    words is news. `earlier` gives the page as it was last accepted.
+    A wall is short and replaces the page: a notice that joins the page's own words is news. Its
+    words or its structure show what it is. `earlier` gives the page as it was last accepted.
     """
     texts = None if document.format in (Format.PDF, Format.BINARY) else _short_content(document)
     if texts is None:
@@ -90,7 +96,9 @@ def wall(
         if before is None
         else _kind(document, texts)
     )
-    if kind is None or redirected:
+    if kind is None:
+        return _wall_by_structure(document, before, url) if before else None
+    if redirected:
         return kind
     if kind == _DOWN and _is_planned(texts):
         return None
@@ -114,6 +122,62 @@ def suspected_wall(document: Document, url: str) -> Failure | None:
         is_login = is_bare or says_so or _LOGIN.search(headline) or is_wall_address(url)
         return kind if is_login else None
     return None if kind == _DOWN and _is_planned(texts) else kind
+
+
+def _wall_by_structure(document: Document, before: Document, url: str) -> Failure | None:
+    """A notice is meant to be read. A wall gives the browser work, or is not the type asked for."""
+    if not is_unrelated(document, before, url):
+        return None
+    formats = {before.format, document.format}
+    if before.format is Format.HTML is document.format:
+        was_alike = before.needs_browser and _is_bare(before, url)
+        is_wall = document.needs_browser and not (
+            was_alike or _shares_a_subject(document, before, url)
+        )
+    else:
+        # Plain text and data are told apart by a guess.
+        swaps_data = before.is_data != document.is_data and Format.TEXT not in formats
+        is_wall = document.needs_browser or swaps_data
+    cause = Cause.ROBOT_CHECK if document.needs_browser else Cause.ERROR_PAGE
+    reason = f"{quoted(document)} was served instead of the page"
+    return Failure(cause, reason) if is_wall else None
+
+
+def is_unrelated(document: Document, before: Document, url: str) -> bool:
+    """Whether a few lines have replaced all of the page, and do not link to its site."""
+    if not before.blocks or not _is_bare(document, url):
+        return False
+    # A page that was one short line has no content to lose.
+    if document.format is before.format and len(before.blocks) == 1 and _is_bare(before, url):
+        return _size(before) > BARE_CHARACTERS and _size(before) > 2 * _size(document)
+    return not {b.text for b in before.blocks} & {b.text for b in document.blocks if b.text}
+
+
+def _is_bare(document: Document, url: str) -> bool:
+    """A wall may link to its maker, or to the address that was asked for."""
+    if len(document.links) > MAX_WALL_LINKS or _size(document) > MAX_WALL_CHARACTERS:
+        return False
+    own = (link for link in document.links if host_of(link) == host_of(url))
+    return all(page_key(link).partition("?")[0] == page_key(url).partition("?")[0] for link in own)
+
+
+def _size(document: Document) -> int:
+    return sum(len(block.text) for block in document.blocks)
+
+
+def _shares_a_subject(document: Document, before: Document, url: str) -> bool:
+    """Whether it has a word of the page's title or H1. Any server knows the host's name."""
+    said = " ".join([document.title, *(block.text for block in document.blocks)]).casefold()
+    said = said.replace(host_of(url).removeprefix("www."), "")
+    words = re.findall(r"[^\W\d]+", f"{before.title} {before.h1}".casefold())
+    is_same_title = before.title == document.title
+    return is_same_title or any(word in said for word in words if len(word.encode()) > 3)
+
+
+def quoted(document: Document) -> str:
+    """The opening words, so that a notice which is taken for a wall still reaches its reader."""
+    text = " ".join(" ".join(b.text for b in document.blocks if not b.chrome).split())
+    return f'"{text[:QUOTED_CHARACTERS]}{"…" * (len(text) > QUOTED_CHARACTERS)}"'
 
 
 def _is_planned(texts: list[str]) -> bool:

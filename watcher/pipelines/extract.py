@@ -60,7 +60,7 @@ class ExtractPipeline(RunPipeline):
             return None
         document = item.document or documents.document(capture)
         redirected = page_key(result.url) != item.fetch.key
-        return find_wall(reference, document, self.run.policy, redirected=redirected)
+        return find_wall(reference, document, result.url, self.run.policy, redirected=redirected)
 
     async def _parse(self, item: PageItem, capture: Capture) -> Document:
         documents, known = self.run.documents, item.fetch.known

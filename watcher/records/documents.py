@@ -91,7 +91,8 @@ class Document(Struct, frozen=True, kw_only=True):
     cards: tuple[tuple[int, int], ...] = ()
     """The ranges of blocks held by elements that repeat side by side, outermost first."""
     has_password_field: bool = False
-    has_scripts: bool = False
+    needs_browser: bool = False
+    """It has a script other than for counting visits, a `<noscript>`, or a refresh."""
     is_patched: bool = False
     """Made from another capture's Document rather than parsed; see patching.py."""
     guessed_encoding: str = ""

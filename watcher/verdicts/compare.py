@@ -81,7 +81,7 @@ def compare(
             return _compare_values(comparison, policy, before)
         if policy.finds_walls:
             document = policy.loader.document(after)
-            if failure := find_wall(before, document, policy, redirected=False):
+            if failure := find_wall(before, document, after.url, policy, redirected=False):
                 return replace(comparison, failure=failure)
         return _compare_pages(comparable, comparison, policy) if comparable else comparison
     except UnreadableError as error:
@@ -89,11 +89,11 @@ def compare(
 
 
 def find_wall(
-    reference: Capture | None, document: Document, policy: Policy, *, redirected: bool
+    reference: Capture | None, document: Document, url: str, policy: Policy, *, redirected: bool
 ) -> Failure | None:
     """The part of `compare` that a crawl needs at once, so that it follows no wall's links."""
     earlier = partial(policy.loader.document, reference) if reference else None
-    failure = wall(document, earlier, redirected=redirected)
+    failure = wall(document, earlier, url, redirected=redirected)
     return None if failure and failure.cause in policy.accept else failure
 
 
@@ -219,7 +219,8 @@ def _compare_values(
     is_same = old is not None and old.matches(new)
     if policy.finds_walls and not is_same and target.selection.mode != "json":
         redirected = page_key(after.url) != target.key
-        failure = find_wall(reference, policy.loader.document(after), policy, redirected=redirected)
+        document = policy.loader.document(after)
+        failure = find_wall(reference, document, after.url, policy, redirected=redirected)
         # A value may stand in a script or an attribute of a page that shows no text.
         if failure and not (failure == BLANK and new.text):
             return replace(comparison, failure=failure)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from watcher.noise.walls import MAX_WALL_CHARACTERS
+from watcher.noise.walls import MAX_WALL_CHARACTERS, is_unrelated, quoted
 from watcher.records import Capture, Cause, Failure, FetchResult, Outcome
 from watcher.urls import page_key
 from watcher.utils import digest
@@ -13,6 +13,8 @@ from watcher.verdicts.crawl import CrawlResult
 from watcher.verdicts.loader import DocumentLoader
 
 MANY = 5
+SEVERAL = 3
+"""Enough for a reply that has nothing of the site in it."""
 
 
 def with_mass_failures(crawl: CrawlResult, loader: DocumentLoader, alert_after: int) -> CrawlResult:
@@ -72,18 +74,17 @@ def _collapsed(
         if result.outline and result.outline.content_hash != crawl.pages[key].state.content_hash
     }
     by_content: dict[str, list[str]] = defaultdict(list)
-    for key, capture in edited.items() if len(edited) >= MANY else ():
+    for key, capture in edited.items() if len(edited) >= SEVERAL else ():
         by_content[_content(loader, capture)].append(key)
-    return {
-        key: Failure(
-            Cause.HTTP_ERROR,
-            f"shows the same text as {len(keys) - 1} other pages that used to differ",
-        )
-        for keys in by_content.values()
-        if len(keys) >= MANY
-        and len({_content(loader, was) for was in map(crawl.reference, keys) if was}) >= MANY
-        for key in keys
-    }
+    found: dict[str, Failure] = {}
+    for keys in (keys for keys in by_content.values() if len(keys) >= SEVERAL):
+        earlier = list(filter(None, map(crawl.reference, keys)))
+        reply, url = loader.document(edited[keys[0]]), edited[keys[0]].url
+        is_foreign = all(is_unrelated(reply, loader.document(was), url) for was in earlier)
+        if len({_content(loader, was) for was in earlier}) >= (SEVERAL if is_foreign else MANY):
+            reason = f"shows the same text as {len(keys) - 1} other pages that used to differ"
+            found |= dict.fromkeys(keys, Failure(Cause.HTTP_ERROR, f"{reason}: {quoted(reply)}"))
+    return found
 
 
 def _content(loader: DocumentLoader, capture: Capture) -> str:

@@ -17,13 +17,14 @@ from watcher.content.html.inline import (
 )
 from watcher.content.html.layout import Layout, find_cards
 from watcher.content.html.selecting import SelectorMarks, Selectors, without_marks
+from watcher.content.html.shell import may_build
 from watcher.content.html.splitting import Splitter
 from watcher.errors import UnreadableError
 from watcher.records import Document, Format
 from watcher.urls import resolve
 
 _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
-_OF_INTEREST = f"{_UNSEEN},meta,link,base,input,iframe,xmp,plaintext"
+_OF_INTEREST = f"{_UNSEEN},meta,link,base,input,noscript,iframe,xmp,plaintext"
 _UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
 # Highlighted code is mostly plain spans, and every later step is quicker without them.
 _SPAN_OR_COMMENT = re.compile(r'<(?:/span>|span(?: class="[a-z0-9]{1,4}")?>|!--.*?-->)', re.S)
@@ -90,18 +91,20 @@ def _base(nodes: list[LexborNode], url: str) -> str:
 
 def _read_fields(nodes: list[LexborNode], addresses: Addresses) -> Document:
     title = description = canonical = ""
-    has_scripts = has_password_field = False
+    needs_browser = has_password_field = False
     robots: set[str] = set()
     for node in reversed(nodes):  # so that the first of each kind wins
         tag, attribute = node.tag, node.attrs.sget
-        if tag == "script":
-            has_scripts |= "json" not in attribute("type")
+        if tag in ("script", "noscript"):
+            needs_browser = needs_browser or may_build((node.html or "").encode(errors="replace"))
         elif tag == "input":
             has_password_field |= attribute("type").lower() == "password"
         elif tag == "title" and not _is_in_svg(node):
             title = node.text()
         elif tag == "link" and "canonical" in attribute("rel").lower().split():
             canonical = attribute("href")
+        elif tag == "meta" and attribute("http-equiv").lower() == "refresh":
+            needs_browser = True
         elif tag == "meta" and attribute("name").lower() == "description":
             description = attribute("content")
         elif tag == "meta" and attribute("name").lower() == "robots":
@@ -113,7 +116,7 @@ def _read_fields(nodes: list[LexborNode], addresses: Addresses) -> Document:
         noindex="noindex" in robots or "none" in robots,
         canonical=addresses.page(canonical) if canonical else None,
         has_password_field=has_password_field,
-        has_scripts=has_scripts,
+        needs_browser=needs_browser,
     )
 
 

@@ -69,8 +69,7 @@ class _Scan:
     asks_for_javascript: bool = False
     has_empty_mount: bool = False
     has_empty_container: bool = False
-    scripts: list[tuple[bytes, bytes]] = field(default_factory=list)
-    """The attributes and code of each."""
+    scripts: list[bytes] = field(default_factory=list)
 
     @property
     def is_bare(self) -> bool:
@@ -94,7 +93,7 @@ def is_shell(source: Source) -> bool:
     scan = _scan(body) if _SCRIPT.search(body) else None
     if scan is None or not is_html(source):
         return False
-    code = [code for attributes, code in scan.scripts if _may_build(attributes, code)]
+    code = list(filter(may_build, scan.scripts))
     if not code:
         return False
     if scan.is_bare or scan.has_empty_mount or scan.is_waiting:
@@ -120,7 +119,9 @@ def _ascii_safe(body: bytes) -> bytes:
     return body.removeprefix(codecs.BOM_UTF8)
 
 
-def _may_build(attributes: bytes, code: bytes) -> bool:
+def may_build(script: bytes) -> bool:
+    """Whether the element, with its opening tag, is more than data or a counter of visits."""
+    attributes, _, code = script.partition(b">")
     if _DATA_SCRIPT.search(attributes) or _ANALYTICS.search(attributes):
         return False
     return len(code) > _SHORT_SNIPPET or not _ANALYTICS.search(code)
@@ -149,7 +150,7 @@ def _scan(body: bytes) -> _Scan | None:
                 return None
             inside = body[position : end.start()]
             if name == b"script":
-                scan.scripts.append((attributes, inside))
+                scan.scripts.append(tag[0] + inside)
             elif name == b"noscript":
                 scan.asks_for_javascript |= _asks_for_javascript(inside)
             position = end.end()
