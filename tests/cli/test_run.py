@@ -20,7 +20,7 @@ SUMMARY_KEYS = (
 )
 CHANGE_KEYS = (
     "id cursor watch run detected_at kind category url title before_hash after_hash backfill"
-    " fields sections to pages"
+    " fields sections to pages part_of"
 )
 FEEDS = ("atom.xml", "rss.xml", "feed.json")
 

@@ -9,9 +9,10 @@ from watcher import clock
 from watcher.config.schedule import UnclearUnitError, parse_age
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import Change, ChangeKind, Summary
+from watcher.report.entries import entries
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, FeedInfo, feed_info, render_feed
 from watcher.report.markdown import changes_markdown
-from watcher.report.matching import mentions
+from watcher.report.matching import mentioning
 from watcher.report.records import events_of, json_array, json_lines
 from watcher.report.text import changes_text
 from watcher.store import changes, secrets, watches
@@ -51,22 +52,26 @@ def export_changes(
     after: int | None = None,
     topic: str | None = None,
     limit: int | None = None,
+    parts: bool = False,
     db: StorePath = None,
 ) -> str:
-    """The same changes as text, md, json, events, atom, rss or jsonfeed."""
+    """The same changes as text, md, json, events, atom, rss or jsonfeed.
+
+    With `parts`, text and md show the parts of each entry in full.
+    """
     with Store(db) as store:
         topic = topic or ("*" if fmt == "events" else None)
         found = changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
-        return render_changes(info_for(store, watch_id), found, fmt)
+        return render_changes(info_for(store, watch_id), found, fmt, parts)
 
 
-def render_changes(info: FeedInfo, changes: Sequence[Change], fmt: str) -> str:
+def render_changes(info: FeedInfo, changes: Sequence[Change], fmt: str, parts: bool = False) -> str:
     """The text ends in a newline."""
     match fmt:
         case "text":
-            return changes_text(changes)
+            return changes_text(changes, parts=parts)
         case "md":
-            return changes_markdown(changes)
+            return changes_markdown(changes, parts=parts)
         case "json":
             return "".join(json_array(changes))
         case "events":
@@ -85,10 +90,12 @@ def newest_changes(
     run: int | None = None,
     db: StorePath = None,
 ) -> list[Change]:
-    """Newest first. Older pages that were read for the first time are not news, and left out."""
-    selection = ChangeFilter(watch=watch_id, before=before, kind=kind, run=run, backfill=False)
+    """Entries, newest first. Older pages that were read for the first time are left out."""
+    selection = ChangeFilter(
+        watch=watch_id, before=before, entry_kind=kind, run=run, backfill=False
+    )
     with Store(db) as store:
-        return changes.newest(store, selection, limit)[::-1]
+        return entries(changes.newest_entries(store, selection, limit))[::-1]
 
 
 def get_change(watch_id: str, cursor: int, *, db: StorePath = None) -> Change:
@@ -97,6 +104,22 @@ def get_change(watch_id: str, cursor: int, *, db: StorePath = None) -> Change:
         for change in changes.oldest(store, selection):
             return change
     raise NotFoundError(f"The watch {watch_id!r} has no change {cursor}.")
+
+
+def entry_of(change: Change, *, db: StorePath = None) -> Change:
+    """The entry that shows a change: the change with its parts, or the one that it is part of."""
+    selection = ChangeFilter(watch=change.watch, run=change.run, is_part=False)
+    with Store(db) as store:
+        others = changes.oldest(store, selection) if change.part_of else []
+        parent = next((each for each in others if each.id == change.part_of), change)
+        found = changes.with_parts(store, [parent])
+    return entries(found)[0] if len(found) > 1 else change
+
+
+def count_entries(summary: Summary, *, db: StorePath = None) -> dict[str, int]:
+    """By kind, for a stored summary, which has no changes."""
+    with Store(db) as store:
+        return changes.entries_by_kind(store, summary.watch, summary.run)
 
 
 def activity(watch_id: str, days: int, *, db: StorePath = None) -> dict[date, int]:
@@ -192,7 +215,7 @@ class Feed:
             reach = FEED_REACH if self.words else FEED_ENTRIES
             recent = changes.for_feed(store, self.watch_id, reach)
         if self.words:
-            recent = [change for change in recent if mentions(change, self.words)]
+            recent = mentioning(recent, self.words)
         return render_feed(info, recent, self.fmt)
 
 

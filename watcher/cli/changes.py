@@ -25,15 +25,18 @@ def _format_option(choices: Sequence[str]) -> click.Option:
 @click.option("--after", type=int, metavar="CURSOR", help="Only those after this cursor.")
 @click.option("--topic", metavar="PATTERN", help="Only targets' changes whose topic matches.")
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N.")
+@click.option("--parts", is_flag=True, help="Also print the parts of each entry in full.")
 @options.json_option
-def changes_command(watch_id: str | None, fmt: str, as_json: bool, **filters: Any) -> None:
+def changes_command(
+    watch_id: str | None, fmt: str, parts: bool, as_json: bool, **filters: Any
+) -> None:
     """Print the changes of one watch or of all, oldest first."""
     fmt = "json" if as_json else fmt
     db = options.db(or_empty=fmt == "json" and not watch_id)
     if fmt == "text":
-        terminal.print_changes(api.list_changes(watch_id, **filters, db=db))
+        terminal.print_changes(api.list_changes(watch_id, **filters, db=db), parts=parts)
     else:
-        terminal.emit(api.export_changes(watch_id, fmt, **filters, db=db))
+        terminal.emit(api.export_changes(watch_id, fmt, **filters, parts=parts, db=db))
     for each, node in dispatched_watches(db=db).items():
         if watch_id in (None, each):
             feed = feed_url(node, each)

@@ -59,8 +59,8 @@ def print_summary(summary: Summary) -> None:
     print_rows(summary_rows(summary))
 
 
-def print_changes(changes: Sequence[Change]) -> None:
-    print_rows(history_rows(changes))
+def print_changes(changes: Sequence[Change], *, parts: bool = False) -> None:
+    print_rows(history_rows(changes, parts=parts))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

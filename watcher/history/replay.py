@@ -202,7 +202,7 @@ def _recorded(
     store: Store, watch_id: str, limit: int | None, focus: Change | None
 ) -> tuple[list[Change], int]:
     """What was told in the run of `focus` and from some run on, and that run."""
-    every = changes.ChangeFilter(watch=watch_id, redacted=False)
+    every = changes.ChangeFilter(watch=watch_id, is_part=False, redacted=False)
     if limit is None:
         return changes.oldest(store, every), 0
     found = changes.newest(store, every, limit * _CHANGES_PER_COMPARISON)

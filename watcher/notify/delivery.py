@@ -112,11 +112,13 @@ def _deliver_to(shared: Store, watch: StoredWatch, deadline: float, receiver: Re
             message = _next_message(outbox.waiting(store, watch.id, key), refused)
             if message is None:
                 break
+            chosen = outbox.changes_of(store, message)
             notification = Notification(
                 id=stable_id("delivery", *message.change_ids),
                 watch=message.watch,
                 run=message.run,
-                changes=outbox.changes_of(store, message),
+                changes=chosen,
+                related=outbox.related_to(store, message, chosen),
             )
             result = _send(watch, receiver, notification, secret, message.reached)
             if not result.problem:

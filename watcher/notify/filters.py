@@ -6,7 +6,7 @@ from watcher.config.receivers import receiver_key
 from watcher.config.schema import Receiver
 from watcher.errors import UnreadableError
 from watcher.records import Change, ChangeKind
-from watcher.report.matching import mentions, occurs
+from watcher.report.matching import mentions, occurs, with_new_words
 from watcher.store.outbox import QueuedMessage
 
 _SECONDS_PER_PATTERN = 1
@@ -27,7 +27,8 @@ def messages_for(
     """For changes that have their ids. Without `page_text`, every added page passes `match`."""
     chosen: dict[str, set[str]] = {}
     for receiver in receivers:
-        wanted = (each.id for each in changes if _passes(each, receiver, main_url, page_text))
+        tried = with_new_words(changes) if receiver.match else changes
+        wanted = (each.id for each in tried if _passes(each, receiver, main_url, page_text))
         chosen.setdefault(receiver_key(receiver.url), set()).update(wanted)
     return [
         QueuedMessage(watch_id, key, run, sorted(ids), considered=sorted(chosen))

@@ -8,6 +8,7 @@ from enum import Enum
 from watcher.notify.messages import Detail, Notification
 from watcher.records import Change, Summary
 from watcher.report import markdown, wording
+from watcher.report.entries import entries
 from watcher.report.excerpts import change_excerpts
 from watcher.report.html import change_html
 from watcher.report.lines import Line
@@ -16,6 +17,7 @@ from watcher.utils import count
 
 # Characters of page text for each change, tried in turn. With 0 a change is only named.
 _TEXT_LENGTHS = (20_000, 5000, 2500, 1500, 800, 400, 200, 0)
+_LENGTH_FOR_PARTS = 1500
 _SHORT_FORM_BYTES = 500
 _TRIAL = "This is a trial message from watcher. Changes will arrive here."
 _MENTION = re.compile(r"(?<![^\W_])@|@(?=everyone|here|channel|all\b|room|[\d&])|<(?=[!#])", re.I)
@@ -32,14 +34,14 @@ class MessageFormat(Enum):
 
 def title(notification: Notification) -> str:
     """For example "uni: 3 changes". It holds no page text, as no service escapes a title well."""
-    summary = Summary(watch=notification.watch, run=notification.run, changes=notification.changes)
+    summary = Summary(watch=notification.watch, run=notification.run, changes=_shown(notification))
     outcome = wording.outcome(summary) if notification.changes else "trial message"
     return f"{notification.watch}: {outcome}"
 
 
 def body(notification: Notification, form: MessageFormat, fits: Callable[[str], bool]) -> str:
     """The longest text that fits. Try shorter excerpts, then only headlines, then fewer of them."""
-    changes = wording.fold_backfill(notification.changes)
+    changes = entries(_shown(notification))
     if not changes:
         return _TRIAL
     if notification.detail is not Detail.FULL:
@@ -62,6 +64,10 @@ def body(notification: Notification, form: MessageFormat, fits: Callable[[str], 
     return _single_line(changes, form, fits)
 
 
+def _shown(notification: Notification) -> list[Change]:
+    return sorted([*notification.changes, *notification.related], key=lambda each: each.cursor)
+
+
 def _short_form(
     notification: Notification,
     changes: list[Change],
@@ -69,7 +75,7 @@ def _short_form(
     fits: Callable[[str], bool],
 ) -> str:
     """Where to read the changes, and links to the first few. It holds no text of the pages."""
-    found = count(len(notification.changes), "change")
+    found = count(sum(not each.part_of for each in _shown(notification)), "change")
     text = _escaped(
         f"Shortened: {found} in run {notification.run}. See: watcher changes {notification.watch}",
         form,
@@ -117,7 +123,21 @@ def _change(change: Change, form: MessageFormat, length: int) -> str:
     rows = [_escaped(headline, form), *(_address(url, form) for url in pages or [change.url])]
     if length:
         rows += [_escaped(row, form) for row in (more, *_details(change, length)) if row]
+        rows += _part_rows(change, form, length)
     return ("  \n" if form is MessageFormat.MARKDOWN else "\n").join(rows)
+
+
+def _part_rows(change: Change, form: MessageFormat, length: int) -> Iterator[str]:
+    """A short message has room only to count the parts."""
+    parts, more = wording.listed_parts(change)
+    if parts:
+        yield _escaped(wording.parts_heading(change), form)
+    if length >= _LENGTH_FOR_PARTS:
+        for part in parts:
+            name = _escaped(f"• {wording.part_name(part)}", form)
+            yield f"{name} {_address(part.to or part.url, form)}"
+        if more:
+            yield _escaped(more, form)
 
 
 def _details(change: Change, length: int) -> Iterator[str]:

@@ -43,6 +43,8 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True):
     watch: str
     run: int = 0
     changes: list[Change] = []
+    related: list[Change] = []
+    """Their parents and parts that the receiver's filters left out. Only people are shown them."""
     detail: Detail = Detail.FULL
 
 

@@ -68,7 +68,7 @@ class Record:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Change(Record):
-    """One entry that a person is told about."""
+    """One thing that a run found."""
 
     id: str = ""
     cursor: int = 0
@@ -89,6 +89,9 @@ class Change(Record):
     event: ChangeEvent | None = None
     note: str | None = None
     """What the sections cannot say: why pages are unreachable, or that a file's bytes differ."""
+    part_of: str | None = None
+    """The id of the change under which people are shown this one. That one is of the same run,
+    and is no part itself."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from typing import Literal
 from watcher.config.credentials import main_url, shown_url
 from watcher.records import Change
 from watcher.report import wording
+from watcher.report.entries import entries as entries_of
+from watcher.report.entries import newest_first, parts_of
 from watcher.report.html import change_html
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import link_target, one_line
@@ -38,6 +40,7 @@ class FeedEntry:
     html: str
     kind: str
     date: datetime
+    parts: Sequence[Change]
 
 
 def render_feed(info: FeedInfo, changes: Sequence[Change], fmt: FeedFormat) -> str:
@@ -52,13 +55,13 @@ def feed_entries(
 
     The last `unpublished` changes are all kept too. A killed run may have left some of them.
     """
-    whole_from = {change.watch: change.run for change in changes}
+    whole_from = {change.watch: change.run for change in changes if not change.part_of}
     if unpublished:
         whole_from[changes[-unpublished].watch] = changes[-unpublished].run
     return [
         _entry(info, change)
-        for place, change in enumerate(reversed(wording.fold_backfill(changes)))
-        if place < FEED_ENTRIES or change.run >= whole_from[change.watch]
+        for place, change in enumerate(newest_first(entries_of(changes)))
+        if place < FEED_ENTRIES or change.run >= whole_from.get(change.watch, 0)
     ]
 
 
@@ -75,6 +78,7 @@ def _entry(info: FeedInfo, change: Change) -> FeedEntry:
         html=change_html(change, _ENTRY_ROOM),
         kind=change.kind.value,
         date=_moment(change.detected_at or info.created_at),
+        parts=parts_of(change),
     )
 
 
@@ -140,6 +144,7 @@ def _json_feed(info: FeedInfo, entries: Sequence[FeedEntry]) -> Iterator[str]:
             "content_html": entry.html,
             "date_published": timestamp(entry.date),
             "tags": [entry.kind],
+            **({"_watcher": {"parts": entry.parts}} if entry.parts else {}),
         }
         for entry in entries
     )

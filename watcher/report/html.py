@@ -29,6 +29,11 @@ def change_html(change: Change, room: int | None = None) -> str:
         parts.append(f"<ul>{items}</ul>")
     elif not change.to:
         parts.append(f"<p>{_link(change.url)}</p>")
+    listed, more = wording.listed_parts(change)
+    if listed:
+        links = (_anchor(escape(wording.part_name(p)), link_target(p.to or p.url)) for p in listed)
+        items = "".join(f"<li>{item}</li>" for item in [*links, more] if item)
+        parts.append(f"<p>{escape(wording.parts_heading(change))}:</p>\n<ul>{items}</ul>")
     return "\n".join(parts)
 
 

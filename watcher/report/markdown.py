@@ -6,6 +6,7 @@ from itertools import groupby
 
 from watcher.records import Change, Summary
 from watcher.report import wording
+from watcher.report.entries import entries
 from watcher.report.excerpts import change_excerpts
 from watcher.report.lines import Line, Span
 from watcher.report.safety import link_target, one_line, shown_url
@@ -28,7 +29,7 @@ _GITHUB_THREAD = re.compile(
 
 def render_digest(summary: Summary, limit: int = 60_000) -> str:
     """At most `limit` characters: changes in full, then by name, then a line on the rest."""
-    changes = wording.fold_backfill(summary.changes)
+    changes = entries(summary.changes)
     opening, warnings = list(_opening(summary)), list(_warnings(summary))
     whole = _fitting(opening, limit)
     whole += _fitting(warnings, limit - _size(whole))
@@ -38,10 +39,10 @@ def render_digest(summary: Summary, limit: int = 60_000) -> str:
     return _cut_to_fit(opening, warnings, changes, limit)
 
 
-def changes_markdown(changes: Sequence[Change]) -> str:
-    """Every change in full."""
-    parts = [_change(change, None) for change in wording.fold_backfill(changes)]
-    return _GAP.join(parts or ["No changes."]) + "\n"
+def changes_markdown(changes: Sequence[Change], *, parts: bool = False) -> str:
+    """Every entry in full, and with `parts` their parts too."""
+    texts = [_change(change, None) for change in entries(changes, opened=parts)]
+    return _GAP.join(texts or ["No changes."]) + "\n"
 
 
 def _cut_to_fit(opening: list[str], warnings: list[str], changes: list[Change], limit: int) -> str:
@@ -125,6 +126,11 @@ def _change(change: Change, room: int | None) -> str:
     pages, more = wording.listed_pages(change)
     if pages:
         parts.append("\n".join(f"- {item}" for item in [*map(address, pages), more] if item))
+    listed, more = wording.listed_parts(change)
+    if listed:
+        names = (_link(wording.part_name(part), part.to or part.url) for part in listed)
+        parts.append(f"{paragraph(wording.parts_heading(change))}:")
+        parts.append("\n".join(f"- {item}" for item in [*names, more] if item))
     return _GAP.join(parts)
 
 

@@ -25,6 +25,18 @@ def mentions(change: Change, words: Sequence[str]) -> bool:
     )
 
 
+def with_new_words(changes: Sequence[Change]) -> list[Change]:
+    """All but the parts of a redesign, which say what their pages said before."""
+    sitewide = {change.id for change in changes if change.kind is ChangeKind.SITEWIDE}
+    return [change for change in changes if change.part_of not in sitewide]
+
+
+def mentioning(changes: Sequence[Change], words: Sequence[str]) -> list[Change]:
+    """The changes of each entry in which the parent or a part mentions any of the words."""
+    found = {each.part_of or each.id for each in with_new_words(changes) if mentions(each, words)}
+    return [change for change in changes if (change.part_of or change.id) in found]
+
+
 def occurs(texts: Iterable[str], words: Sequence[str]) -> bool:
     """Like `mentions`, for text that is all new. A phrase may run on, as a PDF's lines do."""
     whole = _terms(" ".join(texts))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from watcher.records import Change, ChangeKind, Summary
 from watcher.report import wording
+from watcher.report.entries import entries
 from watcher.report.excerpts import change_excerpts
 from watcher.report.lines import Line, Span
 from watcher.report.safety import one_line, shown_url
@@ -47,9 +48,9 @@ def summary_text(summary: Summary) -> str:
     return "".join(f"{row.text}\n" for row in summary_rows(summary))
 
 
-def changes_text(changes: Sequence[Change]) -> str:
+def changes_text(changes: Sequence[Change], *, parts: bool = False) -> str:
     """Every change in full."""
-    return "".join(f"{row.text}\n" for row in history_rows(changes))
+    return "".join(f"{row.text}\n" for row in history_rows(changes, parts=parts))
 
 
 def has_news(summary: Summary) -> bool:
@@ -86,7 +87,7 @@ def summary_rows(summary: Summary) -> Iterator[Row]:
         yield Row([(failure, "plain")], ("Error: ", "bad"))
     for warning in summary.warnings:
         yield Row([(one_line(warning), "plain")], ("Warning: ", "notice"))
-    changes = wording.fold_backfill(summary.changes)
+    changes = entries(summary.changes)
     for change in changes[:_SUMMARY_CHANGES]:
         yield Row()
         yield from _change_rows(change, _SUMMARY_ROOM, "")
@@ -96,11 +97,11 @@ def summary_rows(summary: Summary) -> Iterator[Row]:
         yield Row([(f"And {count(rest, 'more change')}; see `{command}`.", "faint")])
 
 
-def history_rows(changes: Sequence[Change]) -> Iterator[Row]:
+def history_rows(changes: Sequence[Change], *, parts: bool = False) -> Iterator[Row]:
     """Changes in full, each with its watch and time."""
     if not changes:
         yield Row([("No changes.", "faint")])
-    for index, change in enumerate(wording.fold_backfill(changes)):
+    for index, change in enumerate(entries(changes, opened=parts)):
         if index:
             yield Row()
         origin = ", ".join(filter(None, [change.watch, change.detected_at]))
@@ -141,6 +142,18 @@ def _change_rows(change: Change, room: int | None, origin: str) -> Iterator[Row]
         yield from _side(after, "  + ", "added", whole=not excerpt.before)
     if left_out:
         yield _indented(f"({left_out})", "faint")
+    yield from _part_rows(change)
+
+
+def _part_rows(change: Change) -> Iterator[Row]:
+    parts, more = wording.listed_parts(change)
+    if parts:
+        yield _indented(wording.parts_heading(change), "heading")
+    for part in parts:
+        where = " → ".join(shown_url(url) for url in (part.url, part.to) if url)
+        yield Row([(wording.part_name(part), "plain"), (f"  {where}", "faint")], ("  • ", "faint"))
+    if more:
+        yield _indented(more, "faint")
 
 
 def _side(lines: list[Line], sign: str, role: Role, whole: bool) -> Iterator[Row]:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from watcher.records import Change, ChangeKind, Problem, StoppedBy, Subject, Summary
+from watcher.report.entries import entries, parts_of
 from watcher.report.safety import one_line, shown_url
-from watcher.utils import count, stable_id
+from watcher.utils import count
 
 _PAGES_LISTED = 10
 _HEADINGS_NAMED = 3
@@ -36,23 +36,6 @@ _STOPS = {
 }
 
 
-def fold_backfill(changes: Sequence[Change]) -> list[Change]:
-    """Replace each run's backfill changes with one change that lists their pages."""
-    folded: list[Change] = []
-    pages_by_run: dict[tuple[str, int], list[str]] = {}
-    for change in changes:
-        if not change.backfill:
-            folded.append(change)
-            continue
-        run = change.watch, change.run
-        if run not in pages_by_run:
-            pages = pages_by_run[run] = []
-            entry_id = stable_id("backfill", *run)
-            folded.append(replace(change, id=entry_id, pages=pages, sections=[], fields={}))
-        pages_by_run[run].append(change.url)
-    return folded
-
-
 def label(change: Change) -> str:
     return "Now watched" if change.backfill else _LABELS[change.kind]
 
@@ -61,7 +44,7 @@ def subject(change: Change) -> str:
     """What a change is about: a page's title, else its address, or a number of pages."""
     if change.backfill:
         return f"{count(len(change.pages), 'older page')} read for the first time"
-    if len(change.pages) > 1:
+    if len(change.pages) > 1 and not parts_of(change):
         return count(len(change.pages), "page")
     return one_line(change.title, 120) or one_line(shown_url(change.url), 200)
 
@@ -69,6 +52,8 @@ def subject(change: Change) -> str:
 def headline(change: Change) -> str:
     """For example "Changed: Circulars — 2027, Fees"."""
     page = subject(change)
+    if change.pages and parts_of(change):
+        return f"{label(change)}: {page}"
     names = [field_name(name) for name in change.fields]
     names += [one_line(section["heading"], 60) for section in change.sections]
     names = [name for name in dict.fromkeys(names) if name and name != page]
@@ -88,10 +73,29 @@ def note(change: Change) -> str:
 
 def listed_pages(change: Change) -> tuple[list[str], str]:
     """The first few of a change's pages, and "and 12 more pages" if there are others."""
-    if change.pages == [change.url]:
+    if change.pages == [change.url] or parts_of(change):
         return [], ""
     rest = len(change.pages) - _PAGES_LISTED
     return change.pages[:_PAGES_LISTED], f"and {count(rest, 'more page')}" if rest > 0 else ""
+
+
+def listed_parts(change: Change) -> tuple[Sequence[Change], str]:
+    """The first few of an entry's parts, and "and 12 more parts" if there are others."""
+    parts = parts_of(change)
+    rest = len(parts) - _PAGES_LISTED
+    return parts[:_PAGES_LISTED], f"and {count(rest, 'more part')}" if rest > 0 else ""
+
+
+def parts_heading(change: Change) -> str:
+    """How many parts an entry has, and the command that prints them."""
+    since = f" --after {change.cursor - 1}" if change.cursor else ""
+    command = f"watcher changes {one_line(change.watch)}{since} --parts"
+    number = count(len(parts_of(change)), "part")
+    return f"{number} (in full: {command})" if since else number
+
+
+def part_name(part: Change) -> str:
+    return f"{label(part)}: {subject(part)}"
 
 
 def problem_sentence(problem: Problem) -> str:
@@ -119,8 +123,9 @@ def failure(summary: Summary) -> str:
 
 def outcome(summary: Summary) -> str:
     """For example "3 changes (2 changed, 1 added)". A failed run is never "no changes"."""
-    kinds = Counter(change.kind for change in summary.changes if not change.backfill)
-    backfill = len(summary.changes) - kinds.total()
+    shown = entries(summary.changes)
+    kinds = Counter(entry.kind for entry in shown if not entry.backfill)
+    backfill = sum(len(entry.pages) for entry in shown if entry.backfill)
     parts = []
     if failure(summary):
         parts.append("run failed")

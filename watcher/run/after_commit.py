@@ -8,6 +8,7 @@ from watcher.provenance import services
 from watcher.provenance.sealing import seal
 from watcher.records import LogLine, Summary, Usage
 from watcher.report import wording
+from watcher.report.entries import entries
 from watcher.report.feeds import FEED_ENTRIES, feed_info
 from watcher.report.folder import drop_revealing_feeds, write_folder
 from watcher.run.health import HealthRecorder
@@ -40,7 +41,7 @@ def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summa
         redactor.record(summary),
         # A summary with changes holds the latest run already.
         lambda: (
-            changes.newest(store, changes.ChangeFilter(watch=watch.id), FEED_ENTRIES)
+            changes.newest_entries(store, changes.ChangeFilter(watch=watch.id), FEED_ENTRIES)
             if summary.changes
             else changes.for_feed(store, watch.id, FEED_ENTRIES)
         ),
@@ -86,7 +87,7 @@ def tell_health(run: Run, summary: Summary) -> Summary:
 
 
 def save_log(store: Store, lines: list[LogLine], summary: Summary) -> None:
-    at, told = clock.stamp(), wording.fold_backfill(summary.changes)
+    at, told = clock.stamp(), entries(summary.changes)
     ending = [
         *(LogLine(at, "info", wording.headline(change), change.url) for change in told),
         *(LogLine(at, "warning", warning) for warning in summary.warnings),

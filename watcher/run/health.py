@@ -23,19 +23,30 @@ SECONDS_TO_SEND = 30
 def stamped(
     watch: StoredWatch, run: int, found: Iterable[Change], detected_at: str, step: str = ""
 ) -> list[Change]:
-    """In a fixed order, each with an id for good. `step` keeps one run's calls apart."""
+    """In a fixed order, each with an id for good. `step` keeps one run's calls apart.
+
+    A change that has parts comes with a provisional id, which their `part_of` names.
+    """
     kinds = list(ChangeKind)
-    ordered = sorted(found, key=lambda c: (c.backfill, kinds.index(c.kind), c.url))
+    ordered = sorted(
+        found, key=lambda c: (c.backfill, c.part_of or "", kinds.index(c.kind), c.id, c.url)
+    )
     origin = f"watcher:{watch.id}:{watch.created_at}:{run}{step}"
+    ids = [
+        str(uuid.uuid5(uuid.NAMESPACE_URL, f"{origin}:{position}:{change.url}"))
+        for position, change in enumerate(ordered)
+    ]
+    final = {change.id: own for change, own in zip(ordered, ids, strict=True) if change.id}
     return [
         replace(
             change,
-            id=str(uuid.uuid5(uuid.NAMESPACE_URL, f"{origin}:{position}:{change.url}")),
+            id=own,
+            part_of=change.part_of and final[change.part_of],
             watch=watch.id,
             run=run,
             detected_at=detected_at,
         )
-        for position, change in enumerate(ordered)
+        for change, own in zip(ordered, ids, strict=True)
     ]
 
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from watcher.records import Change, ChangeKind
 from watcher.store import secrets
-from watcher.store.codec import from_row, to_row
+from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
 
 _JSON_COLUMNS = ("fields", "sections", "pages", "event")
@@ -22,6 +22,9 @@ class ChangeFilter:
     kind: ChangeKind | None = None
     backfill: bool | None = None
     run: int | None = None
+    is_part: bool | None = None
+    entry_kind: ChangeKind | None = None
+    """The kind of the change, or of one of its parts."""
     topic: str | None = None
     """A pattern in which `*` is any text. Only changes that have an event match."""
     redacted: bool = True
@@ -36,6 +39,9 @@ class ChangeFilter:
             "kind = ?": self.kind,
             "backfill = ?": self.backfill,
             "run = ?": self.run,
+            "(part_of NOT NULL) = ?": self.is_part,
+            "? IN (SELECT changes.kind UNION ALL"
+            " SELECT kind FROM changes part WHERE part.part_of = changes.id)": self.entry_kind,
             "json_extract(event, '$.topic') GLOB ?": self.topic and self.topic.replace("[", "[[]"),
         }
         given = {test: value for test, value in tests.items() if value is not None}
@@ -56,19 +62,34 @@ def newest(store: Store, wanted: ChangeFilter, limit: int) -> list[Change]:
     return _select(store, wanted, "DESC", limit)[::-1]
 
 
+def newest_entries(store: Store, wanted: ChangeFilter, limit: int) -> list[Change]:
+    """As `newest`, but parts do not count toward the limit. They follow the other changes."""
+    return with_parts(store, newest(store, replace(wanted, is_part=False), limit))
+
+
+def with_parts(store: Store, found: list[Change]) -> list[Change]:
+    rows = store.table("changes").rows_where(
+        "part_of IN (SELECT value FROM json_each(?))",
+        [to_json([change.id for change in found])],
+        order_by="+cursor",
+    )
+    return [*found, *_redacted(store, [from_row(Change, row, *_JSON_COLUMNS) for row in rows])]
+
+
 def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
     """The last `limit` of one watch or of all, and all of each one's latest run. Oldest first."""
-    found = newest(store, ChangeFilter(watch=watch_id), limit)
+    found = newest(store, ChangeFilter(watch=watch_id, is_part=False), limit)
     if len(found) < limit:
-        return found
+        return with_parts(store, found)
     rows = store.table("changes").rows_where(
-        "+cursor < ? AND (watch, run) IN ("
+        "+cursor < ? AND part_of IS NULL AND (watch, run) IN ("
         " SELECT w.id, (SELECT max(run) FROM changes WHERE watch = w.id) FROM watches w"
         " WHERE w.id = coalesce(?, w.id))",
         [found[0].cursor, watch_id],
         order_by="+cursor",
     )
-    return [*_redacted(store, [from_row(Change, row, *_JSON_COLUMNS) for row in rows]), *found]
+    earlier = _redacted(store, [from_row(Change, row, *_JSON_COLUMNS) for row in rows])
+    return with_parts(store, [*earlier, *found])
 
 
 def _select(store: Store, wanted: ChangeFilter, order: str, limit: int | None) -> list[Change]:
@@ -91,10 +112,10 @@ def last_run_with_changes(store: Store, watch_id: str) -> int | None:
 
 
 def per_day(store: Store, watch_id: str, since: str) -> dict[str, int]:
-    """How many were reported on each day in UTC, leaving out backfill."""
+    """How many were reported on each day in UTC, leaving out backfill and parts."""
     rows = store.execute(
         "SELECT substr(detected_at, 1, 10), count(*) FROM changes"
-        " WHERE watch = ? AND detected_at >= ? AND NOT backfill GROUP BY 1",
+        " WHERE watch = ? AND detected_at >= ? AND NOT backfill AND part_of IS NULL GROUP BY 1",
         [watch_id, since],
     )
     return dict(rows)
@@ -103,6 +124,12 @@ def per_day(store: Store, watch_id: str, since: str) -> dict[str, int]:
 def count_by_kind(store: Store, watch_id: str) -> Counter[str]:
     sql = "SELECT kind, count(*) FROM changes WHERE watch = ? GROUP BY 1"
     return Counter(dict(store.execute(sql, [watch_id])))
+
+
+def entries_by_kind(store: Store, watch_id: str, run: int) -> dict[str, int]:
+    """How many changes a run has, leaving out parts."""
+    sql = "SELECT kind, count(*) FROM changes WHERE watch = ? AND run = ? AND part_of IS NULL"
+    return dict(store.execute(f"{sql} GROUP BY 1 ORDER BY min(cursor)", [watch_id, run]))
 
 
 def extent(store: Store, watch_id: str | None) -> tuple[int, int | None]:

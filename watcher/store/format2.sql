@@ -79,3 +79,7 @@ SELECT v.watch, page, v.run, capture, request IS NOT lag(request) OVER own
 FROM versions v JOIN captures c ON c.id = capture JOIN page_states p ON p.id = page
 JOIN watches w ON w.id = v.watch
 WINDOW own AS (PARTITION BY page ORDER BY v.id);
+ALTER TABLE changes ADD COLUMN part_of TEXT;
+CREATE INDEX changes_by_parent ON changes (part_of, kind) WHERE part_of NOT NULL;
+DROP INDEX changes_by_time;
+CREATE INDEX changes_by_time ON changes (watch, detected_at, backfill, part_of);

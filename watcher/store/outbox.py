@@ -60,6 +60,16 @@ def changes_of(store: Store, message: QueuedMessage) -> list[Change]:
     return [change for change in of_the_run if change.id in wanted]
 
 
+def related_to(store: Store, message: QueuedMessage, chosen: Sequence[Change]) -> list[Change]:
+    """The parents and the parts of a message's changes that it does not hold itself."""
+    found = changes.with_parts(store, list(chosen))[len(chosen) :]
+    if parents := {change.part_of for change in chosen if change.part_of}:
+        of_the_run = changes.ChangeFilter(watch=message.watch, run=message.run, is_part=False)
+        found += [change for change in changes.oldest(store, of_the_run) if change.id in parents]
+    held = set(message.change_ids)
+    return [change for change in found if change.id not in held]
+
+
 def remove(store: Store, message: QueuedMessage) -> None:
     """Changes that joined the message while it was being sent go on waiting."""
     with store.transaction():

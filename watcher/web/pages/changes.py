@@ -3,7 +3,7 @@
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api.changes import activity, get_change, newest_changes
+from watcher.api.changes import activity, entry_of, get_change, newest_changes
 from watcher.api.ignoring import IgnoreRule, RuleSetting, propose_rules, try_rule
 from watcher.api.watches import fetch_settings
 from watcher.config.parse import parse_settings
@@ -57,7 +57,11 @@ def _requested_changes(watch_id: str | None) -> Paginated:
 
 @pages.get("/watch/<watch_id>/change/<number:cursor>")
 def one(watch_id: str, cursor: int) -> Response:
-    return show("change.html", change=get_change(watch_id, cursor, db=server().db))
+    change = get_change(watch_id, cursor, db=server().db)
+    entry = entry_of(change, db=server().db)
+    if change.part_of:
+        return show("change.html", change=change, parent=entry)
+    return show("change.html", change=entry, parent=None)
 
 
 @pages.route("/watch/<watch_id>/change/<number:cursor>/ignore", methods=["GET", "POST"])

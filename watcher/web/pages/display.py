@@ -1,6 +1,5 @@
 """What the templates need to show times, addresses, text and the activity chart."""
 
-from collections import Counter
 from datetime import date, datetime
 from itertools import groupby
 from math import sqrt
@@ -10,9 +9,10 @@ from urllib.parse import unquote, urlencode
 from flask import Flask, request
 
 from watcher import clock
-from watcher.api.changes import with_changes
+from watcher.api.changes import count_entries
 from watcher.records import Summary, Watch
 from watcher.report import wording
+from watcher.report.entries import newest_first, parts_of
 from watcher.report.excerpts import change_excerpts
 from watcher.report.html import visible_links
 from watcher.report.lines import Line
@@ -42,6 +42,8 @@ def install(app: Flask) -> None:
         here=here,
         chart=chart,
         change_excerpts=change_excerpts,
+        parts_of=parts_of,
+        newest_first=newest_first,
     )
     for each in (
         *(relative_time, date_and_time, month_name, short_url, site_address, duration, tally),
@@ -92,12 +94,9 @@ def site_address(watch: Watch) -> str:
 
 
 def tally(summary: Summary) -> str:
-    """A stored summary has counts but no changes, as in "2 changed, 1 added"."""
-    counts = {kind: getattr(summary, kind) for kind in ("changed", "added", "removed", "moved")}
-    if not any(counts.values()):
-        # An outage that began or ended is a change too, though no page's status shows it.
-        counts = Counter(change.kind for change in with_changes(summary, db=server().db).changes)
-    return ", ".join(f"{number:,} {kind}" for kind, number in counts.items() if number)
+    """A run's entries, as in "2 changed, 1 added"."""
+    counts = count_entries(summary, db=server().db)
+    return ", ".join(f"{n:,} {kind.replace('sitewide', 'site-wide')}" for kind, n in counts.items())
 
 
 def grouped_lines(lines: list[Line]) -> list[tuple[bool, list[Line]]]:

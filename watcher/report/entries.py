@@ -1,0 +1,58 @@
+"""What people are shown: one entry for a change and its parts, and one for a run's backfill."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+
+from watcher.records import Change, ChangeKind
+from watcher.utils import stable_id
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Entry(Change):
+    """A change with the changes whose `part_of` names it."""
+
+    parts: Sequence[Change]
+
+
+def parts_of(change: Change) -> Sequence[Change]:
+    return change.parts if isinstance(change, Entry) else ()
+
+
+def entries(changes: Sequence[Change], *, opened: bool = False) -> list[Change]:
+    """In the same order. A part whose parent is not among `changes` is an entry of its own.
+
+    With `opened`, each entry is followed by its parts.
+    """
+    parts: dict[str, list[Change]] = defaultdict(list)
+    for change in changes:
+        if change.part_of:
+            parts[change.part_of].append(change)
+    parents = {change.id for change in changes if change.id in parts}
+    found: list[Change] = []
+    backfill: dict[tuple[str, int], list[str]] = {}
+    for change in changes:
+        if change.part_of in parents:
+            continue
+        if change.id in parents:
+            own = {field.name: getattr(change, field.name) for field in fields(Change)}
+            found.append(Entry(**own, parts=parts[change.id]))
+            found += parts[change.id] if opened else ()
+        elif not change.backfill:
+            found.append(change)
+        elif (run := (change.watch, change.run)) in backfill:
+            backfill[run].append(change.url)
+        else:
+            pages = backfill[run] = [change.url]
+            entry_id = stable_id("backfill", *run)
+            found.append(replace(change, id=entry_id, pages=pages, sections=[], fields={}))
+    return found
+
+
+def newest_first(found: Sequence[Change]) -> list[Change]:
+    """Reverses entries, except that a redesign stays below the other news of its run."""
+    ends = {(entry.watch, entry.run): -place for place, entry in enumerate(found)}
+    return sorted(  # noqa: C414 - the sort is stable, so the reversal counts
+        reversed(found),
+        key=lambda e: (ends[e.watch, e.run], e.kind is ChangeKind.SITEWIDE and bool(parts_of(e))),
+    )
