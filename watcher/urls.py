@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit, urlunsplit
+from urllib.parse import quote, unquote_plus, unquote_to_bytes, urljoin, urlsplit, urlunsplit
 
 from w3lib.url import parse_qsl_to_bytes, safe_url_string
 
@@ -43,6 +43,12 @@ _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+-]{16,}")
 _SID = re.compile(rf"{_TOKEN.pattern}|(?=(?:\d*[a-f]){{2}})(?=(?:[a-f]*\d){{2}})[0-9a-f]{{10,}}")
 _LONG_WORD = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}|[a-z\d]{16,}", re.I)
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]+", re.I)
+# Also as mail filters escape it, and in base64.
+_ADDRESS = re.compile(r"https?(://|%3[Aa]|-3A__)|/|www\.\w|\w{0,2}aHR0c[DH]")
+_WAY_BACK = re.compile(r"[^=]*(return|back|continue|origin|refer|from|next|_uri)", re.I)
+_SIGNATURE = re.compile(r"([^=]*(sig|signature|hash|token|mac)|[hs])=(?![^&]*(\+|%20))", re.I)
+_READABLE = re.compile(r"(?:[a-z]+|[A-Z]+|[A-Z][a-z]+|[a-z]*(?:[A-Z][a-z]{2,})+)?\d{0,8}")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _ROUTE = re.compile(r"#(?:!/?|/)[^/\s].*")
 _STATIC_FILE = re.compile(
     r"\.(pdf|docx?|xlsx?|pptx?|css|js|png|jpe?g|gif|svg|webp|avif|ico)$", re.I
@@ -185,6 +191,42 @@ def adds_token(url: str, link: str) -> bool:
 def _looks_random(word: str) -> bool:
     """Random letters and digits change case and kind far more often than a name does."""
     return len(re.findall(r"[a-z]+|[A-Z]+|\d+", word)) > 0.45 * len(word)
+
+
+def without_forwarding_signature(url: str) -> str:
+    """A link that carries its destination is signed, so that it cannot be misused.
+
+    >>> without_forwarding_signature("https://example.net/out?to=/fees&at=1798500000&s=k3Jq&n=2")
+    'https://example.net/out?to=/fees&n=2'
+    """
+    path, _, query = url.partition("?")
+    pairs = {pair: unquote_plus(pair.partition("=")[2]) for pair in query.split("&")}
+    addresses = [pair for pair, value in pairs.items() if _is_address(value)]
+    if not addresses:
+        return url
+    # A page that only notes where to go afterwards has short ids of its own.
+    forwards = not all(map(_WAY_BACK.match, addresses))
+    kept = (
+        pair
+        for pair, value in pairs.items()
+        if pair in addresses
+        or not (forwards or _TOKEN.fullmatch(value))
+        or (_is_readable(value) and not _SIGNATURE.match(pair))
+    )
+    return f"{path}?{'&'.join(kept)}"
+
+
+def _is_address(value: str) -> bool:
+    """Base64 has slashes too, but mixes its cases."""
+    if value.startswith("/") and _TOKEN.fullmatch(value.replace("/", "")):
+        return "." in value or not _looks_random(value)
+    return _ADDRESS.match(value) is not None
+
+
+def _is_readable(value: str) -> bool:
+    return not _MOMENT.match(value) and all(
+        not part.isascii() or _READABLE.fullmatch(part) for part in re.findall(r"[^\W_]+", value)
+    )
 
 
 def has_token(url: str) -> bool:

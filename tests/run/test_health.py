@@ -142,6 +142,34 @@ def test_a_page_that_is_not_there_yet_is_told_once_and_awaited(site, hook, watch
     assert (hook.told()[1:], health(watcher)) == ([("recovered", "/")], ("ok", 0))
 
 
+@pytest.mark.parametrize(("selector", "kind"), [(None, "added"), ("h1", "changed")])
+def test_a_page_is_told_when_it_is_published(site, watcher, selector, kind):
+    url = site.url("/results")
+    watcher.create(
+        **{"targets": [{"url": url, "selector": selector}]} if selector else {"url": url}
+    )
+    first = watcher("run", "w")
+    assert first.code == 3
+    assert f"{url} is not there" in first.out + first.err and "Waiting for" in first.out + first.err
+    site["/results"] = 500
+    assert watcher.run().code == 3
+    site["/results"] = redirect("/results/2027")
+    site["/results/2027"], site["/results/law"] = page("Marks", to=["law"]), page("Law")
+    ran = watcher.run()
+    [change] = ran["changes"]
+    assert (change["kind"], ran["baseline"], "Marks" in str(change)) == (kind, False, True)
+    assert watcher.run().told == []
+
+
+def test_a_mistyped_address_that_is_corrected_takes_a_baseline(site, watcher):
+    site["/results"] = page("Marks")
+    watcher.create(site.url("/resluts"))
+    assert "mistyped" in watcher.run()["warnings"][0]
+    watcher.edit(url=site.url("/results"))
+    ran = watcher.run()
+    assert (ran.told, ran["baseline"], health(watcher)) == ([], True, ("ok", 0))
+
+
 def test_a_start_page_that_leaves_the_scope(site, make_site, watcher):
     site.fill("/a", "/b")
     watcher.baseline(site.url(), alert_after=2)

@@ -169,3 +169,39 @@ def test_a_link_is_fetched_with_its_latest_one_time_token(site, watcher):
     assert watcher.run().told == []
     publish("ef56", 45)
     assert watcher.run().told == [("changed", "/doc?id=1&_wpnonce=ef56")]
+
+
+def shop(*items, order="name", head='<link rel="canonical" href="/shop">', to=()):
+    body = f"<p>Sorted by {order}</p><ul>{''.join(f'<li>{item}' for item in items)}</ul>"
+    return page("Shop", body, head=head, to=to)
+
+
+def test_a_view_that_holds_nothing_new_is_no_page_until_it_does(site, watcher):
+    site["/"], site["/shop"] = (
+        page("Home", to=["/shop"]),
+        shop("Atlas, 30", "Bell, 12", to=["?page=2"]),
+    )
+    site["/shop?page=2"] = shop("Cello, 20")
+    watcher.baseline(site.url())
+    site["/"] = page("Home", to=["/shop", "/shop?by=price", "/shop?kind=books"])
+    site["/shop?by=price"] = shop("Bell, 12", "Cello, 20", order="price")
+    site["/shop?kind=books"] = shop("Atlas, 30")
+    assert watcher.run().told == []
+    site["/shop?kind=books"] = shop("Atlas, 30", "Diary, 5")
+    assert watcher.run().told == [("added", "/shop?kind=books")]
+    site["/shop?kind=books"] = shop("Atlas, 30")
+    assert watcher.run().told == [("changed", "/shop?kind=books")]
+
+
+def test_the_edits_of_a_view_with_a_history_are_told_once(site, watcher):
+    def publish(price, head):
+        site["/shop"] = shop(f"Atlas, {price}", "Bell, 12")
+        site["/shop?by=price"] = shop("Bell, 12", f"Atlas, {price}", head=head)
+
+    site["/"] = page("Home", to=["/shop", "/shop?by=price"])
+    publish(30, head="")
+    watcher.baseline(site.url())
+    for price in (35, 40):
+        publish(price, head=canonical("/shop"))
+        assert watcher.run().told == [("changed", "/shop")]
+    assert set(watcher.pages()) == {"/", "/shop"}

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from watcher import urls
 from watcher.content.patterns import deferred
@@ -49,6 +49,7 @@ ADDRESS_RULES = (
 
 _PARAMETER_RULES = frozenset((urls.TRACKING, urls.SESSION, urls.CACHE_BUSTER, urls.SIGNED))
 _OPAQUE = deferred(r"(?=.*\d)(?=.*[a-zA-Z])[\w%.=+\[\]-]{16,}")
+_ESCAPED_ADDRESS = deferred(r"(?<==)https?(?::|%3[Aa])[^&]*")
 _GENERATED_FRAGMENT = deferred(r"(?:id|index)-?\d+|.*[0-9a-f]{8}.*|(?:xtor|utm_\w+)=.*|\.\w{8,}.*")
 _PICTURE_FILE = deferred(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico|bmp)\b", re.I)
 _PICTURE_NOISE = deferred(
@@ -69,17 +70,14 @@ def masked_link(link: str, active: frozenset[str]) -> tuple[str, frozenset[str]]
     link, found = urls.without_noise(link, active & _PARAMETER_RULES)
     used = set(found)
     page, _, fragment = link.partition("#")
-    path, _, query = page.partition("?")
-    parameters = [(pair, pair.partition("=")[2]) for pair in query.split("&") if pair]
-    # A link that forwards to another address is signed, so that it cannot be misused.
-    forwards = any(unquote(value).startswith(("http://", "https://")) for _, value in parameters)
-    kept = []
-    for pair, value in parameters:
-        if urls.SIGNED in active and forwards and "%2F" not in value and _OPAQUE.fullmatch(value):
-            used.add(urls.SIGNED)
-        else:
-            kept.append(pair)
-    page = f"{path}?{'&'.join(kept)}" if kept else path
+    if urls.SIGNED in active and (unsigned := urls.without_forwarding_signature(page)) != page:
+        page = unsigned
+        used.add(urls.SIGNED)
+    # What is noise in a link is noise in a forwarder's destination too.
+    for escaped in _ESCAPED_ADDRESS.findall(page):
+        destination, found = urls.without_noise(unquote(escaped), active & _PARAMETER_RULES)
+        page = page.replace(escaped, quote(destination, safe=""))
+        used |= found
     if "link-spelling" in active:
         if _GENERATED_FRAGMENT.fullmatch(fragment) and not fragment.startswith(("/", "!")):
             fragment = ""

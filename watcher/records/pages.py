@@ -132,6 +132,8 @@ class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
     content_hash: str = ""
     was_reset: bool = False
     """Its next capture is a baseline."""
+    awaited_url: str = ""
+    """For a start page or a target that has never been read, its address if that answered 404."""
     doubted_runs: int = 0
     """Runs in a row in which it vanished along with most of the site."""
     checks: int = 0

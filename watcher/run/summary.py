@@ -118,6 +118,8 @@ def _outage(judged: RunVerdict) -> str | None:
         reason += f" for {count(failures[commonest], 'page')}; `watcher log` has the other reasons"
     if not is_down:
         return f"{len(failed)} of {len(failed) + answered} known pages failed: {reason}."
+    if failed and all(each and each.is_waiting for each in judged.incidents.values()):
+        return f"{failed[0].page.url} is not there: {reason}."
     if commonest.cause is Cause.REDIRECT:
         reason += "; if it has moved, use `watcher edit --url`"
     return f"Nothing could be read from {failed[0].page.url if failed else 'the watch'}: {reason}."
@@ -148,7 +150,7 @@ def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
         where = group[0].url if len(group) == 1 else count(len(group), "page")
         yield f"{where}: {group[0].reason}. {remedy_for(group[0], run.watch.id)}"
     if (start := judged.incidents.get(Subject.START)) and start.is_waiting:
-        yield f"Waiting for {start.url}, which answers {start.reason}."
+        yield _waiting_for(start.url, start.reason)
     if run.is_trial:
         yield (
             "This run had its own headers, proxy or rendering, so it moved no reference; "
@@ -158,10 +160,19 @@ def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
         yield f"{count(kept, 'page')} could not be read, and so kept the old baseline."
 
 
+def _waiting_for(what: str, reason: str) -> str:
+    return (
+        f"Waiting for {what}, which answers {reason}. You will be told when it appears. "
+        "If the address is mistyped, correct it with `watcher edit`."
+    )
+
+
 def _target_warnings(judged: TargetVerdict, *, is_waiting: bool) -> Iterator[str]:
     target, report = judged.target, judged.report
     name, text = f"The target {target.label!r}", judged.value.text if judged.value else None
-    if report.error:
+    if report.error and is_waiting:
+        yield _waiting_for(f"the target {target.label!r} on {target.url}", report.error)
+    elif report.error:
         yield f"{name} could not be checked: {report.error}."
     elif judged.value and text is None and not report.changed:
         mend = "waiting for" if is_waiting else "check"

@@ -148,10 +148,12 @@ def shown_values(comparison: CaptureComparison) -> tuple[Value, Value]:
 
 
 def value_changed(comparison: CaptureComparison, policy: Policy) -> Change:
-    assert policy.target and comparison.before
+    assert policy.target
     target, (old, new) = policy.target, shown_values(comparison)
-    change = changed(comparison.before, comparison.after, (), target.label)
+    change = changed(comparison.before or comparison.after, comparison.after, (), target.label)
     began = "The selector has begun to match." if old.text is None else None
+    if comparison.before is None:
+        change, began = replace(change, before_hash=None), "The page has been published."
     ended = "The selector no longer matches anything." if new.text is None else None
     section = value_section(target.label, old.text, new.text, target.selection, policy.loader.rules)
     note = " ".join(filter(None, (began, ended, change.note))) or None

@@ -29,6 +29,7 @@ from watcher.verdicts.mass_failures import with_mass_failures
 from watcher.verdicts.pages import PageRead, PageVerdicts, judge_pages
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.resets import request_change, without_references
+from watcher.verdicts.targets import with_absence
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ def judge_site(
     if crawl.resets or other_words:
         crawl = without_references(crawl)
     site = SiteVerdict(crawl, {}, [other_words] if other_words else [], merged=merged)
+    for key in merged.keys() & crawl.pages.keys():
+        view = replace(crawl.pages[key], reference=None, candidate=None, presence=Presence.UNREAD)
+        site.verdicts[key] = unread(view, None, crawl.run)
     # Moves first, so that a destination inherits a reference before it is judged.
     heirs = _judge_unread(site)
     site.changes.extend(_start_move(crawl, site.changes))
@@ -90,7 +94,7 @@ def _page(crawl: CrawlResult, key: str) -> Page:
 def _all_failed(crawl: CrawlResult) -> dict[str, Verdict]:
     return {
         key: unread(
-            _page(crawl, key),
+            with_absence(_page(crawl, key), result, crawl.start_url),
             PageStatus.UNVERIFIED if result.outcome is Outcome.DROPPED else PageStatus.FAILED,
             crawl.run,
             result.why_unread,
@@ -218,8 +222,12 @@ def _report(
 def _is_news(crawl: CrawlResult, key: str) -> bool | None:
     """Of a page with no reference: True if it is new, False for backfill, None for a baseline."""
     page, url = _page(crawl, key), crawl.urls[key]
-    if crawl.is_baseline or page.state.was_reset or page.live_reference:
+    if page.state.was_reset or page.live_reference:
         return None
+    if crawl.is_baseline:
+        was_awaited = _page(crawl, next(iter(crawl.results))).state.awaited_url == crawl.start_url
+        is_home = key == page_key(crawl.home or crawl.start_url)
+        return True if is_home and was_awaited and not crawl.resets else None
     if url.new or url.state not in (UrlState.UNFETCHED, UrlState.PAGE):
         return True
     return None if crawl.is_catching_up and url.state is UrlState.UNFETCHED else False
@@ -229,6 +237,7 @@ def _described(page: Page, result: FetchResult, previous: Outline | None, run: i
     capture, outline = result.read
     state = structs.replace(
         page.state,
+        awaited_url="",
         built_from=result.built_from,
         full_run=page.state.full_run if result.not_modified else run,
         content_hash=outline.content_hash,

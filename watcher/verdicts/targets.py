@@ -46,6 +46,13 @@ def asks_alike(page: Page, target: WatchedValue) -> bool:
     return is_same or page.state.payload == target.payload
 
 
+def with_absence(page: Page, result: FetchResult, url: str) -> Page:
+    """Remember that a page which the user named is not published yet."""
+    if result.outcome is not Outcome.GONE or page.reference:
+        return page
+    return replace(page, state=structs.replace(page.state, awaited_url=url))
+
+
 def judge_target(
     page: Page, results: Sequence[FetchResult], policy: Policy, run: int, now: str, *, resets: bool
 ) -> TargetVerdict:
@@ -55,7 +62,7 @@ def judge_target(
     value, failure = None, None
     for result in made:
         if result.capture is None:
-            failure = result.why_unread
+            failure, page = result.why_unread, with_absence(page, result, target.url)
             continue
         before = page.reference if asks_alike(page, target) else None
         comparison = compare(before, result.capture, policy, evidence_of(page))
@@ -68,8 +75,13 @@ def judge_target(
         step = advance(page, comparison, policy, run)
         state = _counted(step.page.state, comparison, result, target, run)
         state = structs.replace(state, candidate_since=now) if checks == 1 else state
-        if step.edits:
-            event = _event(comparison, policy, state, checks, now)
+        has_appeared = (
+            page.state.awaited_url == target.url and value.text is not None and not resets
+        )
+        if has_appeared:
+            comparison = replace(comparison, values=(replace(value, text=None, exact=None), value))
+        if step.edits or has_appeared:
+            event = _event(comparison, policy, state, max(checks, 1), now)
             found.append(replace(changes.value_changed(comparison, policy), event=event))
             state = structs.replace(state, changed_at=now)
         elif comparison.before is None:
@@ -93,7 +105,7 @@ def judge_target(
         label=target.label,
         url=target.url,
         checks=len(made),
-        baseline=is_baseline,
+        baseline=is_baseline and not found,
         changed=bool(found),
         candidate=_shortened(value.text) if value and page.state.checks else None,
         candidate_count=page.state.checks,
@@ -113,6 +125,7 @@ def _counted(
     has_matched = any(each and each.text is not None for each in comparison.values or ())
     return structs.replace(
         state,
+        awaited_url="",
         payload=target.payload,
         matched_by=target.selection.selector if has_matched else state.matched_by,
         checks_made=state.checks_made + 1,
