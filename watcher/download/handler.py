@@ -44,6 +44,7 @@ from watcher.urls import site_of
 logger = logging.getLogger(__name__)
 
 CLOSING_SECONDS = 1
+IDLE_SECONDS = 15
 
 
 class PoliteHandler(BaseDownloadHandler):
@@ -100,6 +101,8 @@ class PoliteHandler(BaseDownloadHandler):
             endpoint = HttpEndpoint(await self._endpoint(request, url))
             pool = client.HTTPConnectionPool(reactor)
             pool.maxPersistentPerHost = self._settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+            # The reactor keeps a cancelled timer for each request until this long has passed.
+            pool.cachedConnectionTimeout = IDLE_SECONDS
             self._pools.append(pool)
             if proxy and url.scheme == "http":
                 agent = client.ProxyAgent(endpoint, reactor, pool)

@@ -1,7 +1,7 @@
 """A watch's stored captures as documents, with the shortcuts that spare a parse."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, MutableMapping, Sequence
+from typing import Any, TypeVar
 
 from watcher.config.schema import Settings
 from watcher.content.documents.opaque import read_opaque
@@ -13,12 +13,15 @@ from watcher.records import Block, Capture, Difference, Document, Outline, Sourc
 from watcher.store import captures, readings, secrets
 from watcher.store.captures import CaptureWriter
 from watcher.store.database import Store
+from watcher.store.spool import Spool
 from watcher.subprocesses import WorkerProcess
 from watcher.utils import digest
 from watcher.verdicts.loader import DocumentLoader, capture_times
 from watcher.version import VERSION
 
 LARGE_BYTES = 1_000_000
+
+_V = TypeVar("_V")
 
 
 class DocumentCache(DocumentLoader):
@@ -33,7 +36,10 @@ class DocumentCache(DocumentLoader):
         self.worker: WorkerProcess | None = None
         """Where large pages are parsed and compared, when other watches share this process."""
         self._store, self._watch_id, self._writer = store, watch_id, writer
-        self._differences: dict[tuple[Capture, Capture], Difference] = {}
+        self._differences = self.mapping(Difference)
+
+    def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
+        return Spool(kind, self._store.path.parent)
 
     def _body(self, capture: Capture) -> bytes:
         unwritten = self._writer.body(capture.body_hash) if self._writer else None
@@ -107,9 +113,10 @@ class DocumentCache(DocumentLoader):
     def difference(self, before: Capture, after: Capture) -> Difference:
         if before.body_hash == after.body_hash and before.content_type == after.content_type:
             return _NONE
-        if (before, after) not in self._differences:
-            self._differences[before, after] = super().difference(before, after)
-        return self._differences[before, after]
+        difference = self._differences.get((before, after))
+        if difference is None:
+            difference = self._differences[before, after] = super().difference(before, after)
+        return difference
 
     def forget_differences(self) -> None:
         self._differences.clear()

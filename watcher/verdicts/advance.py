@@ -21,6 +21,8 @@ from watcher.verdicts.held_back_edits import track_held_back
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.volatile import MAX_VARIANTS, edit_checksum
 
+_NO_EVIDENCE = Evidence()
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -49,7 +51,7 @@ def unread(page: Page, status: PageStatus | None, run: int, why: Failure | None 
 def evidence_of(
     page: Page, confirmations: Sequence[Sequence[Edit]] = (), checks: int = 1
 ) -> Evidence:
-    return Evidence(
+    evidence = Evidence(
         marks=page.state.marks,
         confirmations=tuple(map(tuple, confirmations)),
         replaced=page.state.replaced,
@@ -57,6 +59,12 @@ def evidence_of(
         was_pending=bool(page.state.checks),
         checks=checks,
     )
+    return _shared(evidence)
+
+
+def _shared(evidence: Evidence) -> Evidence:
+    """Most pages have none, and a large site holds one object for all of them."""
+    return _NO_EVIDENCE if evidence == _NO_EVIDENCE else evidence
 
 
 def checks_in_a_row(page: Page, comparison: CaptureComparison, policy: Policy) -> int:
@@ -103,6 +111,7 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
     is_new = not comparison.repeats_candidate if was.candidate else comparison.differs
     is_version = is_told if policy.target else is_new or was.id is None
     state, has_stayed = track_held_back(state, comparison.held, policy.loader.block_key, is_version)
+    evidence = replace(comparison.evidence, marks=comparison.marks, replaced=(), candidate=None)
     check = Check(
         run,
         after,
@@ -112,7 +121,7 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
         differs=comparison.differs,
         is_pending=is_pending,
         read_run=was.state.read_run,
-        evidence=replace(comparison.evidence, marks=comparison.marks, replaced=(), candidate=None),
+        evidence=_shared(evidence),
     )
     is_worth_keeping = (
         after != (was.candidate or was.reference) or checks or was.state.checks or check.is_version

@@ -1,11 +1,11 @@
 """From a capture to its document, its value, or its difference from another capture."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from watcher.config.redaction import Redactor
 from watcher.content.redaction import redacted
@@ -21,6 +21,8 @@ from watcher.records import Block, Capture, Difference, Document, Outline, Sourc
 
 DOCUMENTS_IN_MEMORY = 4
 BYTES_PER_BLOCK = 200
+
+_V = TypeVar("_V")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class DocumentLoader:
         self.rules, self.body, self.redactor = rules, body, redactor
         self._values: dict[tuple[str, str, Selection], Value] = {}
         self._recent: OrderedDict[Hashable, Document] = OrderedDict()
+
+    def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
+        """An empty one, for something bulky about each page. It may keep its values on disk."""
+        return {}
 
     def parse(self, capture: Capture, body: bytes) -> Document:
         source = Source(body, capture.url, capture.content_type)

@@ -31,6 +31,9 @@ def with_mass_failures(crawl: CrawlResult, loader: DocumentLoader, alert_after: 
     if not (crawl.resets and has_new_pages):
         doubted |= _vanished(known)
 
+    if not doubted and not any(crawl.pages[key].state.doubted_runs for key in known):
+        return crawl
+
     pages, results = dict(crawl.pages), dict(crawl.results)
     for key in known:
         state = pages[key].state
