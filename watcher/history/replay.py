@@ -129,7 +129,8 @@ class Replayer:
         for change in self._recorded:
             page = named.get(_target_of(change) or page_key(change.url))
             is_edit = change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE)
-            if page and is_edit and self._is_replayed(page, change.run):
+            # Moves are not replayed, and nor is the change that gathers them.
+            if page and is_edit and change.category and self._is_replayed(page, change.run):
                 told[change.run, page, bool(change.pages)] = change
         return told
 

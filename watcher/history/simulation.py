@@ -73,6 +73,9 @@ class Simulation:
             yield Alert(
                 run, tuple(reads[key][0] for key in shared.pages), shared.edits, is_shared=True
             )
+        if redesign := judged.redesign:
+            pages = tuple(reads[key][0] for key in redesign.pages)
+            yield Alert(run, pages, redesign.shown, is_shared=True)
         for key, verdict in judged.verdicts.items():
             self._remember(*reads[key][:2], verdict)
             if verdict.edits:
@@ -83,7 +86,7 @@ class Simulation:
         page = page or Page(stored.key, stored.url, stored.target, stored.id)
         page = replace(page, state=structs.replace(page.state, read_run=check.read_run))
         evidence = evidence_of(page, check.evidence.confirmations, check.evidence.checks)
-        return PageRead(page, check.capture, evidence)
+        return PageRead(page, check.capture, replace(evidence, moved=check.evidence.moved))
 
     def _remember(self, stored: Page, check: Check, verdict: Verdict) -> None:
         self._pages[stored] = verdict.page

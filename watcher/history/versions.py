@@ -15,8 +15,10 @@ from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
 from watcher.verdicts.changes import AddedPages, changed, sitewide, value_changed
 from watcher.verdicts.compare import CaptureComparison, compare
+from watcher.verdicts.moves import followed
 from watcher.verdicts.pages import fold
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.redesigns import redesign_changes, with_moves_folded
 from watcher.verdicts.volatile import confirmations_from
 
 _PRESENCE_KINDS = (ChangeKind.ADDED, ChangeKind.REMOVED, ChangeKind.MOVED)
@@ -63,7 +65,10 @@ class History:
         for check in stored if before.run < after.run else ():
             for rule, edits in check.evidence.explained.items() if check.run > first else ():
                 explained[rule] += edits
+        later = (check.evidence.moved or {} for check in stored if check.run > first)
+        moved = followed(later) if before.run < after.run else None
         evidence = Evidence(
+            moved=moved,
             marks=marks.get(before.run, ()),
             confirmations=confirmations_from(marks.get(after.run, ()), self.documents.block_key),
             explained=explained,
@@ -105,13 +110,17 @@ class History:
                 elif after and not before:
                     found.append(AddedPages(self.documents, None).change(self.capture(after)))
                 elif vanished:
-                    found.append(vanished)
+                    found.append(replace(vanished, part_of=None))
             except (NotFoundError, UnreadableError) as error:
                 assert after
                 found.append(_not_compared(before, after, error))
-        grouping = fold(
-            {k: c.edits for k, (c, _) in edited.items()}, Policy(self.documents), {}, {}
-        )
+        pairs = {key: (c.before or c.after, c.after) for key, (c, _) in edited.items()}
+        every = {key: c.edits for key, (c, _) in edited.items()}
+        folded = fold(every, pairs, Policy(self.documents), {}, {})
+        grouping = folded.grouping
+        if folded.redesign:
+            titles = {key: version.title for key, (_, version) in edited.items()}
+            found += redesign_changes(folded.redesign, pairs, titles)
         for shared in grouping.shared:
             own = [edited[key][0] for key in shared.pages]
             found.append(
@@ -119,7 +128,11 @@ class History:
             )
         for key, edits in grouping.own.items():
             found.append(self._change(replace(edited[key][0], edits=edits), edited[key][1]))
-        return self._stamped(sorted(found, key=lambda change: change.url), last)
+        arrived = {after.key for before, after, _ in ends if after and not before}
+        found = with_moves_folded(found, lambda key: key not in arrived)
+        parents = {change.part_of for change in found}
+        found.sort(key=lambda change: (bool(change.part_of), change.id in parents, change.url))
+        return self._stamped(found, last)
 
     def _ends(
         self, first: int, last: int

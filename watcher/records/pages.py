@@ -80,6 +80,13 @@ class Mark(Struct, frozen=True):
     """Checksums of the texts that it showed in those runs."""
 
 
+class Translation(Struct, frozen=True):
+    """A page's last reference in a language that it does not show now."""
+
+    capture: Capture
+    marks: tuple[Mark, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """What is known of a page besides two captures of it."""
@@ -89,6 +96,8 @@ class Evidence:
     """The edits from the first fetch to each confirmation fetch."""
     explained: dict[str, tuple[Edit, ...]] = field(default_factory=dict)
     """By rule, the edits that other pages account for."""
+    moved: dict[str, str] | None = None
+    """For links that followed a page to its new address, the old address and the new."""
     replaced: tuple[int, ...] = ()
     candidate: Capture | None = None
     was_pending: bool = False
@@ -141,6 +150,7 @@ class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
     marks: tuple[Mark, ...] = ()
     replaced: tuple[int, ...] = ()
     """Checksums of the edits that would undo its last change."""
+    translations: tuple[Translation, ...] = ()
     checks_made: int = 0
     candidate_since: str | None = None
     changed_at: str | None = None

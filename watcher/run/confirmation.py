@@ -25,10 +25,11 @@ def _in_question(
         before, after = crawl.reference(key), crawl.results[key].capture
         if before and after and (before != after or crawl.pages[key].state.marks):
             try:
-                evidence = page_read(crawl.pages[key], after, crawl, policy.loader).evidence
+                read = page_read(crawl.pages[key], after, crawl, policy.loader)
+                page, _, evidence = read.in_its_language(policy)
             except UnreadableError:
                 continue
-            comparison = compare(before, after, policy, replace(evidence, candidate=None))
+            comparison = compare(page.reference, after, policy, replace(evidence, candidate=None))
             if comparison.edits or comparison.needs_fetch:
                 found[key] = comparison
     return found

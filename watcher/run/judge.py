@@ -33,9 +33,11 @@ def judge_run(run: Run) -> RunVerdict:
             replace(run.policy, finds_walls=False),
             changes.sitewide_told(run.store, run.watch.id),
         )
-        site = judge_site(
-            run.site.result(is_trial=run.is_trial), policy, run.settings.alert_after, told
+        crawl, moves = (
+            run.site.result(is_trial=run.is_trial),
+            changes.moves(run.store, run.watch.id),
         )
+        site = judge_site(crawl, policy, run.settings.alert_after, told, moves)
         run.documents.forget_differences()
         stored = pages.sketches(run.store, run.watch.id)
         mark_near_duplicates(site, run.documents, stored)

@@ -17,6 +17,12 @@ BATCH_BYTES = 8_000_000
 IDS_AT_ONCE = 1000
 RUNS_KEPT = 2
 
+TRANSLATIONS = (
+    "SELECT json_extract(value, '$.capture.id')"
+    " FROM page_states, json_each(memory, '$.translations')"
+    " WHERE watch = :watch AND instr(memory, 'translations')"
+)
+"""The ids of the references that pages keep for their other languages."""
 COLUMNS = (
     "captures.id, captures.run, captures.url, fetched_at, captures.body_hash,"
     " captures.content_type, etag, last_modified, request, rendered"
@@ -128,7 +134,7 @@ def set_last_run(store: Store, replaced: Iterable[tuple[Capture, int]]) -> None:
 
 
 def drop_stale(store: Store, watch_id: str, before_run: int) -> bool:
-    """Keep versions, references, candidates and whatever was seen since `before_run`.
+    """Keep versions, references, candidates, translations and whatever was seen since `before_run`.
 
     Returns whether any capture was dropped.
     """
@@ -136,7 +142,8 @@ def drop_stale(store: Store, watch_id: str, before_run: int) -> bool:
         "DELETE FROM captures WHERE watch = :watch AND is_version = 0 AND last_run < :run"
         " AND id NOT IN ("
         "  SELECT reference FROM page_states WHERE watch = :watch AND reference NOT NULL"
-        "  UNION SELECT candidate FROM page_states WHERE watch = :watch AND candidate NOT NULL)"
+        "  UNION SELECT candidate FROM page_states WHERE watch = :watch AND candidate NOT NULL"
+        f" UNION {TRANSLATIONS})"
         " RETURNING body_hash",
         {"watch": watch_id, "run": before_run},
     )

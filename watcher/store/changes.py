@@ -140,6 +140,12 @@ def extent(store: Store, watch_id: str | None) -> tuple[int, int | None]:
     return count, last
 
 
+def moves(store: Store, watch_id: str) -> dict[str, str]:
+    """Where each page that has moved last went, by its old address."""
+    sql = """SELECT url, "to" FROM changes WHERE watch = ? AND kind = 'moved' ORDER BY +cursor"""
+    return dict(store.execute(sql, [watch_id]))
+
+
 def sitewide_told(store: Store, watch_id: str) -> dict[str, int]:
     """The run in which each site-wide edit was last reported, by signature."""
     rows = store.execute("SELECT signature, run FROM sitewide_edits WHERE watch = ?", [watch_id])

@@ -14,13 +14,14 @@ _SELECT = (
     " capture, pruned_at, held_back_text, is_held_back"
     " FROM versions v JOIN page_states p ON p.id = page"
 )
-_PRUNABLE = """
+_PRUNABLE = f"""
 SELECT id, capture, body_hash FROM (
     SELECT v.id, capture, body_hash, reference, candidate, replaced_seen_at,
         row_number() OVER (PARTITION BY page ORDER BY v.id DESC) AS age
     FROM versions v JOIN page_states p ON p.id = page WHERE v.watch = :watch
 ) WHERE age > :keep AND replaced_seen_at < :before
     AND capture NOT NULL AND capture IS NOT reference AND capture IS NOT candidate
+    AND capture NOT IN ({captures.TRANSLATIONS})
 """
 
 

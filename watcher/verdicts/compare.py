@@ -23,11 +23,13 @@ from watcher.records import (
 )
 from watcher.urls import page_key
 from watcher.verdicts.loader import Value
+from watcher.verdicts.moves import MOVED_LINK, relinked_difference
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.volatile import FETCHES_TO_TRUST, edit_checksum, sift
 
 VOLATILE = "volatile"
 PUSHED = "pushed-to-next-page"
+ALREADY_TOLD = "already-told"
 BELOW_RATIO = "min_change_ratio"
 
 _NEVER_SMALL = (BlockKind.FIELD, BlockKind.BYTES)
@@ -101,7 +103,10 @@ def _compare_pages(
     before: Capture, comparison: CaptureComparison, policy: Policy
 ) -> CaptureComparison:
     loader, after, evidence = policy.loader, comparison.after, comparison.evidence
-    difference = loader.difference(before, after)
+    difference = plain = loader.difference(before, after)
+    if evidence.moved and loader.rules.on(MOVED_LINK):
+        relinked = relinked_difference(before, after, evidence.moved, loader)
+        difference = min(relinked, plain, key=lambda each: len(each.edits))
     comparison = replace(comparison, edits=difference.edits, held=difference.held)
     has_settled = False
     if loader.rules.on(VOLATILE) and (evidence.marks or evidence.confirmations):
@@ -109,7 +114,7 @@ def _compare_pages(
     candidate = evidence.candidate
     comparison = replace(
         comparison,
-        differs=bool(comparison.edits),
+        differs=bool(comparison.edits) or difference is not plain,
         repeats_candidate=bool(candidate and not loader.difference(candidate, after).edits),
     )
     for rule, edits in evidence.explained.items():

@@ -7,19 +7,32 @@ from typing import NamedTuple
 
 from watcher.records import BlockKind, Capture, Edit, Evidence, HeldBack, Page, PageStatus
 from watcher.verdicts.advance import Verdict, advance, checks_in_a_row
-from watcher.verdicts.compare import PUSHED, CaptureComparison, compare, held_back
+from watcher.verdicts.compare import ALREADY_TOLD, PUSHED, CaptureComparison, compare, held_back
+from watcher.verdicts.languages import (
+    KNOWN_LANGUAGE,
+    after_return,
+    in_language_of,
+    with_translation,
+)
 from watcher.verdicts.listings import find_pushed, is_later_page, is_pager, listing_of
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.redesigns import Captures, Edits, Folded, Redesign, find_redesign
 from watcher.verdicts.sitewide import Grouping, SharedEdits, group_edits
 
 TEMPLATE_MENU = "template-menu"
-ALREADY_TOLD = "already-told"
 
 
 class PageRead(NamedTuple):
     page: Page
     capture: Capture
     evidence: Evidence
+
+    def in_its_language(self, policy: Policy) -> "PageRead":
+        page = in_language_of(self.page, self.capture, policy.loader)
+        if page is self.page:
+            return self
+        evidence = replace(self.evidence, marks=page.state.marks, replaced=(), candidate=None)
+        return PageRead(page, self.capture, evidence)
 
 
 @dataclass(frozen=True)
@@ -32,20 +45,27 @@ class PageVerdicts:
     shared: list[SharedEdits[str]]
     signatures: set[str]
     """Of the site-wide edits, to know them again on a page that is read later."""
+    redesign: Redesign | None
 
 
 def judge_pages(
     reads: Sequence[PageRead], policy: Policy, run: int, told: Mapping[str, int]
 ) -> PageVerdicts:
     """For a run or its replay. `told` has the run in which each site-wide edit was told."""
+    left = {read.page.key: read.page.reference for read in reads if read.page.state.translations}
+    reads = [read.in_its_language(policy) for read in reads]
     pages = {read.page.key: read.page for read in reads}
+    left = {key: last for key, last in left.items() if last != pages[key].reference}
     pushed, only_pushed = _listings(reads, policy)
 
     def comparison_of(read: PageRead) -> CaptureComparison:
         page, capture, evidence = read
         if page.key in pushed:
             evidence = replace(evidence, explained={PUSHED: tuple(pushed[page.key])})
-        return compare(page.live_reference, capture, policy, evidence)
+        comparison = compare(page.live_reference, capture, policy, evidence)
+        if comparison.before and (last := left.get(page.key)):
+            return after_return(comparison, last, policy.loader)
+        return comparison
 
     listed = {read.page.key: comparison_of(read) for read in reads if read.page.key in pushed}
     listed |= _waiting_for_listing(listed, pages, policy)
@@ -59,30 +79,47 @@ def judge_pages(
         verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
 
     edits = {key: each.edits for key, each in verdicts.items() if each.edits}
-    grouping = fold(edits, policy, told, {key: pages[key].state.read_run for key in edits})
+    captures = {r.page.key: (compared[r.page.key], r.capture) for r in reads if r.page.key in edits}
+    returned = [(last, read.capture) for read in reads if (last := left.get(read.page.key))]
+    read_runs = {key: pages[key].state.read_run for key in edits}
+    folded = fold(edits, captures, policy, told, read_runs, returned)
+    grouping, redesign = folded.grouping, folded.redesign
     in_shared = {key for each in grouping.shared for key in each.pages}
+    in_shared.update(redesign.pages if redesign else ())
     for key in edits:
-        verdicts[key] = _folded(verdicts[key], grouping, is_shared=key in in_shared)
-    return PageVerdicts(verdicts, compared, grouping.shared, grouping.signatures)
+        verdict = _folded(verdicts[key], grouping, is_shared=key in in_shared)
+        if translated := folded.translated.get(key):
+            held = held_back(KNOWN_LANGUAGE, translated) if folded.is_known else []
+            page = with_translation(verdict.page, pages[key])
+            verdict = replace(verdict, page=page, held=[*verdict.held, *held])
+        verdicts[key] = verdict
+    return PageVerdicts(verdicts, compared, grouping.shared, grouping.signatures, redesign)
 
 
 def fold(
-    edits: Mapping[str, Sequence[Edit]],
+    edits: Edits,
+    captures: Captures,
     policy: Policy,
     told: Mapping[str, int],
     read_runs: Mapping[str, int],
-) -> Grouping[str]:
-    """Tell an edit that many pages share once, under the page with the shortest key."""
+    returned: Sequence[tuple[Capture, Capture]] = (),
+) -> Folded:
+    """Tell a redesign once, and so an edit that many pages share, under the shortest key."""
     rules = policy.loader.rules
-    return group_edits(
-        {key: edits[key] for key in sorted(edits, key=lambda key: (len(key), key))},
-        policy.loader.block_key,
-        was_told=lambda key, half: (
-            rules.on(ALREADY_TOLD) and told.get(half, 0) > read_runs.get(key, 0)
-        ),
-        menus_are_chrome=rules.on(TEMPLATE_MENU),
-        ever_shared=told,
-    )
+
+    def group(some: Edits) -> Grouping[str]:
+        return group_edits(
+            some,
+            policy.loader.block_key,
+            was_told=lambda key, half: (
+                rules.on(ALREADY_TOLD) and told.get(half, 0) > read_runs.get(key, 0)
+            ),
+            menus_are_chrome=rules.on(TEMPLATE_MENU),
+            ever_shared=told,
+        )
+
+    ordered = {key: edits[key] for key in sorted(edits, key=lambda key: (len(key), key))}
+    return find_redesign(ordered, captures, group, policy.loader, returned)
 
 
 def _folded(verdict: Verdict, grouping: Grouping[str], *, is_shared: bool) -> Verdict:

@@ -24,10 +24,13 @@ from watcher.verdicts import changes
 from watcher.verdicts.advance import Verdict, evidence_of, unread
 from watcher.verdicts.crawl import CrawlResult
 from watcher.verdicts.identity import canonical_merges
+from watcher.verdicts.languages import in_language_of
 from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.mass_failures import with_mass_failures
+from watcher.verdicts.moves import moved_links, redirects
 from watcher.verdicts.pages import PageRead, PageVerdicts, judge_pages
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.redesigns import redesign_changes, with_moves_folded
 from watcher.verdicts.resets import request_change, without_references
 from watcher.verdicts.targets import with_absence
 
@@ -46,9 +49,13 @@ class SiteVerdict:
 
 
 def judge_site(
-    crawl: CrawlResult, policy: Policy, alert_after: int, told: Mapping[str, int]
+    crawl: CrawlResult,
+    policy: Policy,
+    alert_after: int,
+    told: Mapping[str, int],
+    moves: Mapping[str, str],
 ) -> SiteVerdict:
-    """`told` has the run in which each site-wide edit was told."""
+    """`told` has the run in which each site-wide edit was told, and `moves` the moves told."""
     merged = canonical_merges(crawl, policy.loader)
     results = {key: each for key, each in crawl.results.items() if key not in merged}
     crawl = with_mass_failures(replace(crawl, results=results), policy.loader, alert_after)
@@ -71,7 +78,10 @@ def judge_site(
         for key, result in crawl.results.items()
         if result.capture
     ]
+    if leads_to := redirects(moves, crawl.results):
+        reads = [_with_moved_links(read, leads_to, policy.loader) for read in reads]
     _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
+    site.changes[:] = with_moves_folded(site.changes, lambda key: bool(crawl.reference(key)))
     for key, heir in heirs.items():
         # A replay of the page starts from what it inherited.
         assert heir.reference
@@ -85,6 +95,14 @@ def page_read(page: Page, capture: Capture, crawl: CrawlResult, loader: Document
     confirmations = [loader.difference(capture, each).edits for each in repeats]
     checks = 1 + crawl.further_checks.get(page.key, 0)
     return PageRead(page, capture, evidence_of(page, confirmations, checks))
+
+
+def _with_moved_links(
+    read: PageRead, leads_to: Mapping[str, str], loader: DocumentLoader
+) -> PageRead:
+    before = in_language_of(read.page, read.capture, loader).live_reference
+    moved = before and moved_links(before, read.capture, leads_to, loader)
+    return read._replace(evidence=replace(read.evidence, moved=moved)) if moved else read
 
 
 def _page(crawl: CrawlResult, key: str) -> Page:
@@ -169,7 +187,10 @@ def _unread_status(
 
 
 def _heir(page: Page, moved: Page) -> Page:
-    state = structs.replace(page.state, marks=moved.state.marks, read_run=moved.state.read_run)
+    was = moved.state
+    state = structs.replace(
+        page.state, marks=was.marks, read_run=was.read_run, translations=was.translations
+    )
     return replace(page, presence=Presence.LIVE, reference=moved.reference, state=state)
 
 
@@ -196,6 +217,14 @@ def _report(
         change = changes.sitewide(judged.compared[shared.pages[0]], after, shared.edits)
         site.changes.append(change)
         categories |= {key: _joined(categories.get(key), change.category) for key in shared.pages}
+    if redesign := judged.redesign:
+        read = {key: crawl.results[key].read for key in redesign.pages}
+        pairs = {key: (judged.compared[key], capture) for key, (capture, _) in read.items()}
+        titles = {key: outline.title or outline.h1 for key, (_, outline) in read.items()}
+        parent, *parts = redesign_changes(redesign, pairs, titles)
+        site.changes.extend((parent, *parts))
+        own = dict(zip(redesign.parts, parts, strict=True))
+        categories |= {k: _joined(categories.get(k), own.get(k, parent).category) for k in read}
     added = changes.AddedPages(loader, home)
     # On a large site there is room for every page's edits, or for its change, but not for both.
     for key in list(judged.verdicts):
