@@ -12,6 +12,7 @@ from watcher.noise.entries import RuleKind
 from watcher.noise.rules import CATALOGUE
 
 TIMES = datetime(2027, 5, 3, 12, tzinfo=UTC), datetime(2027, 5, 9, 12, tzinfo=UTC)
+LONG_ARTICLE = f"<div>{ARTICLE}{'<p>The bursar may agree to a plan of payments.</p>' * 20}</div>"
 ON_ONE_PAGE = [name for name, rule in CATALOGUE.items() if rule.kind is not RuleKind.SITE]
 
 
@@ -22,8 +23,9 @@ def test_the_manual_is_in_step_with_the_entries():
 
 def difference_in_example(rule, **settings):
     settings |= {key: tuple(value) for key, value in tomllib.loads(rule.example_settings).items()}
+    text = LONG_ARTICLE if rule.name == "teaser" else ARTICLE
     before, after = (
-        read(ARTICLE + re.sub(r"\{(.*?) → (.*?)\}", side, rule.example), **settings)
+        read(text + re.sub(r"\{(.*?) → (.*?)\}", side, rule.example), **settings)
         for side in (r"\1", r"\2")
     )
     return compare_documents(before, after, rules(**settings), TIMES)

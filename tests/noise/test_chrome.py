@@ -9,7 +9,21 @@ LONG = ARTICLE + "<p>The bursar may agree to a plan of payments in cases of hard
 
 PAGES = links("Art", "Staff", "Fees", "Map", "{} plan 2027")
 
+PAGER = "<table><tr><td><a href=/{}>Zurück</a><th>Handbuch<td><a href=/z>Weiter</a>"
+SITE_MENU = links(*["Art", "Law", "Music", "Maths", "Sport", "Staff", "Rooms", "Shop"])
+DESCRIBED = "<div><a href=/a>Art</a><p>Draw and paint with us in the old mill.</p></div>" * 10
+
 CHROME = [
+    ("navigation", f"{PAGER}</table>{ARTICLE}"),
+    ("navigation", f"{ARTICLE}{PAGER}<tr><td>5.1. {{}}<td><td>5.3. Fees</table>"),
+    ("navigation", f"<table><tr><td><td><td><a href=/{{}}>Next</a></table>{ARTICLE}"),
+    ("navigation", f"{ARTICLE}<p><a rel=next href=/n>How we came to teach {{}} at all</a>"),
+    ("navigation", f"<select>{'<option>Peru' * 10}<option>{{}}</select>{ARTICLE}"),
+    ("navigation", f"<div class=nav>{DESCRIBED}<p>Learn {{}} here.</p>{DESCRIBED}</div>{LONG}"),
+    ("navigation", f"<div class=announcement-wrap><nav>{SITE_MENU}{LINK}</nav></div>{ARTICLE}"),
+    ("navigation", f"<header>{SITE_MENU[:-5]}<li>Sponsored by {LINK}</ul></header>{ARTICLE}"),
+    ("header", f"<div><a href=/><img src=/{{}}.png alt=Hill></a></div>{ARTICLE}"),
+    ("footer", f"{ARTICLE}<footer>Made in Leeds</footer><div><p>About us</p>{LINK}</div>"),
     ("related", ARTICLE + "<div><h2>Customers also bought</h2><a href=/p>A {}</a><p>$12</p></div>"),
     ("related", ARTICLE + "<aside><h3>Quote of the day</h3><p>Know {}, said he.</p></aside>"),
     ("header", "<header><p>4°C in {}</p></header>" + ARTICLE),
@@ -45,6 +59,12 @@ CHROME = [
 ]
 
 CONTENT = [
+    f"{ARTICLE}<table><tr><td>Ann Lee<td><a href=/{{}}>Profile</a><td><a href=/m>Mail</a></table>",
+    f"{ARTICLE}<table><tr><td><a href=/{{}}.pdf>Form</a><td><a href=/b>Help</a></table>",
+    f"{ARTICLE}<select>{'<option>Peru' * 10}<option>{{}}</select>",
+    f"{ARTICLE}<footer>Made in Leeds</footer><div><p>{{}} hall closed</p></div>",
+    f"{ARTICLE}<footer>Made in Leeds</footer><div><p>We now teach {{}} on Fridays.</p></div>",
+    f"{ARTICLE}<footer>Made in Leeds</footer><div><img src=/{{}}-poster.jpg></div>",
     ARTICLE + f"<div><h2>Most read</h2>{links('Parking', 'Housing')}<h3>Desk</h3><p>Ask {{}}</div>",
     ARTICLE + "<div><h3>Thought for the day</h3><p>Be kind.</p><h4>Desk</h4><p>Ask {}.</p></div>",
     "<header><p>45° Congresso {}</p></header>" + ARTICLE,

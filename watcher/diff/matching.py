@@ -11,6 +11,7 @@ from watcher.content.html.inline import as_shown
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.diff.alignment import Pair, align, find_alike, gaps
 from watcher.diff.owners import find_owners
+from watcher.noise.chrome_news import find_chrome_news
 from watcher.noise.masked import GAP, Masked, without_spaces
 from watcher.noise.masks import mask_block, rule_between
 from watcher.noise.rules import Rules
@@ -108,9 +109,13 @@ class Matcher:
             if self.old.exact[i] != self.new.exact[j]:
                 self._hold_masked(i, j)
         found = self._gaps()
+        differing = [(gap.old, gap.new) for gap in found]
+        news = find_chrome_news(
+            self.old.blocks, self.new.blocks, differing, lambda b: mask_block(b, self._rules).text
+        )
         for gap in found:
             self._drop_rewrapped(gap)
-            self._drop_chrome(gap)
+            self._drop_chrome(gap, news)
             self._drop_rewrapped(gap)
         if may_move:
             self._drop_moved(found)
@@ -241,16 +246,16 @@ class Matcher:
         self._new_keys = list(zip(new_keys, new_owners, strict=True))
         self.pairs = align(self._old_keys, self._new_keys)
 
-    def _drop_chrome(self, gap: Gap) -> None:
+    def _drop_chrome(self, gap: Gap, news: tuple[set[int], set[int]]) -> None:
         by_rule: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         relabelled = self._relabelled(gap)
         for which, (side, indices) in enumerate(((self.old, gap.old), (self.new, gap.new))):
             for index in indices:
-                rule = "" if index in relabelled[which] else side.blocks[index].chrome
-                by_rule[rule][which].append(index)
+                is_told = index in relabelled[which] or index in news[which]
+                by_rule["" if is_told else side.blocks[index].chrome][which].append(index)
         gap.old, gap.new = by_rule.pop("", ([], []))
-        for rule, (olds, news) in by_rule.items():
-            self.hold(rule, olds, news)
+        for rule, indices_of_sides in by_rule.items():
+            self.hold(rule, *indices_of_sides)
 
     def _relabelled(self, gap: Gap) -> tuple[set[int], set[int]]:
         """The blocks that an edit turned into chrome, or out of it: content on both sides."""

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import posixpath
 import re
-from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 from watcher.config.checks import HostRule
 from watcher.config.credentials import address_of
 from watcher.config.schema import Settings
+from watcher.domains import share_a_domain
 from watcher.records import Fetch, FetchResult
 from watcher.urls import host_of, is_signed, page_key, site_of
 
 if TYPE_CHECKING:
     import regex
-    from tldextract import TLDExtract
 
 PATTERN_SECONDS = 0.25
 
@@ -90,7 +89,7 @@ class Scope:
         """Whether a link looks like a document, anywhere on the start URL's registrable domain."""
         if _site_or_none(url) is None or not is_document(url):
             return False
-        return _share_a_domain(_host_of(url), self._host) and not self.excluded(url)
+        return share_a_domain(_host_of(url), self._host) and not self.excluded(url)
 
     def on_site(self, url: str) -> bool:
         """Whether it is on the start URL's site, or on one of `allowed_hosts`."""
@@ -167,26 +166,6 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
     import regex
 
     return regex.compile(pattern)
-
-
-def _share_a_domain(host: str, other: str) -> bool:
-    """The list of suffixes is slow to load, and most hosts can be told apart without it."""
-    if host.split(".")[-2:] != other.split(".")[-2:]:
-        return host.removeprefix("www.") == other.removeprefix("www.")
-    return host == other or _domain_of(host) == _domain_of(other)
-
-
-@lru_cache(maxsize=1024)
-def _domain_of(host: str) -> str:
-    """An address, or a name under no public suffix, is a domain of its own."""
-    return suffix_list()(host).top_domain_under_public_suffix or host.removeprefix("www.")
-
-
-@cache
-def suffix_list() -> TLDExtract:
-    from tldextract import TLDExtract
-
-    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
 
 
 def _site_or_none(url: str) -> str | None:

@@ -53,7 +53,10 @@ def navigation(page: PageStructure, region: Region, hints: Hints) -> Iterable[in
     holds_more = page.holds_main(region) or (page.holds_title(region) and density < 0.7)
     if holds_more or (density < 0.4 and page.length(region) > page.prose_outside(region)):
         return _leading_menu(page, region) if LANDMARK in hints else ()
-    if LANDMARK not in hints and (density < 0.5 or PRICE.search(page.text(region))):
+    # A large menu may describe each of its entries.
+    is_site_menu = page.precedes_title(region.indices) and _has_many_entries(page, region)
+    is_linked = density >= 0.5 or is_site_menu
+    if LANDMARK not in hints and (not is_linked or PRICE.search(page.text(region))):
         return ()  # a restaurant has a menu too
     if LANDMARK not in hints and page.follows_title(region) and page.in_main(region):
         return ()
@@ -67,6 +70,10 @@ def navigation(page: PageStructure, region: Region, hints: Hints) -> Iterable[in
     ]
     if not entries or page.in_navigation(region) or phrases.INDEX_NAME.search(region.attributes):
         return entries
+    if is_site_menu and density < 0.5:
+        items = page.menu_items(region)
+        between = range(items[0], items[-1] + 1)
+        return [i for i in between if not _is_news_in_a_menu(page, i)]
     links = [index for index in region.indices if page.is_link[index]]
     is_large = len(links) >= _LINKS_OF_A_SITE_MENU or page.is_a_tree(region)
     if is_large and len(page.menu_items(region)) >= 0.6 * len(links):
@@ -77,6 +84,11 @@ def navigation(page: PageStructure, region: Region, hints: Hints) -> Iterable[in
     if is_lone and page.is_under_title(region) and not page.outside_main(region):
         return ()  # a listed item that has a menu of actions
     return [i for i in entries if not page.is_link[i] or page.is_menu_item(i)]
+
+
+def _has_many_entries(page: PageStructure, region: Region) -> bool:
+    is_large = region.end - region.start >= _LINKS_OF_A_SITE_MENU
+    return is_large and len(page.menu_items(region)) >= _LINKS_OF_A_SITE_MENU
 
 
 def _is_news_in_a_menu(page: PageStructure, index: int) -> bool:

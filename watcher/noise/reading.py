@@ -15,15 +15,18 @@ from watcher.content.html.inline import attributes_of
 from watcher.content.html.layout import Region
 from watcher.content.patterns import caseless
 from watcher.noise.entries import ChromeRule
+from watcher.noise.main_text import find_main_text
 from watcher.noise.phrases import is_notice_heading, looks_like_notice, word_count
 from watcher.noise.rules import CHROME_RULES, Rules
 from watcher.noise.structure import HIDDEN, NOTICE, HintReader, Hints, PageStructure, ancestors
+from watcher.noise.teasers import find_cards, label_teasers
 from watcher.noise.unnamed_chrome import label_unnamed
 from watcher.records import Document, Source
 
 _HINT_READER = HintReader({rule.name: rule.markup for rule in CHROME_RULES})
 _WITH_NOTICE_LISTS = frozenset(rule.name for rule in CHROME_RULES if rule.has_notice_lists)
 
+_SHORTEST_SITE_MENU = 8
 _ONE_AT_A_TIME = r"accordion|carousel|slide|swiper|rotat|testimonial|faq"
 _PANEL = caseless(
     rf"{_ONE_AT_A_TIME}|collaps|drop-?down|tooltip|spinner|load(?:er|ing)|until-found"
@@ -46,7 +49,8 @@ def read_document(source: Source, rules: Rules) -> Document:
     return layout.document()
 
 
-def _label_chrome(page: PageStructure, rules: Rules) -> None:
+def _label_chrome(page: PageStructure, rules: Rules) -> range | None:
+    """Returns the blocks of the main text, if the page has one."""
     notices = _notice_blocks(page)
     # Inner elements first: the most specific rule gets to name a block.
     for region, hints in reversed(page.hinted):
@@ -56,6 +60,12 @@ def _label_chrome(page: PageStructure, rules: Rules) -> None:
                 taken = (i for i in rule.test(page, region, hints) if i not in spared)
                 page.label(taken, rule.name)
     label_unnamed(page, notices)
+    cards = find_cards(page)
+    main = find_main_text(page, {index for card in cards for index in card})
+    if main is None:
+        return page.main_element()
+    label_teasers(page, main, cards, notices)
+    return main.indices
 
 
 @lru_cache(maxsize=256)
@@ -69,11 +79,20 @@ def _notice_blocks(page: PageStructure) -> set[int]:
     for region, hints in page.hinted:
         if NOTICE in hints and not page.holds_main_or_title(region):
             is_menu_entry = region.tag == "li" or _is_navigation(page, region, hints)
-            if not is_menu_entry:
+            if not is_menu_entry and not _wraps_the_menu(page, region):
                 found.update(region.indices)
         if region.end - region.start > 1 and not hints.isdisjoint(_WITH_NOTICE_LISTS):
             found.update(_under_notice_headings(page, region, hints))
     return found
+
+
+def _wraps_the_menu(page: PageStructure, region: Region) -> bool:
+    """A header may be named for the announcement that it has room for."""
+    navs = (r for r, _ in page.hinted if r.tag == "nav" and r.start in region.indices)
+    return region.end - region.start > _SHORTEST_SITE_MENU and any(
+        len(items := page.menu_items(nav)) >= _SHORTEST_SITE_MENU and not page.are_headlines(items)
+        for nav in navs
+    )
 
 
 def _under_notice_headings(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:

@@ -15,13 +15,14 @@ from watcher.noise.addresses import ADDRESS_RULES
 from watcher.noise.entries import Rule, RuleKind
 from watcher.noise.frame_rules import FRAME_RULES
 from watcher.noise.mask_rules import MASKS
+from watcher.noise.teasers import TEASER
 from watcher.noise.time_rules import TIME_RULES
 from watcher.noise.widget_rules import WIDGET_RULES
 
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 7
+READER_VERSION = 9
 """Raise it whenever the same bytes would be read into a different Document."""
 
 NOISE_PATTERN = "noise-pattern"
@@ -93,7 +94,7 @@ _STEPS = (
 
 CATALOGUE: dict[str, Rule] = {
     rule.name: rule
-    for rule in (*FRAME_RULES, *WIDGET_RULES, *MASKS, *TIME_RULES, *ADDRESS_RULES, *_STEPS)
+    for rule in (*FRAME_RULES, *WIDGET_RULES, TEASER, *MASKS, *TIME_RULES, *ADDRESS_RULES, *_STEPS)
 }
 
 

@@ -122,6 +122,7 @@ class PageStructure:
     def __init__(self, layout: Layout, reader: HintReader, active_rules: frozenset[str]) -> None:
         self._reader, self._active_rules = reader, active_rules
         self.url, self.blocks, self.regions = layout.url, layout.blocks, layout.regions
+        self.link_lengths = layout.link_lengths
         self.is_link = [
             linked >= 0.7 * len(block.text) if block.text else bool(block.links)
             for block, linked in zip(self.blocks, layout.link_lengths, strict=True)
@@ -283,6 +284,16 @@ class PageStructure:
     def _around_forms(self) -> set[Region]:
         forms = [region for region in self.regions if region.tag in ("form", "search")]
         return {around for form in forms for around in (form, *ancestors(form))}
+
+    @cached_property
+    def footer_end(self) -> int:
+        """Where the site's footer ends. With none, or much prose after it, where the page does."""
+        total = len(self.blocks)
+        end = next((i for i in range(total, 0, -1) if self.blocks[i - 1].chrome == "footer"), total)
+        return end if self.prose(end, total) < self.prose(0, end) / 2 else total
+
+    def main_element(self) -> range | None:
+        return self._mains[0].indices if self._mains else None
 
     def in_main(self, region: Region) -> bool:
         return any(m.start <= region.start and region.end <= m.end for m in self._mains)

@@ -9,15 +9,15 @@ from watcher.content.html.layout import Region
 from watcher.content.patterns import caseless
 from watcher.noise import phrases
 from watcher.noise.dates import DATE, WEEKDAY, has_date
+from watcher.noise.frame_edges import rest_of_frame
 from watcher.noise.phrases import (
     PRICE,
     is_notice_heading,
     links_a_document,
-    mentions_closure,
-    names_an_official_document,
     word_count,
 )
 from watcher.noise.structure import PageStructure
+from watcher.noise.teasers import is_official
 from watcher.records import Block
 from watcher.urls import origin_of, page_key
 
@@ -38,6 +38,8 @@ def label_unnamed(page: PageStructure, notices: set[int]) -> None:
     page.label((index for index in _headed_boxes(page) if index not in notices), "related")
     _label_page_top(page, notices)
     _label_link_runs(page, notices)
+    for rule, indices in rest_of_frame(page):
+        page.label((index for index in indices if index not in notices), rule)
 
 
 def _headed_boxes(page: PageStructure) -> Iterator[int]:
@@ -68,12 +70,9 @@ def _items(page: PageStructure, region: Region) -> Iterator[int]:
         if block.level and not block.links:
             return
         is_price = word_count(block.text) <= 3 and PRICE.search(block.text)
-        is_news = (
-            links_a_document(block)
-            or names_an_official_document(block.text)
-            or mentions_closure(block.text)
-        )
-        if (is_filler or page.is_link[index] or block.images or is_price) and not is_news:
+        if (is_filler or page.is_link[index] or block.images or is_price) and not is_official(
+            block
+        ):
             yield index
 
 

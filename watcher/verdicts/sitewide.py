@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
+from watcher.noise.chrome_news import is_news_in_a_menu
 from watcher.records import BlockKind, Edit
 from watcher.verdicts.volatile import BlockKey
 
@@ -69,14 +70,19 @@ def group_edits(
                     grouping.signatures.update(filter(None, signature))
                 continue
             grouping.signatures.update(filter(None, signature))
-            if menus_are_chrome and all(
-                b.menu_like and not b.pinned for b in (edit.old, edit.new) if b
-            ):
+            if menus_are_chrome and _is_menu_edit(edit):
                 grouping.menus[page].append(edit)
             elif page == pages[0]:
                 by_pages.setdefault(pages, SharedEdits(list(pages))).edits.append(edit)
     grouping.shared = list(by_pages.values())
     return grouping
+
+
+def _is_menu_edit(edit: Edit) -> bool:
+    is_in_menu = all(
+        block.menu_like and not block.pinned for block in (edit.old, edit.new) if block
+    )
+    return is_in_menu and not is_news_in_a_menu(edit.old, edit.new)
 
 
 def _common(
@@ -86,7 +92,18 @@ def _common(
     for page, own in signed.items():
         for signature in {signature for signature, _ in own}:
             pages[signature].append(page)
-    return {signature: tuple(on) for signature, on in pages.items() if len(on) >= MIN_PAGES}
+    # A menu or a footer is the site's, however few pages that has.
+    in_chrome = {
+        signature
+        for own in signed.values()
+        for signature, edit in own
+        if all(block.chrome for block in (edit.old, edit.new) if block)
+    }
+    return {
+        signature: tuple(on)
+        for signature, on in pages.items()
+        if len(on) >= (2 if signature in in_chrome else MIN_PAGES)
+    }
 
 
 def _split(

@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from watcher.discovery.scope import suffix_list
+from watcher.domains import suffix_list
 from watcher.download.context import context_of
 from watcher.download.failures import failure_of
 from watcher.download.pace import pace_of

@@ -1,0 +1,118 @@
+"""Finds the parts of a page's frame that only their place gives away."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from urllib.parse import urlsplit
+
+from watcher.content.html.inline import CELL, text_of
+from watcher.noise import phrases
+from watcher.noise.phrases import PRICE, looks_like_notice, word_count
+from watcher.noise.structure import PageStructure
+from watcher.records import Block
+from watcher.urls import origin_of
+
+_LITTLE_PROSE = 100
+_MOST_ROWS_IN_A_PAGER = 3
+_FEWEST_ENTRIES = 4
+_FEWEST_CHOICES = 10
+_TOP_BLOCKS = 12
+_TURNS_PAGE = re.compile(r'<a [^>]*rel="(?:prev|previous|next)"')
+
+
+def rest_of_frame(page: PageStructure) -> Iterator[tuple[str, Iterable[int]]]:
+    """The name of a rule, and the blocks for it to label."""
+    yield "navigation", _pagers(page)
+    yield "navigation", _odd_entries(page)
+    yield "navigation", _pickers(page)
+    yield "header", _logos(page)
+    yield "footer", _after_footer(page)
+
+
+def _pagers(page: PageStructure) -> Iterator[int]:
+    """Links marked as leading to the next or previous page, and small tables of such links."""
+    for index, block in enumerate(page.blocks):
+        if "rel=" in block.markup and page.is_link[index] and _TURNS_PAGE.search(block.markup):
+            yield index
+    for table in page.regions:
+        if table.tag != "table" or not 0 < table.end - table.start <= _MOST_ROWS_IN_A_PAGER:
+            continue
+        to_edge = min(page.prose(0, table.start), page.prose(table.end, len(page.blocks)))
+        if (
+            to_edge < _LITTLE_PROSE
+            and not (page.is_the_subject(table) or page.in_main(table))
+            and any(_is_pager_row(row, page.url) for row in page.blocks_in(table))
+        ):
+            yield from (i for i in table.indices if not _states_something(page.blocks[i]))
+
+
+def _is_pager_row(row: Block, url: str) -> bool:
+    """A word at each end that links to a page of the site. The first or last page has only one."""
+    cells = CELL.split(row.markup)[1:]
+    words = [text_of(cell) for cell in cells if "<a " in cell]
+    return (
+        len(words) == len(row.links) > 0
+        and (len(words) > 1 or (len(cells) > 2 and row.text.strip(" |") == words[0]))
+        and all("<a " in cell or not text_of(cell) for cell in (cells[0], cells[-1]))
+        and all(word_count(word) <= 2 and not re.search(r"\d", word) for word in words)
+        and all(link.startswith(origin_of(url)) for link in row.links)
+        and not phrases.links_a_document(row)
+    )
+
+
+def _states_something(block: Block) -> bool:
+    text = block.text
+    return bool(phrases.has_hours(text) or PRICE.search(text) or phrases.mentions_closure(text))
+
+
+def _odd_entries(page: PageStructure) -> Iterator[int]:
+    """The few links that are left in a list that is otherwise a menu."""
+    is_menu = [block.chrome in ("navigation", "header") for block in page.blocks]
+    sums = list(accumulate(is_menu, initial=0))
+    for region in page.regions:
+        if region.tag == "ul":
+            entries, size = sums[region.end] - sums[region.start], region.end - region.start
+            if max(_FEWEST_ENTRIES, 0.75 * size) <= entries < size:
+                rest = (i for i in region.indices if not is_menu[i] and page.blocks[i].links)
+                yield from (i for i in rest if not _may_be_news(page.blocks[i]))
+
+
+def _may_be_news(block: Block) -> bool:
+    text = block.text
+    return bool(
+        looks_like_notice(block)
+        or phrases.announces(text, len(block.links))
+        or phrases.NOTICE_WORDS.search(text)
+        or phrases.OPENING.search(text)
+    )
+
+
+def _pickers(page: PageStructure) -> Iterator[int]:
+    """A long list to choose from above the title, as of countries or languages."""
+    for region in page.regions:
+        if (
+            region.tag == "select"
+            and region.end - region.start >= _FEWEST_CHOICES
+            and page.precedes_title(region.indices)
+            and not re.search(r"\d", page.text(region))
+        ):
+            yield from region.indices
+
+
+def _logos(page: PageStructure) -> Iterator[int]:
+    """A picture at the top that leads to a home page."""
+    for index, block in enumerate(page.blocks[:_TOP_BLOCKS]):
+        if not block.chrome and (block.level or page.prose(index, index + 1) > _LITTLE_PROSE):
+            return
+        is_home = block.links and all(urlsplit(link).path in ("", "/") for link in block.links)
+        if block.images and is_home and page.is_menu_item(index) and not _may_be_news(block):
+            yield index
+
+
+def _after_footer(page: PageStructure) -> Iterator[int]:
+    """Short links and labels. Sentences and pictures stay: a pop-up notice stands here too."""
+    for index in range(page.footer_end, len(page.blocks)):
+        block = page.blocks[index]
+        is_short = page.is_menu_item(index) or page.is_label(index)
+        if is_short and not (block.images or block.level or _may_be_news(block)):
+            yield index

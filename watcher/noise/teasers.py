@@ -1,0 +1,187 @@
+"""Finds teasers: cards that advertise other pages, beside or below a page's main text.
+
+Notices and products are shown in cards too. So a card is a teaser only on a page that is plainly
+about something else, and a sign of a notice or a product calls for a much longer text.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from urllib.parse import urlsplit
+
+from watcher.content.html.inline import text_of
+from watcher.content.html.layout import Region, slot_of
+from watcher.noise.dates import has_date
+from watcher.noise.entries import Rule, RuleKind
+from watcher.noise.main_text import MainText
+from watcher.noise.phrases import (
+    PRICE,
+    is_notice_heading,
+    links_a_document,
+    mentions_closure,
+    names_an_official_document,
+    word_count,
+)
+from watcher.noise.structure import PageStructure
+from watcher.records import Block
+
+TEASER = Rule(
+    name="teaser",
+    kind=RuleKind.CHROME,
+    description="Cards with a picture that lead to other pages, beside or below a long text.",
+    example='<div><a href="/a"><img src="/a.jpg">Meet {the choir → our cook}</a></div>'
+    '<div><a href="/b"><img src="/b.jpg">A day in the print room</a></div>',
+)
+
+_MOST_BLOCKS_IN_A_CARD = 12
+_LONGEST_CARD = 700
+_SHORTEST_LONG_TEXT = 2500
+_MOST_WORDS_IN_A_LINE = 12
+_ICON = re.compile(r"\.(?:gif|svg|ico)(?:$|\?)", re.I)
+_HOME_PATH = re.compile(
+    r"(?:/[a-z]{2}(?:-[a-z]{2})?)?/?(?:(?:index|default|home)(?:\.\w+)?)?", re.I
+)
+
+
+def find_cards(page: PageStructure) -> list[range]:
+    """The largest small elements that have a picture and lead to one page, and their like."""
+    pictures = list(accumulate([bool(block.images) for block in page.blocks], initial=0))
+
+    def is_a_card(region: Region) -> bool:
+        has_picture = pictures[region.end] > pictures[region.start]
+        return has_picture and _destination(page, region.indices) is not None
+
+    def is_alike(region: Region) -> bool:
+        blocks = page.blocks_in(region) if _kind(region) in kinds else []
+        return any(block.links for block in blocks) and not all(block.chrome for block in blocks)
+
+    kinds = {_kind(card) for card in _outermost(page, is_a_card)} if pictures[-1] else set()
+    cards: list[range] = []
+    for card in _outermost(page, is_alike) if kinds else ():
+        if not cards or card.start >= cards[-1].stop:
+            cards.append(_with_rest_of_link(page, card))
+    return cards
+
+
+def label_teasers(
+    page: PageStructure, main: MainText, cards: list[range], notices: set[int]
+) -> None:
+    length = sum(len(page.blocks[index].text) for card in cards for index in card)
+    if main.length < length:
+        return
+    is_long = main.length >= max(_SHORTEST_LONG_TEXT, 3 * length) and not _is_home(page.url)
+    for box in _boxes(page, [card for card in cards if main.is_beside(card)]):
+        may_be_subject = not is_long and _may_be_subject(page, main, box, notices)
+        if may_be_subject or _lists_subpages(page, box) or not _has_own_pictures(page, box):
+            continue
+        heading = range(max(box[0].start - 1, 0), box[0].start)
+        is_headed = main.is_beside(heading) and any(page.blocks[i].level > 1 for i in heading)
+        for part in (heading, *box) if is_headed else box:
+            if not any(is_official(page.blocks[index]) for index in part):
+                page.label(part, TEASER.name)
+
+
+def _outermost(page: PageStructure, test: Callable[[Region], bool]) -> Iterator[Region]:
+    end = 0
+    for region in page.regions:
+        if (
+            region.start >= end
+            and 0 < region.end - region.start <= _MOST_BLOCKS_IN_A_CARD
+            and page.length(region) <= _LONGEST_CARD
+            and test(region)
+        ):
+            end = region.end
+            yield region
+
+
+def _kind(card: Region) -> object:
+    """Equal for siblings of one class. With no class, a sibling may be anything."""
+    slot = slot_of(card.tag, card.attributes)
+    return card if slot in ("div", "p", "td", "tr") else (card.parent, slot)
+
+
+def _with_rest_of_link(page: PageStructure, card: Region) -> range:
+    """A link may be all that holds a card's picture and its words together."""
+    end, links = card.end, page.blocks[card.end - 1].links
+    while links and end < len(page.blocks) and page.blocks[end].links == links:
+        end += 1
+    return range(card.start, end)
+
+
+def _destination(page: PageStructure, card: range) -> str | None:
+    """Where the card's headline leads, or else its picture, or else its only link."""
+    blocks = [
+        b for i in card if (b := page.blocks[i]).links and (page.is_link[i] or b.level or b.images)
+    ]
+    links = (
+        {b.links[-1] for b in blocks if b.level or (word_count(b.text) > 3 and not b.images)}
+        or {b.links[0] for b in blocks if b.images}
+        or {link for b in blocks for link in b.links}
+    )
+    return links.pop() if len(links) == 1 else None
+
+
+def _boxes(page: PageStructure, cards: list[range]) -> list[list[range]]:
+    """Cards that follow one another. A lone card counts only after an inner page's footer."""
+    boxes: list[list[range]] = []
+    for card in cards:
+        if boxes and card.start <= boxes[-1][-1].stop + 1:
+            boxes[-1].append(card)
+        else:
+            boxes.append([card])
+    footer_end = len(page.blocks) if _is_home(page.url) else page.footer_end
+    return [box for box in boxes if len(box) > 1 or box[0].start >= footer_end]
+
+
+def _has_own_pictures(page: PageStructure, box: list[range]) -> bool:
+    """A list of notices has pictures too, but they are icons such as "new.gif"."""
+    pictures = [{each for index in card for each in _pictures(page.blocks[index])} for card in box]
+    uses = Counter(each for own in pictures for each in own)
+    with_own = sum(any(uses[each] == 1 for each in own) for own in pictures)
+    return with_own >= max(min(2, len(box)), len(box) / 2)
+
+
+def _pictures(block: Block) -> list[str]:
+    """A picture that is loaded late has a stand-in's address, but a description of its own."""
+    if block.images and word_count(block.text) > 2 and not text_of(block.markup):
+        return [block.text]
+    return [address for address in block.images if not _ICON.search(address)]
+
+
+def is_official(block: Block) -> bool:
+    """Whether it links or names a document, or tells of a closure. No box of teasers hides that."""
+    text = block.text
+    return links_a_document(block) or names_an_official_document(text) or mentions_closure(text)
+
+
+def _is_home(url: str) -> bool:
+    return _HOME_PATH.fullmatch(urlsplit(url).path) is not None
+
+
+def _lists_subpages(page: PageStructure, box: list[range]) -> bool:
+    """Whether the cards lead below this page, as from `/courses` to `/courses/law`."""
+    folder = re.sub(r"(?:/index)?\.\w+$|/$", "", urlsplit(page.url).path) + "/"
+    paths = (urlsplit(_destination(page, card) or "").path for card in box)
+    return not _is_home(page.url) and 2 * sum(p.startswith(folder) for p in paths) >= len(box)
+
+
+def _may_be_subject(
+    page: PageStructure, main: MainText, box: list[range], notices: set[int]
+) -> bool:
+    start = box[0].start
+    dated = sum(any(_has_date_or_price(page.blocks[index]) for index in card) for card in box)
+    return (
+        start in main.holder.indices
+        or start in notices
+        or any(map(is_notice_heading, page.blocks[max(start - 2, 0) : start]))
+        or 2 * dated >= len(box)
+    )
+
+
+def _has_date_or_price(block: Block) -> bool:
+    """In a line of its own or a headline, and not in passing or in a picture's caption."""
+    is_a_line = word_count(block.text) <= _MOST_WORDS_IN_A_LINE and (
+        block.links or not block.images
+    )
+    return bool(is_a_line and (has_date(block.text) or PRICE.search(block.text)))
