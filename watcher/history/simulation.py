@@ -78,8 +78,8 @@ class Simulation:
             yield Alert(run, pages, redesign.shown, is_shared=True)
         for key, verdict in judged.verdicts.items():
             self._remember(*reads[key][:2], verdict)
-            if verdict.edits:
-                yield Alert(run, (reads[key][0],), verdict.edits)
+            if edits := judged.edits.get(key):
+                yield Alert(run, (reads[key][0],), edits)
 
     def _read(self, stored: Page, check: Check) -> PageRead:
         page = None if check.is_baseline else self._pages.get(stored)

@@ -94,7 +94,7 @@ class Change(Record):
     and is no part itself."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class HeldBack(Record):
     """A difference that was not told, in plain text, and the rule that held it back."""
 

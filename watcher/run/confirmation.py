@@ -18,9 +18,9 @@ MAX_CONFIRMATIONS = 250
 
 def _in_question(
     site: SiteCrawl, policy: Policy, keys: Iterable[str]
-) -> dict[str, CaptureComparison]:
+) -> Iterator[tuple[str, CaptureComparison]]:
     """The pages that have an edit, however small, or a volatile place that has not been told."""
-    policy, crawl, found = replace(policy, min_change_ratio=0, finds_walls=False), site.result(), {}
+    policy, crawl = replace(policy, min_change_ratio=0, finds_walls=False), site.result()
     for key in keys:
         before, after = crawl.reference(key), crawl.results[key].capture
         if before and after and (before != after or crawl.pages[key].state.marks):
@@ -31,15 +31,14 @@ def _in_question(
                 continue
             comparison = compare(page.reference, after, policy, replace(evidence, candidate=None))
             if comparison.edits or comparison.needs_fetch:
-                found[key] = comparison
-    return found
+                yield key, comparison
 
 
 def pending_pages(site: SiteCrawl, policy: Policy) -> list[Fetch]:
     """The pages that differ, but not yet for `stability_checks` checks in a row."""
     return [
         site.again(key, is_check=True)
-        for key, each in _in_question(site, policy, site.results).items()
+        for key, each in _in_question(site, policy, site.results)
         if site.pages[key].state.checks + each.evidence.checks < policy.stability_checks
     ]
 
@@ -52,9 +51,7 @@ def confirmation_fetches(site: SiteCrawl, policy: Policy, run: int) -> Iterator[
         yield [site.again(key) for key in keys]
         rounds += 1
         answered = (key for key in keys if len(site.confirmations.get(key, ())) == rounds)
-        keys = [k for k, each in _in_question(site, policy, answered).items() if each.needs_fetch][
-            :room
-        ]
+        keys = [k for k, each in _in_question(site, policy, answered) if each.needs_fetch][:room]
         room -= len(keys)
 
 
@@ -65,9 +62,10 @@ def _first_round(site: SiteCrawl, policy: Policy, run: int) -> list[str]:
         if result.outcome is Outcome.GONE and key in site.pages and site.pages[key].live_reference
     ]
     keys = site.results if policy.loader.rules.on(VOLATILE) else ()
+    # Hashes, since the texts of a large site would not fit in memory.
     texts = {
-        key: tuple({b.text for edit in each.edits for b in (edit.old, edit.new) if b})
-        for key, each in _in_question(site, policy, keys).items()
+        key: tuple({hash(b.text) for edit in each.edits for b in (edit.old, edit.new) if b})
+        for key, each in _in_question(site, policy, keys)
     }
     # Text that many pages agree on needs confirming less than text that stands alone.
     pages_with = Counter(text for own in texts.values() for text in own)

@@ -125,9 +125,8 @@ def _blocks(edits: Sequence[Edit]) -> tuple[list[Block | None], list[Block | Non
 class _Vocabulary:
     """The words that tell the old language from the new, from pages that were seen in both."""
 
-    def __init__(self, rewrites: Sequence[_Rewrite]) -> None:
-        old = Counter(word for each in rewrites for word in each.went)
-        new = Counter(word for each in rewrites for word in each.came)
+    def __init__(self, old: Counter[str], new: Counter[str]) -> None:
+        """For each word, how many pages lost it and how many gained it."""
         self._old, self._new = (
             {word for word, pages in own.items() if pages >= max(2, 4 * other[word])}
             for own, other in ((old, new), (new, old))
@@ -156,25 +155,32 @@ def find_translations(
 
     `returned` has the last and the present capture of the pages that are back in a known language.
     """
-    rewrites = {key: each for key, own in edits.items() if (each := _rewrite(own))}
-    if not (rewrites and loader.rules.on(KNOWN_LANGUAGE)):
+    if not loader.rules.on(KNOWN_LANGUAGE):
         return {}
-    known = [
-        _Rewrite(_words_of(loader.document(last)), _words_of(loader.document(now)), True)
-        for last, now in islice(returned, _PAGES_SAMPLED)
-    ]
-    seen = [*rewrites.values(), *known]
-    vocabulary = _Vocabulary(seen)
-    declared = {key for key in rewrites if _declares_another(*captures[key], loader)}
-    is_sitewide = len(seen) >= MIN_PAGES and (
+    # Only totals are kept: the words of each page of a large site would not fit in memory.
+    old, new, words_lost, new_headings = Counter[str](), Counter[str](), {}, 0
+    for key, own in edits.items():
+        if rewrite := _rewrite(own):
+            old.update(rewrite.went.keys())
+            new.update(rewrite.came.keys())
+            words_lost[key] = rewrite.went.total()
+            new_headings += rewrite.has_new_heading
+    if not words_lost:
+        return {}
+    known = list(islice(returned, _PAGES_SAMPLED))
+    for last, now in known:
+        old.update(_words_of(loader.document(last)).keys())
+        new.update(_words_of(loader.document(now)).keys())
+    seen, vocabulary = len(words_lost) + len(known), _Vocabulary(old, new)
+    declared = {key for key in words_lost if _declares_another(*captures[key], loader)}
+    is_sitewide = seen >= MIN_PAGES and (
         len(declared) >= MIN_PAGES
-        or (vocabulary.has_two_languages and 2 * sum(r.has_new_heading for r in seen) > len(seen))
+        or (vocabulary.has_two_languages and 2 * (new_headings + len(known)) > seen)
     )
     whole = {
         key
-        for key in (rewrites if is_sitewide else declared)
-        if 3 * rewrites[key].went.total()
-        >= words_in(_content(loader.document(captures[key][0]))).total()
+        for key in (words_lost if is_sitewide else declared)
+        if 3 * words_lost[key] >= words_in(_content(loader.document(captures[key][0]))).total()
     }
     found = {
         key: set(_in_other_words(edits[key], vocabulary, is_whole=key in whole))

@@ -40,6 +40,9 @@ class PageVerdicts:
     """By the pages' keys."""
 
     verdicts: dict[str, Verdict]
+    """Without their edits, which on a large site do not all fit in memory."""
+    edits: Edits
+    """Those to tell of each page, apart from the shared ones."""
     compared: dict[str, Capture]
     """What each was compared with, unless it is a baseline."""
     shared: list[SharedEdits[str]]
@@ -69,16 +72,18 @@ def judge_pages(
 
     listed = {read.page.key: comparison_of(read) for read in reads if read.page.key in pushed}
     listed |= _waiting_for_listing(listed, pages, policy)
-    verdicts, compared = {}, {}
+    verdicts, compared, edits = {}, {}, policy.loader.mapping(list[Edit])
     for read in reads:
         comparison = listed.get(read.page.key) or comparison_of(read)
-        verdicts[read.page.key] = advance(read.page, comparison, policy, run)
+        verdict = advance(read.page, comparison, policy, run)
+        if verdict.edits:
+            edits[read.page.key], verdict = list(verdict.edits), replace(verdict, edits=())
+        verdicts[read.page.key] = verdict
         if comparison.before:
             compared[read.page.key] = comparison.before
     for key in only_pushed:
         verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
 
-    edits = {key: each.edits for key, each in verdicts.items() if each.edits}
     captures = {r.page.key: (compared[r.page.key], r.capture) for r in reads if r.page.key in edits}
     returned = [(last, read.capture) for read in reads if (last := left.get(read.page.key))]
     read_runs = {key: pages[key].state.read_run for key in edits}
@@ -93,7 +98,9 @@ def judge_pages(
             page = with_translation(verdict.page, pages[key])
             verdict = replace(verdict, page=page, held=[*verdict.held, *held])
         verdicts[key] = verdict
-    return PageVerdicts(verdicts, compared, grouping.shared, grouping.signatures, redesign)
+    return PageVerdicts(
+        verdicts, grouping.own, compared, grouping.shared, grouping.signatures, redesign
+    )
 
 
 def fold(
@@ -118,22 +125,23 @@ def fold(
             ever_shared=told,
         )
 
-    ordered = {key: edits[key] for key in sorted(edits, key=lambda key: (len(key), key))}
+    ordered = policy.loader.mapping(list[Edit])
+    for key in sorted(edits, key=lambda key: (len(key), key)):
+        ordered[key] = list(edits[key])
     return find_redesign(ordered, captures, group, policy.loader, returned)
 
 
 def _folded(verdict: Verdict, grouping: Grouping[str], *, is_shared: bool) -> Verdict:
     page, checks = verdict.page, verdict.checks
-    own, menus = grouping.own.get(page.key, []), grouping.menus.get(page.key, [])
+    is_told, menus = is_shared or page.key in grouping.own, grouping.menus.get(page.key, [])
     repeated = held_back(ALREADY_TOLD, grouping.already_told.get(page.key, ()))
     if menus:
         explained = {**checks[0].evidence.explained, TEMPLATE_MENU: tuple(menus)}
         checks = (replace(checks[0], evidence=replace(checks[0].evidence, explained=explained)),)
     return replace(
         verdict,
-        page=page if own or is_shared else replace(page, status=PageStatus.SUPPRESSED),
-        edits=own,
-        held=[*verdict.held, *repeated, *held_back(TEMPLATE_MENU, menus)],
+        page=page if is_told else replace(page, status=PageStatus.SUPPRESSED),
+        held=(*verdict.held, *repeated, *held_back(TEMPLATE_MENU, menus)),
         checks=checks,
     )
 

@@ -226,7 +226,7 @@ def _report(
         own = dict(zip(redesign.parts, parts, strict=True))
         categories |= {k: _joined(categories.get(k), own.get(k, parent).category) for k in read}
     added = changes.AddedPages(loader, home)
-    # On a large site there is room for every page's edits, or for its change, but not for both.
+    # Each verdict is let go as the next form of it is made, so that both are not held at once.
     for key in list(judged.verdicts):
         verdict, result = judged.verdicts.pop(key), crawl.results[key]
         (capture, outline), before = result.read, judged.compared.get(key)
@@ -235,8 +235,8 @@ def _report(
         if verdict.failure:
             site.verdicts[key] = verdict
             continue
-        if before and verdict.edits:
-            change = changes.changed(before, capture, verdict.edits, outline.title or outline.h1)
+        if before and (edits := judged.edits.get(key)):
+            change = changes.changed(before, capture, edits, outline.title or outline.h1)
             site.changes.append(change)
             category = _joined(category, change.category)
         elif not before and not verdict.held and (is_news := _is_news(crawl, key)) is not None:
@@ -245,7 +245,7 @@ def _report(
         differs = any(check.differs for check in verdict.checks) or page.candidate
         previous = (loader.outline(before) if differs else outline) if before else None
         page = _described(replace(page, category=category), result, previous, crawl.run)
-        site.verdicts[key] = replace(verdict, page=page, edits=())
+        site.verdicts[key] = replace(verdict, page=page)
 
 
 def _is_news(crawl: CrawlResult, key: str) -> bool | None:
