@@ -1,6 +1,7 @@
 """Treat a site-wide wave of 404s or identical pages as an outage."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 from msgspec import structs
@@ -29,7 +30,7 @@ def with_mass_failures(crawl: CrawlResult, loader: DocumentLoader, alert_after: 
     # Someone who resets a watch whose site has new addresses knows that the old ones are gone.
     has_new_pages = any(each.capture and key not in known for key, each in crawl.results.items())
     if not (crawl.resets and has_new_pages):
-        doubted |= _vanished(known)
+        doubted |= _vanished(known, crawl.results)
 
     if not doubted and not any(crawl.pages[key].state.doubted_runs for key in known):
         return crawl
@@ -51,8 +52,10 @@ def with_mass_failures(crawl: CrawlResult, loader: DocumentLoader, alert_after: 
     return replace(crawl, pages=pages, results=results)
 
 
-def _vanished(known: dict[str, FetchResult]) -> dict[str, Failure]:
-    by_destination: dict[str, list[str]] = defaultdict(list)
+def _vanished(
+    known: dict[str, FetchResult], results: Mapping[str, FetchResult]
+) -> dict[str, Failure]:
+    by_destination: dict[tuple[object, ...], list[str]] = defaultdict(list)
     vanished = {}
     for key, result in known.items():
         if result.outcome is Outcome.GONE:
@@ -61,7 +64,10 @@ def _vanished(known: dict[str, FetchResult]) -> dict[str, Failure]:
             )
         elif result.outcome is Outcome.REDIRECTED:
             # The query often says where the visitor came from, as in /sorry?from=/fees.
-            by_destination[page_key(result.url).partition("?")[0]].append(key)
+            # It may also name the page, as in /index.php?id=7, which then has a title of its own.
+            landing = results.get(to := page_key(result.url))
+            names = landing and landing.outline and (landing.outline.title, landing.outline.h1)
+            by_destination[to.partition("?")[0], names].append(key)
     crowd = max(by_destination.values(), key=len, default=[])
     for key in crowd if len(crowd) > 1 else ():
         vanished[key] = Failure(Cause.REDIRECT, f"{known[key].reason}, as most of the site does")
