@@ -117,7 +117,7 @@ def fold(
     def group(some: Edits) -> Grouping[str]:
         return group_edits(
             some,
-            policy.loader.block_key,
+            policy.loader,
             was_told=lambda key, half: (
                 rules.on(ALREADY_TOLD) and told.get(half, 0) > read_runs.get(key, 0)
             ),

@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Hashable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from watcher.noise.chrome_news import is_news_in_a_menu
 from watcher.records import BlockKind, Edit
+from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.volatile import BlockKey
 
 MIN_PAGES = 5
@@ -28,9 +29,9 @@ class SharedEdits(Generic[PageT]):
 
 @dataclass
 class Grouping(Generic[PageT]):
-    own: dict[PageT, list[Edit]] = field(default_factory=lambda: defaultdict(list))
-    already_told: dict[PageT, list[Edit]] = field(default_factory=lambda: defaultdict(list))
-    menus: dict[PageT, list[Edit]] = field(default_factory=lambda: defaultdict(list))
+    own: MutableMapping[PageT, list[Edit]]
+    already_told: MutableMapping[PageT, list[Edit]]
+    menus: MutableMapping[PageT, list[Edit]]
     shared: list[SharedEdits[PageT]] = field(default_factory=list)
     signatures: set[str] = field(default_factory=set)
     """Of what came and went in the shared edits, to know them again on a page read late."""
@@ -38,42 +39,43 @@ class Grouping(Generic[PageT]):
 
 def group_edits(
     edits: Mapping[PageT, Sequence[Edit]],
-    key: BlockKey,
+    loader: DocumentLoader,
     *,
     was_told: Callable[[PageT, str], bool],
     menus_are_chrome: bool,
     ever_shared: Container[str] = (),
 ) -> Grouping[PageT]:
-    grouping: Grouping[PageT] = Grouping()
-    signed: dict[PageT, list[tuple[Signature, Edit]]] = defaultdict(list)
+    grouping: Grouping[PageT] = Grouping(*(loader.mapping(list[Edit]) for _ in range(3)))
+    signed = loader.mapping(list[tuple[Signature, Edit]])
     for page, own in edits.items():
+        untold, told = [], []
         for edit in own:
-            signature = _signature(edit, key)
+            signature = _signature(edit, loader.block_key)
             if all(was_told(page, half) for half in signature if half):
-                grouping.already_told[page].append(edit)
+                told.append(edit)
             else:
-                signed[page].append((signature, edit))
+                untold.append((signature, edit))
+        signed[page] = untold
+        if told:
+            grouping.already_told[page] = told
 
-    common = _common(signed)
-    for page, own_signed in signed.items():
-        signed[page] = [part for each in own_signed for part in _split(*each, common)]
-    common = _common(signed)
-
+    common = _common_after_splitting(signed)
     by_pages: dict[tuple[PageT, ...], SharedEdits[PageT]] = {}
     for page, own_signed in signed.items():
+        alone, menus = [], []
         for signature, edit in own_signed:
             pages = common.get(signature)
+            # Under a cap, the start page may be alone in seeing the site's banner go.
+            if pages or (signature[0] and f"+{signature[0][1:]}" in ever_shared):
+                grouping.signatures.update(filter(None, signature))
             if pages is None:
-                grouping.own[page].append(edit)
-                # Under a cap, the start page may be alone in seeing the site's banner go.
-                if signature[0] and f"+{signature[0][1:]}" in ever_shared:
-                    grouping.signatures.update(filter(None, signature))
-                continue
-            grouping.signatures.update(filter(None, signature))
-            if menus_are_chrome and _is_menu_edit(edit):
-                grouping.menus[page].append(edit)
+                alone.append(edit)
+            elif menus_are_chrome and _is_menu_edit(edit):
+                menus.append(edit)
             elif page == pages[0]:
                 by_pages.setdefault(pages, SharedEdits(list(pages))).edits.append(edit)
+        grouping.own.update({page: alone} if alone else {})
+        grouping.menus.update({page: menus} if menus else {})
     grouping.shared = list(by_pages.values())
     return grouping
 
@@ -85,20 +87,33 @@ def _is_menu_edit(edit: Edit) -> bool:
     return is_in_menu and not is_news_in_a_menu(edit.old, edit.new)
 
 
+def _common_after_splitting(
+    signed: MutableMapping[PageT, list[tuple[Signature, Edit]]],
+) -> dict[Signature, tuple[PageT, ...]]:
+    if not (common := _common(signed)):
+        return {}
+    for page, own in signed.items():
+        signed[page] = [part for each in own for part in _split(*each, common)]
+    return _common(signed)
+
+
 def _common(
     signed: Mapping[PageT, list[tuple[Signature, Edit]]],
 ) -> dict[Signature, tuple[PageT, ...]]:
+    # Most edits are on one page alone, and a count of hashes rules them out in less memory.
+    counts = Counter(hash(signature) for own in signed.values() for signature, _ in own)
     pages: dict[Signature, list[PageT]] = defaultdict(list)
+    in_chrome = set()
     for page, own in signed.items():
-        for signature in {signature for signature, _ in own}:
+        repeated = [each for each in own if counts[hash(each[0])] > 1]
+        for signature in {signature for signature, _ in repeated}:
             pages[signature].append(page)
-    # A menu or a footer is the site's, however few pages that has.
-    in_chrome = {
-        signature
-        for own in signed.values()
-        for signature, edit in own
-        if all(block.chrome for block in (edit.old, edit.new) if block)
-    }
+        # A menu or a footer is the site's, however few pages that has.
+        in_chrome.update(
+            signature
+            for signature, edit in repeated
+            if all(block.chrome for block in (edit.old, edit.new) if block)
+        )
     return {
         signature: tuple(on)
         for signature, on in pages.items()
