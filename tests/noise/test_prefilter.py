@@ -13,6 +13,7 @@ from watcher.records import Block, BlockKind
 
 SOURCES = [source for mask in MASKS for source in (mask.pattern, mask.rare_pattern) if source]
 ATOMS = r"a b ab ı é 1 \d \w \. \x61 \u00e9 . [ab] [^a] [éß] [0-5] [\d-] [a\]] [|(] \( \|"
+MARKED = ("3 May 2027", "mai", "pro", "Montag", "5 min ago", "hoy", "last week", "um")
 CATEGORIES = {"CATEGORY_DIGIT": "0123456789٣", "CATEGORY_SPACE": " ", "CATEGORY_WORD": "aZ7é"}
 
 
@@ -44,6 +45,7 @@ def test_masking_with_the_prefilter_equals_trying_every_pattern(mask, monkeypatc
     blocks = []
     for _ in range(300):
         text = rng.choice([str, str, str.upper, str.title])(sample(tree, rng))
+        text = re.sub(r"([\ufde0-\ufde7])\1*", lambda mark: MARKED[ord(mark[1]) - 0xFDE0], text)
         around = rng.choice(["{}", "{}", "Open | {}", "{} | 3 views"])
         blocks.append(Block(BlockKind.PARAGRAPH, around.format(text)))
 
@@ -86,7 +88,8 @@ def test_letters_that_a_pattern_takes_for_the_same_are_folded_alike():
         assert {fold(found) for found in re.findall(letter, cased, re.I)} == {fold(letter)}
 
 
-def test_plain_prose_is_tried_only_for_blobs():
-    candidates = Prefilter(SOURCES).candidates("Students who need longer to pay should write.")
-    blobs = [mask.pattern for mask in MASKS if mask.name in ("hex-blob", "base64-blob")]
-    assert [SOURCES[index] for index in candidates] == blobs
+def test_plain_prose_is_tried_with_no_pattern():
+    text = "Students who need longer to pay should write."
+    candidates = Prefilter(SOURCES).candidates(text)
+    tried = [m for m in MASKS if m.pattern in map(SOURCES.__getitem__, candidates)]
+    assert [mask.name for mask in tried if mask.may_match(text)] == []

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from watcher.content.patterns import caseless
+from watcher.noise.ages import find_ages
+from watcher.noise.cldr import YEAR
 from watcher.noise.dates import (
     AGO,
+    AT,
     DATE,
     MOMENT,
     MONTH_OF_YEAR,
+    PERIOD,
     SCHEDULED,
     TIME,
     TODAY,
@@ -25,9 +29,14 @@ from watcher.records import BlockKind
 class Mask(Rule):
     kind: RuleKind = RuleKind.MASK
     pattern: str
-    """Matches the span, whatever its case. A group named `kept` stays in the text."""
+    """Matches the span, whatever its case. A group named `kept` stays in the text.
+
+    A pattern that has a mark of dates.py in it is given marked text.
+    """
     rare_pattern: str = ""
     """More alternatives, which are slow. They are compiled only for text that may need them."""
+    may_match: Callable[[str], bool] = lambda text: True
+    """A quick test, for a pattern in which the prefilter finds no rare keyword."""
     unless_after: str = ""
     """Matches the words just before a span that show it to be news."""
     is_content: Callable[[Surroundings, str], bool] = lambda around, span: False
@@ -36,10 +45,7 @@ class Mask(Rule):
     """A pattern for the class of an element with a bare value, and the label that it stands for."""
 
 
-_WHEN = (
-    rf"(?:{MOMENT}|{MONTH_OF_YEAR}|{AGO}|(?:{TODAY}|{WEEKDAY}|(?:this|last) (?:week|month))"
-    rf"(?:,? (?:at |um |à )?{TIME})?)"
-)
+_WHEN = rf"(?:{MOMENT}|{MONTH_OF_YEAR}|{AGO}|(?:{TODAY}|{WEEKDAY}|{PERIOD})(?:{AT}{TIME})?)"
 _UPDATED = (
     r"\b(?:(?:(?:this )?(?:page|site|document) (?:was )?|date )?(?:(?:last|latest)[ -])?"
     r"(?:updated?|modified|reviewed|revised|refreshed|generated|rendered|cached|retrieved)"
@@ -63,12 +69,14 @@ _UPDATED = (
     r"|(?:최종 ?)?(?:수정일|업데이트)"
 )
 _TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:-]*)*"
+_TO_VALUE += f"(?:{AT})"
 _NOW = (
     r"\b(?:(?:current(?: local)?|^local|server) (?:date and time|time|date)(?: is)?"
-    r"|^the time is|the time now is|^today(?=:.*:\d\d:\d\d)"
-    r"|time now|it is (?:now|currently)|today is|today's date(?: is)?|aktuelle (?:uhr)?zeit"
-    r"|serverzeit|heute ist|heure (?:actuelle|locale)|nous sommes le|hora (?:actual|local|atual)"
-    r"|hoy es|ora (?:attuale|locale)|oggi è|huidige tijd|текущее время)|現在時刻|当前时间|今天是"
+    r"|^the time is|the time now is"
+    r"|time now|it is (?:now|currently)|aktuelle (?:uhr)?zeit"
+    r"|serverzeit|heure (?:actuelle|locale)|nous sommes le|hora (?:actual|local|atual)"
+    r"|ora (?:attuale|locale)|huidige tijd|текущее время)|現在時刻|当前时间"
+    r"|今天是|\b(?:today is|today's date(?: is)?|heute ist|hoy es|oggi è|^today(?=:.*:\d\d:\d\d))"
 )
 # A time that was set, such as 09:30:00 or 23:59:59, is no clock.
 _TICKING = rf"(?!\d\d:(?:[0-5][05]:00|59:59))[0-2]?\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?: ?[ap]m)?{ZONE}"
@@ -101,21 +109,30 @@ _PEOPLE = (
 _YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:(?:19|20)?\d\d|present)){0,30}(?!\d)"
 _OPAQUE = r"(?=[\w+/=.:-]{0,80}\d)[\w+/=-][\w+/=.:-]{4,}[\w+/=-]"
 _STAMP = rf"(?:{_UPDATED}){_TO_VALUE}(?>{_WHEN}{ZONE}){_STOPS}"
-_AS_OF = rf"\bas (?:of|at) {TIME}(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
+_AS_OF = rf"\b(?:as of|as at) {TIME}(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
 
-_YEARS_AGO = caseless(r"year|jahr|\bans?\b|a[ñn]o|ann[oi]|jaar")
 _HISTORY = caseless(
     r"\b(?:found(?:ed)?|establish|built|born|began|opened|started|(?:ge)?gründ|erbaut|eröffnet"
     r"|fond[éae]|créée?|construi|fund[aó]|opgericht)|\b(?:[2-9]\d|\d{3})\b"
 )
 _TIMED = caseless(rf"{SCHEDULED}|duration|record|winner|finish|length|best")
+_SENTENCE_GOES_ON = caseless(r" [^\W\d][^|·•.]*[.!।]")
 _DIGEST_LENGTHS = (32, 40, 64, 96, 128)
 
 
-def _is_history(around: Surroundings, span: str) -> bool:
-    """In prose, so many years ago is a fact and not the age of a post."""
+def _is_no_age(around: Surroundings, span: str) -> bool:
+    """Many languages have one word for "ago" and "before", and "20 years ago" may be a fact."""
     text = around.block.text
-    return bool(_YEARS_AGO.search(span) and (word_count(text) > 6 or _HISTORY.search(text)))
+    if any(age.step == YEAR for age in find_ages(span)):
+        return word_count(text) > 6 or _HISTORY.search(text) is not None
+    if span.lower().endswith(("ago", "now")):
+        return False
+    rest = text.partition(span)[2]
+    return _SENTENCE_GOES_ON.match(rest) is not None and word_count(text) - word_count(span) > 2
+
+
+def _has_long_word(text: str) -> bool:
+    return max(map(len, text.split()), default=0) >= 16
 
 
 def _is_timed(around: Surroundings, span: str) -> bool:
@@ -141,7 +158,7 @@ MASKS = (
         description="A date or time labelled as when the page was updated.",
         example="Last updated: {3 → 9} May 2027",
         pattern=f"{_STAMP}|{_AS_OF}",
-        rare_pattern=f"(?:{MOMENT}) ?(?:更新|現在)",
+        rare_pattern=f"(?:{MOMENT}) ?(?:更新(?!予定)|現在)",
         unless_after=rf"(?:\b(?:be|next|wird|sera|será|prochaine|próxima|nächste)|次回"
         rf"|(?:{SCHEDULED})\w*(?: date)?(?: (?:is|was|has been))?)[\s:]*$",
         class_label=(
@@ -190,10 +207,11 @@ MASKS = (
         name="relative-time",
         description="How long ago something happened.",
         example="Posted {5 minutes → 2 hours} ago",
-        pattern=rf"(?:\b(?:posted|published|added) )?{AGO}|^{TODAY},? at {TIME}$"
-        r"|\bposted (?:today|yesterday)(?=\s*(?:$|[|·•)]|by\b))",
+        pattern=rf"(?:\b(?:posted|published|added) )?{AGO}"
+        rf"|\bposted {TODAY}(?=\s*(?:$|[|·•)]|by\b))",
         unless_after=r"(?:の|締切|締め切り|期限|予約|開始|出発|提前)[\s:：]*$",
-        is_content=_is_history,
+        may_match=lambda text: "posted" in text.lower() or bool(find_ages(text)),
+        is_content=_is_no_age,
     ),
     Mask(
         name="copyright-year",
@@ -233,7 +251,7 @@ MASKS = (
         rf"|\b(?:page|post|site|article) has (?:had )?{_COUNT} (?:{_VIEWS}|{_VISITORS})"
         rf"|{_STARTS}(?:(?:total|site|unique|online|number of|no\. of|today's"
         rf"|nombre de|n[úu]mero d[ei]|anzahl(?: der)?|aantal) )*{_VISITORS}"
-        rf"{_PERIOD}?(?: (?:count(?:er)?|no\.?|number|since {DATE}|since \d{{4}}))?"
+        rf"{_PERIOD}?(?: (?:count(?:er)?|no\.?|number|since [^:]{{4,24}}(?=:)|since \d{{4}}))?"
         rf" ?[:：#]? ?{_COUNT}{_ENDS}"
         rf"|\b(?:visitor (?:count(?:er)?|number|no\.?)|hit count(?:er)?)[:# ]*{_COUNT}"
         rf"|{_STARTS}{_COUNT} {_VISITORS}(?:{_PERIOD}|(?= since| seit| depuis)|$)"
@@ -292,6 +310,7 @@ MASKS = (
         name="hex-blob",
         description="A long hexadecimal string that is not a published checksum.",
         example="Ref {9f86d081884c7d65 → 60303ae22b998861}",
+        may_match=_has_long_word,
         pattern=r"(?<![/\w.-])(?=[a-f]*\d)(?=(?:\d*[a-f]){3})[0-9a-f]{16,}\b(?!\.\w)",
         is_content=_is_checksum,
     ),
@@ -299,6 +318,7 @@ MASKS = (
         name="base64-blob",
         description="A long base64 string that is not a published key.",
         example="dGhpcyBpcyBhIHRva2VuIDEy{MzQ1Njc4 → OTg3NjU0}",
+        may_match=_has_long_word,
         pattern=r"(?<![\w+/.:-])(?-i:(?=(?:[A-Za-z+/]*+\d){2})(?=(?:[a-z\d+/]*+[A-Z]){5})"
         r"(?=(?:[A-Z\d+/]*+[a-z]){5})(?![A-Za-z\d+/]*[a-z]{10})[A-Za-z\d+/]{32,}+={0,2})(?![\w-]|\.\w)",
         is_content=lambda around, span: around.has_checksum_label,

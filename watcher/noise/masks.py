@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache, partial
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 
@@ -10,6 +10,7 @@ from watcher.content.patterns import deferred
 from watcher.errors import UnreadableError
 from watcher.noise import mask_rules
 from watcher.noise.addresses import masked_link, masked_picture
+from watcher.noise.dates import MARKS, marked
 from watcher.noise.mask_rules import MASKS, Mask
 from watcher.noise.masked import GAP, LONGEST_LABEL, Masked, Surroundings, without_spaces
 from watcher.noise.prefilter import Prefilter
@@ -168,20 +169,27 @@ def _mask_link(link: str, rules: Rules, taken: Taken) -> str:
 
 
 def _mask_spans(text: str, around: Surroundings, rules: Rules, taken: Taken) -> str:
-    def take(mask: Mask, match: re.Match[str]) -> str:
-        lead = match.string[max(match.start() - LONGEST_LABEL, 0) : match.start()]
-        is_news = mask.unless_after and _compiled(mask.unless_after).search(lead)
-        if is_news or mask.is_content(around, match[0]):
-            return match[0]
-        taken.append((mask.name, match[0]))
-        return (match.groupdict().get("kept") or "") + GAP
-
     candidates = (_PATTERNS[index] for index in _PREFILTER.candidates(text))
     for mask, patterns in groupby(candidates, itemgetter(0)):
-        if rules.on(mask.name):
+        if rules.on(mask.name) and mask.may_match(text):
             pattern = _compiled(*(source for _, source in patterns))
-            text = pattern.sub(partial(take, mask), text)
+            text = _mask_with(mask, pattern, text, around, taken)
     return text
+
+
+def _mask_with(
+    mask: Mask, pattern: re.Pattern[str], text: str, around: Surroundings, taken: Taken
+) -> str:
+    pieces, done = [], 0
+    for match in pattern.finditer(marked(text) if MARKS in pattern.pattern else text):
+        start, end = match.span()
+        lead = text[max(start - LONGEST_LABEL, 0) : start]
+        is_news = mask.unless_after and _compiled(mask.unless_after).search(lead)
+        if not (is_news or mask.is_content(around, text[start:end])):
+            taken.append((mask.name, text[start:end]))
+            pieces += [text[done:start], match.groupdict().get("kept") or "", GAP]
+            done = end
+    return "".join(pieces) + text[done:]
 
 
 @cache

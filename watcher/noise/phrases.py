@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 from watcher.content.patterns import caseless, deferred
-from watcher.noise.dates import MONTH_OF_YEAR, WEEKDAY, has_date
+from watcher.noise.cldr import WEEKDAYS, key_of
+from watcher.noise.dates import MONTH_OF_YEAR, has_date, with_months_marked
 from watcher.records import Block
 
 NOTICE_HEADING = caseless(
@@ -99,8 +100,8 @@ _HOURS = caseless(
     r"(?<![\d:.])[0-2]?\d(?:[:.h][0-5]\d(?: ?[ap]\.?m\.?)?| ?[ap]\.?m\.?|h|時(?:\d\d分)?)"
     r" ?(?:[-–~〜～]|to|bis|[àa]) ?[0-2]?\d(?:[:.h][0-5]\d| ?[ap]\.?m|h|時| uhr)"
     r"|\b[0-2]?\d ?(?:[-–]|bis) ?[0-2]?\d ?(?:uhr|pm)\b"
-    rf"|{WEEKDAY}:? [0-2]?\d ?[-–] ?[0-2]?\d(?![\d-])"
 )
+_WORD_AND_HOURS = deferred(r"(?<![^\s–-])([^\s\d:–-]+):? [0-2]?\d ?[-–] ?[0-2]?\d(?![\d-])")
 _CALLED_OFF = (
     "closed cancelled canceled postponed suspended rescheduled geschlossen abgesagt verschoben"
     " fermé fermée fermés annulé annulée reporté reportée cerrado cerrada cancelado cancelada"
@@ -129,7 +130,7 @@ def announces(text: str, links: int) -> bool:
     if _FIGURE.search(text):
         if _VERSION.fullmatch(text):
             return True
-        if _PAGER_OR_ARCHIVE.fullmatch(text):
+        if _PAGER_OR_ARCHIVE.fullmatch(with_months_marked(text)):
             return "-" in text and _PHONE.search(text) is not None
         if 2 * len(_NUMBER.findall(text)) > max(links, 1) or has_hours_or_phone(text):
             return True
@@ -154,7 +155,10 @@ def names_an_official_document(text: str) -> bool:
 
 
 def has_hours(text: str) -> bool:
-    return _FIGURE.search(text) is not None and _HOURS.search(text) is not None
+    if not _FIGURE.search(text):
+        return False
+    words = _WORD_AND_HOURS.findall(text)
+    return bool(_HOURS.search(text)) or any(key_of(word) in WEEKDAYS.values for word in words)
 
 
 def has_hours_or_phone(text: str) -> bool:

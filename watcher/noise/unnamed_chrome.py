@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from watcher.content.html.layout import Region
 from watcher.content.patterns import caseless
 from watcher.noise import phrases
-from watcher.noise.dates import DATE, WEEKDAY, has_date
+from watcher.noise.dates import starts_with_weekday
 from watcher.noise.frame_edges import rest_of_frame
 from watcher.noise.phrases import (
     PRICE,
@@ -28,7 +28,6 @@ _LONGEST_HEADING = 50
 _TOP_BLOCKS = 12
 _JUMP = re.compile(r'href="([^"#]*)#[\w-]')
 _HOME_PAGE = caseless(r"https?://[^/]+/(?:index\.\w+)?")
-_DAY_IN_FULL = caseless(rf"(?={WEEKDAY}){DATE}")
 _PROSE_OF_AN_ARTICLE = 1000
 _LONGEST_FILLER = 1000
 _LEAST_PROSE = 100
@@ -149,7 +148,7 @@ def _label_page_top(page: PageStructure, notices: set[int]) -> None:
             continue
         if page.is_link[index] and _only_jumps(block, page.url):
             page.label([index], "navigation")
-        elif has_date(block.text) and _DAY_IN_FULL.fullmatch(block.text):
+        elif starts_with_weekday(block.text):
             page.label([index], "header")
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from watcher.content.html.layout import Region
-from watcher.content.patterns import caseless
 from watcher.noise import phrases
-from watcher.noise.dates import DAY, UNITS
+from watcher.noise.ages import find_durations
+from watcher.noise.cldr import DAY
 from watcher.noise.entries import ChromeRule, chrome_rule
 from watcher.noise.phrases import (
     PRICE,
@@ -22,9 +22,6 @@ from watcher.noise.time_rules import COUNTDOWN_DAYS
 
 WIDGET_RULES: list[ChromeRule] = []
 
-_DAYS = caseless(rf"\d ?(?:{UNITS[DAY]})(?![^\W\d])")
-_DIAL_UNIT = rf"(?:{'|'.join(UNITS[n] for n in UNITS if n <= DAY)}|min\w*|se[ck]\w*)(?![^\W\d])"
-_DIAL = caseless(rf"(?:(?:\d{{1,3}} ?{_DIAL_UNIT}|\d\d?(?: ?: ?\d\d){{2}})[\s:,]*){{1,5}}")
 _IDENTIFIER = re.compile(r"(?=.*[a-zA-Z])(?=.*[\d_])[\w.:+/=-]{5,}")
 
 
@@ -155,9 +152,11 @@ def timer(page: PageStructure, region: Region, hints: Hints) -> Iterable[int]:
         dial = block.text
         if dial.isdigit() and index + 1 < region.end:
             dial += page.blocks[index + 1].text
-        if not _DIAL.fullmatch(dial):
+        dial = re.sub(r" ?: ?", ":", dial)
+        found = find_durations(dial)
+        if not found or found[0].start or re.search(r"\w", dial[found[0].end :]):
             continue
-        if _DAYS.search(dial):
+        if found[0].largest >= DAY:
             page.blocks[index] = replace(block, slot=COUNTDOWN_DAYS)
         else:
             yield index
