@@ -9,7 +9,7 @@ import sys
 
 import scrapy.cmdline
 from scrapy.settings import Settings
-from scrapy.utils.misc import load_object
+from scrapy.utils.misc import load_object, walk_modules_iter
 
 import watcher.cli
 
@@ -19,13 +19,26 @@ _PRELOADED = re.compile(
     r"|report|run|spiders|store|verdicts)\b"
 )
 
+_MODULES = (
+    *("feedgen.feed", "markdown_it", "markdownify", "rapidfuzz"),
+    *("scrapy.resolver", "twisted.internet.asyncioreactor", "watcher.download.handler"),
+)
+_CLASSES = (
+    *("DOWNLOADER", "DUPEFILTER_CLASS", "LOG_FORMATTER", "STATS_CLASS"),
+    *("SCHEDULER", "SCHEDULER_MEMORY_QUEUE", "SCHEDULER_PRIORITY_QUEUE"),
+)
+
 _settings = Settings()
 _settings.setmodule("watcher.settings")
-for kind in ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS"):
+for kind in ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "SPIDER_MIDDLEWARES"):
     for component, order in _settings.getwithbase(kind).items():
         if order is not None:
             load_object(component)
-for module in ("feedgen.feed", "markdown_it", "markdownify", "rapidfuzz"):
+for name in _CLASSES:
+    load_object(_settings[name])
+for package in ("scrapy.commands", "watcher.commands"):
+    list(walk_modules_iter(package))
+for module in _MODULES:
     importlib.import_module(module)
 for found in pkgutil.walk_packages(watcher.__path__, "watcher."):
     if _PRELOADED.match(found.name):

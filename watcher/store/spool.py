@@ -28,7 +28,7 @@ class Spool(MutableMapping[_K, _V]):
 
     def _open(self) -> None:
         self._offsets: dict[_K, int] = {}
-        self._file = SpooledTemporaryFile(BYTES_IN_MEMORY, dir=self._folder)  # noqa: SIM115
+        self._file = SpooledTemporaryFile(BYTES_IN_MEMORY, dir=str(self._folder))  # noqa: SIM115
         self._close = weakref.finalize(self, _discard, self._file)
 
     def clear(self) -> None:

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Generic, TypeVar
 
 from watcher.noise.chrome_news import is_news_in_a_menu
@@ -45,7 +46,8 @@ def group_edits(
     menus_are_chrome: bool,
     ever_shared: Container[str] = (),
 ) -> Grouping[PageT]:
-    grouping: Grouping[PageT] = Grouping(*(loader.mapping(list[Edit]) for _ in range(3)))
+    by_page = partial(loader.mapping, list[Edit])
+    grouping: Grouping[PageT] = Grouping(by_page(), by_page(), by_page())
     signed = loader.mapping(list[tuple[Signature, Edit]])
     for page, own in edits.items():
         untold, told = [], []
@@ -103,7 +105,7 @@ def _common(
     # Most edits are on one page alone, and a count of hashes rules them out in less memory.
     counts = Counter(hash(signature) for own in signed.values() for signature, _ in own)
     pages: dict[Signature, list[PageT]] = defaultdict(list)
-    in_chrome = set()
+    in_chrome: set[Signature] = set()
     for page, own in signed.items():
         repeated = [each for each in own if counts[hash(each[0])] > 1]
         for signature in {signature for signature, _ in repeated}:
