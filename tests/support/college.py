@@ -78,7 +78,7 @@ class College:
         for n in range(1, self.size) if moved_from else ():
             site[moved_from.path(n)] = redirect(self.origin + self.path(n), 301)
         for n in range(self.size):
-            site[self.path(n)] = self._page(n)
+            site[self.path(n)] = self.page(n)
 
     def _name(self, n):
         words = WORDS[self.language]
@@ -107,7 +107,7 @@ class College:
         ask = words["ask"].format(name=self._link(1 + n % (self.size - 1)), n=n + 1)
         return f"{text}<p>{ask}</p>{self.extra.get(n, '')}"
 
-    def _page(self, n):
+    def page(self, n):
         words, name, body = WORDS[self.language], self._name(n), self._content(n)
         section, home, footer = words["sections"][n % 3], self._link(0), words["footer"]
         menu = [self._link(k) for k in range(4)]

@@ -7,7 +7,7 @@ the language comes back. The first time, only figures and added or lost blocks c
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 from msgspec import structs
@@ -17,7 +17,7 @@ from watcher.diff.terms import figures_in, has_other_figure, overlap, words_in
 from watcher.records import Block, Capture, Document, Edit, HeldBack, Page, Translation
 from watcher.verdicts.compare import ALREADY_TOLD, CaptureComparison
 from watcher.verdicts.loader import DocumentLoader
-from watcher.verdicts.sides import Side, both_sides, common_texts, is_field
+from watcher.verdicts.sides import Side, both_sides, common_texts, every_side, is_field, sides_of
 from watcher.verdicts.sitewide import MIN_PAGES
 
 KNOWN_LANGUAGE = "known-language"
@@ -100,97 +100,96 @@ def _declared(capture: Capture, loader: DocumentLoader) -> bytes:
     return found[1].lower() if found else b""
 
 
-@dataclass(frozen=True)
-class _Rewrite:
-    """The words that one page lost and gained."""
-
-    went: Counter[str]
-    came: Counter[str]
-    has_new_heading: bool
-
-
-def _rewrite(edits: Sequence[Edit]) -> _Rewrite | None:
-    """None unless the new words are mostly others."""
-    went, came = (words_in(b.text for b in side if b) for side in _blocks(edits))
-    if not (went and came) or overlap(went, came) >= 1 / 2:
-        return None
-    renamed = (e for e in edits if e.old and e.new and e.old.text and (is_field(e) or e.old.level))
-    return _Rewrite(went, came, any(renamed))
-
-
-def _blocks(edits: Sequence[Edit]) -> tuple[list[Block | None], list[Block | None]]:
-    return [edit.old for edit in edits], [edit.new for edit in edits]
-
-
 class _Vocabulary:
     """The words that tell the old language from the new, from pages that were seen in both."""
 
-    def __init__(self, old: Counter[str], new: Counter[str]) -> None:
-        """For each word, how many pages lost it and how many gained it."""
+    def __init__(self, pairs: Iterable[tuple[Capture, Capture]], loader: DocumentLoader) -> None:
+        self._loader = loader
+        old, new = Counter[str](), Counter[str]()
+        for before, after in islice(pairs, _PAGES_SAMPLED):
+            old.update(_words_of(loader.document(before)).keys())
+            new.update(_words_of(loader.document(after)).keys())
         self._old, self._new = (
             {word for word, pages in own.items() if pages >= max(2, 4 * other[word])}
             for own, other in ((old, new), (new, old))
         )
-        # Two texts in one language have the same commonest words, whatever they are about.
-        self.has_two_languages = all(
-            2 * sum(word in marks for word, _ in pages.most_common(_COMMONEST_WORDS))
-            > min(len(pages), _COMMONEST_WORDS)
-            for pages, marks in ((old, self._old), (new, self._new))
+
+    def has_two_languages(self, pages: Iterable[Sequence[Edit]]) -> bool:
+        """Two texts in one language have the same commonest words, whatever they are about."""
+        lost, gained = Counter[str](), Counter[str]()
+        for went, came in map(_rewritten, islice(pages, _PAGES_SAMPLED)):
+            lost.update((went - came).keys())
+            gained.update((came - went).keys())
+        return all(
+            2 * sum(word in marks for word, _ in words.most_common(_COMMONEST_WORDS))
+            > min(len(words), _COMMONEST_WORDS)
+            for words, marks in ((lost, self._old), (gained, self._new))
         )
+
+    def has_flipped(self, before: Capture, after: Capture) -> bool:
+        was, now = (self._lead(_words_of(self._loader.document(c))) for c in (before, after))
+        return was < 0 < now
 
     def fit(self, side: Side) -> int:
         """Above 0 if the block is in the language that its side should have; below, if not."""
-        words = words_in([side.block.text]).keys()
-        lead = len(words & self._new) - len(words & self._old)
+        lead = self._lead(words_in([side.block.text]))
         return lead if side.came else -lead
+
+    def _lead(self, words: Counter[str]) -> int:
+        return len(words.keys() & self._new) - len(words.keys() & self._old)
 
 
 def find_translations(
     edits: Mapping[str, Sequence[Edit]],
     captures: Mapping[str, tuple[Capture, Capture]],
-    returned: Iterable[tuple[Capture, Capture]],
+    returned: Mapping[str, tuple[Capture, Capture]],
     loader: DocumentLoader,
 ) -> dict[str, set[Side]]:
     """By page, the blocks that only changed language.
 
     `returned` has the last and the present capture of the pages that are back in a known language.
     """
-    if not loader.rules.on(KNOWN_LANGUAGE):
+    keys = [key for key in edits if key not in returned and loader.rules.on(KNOWN_LANGUAGE)]
+    whole = [key for key in keys if _is_rewritten(edits[key], captures[key][0], loader)]
+    declared = {key for key in whole if _declares_another(*captures[key], loader)}
+    if not declared and len(whole) + len(returned) < MIN_PAGES:
         return {}
-    # Only totals are kept: the words of each page of a large site would not fit in memory.
-    old, new, words_lost, new_headings = Counter[str](), Counter[str](), {}, 0
-    for key, own in edits.items():
-        if rewrite := _rewrite(own):
-            old.update(rewrite.went.keys())
-            new.update(rewrite.came.keys())
-            words_lost[key] = rewrite.went.total()
-            new_headings += rewrite.has_new_heading
-    if not words_lost:
-        return {}
-    known = list(islice(returned, _PAGES_SAMPLED))
-    for last, now in known:
-        old.update(_words_of(loader.document(last)).keys())
-        new.update(_words_of(loader.document(now)).keys())
-    seen, vocabulary = len(words_lost) + len(known), _Vocabulary(old, new)
-    declared = {key for key in words_lost if _declares_another(*captures[key], loader)}
-    is_sitewide = seen >= MIN_PAGES and (
-        len(declared) >= MIN_PAGES
-        or (vocabulary.has_two_languages and 2 * (new_headings + len(known)) > seen)
+    vocabulary = _Vocabulary([*returned.values(), *(captures[key] for key in whole)], loader)
+    is_sitewide = len(declared) + len(returned) >= MIN_PAGES or (
+        len(whole) >= MIN_PAGES
+        and 2 * sum(any(map(_is_renaming, edits[key])) for key in whole) > len(whole)
+        and vocabulary.has_two_languages(edits[key] for key in whole)
     )
-    whole = {
-        key
-        for key in (words_lost if is_sitewide else declared)
-        if 3 * words_lost[key] >= words_in(_content(loader.document(captures[key][0]))).total()
-    }
+    if not is_sitewide:
+        keys = whole = [key for key in whole if key in declared]
+    flipped = {key for key in whole if key in declared or vocabulary.has_flipped(*captures[key])}
+    common = common_texts(every_side(edits[key]) for key in keys)
     found = {
-        key: set(_in_other_words(edits[key], vocabulary, is_whole=key in whole))
-        for key in (edits if is_sitewide else whole)
+        key: set(_in_other_words(edits[key], vocabulary, common, is_whole=key in flipped))
+        for key in keys
     }
-    uneven = sum(_surplus(sides) != 0 for sides in found.values())
-    common = common_texts(found.values())
-    is_parallel = 4 * uneven <= len(found)
+    uneven = sum(_surplus(found[key]) != 0 for key in flipped)
+    is_parallel = uneven < MIN_PAGES or 4 * uneven <= len(flipped)
     found = {key: sides - set(_news(sides, common, is_parallel)) for key, sides in found.items()}
     return {key: sides for key, sides in found.items() if sides}
+
+
+def _rewritten(edits: Sequence[Edit]) -> tuple[Counter[str], Counter[str]]:
+    """The words of the blocks that went, and of those that came."""
+    went, came = (sides_of(edits, came=came) for came in (False, True))
+    return words_in(side.block.text for side in went), words_in(side.block.text for side in came)
+
+
+def _is_rewritten(edits: Sequence[Edit], before: Capture, loader: DocumentLoader) -> bool:
+    """Whether a third of the page or more is now in mostly other words."""
+    went, came = _rewritten(edits)
+    if not (went and came) or overlap(went, came) >= 1 / 2:
+        return False
+    return 3 * went.total() >= words_in(_content(loader.document(before))).total()
+
+
+def _is_renaming(edit: Edit) -> bool:
+    return bool(edit.old and edit.new and edit.old.text and (is_field(edit) or edit.old.level))
 
 
 def _declares_another(before: Capture, after: Capture, loader: DocumentLoader) -> bool:
@@ -198,16 +197,15 @@ def _declares_another(before: Capture, after: Capture, loader: DocumentLoader) -
 
 
 def _in_other_words(
-    edits: Sequence[Edit], vocabulary: _Vocabulary, is_whole: bool
+    edits: Sequence[Edit], vocabulary: _Vocabulary, common: set[str], is_whole: bool
 ) -> Iterator[Side]:
     """A page that is not translated as a whole may still have a translated menu or title."""
     for position, edit in enumerate(edits):
         sides = both_sides(position, edit)
-        fits = [vocabulary.fit(side) for side in sides]
-        is_same_text = len(sides) == 2 and sides[0].block.text == sides[1].block.text
-        if is_same_text or (edit.new and is_field(edit) and edit.new.slot == "noindex"):
+        texts, fits = {side.block.text for side in sides}, list(map(vocabulary.fit, sides))
+        if len(texts) < len(sides) or sides[0].block.slot == "noindex" or min(fits) < 0:
             continue
-        if min(fits) >= 0 and (is_whole or max(fits) > 0):
+        if is_whole or (len(sides) == 2 and min(fits) > 0) or (max(fits) > 0 and texts <= common):
             yield from sides
 
 

@@ -85,7 +85,7 @@ def judge_pages(
         verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
 
     captures = {r.page.key: (compared[r.page.key], r.capture) for r in reads if r.page.key in edits}
-    returned = [(last, read.capture) for read in reads if (last := left.get(read.page.key))]
+    returned = {r.page.key: (last, r.capture) for r in reads if (last := left.get(r.page.key))}
     read_runs = {key: pages[key].state.read_run for key in edits}
     folded = fold(edits, captures, policy, told, read_runs, returned)
     grouping, redesign = folded.grouping, folded.redesign
@@ -109,7 +109,7 @@ def fold(
     policy: Policy,
     told: Mapping[str, int],
     read_runs: Mapping[str, int],
-    returned: Sequence[tuple[Capture, Capture]] = (),
+    returned: Captures | None = None,
 ) -> Folded:
     """Tell a redesign once, and so an edit that many pages share, under the shortest key."""
     rules = policy.loader.rules
@@ -128,7 +128,7 @@ def fold(
     ordered = policy.loader.mapping(list[Edit])
     for key in sorted(edits, key=lambda key: (len(key), key)):
         ordered[key] = list(edits[key])
-    return find_redesign(ordered, captures, group, policy.loader, returned)
+    return find_redesign(ordered, captures, group, policy.loader, returned or {})
 
 
 def _folded(verdict: Verdict, grouping: Grouping[str], *, is_shared: bool) -> Verdict:

@@ -58,7 +58,7 @@ def find_redesign(
     captures: Captures,
     group: Callable[[Edits], Grouping[str]],
     loader: DocumentLoader,
-    returned: Sequence[tuple[Capture, Capture]] = (),
+    returned: Captures,
 ) -> Folded:
     """Takes a redesign out of the edits, and groups the rest.
 
@@ -104,6 +104,7 @@ def _redesign(
     grouping.shared = apart
     # The headings are those of one page, and say nothing of the others.
     shown = [replace(edit, path=(), section_kind="edited") for edit in (*shared, *shown)]
+    shown = list({(edit.old, edit.new): edit for edit in shown}.values())
     return Redesign(name, note, parts, shown, list(pages))
 
 

@@ -26,6 +26,10 @@ def sides_of(edits: Sequence[Edit], *, came: bool) -> Iterator[Side]:
             yield Side(position, came, block)
 
 
+def every_side(edits: Sequence[Edit]) -> list[Side]:
+    return [*sides_of(edits, came=False), *sides_of(edits, came=True)]
+
+
 def is_field(edit: Edit) -> bool:
     return bool(edit.new and edit.new.kind is BlockKind.FIELD)
 

@@ -7,14 +7,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from posixpath import basename
 from urllib.parse import unquote, urlsplit
+
+from msgspec.structs import replace
 
 from watcher.content.html.inline import text_of
 from watcher.diff.terms import has_other_figure
 from watcher.noise.masks import mask_block
 from watcher.records import Block, BlockKind, Capture, Edit
 from watcher.verdicts.loader import DocumentLoader
-from watcher.verdicts.sides import Side, both_sides, common_texts, is_field, sides_of, split_edits
+from watcher.verdicts.sides import Side, both_sides, common_texts, every_side, is_field, split_edits
 from watcher.verdicts.sitewide import MIN_PAGES
 
 Words = tuple[str, ...]
@@ -22,11 +25,13 @@ Pattern = tuple[object, ...]
 """What is left of a block, or of a field's edit, without the names of pages."""
 
 _LONGEST_NAME = 24
+_MOST_STEPS = 8
 _LONGEST_LABEL = 4
 """In words, as "You are here: Home" has."""
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"[^\W_]+|[^\w\s|:>›»/·•]")
 _LINK = re.compile(r"<a\b[^>]*>(.*?)</a>", re.S)
+_STEP = re.compile(r"[|>›»/→·•\\]")
 _SEGMENT = re.compile(r"\s[-–—/~]\s|[|:>›»·•]")
 
 
@@ -52,9 +57,7 @@ def find_theme(
     loader: DocumentLoader,
 ) -> tuple[dict[str, set[Side]], list[Edit]]:
     """By page, the blocks that are the theme's. Also an example of each thing that it adds."""
-    common = common_texts(
-        [*sides_of(own, came=False), *sides_of(own, came=True)] for own in edits.values()
-    )
+    common = common_texts(map(every_side, edits.values()))
     names = _section_names(edits.values())
     for key in edits:
         outline = loader.outline(captures[key][0])
@@ -89,7 +92,7 @@ def _section_names(edits: Iterable[Sequence[Edit]]) -> set[Words]:
         listed.update({part for row in rows if len(row) > 1 for part in row})
     found = [text for text, pages in linked.items() if pages > 1]
     found += [text for text, pages in listed.items() if pages > 2]
-    names = (_words(text) for text in found if not any(map(str.isdigit, text)))
+    names = (_words(text) for text in found if any(map(str.isalpha, text)))
     return {name for name in names if 0 < len(name) <= _LONGEST_LABEL}
 
 
@@ -143,7 +146,10 @@ class _Page:
         for sides in places.values():
             found.certain.update(self._recut(sides))
             others = [side for side in sides if side not in found.certain]
-            for pattern, side in self._made_of_names(others, names, common):
+            for pattern, side in (
+                *self._breadcrumbs(others),
+                *self._made_of_names(others, names, common),
+            ):
                 found.if_common[pattern].append(side)
         is_themed = self._has_new_markup or bool(found.certain or found.if_common)
         for position, edit in enumerate(self._edits):
@@ -176,18 +182,40 @@ class _Page:
         is_recut = len(old) + len(new) > 2 or old[0].slot != new[0].slot
         has_other_cells = {block.kind for block in (*old, *new)} == {BlockKind.ROW}
         has_other_separators = old[0].text != new[0].text and bool(old[0].links)
-        return ((is_recut and not has_other_cells) or has_other_separators) and self._beyond_words(
-            old
-        ) == self._beyond_words(new)
+        has_moved_pictures = self._has_new_markup and old[0].images != new[0].images
+        is_markup = (is_recut and not has_other_cells) or has_other_separators or has_moved_pictures
+        return is_markup and self._beyond_words(old) == self._beyond_words(new)
 
     def _beyond_words(self, blocks: Iterable[Block]) -> set[str]:
-        masked = [mask_block(block, self._rules) for block in blocks]
+        """Links, struck words and the like. A picture is the same in any folder."""
+        masked = (
+            mask_block(replace(b, images=tuple(map(basename, b.images))), self._rules)
+            for b in blocks
+        )
         return {line for each in masked for line in each.key.split("\n")[1:] if line}
+
+    def _breadcrumbs(self, sides: list[Side]) -> Iterator[tuple[Pattern, Side]]:
+        """Short steps that end in the page's own name, in one line or as the items of a list."""
+        for came in (False, True):
+            trail: list[Side] = []
+            for side in (each for each in sides if each.came is came):
+                block, last = side.block, trail[-1].block if trail else None
+                is_next = last and last.slot == block.slot and last.kind is BlockKind.ITEM
+                trail = [*trail, side] if is_next else [side]
+                parts = (part for each in trail for part in _STEP.split(each.block.text))
+                steps = list(filter(None, map(_words, parts)))
+                if (
+                    1 < len(steps) <= _MOST_STEPS
+                    and steps[-1] in self._own
+                    and block.kind is not BlockKind.ROW
+                    and all(len(step) <= 2 * _LONGEST_LABEL for step in steps[:-1])
+                ):
+                    yield from (((came, block.slot, steps[0]), each) for each in trail)
 
     def _made_of_names(
         self, sides: list[Side], names: set[Words], common: set[str]
     ) -> Iterator[tuple[Pattern, Side]]:
-        """Breadcrumbs, section menus and tables of contents."""
+        """Section menus, pagers and tables of contents."""
         read = {side: _without_names(_words(side.block.text), names, self._known) for side in sides}
         with_own_name = {(s.came, s.block.slot) for s in sides if read[s][1] & self._own}
         for side in sides:
