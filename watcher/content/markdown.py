@@ -33,6 +33,7 @@ _SYNTAX = deferred(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\
 _MAY_BE_SYNTAX = deferred(r"[\\`*\[\]<_~&]")
 _LINE_SYNTAX = deferred(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>|]|[-+](?:\s|$)|[-=\s]+$))")
 _TAG_AND_NAME = deferred(r"<(/?)([\w-]*)[^>]*>")
+_POWER = deferred(r"(?<=\d)<sup(?: [^>]*)?>(?=[-−+]?\d)")
 _STYLES = {"b": "b", "strong": "b", "i": "i", "em": "i", "code": "code"}
 _STYLES |= dict.fromkeys(("del", "s", "strike"), "del")
 _EMBEDS = frozenset(("iframe", "video", "audio", "source", "embed", "object"))
@@ -94,6 +95,7 @@ def _cells(row: Block) -> list[str]:
 
 def _inline(markup: str, base: str) -> str:
     addresses = Addresses(base)
+    markup = _POWER.sub("^", markup) if "<sup" in markup else markup
     simple = _TAG_AND_NAME.sub(lambda match: _simplified(match, addresses), markup)
     if "<" in simple:
         with suppress(RecursionError):  # markdownify's, at some 400 nested tags

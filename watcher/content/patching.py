@@ -158,8 +158,8 @@ def _rewrite(
     block = blocks[holders[0]]
     if block.kind not in (BlockKind.PARAGRAPH, BlockKind.ITEM):
         return False
-    # What is struck, hidden or greyed out is worked out from the words.
-    if block.struck or block.hidden or " disabled=" in block.markup:
+    # What is struck or hidden is worked out from the words.
+    if block.struck or block.hidden:
         return False
     if block.text.find(old_words) != block.text.rfind(old_words):
         return False

@@ -21,7 +21,7 @@ def redacted(document: Document, redactor: Redactor) -> Document:
 
 
 def _block(block: Block, redactor: Redactor) -> Block:
-    texts = (block.text, block.markup, block.base, block.owner, block.slot)
+    texts = (block.text, block.markup, block.beside, block.base, block.owner, block.slot)
     everything = "\n".join((*texts, *block.links, *block.images, *block.header, *block.path))
     if block.kind is BlockKind.BYTES or not redactor.finds(everything):
         return block
@@ -32,6 +32,7 @@ def _block(block: Block, redactor: Redactor) -> Block:
         block,
         text=redactor.text(block.text),
         markup="" if is_left_in else markup,
+        beside=redactor.text(block.beside),
         struck=redactor.text(block.struck),
         hidden=redactor.text(block.hidden),
         owner=redactor.text(block.owner),

@@ -1,7 +1,7 @@
 """Compares two documents block by block."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -9,8 +9,17 @@ from msgspec.structs import replace
 
 from watcher.content.formats import reread
 from watcher.content.html.inline import as_shown
-from watcher.diff.alignment import find_alike, gaps, pair_up
+from watcher.diff.alignment import Pair, find_alike, gaps, pair_up
 from watcher.diff.matching import Gap, Matcher, Side
+from watcher.diff.states import restate
+from watcher.noise.expiry import (
+    EXPIRED_BADGE,
+    ROLLING_DAYS,
+    is_badge,
+    leading_date,
+    with_rolling_days,
+    without_badge,
+)
 from watcher.noise.masked import LONGEST_LABEL
 from watcher.noise.masks import mask_block, rule_between
 from watcher.noise.rules import Rules
@@ -27,13 +36,21 @@ from watcher.records import (
 )
 
 Rewrite = tuple[int | None, int | None]
+Place = tuple[Gap, list[Rewrite]]
 
 
 def compare_documents(
     before: Document, after: Document, rules: Rules, times: Times | None = None
 ) -> Difference:
     """What a reader would call changed, and what else differs. `times` are the captures'."""
-    return _Comparison(_with_same_encoding(before, after), after, rules, times).difference()
+    before = _with_same_encoding(before, after)
+    difference = _Comparison(before, after, rules, times).difference()
+    has_new_day = rules.on(ROLLING_DAYS.name) and any(
+        edit.new and leading_date(edit.new) for edit in difference.edits
+    )
+    if has_new_day and not after.is_data and (rolled := with_rolling_days(before, after)):
+        return _Comparison(*rolled, rules, times).difference()
+    return difference
 
 
 def _with_same_encoding(before: Document, after: Document) -> Document:
@@ -56,6 +73,22 @@ def _with_same_encoding(before: Document, after: Document) -> Document:
     )
 
 
+def _with_pairs(places: list[Place], pairs: Collection[Rewrite]) -> list[Place]:
+    """Adds the pairs that no place has yet. Places that then touch become one."""
+    added = set(pairs).difference(rewrite for _, found in places for rewrite in found)
+    if not added:
+        return places
+    more: list[Place] = [(Gap([], [], j, j + 1), [(i, j)]) for i, j in added if j is not None]
+    joined: list[Place] = []
+    for gap, found in sorted((*places, *more), key=lambda place: (place[0].start, place[0].end)):
+        if joined and gap.start <= joined[-1][0].end:
+            joined[-1][0].end = max(joined[-1][0].end, gap.end)
+            joined[-1][1].extend(found)
+        else:
+            joined.append((gap, found))
+    return joined
+
+
 class _Comparison:
     def __init__(self, before: Document, after: Document, rules: Rules, times: Times | None):
         self._old, self._new = Side(before, rules), Side(after, rules)
@@ -64,12 +97,15 @@ class _Comparison:
         self._matcher = Matcher(self._old, self._new, rules)
         self._paths_now: dict[int, tuple[str, ...]] = {}
         """By the index of an old heading. A removed block is shown under the heading's new name."""
+        self._aged: list[Pair] = []
         self._differing = list(gaps(self._matcher.pairs, len(before.blocks), len(after.blocks)))
 
     def difference(self) -> Difference:
         is_data = self._old.document.is_data and self._new.document.is_data
         rewrites_in = self._member_rewrites if is_data else self._text_rewrites
         places = [(gap, list(rewrites_in(gap))) for gap in self._matcher.unmatched()]
+        restated = {} if is_data else self._restated(places)
+        places = _with_pairs(places, restated)
         rewrites = [rewrite for _, found in places for rewrite in found]
         came = {j for i, j in rewrites if i is None}
         went = {i for i, j in rewrites if j is None}
@@ -85,11 +121,22 @@ class _Comparison:
             for i, j in found:
                 if not self._is_title(i, j):
                     path, kind = self._section(i, j, came, went)
-                    old, new = self._old.block(i), self._new.block(j)
+                    old, new = restated.get((i, j)) or (self._old.block(i), self._new.block(j))
                     old = as_shown(old) if old and i in toggled_old else old
                     new = as_shown(new) if new and j in toggled_new else new
                     edits.append(Edit(path, old, new, kind, place, anchor, (i, j)))
         return Difference(tuple(edits), tuple(self._matcher.held))
+
+    def _restated(self, places: list[Place]) -> dict[Rewrite, tuple[Block, Block]]:
+        """The pairs of blocks that differ in more than words, with that spelled out."""
+        matcher = self._matcher
+        same = [(i, j) for i, j in (*matcher.pairs, *self._aged) if i not in matcher.toggled]
+        rewrites = (rewrite for _, found in places for rewrite in found)
+        edited = [(i, j) for i, j in rewrites if i is not None and j is not None]
+        edited = [(i, j) for i, j in edited if i not in matcher.toggled]
+        found, held = restate(self._old, self._new, same, edited, self._rules)
+        matcher.held.extend(held)
+        return dict((matcher.reordered | found).items())
 
     def _member_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
         """A member is paired only with one of the same name in the same record."""
@@ -124,6 +171,7 @@ class _Comparison:
                     yield i, j
             elif rule := self._time_rule(i, j):
                 self._matcher.hold(rule, [i], [j])
+                self._aged.append((i, j))
             else:
                 yield i, j
 
@@ -144,6 +192,9 @@ class _Comparison:
     def _hold_if_empty(self, i: int | None, j: int | None, wholly: bool) -> bool:
         """Holds back a block that came or went with little, or nothing, but noise in it."""
         olds, news = [] if i is None else [i], [] if j is None else [j]
+        if i is not None and not wholly and self._is_expired_badge(i, None):
+            self._matcher.hold(EXPIRED_BADGE.name, olds, news)
+            return True
         masked = self._old.masked(olds[0]) if olds else self._new.masked(news[0])
         if not masked.is_empty_after_masking or (wholly and masked.words):
             return False
@@ -155,11 +206,22 @@ class _Comparison:
         old, new = self._old.blocks[i], self._new.blocks[j]
         if self._rules.on("relative-time") and has_aged(old, new):
             return "relative-time"
+        if self._is_expired_badge(i, j):
+            return EXPIRED_BADGE.name
         label = self._new.blocks[j - 1].text if j else ""
         label = " ".join((label if len(label) < LONGEST_LABEL else "", *new.header))
         was, now = self._old.masked(i), self._new.masked(j)
         edit = RewrittenBlock(was, now, new.slot, label, self._times, lambda: self._stamps)
         return next((rule.name for rule in self._time_rules if rule.test(edit)), None)
+
+    def _is_expired_badge(self, i: int, j: int | None) -> bool:
+        old = self._old.blocks[i]
+        if old.owner or not self._rules.on(EXPIRED_BADGE.name):
+            return False
+        if j is None:
+            return is_badge(old, self._old.blocks[max(i - 1, 0) : i + 2])
+        rest, new = without_badge(old), self._new.blocks[j]
+        return bool(rest and mask_block(rest, self._rules).key == mask_block(new, self._rules).key)
 
     @cached_property
     def _stamps(self) -> Step:

@@ -6,6 +6,7 @@ from itertools import groupby, islice
 
 from msgspec.structs import replace
 
+from watcher.content.html.states import State, spelled_out
 from watcher.content.markdown import blocks_markdown
 from watcher.diff.alignment import differing_ranges
 from watcher.noise.masks import mask_block
@@ -102,7 +103,7 @@ def _paragraphs(lines: list[Block]) -> list[Block]:
 
 
 def _section(edits: list[Edit]) -> SectionChange:
-    shown = [_differing_lines(edit.old, edit.new) for edit in edits]
+    shown = [_differing_lines(edit.old, _as_added(edit)) for edit in edits]
     path = edits[0].path
     return SectionChange(
         heading=path[-1] if path else "",
@@ -111,6 +112,11 @@ def _section(edits: list[Edit]) -> SectionChange:
         before=blocks_markdown(old for old, _ in shown if old),
         after=blocks_markdown(new for _, new in shown if new),
     )
+
+
+def _as_added(edit: Edit) -> Block | None:
+    """A control that is new says whether it can be used."""
+    return spelled_out(edit.new, [State.CONTROL]) if edit.new and not edit.old else edit.new
 
 
 def _differing_lines(old: Block | None, new: Block | None) -> tuple[Block | None, Block | None]:

@@ -10,6 +10,7 @@ from functools import cached_property
 from watcher.content.html.inline import as_shown
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.diff.alignment import Pair, align, find_alike, gaps
+from watcher.diff.arrangement import free_standing, reordered
 from watcher.diff.owners import find_owners
 from watcher.noise.chrome_news import find_chrome_news
 from watcher.noise.masked import GAP, Masked, without_spaces
@@ -92,6 +93,8 @@ class Matcher:
         self.pairs = align(old.exact, new.exact)
         self.toggled: dict[int, int] = {}
         """The pairs of blocks, old to new, that differ in what is shown of them."""
+        self.reordered: dict[Pair, tuple[Block, Block]] = {}
+        """The entries of numbered lists that changed places, with their numbers."""
         self._old_keys, self._new_keys = list(old.exact), list(new.exact)
 
     def unmatched(self) -> list[Gap]:
@@ -242,6 +245,10 @@ class Matcher:
             is_renamed = not lasting.issuperset((*old_owners[i], *new_owners[j]))
             if is_renamed or self.old.blocks[i].chrome or self.new.blocks[j].chrome:
                 new_owners[j] = old_owners[i]
+        free = {tuple(old_keys[i] for i in run): run for run in free_standing(self.old.document)}
+        for run in free_standing(self.new.document):
+            for i, j in zip(free.get(tuple(new_keys[j] for j in run), ()), run, strict=False):
+                new_owners[j] = old_owners[i]
         self._old_keys = list(zip(old_keys, old_owners, strict=True))
         self._new_keys = list(zip(new_keys, new_owners, strict=True))
         self.pairs = align(self._old_keys, self._new_keys)
@@ -315,16 +322,19 @@ class Matcher:
         for gap in found:
             for i in gap.old:
                 gone[self._old_keys[i]].append(i)
-        left: set[int] = set()
-        for gap in found:
-            moved = {j: olds.popleft() for j in gap.new if (olds := gone.get(self._new_keys[j]))}
-            if moved:
-                self.hold("moved", list(moved.values()), list(moved))
-                self.pairs.extend((i, j) for j, i in moved.items())
-                gap.new = [j for j in gap.new if j not in moved]
-                left.update(moved.values())
-        for gap in found:
+        moves = [
+            {j: olds.popleft() for j in gap.new if (olds := gone.get(self._new_keys[j]))}
+            for gap in found
+        ]
+        pairs = [(i, j) for moved in moves for j, i in moved.items()]
+        self.reordered = reordered(self.old.document, self.new.document, self.pairs, pairs)
+        self.pairs.extend(pairs)
+        left = {i for i, _ in pairs}
+        for gap, moved in zip(found, moves, strict=True):
+            if held := [j for j, i in moved.items() if (i, j) not in self.reordered]:
+                self.hold("moved", [moved[j] for j in held], held)
             gap.old = [i for i in gap.old if i not in left]
+            gap.new = [j for j in gap.new if j not in moved]
 
 
 def _visible(block: Block) -> Block | None:

@@ -13,6 +13,7 @@ from watcher.content.html.selecting import Selectors, is_valid_selector
 from watcher.errors import UsageError
 from watcher.noise.addresses import ADDRESS_RULES
 from watcher.noise.entries import Rule, RuleKind
+from watcher.noise.expiry import EXPIRED_BADGE, ROLLING_DAYS
 from watcher.noise.frame_rules import FRAME_RULES
 from watcher.noise.mask_rules import MASKS
 from watcher.noise.teasers import TEASER
@@ -22,7 +23,7 @@ from watcher.noise.widget_rules import WIDGET_RULES
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 10
+READER_VERSION = 11
 """Raise it whenever the same bytes would be read into a different Document."""
 
 NOISE_PATTERN = "noise-pattern"
@@ -50,6 +51,14 @@ _STEPS = (
         kind=RuleKind.ARRANGEMENT,
         description="The same words, cut into blocks differently.",
         example="<p>Lab fee:{  → <br>}40</p>",
+    ),
+    EXPIRED_BADGE,
+    ROLLING_DAYS,
+    Rule(
+        name="restyled",
+        kind=RuleKind.ARRANGEMENT,
+        description="Icons that got other classes throughout the page.",
+        example='<p><i class="{fa → bi} bell"></i>Call<p><i class="{fa → bi} pen"></i>Write',
     ),
     Rule(
         name="template-menu",

@@ -76,6 +76,8 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     """Those of its words that the markup hides."""
     folded: bool = False
     """In a tab, an accordion or a slide that is not the open one."""
+    beside: str = ""
+    """The HTML of the icons and controls that it labels, where they are not in `markup`."""
 
 
 class Document(Struct, frozen=True, kw_only=True):
@@ -90,6 +92,8 @@ class Document(Struct, frozen=True, kw_only=True):
     blocks: tuple[Block, ...] = ()
     cards: tuple[tuple[int, int], ...] = ()
     """The ranges of blocks held by elements that repeat side by side, outermost first."""
+    numbered: tuple[tuple[tuple[int, int], ...], ...] = ()
+    """For each numbered list, the first block and the number of each entry."""
     has_password_field: bool = False
     needs_browser: bool = False
     """It has a script other than for counting visits, a `<noscript>`, or a refresh."""

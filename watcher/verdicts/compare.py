@@ -54,7 +54,9 @@ class CaptureComparison:
     needs_fetch: bool = False
     """One more confirmation fetch could settle a volatile place."""
     values: tuple[Value | None, Value] | None = None
-    """For a target."""
+    """For a target. What their text does not show is spelled out, where it differs."""
+    plain_values: tuple[Value, Value] | None = None
+    """The same without that, if their text differs too."""
 
     def holding(self, rule: str, edits: Iterable[Edit]) -> Self:
         return replace(self, held=[*self.held, *held_back(rule, edits)])
@@ -221,7 +223,9 @@ def _compare_values(
     assert policy.target
     target, after = policy.target, comparison.after
     new, old = policy.loader.value(after, target.selection), _stored(comparison.before, policy)
-    is_same = old is not None and old.matches(new)
+    spell = partial(policy.loader.spelled_values, after=after, selection=target.selection)
+    spelled = spell(comparison.before) if old and comparison.before else None
+    is_same = old is not None and old.matches(new) and not spelled
     if policy.finds_walls and not is_same and target.selection.mode != "json":
         redirected = page_key(after.url) != target.key
         document = policy.loader.document(after)
@@ -229,7 +233,7 @@ def _compare_values(
         # A value may stand in a script or an attribute of a page that shows no text.
         if failure and not (failure == BLANK and new.text):
             return replace(comparison, failure=failure)
-    comparison = replace(comparison, values=(old, new))
+    comparison = replace(comparison, values=spelled or (old, new))
     if old is None:
         return replace(comparison, before=None)
     if is_same:
@@ -237,8 +241,12 @@ def _compare_values(
             return comparison
         rule = next(iter(new.rules + old.rules), "unicode-variant")
         return replace(comparison, held=[_held_value(rule, old, new, target.label)])
-    candidate = _stored(comparison.evidence.candidate, policy)
-    repeats = candidate is not None and candidate.matches(new)
+    last = comparison.evidence.candidate
+    candidate = _stored(last, policy)
+    repeats = bool(last and candidate and candidate.matches(new) and not spell(last))
+    if spelled:
+        comparison = replace(comparison, plain_values=None if old.matches(new) else (old, new))
+        old, new = spelled
     comparison = replace(comparison, differs=True, repeats_candidate=repeats)
     least = policy.min_change_ratio
     if (

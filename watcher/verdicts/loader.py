@@ -9,9 +9,10 @@ from typing import Any, Self, TypeVar
 
 from watcher.config.redaction import Redactor
 from watcher.content.redaction import redacted
-from watcher.content.selectors.reading import select
+from watcher.content.selectors.reading import select, selected_markup
 from watcher.content.selectors.selection import Selection
 from watcher.diff.blocks import compare_documents
+from watcher.diff.fragments import spelled_texts
 from watcher.errors import UnreadableError
 from watcher.noise.masks import mask_block
 from watcher.noise.reading import read_document
@@ -120,6 +121,29 @@ class DocumentLoader:
             mask = partial(mask_value, selection=selection, rules=self.rules)
             self._values[key] = Value(text and hide(text), exact and hide(exact), mask)
         return self._values[key]
+
+    def spelled_values(
+        self, before: Capture, after: Capture, selection: Selection
+    ) -> tuple[Value, Value] | None:
+        """The two values with what else differs spelled out, such as a picture. None if nothing."""
+        old, new = self.value(before, selection), self.value(after, selection)
+        if old is new or old.text is None or new.text is None:
+            return None
+        selection = replace(selection, ignored=self.rules.selectors.ignore)
+        # With one address for both, since a redirect edits no relative link.
+        sources = (
+            Source(self.body(each), after.url, each.content_type) for each in (before, after)
+        )
+        parts = [part for source in sources if (part := selected_markup(source, selection))]
+        if len(parts) < 2 or parts[0] == parts[1]:
+            return None
+        size = sum(len(part.body) for part in parts)
+        texts = self._call(spelled_texts, size, *parts, self.rules, self.redactor)
+        if texts is None:
+            return None
+        return replace(old, text=texts[0], exact=texts[0]), replace(
+            new, text=texts[1], exact=texts[1]
+        )
 
     def block_key(self, block: Block) -> str:
         """Equal for blocks that differ in noise alone."""

@@ -149,7 +149,7 @@ def _event(
     comparison: CaptureComparison, policy: Policy, state: PageState, checks: int, now: str
 ) -> ChangeEvent:
     assert policy.target
-    target, (old, new) = policy.target, changes.shown_values(comparison)
+    target, (old, new) = policy.target, comparison.plain_values or changes.shown_values(comparison)
     diff = diff_values(old.text, new.text)
     factors = confidence(old.text, new.text, diff, checks)
     is_cut = max(len(old.text or ""), len(new.text or "")) > MAX_VALUE_CHARACTERS

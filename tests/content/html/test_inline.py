@@ -6,8 +6,6 @@ from tests.support.comparing import ARTICLE, held_by, read, told, vary
 @pytest.mark.parametrize(
     ("template", "before", "after", "shown"),
     [
-        ("<button {}>Apply</button>", "", "disabled", "~~Apply~~"),
-        ("<select><option>S<option {}>M</select>", "", "disabled", "~~M~~"),
         ("<p><span style='{}'>3 May</span>", "", "text-decoration: line-through", "~~3 May~~"),
         ("<p>Fee <span class='{}'><b>40</b></span>", "", "line-through", "Fee ~~**40**~~"),
         ("<p>Library <i class=dot title={}></i>", "Open", "Closed", "Library Closed"),
@@ -36,18 +34,11 @@ def test_a_change_of_looks_that_states_something_is_told(template, before, after
 @pytest.mark.parametrize(
     ("template", "before", "after"),
     [
-        ("<p><a href=/a>Rules <i class='fa fa-{}'></i></a>", "check", "times"),
-        ("<p>Rules <i class='fa fa-{}'></i>", "book", "file"),
         ("<p>Rules <i class='{}'></i>", "fa-times", "bi-x"),
-        ("<p><i class='fa fa-{}'></i>Rules", "check", "angle-right"),
-        ("<p>Ann <span title={}></span>", "Online", "Offline"),
-        ("<button {}>‹ Previous</button>", "", "disabled"),
         ("<button {}>−</button>", "", "disabled"),
         ("<select><option value='' {}>Choose</select>", "", "disabled"),
         ("<p><span style='text-decoration:line-through'>{}</span>", "Ten", "<span>Ten</span>"),
         ("<p class='{}'>Rules", "", "no-line-through"),
-        ("<p>Rules <i title='{}'></i>", "Help", "Read more"),
-        ("<p><input type=checkbox {}>Remember me", "", "checked"),
         ("<p class='{}'>Rules", "", "hover:line-through"),
         ("<button data-note='{}'>Apply</button>", "", "x disabled="),
     ],

@@ -25,7 +25,7 @@ CELL = re.compile(r"<t[dh](?: [^>]*)?>")
 _ATTRIBUTE = re.compile(r' ([^\s=]+)="([^"]*)"')
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
 _CONTACT = re.compile(r"(mailto|tel|sms|ftp|magnet|webcal):", re.I)
-_PIXEL = re.compile(r' (?:width|height)="[01](?:px)?"|display: ?none|visibility: ?hidden')
+PIXEL = re.compile(r' (?:width|height)="[01](?:px)?"|display: ?none|visibility: ?hidden')
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "src", "data")
 
 _resolve = lru_cache(maxsize=20_000)(resolve)
@@ -49,16 +49,6 @@ _ICON_OR_CONTROL = deferred(
 )
 _EMPTY_ICONS = (re.compile(r'">\s*+</i>'), re.compile(r'">\s*+</s(?:pan|vg)>'))
 _ENDS_A_CELL = deferred(r"(?:\s|</span>)*+</td>")
-_DISABLED = deferred(
-    r'(<(button|option)(?: [^\s=>]*+="[^"]*+")*? disabled="[^>]*+>)((?:[^<]++|<(?!/\2>))++)'
-)
-# A form or a pager disables these buttons. That does not mean that something is unavailable.
-_FORM_BUTTON = deferred(
-    r"[\W\d]*(?:(?:prev(?:ious)?|next|back|first|last|older|newer|submit|send|save|search|continue"
-    r"|(?:load|show) more|loading|zurück|weiter|(?:ab)?senden|précédent|suivant|envoyer|anterior"
-    r"|siguiente|enviar)\b.*)?",
-    re.I,
-)
 _CROSSED_OUT = deferred(
     r"(<(span|p|li|td|div|a|font|b|strong) [^>]*?(?<![:\w-])(?:text-decoration(?:-line)?: ?"
     r"|text-decoration-)?line-through[^>]*+>)"
@@ -107,10 +97,11 @@ def attributes_of(tag: str) -> dict[str, str]:
 
 def picture_of(tag: str, addresses: Addresses) -> tuple[str, str] | None:
     """A picture's address and description; None for a tracking pixel or one with no address."""
-    if _PIXEL.search(tag):
+    if PIXEL.search(tag):
         return None
     attributes = attributes_of(tag)
     source = next((attributes[name] for name in _SOURCES if attributes.get(name)), "")
+    source = source or "".join(attributes.get("srcset", "").split()[:1]).rstrip(",")
     address = addresses.page(source) if source else None
     if address is None:
         return None
@@ -146,15 +137,8 @@ def spell_out_appearance(html: str) -> str:
     if any(pattern.search(html) for pattern in _EMPTY_ICONS):
         html = _ICON_OR_CONTROL.sub(_icon_as_text, html)
     if ' disabled="' in html:
-        html = _DISABLED.sub(_greyed_out, html)
         html = _FIXED_CHECKBOX.sub(lambda box: "☑ " if ' checked="' in box[1] else "☐ ", html)
     return _crossed_out(html) if "line-through" in html else html
-
-
-def _greyed_out(found: re.Match[str]) -> str:
-    is_prompt = found[2] == "option" and (' value=""' in found[1] or ' selected="' in found[1])
-    is_form_button = found[2] == "button" and _FORM_BUTTON.fullmatch(text_of(found[3]))
-    return found[0] if is_prompt or is_form_button else f"{found[1]}<s>{found[3]}</s>"
 
 
 def _crossed_out(html: str) -> str:

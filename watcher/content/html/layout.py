@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import count
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +19,7 @@ IGNORE_SELECTOR = "ignore-selector"
 
 _LARGEST_CARD = 40
 _NAMES_A_VALUE = re.compile(r"clock|count|time|updated|modif|views", re.I)
+_NO_NUMBERS = re.compile(r"list-(?:style(?:-type)?: ?)?none|unstyled")
 _LISTS = frozenset(("ul", "ol", "table", "tbody", "thead", "select", "pre", "p"))
 
 
@@ -82,3 +85,22 @@ def find_cards(regions: list[Region]) -> tuple[tuple[int, int], ...]:
     ]
     kinds = Counter(kind for _, kind in small)
     return tuple((region.start, region.end) for region, kind in small if kinds[kind] > 1)
+
+
+def find_numbered(regions: list[Region]) -> tuple[tuple[tuple[int, int], ...], ...]:
+    lists: dict[Region, list[int]] = defaultdict(list)
+    for region in regions:
+        if region.tag == "li" and region.parent and region.parent.tag == "ol":
+            lists[region.parent].append(region.start)
+    return tuple(
+        tuple(zip(starts, _numbers(region, len(starts)), strict=False))
+        for region, starts in lists.items()
+        if len(starts) > 1 and not _NO_NUMBERS.search(region.attributes)
+    )
+
+
+def _numbers(region: Region, length: int) -> Iterator[int]:
+    values = attributes_of(region.attributes)
+    first, step = (length, -1) if "reversed" in values else (1, 1)
+    start = values.get("start", "")
+    return count(int(start) if re.fullmatch(r"\d{1,9}", start) else first, step)

@@ -7,6 +7,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.html.attaching import attach_to_labels
 from watcher.content.html.inline import (
     UP_TO_HREF,
     Addresses,
@@ -15,10 +16,11 @@ from watcher.content.html.inline import (
     spell_out_appearance,
     unescape,
 )
-from watcher.content.html.layout import Layout, find_cards
+from watcher.content.html.layout import Layout, find_cards, find_numbered
 from watcher.content.html.selecting import SelectorMarks, Selectors, without_marks
 from watcher.content.html.shell import may_build
 from watcher.content.html.splitting import Splitter
+from watcher.content.html.states import rename_empty_spans
 from watcher.errors import UnreadableError
 from watcher.records import Document, Format
 from watcher.urls import resolve
@@ -43,6 +45,7 @@ _OPENING_BUTTON = re.compile(
     r'(<button[^>]* data-opens="([^"]*)"[^>]*>)((?:[^<]++|<(?!/button>))*+)'
 )
 _ENCODED_EMAIL_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
+_SHADOW_ROOT = re.compile(r"<template\s(?:[^<>]*?\s)?shadowroot(?:mode)?\s*=[^<>]*+>", re.I)
 MAX_NESTING = 5000
 # With fewer elements than this, even the worst nesting is parsed in under a second.
 _FEW_ELEMENTS = 20_000
@@ -55,6 +58,7 @@ _OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     check_nesting(text)
+    text = with_shadow_roots(text)
     tree = LexborHTMLParser(without_marks(text) if selectors else text)
     nodes = tree.css(_OF_INTEREST)
     addresses = Addresses(_base(nodes, url))
@@ -69,7 +73,8 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
             _link_scripted_document(node)
     for node in reversed(nodes):  # children before their parents
         _drop_unseen(node)
-    html = _SPAN_OR_COMMENT.sub("", rename_hidden_spans(spell_out_appearance(tree.html or "")))
+    html = rename_hidden_spans(spell_out_appearance(tree.html or ""))
+    html = _SPAN_OR_COMMENT.sub("", rename_empty_spans(html))
     if " data-opens=" in html:
         html = _OPENING_BUTTON.sub(r'\1<a href="\2">\3</a>', html)
     if has_encoded_email:
@@ -79,9 +84,17 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     links = tuple(dict.fromkeys(p for p in pages if p and "/cdn-cgi/" not in p))
     splitter = Splitter(addresses, marks)
     splitter.split(html)
+    attach_to_labels(splitter.blocks, splitter.regions, splitter.wordless)
     regions = [r for r in splitter.regions if r.end > r.start or r.tag == "form"]
-    fields = replace(fields, links=links, cards=find_cards(regions))
+    fields = replace(
+        fields, links=links, cards=find_cards(regions), numbered=find_numbered(regions)
+    )
     return Layout(fields, splitter.blocks, url, regions, splitter.link_lengths)
+
+
+def with_shadow_roots(text: str) -> str:
+    """Puts each declarative shadow root in its host. The parser ignores the end tag left over."""
+    return _SHADOW_ROOT.sub("", text)
 
 
 def _base(nodes: list[LexborNode], url: str) -> str:

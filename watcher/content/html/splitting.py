@@ -8,6 +8,7 @@ import re
 
 from msgspec.structs import replace
 
+from watcher.content.html.attaching import Wordless
 from watcher.content.html.inline import (
     CELL,
     HREF,
@@ -32,6 +33,7 @@ _BLOCK_NAMES = (
 )
 _BOUNDARY = re.compile(rf"<(/?+)(?!a[ >]|span|code)({_BLOCK_NAMES}|[a-z]++-[\w-]++)( [^>]*+)?>\s*+")
 _BREAK_IN_CELL = re.compile(r"</?(?:p|div|br|li|[uod]l|d[dt]|option|h[1-6]|pre)(?: [^>]*)?>")
+_EMPTY_DIV = re.compile(r"<div( [^>]*+)>\s*+</div>")
 _LINE_IN_CELL = re.compile(r"<(?:p|br|li|div)[ >]")
 _SIGN_OF_LAYOUT = re.compile(
     r"<(?:table|h[1-3]|nav|aside|header|footer|main|article|marquee)[ >]"
@@ -60,6 +62,7 @@ class Splitter:
         self.blocks: list[Block] = []
         self.link_lengths: list[int] = []
         self.regions: list[Region] = []
+        self.wordless: list[Wordless] = []
         self._addresses = addresses
         self._marks = marks
         self._open = Region("", "", None, 0)
@@ -125,6 +128,8 @@ class Splitter:
             return start
         if not header and len(_LINE_IN_CELL.findall(inner)) > _MOST_LINES_A_CELL * cells:
             return start
+        if "</div>" in inner:
+            inner = _EMPTY_DIV.sub(r" <icon\1></icon> ", inner)
         inner = _BREAK_IN_CELL.sub(" ", inner)
         in_head = self._open.parent is not None and self._open.parent.tag == "thead"
         if in_head or "<td" not in inner or (header is None and _is_all_bold(inner)):
@@ -181,12 +186,16 @@ class Splitter:
         links: tuple[str, ...] = ()
         images: tuple[str, ...] = ()
         base, link_length = "", 0
-        if "<" in run and ("src=" in run or "data-original=" in run or "<object" in run):
+        if "<" in run and (
+            "src=" in run or "srcset=" in run or "data-original=" in run or "<object" in run
+        ):
             found = (picture_of(tag, self._addresses) for tag in PICTURE.findall(run))
             pictures = list(filter(None, found))
             images, base = tuple(address for address, _ in pictures), self._addresses.base
             text = text or " ".join(alt for _, alt in pictures if alt)
         if not text and not images:
+            if markup and not (mark is SelectorMark.IGNORE or kind is _ROW):
+                self.wordless.append((self._open, len(self.blocks), markup))
             return
         if "<a " in run or "<button" in run:
             link, base = self._addresses.link, self._addresses.base

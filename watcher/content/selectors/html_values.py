@@ -6,13 +6,15 @@ from collections.abc import Iterator, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.html.classes import HEX, LONGEST_NAME, stable_classes
 from watcher.content.html.inline import escape
-from watcher.content.html.parsing import check_nesting, read_html
+from watcher.content.html.parsing import check_nesting, read_html, with_shadow_roots
 from watcher.content.html.selecting import Selectors
+from watcher.content.html.states import NO_WORDS
 from watcher.content.selectors.selection import Selection
 
 _RAW_TEXT = frozenset(("script", "style", "textarea", "pre"))
-_TABLE_PARTS = frozenset(("tr", "tbody", "thead", "tfoot", "caption"))
+_TABLE_PARTS = frozenset(("td", "th", "tr", "tbody", "thead", "tfoot", "caption"))
 
 _VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
 _INLINE = re.compile(
@@ -22,30 +24,16 @@ _INLINE = re.compile(
 # The parser leaves no NUL in a page, so these cannot be mistaken for its text.
 _LINE = "\0|"
 _TRIM = "\0-"
-_LONGEST_NAME = 200
-_HEX = r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]"
 _GENERATED_ATTRIBUTE = re.compile(
     r"nonce|data-v-[0-9a-f]{6,}|_ng(?:content|host)-.*|data-astro-cid-.*|data-react(?:id|-checksum)"
     r"|data-(?:emotion|styled)(?:-.*)?"
 )
-_GENERATED_CLASS = re.compile(
-    r"(?:css|jsx|svelte|astro|emotion)-(?:(?=[a-z]*\d)\w+|[a-z]{6})(?:-(?P<label>.+))?"
-    r"|sc-(?:(?=[a-z]*[A-Z\d])[\w-]+)|jss\d+|ng-tns-.*"
-    rf"|_?{_HEX}{{6,}}|_(?=[a-z]*[A-Z\d])[\w-]{{5,}}"
-)
-_VITE_CLASS = re.compile(r"_([A-Za-z][\w-]*?)_[a-z\d]{5}_\d+")
-_SUFFIXED_CLASS = re.compile(r"(.+?)(?:___?|--)([\w-]{5,10})")
-_MODULE_CLASS = re.compile(r"([A-Za-z][\w-]*?[^_]_[A-Za-z][A-Za-z\d]*)__[\w-]{5}")
-_HEX_SUFFIX = re.compile(rf"[-_]+{_HEX}{{6,}}$")
-# Letters and digits, or cases, mixed as no person would name a thing.
-_SCRAMBLED = re.compile(r"\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|\d[a-z]*[A-Z]|[a-z][A-Z][a-z]?[A-Z]")
-_STYLED_CLASS = re.compile(r"(?=.*[A-Z])[a-zA-Z]{5,7}")
 _GENERATED_ID = re.compile(
     r".*(?:[:«_][rR]_?[0-9a-zA-Z]{1,8}[:»_](?![a-z]))[\w-]*"
     r"|(?:ember|ext-(?:gen|comp|element)|mui|radix|react-aria|react-select|headlessui|downshift"
     r"|rc[-_]\w+?|ui-id|yui|mat-[a-z-]+|cdk-[a-z-]+|el-id|gwt-uid|j_idt?|__BVID__|uid)"
     r"(?:[-_][a-z-]*)?\d.*"
-    rf"|(?:.*[-_:])?{_HEX}{{8,}}(?:[-_].*)?|.*[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-.*|\D*1\d{{9,}}"
+    rf"|(?:.*[-_:])?{HEX}{{8,}}(?:[-_].*)?|.*[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-.*|\D*1\d{{9,}}"
 )
 _ID_ATTRIBUTE = re.compile(
     "id|for|form|list|headers|popovertarget"
@@ -54,16 +42,27 @@ _ID_ATTRIBUTE = re.compile(
 
 
 def html_matches(text: str, url: str, selection: Selection) -> Iterator[str]:
-    check_nesting(text)
-    tree = LexborHTMLParser(text)
-    matches = _find(tree, selection)
-    if selection.ignored:
-        matches = _without_ignored(tree, matches, selection)
-    for match in matches:
+    for match in _matches(text, selection):
         if isinstance(match, str):
             yield match
         else:
             yield normal_markup(match) if selection.extract_as == "html" else _text(match, url)
+
+
+def html_fragment(text: str, selection: Selection) -> str:
+    """The selected elements as a page of their own."""
+    nodes = (match for match in _matches(text, selection) if not isinstance(match, str))
+    # A block needs words, and an icon or a checkbox that was itself selected has none.
+    return "".join(
+        f"<div>{_markup(node)}{'' if node.text(strip=True) else NO_WORDS}</div>" for node in nodes
+    )
+
+
+def _matches(text: str, selection: Selection) -> list[LexborNode | str]:
+    check_nesting(text)
+    tree = LexborHTMLParser(with_shadow_roots(text))
+    matches = _find(tree, selection)
+    return _without_ignored(tree, matches, selection) if selection.ignored else matches
 
 
 def _find(tree: LexborHTMLParser, selection: Selection) -> list[LexborNode | str]:
@@ -92,18 +91,24 @@ def _without_ignored(
 
 def _text(node: LexborNode, url: str) -> str:
     """What a visitor sees of it. A script or a title that was itself selected gives its text."""
-    tag, child = node.tag, node.first_child
+    child = node.first_child
     is_plain = child is not None and child.is_text_node and child.next is None
-    is_code = tag in _RAW_TEXT or (tag == "code" and node.parent and node.parent.tag == "pre")
     if is_plain and "data-cfemail" not in node.attrs:
-        return node.text().rstrip().lstrip("\n") if is_code else " ".join(node.text().split())
-    markup = node.html or ""
-    if tag in _TABLE_PARTS:
-        markup = f"<table>{markup}</table>"
-    elif is_code and tag == "code":
-        markup = f"<pre>{markup}</pre>"
-    blocks = read_html(markup, url, Selectors()).blocks
+        is_raw = node.tag in _RAW_TEXT or _is_code(node)
+        return node.text().rstrip().lstrip("\n") if is_raw else " ".join(node.text().split())
+    blocks = read_html(_markup(node), url, Selectors()).blocks
     return "\n".join(block.text for block in blocks if block.text)
+
+
+def _is_code(node: LexborNode) -> bool:
+    return node.tag == "code" and node.parent is not None and node.parent.tag == "pre"
+
+
+def _markup(node: LexborNode) -> str:
+    """Within the element that it needs around it, to be read as it was on its page."""
+    if node.tag in _TABLE_PARTS:
+        return f"<table>{node.html}</table>"
+    return f"<pre>{node.html}</pre>" if _is_code(node) else node.html or ""
 
 
 def normal_markup(root: LexborNode) -> str:
@@ -142,7 +147,7 @@ def _stable_attributes(attributes: Mapping[str, str | None]) -> list[tuple[str, 
     for name in sorted(attributes):
         value = attributes[name] or ""
         if name == "class":
-            value = " ".join(_stable_classes(value.split()))
+            value = " ".join(stable_classes(value.split()))
         elif _ID_ATTRIBUTE.fullmatch(name):
             value = " ".join(word for word in value.split() if not _is_generated_id(word))
         was_emptied = not value and (name == "class" or _ID_ATTRIBUTE.fullmatch(name))
@@ -152,26 +157,4 @@ def _stable_attributes(attributes: Mapping[str, str | None]) -> list[tuple[str, 
 
 
 def _is_generated_id(word: str) -> bool:
-    return len(word) <= _LONGEST_NAME and _GENERATED_ID.fullmatch(word) is not None
-
-
-def _stable_classes(names: list[str]) -> list[str]:
-    # styled-components pairs each of its own classes with one of bare letters.
-    if any(name.startswith("sc-") or "-sc-" in name for name in names):
-        names = [name for name in names if not _STYLED_CLASS.fullmatch(name)]
-    return sorted({stem for name in names if (stem := _stem(name))})
-
-
-def _stem(name: str) -> str:
-    """What a person wrote of a class: `Plan_price` of `Plan_price__3xK9a`."""
-    if len(name) > _LONGEST_NAME:
-        return name
-    if match := _VITE_CLASS.fullmatch(name):
-        return match[1]
-    if match := _GENERATED_CLASS.fullmatch(name):
-        return match["label"] or ""
-    if match := _MODULE_CLASS.fullmatch(name):
-        return match[1]
-    if (match := _SUFFIXED_CLASS.fullmatch(name)) and _SCRAMBLED.search(match[2]):
-        return match[1]
-    return _HEX_SUFFIX.sub("", name.partition("-sc-")[0])
+    return len(word) <= LONGEST_NAME and _GENERATED_ID.fullmatch(word) is not None

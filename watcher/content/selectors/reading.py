@@ -15,6 +15,7 @@ from watcher.subprocesses import WorkerProcess
 
 _SNIFFED_LENGTH = 4096
 _INDENT = 2
+_UTF8_HTML = "text/html; charset=utf-8"
 _ROOT = re.compile(r"(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+)?([\w:-]+)", re.I | re.S)
 _JSON_TYPE = re.compile(r"[^;]*[/+]json\s*(?:;|$)", re.I)
 _LOOKS_LIKE_JSON = re.compile(r'true|false|null|-?\d+(?:\.\d+)?(?:e[+-]\d+)?|["\[{].*["\]}]', re.S)
@@ -36,6 +37,21 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
         except TimeoutError:
             raise UnreadableError(f"the XPath took more than {XPATH_SECONDS:g} seconds") from None
     return _select(source, selection, quoted)
+
+
+def selected_markup(source: Source, selection: Selection) -> Source | None:
+    """The page, or the part of one, that a value is the text of. None for any other value."""
+    if selection.selector_type in ("jsonpath", "regex") or selection.extract_as == "html":
+        return None
+    text, _ = decode(source)
+    if selection.mode == "json" or _is_xml(text, source.content_type):
+        return None
+    if selection.selector_type == "wholeBody":
+        return None if text.lstrip().startswith(("{", "[", "%PDF")) else source
+    from watcher.content.selectors.html_values import html_fragment
+
+    # `select` has shown that the selector is not too slow for this page.
+    return Source(html_fragment(text, selection).encode(errors="replace"), source.url, _UTF8_HTML)
 
 
 def _needs_time_limit(selection: Selection) -> bool:
