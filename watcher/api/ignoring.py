@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
-from watcher.api.watches import page_address
+from watcher.api.editing import apply_edits
+from watcher.api.watches import fetch_settings, page_address
+from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
 from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values
@@ -18,7 +20,7 @@ from watcher.history.replay import Effect, Replay, ReplayedAlert, Replayer
 from watcher.noise.masks import pattern_spans
 from watcher.noise.rules import Rules
 from watcher.records import Change, ChangeKind, Source
-from watcher.store import captures, pages, secrets, versions, watches
+from watcher.store import captures, changes, pages, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
@@ -75,6 +77,24 @@ def propose_rules(change: Change, *, db: StorePath = None) -> list[Trial]:
     trials = [trial for trial in trials if trial.own and not trial.muted]
     narrow = [trial for trial in trials if trial.rule.setting is not RuleSetting.ADDRESS]
     return narrow if any(trial.own is Effect.GOES for trial in narrow) else trials
+
+
+def ignore_change(change_id: str, *, db: StorePath = None) -> tuple[Change, Trial]:
+    """Adds the narrowest rule that hides the change. A whole page is never left out this way."""
+    with Store(db) as store:
+        found = changes.oldest(store, changes.ChangeFilter(id=change_id))
+    if not found:
+        raise NotFoundError(f"There is no change {change_id!r}; `watcher changes --json` has ids.")
+    change = found[0]
+    for trial in propose_rules(change, db=db):
+        if trial.own is Effect.GOES and trial.rule.setting is not RuleSetting.ADDRESS:
+            settings = parse_settings(fetch_settings(change.watch, db=db))
+            apply_edits(change.watch, [trial.rule.added_to(settings)], db=db)
+            return change, trial
+    raise UsageError(
+        "No new rule hides this change and nothing else. Either it is ignored already, or it needs "
+        "a rule of your own: try one with `watcher replay ID --noise-pattern REGEX`."
+    )
 
 
 def try_rule(change: Change, rule: IgnoreRule, *, db: StorePath = None) -> Trial:

@@ -30,6 +30,7 @@ _COMMANDS = {
     "explain": "auditing",
     "preview": "auditing",
     "replay": "auditing",
+    "ignore": "auditing",
     "search": "history",
     "history": "history",
     "export": "archive",

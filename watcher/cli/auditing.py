@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from watcher.api import auditing as api
+from watcher.api.ignoring import ignore_change
 from watcher.api.watches import fetch_settings
 from watcher.cli import options, terminal
 from watcher.config.credentials import with_login_of
@@ -108,6 +109,21 @@ def replay_command(watch_id: str, config: str | None, as_json: bool, **flags: An
         terminal.emit_json(result)
     else:
         terminal.emit_lines(_replay_lines(result))
+
+
+@click.command("ignore")
+@click.argument("change_id")
+def ignore_command(change_id: str) -> None:
+    """Hold back changes like this one from now on."""
+    change, trial = ignore_change(change_id, db=options.db())
+    terminal.emit_lines(
+        [
+            f"Added to {trial.rule.setting} of the watch {change.watch}:",
+            *(f"  {one_line(value, _WIDTH)}" for value in trial.rule.values),
+            f"It would have hidden or shortened {count(len(trial.alerts), 'past alert')}. "
+            f"`watcher explain {change.watch}` shows what it holds back.",
+        ]
+    )
 
 
 def _replay_lines(result: Replay) -> Iterator[str]:

@@ -10,6 +10,7 @@ from watcher.records import PageStatus, Summary, UrlState
 from watcher.run.health import HealthRecorder, stamped
 from watcher.run.judge import RunVerdict
 from watcher.run.messages import receivers_of
+from watcher.run.offers import with_offers
 from watcher.run.run import Run
 from watcher.store import (
     addresses,
@@ -34,7 +35,7 @@ HELD_BACK_FOR = timedelta(days=90)
 
 def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
     store, watch_id, now = run.store, run.watch.id, clock.stamp()
-    found = stamped(run.watch, run.number, judged.changes, now)
+    found = with_offers(store, stamped(run.watch, run.number, judged.changes, now))
     home = judged.site.crawl.home if judged.site else None
     text = page_texts(run.documents, [verdict.page for verdict in judged.verdicts], home)
     messages = messages_for(

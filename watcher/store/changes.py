@@ -16,6 +16,8 @@ _JSON_COLUMNS = ("fields", "sections", "pages", "event")
 @dataclass(frozen=True, kw_only=True)
 class ChangeFilter:
     watch: str | None = None
+    id: str | None = None
+    url: str | None = None
     after: int | None = None
     before: int | None = None
     since: str | None = None
@@ -33,6 +35,8 @@ class ChangeFilter:
     def where(self) -> tuple[str, list[Any]]:
         tests = {
             "watch = ?": self.watch,
+            "id = ?": self.id,
+            "url = ?": self.url,
             "cursor > ?": self.after,
             "detected_at >= ?": self.since,
             "cursor < ?": self.before,
@@ -102,6 +106,11 @@ def _select(store: Store, wanted: ChangeFilter, order: str, limit: int | None) -
 def _redacted(store: Store, found: list[Change]) -> list[Change]:
     redactors = {watch: secrets.redactor(store, watch) for watch in {c.watch for c in found}}
     return [redactors[change.watch].record(change) for change in found]
+
+
+def last_cursor(store: Store) -> int | None:
+    cursor: int | None = store.value("SELECT max(cursor) FROM changes")
+    return cursor
 
 
 def last_run_with_changes(store: Store, watch_id: str) -> int | None:
