@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from watcher.content.patterns import caseless
+from watcher.noise import mask_guards as guards
 from watcher.noise.ages import find_ages
-from watcher.noise.cldr import YEAR
 from watcher.noise.dates import (
     AGO,
     AT,
@@ -20,9 +20,9 @@ from watcher.noise.dates import (
     ZONE,
 )
 from watcher.noise.entries import Rule, RuleKind
-from watcher.noise.masked import LONGEST_LABEL, Surroundings
-from watcher.noise.phrases import links_a_document, word_count
-from watcher.records import BlockKind
+from watcher.noise.mask_guards import Span
+from watcher.noise.masked import Surroundings
+from watcher.noise.request_time import Times
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,8 +39,12 @@ class Mask(Rule):
     """A quick test, for a pattern in which the prefilter finds no rare keyword."""
     unless_after: str = ""
     """Matches the words just before a span that show it to be news."""
-    is_content: Callable[[Surroundings, str], bool] = lambda around, span: False
+    is_content: Callable[[Surroundings, Span], bool] = lambda around, span: False
     """Whether what surrounds a span shows it to be content after all."""
+    is_edit: Callable[[Span, Span, Times | None], bool] | None = None
+    """Whether an old and a new span together, with the captures' times, show the same."""
+    steady_runs: int = 0
+    """A span that stood for so many runs is content, and its edit is told."""
     class_label: tuple[str, str] | None = None
     """A pattern for the class of an element with a bare value, and the label that it stands for."""
 
@@ -106,61 +110,33 @@ _PEOPLE = (
     r"(?:other )?(?:people|persons?|others|users?|visitors?|guests?|members?|customers|shoppers"
     r"|personen|besucher|nutzer|personnes|visiteurs|personas|usuarios|persone|utenti|pessoas|mensen)"
 )
+_AT_MOST = r"max\w*|min\w*|limit\w*|up to|at (?:most|least)"
 _YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:(?:19|20)?\d\d|present)){0,30}(?!\d)"
 _OPAQUE = r"(?=[\w+/=.:-]{0,80}\d)[\w+/=-][\w+/=.:-]{4,}[\w+/=-]"
 _STAMP = rf"(?:{_UPDATED}){_TO_VALUE}(?>{_WHEN}{ZONE}){_STOPS}"
 _AS_OF = rf"\b(?:as of|as at) {TIME}(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
 
-_HISTORY = caseless(
-    r"\b(?:found(?:ed)?|establish|built|born|began|opened|started|(?:ge)?gründ|erbaut|eröffnet"
-    r"|fond[éae]|créée?|construi|fund[aó]|opgericht)|\b(?:[2-9]\d|\d{3})\b"
-)
-_TIMED = caseless(rf"{SCHEDULED}|duration|record|winner|finish|length|best")
-_SENTENCE_GOES_ON = caseless(r" [^\W\d][^|·•.]*[.!।]")
-_DIGEST_LENGTHS = (32, 40, 64, 96, 128)
-
-
-def _is_no_age(around: Surroundings, span: str) -> bool:
-    """Many languages have one word for "ago" and "before", and "20 years ago" may be a fact."""
-    text = around.block.text
-    if any(age.step == YEAR for age in find_ages(span)):
-        return word_count(text) > 6 or _HISTORY.search(text) is not None
-    if span.lower().endswith(("ago", "now")):
-        return False
-    rest = text.partition(span)[2]
-    return _SENTENCE_GOES_ON.match(rest) is not None and word_count(text) - word_count(span) > 2
+UPDATE_STAMP = "update-stamp"
+_IDENTIFIER_RUNS = 3
 
 
 def _has_long_word(text: str) -> bool:
     return max(map(len, text.split()), default=0) >= 16
 
 
-def _is_timed(around: Surroundings, span: str) -> bool:
-    return len(around.label) <= LONGEST_LABEL and _TIMED.search(around.label) is not None
-
-
-def _is_allowance(around: Surroundings, span: str) -> bool:
-    """With no file beside it, "100 downloads" is what a plan allows."""
-    return "downloads" in span.lower() and not links_a_document(around.block)
-
-
-def _is_checksum(around: Surroundings, span: str) -> bool:
-    block = around.block
-    is_quoted = block.kind in (BlockKind.CODE, BlockKind.ROW) or "<code" in block.markup
-    may_be_one = is_quoted or span == block.text or around.heading is None
-    return (len(span) in _DIGEST_LENGTHS and may_be_one) or around.has_checksum_label
-
-
 # They are applied in this order.
 MASKS = (
     Mask(
-        name="update-stamp",
+        name=UPDATE_STAMP,
         description="A date or time labelled as when the page was updated.",
         example="Last updated: {3 → 9} May 2027",
         pattern=f"{_STAMP}|{_AS_OF}",
         rare_pattern=f"(?:{MOMENT}) ?(?:更新(?!予定)|現在)",
         unless_after=rf"(?:\b(?:be|next|wird|sera|será|prochaine|próxima|nächste)|次回"
         rf"|(?:{SCHEDULED})\w*(?: date)?(?: (?:is|was|has been))?)[\s:]*$",
+        is_content=guards.is_a_moved_date,
+        is_edit=guards.is_after_the_capture,
+        steady_runs=5,
         class_label=(
             r"(?<![a-z])(?:last.?(?:updated?|mod\w*)|updated|(?:date.?)?modified)(?![a-z])",
             "Updated",
@@ -182,12 +158,12 @@ MASKS = (
         r"[-+._]g?[0-9a-f]{7,40}\b(?=[\s.)]*(?:$|[|·•(]))"
         rf"|{_STARTS}build(?: id)?[:# ]+20\d\d[01]\d[0-3]\d[._-]?\d{{1,6}}"
         r"(?=[\s.)]*(?:$|[|·•(]))"
-        r"|\b(?:served by|server(?: id| name)?:(?! ?\S+\.[a-z]{2,}\b)|node:)"
+        r"|\b(?:served by|server(?: id| name)?:(?! ?\S+\.[a-z]{2,}\b)|node:(?! ?v\d))"
         r" ?[a-z][\w.-]*\d[\w.-]*(?=\s*(?:$|[|·•]))"
         r"|\b\d+ queries(?: in|[.,]) \d+[.,]\d+ seconds"
         r"|\b(?:site|website) (?:version|build):? v?\d[\w.+-]*",
         unless_after=r"\b(?:latest|newest|stable|nightly) $",
-        is_content=lambda around, span: around.block.level > 0,  # a release, in a changelog
+        is_content=guards.is_about_a_product,
     ),
     Mask(
         name="clock",
@@ -196,7 +172,7 @@ MASKS = (
         pattern=rf"(?:{_NOW})[\s:：|,]*{MOMENT}"
         rf"|^(?:time: (?=\d\d)|(?:{DATE})[\sT,|-]*(?:at )?)?{_TICKING}$",
         unless_after=rf"\d ?(?:[ap]\.?m\.?)? \(?$|(?:{SCHEDULED}).{{0,20}}$",
-        is_content=_is_timed,
+        is_content=guards.is_timed,
         class_label=(
             r"(?<![a-z-])(?:clock|(?:current|server|live).?(?:time|date|clock))(?![a-z])"
             r"(?![^<>]*(?:icon|></i>))",
@@ -211,7 +187,7 @@ MASKS = (
         rf"|\bposted {TODAY}(?=\s*(?:$|[|·•)]|by\b))",
         unless_after=r"(?:の|締切|締め切り|期限|予約|開始|出発|提前)[\s:：]*$",
         may_match=lambda text: "posted" in text.lower() or bool(find_ages(text)),
-        is_content=_is_no_age,
+        is_content=guards.is_no_age,
     ),
     Mask(
         name="copyright-year",
@@ -221,6 +197,7 @@ MASKS = (
         rf"{_YEARS}"
         rf"|{_YEARS} ?©|{_YEARS}(?=[^\d]{{0,50}}all rights reserved)"
         rf"|(?<=©)(?P<kept>[^\d]{{1,50}}){_YEARS}",
+        is_content=guards.is_year_of_a_statement,
     ),
     Mask(
         name="live-audience",
@@ -238,6 +215,8 @@ MASKS = (
         r" in the (?:last|past) (?:\d\d? )?(?:hours?|minutes)"
         rf"|\bin {_COUNT} (?:people's )?(?:baskets|carts)"
         r"|\d{1,9} ?人(?:が閲覧中|が見ています|正在浏览|在线))",
+        unless_after=rf"\b(?:{_AT_MOST})[.: ]*$",
+        is_edit=guards.are_round,
     ),
     Mask(
         name="counter",
@@ -272,9 +251,10 @@ MASKS = (
         r"|\d[\d,]{0,12} ?[人番]目の(?:訪問者|お客様)"
         r"|^no comments(?: yet)?$|^(?:\d{1,5}|one) (?:thoughts?|responses?) (?:on|to)(?= \")"
         r"|\d[\d,]{0,12} ?次(?:浏览|阅读)",
-        unless_after=r"\b(?:max\w*|min\w*|limit\w*|up to|at (?:most|least)|received|of|than"
+        unless_after=rf"\b(?:{_AT_MOST}|received|of|than"
         r"|public|be|with|sea|ocean|lake|mountain|garden|city)[.: ]*$",
-        is_content=_is_allowance,
+        is_content=guards.is_allowance,
+        is_edit=guards.are_round,
         class_label=(
             r"(?<![a-z])(?:(?:view|visit|visitor|hit|like)s?.?count(?:er)?|(?:post|page).?views"
             r"|fa-eye)",
@@ -292,19 +272,23 @@ MASKS = (
         rf"[\s:=#]+(?=[\w+/=.:-]{{8}}|\d*[a-z]){_OPAQUE}"
         r"|\b(?:your|ihre|votre|tu|su) (?:adresse |dirección )?ip(?:[ -]ad+ress?e?)?"
         r"(?: is| ist| est| es)?[\s:]+(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{4}:[0-9a-f:]{4,34})",
+        is_content=guards.is_in_code,
     ),
     Mask(
         name="jwt",
         description="A JSON Web Token.",
         example="eyJhbGciOiJIUzI1NiJ9.{eyJzdWIiOiIxIn0 → eyJzdWIiOiIyIn0}.c2ln",
         pattern=r"\b(?-i:eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+        is_content=guards.is_in_code,
+        steady_runs=_IDENTIFIER_RUNS,
     ),
     Mask(
         name="uuid",
         description="A UUID in the text.",
         example="{123e4567 → 9b2f1c3a}-e89b-12d3-a456-426614174000",
         pattern=r"(?<![/=\w])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b(?!\.\w)",
-        is_content=lambda around, span: around.has_checksum_label,
+        is_content=guards.is_published,
+        steady_runs=_IDENTIFIER_RUNS,
     ),
     Mask(
         name="hex-blob",
@@ -312,7 +296,8 @@ MASKS = (
         example="Ref {9f86d081884c7d65 → 60303ae22b998861}",
         may_match=_has_long_word,
         pattern=r"(?<![/\w.-])(?=[a-f]*\d)(?=(?:\d*[a-f]){3})[0-9a-f]{16,}\b(?!\.\w)",
-        is_content=_is_checksum,
+        is_content=guards.is_checksum,
+        steady_runs=_IDENTIFIER_RUNS,
     ),
     Mask(
         name="base64-blob",
@@ -321,7 +306,8 @@ MASKS = (
         may_match=_has_long_word,
         pattern=r"(?<![\w+/.:-])(?-i:(?=(?:[A-Za-z+/]*+\d){2})(?=(?:[a-z\d+/]*+[A-Z]){5})"
         r"(?=(?:[A-Z\d+/]*+[a-z]){5})(?![A-Za-z\d+/]*[a-z]{10})[A-Za-z\d+/]{32,}+={0,2})(?![\w-]|\.\w)",
-        is_content=lambda around, span: around.has_checksum_label,
+        is_content=guards.is_published,
+        steady_runs=_IDENTIFIER_RUNS,
     ),
     Mask(
         name="epoch",

@@ -11,6 +11,7 @@ from watcher.errors import UnreadableError
 from watcher.noise import mask_rules
 from watcher.noise.addresses import masked_link, masked_picture
 from watcher.noise.dates import MARKS, marked
+from watcher.noise.mask_guards import Span
 from watcher.noise.mask_rules import MASKS, Mask
 from watcher.noise.masked import GAP, LONGEST_LABEL, Masked, Surroundings, without_spaces
 from watcher.noise.prefilter import Prefilter
@@ -184,9 +185,10 @@ def _mask_with(
     for match in pattern.finditer(marked(text) if MARKS in pattern.pattern else text):
         start, end = match.span()
         lead = text[max(start - LONGEST_LABEL, 0) : start]
+        span = Span(text[start:end], lead, text[end : end + 4 * LONGEST_LABEL])
         is_news = mask.unless_after and _compiled(mask.unless_after).search(lead)
-        if not (is_news or mask.is_content(around, text[start:end])):
-            taken.append((mask.name, text[start:end]))
+        if not (is_news or mask.is_content(around, span)):
+            taken.append((mask.name, span.text))
             pieces += [text[done:start], match.groupdict().get("kept") or "", GAP]
             done = end
     return "".join(pieces) + text[done:]

@@ -60,6 +60,10 @@ def shows_request_times(before: str, after: str, times: Times | None, label: str
     )
 
 
+def without_times(text: str, gap: str) -> str:
+    return gap.join(_split(text)[0])
+
+
 def _split(text: str) -> tuple[list[str], list[tuple[str, re.Match[str]]]]:
     found = list(_MOMENT.finditer(marked(text)))
     edges = [0, *(edge for match in found for edge in match.span()), len(text)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 
 from watcher.content.html.inline import unescape
@@ -11,6 +11,7 @@ from watcher.content.selectors import Selection
 from watcher.noise.mask_rules import MASKS
 from watcher.noise.masked import GAP, LONGEST_LABEL
 from watcher.noise.masks import ANY_TIME, mask_block
+from watcher.noise.request_time import Times, shows_request_times, without_times
 from watcher.noise.rules import Rules
 from watcher.records import Block, BlockKind
 from watcher.urls import resolve
@@ -47,18 +48,30 @@ class MaskedValue:
     key: str
     """Equal for values that differ in noise alone."""
     rules: tuple[str, ...]
+    taken: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """The spans of its text that masks took, each with its rule."""
 
 
 def mask_value(value: str, selection: Selection, rules: Rules) -> MaskedValue:
     masker = _Masker(selection, rules_for([value], selection, rules))
     keys = [key for key in masker.line_keys(value) if key is not None]
     key = "\n".join(keys) or (GAP if masker.took_text else "")
-    return MaskedValue(key, tuple(sorted(masker.used)))
+    return MaskedValue(key, tuple(sorted(masker.used)), tuple(masker.taken))
 
 
 def line_keys(value: str, selection: Selection, rules: Rules) -> list[str | None]:
     """What is compared of each line; None for one whose coming or going is not news."""
     return list(_Masker(selection, rules).line_keys(value))
+
+
+def differs_in_request_times(old: str, new: str, times: Times | None, selection: Selection) -> bool:
+    """Of two keys. A selector that picks nothing but a time is meant to watch it."""
+    was, now = old.split("\n"), new.split("\n")
+    pairs = (pair for pair in zip(was, now, strict=True) if pair[0] != pair[1])
+    if len(was) != len(now) or not all(shows_request_times(*pair, times) for pair in pairs):
+        return False
+    rest = (_LABEL_OF_GAP.sub("", without_times(_TAG.sub("", line), GAP)) for line in now)
+    return selection.selector is None or any(map(_SAYS_SOMETHING.search, rest))
 
 
 def rules_for(values: Sequence[str], selection: Selection, rules: Rules) -> Rules:
@@ -97,6 +110,7 @@ def _is_fully_masked(value: str, selection: Selection, rules: Rules) -> bool:
 class _Masker:
     def __init__(self, selection: Selection, rules: Rules) -> None:
         self.used: set[str] = set()
+        self.taken: list[tuple[str, str]] = []
         self.took_text = False
         self._selection = selection
         self._rules = replace(rules, patterns=())
@@ -202,6 +216,7 @@ class _Masker:
         masked = mask_block(Block(BlockKind.PARAGRAPH, text), rules, label)
         if masked.taken:
             self.used.update(rule for rule, _ in masked.taken)
+            self.taken += masked.taken
             self.took_text |= GAP in masked.text
         elif masked.text != text:
             self.used.add("link-spelling" if text.isascii() else "unicode-variant")
