@@ -101,7 +101,8 @@ class _Comparison:
         self._differing = list(gaps(self._matcher.pairs, len(before.blocks), len(after.blocks)))
 
     def difference(self) -> Difference:
-        is_data = self._old.document.is_data and self._new.document.is_data
+        before, after = self._old.document, self._new.document
+        is_data = before.is_data and after.is_data
         rewrites_in = self._member_rewrites if is_data else self._text_rewrites
         places = [(gap, list(rewrites_in(gap))) for gap in self._matcher.unmatched()]
         restated = {} if is_data else self._restated(places)
@@ -124,7 +125,8 @@ class _Comparison:
                     old, new = restated.get((i, j)) or (self._old.block(i), self._new.block(j))
                     old = as_shown(old) if old and i in toggled_old else old
                     new = as_shown(new) if new and j in toggled_new else new
-                    edits.append(Edit(path, old, new, kind, place, anchor, (i, j)))
+                    is_beside = before.is_beside_main_text(i) and after.is_beside_main_text(j)
+                    edits.append(Edit(path, old, new, kind, place, anchor, (i, j), is_beside))
         return Difference(tuple(edits), tuple(self._matcher.held))
 
     def _restated(self, places: list[Place]) -> dict[Rewrite, tuple[Block, Block]]:
@@ -172,8 +174,25 @@ class _Comparison:
             elif rule := self._time_rule(i, j):
                 self._matcher.hold(rule, [i], [j])
                 self._aged.append((i, j))
+            elif self._is_repeated_link(i, j):
+                self._matcher.hold("repeated-link", [i], [j])
             else:
                 yield i, j
+
+    def _is_repeated_link(self, i: int, j: int) -> bool:
+        """Whether the same words gain or lose a link that the content has elsewhere all along."""
+        old, new = self._old.blocks[i], self._new.blocks[j]
+        if (old.links and new.links) or not self._rules.on("repeated-link"):
+            return False
+        is_same = (old.text, old.images, old.struck) == (new.text, new.images, new.struck)
+        links = (*old.links, *new.links)
+        return is_same and bool(links) and self._lasting_links.issuperset(links)
+
+    @cached_property
+    def _lasting_links(self) -> set[str]:
+        """Those of headlines. An "Apply" button is often repeated, and losing one may be news."""
+        blocks = (self._new.blocks[j] for _, j in self._matcher.pairs)
+        return {link for b in blocks if b.level and not b.chrome for link in b.links}
 
     def _edited_across_a_pattern(self, gap: Gap) -> tuple[set[int], set[int]]:
         """Blocks that a user's pattern covers on one side of an edit only. Both are reported."""

@@ -44,7 +44,8 @@ def read_document(source: Source, rules: Rules) -> Document:
     layout = extract(source, rules.selectors)
     if layout.regions:
         page = PageStructure(layout, _HINT_READER, rules.active)
-        _label_chrome(page, rules)
+        if main := _label_chrome(page, rules):
+            layout.fields = replace(layout.fields, main_text=(main.start, main.stop))
         _mark_hidden(page)
     return layout.document()
 

@@ -23,7 +23,7 @@ from watcher.noise.widget_rules import WIDGET_RULES
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 11
+READER_VERSION = 12
 """Raise it whenever the same bytes would be read into a different Document."""
 
 NOISE_PATTERN = "noise-pattern"
@@ -59,6 +59,12 @@ _STEPS = (
         kind=RuleKind.ARRANGEMENT,
         description="Icons that got other classes throughout the page.",
         example='<p><i class="{fa → bi} bell"></i>Call<p><i class="{fa → bi} pen"></i>Write',
+    ),
+    Rule(
+        name="repeated-link",
+        kind=RuleKind.ADDRESS,
+        description="Words that gain or lose a link which a heading on the page has too.",
+        example='<h2><a href="/a">Open day</a></h2><p>{Join us → <a href="/a">Join us</a>}</p>',
     ),
     Rule(
         name="template-menu",

@@ -94,6 +94,8 @@ class Document(Struct, frozen=True, kw_only=True):
     """The ranges of blocks held by elements that repeat side by side, outermost first."""
     numbered: tuple[tuple[tuple[int, int], ...], ...] = ()
     """For each numbered list, the first block and the number of each entry."""
+    main_text: tuple[int, int] | None = None
+    """The range of the blocks that the page is about, if that is plain."""
     has_password_field: bool = False
     needs_browser: bool = False
     """It has a script other than for counting visits, a `<noscript>`, or a refresh."""
@@ -109,6 +111,10 @@ class Document(Struct, frozen=True, kw_only=True):
     @property
     def is_data(self) -> bool:
         return self.format in (Format.JSON, Format.XML)
+
+    def is_beside_main_text(self, index: int | None) -> bool:
+        """True too for a block that is not there."""
+        return index is None or bool(self.main_text and index not in range(*self.main_text))
 
     def field_blocks(self) -> list[Block]:
         """What is compared apart from the body, as blocks."""
@@ -172,6 +178,7 @@ class Edit:
     """The end of the text of the last unchanged content block before it."""
     positions: tuple[int | None, int | None] = field(default=(None, None), compare=False)
     """The indexes of `old` and `new` among their documents' blocks, where they are known."""
+    is_beside_main_text: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
