@@ -1,6 +1,7 @@
 """Addresses: which are the same page, and which parts of one are noise."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from urllib.parse import quote, unquote_plus, unquote_to_bytes, urljoin, urlsplit, urlunsplit
 
@@ -164,9 +165,52 @@ def page_key(url: str) -> str:
     parts = urlsplit(without_noise(url, _ALL_NOISE)[0])
     path = "/".join(_quoted(unquote_to_bytes(segment)) for segment in parts.path.split("/"))
     page = site_of(url) + (_INDEX_FILE.sub("/", path).rstrip("/") or "/")
-    pairs = parse_qsl_to_bytes(parts.query, keep_blank_values=True)
-    query = "&".join(sorted(f"{_quoted(name)}={_quoted(value)}" for name, value in pairs))
+    query = _sorted_query(parts.query)
     return f"{page}?{query}" if query else page
+
+
+def possible_keys(url: str) -> tuple[str, ...]:
+    """Its page key, then that with its `ref`, then with its version too.
+
+    Those parameters mostly are noise. A longer key is used once the content has shown otherwise.
+
+    >>> possible_keys("https://example.edu/c?v=1798500000&ref=7&utm_source=x")
+    ('example.edu/c', 'example.edu/c?ref=7', 'example.edu/c?ref=7&v=1798500000')
+    """
+    return _longer_keys(url) if "?" in url else (page_key(url),)
+
+
+@lru_cache(maxsize=4096)
+def _longer_keys(url: str) -> tuple[str, ...]:
+    keys = [page_key(url)]
+    for pairs in filter(None, doubtful_parameters(url)):
+        page, _, query = keys[-1].partition("?")
+        keys.append(f"{page}?{_sorted_query('&'.join([query, *pairs]))}")
+    return tuple(keys)
+
+
+def doubtful_parameters(url: str) -> tuple[list[str], list[str]]:
+    """The pairs that a key leaves out, though they may name a record or an edition."""
+    path, _, query = url.partition("?")
+    references, versions = [], []
+    for pair in filter(None, query.split("&")):
+        name, rule = pair.partition("=")[0].lower(), _parameter_rule(pair, path, query)
+        if rule == TRACKING and name == "ref":
+            references.append(pair)
+        elif rule == CACHE_BUSTER and not _BUSTER_NAME.fullmatch(name):
+            versions.append(pair)
+    return references, versions
+
+
+def key_among(url: str, known: Container[str]) -> str:
+    """The key of the page at this address, given the keys that are in use."""
+    keys = possible_keys(url)
+    return next((key for key in reversed(keys) if key in known), keys[0])
+
+
+def _sorted_query(query: str) -> str:
+    pairs = parse_qsl_to_bytes(query, keep_blank_values=True)
+    return "&".join(sorted(f"{_quoted(name)}={_quoted(value)}" for name, value in pairs))
 
 
 def _quoted(part: bytes) -> str:

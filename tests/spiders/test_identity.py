@@ -67,13 +67,6 @@ def test_redirects(site, make_site, watcher):
     assert watcher.run().told == []
 
 
-def test_a_reference_number_names_a_page(site, watcher):
-    site.fill("/job?ref=0101-27", "/job?ref=0102-27", "/fees", "/fees?ref=1001")
-    assert watcher.baseline(site.url())["pages_ok"] == 4
-    site["/job?ref=0102-27"] = page("Page /job?ref=0102-27", "<p>Ten hours a week.</p>")
-    assert watcher.run().told == [("changed", "/job?ref=0102-27")]
-
-
 @pytest.mark.parametrize(
     ("address", "is_elsewhere"),
     [

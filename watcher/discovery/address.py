@@ -53,6 +53,10 @@ class Address:
     """Appeared on a page or sitemap read before, and has not been read yet."""
     last_fetched_run: int = 0
     """Or the run that first met it. A merged address has the run of its next fetch here."""
+    spellings_checked: bool = True
+    """False if it was stored by a release that took all its spellings for one page."""
+    scanned: bool = False
+    """Nothing in its latest body is still to be tried in the browser."""
 
 
 def path_of(key: str) -> str:

@@ -5,12 +5,13 @@ were handed out. So the pages chosen never depend on the order in which replies 
 """
 
 from collections import Counter, deque
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from enum import Enum, auto
+from functools import cached_property
 
 from watcher.discovery.address import UNLINKED, Address, Traps, is_late, may_count_as_new, path_of
 from watcher.records import UrlState
-from watcher.urls import fetch_address, has_token, page_key
+from watcher.urls import fetch_address, has_token, key_among, page_key, without_forwarding_signature
 
 DEFAULT_PAGES_PER_RUN = 5000
 MAX_PAGES_IN_TURN = 50_000
@@ -83,7 +84,7 @@ class Frontier:
 
     def landed(self, url: str, source: Address | None = None) -> Address:
         """Note a page that was reached without being handed out, as by a redirect from `source`."""
-        key = page_key(url)
+        key = key_among(url, self.addresses) if source else page_key(url)
         address = self.addresses.setdefault(key, Address(key, fetch_address(url)))
         if source:
             if address.state is UrlState.UNFETCHED:
@@ -176,8 +177,13 @@ class Frontier:
         return self._by_link[link]
 
     def _add_address(self, link: str) -> Address | None:
-        key, url = page_key(link), fetch_address(link)
+        key, url = key_among(link, self.addresses), fetch_address(link)
+        if key != page_key(link):
+            url = link
         if key not in self.addresses:
+            unsigned = without_forwarding_signature(link)
+            if unsigned != link and (known := self._forwarders.get(page_key(unsigned))):
+                return known
             if len(self.addresses) >= self._max_addresses:
                 self.overflow += 1
                 return None
@@ -192,6 +198,31 @@ class Frontier:
             if spelling not in spellings and len(spellings) < OTHER_SPELLINGS:
                 spellings.append(spelling)
         return address
+
+    @cached_property
+    def _forwarders(self) -> dict[str, Address]:
+        """Those of earlier runs, by their key without the signature."""
+        return {
+            page_key(unsigned): address
+            for key, address in self.addresses.items()
+            if "?" in key and key not in self._discovered
+            if (unsigned := without_forwarding_signature(address.url)) != address.url
+        }
+
+    def links(self) -> Iterator[tuple[str, Address]]:
+        """Each link that this run has met, and the address that it was taken for."""
+        return ((link, address) for link, address in self._by_link.items() if address)
+
+    def split_off(self, key: str, link: str, origin: Address, *, new: bool) -> Address:
+        """Queue a link as a page of its own, since it has other content than `origin`."""
+        address = Address(key, link, depth=origin.depth, new=new, last_fetched_run=self._run)
+        self.addresses[key] = self.touched[key] = self._by_link[link] = address
+        self._enqueue(address, _Tier.DEEPER)
+        return address
+
+    def is_discovered(self, key: str) -> bool:
+        """Whether this run is the first to meet it."""
+        return key in self._discovered
 
     def _enqueue(self, address: Address, found_in: _Tier) -> None:
         if address.key in self._queued:

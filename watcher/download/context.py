@@ -14,6 +14,7 @@ META_KEY = "watcher"
 REDIRECTED_TO_KEY = "watcher_redirected_to"
 RENDERED_FLAG = "rendered"
 BUILT_FROM_KEY = "watcher_built_from"
+EMPTY_LIST_KEY = "watcher_got_empty_list"
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from watcher.records import (
 from watcher.store import captures, changes, checks, pages, runs, secrets, versions
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
-from watcher.urls import page_key
+from watcher.urls import key_among, possible_keys
 from watcher.verdicts.policy import Policy
 
 # Pages that came or went are alerts too, and take no comparison.
@@ -60,7 +60,7 @@ class ReplayedAlert(Record):
         return (
             (self.run, self.target) == (change.run, _target_of(change))
             and bool(self.pages) == bool(change.pages)
-            and page_key(self.url) in _keys(change)
+            and possible_keys(self.url)[-1] in _keys(change)
         )
 
 
@@ -127,7 +127,7 @@ class Replayer:
         named = {page.target or page.key: page for page in self._checks}
         told = {}
         for change in self._recorded:
-            page = named.get(_target_of(change) or page_key(change.url))
+            page = named.get(_target_of(change) or key_among(change.url, named))
             is_edit = change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE)
             # Moves are not replayed, and nor is the change that gathers them.
             if page and is_edit and change.category and self._is_replayed(page, change.run):
@@ -249,7 +249,7 @@ def _chosen(
 
 
 def _keys(change: Change) -> set[str]:
-    return set(map(page_key, change.pages or [change.url]))
+    return {key for url in change.pages or [change.url] for key in possible_keys(url)}
 
 
 def _target_of(change: Change) -> str | None:

@@ -12,7 +12,7 @@ from watcher.records import Capture, Change, ChangeKind, Edit, Evidence, Version
 from watcher.store import captures, changes, checks, versions
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
-from watcher.urls import page_key
+from watcher.urls import key_among, page_key
 from watcher.verdicts.changes import AddedPages, changed, sitewide, value_changed
 from watcher.verdicts.compare import CaptureComparison, compare
 from watcher.verdicts.moves import followed
@@ -141,11 +141,12 @@ class History:
         by_page: dict[int, list[Version]] = defaultdict(list)
         for version in versions.of_watch(self._store, self._watch.id):
             by_page[version.page].append(version)
+        keys = {own[0].key for own in by_page.values()}
         comings_and_goings: dict[str, list[Change]] = defaultdict(list)
         every = changes.ChangeFilter(watch=self._watch.id, redacted=False)
         for change in changes.oldest(self._store, every):
             if change.kind in _PRESENCE_KINDS:
-                comings_and_goings[page_key(change.url)].append(change)
+                comings_and_goings[key_among(change.url, keys)].append(change)
         for own in by_page.values():
             told = [] if own[0].target else comings_and_goings[own[0].key]
             (before, _), (after, vanished) = _at(own, told, first), _at(own, told, last)

@@ -8,7 +8,7 @@ from watcher.content.html.shell import is_html
 from watcher.items import PageItem
 from watcher.pipelines import RunPipeline
 from watcher.records import Capture, Cause, Failure, Fetch, FetchResult, Outcome, Reply, Source
-from watcher.urls import adds_token, is_signed, page_key
+from watcher.urls import adds_token, is_signed, key_among
 
 _NOT_THE_PAGE = (202, 206)
 """A holding page, and a part of the page."""
@@ -24,7 +24,7 @@ class CanonicalizePipeline(RunPipeline):
         result = item.result = self._result(item.fetch, item.reply) if item.reply else item.result
         capture = result.capture if result else None
         item.url = capture.url if capture else item.fetch.url
-        item.key = page_key(item.url)
+        item.key = key_among(item.url, (item.fetch.key,))
         item.body_hash = capture.body_hash if capture else None
         return item
 
@@ -44,6 +44,7 @@ class CanonicalizePipeline(RunPipeline):
             capture=capture,
             is_detour=reply.is_detour,
             built_from=reply.built_from,
+            got_empty_list=reply.got_empty_list,
         )
 
     def _capture(self, fetch: Fetch, reply: Reply) -> Capture:

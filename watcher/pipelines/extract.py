@@ -10,7 +10,7 @@ from watcher.items import PageItem
 from watcher.noise.walls import is_wall_address
 from watcher.pipelines import RunPipeline
 from watcher.records import Capture, Cause, Document, Failure, FetchResult, Outcome
-from watcher.urls import page_key
+from watcher.urls import possible_keys
 from watcher.verdicts.compare import find_wall
 
 logger = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ class ExtractPipeline(RunPipeline):
         if reference and reference.body_hash == capture.body_hash:
             return None
         document = item.document or documents.document(capture)
-        redirected = page_key(result.url) != item.fetch.key
+        redirected = item.fetch.key not in possible_keys(result.url)
         return find_wall(reference, document, result.url, self.run.policy, redirected=redirected)
 
     async def _parse(self, item: PageItem, capture: Capture) -> Document:

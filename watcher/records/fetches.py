@@ -25,6 +25,8 @@ class Fetch:
     """Another fetch of a page that this run has asked for."""
     is_check: bool = False
     """A repeat that counts towards `stability_checks`, and takes the first fetch's place."""
+    is_probe: bool = False
+    """A repeat at another spelling, or in the browser. Its result is only evidence."""
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     for_target: bool = False
     method: str = "GET"
@@ -56,6 +58,7 @@ class Reply:
     is_download: bool
     rendered: bool
     built_from: tuple[str, ...]
+    got_empty_list: bool = False
 
     def header(self, name: str) -> str | None:
         """`name` is in lower case."""
@@ -93,6 +96,8 @@ class FetchResult:
     """For near-duplicates, if it was made while the document was at hand."""
     built_from: tuple[str, ...] = ()
     """The paths of its own site that gave a rendered page its scripts and data."""
+    got_empty_list: bool = False
+    """A script of the rendered page asked for data, and there was none."""
 
     @property
     def why_unread(self) -> Failure:

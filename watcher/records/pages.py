@@ -162,6 +162,8 @@ class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
     """Those that came and went in the last run, and are in no version yet."""
     matched_by: str | None = None
     """For a target, the selector that last found a value."""
+    was_scanned: bool = False
+    """For a target, nothing is still to be tried in the browser."""
     payload: str = ""
     """For a target, a digest of its method and body. Empty for a plain GET."""
 

@@ -14,10 +14,10 @@ from watcher.discovery.address import UNLINKED, Address
 from watcher.discovery.frontier import DEFAULT_PAGES_PER_RUN, Frontier
 from watcher.discovery.scope import SiteScope
 from watcher.discovery.targets import site_request
-from watcher.records import Capture, Cause, Fetch, FetchResult, Outcome, Page, UrlState
-from watcher.run.fetches import may_send_validators
+from watcher.records import Capture, Cause, Fetch, FetchResult, Outcome, Page, PageState, UrlState
+from watcher.run.fetches import may_send_validators, needs_scan
 from watcher.store.watches import WatchMemory
-from watcher.urls import page_key
+from watcher.urls import key_among, page_key, possible_keys
 from watcher.utils import digest
 from watcher.verdicts.crawl import CrawlResult
 from watcher.verdicts.loader import DocumentLoader
@@ -44,6 +44,12 @@ class SiteCrawl:
         """By key, in the order in which the pages were handed out."""
         self.confirmations: dict[str, list[Capture]] = {}
         self.further_checks: Counter[str] = Counter()
+        self.probes: dict[Fetch, FetchResult] = {}
+        self.new_references: dict[str, FetchResult] = {}
+        """By key, a fuller fetch that becomes the reference once the page has been judged."""
+        self.new_links: set[str] = set()
+        """Those with a `ref` or a version that have just appeared on a page."""
+        self._silent: set[str] = set()
         self.is_baseline = resets or not is_same_site
         self.reach = digest(
             *(settings.allowed_hosts, settings.url_include_patterns, settings.url_exclude_patterns),
@@ -104,6 +110,37 @@ class SiteCrawl:
         known = self.results[key].capture or fetch.known
         return replace(fetch, known=known, conditional=False, repeat=True, is_check=is_check)
 
+    def probe(self, key: str, url: str, *, in_browser: bool = False) -> Fetch:
+        capture = self.results[key].capture
+        fetch = Fetch(key, url, self._request, repeat=True, is_probe=True)
+        return replace(
+            fetch,
+            headers=self.scope.headers_for(url),
+            wait_for=self._settings.wait_for,
+            was_rendered=in_browser or bool(capture and capture.rendered),
+        )
+
+    def adopt(self, key: str, result: FetchResult, *, is_baseline: bool) -> None:
+        """Take a probe's result for the page's. As a baseline, what only it shows is no news."""
+        address, page = self.frontier.addresses[key], self.pages.get(key)
+        if result.capture is None:
+            self.results[key] = result
+            return
+        has_reference = bool(page and page.live_reference)
+        if is_baseline and has_reference:
+            self.new_references[key] = _without_links(result)
+            self._silent.add(key)
+        else:
+            address.url, self.results[key] = result.read[0].url, _without_links(result)
+        self._follow_links(address, result)
+
+    def take_as_baseline(self, address: Address) -> None:
+        """For a page that was there all along, though no earlier run could find it."""
+        self._silent.add(address.key)
+        self.pages.setdefault(
+            address.key, Page(address.key, address.url, state=PageState(was_reset=True))
+        )
+
     def expected(self) -> int:
         """How many fetches are under way or in sight."""
         return self._wave_size + self.frontier.expected()
@@ -120,6 +157,9 @@ class SiteCrawl:
             self.scope.follow_start(results[0][1], live)
             self.frontier.add_known(unread_too=self._is_catching_up)
         for fetch, result in results:
+            if fetch.is_probe:
+                self.probes[fetch] = result
+                continue
             if fetch.repeat:
                 self._record_repeat(fetch, result)
                 continue
@@ -133,7 +173,7 @@ class SiteCrawl:
                 self.frontier.refund(address, was_requested=not is_barred)
 
     def _record_repeat(self, fetch: Fetch, result: FetchResult) -> None:
-        if result.capture is None or page_key(result.url) != fetch.key:
+        if result.capture is None or fetch.key not in possible_keys(result.url):
             return
         if fetch.is_check or self.results[fetch.key].capture is None:
             self.results[fetch.key] = _without_links(result)
@@ -144,20 +184,23 @@ class SiteCrawl:
     def _record(self, address: Address, result: FetchResult) -> bool:
         """Returns whether the fetch was of a page, and so counts against the cap."""
         was_page = address.state is UrlState.PAGE
-        if result.capture and page_key(result.url) != address.key:
+        if result.capture and address.key not in possible_keys(result.url):
             self.results[address.key] = FetchResult(Outcome.REDIRECTED, result.url)
             if not self._is_unvisited_page(result.url, was_page):
                 return was_page
             address = self.frontier.landed(result.url, address)
         if result.capture:
+            page = self.pages.get(address.key)
+            address.scanned &= page is not None and not needs_scan(page, result, self._run)
             self._follow_links(address, result)
         self.results[address.key] = _without_links(result) if result.capture else result
         is_no_page = result.outcome in (Outcome.GONE, Outcome.REDIRECTED, Outcome.DOWNLOAD)
         return address.state is not UrlState.MERGED and (was_page or not is_no_page)
 
     def _is_unvisited_page(self, url: str, from_page: bool) -> bool:
-        met = self.frontier.addresses.get(page_key(url))
-        if self.frontier.was_taken(page_key(url)) or not self.scope.covers(url):
+        key = key_among(url, self.frontier.addresses)
+        met = self.frontier.addresses.get(key)
+        if self.frontier.was_taken(key) or not self.scope.covers(url):
             return False
         return from_page or met is None or met.state not in (UrlState.IGNORED, UrlState.MERGED)
 
@@ -170,20 +213,29 @@ class SiteCrawl:
             links = outline.links
             if outline.canonical and address.state is UrlState.UNFETCHED:
                 links = (*links, outline.canonical)
-            text = partial(self._text, capture)
-            self.frontier.add_links(address, links, self._newness(address), text)
+            is_new = self._newness(address)
+            keys = map(page_key, links if address.key in self._silent else ())
+            unmet = {key for key in keys if key not in self.frontier.addresses}
+            self.frontier.add_links(address, links, is_new, partial(self._text, capture))
+            for key in filter(self.frontier.addresses.__contains__, unmet):
+                self.take_as_baseline(self.frontier.addresses[key])
+            doubtful = (link for link in links if "?" in link and len(possible_keys(link)) > 1)
+            self.new_links.update(link for link in doubtful if is_new(possible_keys(link)[-1]))
 
     def _text(self, capture: Capture) -> str:
         return " ".join(b.text for b in self._loader.document(capture).blocks if not b.chrome)
 
     def _newness(self, parent: Address) -> Callable[[str], bool]:
         reference = self.pages[parent.key].live_reference if parent.key in self.pages else None
+        if parent.key in self._silent:
+            return lambda _: False
         if self.is_baseline or reference is None:
             return lambda _: parent.new and not self.is_baseline
 
         @cache
         def linked_before() -> frozenset[str]:
-            return frozenset(map(page_key, self._loader.outline(reference).links))
+            links = self._loader.outline(reference).links
+            return frozenset(key for link in links for key in possible_keys(link))
 
         return lambda key: key not in linked_before()
 

@@ -4,7 +4,7 @@ import hashlib
 from typing import TYPE_CHECKING
 
 from watcher.content.html.shell import is_html, is_shell
-from watcher.records import Fetch, Page, Source
+from watcher.records import Fetch, FetchResult, Page, Source
 from watcher.urls import route_of
 
 if TYPE_CHECKING:
@@ -15,8 +15,16 @@ RUNS_BETWEEN_FULL_FETCHES = 10
 
 def may_send_validators(page: Page, run: int) -> bool:
     """Some servers answer 304 to anything, so a tenth of the pages go without in each run."""
-    its_turn = ((page.id or 0) + run) % RUNS_BETWEEN_FULL_FETCHES == 0
-    return not its_turn and run - page.state.full_run < RUNS_BETWEEN_FULL_FETCHES
+    return not _is_its_turn(page, run) and run - page.state.full_run < RUNS_BETWEEN_FULL_FETCHES
+
+
+def needs_scan(page: Page, result: FetchResult, run: int) -> bool:
+    """A new container mostly comes with new text. The rest are found when the page has its turn."""
+    return result.read[1].content_hash != page.state.content_hash or _is_its_turn(page, run)
+
+
+def _is_its_turn(page: Page, run: int) -> bool:
+    return ((page.id or 0) + run) % RUNS_BETWEEN_FULL_FETCHES == 0
 
 
 def must_render(run: "Run", fetch: Fetch, served: Source) -> bool:

@@ -9,6 +9,7 @@ from watcher.store import changes, pages
 from watcher.verdicts.advance import Verdict, unread
 from watcher.verdicts.duplicates import mark_near_duplicates
 from watcher.verdicts.incidents import site_incidents, target_incidents
+from watcher.verdicts.rebase import rebase
 from watcher.verdicts.site import SiteVerdict, judge_site
 from watcher.verdicts.targets import TargetVerdict, judge_target
 
@@ -41,6 +42,7 @@ def judge_run(run: Run) -> RunVerdict:
         run.documents.forget_differences()
         stored = pages.sketches(run.store, run.watch.id)
         mark_near_duplicates(site, run.documents, stored)
+        rebase(site, run.site.new_references)
         verdicts += site.verdicts.values()
         found += site.changes
         incidents |= site_incidents(site, run.documents, run.settings)

@@ -7,7 +7,7 @@ from functools import partial
 from scrapy.http import Response
 
 from watcher.config.secrets import Secrets
-from watcher.download.context import BUILT_FROM_KEY, RENDERED_FLAG, Context, Refused
+from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, RENDERED_FLAG, Context, Refused
 from watcher.download.failures import failure_of
 from watcher.records import Fetch, FetchResult, Outcome, Reply
 from watcher.run.fetches import must_render
@@ -60,6 +60,7 @@ def reply_of(response: Response, secrets: Secrets) -> Reply:
         is_download="download_stopped" in response.flags,
         rendered=RENDERED_FLAG in response.flags,
         built_from=response.meta.get(BUILT_FROM_KEY, ()),
+        got_empty_list=response.meta.get(EMPTY_LIST_KEY, False),
     )
 
 

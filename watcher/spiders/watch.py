@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import chain
 from math import inf
 from time import monotonic
 from typing import Any, Self, TypeVar
@@ -20,8 +21,10 @@ from watcher.errors import WatcherError
 from watcher.items import PageItem
 from watcher.records import Cause, Failure, Fetch, FetchResult, Outcome, StoppedBy
 from watcher.run.confirmation import confirmation_fetches, pending_pages
+from watcher.run.containers import BrowserTries
 from watcher.run.crawl import SiteCrawl
 from watcher.run.run import Run
+from watcher.run.spellings import SpellingChecks
 from watcher.scrapy_settings import apply_watch_settings, check_settings
 from watcher.spiders.arguments import begin_run
 from watcher.spiders.requests import page_context, reply_of, result_of
@@ -91,15 +94,17 @@ class WatchSpider(Spider):
         self.run.settle(wave)
 
     async def _waves(self) -> AsyncIterator[list[Fetch]]:
-        run, site = self.run, self.run.site
+        run, site, tries = self.run, self.run.site, BrowserTries(self.run)
         yield run.targets.fetches(slow=False)
         if site:
             yield site.first_wave()
             if not self.pace.halted:
                 await read_sitemaps(self.crawler, run, site)
-            while not self.pace.halted and (wave := site.next_wave()):
+            async for wave in self._site_waves(site, tries):
                 yield wave
         yield run.targets.fetches(slow=True)
+        async for wave in self._rounds(tries.target_rounds()):
+            yield wave
         for _ in range(run.settings.checks_per_run - 1):
             if self.pace.halted or not (wave := await self.in_thread(self._further_checks, site)):
                 break
@@ -113,6 +118,22 @@ class WatchSpider(Spider):
             while again and not self.pace.halted:
                 yield again
                 again = await self.in_thread(next, rounds, None)
+
+    async def _site_waves(self, site: SiteCrawl, tries: BrowserTries) -> AsyncIterator[list[Fetch]]:
+        """The pages, then the probes, until those lead to no more pages."""
+        spellings = SpellingChecks(site, self.run.documents, self.run.number)
+        has_probed = True
+        while has_probed:
+            while not self.pace.halted and (wave := site.next_wave()):
+                yield wave
+            has_probed = False
+            async for wave in self._rounds(chain(spellings.rounds(), tries.rounds(site))):
+                has_probed = True
+                yield wave
+
+    async def _rounds(self, rounds: Iterator[list[Fetch]]) -> AsyncIterator[list[Fetch]]:
+        while not self.pace.halted and (wave := await self.in_thread(next, rounds, None)):
+            yield wave
 
     def _further_checks(self, site: SiteCrawl | None) -> list[Fetch]:
         """Every target once more, and the pages that are waiting for `stability_checks`."""

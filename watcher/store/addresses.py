@@ -11,10 +11,21 @@ from sys import intern
 from watcher.discovery.address import Address
 from watcher.records import UrlState
 from watcher.store.database import Store
-from watcher.urls import page_key
+from watcher.urls import page_key, possible_keys
 
 # In the order of the fields of an Address.
-_COLUMNS = ("key", "url", "standing", "depth", "streak", "late", "new", "turn")
+_COLUMNS = (
+    "key",
+    "url",
+    "standing",
+    "depth",
+    "streak",
+    "late",
+    "new",
+    "turn",
+    "spellings_checked",
+    "scanned",
+)
 _values = attrgetter(*Address.__match_args__)
 
 
@@ -22,9 +33,18 @@ def load(store: Store, watch_id: str) -> dict[str, Address]:
     rows = store.execute(f"SELECT {', '.join(_COLUMNS)} FROM addresses WHERE watch = ?", [watch_id])
     return {
         intern(key): Address(
-            intern(key), intern(url), UrlState(standing), depth, streak, bool(late), bool(new), turn
+            intern(key),
+            intern(url),
+            UrlState(standing),
+            depth,
+            streak,
+            bool(late),
+            bool(new),
+            turn,
+            bool(checked),
+            bool(scanned),
         )
-        for key, url, standing, depth, streak, late, new, turn in rows
+        for key, url, standing, depth, streak, late, new, turn, checked, scanned in rows
     }
 
 
@@ -40,7 +60,12 @@ def move_site(store: Store, watch_id: str, new_address: Callable[[str], str]) ->
         store.execute_many(
             f"UPDATE OR IGNORE {table} SET key = ?, url = ? WHERE {where} AND key = ?",
             (
-                (page_key(new) if key == page_key(url) else key, new, watch_id, key)
+                (
+                    dict(zip(possible_keys(url), possible_keys(new), strict=False)).get(key, key),
+                    new,
+                    watch_id,
+                    key,
+                )
                 for key, url in rows
                 if (new := new_address(url)) != url
             ),

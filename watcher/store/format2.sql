@@ -83,3 +83,5 @@ ALTER TABLE changes ADD COLUMN part_of TEXT;
 CREATE INDEX changes_by_parent ON changes (part_of, kind) WHERE part_of NOT NULL;
 DROP INDEX changes_by_time;
 CREATE INDEX changes_by_time ON changes (watch, detected_at, backfill, part_of);
+ALTER TABLE addresses ADD COLUMN spellings_checked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE addresses ADD COLUMN scanned INTEGER NOT NULL DEFAULT 0;

@@ -15,7 +15,7 @@ from watcher.records import Category, Page, PageRow, PageState, PageStatus, Pres
 from watcher.store import captures, secrets
 from watcher.store.codec import from_row, to_json
 from watcher.store.database import Store
-from watcher.urls import page_key
+from watcher.urls import possible_keys
 
 # Every run saves every page it reads, and an upsert through sqlite-utils takes 18 times as long.
 _COLUMNS = [column.name.replace("state", "memory") for column in fields(Page)]
@@ -147,10 +147,9 @@ def urls_by_id(store: Store, watch_id: str) -> dict[int, str]:
 
 def ids_at(store: Store, watch_id: str, url: str) -> list[int]:
     """The page at any spelling of the address, then the targets on it."""
-    ids = store.column(
-        "SELECT id FROM page_states WHERE watch = ? AND key = ? ORDER BY target != '', id",
-        [watch_id, page_key(url)],
-    )
+    sql = "SELECT id FROM page_states WHERE watch = ? AND key = ? ORDER BY target != '', id"
+    found = (store.column(sql, [watch_id, key]) for key in reversed(possible_keys(url)))
+    ids = next(filter(None, found), None)
     if not ids:
         raise NotFoundError(
             f"The watch {watch_id!r} has no page {url}; `watcher pages {watch_id}` lists its pages."

@@ -30,6 +30,9 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     sitemaps_unread: list[str] = []
     has_unread_pages: bool = False
     """The last run left some that no run has read, though `max_pages` is not set."""
+    tried_templates: dict[str, list[str]] = {}
+    """For each template of an empty container, the pages on which the browser left it empty."""
+    filled_templates: set[str] = set()
     retry_after: dict[str, str] = {}
     """Until when each host, or the digest of each address, has asked to be left alone."""
     reset_state_done: bool = False

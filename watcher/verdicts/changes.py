@@ -19,7 +19,7 @@ from watcher.records import (
     Page,
     SectionChange,
 )
-from watcher.urls import page_key
+from watcher.urls import key_among, page_key
 from watcher.verdicts.compare import CaptureComparison
 from watcher.verdicts.loader import DocumentLoader, Value
 from watcher.verdicts.policy import Policy
@@ -69,7 +69,7 @@ def page_texts(
     added = AddedPages(loader, references.get(page_key(home_url)) if home_url else None)
 
     def text(change: Change) -> list[str]:
-        if (capture := references.get(page_key(change.url))) is None:
+        if (capture := references.get(key_among(change.url, references))) is None:
             raise UnreadableError("the page is no longer there")
         return added.text(capture)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from urllib.parse import unquote_plus
 
 from watcher.records import Block, BlockKind, Capture, FetchResult, Outcome, UrlState
-from watcher.urls import page_key
+from watcher.urls import key_among, page_key
 from watcher.verdicts.crawl import CrawlResult
 from watcher.verdicts.loader import DocumentLoader
 
@@ -22,13 +22,14 @@ def canonical_merges(crawl: CrawlResult, loader: DocumentLoader) -> dict[str, in
     kept: dict[str, list[str]] = defaultdict(list)
 
     def is_new(key: str) -> bool:
-        return key not in crawl.pages or crawl.urls[key].state is UrlState.MERGED
+        is_stored = key in crawl.pages and crawl.pages[key].id is not None
+        return not is_stored or crawl.urls[key].state is UrlState.MERGED
 
     for key in sorted(crawl.results, key=lambda key: (is_new(key), key.count("&"), key)):
         result = crawl.results[key]
         if key in merged or result.outline is None or not result.outline.canonical:
             continue
-        canonical = page_key(result.outline.canonical)
+        canonical = key_among(result.outline.canonical, crawl.urls)
         if key == canonical or canonical in merged:
             continue
         other = crawl.results.get(canonical)

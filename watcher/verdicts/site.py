@@ -19,7 +19,7 @@ from watcher.records import (
     Presence,
     UrlState,
 )
-from watcher.urls import page_key
+from watcher.urls import key_among, page_key
 from watcher.verdicts import changes
 from watcher.verdicts.advance import Verdict, evidence_of, unread
 from watcher.verdicts.crawl import CrawlResult
@@ -148,7 +148,7 @@ def _judge_unread(site: SiteVerdict) -> dict[str, Page]:
         if state is UrlState.GONE:
             to = result.url if status is PageStatus.MOVED else None
             site.changes.append(changes.vanished(page, to))
-            landing = crawl.results.get(heir := page_key(to or page.url))
+            landing = crawl.results.get(heir := key_among(to or page.url, crawl.urls))
             if to and landing and landing.capture and not crawl.reference(heir):
                 heirs.setdefault(heir, _heir(_page(crawl, heir), page))
             gone = replace(page, candidate=None, near_duplicate_of=None)

@@ -42,6 +42,7 @@ _WAITING = deferred(
     r"(?:\W*|.{0,40}(?:\.\.\.|…|&hellip;|wait\W*))",
     re.I | re.S,
 )
+_PLACEHOLDER = deferred(r"\{\{.*\}\}|[^\W\d]{3,}( [^\W\d]+)? ?(\.\.\.|…)")
 _ASKS_FOR_JAVASCRIPT = deferred(
     rb"(?:enabl|requir|need|turn on|activ|aktiv|habilit|without).{0,40}javascript"
     rb"|javascript.{0,40}(?:enabl|requir|disabl|activ|aktiv|habilit)",
@@ -178,6 +179,11 @@ def _count(scan: _Scan, text: bytes, *, is_label: bool) -> bool:
     elif text not in (b"&nbsp;", b"|", "·".encode()):
         scan.text += len(text)
     return True
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether the words only hold a place: "Loading", a slot, or up to two words and dots."""
+    return len(text) < 80 and bool(_WAITING.fullmatch(text) or _PLACEHOLDER.fullmatch(text))
 
 
 def _asks_for_javascript(text: bytes) -> bool:

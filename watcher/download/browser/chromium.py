@@ -16,7 +16,7 @@ from watcher.download.browser import BrowserError, Navigated
 from watcher.download.browser.resources import Resources
 from watcher.download.browser.traffic import Redirects
 from watcher.download.browser.visit import CLOSING_SECONDS, Visit
-from watcher.download.context import BUILT_FROM_KEY, Refused
+from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, Refused
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 LAUNCH_MILLISECONDS = 30_000
@@ -70,6 +70,7 @@ class Chromium:
                 raise BrowserError(_CRASHED) from error
             self._crashes = 0
             request.meta[BUILT_FROM_KEY] = visit.built_from
+            request.meta[EMPTY_LIST_KEY] = visit.got_empty_list
             return body
 
     async def close(self) -> None:

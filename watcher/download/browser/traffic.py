@@ -23,6 +23,7 @@ from watcher.urls import host_of, page_key, resolve, site_of
 
 MAX_REQUESTS = 1000
 MAX_RELOADS = 5
+MAX_EMPTY_LIST_BYTES = 1000
 REPEATS_THAT_MAKE_POLLING = 3
 QUIET_SECONDS = 0.3
 FOLLOWING_SECONDS = 5
@@ -118,6 +119,7 @@ class Traffic:
         self.minor_failure: str | None = None
         """Any other request that failed. It matters only if the page stays empty."""
         self.built_from: set[str] = set()
+        self.got_empty_list = False
         self._denied: dict[str, str] = {}
         self.awaited: dict[Route, str | None] = {}
         """The requests under way, each with its name if the page cannot do without it."""
@@ -211,6 +213,10 @@ class Traffic:
             answer = await self._download(asked, url)
             if builds:
                 self._note(name, answer, own or is_main)
+            if _type_of(asked) in ("xhr", "fetch") and not isinstance(answer, str):
+                self.got_empty_list |= _is_empty_list(
+                    answer, may_be_blank=own and asked.method == "GET"
+                )
             if isinstance(answer, str):
                 await route.abort()
             elif is_redirected(url, answer) and not is_main:
@@ -296,6 +302,14 @@ class Traffic:
             self.failure = self.failure or failure
         else:
             self.minor_failure = self.minor_failure or failure
+
+
+def _is_empty_list(answer: Response, *, may_be_blank: bool) -> bool:
+    """A counter of visits gets a blank answer too, but it posts, or is another site's."""
+    if answer.status >= 300 or len(answer.body) > MAX_EMPTY_LIST_BYTES:
+        return False
+    body = b"".join(answer.body.split())
+    return b"[]" in body or (may_be_blank and body in (b"", b"{}"))
 
 
 def _type_of(request: BrowserRequest) -> str:

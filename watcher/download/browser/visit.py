@@ -109,6 +109,10 @@ class Visit:
         return tuple(sorted(self._traffic.built_from)[:MAX_SOURCES])
 
     @property
+    def got_empty_list(self) -> bool:
+        return self._traffic.got_empty_list
+
+    @property
     def _deadline(self) -> float:
         delayed = min(self._traffic.delayed_requests, MAX_DELAYED_REQUESTS)
         return self._began + self._timeout + self._request_delay * delayed
