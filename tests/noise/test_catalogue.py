@@ -6,7 +6,7 @@ import pytest
 
 from scripts.noise_docs import MANUAL, with_tables
 from tests.support.comparing import ARTICLE, read, rules
-from tests.support.site import in_turn, page
+from tests.support.site import in_turn, page, redirect
 from watcher.diff.blocks import compare_documents
 from watcher.noise.entries import RuleKind
 from watcher.noise.rules import CATALOGUE
@@ -81,7 +81,26 @@ def a_page_is_read_late(site, watcher):
     site["/g"] = late
 
 
+def a_link_follows_a_move(site, watcher):
+    site["/"], site["/fees.html"] = page("Home", "<a href=/fees.html>Fees</a>"), page("Fees")
+    watcher.baseline(site.url())
+    site["/"] = page("Home", "<a href=/fees/>Fees</a>")
+    site["/fees.html"], site["/fees/"] = redirect("/fees/", 301), page("Fees")
+
+
+def a_language_comes_back(site, watcher):
+    english = page("Fees", "<p>The fee is due in May.</p>").replace("<html>", "<html lang=en>")
+    german = page("Gebühren", "<p>Zahlbar bis Mai.</p>").replace("<html>", "<html lang=de>")
+    site["/"] = english
+    watcher.baseline(site.url())
+    site["/"] = german
+    assert watcher.run().told == [("changed", "/")]
+    site["/"] = english
+
+
 SITE_EXAMPLES = {
+    "moved-link": a_link_follows_a_move,
+    "known-language": a_language_comes_back,
     "template-menu": a_link_joins_a_menu,
     "volatile": a_quotation_rotates,
     "pushed-to-next-page": a_notice_pushes_the_oldest,

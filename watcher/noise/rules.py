@@ -85,9 +85,21 @@ _STEPS = (
         example="A new notice pushes the oldest from page 1 to page 2",
     ),
     Rule(
+        name="moved-link",
+        kind=RuleKind.SITE,
+        description="A link that follows a page to its new address.",
+        example="A link to /fees.html becomes one to /fees/, where the old address redirects",
+    ),
+    Rule(
+        name="known-language",
+        kind=RuleKind.SITE,
+        description="A page that is back in a language in which it was read before.",
+        example="A site answers in English in one run and in German in the next",
+    ),
+    Rule(
         name="already-told",
         kind=RuleKind.SITE,
-        description="A site-wide edit that an earlier run reported.",
+        description="A site-wide edit, or a figure in another language, that was told before.",
         example="A page read late shows last run's banner",
     ),
     Rule(

@@ -85,6 +85,8 @@ class Translation(Struct, frozen=True):
 
     capture: Capture
     marks: tuple[Mark, ...] = ()
+    figures_told: tuple[str, ...] = ()
+    """Those that have come since, by edits that were told in another language."""
 
 
 @dataclass(frozen=True, slots=True)

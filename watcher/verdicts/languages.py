@@ -23,6 +23,7 @@ from watcher.verdicts.sitewide import MIN_PAGES
 KNOWN_LANGUAGE = "known-language"
 
 _MOST_LANGUAGES = 5
+_MOST_FIGURES = 100
 _COMMONEST_WORDS = 10
 _PAGES_SAMPLED = 50
 _LANG = re.compile(rb"<html\b[^>]*?[\s:]lang\s*=\s*[\"']?([a-z]{2,3})\b", re.I)
@@ -60,26 +61,38 @@ def with_translation(page: Page, was: Page) -> Page:
     return replace(page, state=structs.replace(page.state, translations=kept[-_MOST_LANGUAGES:]))
 
 
+def with_told_figures(page: Page, edits: Sequence[Edit]) -> Page:
+    """So that a new fee is not told again when the page is next read in another language."""
+    went, came = (figures_in(s.block.text for s in sides_of(edits, came=c)) for c in (False, True))
+    kept = tuple(
+        structs.replace(each, figures_told=(*each.figures_told, *(came - went))[-_MOST_FIGURES:])
+        for each in page.state.translations
+    )
+    return replace(page, state=structs.replace(page.state, translations=kept))
+
+
 def after_return(
-    comparison: CaptureComparison, left: Capture, loader: DocumentLoader
+    comparison: CaptureComparison, was: Page, loader: DocumentLoader
 ) -> CaptureComparison:
-    """For a page that is back in a known language. `left` is its reference in the last one."""
-    assert comparison.before
-    last, old, new = map(loader.document, (left, comparison.before, comparison.after))
+    """For a page that is back in a known language. `was` is the page as the last run left it."""
+    assert comparison.before and was.reference
+    last, old, new = map(loader.document, (was.reference, comparison.before, comparison.after))
     held = [*comparison.held, HeldBack(KNOWN_LANGUAGE, last.title, new.title)]
     comparison = replace(comparison, held=held, differs=True)
     if not (comparison.edits and loader.rules.on(ALREADY_TOLD)):
         return comparison
-    was, meanwhile = (figures_in(_content(each)) for each in (old, last))
-    gone, arrived = was - meanwhile, meanwhile - was
+    earlier, meanwhile = (figures_in(_content(each)) for each in (old, last))
+    known = next(each for each in was.state.translations if each.capture == comparison.before)
+    gone, arrived = earlier - meanwhile, meanwhile - earlier
 
     def was_told(edit: Edit) -> bool:
-        """Whether it only brings in figures that the other language had already."""
+        """Whether it only brings in figures that were told in another language."""
         if not (edit.old and edit.new) or edit.old.links != edit.new.links:
             return False
         before, after = [edit.old.text], [edit.new.text]
         went, came = figures_in(before) - figures_in(after), figures_in(after) - figures_in(before)
         is_known = bool(went and came) and went <= gone and came <= arrived
+        is_known &= came.keys() <= set(known.figures_told)
         return is_known and re.sub(r"\d", "", before[0]) == re.sub(r"\d", "", after[0])
 
     told = list(filter(was_told, comparison.edits))

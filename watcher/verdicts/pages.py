@@ -12,6 +12,7 @@ from watcher.verdicts.languages import (
     KNOWN_LANGUAGE,
     after_return,
     in_language_of,
+    with_told_figures,
     with_translation,
 )
 from watcher.verdicts.listings import find_pushed, is_later_page, is_pager, listing_of
@@ -55,10 +56,10 @@ def judge_pages(
     reads: Sequence[PageRead], policy: Policy, run: int, told: Mapping[str, int]
 ) -> PageVerdicts:
     """For a run or its replay. `told` has the run in which each site-wide edit was told."""
-    left = {read.page.key: read.page.reference for read in reads if read.page.state.translations}
+    left = {read.page.key: read.page for read in reads if read.page.state.translations}
     reads = [read.in_its_language(policy) for read in reads]
     pages = {read.page.key: read.page for read in reads}
-    left = {key: last for key, last in left.items() if last != pages[key].reference}
+    left = {key: was for key, was in left.items() if was is not pages[key]}
     pushed, only_pushed = _listings(reads, policy)
 
     def comparison_of(read: PageRead) -> CaptureComparison:
@@ -66,8 +67,8 @@ def judge_pages(
         if page.key in pushed:
             evidence = replace(evidence, explained={PUSHED: tuple(pushed[page.key])})
         comparison = compare(page.live_reference, capture, policy, evidence)
-        if comparison.before and (last := left.get(page.key)):
-            return after_return(comparison, last, policy.loader)
+        if comparison.before and page.key in left:
+            return after_return(comparison, left[page.key], policy.loader)
         return comparison
 
     listed = {read.page.key: comparison_of(read) for read in reads if read.page.key in pushed}
@@ -84,8 +85,9 @@ def judge_pages(
     for key in only_pushed:
         verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
 
-    captures = {r.page.key: (compared[r.page.key], r.capture) for r in reads if r.page.key in edits}
-    returned = {r.page.key: (last, r.capture) for r in reads if (last := left.get(r.page.key))}
+    now = {read.page.key: read.capture for read in reads}
+    captures = {key: (compared[key], now[key]) for key in edits}
+    returned = {key: (was.reference, now[key]) for key, was in left.items() if was.reference}
     read_runs = {key: pages[key].state.read_run for key in edits}
     folded = fold(edits, captures, policy, told, read_runs, returned)
     grouping, redesign = folded.grouping, folded.redesign
@@ -97,6 +99,8 @@ def judge_pages(
             held = held_back(KNOWN_LANGUAGE, translated) if folded.is_known else []
             page = with_translation(verdict.page, pages[key])
             verdict = replace(verdict, page=page, held=[*verdict.held, *held])
+        if verdict.page.state.translations:
+            verdict = replace(verdict, page=with_told_figures(verdict.page, edits[key]))
         verdicts[key] = verdict
     return PageVerdicts(
         verdicts, grouping.own, compared, grouping.shared, grouping.signatures, redesign

@@ -103,7 +103,7 @@ def _redesign(
             pages |= dict.fromkeys(each.pages)
     grouping.shared = apart
     # The headings are those of one page, and say nothing of the others.
-    shown = [replace(edit, path=(), section_kind="edited") for edit in (*shared, *shown)]
+    shown = [replace(edit, path=("Text",), section_kind="edited") for edit in (*shared, *shown)]
     shown = list({(edit.old, edit.new): edit for edit in shown}.values())
     return Redesign(name, note, parts, shown, list(pages))
 

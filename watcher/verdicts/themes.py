@@ -68,15 +68,26 @@ def find_theme(
     pages_with = Counter(pattern for each in found.values() for pattern in each.if_common)
     affected = sum(bool(each.certain or each.if_common) for each in found.values())
     examples: dict[Pattern, list[Edit]] = {}
+    of_theme: Counter[tuple[bool, str, str]] = Counter()
     for key, each in found.items():
         for pattern, sides in each.if_common.items():
             has_words = any(pattern[2:])
             if pages_with[pattern] >= (max(MIN_PAGES, affected // 2) if has_words else MIN_PAGES):
                 each.certain.update(sides)
+                of_theme.update(set(map(_likeness, sides)))
                 if sides[-1].came and pattern not in examples:
                     examples[pattern] = split_edits(edits[key], set(sides))[0]
+    for key, each in found.items():
+        # What is the theme's on many pages is so on the others too.
+        each.certain.update(
+            s for s in every_side(edits[key]) if of_theme[_likeness(s)] >= MIN_PAGES
+        )
     chosen = {key: each.certain for key, each in found.items() if each.certain}
     return chosen, [edit for own in examples.values() for edit in own]
+
+
+def _likeness(side: Side) -> tuple[bool, str, str]:
+    return side.came, side.block.slot, side.block.text
 
 
 def _section_names(edits: Iterable[Sequence[Edit]]) -> set[Words]:
