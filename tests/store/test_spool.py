@@ -4,7 +4,7 @@ import sys
 import tracemalloc
 
 from watcher.records import Block, BlockKind, Difference, Edit, HeldBack
-from watcher.store.spool import BYTES_IN_MEMORY, Spool
+from watcher.store.spool import BYTES_IN_MEMORY, SpooledDict, SpooledList
 
 
 def difference(number):
@@ -14,7 +14,7 @@ def difference(number):
 
 
 def test_values_come_back_whole_and_take_neither_memory_nor_a_name_on_disk(tmp_path):
-    spool = Spool(Difference, tmp_path)
+    spool = SpooledDict(Difference, tmp_path)
     tracemalloc.start()
     for number in range(300):
         spool[number] = difference(number)
@@ -30,18 +30,27 @@ def test_values_come_back_whole_and_take_neither_memory_nor_a_name_on_disk(tmp_p
     assert list(spool) == [number for number in range(300) if number != 5]
 
 
+def test_a_list_is_edited_in_place(tmp_path):
+    spooled = SpooledList(Difference, tmp_path)
+    spooled += map(difference, range(100))
+    spooled[1] = difference(200)
+    spooled.remove(difference(2))
+    assert list(spooled) == list(map(difference, (0, 200, *range(3, 100))))
+
+
 def test_a_full_disk_is_one_sentence(tmp_path):
     program = f"""
 import resource
 from watcher.errors import WatcherError
-from watcher.store.spool import Spool
-spool = Spool(bytes, {str(tmp_path)!r})
+from watcher.store.spool import SpooledDict
+spool = SpooledDict(bytes, {str(tmp_path)!r})
 resource.setrlimit({resource.RLIMIT_FSIZE}, (2_000_000, 2_000_000))
-try:
-    spool.update((number, bytes(1000)) for number in range(3000))
-except WatcherError as error:
-    print(error, len(spool))
+for work in (lambda: spool.update((n, bytes(1000)) for n in range(3000)), lambda: spool[0]):
+    try:
+        work()
+    except WatcherError as error:
+        print(error)
 """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert ended.stdout.endswith("check the disk's room and try again. 0\n")
+    assert ended.stdout.count("check the disk's room and try again.\n") == 2
     assert not ended.stderr

@@ -19,6 +19,8 @@ from watcher.content.patterns import deferred
 from watcher.records import Block, BlockKind, Document, Format
 
 MOST_PIECES = 12
+MOST_WORDS = 20
+"""More new words in one piece are seldom noise, and masking them to find out is slow."""
 
 _SPACE = r"\t\n\f\r "
 _NAME_ENDS = rf"(?=[{_SPACE}/>])"
@@ -147,6 +149,8 @@ def _rewrite(
     """Puts the new text into the one block that can have come from the old."""
     old_words, new_words = _words(old), _words(new)
     if not old_words or not new_words or _edges(old) != _edges(new):
+        return False
+    if len({*new_words.split()} - {*old_words.split()}) > MOST_WORDS:
         return False
     if _ENTITY.findall(old) != _ENTITY.findall(new):
         return False

@@ -1,6 +1,6 @@
 """A watch's stored captures as documents, with the shortcuts that spare a parse."""
 
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, MutableMapping, MutableSequence, Sequence
 from typing import Any, TypeVar
 
 from watcher.config.schema import Settings
@@ -13,7 +13,7 @@ from watcher.records import Block, Capture, Difference, Document, Outline, Sourc
 from watcher.store import captures, readings, secrets
 from watcher.store.captures import CaptureWriter
 from watcher.store.database import Store
-from watcher.store.spool import Spool
+from watcher.store.spool import SpooledDict, SpooledList
 from watcher.subprocesses import WorkerProcess
 from watcher.utils import digest
 from watcher.verdicts.loader import DocumentLoader, capture_times
@@ -39,7 +39,10 @@ class DocumentCache(DocumentLoader):
         self._differences = self.mapping(Difference)
 
     def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
-        return Spool(kind, self._store.path.parent)
+        return SpooledDict(kind, self._store.path.parent)
+
+    def sequence(self, kind: type[_V]) -> MutableSequence[_V]:
+        return SpooledList(kind, self._store.path.parent)
 
     def _body(self, capture: Capture) -> bytes:
         unwritten = self._writer.body(capture.body_hash) if self._writer else None
@@ -119,7 +122,7 @@ class DocumentCache(DocumentLoader):
         return difference
 
     def forget_differences(self) -> None:
-        self._differences.clear()
+        self._differences = self.mapping(Difference)
 
 
 _NONE = Difference()

@@ -18,7 +18,7 @@ from watcher.verdicts.compare import CaptureComparison, compare
 from watcher.verdicts.moves import followed
 from watcher.verdicts.pages import fold
 from watcher.verdicts.policy import Policy
-from watcher.verdicts.redesigns import redesign_changes, with_moves_folded
+from watcher.verdicts.redesigns import fold_moves, redesign_changes
 from watcher.verdicts.volatile import confirmations_from
 
 _PRESENCE_KINDS = (ChangeKind.ADDED, ChangeKind.REMOVED, ChangeKind.MOVED)
@@ -129,7 +129,7 @@ class History:
         for key, edits in grouping.own.items():
             found.append(self._change(replace(edited[key][0], edits=edits), edited[key][1]))
         arrived = {after.key for before, after, _ in ends if after and not before}
-        found = with_moves_folded(found, lambda key: key not in arrived)
+        fold_moves(found, lambda key: key not in arrived)
         parents = {change.part_of for change in found}
         found.sort(key=lambda change: (bool(change.part_of), change.id in parents, change.url))
         return self._stamped(found, last)

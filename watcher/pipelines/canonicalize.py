@@ -2,6 +2,7 @@ import hashlib
 from dataclasses import replace
 from datetime import timedelta
 from email.utils import parsedate_to_datetime
+from sys import intern
 
 from watcher import clock
 from watcher.content.html.shell import is_html
@@ -48,13 +49,14 @@ class CanonicalizePipeline(RunPipeline):
         )
 
     def _capture(self, fetch: Fetch, reply: Reply) -> Capture:
+        # Texts are interned: on a large site each is otherwise held many times.
         capture = Capture(
             id=0,
             run=self.run.number,
-            url=fetch.url if _is_handed_out(fetch, reply) else reply.url,
-            fetched_at=clock.stamp(),
+            url=intern(fetch.url if _is_handed_out(fetch, reply) else reply.url),
+            fetched_at=intern(clock.stamp()),
             body_hash=hashlib.sha256(reply.body).hexdigest(),
-            content_type=reply.header("content-type") or "",
+            content_type=intern(reply.header("content-type") or ""),
             etag=reply.header("etag"),
             last_modified=_trusted_last_modified(reply),
             request=fetch.request,

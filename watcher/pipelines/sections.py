@@ -2,7 +2,6 @@ from dataclasses import replace
 
 from watcher.items import PageItem
 from watcher.records import outline_of
-from watcher.verdicts.duplicates import sketch
 
 
 class SectionsPipeline:
@@ -10,10 +9,7 @@ class SectionsPipeline:
 
     def process_item(self, item: PageItem) -> PageItem:
         if item.document and item.result and item.result.capture:
-            fingerprint = sketch(item.document) if item.fetch.known is None else None
-            item.result = replace(
-                item.result, outline=outline_of(item.document), sketch=fingerprint
-            )
+            item.result = replace(item.result, outline=outline_of(item.document))
         if item.result and (outline := item.result.outline):
             item.title, item.h1, item.meta_description = (
                 outline.title,

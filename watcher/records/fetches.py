@@ -92,8 +92,6 @@ class FetchResult:
     not_modified: bool = False
     is_detour: bool = False
     """A redirect on the way was not permanent."""
-    sketch: bytes | None = None
-    """For near-duplicates, if it was made while the document was at hand."""
     built_from: tuple[str, ...] = ()
     """The paths of its own site that gave a rendered page its scripts and data."""
     got_empty_list: bool = False

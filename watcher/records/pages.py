@@ -194,8 +194,6 @@ class Page:
     error: str | None = None
     seen_at: str | None = None
     """When it was last read."""
-    sketch: bytes | None = None
-    """Only a new one, to be saved. See `sketches` for those in the store."""
 
     @property
     def live_reference(self) -> Capture | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain, islice
 from typing import Literal
 
 from watcher.config.credentials import main_url, shown_url
@@ -50,7 +51,7 @@ def render_feed(info: FeedInfo, changes: Sequence[Change], fmt: FeedFormat) -> s
 
 def feed_entries(
     info: FeedInfo, changes: Sequence[Change], unpublished: int = 0
-) -> list[FeedEntry]:
+) -> Iterator[FeedEntry]:
     """Newest first: the latest changes, and all of each watch's latest run.
 
     The last `unpublished` changes are all kept too. A killed run may have left some of them.
@@ -58,14 +59,14 @@ def feed_entries(
     whole_from = {change.watch: change.run for change in changes if not change.part_of}
     if unpublished:
         whole_from[changes[-unpublished].watch] = changes[-unpublished].run
-    return [
+    return (
         _entry(info, change)
         for place, change in enumerate(newest_first(entries_of(changes)))
         if place < FEED_ENTRIES or change.run >= whole_from.get(change.watch, 0)
-    ]
+    )
 
 
-def render_entries(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> Iterator[str]:
+def render_entries(info: FeedInfo, entries: Iterator[FeedEntry], fmt: FeedFormat) -> Iterator[str]:
     """In pieces, so that a run with 50,000 changes is never one tree or one string."""
     return _json_feed(info, entries) if fmt == "jsonfeed" else _xml_feed(info, entries, fmt)
 
@@ -91,7 +92,7 @@ def _title(info: FeedInfo) -> str:
     return one_line(info.title, 200) or one_line(info.id, 200) or "watcher"
 
 
-def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> Iterator[str]:
+def _xml_feed(info: FeedInfo, entries: Iterator[FeedEntry], fmt: FeedFormat) -> Iterator[str]:
     from feedgen.entry import FeedEntry as Item
     from feedgen.feed import FeedGenerator
     from lxml import etree
@@ -107,13 +108,14 @@ def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> 
     feed.author(name="watcher")
     feed.generator("watcher")
     # Not the latest date, which one run under a wrong clock would fix in the future.
-    feed.updated(entries[0].date if entries else _moment(info.created_at))
+    first = list(islice(entries, 1))
+    feed.updated(first[0].date if first else _moment(info.created_at))
     if (link := link_target(info.link)) or fmt == "rss":  # RSS must have one
         feed.link(href=link or "about:blank", rel="alternate")
     empty: bytes = feed.atom_str(pretty=True) if fmt == "atom" else feed.rss_str(pretty=True)
     head, *tail = empty.decode().rpartition("</feed>" if fmt == "atom" else "</channel>")
     yield head
-    for entry in entries:
+    for entry in chain(first, entries):
         item = Item()
         item.guid(entry.id, permalink=False)
         item.title(text(entry.title))
@@ -128,7 +130,7 @@ def _xml_feed(info: FeedInfo, entries: Sequence[FeedEntry], fmt: FeedFormat) -> 
     yield from tail
 
 
-def _json_feed(info: FeedInfo, entries: Sequence[FeedEntry]) -> Iterator[str]:
+def _json_feed(info: FeedInfo, entries: Iterator[FeedEntry]) -> Iterator[str]:
     home = link_target(info.link)
     feed = {
         "version": "https://jsonfeed.org/version/1.1",

@@ -5,8 +5,9 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import tee, zip_longest
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -89,10 +90,9 @@ def write_folder(
         folder.mkdir(parents=True, exist_ok=True)
         for leftover in folder.glob(f".*{ending}"):
             leftover.unlink(missing_ok=True)
-        for name, pieces in _files(folder, info, summary, recent, rows):
-            draft = folder / f".{name}.{os.urandom(4).hex()}{ending}"
-            drafts[draft] = folder / name
-            _write(draft, pieces, mode)
+        files = dict(_files(folder, info, summary, recent, rows))
+        drafts = {folder / f".{n}.{os.urandom(4).hex()}{ending}": folder / n for n in files}
+        _write(drafts, files.values(), mode)
         for draft, path in drafts.items():
             draft.replace(path)
     except OSError as error:
@@ -115,8 +115,8 @@ def _files(
         own = {change.id for change in summary.changes}
         earlier = [change for change in recent() if change.id not in own]
         entries = feed_entries(info, [*earlier, *summary.changes], len(own))
-        for name, fmt in _FEEDS.items():
-            yield name, render_entries(info, entries, fmt)
+        for (name, fmt), copy in zip(_FEEDS.items(), tee(entries, len(_FEEDS)), strict=True):
+            yield name, render_entries(info, copy, fmt)
     yield "changes.json", json_array(summary.changes)
     yield "events.json", json_array(events_of(summary.changes))
     yield "digest.md", [render_digest(summary)]
@@ -147,13 +147,21 @@ def _has_current_feeds(folder: Path, summary: Summary) -> bool:
     return is_ours and all((folder / name).is_file() for name in _FEEDS)
 
 
-def _write(path: Path, pieces: Iterable[str], mode: int) -> None:
+def _write(paths: Iterable[Path], contents: Iterable[Iterable[str]], mode: int) -> None:
+    """A piece of each file in turn, so that the feeds share each entry and none need be kept."""
     # Not tempfile, whose files only their owner can read: a web server may have to read these.
     opener = partial(os.open, mode=mode & ANYONE)
-    with open(path, "x", encoding="utf-8", newline="\n", opener=opener) as file:
-        file.writelines(pieces)
-        file.flush()
-        os.fsync(file.fileno())
+    with ExitStack() as stack:
+        files = [
+            stack.enter_context(open(path, "x", encoding="utf-8", newline="\n", opener=opener))
+            for path in paths
+        ]
+        for pieces in zip_longest(*contents, fillvalue=""):
+            for file, piece in zip(files, pieces, strict=True):
+                file.write(piece)
+        for file in files:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def _is_full(error: Exception) -> bool:

@@ -1,16 +1,16 @@
 """The one transaction in which a run moves its references and records its changes."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import chain
 
 from watcher import clock
 from watcher.config.credentials import main_url
 from watcher.notify.filters import messages_for
-from watcher.records import PageStatus, Summary, UrlState
+from watcher.records import Change, PageStatus, Summary, UrlState
 from watcher.run.health import HealthRecorder, stamped
 from watcher.run.judge import RunVerdict
 from watcher.run.messages import receivers_of
-from watcher.run.offers import with_offers
+from watcher.run.offers import add_offers
 from watcher.run.run import Run
 from watcher.store import (
     addresses,
@@ -31,25 +31,31 @@ from watcher.verdicts.incidents import incident_key
 from watcher.verdicts.site import SiteVerdict
 
 HELD_BACK_FOR = timedelta(days=90)
+PAGES_AT_ONCE = 500
 
 
 def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
     store, watch_id, now = run.store, run.watch.id, clock.stamp()
-    found = with_offers(store, stamped(run.watch, run.number, judged.changes, now))
+    found = run.documents.sequence(Change)
+    found += stamped(run.watch, run.number, judged.changes, now)
+    add_offers(store, found)
     home = judged.site.crawl.home if judged.site else None
     text = page_texts(run.documents, [verdict.page for verdict in judged.verdicts], home)
     messages = messages_for(
         watch_id, run.number, main_url(run.settings), receivers_of(run), found, text
     )
     run.writer.flush()
+    ids = [each.page.id for each in judged.verdicts]
     with store.transaction():
         if not run.is_trial:
             if judged.site and judged.site.was_read:
                 _commit_site(run, judged.site)
-            judged = _commit_pages(run, judged, now)
+            ids = _commit_pages(run, judged, now)
+            _drop_replaced(run, judged)
         changes.add(store, found)
         outbox.add(store, messages)
-        held = [(each, v.page.id) for v in judged.verdicts for each in v.held if v.page.id]
+        with_ids = zip(judged.verdicts, ids, strict=True)
+        held = ((each, page_id) for v, page_id in with_ids for each in v.held if page_id)
         runs.add_held_back(store, watch_id, run.number, now, held)
         # By the run before too, so that one run with its clock far ahead drops nothing.
         began = datetime.fromisoformat(min(r.started_at for r in runs.recent(store, watch_id, 2)))
@@ -87,29 +93,38 @@ def _commit_site(run: Run, judged: SiteVerdict) -> None:
     memory.leads_to, memory.reach = site.scope.leads_to, site.reach
 
 
-def _commit_pages(run: Run, judged: RunVerdict, now: str) -> RunVerdict:
-    """Returns the verdicts with an id for each new page."""
-    store, watch_id = run.store, run.watch.id
-    verdicts = [
-        replace(each, page=pages.save(store, watch_id, each.page)) for each in judged.verdicts
-    ]
-    made = [(each.page, check) for each in verdicts for check in each.checks]
-    versions.add(store, watch_id, [(page, check) for page, check in made if check.is_version])
-    checks.add(store, watch_id, made)
-    read = [each.page for each in verdicts if each.page.was_read]
-    pages.mark_seen(store, read, now)
+def _commit_pages(run: Run, judged: RunVerdict, now: str) -> list[int | None]:
+    """Returns the id of each verdict's page. New pages have had none."""
+    store, watch_id, ids = run.store, run.watch.id, []
+    for start in range(0, len(judged.verdicts), PAGES_AT_ONCE):
+        made, read = [], []
+        for verdict in judged.verdicts[start : start + PAGES_AT_ONCE]:
+            sketch = None if verdict.page.target else judged.sketches.get(verdict.page.key)
+            page = pages.save(store, watch_id, verdict.page, sketch)
+            ids.append(page.id)
+            made += [(page, check) for check in verdict.checks]
+            read += [page] if page.was_read else []
+        versions.add(store, watch_id, [(page, check) for page, check in made if check.is_version])
+        checks.add(store, watch_id, made)
+        pages.mark_seen(store, read, now)
+    if not run.settings.reset_state or any(each.page.was_read for each in judged.verdicts):
+        run.watch.memory.reset_state_done = run.settings.reset_state
+    return ids
 
-    after = {page.id: page for page in run.pages} | {each.page.id: each.page for each in verdicts}
-    replaced = (p for p in run.pages if after[p.id].reference != p.reference)
-    captures.set_last_run(store, [(p.reference, p.state.read_run) for p in replaced if p.reference])
+
+def _drop_replaced(run: Run, judged: RunVerdict) -> None:
+    """Drop the captures, checks and readings that the pages no longer need."""
+    store, watch_id = run.store, run.watch.id
+    after = {each.page.id: each.page for each in judged.verdicts}
+    replaced = (p for p in run.pages if after.get(p.id, p).reference != p.reference)
+    captures.set_last_run(store, ((p.reference, p.state.read_run) for p in replaced if p.reference))
     if captures.drop_stale(store, watch_id, run.number - captures.RUNS_KEPT + 1):
         checks.drop_stale(store, watch_id)
-    live = (page for page in after.values() if page.live_reference and not page.target)
+    unjudged = (page for page in run.pages if page.id not in after)
+    every = chain(unjudged, (each.page for each in judged.verdicts))
+    live = (page for page in every if page.live_reference and not page.target)
     in_use = {run.documents.key(c) for page in live for c in (page.reference, page.candidate) if c}
     readings.keep_only(store, watch_id, in_use)
-    if read or not run.settings.reset_state:
-        run.watch.memory.reset_state_done = run.settings.reset_state
-    return replace(judged, verdicts=verdicts)
 
 
 def _commit_health(run: Run, judged: RunVerdict) -> None:

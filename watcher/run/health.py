@@ -1,7 +1,7 @@
 """Recording how a watch is doing, and telling its receivers."""
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from watcher import clock
@@ -21,33 +21,33 @@ SECONDS_TO_SEND = 30
 
 
 def stamped(
-    watch: StoredWatch, run: int, found: Iterable[Change], detected_at: str, step: str = ""
-) -> list[Change]:
+    watch: StoredWatch, run: int, found: Sequence[Change], detected_at: str, step: str = ""
+) -> Iterator[Change]:
     """In a fixed order, each with an id for good. `step` keeps one run's calls apart.
 
     A change that has parts comes with a provisional id, which their `part_of` names.
     """
     kinds = list(ChangeKind)
-    ordered = sorted(
-        found, key=lambda c: (c.backfill, c.part_of or "", kinds.index(c.kind), c.id, c.url)
+    order = sorted(
+        (c.backfill, c.part_of or "", kinds.index(c.kind), c.id, c.url, index)
+        for index, c in enumerate(found)
     )
     origin = f"watcher:{watch.id}:{watch.created_at}:{run}{step}"
-    ids = [
-        str(uuid.uuid5(uuid.NAMESPACE_URL, f"{origin}:{position}:{change.url}"))
-        for position, change in enumerate(ordered)
-    ]
-    final = {change.id: own for change, own in zip(ordered, ids, strict=True) if change.id}
-    return [
-        replace(
+
+    def id_at(position: int, url: str) -> str:
+        return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{origin}:{position}:{url}"))
+
+    final = {own: id_at(position, url) for position, (*_, own, url, _) in enumerate(order) if own}
+    for position, (*_, index) in enumerate(order):
+        change = found[index]
+        yield replace(
             change,
-            id=own,
+            id=id_at(position, change.url),
             part_of=change.part_of and final[change.part_of],
             watch=watch.id,
             run=run,
             detected_at=detected_at,
         )
-        for change, own in zip(ordered, ids, strict=True)
-    ]
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,8 @@ class HealthRecorder:
         with store.transaction():
             watches.save_incidents(store, watch_id, after.values())
             for place, alert in enumerate(alerts):
-                told = stamped(
-                    self.watch, self.run, [alert.change], clock.stamp(), f":{step}{place}"
-                )
+                name = f":{step}{place}"
+                told = list(stamped(self.watch, self.run, [alert.change], clock.stamp(), name))
                 others = [
                     r for r in receivers(self.settings) if receiver_key(r.url) != alert.receiver
                 ]

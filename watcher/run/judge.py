@@ -1,13 +1,15 @@
 """Handing what a run fetched to the verdicts."""
 
+from collections.abc import Mapping, MutableSequence, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from watcher import clock
 from watcher.records import Change, Incident, Subject
 from watcher.run.run import Run
 from watcher.store import changes, pages
 from watcher.verdicts.advance import Verdict, unread
-from watcher.verdicts.duplicates import mark_near_duplicates
+from watcher.verdicts.duplicates import mark_near_duplicates, renewed, sketch
 from watcher.verdicts.incidents import site_incidents, target_incidents
 from watcher.verdicts.rebase import rebase
 from watcher.verdicts.site import SiteVerdict, judge_site
@@ -20,13 +22,16 @@ class RunVerdict:
     targets: list[TargetVerdict]
     verdicts: list[Verdict]
     """For every page and target whose row is written."""
-    changes: list[Change]
+    changes: Sequence[Change]
     incidents: dict[str, Incident | None]
     """By key, an incident for each that failed and None for each that was read."""
+    sketches: Mapping[str, bytes]
+    """By key, for the pages whose content is new."""
 
 
 def judge_run(run: Run) -> RunVerdict:
-    site, verdicts, found = None, list[Verdict](), list[Change]()
+    site, verdicts, sketches = None, list[Verdict](), run.documents.mapping(bytes)
+    found: MutableSequence[Change] = []
     incidents: dict[str, Incident | None] = {}
     if run.site:
         # The extract pipeline has looked for walls.
@@ -40,12 +45,12 @@ def judge_run(run: Run) -> RunVerdict:
         )
         site = judge_site(crawl, policy, run.settings.alert_after, told, moves)
         run.documents.forget_differences()
-        stored = pages.sketches(run.store, run.watch.id)
-        mark_near_duplicates(site, run.documents, stored)
+        sketches.update((key, sketch(run.documents.words(each))) for key, each in renewed(site))
+        mark_near_duplicates(site, sketches, partial(pages.sketch_of, run.store, run.watch.id))
         rebase(site, run.site.new_references)
         verdicts += site.verdicts.values()
-        found += site.changes
-        incidents |= site_incidents(site, run.documents, run.settings)
+        found = site.changes
+        incidents = site_incidents(site, run.documents, run.settings)
         if run.sitemaps and run.settings.crawl_mode == "sitemap" and site.was_read:
             incidents[Subject.SITEMAP] = run.sitemaps.incident()
     targets = []
@@ -62,4 +67,4 @@ def judge_run(run: Run) -> RunVerdict:
         for page in run.pages
         if page.status and page.id not in watched and (page.target or not run.site)
     ]
-    return RunVerdict(site, targets, verdicts, found, incidents)
+    return RunVerdict(site, targets, verdicts, found, incidents, sketches)

@@ -1,5 +1,6 @@
 """Offering to ignore a place that has raised several alerts in a row."""
 
+from collections.abc import MutableSequence
 from dataclasses import replace
 from itertools import islice
 
@@ -14,15 +15,14 @@ _MOST_OFFERS = 20
 _CHANGES_LOOKED_BACK = 10_000
 
 
-def with_offers(store: Store, found: list[Change]) -> list[Change]:
+def add_offers(store: Store, found: MutableSequence[Change]) -> None:
     """History alone never silences a figure, since it may be the very thing that is watched."""
-    edited = (c for c in found if c.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE))
-    candidates = list(islice(filter(_may_be_ignored, edited), _MOST_OFFERS))
-    if not candidates:
-        return found
+    edits = (ChangeKind.CHANGED, ChangeKind.SITEWIDE)
+    places = (place for place, c in enumerate(found) if c.kind in edits and _may_be_ignored(c))
     after = (changes.last_cursor(store) or 0) - _CHANGES_LOOKED_BACK
-    repeating = {change.id for change in candidates if _repeats(store, change, after)}
-    return [_with_offer(change) if change.id in repeating else change for change in found]
+    for place in islice(places, _MOST_OFFERS):
+        if _repeats(store, found[place], after):
+            found[place] = _with_offer(found[place])
 
 
 def _may_be_ignored(change: Change) -> bool:

@@ -20,11 +20,11 @@ from watcher.urls import possible_keys
 # Every run saves every page it reads, and an upsert through sqlite-utils takes 18 times as long.
 _COLUMNS = [column.name.replace("state", "memory") for column in fields(Page)]
 _plain_values = attrgetter(*_COLUMNS[_COLUMNS.index("status_run") :])
-_LOADED = _COLUMNS[:-1]
 _SAVE = (
-    f"INSERT INTO page_states (watch, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
+    f"INSERT INTO page_states (watch, sketch, {', '.join(_COLUMNS)})"
+    f" VALUES (?, ?{', ?' * len(_COLUMNS)})"
     " ON CONFLICT (id) DO UPDATE SET sketch = coalesce(excluded.sketch, sketch), "
-    + ", ".join(f"{column} = excluded.{column}" for column in _LOADED if column != "id")
+    + ", ".join(f"{column} = excluded.{column}" for column in _COLUMNS if column != "id")
 )
 _page_states = msgspec.json.Decoder(PageState)
 
@@ -35,7 +35,7 @@ def load(store: Store, watch_id: str) -> list[Page]:
     """Texts are interned: on a large site each is otherwise held several times."""
     held = captures.in_use(store, watch_id)
     rows = store.execute(
-        f"SELECT {', '.join(_LOADED)} FROM page_states WHERE watch = ? ORDER BY id", [watch_id]
+        f"SELECT {', '.join(_COLUMNS)} FROM page_states WHERE watch = ? ORDER BY id", [watch_id]
     )
     return [
         Page(
@@ -62,12 +62,12 @@ def _interned(value: Any) -> Any:
     return intern(value) if isinstance(value, str) else value
 
 
-def save(store: Store, watch_id: str, page: Page) -> Page:
-    """Returns the page with its id."""
+def save(store: Store, watch_id: str, page: Page, sketch: bytes | None = None) -> Page:
+    """Returns the page with its id. Without a `sketch`, the stored one stays."""
     cursor = store.execute(
         _SAVE,
         [
-            *(watch_id, page.key, page.url, page.target, page.id, page.presence),
+            *(watch_id, sketch, page.key, page.url, page.target, page.id, page.presence),
             page.reference.id if page.reference else None,
             page.candidate.id if page.candidate else None,
             *(page.status, page.category, to_json(page.state), *_plain_values(page)),
@@ -76,10 +76,9 @@ def save(store: Store, watch_id: str, page: Page) -> Page:
     return page if page.id else replace(page, id=cursor.lastrowid)
 
 
-def sketches(store: Store, watch_id: str) -> Iterator[tuple[str, bytes]]:
-    """By key."""
-    sql = "SELECT key, sketch FROM page_states WHERE watch = ? AND sketch NOT NULL"
-    return iter(store.execute(sql, [watch_id]))
+def sketch_of(store: Store, watch_id: str, key: str) -> bytes:
+    sql = "SELECT sketch FROM page_states WHERE watch = ? AND key = ? AND target = ''"
+    return store.value(sql, [watch_id, key]) or b""
 
 
 def mark_seen(store: Store, pages: Iterable[Page], at: str) -> None:

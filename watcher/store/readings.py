@@ -61,6 +61,6 @@ def _read(
 
 
 def keep_only(store: Store, watch_id: str, keys: Set[str]) -> None:
-    stored = store.execute("SELECT watch, key FROM readings WHERE watch = ?", [watch_id])
-    stale = [row for row in stored if row[1] not in keys]
-    store.execute_many("DELETE FROM readings WHERE watch = ? AND key = ?", stale)
+    stored = store.execute("SELECT rowid, key FROM readings WHERE watch = ?", [watch_id])
+    stale = [rowid for rowid, key in stored if key not in keys]
+    store.execute_many("DELETE FROM readings WHERE rowid = ?", ([rowid] for rowid in stale))

@@ -9,12 +9,12 @@ import struct
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import pairwise
+from typing import Protocol
 
-from watcher.records import Document, UrlState
-from watcher.verdicts.loader import DocumentLoader
+from watcher.records import Capture, UrlState
 from watcher.verdicts.site import SiteVerdict
 
 SIMILAR = 0.8
@@ -27,8 +27,15 @@ MIN_PAGES_FOR_TEMPLATE = 10
 _UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff])")
 
 
-def sketch(document: Document) -> bytes:
-    text = " ".join([block.text for block in document.blocks if not block.chrome])
+class _Words(Protocol):
+    @property
+    def text(self) -> str: ...
+    @property
+    def chrome(self) -> str: ...
+
+
+def sketch(blocks: Iterable[_Words]) -> bytes:
+    text = " ".join([block.text for block in blocks if not block.chrome])
     if not text.isascii():
         text = _UNSPACED.sub(r" \1 ", text)
     words = text.lower().encode(errors="replace").split()
@@ -50,20 +57,20 @@ def _values(packed: bytes) -> tuple[int, ...]:
     return struct.unpack(f"<{len(packed) // 4}i", packed)
 
 
-def near_duplicates(sketches: Mapping[str, bytes]) -> dict[str, str]:
+def near_duplicates(pages: Iterable[str], sketch_of: Callable[[str], bytes]) -> dict[str, str]:
     """For each page that nearly repeats another, the one with the shortest key."""
-    keys = sorted((key for key in sketches if sketches[key]), key=lambda key: (len(key), key))
-    template = _template([sketches[key] for key in keys[:: len(keys) // TEMPLATE_SAMPLE + 1]])
-    every = array("i", (value for key in keys for value in _own(sketches[key], template)[:PROBES]))
+    keys = sorted(filter(sketch_of, pages), key=lambda key: (len(key), key))
+    template = _template([sketch_of(key) for key in keys[:: len(keys) // TEMPLATE_SAMPLE + 1]])
+    every = array("i", (value for key in keys for value in _own(sketch_of(key), template)[:PROBES]))
     shared = {first for first, second in pairwise(sorted(every)) if first == second}
     originals: dict[int, tuple[str, ...]] = {}
     found = {}
     for key in keys:
-        values = _own(sketches[key], template)
+        values = _own(sketch_of(key), template)
         probes = [value for value in values[:PROBES] if value in shared]
         candidates = dict.fromkeys(c for value in probes for c in originals.get(value, ()))
         for candidate in candidates:
-            if _similarity(values, _own(sketches[candidate], template)) >= SIMILAR:
+            if _similarity(values, _own(sketch_of(candidate), template)) >= SIMILAR:
                 found[key] = candidate
                 break
         else:
@@ -93,28 +100,26 @@ def _similarity(first: list[int], second: list[int]) -> float:
     return len(shared.intersection(union)) / len(union)
 
 
+def renewed(site: SiteVerdict) -> Iterator[tuple[str, Capture]]:
+    """The pages that need a new sketch."""
+    known = site.crawl.pages
+    for key, verdict in site.verdicts.items():
+        before = known[key].state.content_hash if key in known else None
+        if verdict.page.was_read and verdict.page.state.content_hash != before:
+            yield key, site.crawl.results[key].read[0]
+
+
 def mark_near_duplicates(
-    site: SiteVerdict, loader: DocumentLoader, stored: Iterable[tuple[str, bytes]]
+    site: SiteVerdict, new: Mapping[str, bytes], stored: Callable[[str], bytes]
 ) -> None:
-    """Name each page's near-duplicate in its verdict. `stored` is read only if content moved."""
-    crawl, verdicts = site.crawl, site.verdicts
-    renewed = {
-        key: crawl.results[key].sketch or sketch(loader.document(crawl.results[key].read[0]))
-        for key, verdict in verdicts.items()
-        if verdict.page.was_read
-        and verdict.page.state.content_hash
-        != (key in crawl.pages and crawl.pages[key].state.content_hash)
-    }
-    if not renewed and UrlState.GONE not in site.url_states.values():
+    """Name each page's near-duplicate in its verdict, from the new sketches and the stored."""
+    if not new and UrlState.GONE not in site.url_states.values():
         return
-    live = {
-        key: each.page.url
-        for key, each in verdicts.items()
-        if each.page.live_reference and each.page.status
-    }
-    originals = near_duplicates({k: s for k, s in chain(stored, renewed.items()) if k in live})
+    verdicts = site.verdicts
+    live = [key for key, each in verdicts.items() if each.page.live_reference and each.page.status]
+    originals = near_duplicates(live, lambda key: new[key] if key in new else stored(key))
     for key in live:
-        page, original = verdicts[key].page, live[originals[key]] if key in originals else None
-        if key in renewed or original != page.near_duplicate_of:
-            marked = replace(page, near_duplicate_of=original, sketch=renewed.get(key))
-            verdicts[key] = replace(verdicts[key], page=marked)
+        page = verdicts[key].page
+        original = verdicts[originals[key]].page.url if key in originals else None
+        if original != page.near_duplicate_of:
+            verdicts[key] = replace(verdicts[key], page=replace(page, near_duplicate_of=original))

@@ -1,7 +1,7 @@
 """From a capture to its document, its value, or its difference from another capture."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, MutableMapping
+from collections.abc import Callable, Hashable, MutableMapping, MutableSequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -68,6 +68,10 @@ class DocumentLoader:
     def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
         """An empty one, for something bulky about each page. It may keep its values on disk."""
         return {}
+
+    def sequence(self, kind: type[_V]) -> MutableSequence[_V]:
+        """Likewise."""
+        return []
 
     def parse(self, capture: Capture, body: bytes) -> Document:
         source = Source(body, capture.url, capture.content_type)

@@ -1,7 +1,7 @@
 """A new theme, new addresses or another language: one change, with a part for each page."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass, field, replace
 
 from watcher.diff.alignment import find_alike
@@ -138,21 +138,24 @@ def redesign_changes(
     return [parent, *(replace(part, part_of=_ID) for part in parts)]
 
 
-def with_moves_folded(found: Iterable[Change], is_known: Callable[[str], bool]) -> list[Change]:
+def fold_moves(found: MutableSequence[Change], is_known: Callable[[str], bool]) -> None:
     """Makes parts of the moves, if many pages each went to a new address of their own.
 
     A page that now leads to a known page, or to the same one as others, is gone. That is news.
     """
-    found = list(found)
-    arrivals = Counter(page_key(change.to) for change in found if change.to)
+    moved = {place: change for place, change in enumerate(found) if change.to}
+    arrivals = Counter(page_key(change.to) for change in moved.values() if change.to)
     moves = {
         change.url: change.to
-        for change in found
+        for change in moved.values()
         if change.to and not change.note
         if arrivals[key := page_key(change.to)] == 1 and not is_known(key)
     }
     if len(moves) < MIN_PAGES:
-        return found
+        return
+    for place, change in moved.items():
+        if change.url in moves:
+            found[place] = replace(change, part_of=_ID)
     if parent := next((change for change in found if change.id == _ID), None):
         found.remove(parent)
         parent = replace(parent, title=f"{parent.title}, and {len(moves):,} moved")
@@ -166,5 +169,4 @@ def with_moves_folded(found: Iterable[Change], is_known: Callable[[str], bool]) 
             pages=pages,
             note="Each old address redirects to a new one.",
         )
-    folded = (replace(c, part_of=_ID) if c.to and c.url in moves else c for c in found)
-    return [*folded, parent]
+    found.append(parent)

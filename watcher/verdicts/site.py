@@ -1,6 +1,6 @@
 """The verdict on a whole site: a status for every page, and the changes. It commits nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableSequence
 from dataclasses import dataclass, field, replace
 
 from msgspec import structs
@@ -30,7 +30,7 @@ from watcher.verdicts.mass_failures import with_mass_failures
 from watcher.verdicts.moves import moved_links, redirects
 from watcher.verdicts.pages import PageRead, PageVerdicts, judge_pages
 from watcher.verdicts.policy import Policy
-from watcher.verdicts.redesigns import redesign_changes, with_moves_folded
+from watcher.verdicts.redesigns import fold_moves, redesign_changes
 from watcher.verdicts.resets import request_change, without_references
 from watcher.verdicts.targets import with_absence
 
@@ -40,7 +40,7 @@ class SiteVerdict:
     crawl: CrawlResult
     """Without merged pages, and with a bad deploy's results as failures."""
     verdicts: dict[str, Verdict]
-    changes: list[Change] = field(default_factory=list)
+    changes: MutableSequence[Change] = field(default_factory=list)
     url_states: dict[str, UrlState] = field(default_factory=dict)
     merged: dict[str, int] = field(default_factory=dict)
     signatures: set[str] = field(default_factory=set)
@@ -66,7 +66,8 @@ def judge_site(
     other_words = None if crawl.resets else request_change(crawl, policy)
     if crawl.resets or other_words:
         crawl = without_references(crawl)
-    site = SiteVerdict(crawl, {}, [other_words] if other_words else [], merged=merged)
+    site = SiteVerdict(crawl, {}, policy.loader.sequence(Change), merged=merged)
+    site.changes.extend([other_words] if other_words else [])
     for key in merged.keys() & crawl.pages.keys():
         view = replace(crawl.pages[key], reference=None, candidate=None, presence=Presence.UNREAD)
         site.verdicts[key] = unread(view, None, crawl.run)
@@ -81,7 +82,7 @@ def judge_site(
     if leads_to := redirects(moves, crawl.results):
         reads = [_with_moved_links(read, leads_to, policy.loader) for read in reads]
     _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
-    site.changes[:] = with_moves_folded(site.changes, lambda key: bool(crawl.reference(key)))
+    fold_moves(site.changes, lambda key: bool(crawl.reference(key)))
     for key, heir in heirs.items():
         # A replay of the page starts from what it inherited.
         assert heir.reference
