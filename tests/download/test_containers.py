@@ -62,7 +62,10 @@ def test_a_list_is_watched_even_if_it_starts_empty(site, browser, first, selecto
 def test_a_few_pages_of_a_template_are_tried_once(site, browser):  # noqa: F811
     paths = [f"/{name}" for name in "abcdefg"]
     site.fill(*paths)
-    site["/fill.js"] = script("fetch('/opened', {method: 'POST'})")
+    site["/fill.js"] = script(
+        "fetch('/opened', {method: 'POST'}); posts.innerHTML = '<img src=/advert.png>';"
+        "posts.after('Share this page')"
+    )
     for words in ("", "<p>Apply.</p>"):
         for path in paths:
             site[path] = careers(f"<p>About {path}.</p>{words}")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from watcher.content.html.containers import empty_containers
+from watcher.content.html.containers import count_textless, empty_containers
 from watcher.errors import UnreadableError
 from watcher.records import Capture, Fetch, FetchResult, Outcome, Source
 from watcher.run.crawl import SiteCrawl
@@ -38,7 +38,7 @@ class BrowserTries:
             address, capture = site.frontier.addresses[key], result.capture
             if capture and not (capture.rendered or address.scanned or key in self._seen):
                 self._seen.add(key)
-                self._waiting[key] = self._containers(capture)
+                self._waiting[key] = empty_containers(self._source(capture))
                 if self._is_settled(key):
                     address.scanned = True
                     del self._waiting[key]
@@ -84,8 +84,8 @@ class BrowserTries:
                 for page in pages
             ):
                 continue
-            source = Source(self._loader.body(capture), capture.url, capture.content_type)
-            if self._containers(capture) and not targets.are_all_in(fetch, source):
+            source = self._source(capture)
+            if empty_containers(source) and not targets.are_all_in(fetch, source):
                 probes.append(replace(fetch, was_rendered=True, is_probe=True, repeat=True))
             else:
                 self._mark_scanned(fetch)
@@ -117,10 +117,8 @@ class BrowserTries:
             state = structs.replace(pages[target].state, was_scanned=True)
             pages[target] = replace(pages[target], state=state)
 
-    def _containers(self, capture: Capture) -> dict[str, str]:
-        return empty_containers(
-            Source(self._loader.body(capture), capture.url, capture.content_type)
-        )
+    def _source(self, capture: Capture) -> Source:
+        return Source(self._loader.body(capture), capture.url, capture.content_type)
 
     def _is_filled(self, key: str) -> bool:
         return not self._filled.isdisjoint(self._waiting[key].values())
@@ -153,9 +151,11 @@ class BrowserTries:
         known = {block.text for block in self._loader.document(served).blocks}
         blocks = self._loader.document(rendered).blocks
         has_more = any(b.text and not b.chrome and b.text not in known for b in blocks)
-        still_empty = self._containers(rendered)
+        before, after = (
+            count_textless(self._source(c), self._waiting[key]) for c in (served, rendered)
+        )
         for name, template in self._waiting[key].items():
-            if has_more and name not in still_empty:
+            if has_more and after[name] < before[name]:
                 self._filled.add(template)
             else:
                 tried = [*self._tried.pop(template, ()), _short(key)]

@@ -1,6 +1,8 @@
 """Finds the empty elements in a page's content that its scripts may fill."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -51,6 +53,15 @@ def empty_containers(source: Source) -> dict[str, str]:
         if is_container or placeholder:
             found[name] = digest(name, is_in_code, files)[:12]
     return found
+
+
+def count_textless(source: Source, names: Collection[str]) -> Counter[str]:
+    """How many elements of each name have nothing to read. A frame or a picture is nothing."""
+    tree = LexborHTMLParser(decode(source)[0])
+    tree.strip_tags(["script", "noscript", "style"])
+    nodes = tree.css("body *")
+    texts = ((name, node.text().strip()) for node in nodes if (name := _name(node)) in names)
+    return Counter(name for name, text in texts if not text or is_placeholder(text))
 
 
 def _placeholder(node: LexborNode) -> str | None:
