@@ -62,13 +62,15 @@ def find_theme(
     for key in edits:
         outline = loader.outline(captures[key][0])
         names |= _names(outline.title, outline.h1)
-    found = {
-        key: _Page(*captures[key], own, loader).read(names, common) for key, own in edits.items()
-    }
+    found: dict[str, _Found] = {}
+    of_theme: Counter[tuple[bool, str, str]] = Counter()
+    for key, own in edits.items():
+        page = _Page(*captures[key], own, loader)
+        found[key] = page.read(names, common)
+        of_theme.update({(True, block.slot, block.text) for block in page.new_chrome()})
     pages_with = Counter(pattern for each in found.values() for pattern in each.if_common)
     affected = sum(bool(each.certain or each.if_common) for each in found.values())
     examples: dict[Pattern, list[Edit]] = {}
-    of_theme: Counter[tuple[bool, str, str]] = Counter()
     for key, each in found.items():
         for pattern, sides in each.if_common.items():
             has_words = any(pattern[2:])
@@ -147,6 +149,9 @@ class _Page:
             if block.chrome or (block.level and all(block.text in each for each in self._texts))
         )
         self._known = {*map(_words, (*folders, *repeated)), *self._own} - {()}
+
+    def new_chrome(self) -> Iterator[Block]:
+        return (b for b in self._new.blocks if b.chrome and b.text not in self._texts[0])
 
     def read(self, names: set[Words], common: set[str]) -> _Found:
         found = _Found()
