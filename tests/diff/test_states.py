@@ -39,6 +39,8 @@ TOLD = [
     ("<p><a href=/p><i class='dot {on → off}'></i> Lift</a>", "(icon: dot off) Lift"),
     ("<p><span style='color: {green → red}'>●</span> Lift", "(icon: red) Lift"),
     ("<p>Lift <svg><use href=#{tick → cross}></use></svg>", "Lift (icon: cross)"),
+    ("<p>Lift <span class={on → off}><i class=dot></i></span>", "Lift (icon: off) (icon: dot)"),
+    ("<div><div class={on → off}><svg><circle/></svg></div><p>Lift</div>", "Lift (icon: off)"),
     ("<p>Lift <i title={Läuft → Gestört}></i>", "Lift (icon: Gestört)"),
     ("<p>Lift { → <i class=warning></i>}", "Lift (icon: warning)"),
     ("<p><i class='Dot_{up__3xK9a → down__7yT2b}'></i> Lift", "(icon: dot\\_down) Lift"),
@@ -107,5 +109,7 @@ def test_indentation_counts_in_a_text_file():
 
     nested = file("retry:\n  attempts: 3\n  timeout: 30\n")
     assert not compare(nested, file("retry:\n    attempts: 3\n    timeout: 30\n")).changed
-    [(before, after)] = told(compare(nested, file("retry:\n  attempts: 3\ntimeout: 30\n")))
+    found = compare(nested, file("retry:\n  attempts: 3\ntimeout: 30\n"))
+    [(before, after)] = told(found)
+    assert found.suppressed == []
     assert ("··timeout" in before, "\ntimeout" in after) == (True, True)

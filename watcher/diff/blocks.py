@@ -137,7 +137,14 @@ class _Comparison:
         edited = [(i, j) for i, j in rewrites if i is not None and j is not None]
         edited = [(i, j) for i, j in edited if i not in matcher.toggled]
         found, held = restate(self._old, self._new, same, edited, self._rules)
-        matcher.held.extend(held)
+        # Code whose indents alone differ was taken for another spelling of itself.
+        told = {(self._old.blocks[i].text, self._new.blocks[j].text) for i, j in found}
+        kept = (
+            x
+            for x in matcher.held
+            if x.rule != "unicode-variant" or (x.before, x.after) not in told
+        )
+        matcher.held = [*kept, *held]
         return dict((matcher.reordered | found).items())
 
     def _member_rewrites(self, gap: Gap) -> Iterator[Rewrite]:

@@ -23,6 +23,7 @@ def spelled_texts(
     lines = [[b.text * (b.chrome != IGNORE_SELECTOR) for b in each.blocks] for each in documents]
     is_spelled = False
     known: list[set[str]] = []
+    hidden = {_words(b, rules) for each in documents for b in each.blocks if b.hidden or b.folded}
     for edit in compare_documents(documents[0], documents[1], rules).edits:
         known = known or [{_words(b, rules) for b in each.blocks} | {""} for each in documents]
         originals = [
@@ -32,6 +33,9 @@ def spelled_texts(
         # The target's own masks judge an edit of the words.
         if any(b and _words(b, rules) not in known[1 - side] for side, b in enumerate(originals)):
             continue
+        lone = None if edit.old and edit.new else edit.old or edit.new
+        if lone and lone.text and not lone.images and _words(lone, rules) not in hidden:
+            continue  # It is one more line with the words of another.
         for side, at in enumerate(edit.positions):
             if at is not None:
                 lines[side][at], is_spelled = _line(edit, side), True

@@ -45,3 +45,6 @@ def test_values_stay_plain_when_the_text_differs(site, watcher):
     ran = watcher.run()
     assert moves(ran) == [("Fee 40\nBuy", "Fee 45\nBuy")]
     assert ran["changes"][0]["sections"][0]["before"] == "Fee 40\n\nBuy (disabled)"
+
+    site["/"] = page("Shop", "<div id=a><p>Fee 45</p><button>Buy</button><p>Fee 45</p></div>")
+    assert watcher.run()["changes"][0]["sections"][0]["after"] == "Fee 45"

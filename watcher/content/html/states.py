@@ -4,6 +4,7 @@ An *icon* is an element with no words, whose class, colour or label is all that 
 """
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from functools import lru_cache
@@ -22,9 +23,13 @@ NO_WORDS = "\u2060"
 _BLANK = r"(?:[\s•■-◿★☆⬤]|&nbsp;)*+"
 # In highlighted code, a span of the class "w" holds each space.
 _END_OF_EMPTY_SPAN = re.compile(rf'">(?<!"w">){_BLANK}</span>')
+_WRAPPER = re.compile(
+    r'<(span|div|td)( class="[^>]*+)>(?=\s*+(?:<(i|span)(?: [^>]*+)?>\s*+</\3>'
+    r"|<svg(?:[^<>]*+>\s*+<){1,12}?/svg>)\s*+</\1>)"
+)
 _ICON = deferred(
     r"<button[ >](?:[^<]++|<(?!/?button))*+|<a [^>]*+>(?:\s|<(?!/?a[ >])[^>]*+>)*+</a>"
-    rf"|<(icon|i|em|b|td|\w++-[\w-]++)( [^>]*+)>{_BLANK}(?=</\1>)"
+    rf"|<(icon|wrapper|i|em|b|td|\w++-[\w-]++)( [^>]*+)>{_BLANK}(?=</\1>)"
     r"|<svg([^>]*+)>((?:\s|<(?!/?svg)[^>]*+>)*+)(?=</svg>)"
 )
 _SPRITE = deferred(r'href="[^"#]*#([^"]*)"')
@@ -60,6 +65,8 @@ class Statement(NamedTuple):
 
 def rename_empty_spans(html: str) -> str:
     """The ends of spans are about to be dropped, so those with no words become `<icon>`."""
+    # The state is often in the class of the element around an icon.
+    html = _WRAPPER.sub(r"\g<0><wrapper\2></wrapper>", html)
     parts, position = [], 0
     for found in _END_OF_EMPTY_SPAN.finditer(html):
         start = html.rfind("<", position, found.start())
@@ -128,18 +135,18 @@ def _controls(markup: str) -> Iterator[Statement]:
 
 def _icons(markup: str) -> Iterator[Statement]:
     """An icon on a button or alone in a link names an action. A long row of icons is a chart."""
-    cells: list[list[Statement]] = [[]]
-    last = 0
+    cells: dict[int, list[Statement]] = defaultdict(list)
+    counts: Counter[int] = Counter()
+    cell = last = 0
     for found in _ICON.finditer(markup):
         if look := _look(found[2] or found[3] or "", found[4] or ""):
-            if CELL.search(markup, last, found.end()):
-                cells.append([])
+            cell += bool(CELL.search(markup, last, found.end()))
             # Within <i>, the words would be shown in italics.
-            last = (
-                markup.index(">", found.end()) + 1 if found[1] in ("i", "em", "b") else found.end()
-            )
-            cells[-1].append(Statement(last, look))
-    return (each for cell in cells if len(cell) <= _MOST_ICONS_A_CELL for each in cell)
+            is_styled = found[1] in ("i", "em", "b")
+            last = markup.index(">", found.end()) + 1 if is_styled else found.end()
+            cells[cell].append(Statement(last, look))
+            counts[cell] += found[1] != "wrapper"
+    return (each for n, icons in cells.items() if counts[n] <= _MOST_ICONS_A_CELL for each in icons)
 
 
 @lru_cache(maxsize=1024)
