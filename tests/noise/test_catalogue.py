@@ -7,6 +7,7 @@ import pytest
 from scripts.noise_docs import MANUAL, with_tables
 from tests.support.comparing import ARTICLE, read, rules
 from tests.support.site import in_turn, page, redirect
+from tests.verdicts.test_rotation import STORIES, with_box
 from watcher.diff.blocks import compare_documents
 from watcher.noise.entries import RuleKind
 from watcher.noise.rules import CATALOGUE
@@ -98,7 +99,17 @@ def a_language_comes_back(site, watcher):
     site["/"] = english
 
 
+def teasers_come_back(site, watcher):
+    site["/"] = with_box(STORIES[:2])
+    watcher.baseline(site.url())
+    for first in (2, 4):
+        site["/"] = with_box(STORIES[first : first + 2])
+        watcher.run()
+    site["/"] = with_box(STORIES[:2])
+
+
 SITE_EXAMPLES = {
+    "rotation": teasers_come_back,
     "moved-link": a_link_follows_a_move,
     "known-language": a_language_comes_back,
     "template-menu": a_link_joins_a_menu,

@@ -79,6 +79,13 @@ _STEPS = (
         example="A quotation that rotates at each fetch",
     ),
     Rule(
+        name="rotation",
+        kind=RuleKind.SITE,
+        description="Links beside the main text that change at most runs, and come back or are"
+        " on other pages too.",
+        example='A "From our blog" box shows two other posts each day',
+    ),
+    Rule(
         name="pushed-to-next-page",
         kind=RuleKind.SITE,
         description="Items that went from one page of a listing to another.",

@@ -36,6 +36,7 @@ from watcher.records.pages import (
     PageState,
     PageStatus,
     Presence,
+    TeaserBox,
     Translation,
     UrlState,
     Version,

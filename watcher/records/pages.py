@@ -80,6 +80,18 @@ class Mark(Struct, frozen=True):
     """Checksums of the texts that it showed in those runs."""
 
 
+class TeaserBox(Struct, frozen=True):
+    """The recent history of a box of links beside a page's main text."""
+
+    name: str
+    runs: tuple[int, ...] = ()
+    """The last few in which it changed."""
+    gone: tuple[int, ...] = ()
+    """Checksums of the links that have left it."""
+    rotates: bool = False
+    """A link has come back to it, or has come to other pages too."""
+
+
 class Translation(Struct, frozen=True):
     """A page's last reference in a language that it does not show now."""
 
@@ -153,6 +165,7 @@ class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
     replaced: tuple[int, ...] = ()
     """Checksums of the edits that would undo its last change."""
     translations: tuple[Translation, ...] = ()
+    teaser_boxes: tuple[TeaserBox, ...] = ()
     checks_made: int = 0
     candidate_since: str | None = None
     changed_at: str | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from msgspec import structs
 
@@ -16,7 +17,7 @@ from watcher.records import (
     PageStatus,
     Presence,
 )
-from watcher.verdicts.compare import CaptureComparison
+from watcher.verdicts.compare import CaptureComparison, held_back
 from watcher.verdicts.held_back_edits import track_held_back
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.volatile import MAX_VARIANTS, edit_checksum
@@ -39,6 +40,15 @@ class Verdict:
     """Why it failed, or why a page that was read may not be the one that is meant."""
     is_waiting: bool = False
     """The failure is only that it is not there yet."""
+
+    def explaining(self, rule: str, edits: Sequence[Edit]) -> Self:
+        """Holds edits back after `advance`, and stores them so that a diff holds them back too."""
+        if not edits:
+            return self
+        check = self.checks[0]
+        explained = {**check.evidence.explained, rule: tuple(edits)}
+        check = replace(check, evidence=replace(check.evidence, explained=explained))
+        return replace(self, held=(*self.held, *held_back(rule, edits)), checks=(check,))
 
 
 def unread(page: Page, status: PageStatus | None, run: int, why: Failure | None = None) -> Verdict:

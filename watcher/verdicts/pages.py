@@ -18,6 +18,7 @@ from watcher.verdicts.languages import (
 from watcher.verdicts.listings import find_pushed, is_later_page, is_pager, listing_of
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.redesigns import Captures, Edits, Folded, Redesign, find_redesign
+from watcher.verdicts.rotation import ROTATION, hold_rotation
 from watcher.verdicts.sitewide import Grouping, SharedEdits, group_edits
 
 TEMPLATE_MENU = "template-menu"
@@ -85,6 +86,9 @@ def judge_pages(
     for key in only_pushed:
         verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
 
+    if policy.loader.rules.on(ROTATION):
+        hold_rotation(verdicts, edits, run)
+
     now = {read.page.key: read.capture for read in reads}
     captures = {key: (compared[key], now[key]) for key in edits}
     returned = {key: (was.reference, now[key]) for key, was in left.items() if was.reference}
@@ -136,18 +140,14 @@ def fold(
 
 
 def _folded(verdict: Verdict, grouping: Grouping[str], *, is_shared: bool) -> Verdict:
-    page, checks = verdict.page, verdict.checks
-    is_told, menus = is_shared or page.key in grouping.own, grouping.menus.get(page.key, [])
+    page = verdict.page
+    is_told = is_shared or page.key in grouping.own
     repeated = held_back(ALREADY_TOLD, grouping.already_told.get(page.key, ()))
-    if menus:
-        explained = {**checks[0].evidence.explained, TEMPLATE_MENU: tuple(menus)}
-        checks = (replace(checks[0], evidence=replace(checks[0].evidence, explained=explained)),)
     return replace(
         verdict,
         page=page if is_told else replace(page, status=PageStatus.SUPPRESSED),
-        held=(*verdict.held, *repeated, *held_back(TEMPLATE_MENU, menus)),
-        checks=checks,
-    )
+        held=(*verdict.held, *repeated),
+    ).explaining(TEMPLATE_MENU, grouping.menus.get(page.key, ()))
 
 
 def _listings(reads: Sequence[PageRead], policy: Policy) -> tuple[dict[str, list[Edit]], set[str]]:
