@@ -139,6 +139,20 @@ def test_a_move_to_another_host_with_a_new_theme_is_one_entry(site, watcher):
         other.close()
 
 
+@pytest.mark.parametrize("language", ["en", "de"], ids=["the same site", "another site"])
+def test_a_watch_that_is_given_the_new_host_loses_no_edit(site, watcher, language):
+    other = Site()
+    try:
+        start(site, watcher, College(6, origin=site.origin))
+        College(6, origin=other.origin, fee=1300, language=language).serve(other)
+        watcher.edit(url=other.url())
+        fee = [("changed", College().path(1))]
+        assert watcher.run().told == (fee if language == "en" else [])
+        assert watcher.run().told == []
+    finally:
+        other.close()
+
+
 def test_links_may_follow_later_and_a_link_to_elsewhere_is_told(site, watcher):
     college = College(9)
     start(site, watcher, college)

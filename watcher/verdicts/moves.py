@@ -9,8 +9,9 @@ from msgspec import structs
 
 from watcher.diff.blocks import compare_documents
 from watcher.errors import UnreadableError
-from watcher.records import Block, Capture, Difference, FetchResult, HeldBack, Outcome
+from watcher.records import Block, Capture, Difference, FetchResult, HeldBack, Outcome, Page
 from watcher.urls import origin_of, page_key, resolve
+from watcher.verdicts.crawl import CrawlResult
 from watcher.verdicts.loader import DocumentLoader, capture_times
 
 MOVED_LINK = "moved-link"
@@ -28,6 +29,24 @@ def redirects(earlier: Mapping[str, str], results: Mapping[str, FetchResult]) ->
         elif result.outcome in (Outcome.READ, Outcome.GONE):
             found.pop(key, None)
     return found
+
+
+def former_pages(crawl: CrawlResult) -> dict[str, Page]:
+    """For a watch that was given its site's new host: by key, the page of the same path before.
+
+    Empty unless most of those pages still say the same.
+    """
+    if crawl.resets or not crawl.is_baseline:
+        return {}
+    left = (p for k, p in crawl.pages.items() if k not in crawl.results and k not in crawl.in_scope)
+    by_path = {page.key.partition("/")[2]: page for page in left if page.live_reference}
+    found, same = {}, 0
+    for key, result in crawl.results.items():
+        page = by_path.get(key.partition("/")[2])
+        if page and result.outline and not crawl.reference(key):
+            found[key] = page
+            same += page.state.content_hash == result.outline.content_hash
+    return found if 2 * same > len(found) else {}
 
 
 def moved_links(

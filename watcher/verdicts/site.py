@@ -27,7 +27,7 @@ from watcher.verdicts.identity import canonical_merges
 from watcher.verdicts.languages import in_language_of
 from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.mass_failures import with_mass_failures
-from watcher.verdicts.moves import moved_links, redirects
+from watcher.verdicts.moves import former_pages, moved_links, redirects
 from watcher.verdicts.pages import PageRead, PageVerdicts, judge_pages
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.redesigns import fold_moves, redesign_changes
@@ -72,7 +72,9 @@ def judge_site(
         view = replace(crawl.pages[key], reference=None, candidate=None, presence=Presence.UNREAD)
         site.verdicts[key] = unread(view, None, crawl.run)
     # Moves first, so that a destination inherits a reference before it is judged.
-    heirs = _judge_unread(site)
+    heirs, former = _judge_unread(site), former_pages(crawl)
+    heirs |= {key: _heir(_page(crawl, key), page) for key, page in former.items()}
+    moves = {**moves, **{page.url: crawl.results[key].url for key, page in former.items()}}
     site.changes.extend(_start_move(crawl, site.changes))
     reads = [
         page_read(heirs.get(key) or _page(crawl, key), result.capture, crawl, policy.loader)
