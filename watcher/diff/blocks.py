@@ -36,6 +36,9 @@ from watcher.records import (
 )
 
 Rewrite = tuple[int | None, int | None]
+
+_MOST_WORDS_OF_TIME = 30
+"""More than all the months and weekdays. With more new words, the slow time rules are spared."""
 Place = tuple[Gap, list[Rewrite]]
 
 
@@ -237,6 +240,8 @@ class _Comparison:
         label = self._new.blocks[j - 1].text if j else ""
         label = " ".join((label if len(label) < LONGEST_LABEL else "", *new.header))
         was, now = self._old.masked(i), self._new.masked(j)
+        if sum(map(str.isalpha, {*now.text.split()} - {*was.text.split()})) > _MOST_WORDS_OF_TIME:
+            return None
         edit = RewrittenBlock(was, now, new.slot, label, self._times, lambda: self._stamps)
         return next((rule.name for rule in self._time_rules if rule.test(edit)), None)
 

@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
+from sys import intern
 
 from watcher.discovery.address import UNLINKED, Address, Traps, is_late, may_count_as_new, path_of
 from watcher.records import UrlState
@@ -173,6 +174,7 @@ class Frontier:
 
     def _address_for(self, link: str) -> Address | None:
         if link not in self._by_link:
+            link = intern(link)  # Most often it is the URL of a stored page.
             self._by_link[link] = self._add_address(link) if self._wanted(link) else None
         return self._by_link[link]
 

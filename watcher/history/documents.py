@@ -36,7 +36,7 @@ class DocumentCache(DocumentLoader):
         self.worker: WorkerProcess | None = None
         """Where large pages are parsed and compared, when other watches share this process."""
         self._store, self._watch_id, self._writer = store, watch_id, writer
-        self._differences = self.mapping(Difference)
+        self.forget_differences()
 
     def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
         return SpooledDict(kind, self._store.path.parent)
@@ -104,7 +104,8 @@ class DocumentCache(DocumentLoader):
         # A redacted document no longer lines up with its body.
         if any(self.redactor.body(each) != each for each in bodies):
             return None
-        after = patch_document(before, *bodies, lambda a, b: self.block_key(a) == self.block_key(b))
+        key = super().block_key
+        after = patch_document(before, *bodies, lambda a, b: key(a) == key(b))
         if after is None:
             return None
         difference = compare_documents(before, after, self.rules, capture_times(known, capture))
@@ -121,8 +122,17 @@ class DocumentCache(DocumentLoader):
             difference = self._differences[before, after] = super().difference(before, after)
         return difference
 
+    def block_key(self, block: Block) -> str:
+        """Masking is slow, and several steps ask for the keys of the same edits."""
+        known, key = self._block_keys.get(hash(block), (None, ""))
+        if known != block:
+            key = super().block_key(block)
+            self._block_keys[hash(block)] = block, key
+        return key
+
     def forget_differences(self) -> None:
-        self._differences = self.mapping(Difference)
+        self._differences: MutableMapping[Any, Difference] = self.mapping(Difference)
+        self._block_keys = self.mapping(tuple[Block, str])
 
 
 _NONE = Difference()

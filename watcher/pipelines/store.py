@@ -35,7 +35,7 @@ class StorePipeline(RunPipeline):
         self._send(signals.page_fetched, data=self.run.page_event_data(fetch, result))
         if item.key in self._passed_on or not self.run.is_page(fetch, result):
             raise NotAPage("Not a page, or one that was passed on already")
-        self._passed_on.add(item.key)
+        self._passed_on.add(fetch.key if fetch.key == item.key else item.key)  # One copy of it.
         if result.capture is None:
             item.error, item.body_hash = result.reason, None
         shown = self.run.documents.redactor.record({name: getattr(item, name) for name in _SHOWN})
