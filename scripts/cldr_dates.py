@@ -20,8 +20,9 @@ EXTRACT = Path(__file__).parent.parent / "watcher" / "noise" / "cldr.json"
 
 _UNITS = {"second": 1, "minute": MINUTE, "hour": HOUR, "day": DAY}
 _UNITS |= {"week": WEEK, "month": MONTH, "year": YEAR}
-# Common on the web, but not in CLDR: the words before and after a length of time.
+# Common on the web, but not in CLDR: the words around a length of time, and others.
 _MORE_FRAMES = {"ar": [("منذ", "")], "es": [("", "atrás")], "pt": [("", "atrás")]}
+_MORE_LENGTHS = {("hi", "year"): ["0 साल"]}
 _JUST_NOW = "just now|moments ago|gerade eben|à l'instant|ahora mismo|только что|刚刚|たった今"
 
 
@@ -101,6 +102,7 @@ def _lengths(language: str, locales: list[Locale]) -> Iterator[tuple[str, str, i
         widths = (_data(each)["unit_patterns"][f"duration-{unit}"] for each in locales)
         trees = (each[width] for each in widths for width in ("long", "short", "narrow"))
         lengths = set(_keys(each for tree in trees for each in _leaves(tree)))
+        lengths.update(_MORE_LENGTHS.get((language, unit), ()))
         for before, after in frames:
             inner = (re.fullmatch(f"{before} ?(0 .+?) ?{after}", age) for age in ages)
             lengths.update(match[1] for match in inner if match)

@@ -81,6 +81,10 @@ def test_what_is_no_date(text):
         ("Closed today", "Closed tomorrow", None),
         ("Closed today", "Closed 9 May", None),
         ("Closed today", "Closed Friday", None),
+        ("From 3 May 2027", "From May 03, 2027", "same-day"),
+        ("From 03/04/2027", "From 04/03/2027", None),
+        ("Monday 3 May", "Tuesday 3 May", None),
+        ("3 May, 9:00", "3 May", None),
         ("Open today", "Closed yesterday", None),
         ("परीक्षा से 3 दिन पहले आवेदन करें।", "परीक्षा से 7 दिन पहले आवेदन करें।", None),
         ("시험 3일 전까지 신청", "시험 7일 전까지 신청", None),
@@ -132,3 +136,9 @@ def test_a_time_that_was_set_is_told_though_the_runs_fall_on_it():
     times = FIRST.replace(minute=0), FIRST.replace(hour=7, minute=0)
     assert rules_between("<p>Doors open 18:00", "<p>Doors open 19:00", times) is None
     assert rules_between("<p>Exam 3 May, 09:00", "<p>Exam 3 May, 10:00", times) is None
+
+
+@pytest.mark.parametrize("label", ["Departure updated:", "Geändert:", "Revised:"])
+def test_a_date_that_has_yet_to_come_is_no_stamp(label):
+    assert rules_between(f"<p>{label} 1.5.2027", f"<p>{label} 4.5.2027") == {"update-stamp"}
+    assert rules_between(f"<p>{label} 1.5.2027", f"<p>{label} 20.5.2027") is None

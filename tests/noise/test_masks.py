@@ -209,6 +209,8 @@ NEWS = [
     ("Node: {}", "v18", "v20"),
     ("© Hill College. Fees for {}", "2026", "2027"),
     ("Prices for {}. All rights reserved.", "2026", "2027"),
+    ("{} page views", "10,000", "5,000"),
+    ("Visitors: {}", "25 000", "10 000"),
     ("Up to {} users online", "50", "20"),
     ("Public key: {}", *BASE64),
     ("IBAN {}", "DE89370400440532013000", "DE89370400440532013999"),

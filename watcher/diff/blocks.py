@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from watcher.content.formats import reread
 from watcher.content.html.inline import as_shown
 from watcher.diff.alignment import Pair, find_alike, gaps, pair_up
+from watcher.diff.masked_edits import with_masked_edits
 from watcher.diff.matching import Gap, Matcher, Side
 from watcher.diff.states import restate
 from watcher.noise.expiry import (
@@ -130,7 +131,10 @@ class _Comparison:
                     new = as_shown(new) if new and j in toggled_new else new
                     is_beside = before.is_beside_main_text(i) and after.is_beside_main_text(j)
                     edits.append(Edit(path, old, new, kind, place, anchor, (i, j), is_beside))
-        return Difference(tuple(edits), tuple(self._matcher.held))
+        difference = Difference(tuple(edits), tuple(self._matcher.held))
+        return with_masked_edits(
+            difference, self._old, self._new, self._matcher.pairs, self._differing, self._times
+        )
 
     def _restated(self, places: list[Place]) -> dict[Rewrite, tuple[Block, Block]]:
         """The pairs of blocks that differ in more than words, with that spelled out."""

@@ -1,12 +1,13 @@
 """How two values of a target differ, and how far that can be trusted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from watcher.content.markdown import blocks_markdown
 from watcher.content.selectors import Selection
 from watcher.diff.alignment import changed_characters, differing_ranges
+from watcher.noise.request_time import REQUEST_TIME, Times, shows_request_times
 from watcher.noise.rules import Rules
 from watcher.noise.values import line_keys, rules_for
 from watcher.records import Block, BlockKind, SectionChange
@@ -71,10 +72,16 @@ def value_ratio(old_key: str, new_key: str) -> float:
 
 
 def value_section(
-    label: str, old: str | None, new: str | None, selection: Selection, rules: Rules
+    label: str,
+    old: str | None,
+    new: str | None,
+    selection: Selection,
+    rules: Rules,
+    times: Times | None = None,
+    told: Collection[str] = (),
 ) -> SectionChange:
-    """The lines that differ in more than noise."""
-    between = differing_lines(old, new, selection, rules)
+    """The lines that differ in more than noise. `told` are masked spans that are content."""
+    between = differing_lines(old, new, selection, rules, times, told)
     removed, added, _ = _differing(_lines(old), _lines(new), between)
     return SectionChange(
         heading=label,
@@ -86,22 +93,34 @@ def value_section(
 
 
 def differing_lines(
-    old: str | None, new: str | None, selection: Selection, rules: Rules
+    old: str | None,
+    new: str | None,
+    selection: Selection,
+    rules: Rules,
+    times: Times | None = None,
+    told: Collection[str] = (),
 ) -> Sequence[LineNumbers]:
     """The numbers of the lines that `value_section` shows, for each place that differs."""
     rules = rules_for([old or "", new or ""], selection, rules)
     was, now = _lines(old), _lines(new)
     between = differing_ranges(was, now)
-    olds, old_keys = _masked_lines(was, [gap[0] for gap in between], selection, rules)
-    news, new_keys = _masked_lines(now, [gap[1] for gap in between], selection, rules)
+    olds, old_keys = _masked_lines(was, [gap[0] for gap in between], selection, rules, told)
+    news, new_keys = _masked_lines(now, [gap[1] for gap in between], selection, rules, told)
+    if rules.on(REQUEST_TIME) and len(old_keys) == len(new_keys):
+        pairs = zip(old_keys, new_keys, strict=True)
+        new_keys = [a if a == b or shows_request_times(a, b, times) else b for a, b in pairs]
     ranges = differing_ranges(old_keys, new_keys)
     found = [(olds[a.start : a.stop], news[b.start : b.stop]) for a, b in ranges]
-    # A value that appeared or vanished is reported even if it is all noise.
-    return found if found or (old and new) else between
+    # A value may be told though it is all noise, as when it appeared or vanished.
+    return found or between
 
 
 def _masked_lines(
-    lines: list[str], differing: list[range], selection: Selection, rules: Rules
+    lines: list[str],
+    differing: list[range],
+    selection: Selection,
+    rules: Rules,
+    told: Collection[str],
 ) -> tuple[list[int], list[str]]:
     """The numbers and keys of the lines that are more than noise.
 
@@ -110,7 +129,8 @@ def _masked_lines(
     numbers = [n for each in differing for n in range(max(each.start - 1, 0), each.stop)]
     keys = line_keys("\n".join(lines[n] for n in numbers), selection, rules)
     kept = {n: key for n, key in zip(numbers, keys, strict=False) if key is not None}
-    return list(kept), list(kept.values())
+    kept |= {n: lines[n] for n in numbers if any(span in lines[n] for span in told)}
+    return sorted(kept), [kept[n] for n in sorted(kept)]
 
 
 def _markdown(lines: list[str], total: int) -> str:

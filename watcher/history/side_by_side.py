@@ -14,6 +14,8 @@ from watcher.report.lines import Line, Span
 from watcher.report.safety import one_line, printable, shown_url
 from watcher.report.wording import field_name
 from watcher.verdicts.changes import shown_values
+from watcher.verdicts.loader import capture_times
+from watcher.verdicts.value_noise import overruled_spans
 
 Positions = tuple[int | None, int | None]
 
@@ -55,7 +57,10 @@ def side_by_side(history: History, before: Version, after: Version) -> SideBySid
     comparison = history.compare(before, after)
     if target := history.policy(after).target:
         was, now = (value.text for value in shown_values(comparison))
-        told = differing_lines(was, now, target.selection, history.documents.rules)
+        captures = history.capture(before), history.capture(after)
+        spans = overruled_spans(*captures, history.policy(after), comparison.evidence.steady)
+        rules, times = history.documents.rules, capture_times(*captures)
+        told = differing_lines(was, now, target.selection, rules, times, spans)
         old, new = _value_document(was), _value_document(now)
         edits = list(_line_edits(old.blocks, new.blocks, told if comparison.edits else ()))
     else:

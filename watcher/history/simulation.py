@@ -86,7 +86,11 @@ class Simulation:
         page = page or Page(stored.key, stored.url, stored.target, stored.id)
         page = replace(page, state=structs.replace(page.state, read_run=check.read_run))
         evidence = evidence_of(page, check.evidence.confirmations, check.evidence.checks)
-        return PageRead(page, check.capture, replace(evidence, moved=check.evidence.moved))
+        return PageRead(
+            page,
+            check.capture,
+            replace(evidence, moved=check.evidence.moved, steady=check.evidence.steady),
+        )
 
     def _remember(self, stored: Page, check: Check, verdict: Verdict) -> None:
         self._pages[stored] = verdict.page

@@ -72,6 +72,7 @@ class History:
             marks=marks.get(before.run, ()),
             confirmations=confirmations_from(marks.get(after.run, ()), self.documents.block_key),
             explained=explained,
+            steady=tuple(s for each in stored if each.run > first for s in each.evidence.steady),
         )
         # A run would take a new baseline where only one side was rendered. Here they are compared.
         comparison = compare(replace(old, rendered=new.rendered), new, self.policy(after), evidence)

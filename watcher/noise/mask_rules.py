@@ -116,8 +116,7 @@ _OPAQUE = r"(?=[\w+/=.:-]{0,80}\d)[\w+/=-][\w+/=.:-]{4,}[\w+/=-]"
 _STAMP = rf"(?:{_UPDATED}){_TO_VALUE}(?>{_WHEN}{ZONE}){_STOPS}"
 _AS_OF = rf"\b(?:as of|as at) {TIME}(?:,? (?:on )?(?:{DATE}))?(?=[\s.)]*$)"
 
-UPDATE_STAMP = "update-stamp"
-_IDENTIFIER_RUNS = 3
+DATE_RUNS, _IDENTIFIER_RUNS = 5, 3
 
 
 def _has_long_word(text: str) -> bool:
@@ -127,7 +126,7 @@ def _has_long_word(text: str) -> bool:
 # They are applied in this order.
 MASKS = (
     Mask(
-        name=UPDATE_STAMP,
+        name="update-stamp",
         description="A date or time labelled as when the page was updated.",
         example="Last updated: {3 → 9} May 2027",
         pattern=f"{_STAMP}|{_AS_OF}",
@@ -136,7 +135,7 @@ MASKS = (
         rf"|(?:{SCHEDULED})\w*(?: date)?(?: (?:is|was|has been))?)[\s:]*$",
         is_content=guards.is_a_moved_date,
         is_edit=guards.is_after_the_capture,
-        steady_runs=5,
+        steady_runs=DATE_RUNS,
         class_label=(
             r"(?<![a-z])(?:last.?(?:updated?|mod\w*)|updated|(?:date.?)?modified)(?![a-z])",
             "Updated",
@@ -173,6 +172,7 @@ MASKS = (
         rf"|^(?:time: (?=\d\d)|(?:{DATE})[\sT,|-]*(?:at )?)?{_TICKING}$",
         unless_after=rf"\d ?(?:[ap]\.?m\.?)? \(?$|(?:{SCHEDULED}).{{0,20}}$",
         is_content=guards.is_timed,
+        steady_runs=DATE_RUNS,
         class_label=(
             r"(?<![a-z-])(?:clock|(?:current|server|live).?(?:time|date|clock))(?![a-z])"
             r"(?![^<>]*(?:icon|></i>))",

@@ -9,6 +9,8 @@ from watcher.content.patterns import caseless
 from watcher.noise.cldr import DAY, HOUR, MINUTE
 from watcher.noise.dates import AT, DATE, SCHEDULED, TIME, Day, days_in, marked, same_day
 
+REQUEST_TIME = "request-time"
+
 Times = tuple[datetime, datetime]
 """Those of two captures."""
 

@@ -32,7 +32,7 @@ from watcher.noise.dates import (
 )
 from watcher.noise.entries import Rule, RuleKind
 from watcher.noise.masked import GAP, Masked, without_spaces
-from watcher.noise.request_time import ZONES, shows_request_times
+from watcher.noise.request_time import REQUEST_TIME, ZONES, shows_request_times
 from watcher.records import Block
 
 COUNTDOWN_DAYS = "countdown days"
@@ -151,9 +151,19 @@ def _has_receded(edit: RewrittenBlock) -> bool:
         if (was, old[2]) != (now, new[2])
     ]
     return bool(moved) and all(
-        (not old_time or new_time in (old_time, None)) and _is_the_same_day(was, now, edit.times)
+        (old_time == new_time and _is_respelled(was, now))
+        or (
+            (not old_time or new_time in (old_time, None))
+            and _is_the_same_day(was, now, edit.times)
+        )
         for was, now, old_time, new_time in moved
     )
+
+
+def _is_respelled(was: str, now: str) -> bool:
+    """`3 May 2027` is `May 03, 2027`, but `03/04/2027` is not `04/03/2027`."""
+    words = [sorted(cldr.key_of(each).split()) for each in (was, now)]
+    return len(days_in(was)) == 1 and days_in(was) == days_in(now) and words[0] == words[1]
 
 
 def _with_ages(masked: Masked) -> str:
@@ -246,14 +256,14 @@ TIME_RULES = (
         applies_to_fields=False,
     ),
     TimeRule(
-        name="request-time",
+        name=REQUEST_TIME,
         description="A time that is the time of the capture, both times, whatever its label.",
         example="Checked {2027-05-03T11:59:58Z → 2027-05-09T11:59:59Z}",
         test=_is_request_time,
     ),
     TimeRule(
         name="same-day",
-        description="The same day in other words, as it recedes into the past.",
+        description="The same day in other words, as when it recedes into the past.",
         example="{Heute → Gestern}, 14:02 Uhr",
         test=_has_receded,
     ),

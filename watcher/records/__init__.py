@@ -19,6 +19,7 @@ from watcher.records.documents import (
     Document,
     Edit,
     Format,
+    MaskedEdit,
     Outline,
     Source,
     first_h1,

@@ -182,6 +182,21 @@ class Edit:
 
 
 @dataclass(frozen=True, slots=True)
+class MaskedEdit:
+    """A span that a mask took was replaced by another."""
+
+    rule: str
+    old: str
+    new: str
+    edit: Edit
+    """What is told if the mask is overruled."""
+
+
+@dataclass(frozen=True, slots=True)
 class Difference:
     edits: tuple[Edit, ...] = ()
     held: tuple[HeldBack, ...] = ()
+    masked: tuple[MaskedEdit, ...] = ()
+    """Those of the held edits that the page's history may overrule."""
+    new_spans: tuple[str, ...] = ()
+    """The spans of that kind which only the later document has."""

@@ -112,6 +112,8 @@ class Evidence:
     """By rule, the edits that other pages account for."""
     moved: dict[str, str] | None = None
     """For links that followed a page to its new address, the old address and the new."""
+    steady: tuple[int, ...] = ()
+    """Checksums of the masked spans whose edits the page's history shows to be content."""
     replaced: tuple[int, ...] = ()
     candidate: Capture | None = None
     was_pending: bool = False
@@ -166,6 +168,10 @@ class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
     """Checksums of the edits that would undo its last change."""
     translations: tuple[Translation, ...] = ()
     teaser_boxes: tuple[TeaserBox, ...] = ()
+    steady_runs: int = 0
+    """For how many runs its masked spans have stood, up to the most that any mask asks."""
+    recent_spans: tuple[tuple[int, int], ...] = ()
+    """The checksums of those that have stood for fewer, each with its number of runs."""
     checks_made: int = 0
     candidate_since: str | None = None
     changed_at: str | None = None

@@ -20,6 +20,7 @@ from watcher.records import (
 from watcher.verdicts.compare import CaptureComparison, held_back
 from watcher.verdicts.held_back_edits import track_held_back
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.steady import with_read
 from watcher.verdicts.volatile import MAX_VARIANTS, edit_checksum
 
 _NO_EVIDENCE = Evidence()
@@ -92,6 +93,7 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
     after, was = comparison.after, page
     if comparison.before is None:
         state = structs.replace(page.state, marks=(), was_reset=False, checks=0, read_run=run)
+        state = structs.replace(state, steady_runs=1, recent_spans=())
         page = _seen(
             replace(page, reference=after, candidate=None), state, PageStatus.BASELINE, run
         )
@@ -110,6 +112,7 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
         state = structs.replace(state, marks=comparison.marks_if_kept)
     else:
         page = replace(page, reference=after, candidate=None)
+        state = with_read(state, comparison.new_spans, is_new_run=state.read_run != run)
         state = structs.replace(state, marks=comparison.marks, read_run=run, checks=0)
 
     if is_told and not policy.target:

@@ -21,8 +21,9 @@ from watcher.records import (
 )
 from watcher.urls import key_among, page_key
 from watcher.verdicts.compare import CaptureComparison
-from watcher.verdicts.loader import DocumentLoader, Value
+from watcher.verdicts.loader import DocumentLoader, Value, capture_times
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.value_noise import overruled_spans
 
 _REQUEST = "its headers, proxy or rendering"
 
@@ -155,6 +156,16 @@ def value_changed(comparison: CaptureComparison, policy: Policy) -> Change:
     if comparison.before is None:
         change, began = replace(change, before_hash=None), "The page has been published."
     ended = "The selector no longer matches anything." if new.text is None else None
-    section = value_section(target.label, old.text, new.text, target.selection, policy.loader.rules)
+    before, after = comparison.before or comparison.after, comparison.after
+    told = overruled_spans(before, after, policy, comparison.evidence.steady)
+    section = value_section(
+        target.label,
+        old.text,
+        new.text,
+        target.selection,
+        policy.loader.rules,
+        capture_times(before, after),
+        told,
+    )
     note = " ".join(filter(None, (began, ended, change.note))) or None
     return replace(change, url=target.url, category=Category.BODY, sections=[section], note=note)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 from watcher.diff.alignment import change_ratio
+from watcher.diff.masked_edits import overruled
 from watcher.diff.values import diff_values, value_ratio
 from watcher.errors import UnreadableError
 from watcher.noise.walls import BLANK, wall
@@ -25,6 +26,8 @@ from watcher.urls import page_key
 from watcher.verdicts.loader import Value
 from watcher.verdicts.moves import MOVED_LINK, relinked_difference
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.steady import in_evidence
+from watcher.verdicts.value_noise import noise_between, spans_that_came
 from watcher.verdicts.volatile import FETCHES_TO_TRUST, edit_checksum, sift
 
 VOLATILE = "volatile"
@@ -53,6 +56,8 @@ class CaptureComparison:
     marks_if_kept: tuple[Mark, ...] = ()
     needs_fetch: bool = False
     """One more confirmation fetch could settle a volatile place."""
+    new_spans: Sequence[str] = ()
+    """The masked spans that came, whose age the page's history keeps."""
     values: tuple[Value | None, Value] | None = None
     """For a target. What their text does not show is spelled out, where it differs."""
     plain_values: tuple[Value, Value] | None = None
@@ -109,7 +114,8 @@ def _compare_pages(
     if evidence.moved and loader.rules.on(MOVED_LINK):
         relinked = relinked_difference(before, after, evidence.moved, loader)
         difference = min(relinked, plain, key=lambda each: len(each.edits))
-    comparison = replace(comparison, edits=difference.edits, held=difference.held)
+    told = overruled(difference, in_evidence(difference.masked, evidence.steady))
+    comparison = replace(comparison, edits=told.edits, held=told.held, new_spans=told.new_spans)
     has_settled = False
     if loader.rules.on(VOLATILE) and (evidence.marks or evidence.confirmations):
         comparison, has_settled = _hold_volatile(comparison, policy)
@@ -225,7 +231,10 @@ def _compare_values(
     new, old = policy.loader.value(after, target.selection), _stored(comparison.before, policy)
     spell = partial(policy.loader.spelled_values, after=after, selection=target.selection)
     spelled = spell(comparison.before) if old and comparison.before else None
-    is_same = old is not None and old.matches(new) and not spelled
+    noise = (
+        noise_between(comparison.before, after, policy, comparison.evidence.steady) if old else None
+    )
+    is_same = bool(noise) and not spelled
     if policy.finds_walls and not is_same and target.selection.mode != "json":
         redirected = page_key(after.url) != target.key
         document = policy.loader.document(after)
@@ -236,16 +245,16 @@ def _compare_values(
     comparison = replace(comparison, values=spelled or (old, new))
     if old is None:
         return replace(comparison, before=None)
+    comparison = replace(comparison, new_spans=spans_that_came(old, new))
     if is_same:
         if old.text == new.text:
             return comparison
-        rule = next(iter(new.rules + old.rules), "unicode-variant")
-        return replace(comparison, held=[_held_value(rule, old, new, target.label)])
+        return replace(comparison, held=[_held_value(noise or "", old, new, target.label)])
     last = comparison.evidence.candidate
     candidate = _stored(last, policy)
-    repeats = bool(last and candidate and candidate.matches(new) and not spell(last))
+    repeats = bool(last and candidate and noise_between(last, after, policy) and not spell(last))
     if spelled:
-        comparison = replace(comparison, plain_values=None if old.matches(new) else (old, new))
+        comparison = replace(comparison, plain_values=None if noise else (old, new))
         old, new = spelled
     comparison = replace(comparison, differs=True, repeats_candidate=repeats)
     least = policy.min_change_ratio
@@ -253,6 +262,7 @@ def _compare_values(
         least
         and old.key is not None
         and new.key is not None
+        and old.key != new.key
         and value_ratio(old.key, new.key) < least
     ):
         held = _held_value(BELOW_RATIO, old, new, target.label)

@@ -49,6 +49,10 @@ class Value:
     def rules(self) -> tuple[str, ...]:
         return self._masked.rules if self._masked else ()
 
+    @property
+    def taken(self) -> tuple[tuple[str, str], ...]:
+        return self._masked.taken if self._masked else ()
+
     def matches(self, other: Self) -> bool:
         """Whether they differ in noise at most."""
         return self.exact == other.exact or self.key == other.key

@@ -32,6 +32,7 @@ from watcher.verdicts.pages import PageRead, PageVerdicts, judge_pages
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.redesigns import fold_moves, redesign_changes
 from watcher.verdicts.resets import request_change, without_references
+from watcher.verdicts.steady import steady_spans
 from watcher.verdicts.targets import with_absence
 
 
@@ -83,6 +84,8 @@ def judge_site(
     ]
     if leads_to := redirects(moves, crawl.results):
         reads = [_with_moved_links(read, leads_to, policy.loader) for read in reads]
+    if steady := steady_spans([(read.page, read.capture) for read in reads], policy.loader):
+        reads = [_with_steady(read, steady.get(read.page.key, ())) for read in reads]
     _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
     fold_moves(site.changes, lambda key: bool(crawl.reference(key)))
     for key, heir in heirs.items():
@@ -106,6 +109,10 @@ def _with_moved_links(
     before = in_language_of(read.page, read.capture, loader).live_reference
     moved = before and moved_links(before, read.capture, leads_to, loader)
     return read._replace(evidence=replace(read.evidence, moved=moved)) if moved else read
+
+
+def _with_steady(read: PageRead, steady: tuple[int, ...]) -> PageRead:
+    return read._replace(evidence=replace(read.evidence, steady=steady)) if steady else read
 
 
 def _page(crawl: CrawlResult, key: str) -> Page:

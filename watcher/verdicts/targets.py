@@ -25,6 +25,7 @@ from watcher.verdicts.advance import Verdict, advance, checks_in_a_row, evidence
 from watcher.verdicts.compare import CaptureComparison, compare
 from watcher.verdicts.loader import Value
 from watcher.verdicts.policy import Policy, WatchedValue
+from watcher.verdicts.value_noise import steady_in_value
 
 SCHEMA = "watcher/change-event/v1"
 MAX_VALUE_CHARACTERS = 100_000
@@ -65,7 +66,9 @@ def judge_target(
             failure, page = result.why_unread, with_absence(page, result, target.url)
             continue
         before = page.reference if asks_alike(page, target) else None
-        comparison = compare(before, result.capture, policy, evidence_of(page))
+        steady = steady_in_value(before, result.capture, policy, page.state)
+        evidence = replace(evidence_of(page), steady=steady)
+        comparison = compare(before, result.capture, policy, evidence)
         if failure := comparison.failure:
             continue
         if resets and not steps:
