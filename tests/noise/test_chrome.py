@@ -23,7 +23,7 @@ CHROME = [
     ("navigation", f"<div class=announcement-wrap><nav>{SITE_MENU}{LINK}</nav></div>{ARTICLE}"),
     ("navigation", f"<header>{SITE_MENU[:-5]}<li>Sponsored by {LINK}</ul></header>{ARTICLE}"),
     ("header", f"<div><a href=/><img src=/{{}}.png alt=Hill></a></div>{ARTICLE}"),
-    ("footer", f"{ARTICLE}<footer>Made in Leeds</footer><div><p>About us</p>{LINK}</div>"),
+    ("footer", f"{ARTICLE}<footer>Made in Leeds</footer><div><p>About us</p>{MENU}</div>"),
     ("related", ARTICLE + "<div><h2>Customers also bought</h2><a href=/p>A {}</a><p>$12</p></div>"),
     ("related", ARTICLE + "<aside><h3>Quote of the day</h3><p>Know {}, said he.</p></aside>"),
     ("header", "<header><p>4°C in {}</p></header>" + ARTICLE),
@@ -59,6 +59,9 @@ CHROME = [
 ]
 
 CONTENT = [
+    f"{ARTICLE}<table><tr><td><a href=/a>Pottery</a><td>{{}}<td><a href=/b>Book</a></table>",
+    f"{ARTICLE}<footer>Made in Leeds</footer><div><p>Tickets</p><p>{{}}</p></div>",
+    f"<div><a href=https://new.example/><img src=/{{}}.png alt=Moved></a></div>{ARTICLE}",
     f"{ARTICLE}<table><tr><td>Ann Lee<td><a href=/{{}}>Profile</a><td><a href=/m>Mail</a></table>",
     f"{ARTICLE}<table><tr><td><a href=/{{}}.pdf>Form</a><td><a href=/b>Help</a></table>",
     f"{ARTICLE}<select>{'<option>Peru' * 10}<option>{{}}</select>",

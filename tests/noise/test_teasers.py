@@ -55,12 +55,11 @@ def test_an_edit_to_the_text_is_told_without_the_teasers():
 MAY_BE_THE_SUBJECT = [
     f"<div><h2>Notices</h2>{cards()}</div>",
     f"<div>{cards(more='3 May 2027')}</div>",
-    f"<div>{cards(more='£12')}</div>",
 ]
 
 
 @pytest.mark.parametrize("box", MAY_BE_THE_SUBJECT)
-def test_notices_and_products_are_teasers_only_beside_a_long_text_on_an_inner_page(box):
+def test_notices_are_teasers_only_beside_a_long_text_on_an_inner_page(box):
     assert vary(f"<div>{TEXT}</div>{box}").changed
     assert vary(f"<div>{LONG_TEXT}</div>{box}", HOME).changed
     assert held_by(vary(f"<div>{LONG_TEXT}</div>{box}")) == {"teaser"}
@@ -74,6 +73,8 @@ def test_notices_and_products_are_teasers_only_beside_a_long_text_on_an_inner_pa
         f"<h1>Courses</h1><div>{TEXT.replace('h1', 'h2')}</div><div>{cards()}</div>",
         f"<div>{LONG_TEXT}<div>{cards()}</div></div>",
         f"<div>{TEXT}</div><div>{cards(stories=STORIES * 20)}</div>",
+        f"<div>{LONG_TEXT}</div><div>{cards(more='£12')}</div>",
+        f"<div>{LONG_TEXT}</div><div>{cards(stories=('Welder', 'Driver', '{} cook'))}</div>",
         f"<div>{LONG_TEXT}</div><div>{cards(to='/privacy/{}')}</div>",
         f"<div>{LONG_TEXT}</div><div>{cards(to='/{}.pdf')}</div>",
         f"<div>{LONG_TEXT}</div><div>{cards(stories=(*STORIES[:2], '{} hall is closed'))}</div>",
@@ -84,6 +85,10 @@ def test_notices_and_products_are_teasers_only_beside_a_long_text_on_an_inner_pa
 )
 def test_cards_that_may_be_news_are_told(page):
     assert vary(page).changed
+
+
+def test_cards_above_the_home_pages_title_are_told():
+    assert vary(f"<div>{cards()}</div><div>{TEXT}</div>", HOME).changed
 
 
 def test_a_lone_card_after_the_footer_is_a_teaser_except_on_the_home_page():

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 
+from watcher.content.html.inline import text_of
 from watcher.content.patterns import caseless
 from watcher.domains import share_a_domain
 from watcher.noise.dates import has_date
@@ -16,16 +18,20 @@ _FRAME = ("navigation", "header", "sidebar", "footer")
 
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_LONG_NUMBER = re.compile(r"(?<![\w.,:/#=-])\+?\(?\d(?:[ ()/.-]{0,2}\d){5,}(?![\w:/=]|[.,-]\w)")
-_NO_CONTACT = re.compile(
-    r"\d+|\d{1,3}(?:[ .]\d{3})+|(?:(?:19|20)\d\d\W*)+(?:\d\d)?|\d+\.\d+|\d{1,3}(?:\.\d+){2,}"
+_LONG_NUMBER = re.compile(r"(?<![\w,/#=-])(?<!\d[.:])\+?\(?\d(?:[ ()/.-]{0,2}\d){5,}(?![\w:/=])")
+_DIALLED = re.compile(
+    r"[+(].*|0\d+(?:[ ./-]+\d{2,})+|(?!19|20)\d{3}(?:[ .-]\d{3})?[ .-]\d{4}|\d{3}(?:[.-]\d{3}){2}\d"
+)
+_CONTACT_LABEL = caseless(
+    r"\b(?:t[eé]l|tlf|phone|fon|fax|call|mobil|whatsapp|h(?:ot|elp)line|account|acct|konto|compte"
+    r"|cuenta|conto|sort code|routing|bsb|blz|тел)|電話|电话|口座|전화"
 )
 _ACCOUNT = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b")
 _MAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _AFTER_LABEL = re.compile(r"[^\W\d] ?[:：] ?\D{0,4}$")
 _COUNTED = caseless(
     r"\b(?:posts?|articles?|topics|threads|messages?|words|users?|members?|subscribers|stars?"
-    r"|items?|cart|basket|page|beiträge|artikel|themen|wörter|mitglieder|benutzer|warenkorb|seite"
+    r"|online|cart|basket|bag|page|beiträge|artikel|themen|wörter|mitglieder|benutzer|warenkorb|seite"
     r"|sujets|membres|panier|entradas|usuarios|carrito)\b|文章|字数|记事|記事|用户|会员|°"
 )
 
@@ -80,23 +86,37 @@ def _entries_beside(blocks: Sequence[Block], index: int) -> list[Block]:
 def _with_lost_contact(
     blocks: Sequence[Block], indices: set[int], others: Sequence[Block], masked: MaskedText
 ) -> set[int]:
-    """Those that have a contact which is nowhere among `others`."""
+    """Those that have a contact which is nowhere in the frame of the other capture."""
     found = {index: own for index in indices if (own := _contacts(blocks[index], masked))}
-    kept = {each for block in others for each in _contacts(block, masked)} if found else set()
-    return {index for index, own in found.items() if own - kept}
+    frame = (block for block in others if block.chrome) if found else ()
+    kept = {each for block in frame for each in _contacts(block, masked)}
+    # With and without its country code, a number ends in the same digits.
+    return {
+        index
+        for index, own in found.items()
+        if not all(any(x.endswith(y) or y.endswith(x) for y in kept) for x in own - kept)
+    }
 
 
 def _contacts(block: Block, masked: MaskedText) -> set[str]:
     """Its telephone numbers, accounts and mail addresses, each in one spelling."""
-    found = [link[4:] for link in block.links if link.startswith("tel:")]
+    numbers = [link[4:] for link in block.links if link.startswith("tel:")]
+    accounts = []
     if _LONG_NUMBER.search(block.text) or _ACCOUNT.search(block.text):
         text = masked(block)
-        found += _ACCOUNT.findall(text)
-        numbers = _LONG_NUMBER.findall(_ACCOUNT.sub("", text))
-        found += [x for x in numbers if not _NO_CONTACT.fullmatch(x) and not has_date(x)]
-    # Without its country code, a number still ends in the same digits.
-    spelt = {x.replace(" ", "") if x[:1].isalpha() else re.sub(r"\D", "", x)[-8:] for x in found}
-    return spelt.union(_MAIL.findall(block.text.lower()) if "@" in block.text else ()) - {""}
+        accounts = [each.replace(" ", "") for each in _ACCOUNT.findall(text)]
+        numbers += map(itemgetter(0), filter(_is_contact, _LONG_NUMBER.finditer(text)))
+    mail = _MAIL.findall(" ".join((block.text, *(x for x in block.links if x[:7] == "mailto:"))))
+    digits = (re.sub(r"\D", "", number).lstrip("0") for number in numbers)
+    return {*digits, *accounts, *map(str.lower, mail)} - {""}
+
+
+def _is_contact(number: re.Match[str]) -> bool:
+    """A number that could be a count, a version or a time needs a label."""
+    if has_date(number[0]) and not number[0].startswith(("0", "+")):
+        return False
+    is_labelled = _CONTACT_LABEL.search(number.string[: number.start()][-30:])
+    return bool(is_labelled or (_DIALLED.fullmatch(number[0]) and not has_date(number[0])))
 
 
 def _is_edited_figure(old: Block, new: Block, masked: MaskedText, others: Iterable[Block]) -> bool:
@@ -106,29 +126,28 @@ def _is_edited_figure(old: Block, new: Block, masked: MaskedText, others: Iterab
     edited = [(a[0], b) for a, b in pairs if a[0] != b[0]]
     if len(edited) != 1 or not re.search(r"[^\W\d]{2}", now):
         return False
-    before, figure = edited[0]
-    if len(before) > 6 and before.isdigit() and figure[0].isdigit():
-        # A counter, a build number and a time all creep up. A telephone number jumps.
-        return not int(before) < int(figure[0]) < 1.1 * int(before)
+    figure = edited[0][1]
     if new.chrome == "footer" or _YEAR.fullmatch(figure[0]) or has_date(now):
         return False
     lead, tail = now[: figure.start()], now[figure.end() :]
     if _COUNTED.search(f"{lead[-20:]} {tail[:30]}"):
         return False
-    if _AFTER_LABEL.search(lead) or PRICE.search(lead[-2:] + figure[0] + tail[:4]):
+    has_unit = tail.lstrip().startswith("%") or PRICE.search(lead[-2:] + figure[0] + tail[:4])
+    if has_unit or _AFTER_LABEL.search(lead):
         return not tail.startswith(":")
     # A menu in which several entries have a figure counts what each of them leads to.
-    stands_apart = not lead or lead.endswith("(") or f">{figure[0]}<" in new.markup
+    # A figure straight after a name is part of that name, as in "Windows 11".
+    is_in_a_name = re.search(r"[A-Z]\w* $|\w$", lead) and f">{figure[0]}<" not in new.markup
     is_alone = not any(_FIGURE.search(each.text) for each in others)
-    return stands_apart and is_alone and len(new.links) < 2 and word_count(lead + tail) > 1
+    return not is_in_a_name and is_alone and len(new.links) < 2 and word_count(lead + tail) > 1
 
 
 def _redirected(old: Block, new: Block) -> list[str]:
-    """The links that keep their words, and now lead to another domain than before or the site's."""
-    if not old.text or old.text != new.text or len(old.links) != len(new.links) or new.images:
+    """The links that keep their words, and now lead to a domain that is new to them."""
+    if old.text != new.text or len(old.links) != len(new.links) or not text_of(new.markup):
         return []
     return [
-        now
+        now.partition("?")[0]
         for was, now in zip(old.links, new.links, strict=True)
         if was[:4] == now[:4] == "http"
         and not any(share_a_domain(host_of(each), host_of(now)) for each in (was, new.base))

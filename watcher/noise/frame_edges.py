@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, groupby
 from urllib.parse import urlsplit
 
 from watcher.content.html.inline import CELL, text_of
+from watcher.domains import share_a_domain
 from watcher.noise import phrases
 from watcher.noise.phrases import PRICE, looks_like_notice, word_count
 from watcher.noise.structure import PageStructure
 from watcher.records import Block
-from watcher.urls import origin_of
+from watcher.urls import host_of, origin_of
 
 _LITTLE_PROSE = 100
 _MOST_ROWS_IN_A_PAGER = 3
@@ -33,7 +34,7 @@ def _pagers(page: PageStructure) -> Iterator[int]:
     """Links marked as leading to the next or previous page, and small tables of such links."""
     for index, block in enumerate(page.blocks):
         if "rel=" in block.markup and page.is_link[index] and _TURNS_PAGE.search(block.markup):
-            yield index
+            yield from () if looks_like_notice(block) else [index]
     for table in page.regions:
         if table.tag != "table" or not 0 < table.end - table.start <= _MOST_ROWS_IN_A_PAGER:
             continue
@@ -50,10 +51,12 @@ def _is_pager_row(row: Block, url: str) -> bool:
     """A word at each end that links to a page of the site. The first or last page has only one."""
     cells = CELL.split(row.markup)[1:]
     words = [text_of(cell) for cell in cells if "<a " in cell]
+    titles = row.markup.count("<th")  # Words in any other cell are data.
     return (
         len(words) == len(row.links) > 0
         and (len(words) > 1 or (len(cells) > 2 and row.text.strip(" |") == words[0]))
         and all("<a " in cell or not text_of(cell) for cell in (cells[0], cells[-1]))
+        and sum("<a " not in cell and bool(text_of(cell)) for cell in cells) <= titles
         and all(word_count(word) <= 2 and not re.search(r"\d", word) for word in words)
         and all(link.startswith(origin_of(url)) for link in row.links)
         and not phrases.links_a_document(row)
@@ -100,19 +103,28 @@ def _pickers(page: PageStructure) -> Iterator[int]:
 
 
 def _logos(page: PageStructure) -> Iterator[int]:
-    """A picture at the top that leads to a home page."""
+    """A picture at the top that leads to the home page."""
     for index, block in enumerate(page.blocks[:_TOP_BLOCKS]):
         if not block.chrome and (block.level or page.prose(index, index + 1) > _LITTLE_PROSE):
             return
-        is_home = block.links and all(urlsplit(link).path in ("", "/") for link in block.links)
-        if block.images and is_home and page.is_menu_item(index) and not _may_be_news(block):
+        is_home = block.images and block.links and all(_is_home(x, page.url) for x in block.links)
+        if is_home and page.is_menu_item(index) and not _may_be_news(block):
             yield index
+
+
+def _is_home(link: str, url: str) -> bool:
+    return urlsplit(link).path in ("", "/") and share_a_domain(host_of(link), host_of(url))
 
 
 def _after_footer(page: PageStructure) -> Iterator[int]:
-    """Short links and labels. Sentences and pictures stay: a pop-up notice stands here too."""
-    for index in range(page.footer_end, len(page.blocks)):
+    """Rows of short links or labels. The rest stays, because pop-up notices stand here too."""
+
+    def is_entry(index: int) -> bool:
         block = page.blocks[index]
         is_short = page.is_menu_item(index) or page.is_label(index)
-        if is_short and not (block.images or block.level or _may_be_news(block)):
-            yield index
+        return is_short and not (block.images or block.level or _may_be_news(block))
+
+    for are_entries, group in groupby(range(page.footer_end, len(page.blocks)), is_entry):
+        run = list(group)
+        if are_entries and sum(len(page.blocks[i].links) or 1 for i in run) >= _FEWEST_ENTRIES:
+            yield from run

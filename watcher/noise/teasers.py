@@ -1,7 +1,7 @@
 """Finds teasers: cards that advertise other pages, beside or below a page's main text.
 
 Notices and products are shown in cards too. So a card is a teaser only on a page that is plainly
-about something else, and a sign of a notice or a product calls for a much longer text.
+about something else, and a sign of a notice calls for a much longer text.
 """
 
 import re
@@ -30,7 +30,7 @@ TEASER = Rule(
     name="teaser",
     kind=RuleKind.CHROME,
     description="Cards with a picture that lead to other pages, beside or below a long text.",
-    example='<div><a href="/a"><img src="/a.jpg">Meet {the choir → our cook}</a></div>'
+    example='<div><a href="/a"><img src="/a.jpg">A day with {the choir → our cook}</a></div>'
     '<div><a href="/b"><img src="/b.jpg">A day in the print room</a></div>',
 )
 
@@ -38,6 +38,7 @@ _MOST_BLOCKS_IN_A_CARD = 12
 _LONGEST_CARD = 700
 _SHORTEST_LONG_TEXT = 2500
 _MOST_WORDS_IN_A_LINE = 12
+_FEWEST_WORDS_IN_A_HEADLINE = 4
 _ICON = re.compile(r"\.(?:gif|svg|ico)(?:$|\?)", re.I)
 _HOME_PATH = re.compile(
     r"(?:/[a-z]{2}(?:-[a-z]{2})?)?/?(?:(?:index|default|home)(?:\.\w+)?)?", re.I
@@ -53,8 +54,10 @@ def find_cards(page: PageStructure) -> list[range]:
         return has_picture and _destination(page, region.indices) is not None
 
     def is_alike(region: Region) -> bool:
-        blocks = page.blocks_in(region) if _kind(region) in kinds else []
-        return any(block.links for block in blocks) and not all(block.chrome for block in blocks)
+        if _kind(region) not in kinds or all(block.chrome for block in page.blocks_in(region)):
+            return False
+        has_picture = pictures[region.end] > pictures[region.start]
+        return has_picture or _destination(page, region.indices) is not None
 
     kinds = {_kind(card) for card in _outermost(page, is_a_card)} if pictures[-1] else set()
     cards: list[range] = []
@@ -73,7 +76,9 @@ def label_teasers(
     is_long = main.length >= max(_SHORTEST_LONG_TEXT, 3 * length) and not _is_home(page.url)
     for box in _boxes(page, [card for card in cards if main.is_beside(card)]):
         may_be_subject = not is_long and _may_be_subject(page, main, box, notices)
-        if may_be_subject or _lists_subpages(page, box) or not _has_own_pictures(page, box):
+        if may_be_subject or _lists_subpages(page, box) or not _tells_stories(page, box):
+            continue
+        if box[0].start < main.indices.start and _is_home(page.url):
             continue
         heading = range(max(box[0].start - 1, 0), box[0].start)
         is_headed = main.is_beside(heading) and any(page.blocks[i].level > 1 for i in heading)
@@ -134,6 +139,33 @@ def _boxes(page: PageStructure, cards: list[range]) -> list[list[range]]:
     return [box for box in boxes if len(box) > 1 or box[0].start >= footer_end]
 
 
+def _tells_stories(page: PageStructure, box: list[range]) -> bool:
+    """A story has a headline and a picture. A product, a job or a branch has a name, or a price."""
+    blocks = [[page.blocks[index] for index in card] for card in box]
+    with_headline = sum(_words_in_title(page, card) >= _FEWEST_WORDS_IN_A_HEADLINE for card in box)
+    with_price = sum(any(_is_a_line(b) and PRICE.search(b.text) for b in own) for own in blocks)
+    is_named = len(box) > 1 and 2 * with_headline <= len(box)
+    return not is_named and 2 * with_price < len(box) and _has_own_pictures(page, box)
+
+
+def _words_in_title(page: PageStructure, card: range) -> int:
+    """In the card's heading or longest link. If that is only a button, in its first line."""
+    lines = [i for i in card if page.blocks[i].text and not _is_a_picture(page.blocks[i])]
+    titles = [
+        block.text if block.level else block.text[: page.link_lengths[index]]
+        for index in lines
+        if (block := page.blocks[index]).level or block.links
+    ]
+    if lines and not any(page.blocks[i].level or page.blocks[i].links for i in lines[:-1] or lines):
+        titles.append(page.blocks[lines[0]].text)
+    return max(map(word_count, titles), default=0)
+
+
+def _is_a_picture(block: Block) -> bool:
+    """Its text, if it has any, is the picture's description."""
+    return bool(block.images) and not text_of(block.markup)
+
+
 def _has_own_pictures(page: PageStructure, box: list[range]) -> bool:
     """A list of notices has pictures too, but they are icons such as "new.gif"."""
     pictures = [{each for index in card for each in _pictures(page.blocks[index])} for card in box]
@@ -144,7 +176,7 @@ def _has_own_pictures(page: PageStructure, box: list[range]) -> bool:
 
 def _pictures(block: Block) -> list[str]:
     """A picture that is loaded late has a stand-in's address, but a description of its own."""
-    if block.images and word_count(block.text) > 2 and not text_of(block.markup):
+    if _is_a_picture(block) and word_count(block.text) > 2:
         return [block.text]
     return [address for address in block.images if not _ICON.search(address)]
 
@@ -170,7 +202,8 @@ def _may_be_subject(
     page: PageStructure, main: MainText, box: list[range], notices: set[int]
 ) -> bool:
     start = box[0].start
-    dated = sum(any(_has_date_or_price(page.blocks[index]) for index in card) for card in box)
+    blocks = ([page.blocks[index] for index in card] for card in box)
+    dated = sum(any(_is_a_line(b) and has_date(b.text) for b in own) for own in blocks)
     return (
         start in main.holder.indices
         or start in notices
@@ -179,9 +212,6 @@ def _may_be_subject(
     )
 
 
-def _has_date_or_price(block: Block) -> bool:
-    """In a line of its own or a headline, and not in passing or in a picture's caption."""
-    is_a_line = word_count(block.text) <= _MOST_WORDS_IN_A_LINE and (
-        block.links or not block.images
-    )
-    return bool(is_a_line and (has_date(block.text) or PRICE.search(block.text)))
+def _is_a_line(block: Block) -> bool:
+    """A date or a price counts in a short line, and not in passing or in a picture's caption."""
+    return word_count(block.text) <= _MOST_WORDS_IN_A_LINE and bool(block.links or not block.images)
