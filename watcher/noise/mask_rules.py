@@ -56,7 +56,7 @@ _UPDATED = (
     r"|last[ -](?:edit(?:ed)?|changed?|published|checked|built|build|sync(?:ed)?|revision"
     r"|modification)|built(?= on| at)|timestamp"
     r"|(?:build|update|last[ -](?:updated?|modified)) (?:date|time)"
-    r"|(?:data|current|accurate|correct) as (?:of|at)"
+    r"|(?:data|current|accurate|correct)(?: as of| as at)"
     r"|(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet|generiert)|stand(?=:| vom| \d)"
     r"|letzte[sr]? (?:änderung|aktualisierung|update)"
     r"|(?:dernière )?mise? [àa] jour|dernière modification|modifiée?|générée?"
