@@ -100,7 +100,7 @@ def _joined(base: str, href: str) -> str:
     return urljoin(base, href)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=5000)
 def _checked(url: str) -> str | None:
     if len(url) > MAX_URL_LENGTH:
         return None
@@ -153,7 +153,7 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=5000)
 def page_key(url: str) -> str:
     """The identity of the page at a resolved address: every spelling of it gives the same key.
 

@@ -193,7 +193,8 @@ class SiteCrawl:
             page = self.pages.get(address.key)
             address.scanned &= page is not None and not needs_scan(page, result, self._run)
             self._follow_links(address, result)
-        self.results[address.key] = _without_links(result) if result.capture else result
+            result = _without_links(result, page)
+        self.results[address.key] = result
         is_no_page = result.outcome in (Outcome.GONE, Outcome.REDIRECTED, Outcome.DOWNLOAD)
         return address.state is not UrlState.MERGED and (was_page or not is_no_page)
 
@@ -264,10 +265,15 @@ class SiteCrawl:
         )
 
 
-def _without_links(result: FetchResult) -> FetchResult:
-    """The links of every page of a large site would not fit in memory."""
+def _without_links(result: FetchResult, page: Page | None = None) -> FetchResult:
+    """The links of every page of a large site would not fit in memory. Nor need texts be copies."""
     capture, outline = result.read
-    title, h1 = intern(outline.title), intern(outline.h1)
-    return replace(
-        result, url=capture.url, outline=structs.replace(outline, links=(), title=title, h1=h1)
+    is_same = page and page.state.content_hash == outline.content_hash
+    outline = structs.replace(
+        outline,
+        links=(),
+        title=intern(outline.title),
+        h1=intern(outline.h1),
+        content_hash=page.state.content_hash if page and is_same else outline.content_hash,
     )
+    return replace(result, url=capture.url, outline=outline)

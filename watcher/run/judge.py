@@ -24,7 +24,7 @@ class RunVerdict:
     """For every page and target whose row is written."""
     changes: Sequence[Change]
     incidents: dict[str, Incident | None]
-    """By key, an incident for each that failed and None for each that was read."""
+    """By key, an incident for each that failed and None for one that was read."""
     sketches: Mapping[str, bytes]
     """By key, for the pages whose content is new."""
 
@@ -50,7 +50,7 @@ def judge_run(run: Run) -> RunVerdict:
         rebase(site, run.site.new_references)
         verdicts += site.verdicts.values()
         found = site.changes
-        incidents = site_incidents(site, run.documents, run.settings)
+        incidents = site_incidents(site, run.documents, run.settings, run.incidents)
         if run.sitemaps and run.settings.crawl_mode == "sitemap" and site.was_read:
             incidents[Subject.SITEMAP] = run.sitemaps.incident()
     targets = []

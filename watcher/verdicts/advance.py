@@ -97,7 +97,8 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
         page = _seen(
             replace(page, reference=after, candidate=None), state, PageStatus.BASELINE, run
         )
-        return Verdict(page, checks=(Check(run, after, is_baseline=True, is_version=True),))
+        check = Check(run, after, is_baseline=True, is_version=True, evidence=_NO_EVIDENCE)
+        return Verdict(page, checks=(check,))
 
     checks = checks_in_a_row(page, comparison, policy)
     is_told = checks >= policy.stability_checks

@@ -1,5 +1,6 @@
 """What a run's verdicts say of the health of its start page, pages and targets."""
 
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 
@@ -23,17 +24,23 @@ def incident_key(page: Page) -> str:
 
 
 def site_incidents(
-    site: SiteVerdict, loader: DocumentLoader, settings: Settings
+    site: SiteVerdict, loader: DocumentLoader, settings: Settings, ongoing: Container[str]
 ) -> dict[str, Incident | None]:
-    """By key, an incident for each page that failed and None for each that was read."""
+    """By key, an incident for each page that failed and None for one that was read.
+
+    Of the pages that were read and have no `ongoing` incident, the first stands for them all.
+    """
     crawl = site.crawl
     start, home = next(iter(crawl.results), None), crawl.home and page_key(crawl.home)
     found: dict[str, Incident | None] = {}
+    is_any_read = False
     for key, verdict in site.verdicts.items():
         if key != start and (verdict.failure or verdict.page.was_read):
             capture = crawl.results[key].capture if key != home else None
             doubt = _suspicion(capture, loader, settings, is_named=False) if capture else None
-            found[incident_key(verdict.page)] = _incident(verdict, verdict.failure or doubt)
+            name, new = incident_key(verdict.page), _incident(verdict, verdict.failure or doubt)
+            if new or name in ongoing or not is_any_read:
+                found[name], is_any_read = new, is_any_read or not new
     if start and crawl.results[start].outcome is not Outcome.DROPPED:
         found[Subject.START] = _start_incident(site, start, loader, settings)
     return found
