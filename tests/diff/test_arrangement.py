@@ -38,6 +38,15 @@ def test_the_order_of_a_list_without_numbers_is_not(tag):
     assert held_by(vary(ARTICLE + "{}", entries("ABC", tag), entries("CAB", tag))) == {"moved"}
 
 
+def test_a_ranking_of_links_beside_the_main_text_is_not_its_content():
+    text = "".join(
+        f"<p>{n}. {'We keep your marks for six years after you leave. ' * 6}" for n in range(6)
+    )
+    page = f"<div><h1>Privacy</h1>{text}</div><div><h2>Oft gelesen</h2><ol>{{}}</ol></div>"
+    first, second = "<li><a href=/a>Hours</a>", "<li><a href=/b>Maps</a>"
+    assert not vary(page, first + second, second + first).changed
+
+
 def test_a_numbered_list_may_move_whole():
     note = ARTICLE.removeprefix("<h1>Fees</h1>")
     notes = "".join(note.replace("Tuition", fee) for fee in ("Rent", "Board", "Tuition"))

@@ -28,6 +28,9 @@ def reordered(
             lists[was[i][0], now[j][0]].append((i, j))
     told, has_moved = [], set(moved)
     for pairs in lists.values():
+        # Links beside the main text are a ranking of other pages.
+        if all(new.blocks[j].links and new.is_beside_main_text(j) for _, j in pairs):
+            continue
         latest = list(accumulate((j for _, j in pairs), max))
         earliest = list(accumulate((j for _, j in reversed(pairs)), min))[::-1]
         passed = [

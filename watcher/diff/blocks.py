@@ -49,10 +49,10 @@ def compare_documents(
     """What a reader would call changed, and what else differs. `times` are the captures'."""
     before = _with_same_encoding(before, after)
     difference = _Comparison(before, after, rules, times).difference()
-    has_new_day = rules.on(ROLLING_DAYS.name) and any(
-        edit.new and leading_date(edit.new) for edit in difference.edits
+    has_a_day = rules.on(ROLLING_DAYS.name) and any(
+        block and leading_date(block) for edit in difference.edits for block in (edit.old, edit.new)
     )
-    if has_new_day and not after.is_data and (rolled := with_rolling_days(before, after)):
+    if has_a_day and not after.is_data and (rolled := with_rolling_days(before, after)):
         return _Comparison(*rolled, rules, times).difference()
     return difference
 

@@ -84,14 +84,16 @@ def with_rolling_days(before: Document, after: Document) -> tuple[Document, Docu
     for old, new in zip(_logs(before), _logs(after), strict=False):
         usual, count = Counter(day.says for day in old).most_common(1)[0]
         kept = {each for day in new for each in day.dates}
-        # A log that only grows is a list of changes. A figure is a reading, even if it repeats.
-        has_rolled = not old[-1].dates & kept and new[0].dates != old[0].dates
+        has_begun, has_dropped = new[0].dates != old[0].dates, not old[-1].dates & kept
+        # A log that only grows is a list of changes, unless it marks the day that is under way.
+        has_rolled = has_dropped or (has_begun and _is_today(new[0], usual))
+        # A figure is a reading, even if it repeats.
         if count < 2 or not usual or _FIGURE.search(usual) or not has_rolled:
             continue
         for days, found in zip((old, new), labels, strict=True):
             for day in days:
                 is_usual = day.says == usual or (day is days[0] and _is_today(day, usual))
-                if is_usual or not day.dates & kept:
+                if is_usual or (has_begun and not day.dates & kept):
                     found.update(day.blocks)
     if not any(labels):
         return None
@@ -115,12 +117,22 @@ def _labelled(document: Document, indices: set[int]) -> Document:
 def _logs(document: Document) -> Iterator[list[_Day]]:
     """The runs of days that go back one day at a time. A calendar of events goes forward."""
     blocks = document.blocks
-    dated = [(i, found) for i, block in enumerate(blocks) if (found := leading_date(block))]
-    runs = [dated[:1]]
-    for (_, (later, _)), day in pairwise(dated):
-        if not any((a - b).days in (1, -365) for a in later for b in day[1][0]):
+    runs: list[list[tuple[int, tuple[set[date], int]]]] = []
+    # By slot, since the updates of an incident have dates too.
+    latest: dict[str, int] = {}
+    for index, block in enumerate(blocks):
+        if not (found := leading_date(block)):
+            continue
+        later = runs[latest[block.slot]][-1][1][0] if block.slot in latest else set()
+        is_next = any((a - b).days in (1, -365) for a in later for b in found[0])
+        if not is_next and any(
+            a.strftime("%m%d") == b.strftime("%m%d") for a in later for b in found[0]
+        ):
+            continue
+        if not is_next:
+            latest[block.slot] = len(runs)
             runs.append([])
-        runs[-1].append(day)
+        runs[latest[block.slot]].append((index, found))
     for run in (run for run in runs if len(run) >= _FEWEST_DAYS):
         starts = [start for start, _ in run]
         # Nothing marks the end of the last day, so it is taken to be as long as the shortest.

@@ -14,6 +14,8 @@ Wordless = tuple[Region, int, str]
 
 _IN_A_STATE = re.compile(r' (?:(?:disabled|selected|checked)="|aria-(?:disabled|checked)="true)')
 _HAS_AN_ICON = re.compile(r"</(?:icon|i|em|b|svg)>")
+# Its token is new at each fetch, and patching.py counts on that making no difference.
+_HIDDEN_FIELD = re.compile(r'<input[^>]* type="hidden"[^>]*>')
 _ICON_TAG = re.compile(r"div|[td]d|.*-")
 _MOST_BLOCKS_AN_ICON = 4
 # A longer list picks a day, a month or a country, and starts at today's or the visitor's.
@@ -39,7 +41,7 @@ def attach_to_labels(blocks: list[Block], regions: list[Region], wordless: list[
         elif region.end == region.start and region not in parents and _ICON_TAG.match(region.tag):
             loose.append((region, region.start, f"<icon{region.attributes}></icon>"))
     for index, markup in _labelled(loose):
-        beside[index] += markup
+        beside[index] += _HIDDEN_FIELD.sub("", markup)
     for index, markup in beside.items():
         if blocks[index].kind not in (BlockKind.ROW, BlockKind.CODE):
             blocks[index] = replace(blocks[index], beside=markup)
