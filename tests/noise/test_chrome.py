@@ -13,7 +13,12 @@ PAGER = "<table><tr><td><a href=/{}>Zurück</a><th>Handbuch<td><a href=/z>Weiter
 SITE_MENU = links(*["Art", "Law", "Music", "Maths", "Sport", "Staff", "Rooms", "Shop"])
 DESCRIBED = "<div><a href=/a>Art</a><p>Draw and paint with us in the old mill.</p></div>" * 10
 
+TEXT = f"<div>{LONG}</div>"
+
 CHROME = [
+    ("header", f"<div><p><img src=/{{}}.png></p>{SITE_MENU}</div>{TEXT}"),
+    ("footer", f"{TEXT}<div><p>Study</p><p>{LINK}</p><p>v2.1 © Hill College</p></div>"),
+    ("form-furniture", f"{TEXT}<footer>Hill</footer><div><p>Sign in, {{}}<form>Go</form></div>"),
     ("navigation", f"{PAGER}</table>{ARTICLE}"),
     ("navigation", f"{ARTICLE}{PAGER}<tr><td>5.1. {{}}<td><td>5.3. Fees</table>"),
     ("navigation", f"<table><tr><td><td><td><a href=/{{}}>Next</a></table>{ARTICLE}"),
@@ -59,6 +64,10 @@ CHROME = [
 ]
 
 CONTENT = [
+    f"<div><p>{{}} exams are on Friday</p>{SITE_MENU}</div>{TEXT}",
+    f"{TEXT}<div>{MENU}</div><div><p>© Hill College</p>{'<p>Registered in Leeds.' * 9}</div>",
+    f"{TEXT}<footer>Hill</footer><div><p>{{}} hall is closed<form>Go</form></div>",
+    f"<noscript><iframe src=/tag /></noscript>{ARTICLE}<p>{{}}</p>",
     f"{ARTICLE}<table><tr><td><a href=/a>Pottery</a><td>{{}}<td><a href=/b>Book</a></table>",
     f"{ARTICLE}<footer>Made in Leeds</footer><div><p>Tickets</p><p>{{}}</p></div>",
     f"<div><a href=https://new.example/><img src=/{{}}.png alt=Moved></a></div>{ARTICLE}",
@@ -155,6 +164,18 @@ def test_the_date_above_the_menu_is_chrome_but_one_above_the_title_is_not():
     days = ("Monday, 3 May 2027", "Tuesday, 4 May 2027")
     assert held_by(vary(f"<p>{{}}</p><nav>{links('Home')}</nav>{ARTICLE}", *days)) == {"header"}
     assert vary(f"<nav>{links('Home')}</nav><p>{{}}</p>{ARTICLE}", *days).changed
+
+
+def test_a_token_on_links_to_many_pages_is_a_visitors_id_whatever_it_is_called():
+    link = "<p>Read about <a href='/{0}?who={{}}'>{0}</a> before you apply.</p>"
+    tokens = "a81Kq0zPa81Kq0zP7", "Zt5m11xQZt5m11xQ3"
+    page = ARTICLE + "".join(map(link.format, ("art", "law", "music")))
+    assert held_by(vary(page, *tokens)) == {"session-id"}
+    assert vary(ARTICLE + link.format("art"), *tokens).changed
+
+
+def test_a_frame_that_is_hidden_from_readers_is_no_content():
+    assert not vary(ARTICLE + '<iframe aria-hidden="true" src="/{}"></iframe>', "a", "b").changed
 
 
 def test_a_block_that_is_only_labelled_differently_is_no_change():

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from watcher.content.formats import reread
 from watcher.content.html.inline import as_shown
 from watcher.diff.alignment import Pair, find_alike, gaps, pair_up
+from watcher.diff.links import PageLinks
 from watcher.diff.masked_edits import with_masked_edits
 from watcher.diff.matching import Gap, Matcher, Side
 from watcher.diff.states import restate
@@ -188,25 +189,17 @@ class _Comparison:
             elif rule := self._time_rule(i, j):
                 self._matcher.hold(rule, [i], [j])
                 self._aged.append((i, j))
-            elif self._is_repeated_link(i, j):
-                self._matcher.hold("repeated-link", [i], [j])
+            elif self._rules.on(
+                rule := self._links.rule_between(self._old.blocks[i], self._new.blocks[j]) or ""
+            ):
+                self._matcher.hold(rule, [i], [j])
             else:
                 yield i, j
 
-    def _is_repeated_link(self, i: int, j: int) -> bool:
-        """Whether the same words gain or lose a link that the content has elsewhere all along."""
-        old, new = self._old.blocks[i], self._new.blocks[j]
-        if (old.links and new.links) or not self._rules.on("repeated-link"):
-            return False
-        is_same = (old.text, old.images, old.struck) == (new.text, new.images, new.struck)
-        links = (*old.links, *new.links)
-        return is_same and bool(links) and self._lasting_links.issuperset(links)
-
     @cached_property
-    def _lasting_links(self) -> set[str]:
-        """Those of headlines. An "Apply" button is often repeated, and losing one may be news."""
-        blocks = (self._new.blocks[j] for _, j in self._matcher.pairs)
-        return {link for b in blocks if b.level and not b.chrome for link in b.links}
+    def _links(self) -> PageLinks:
+        unchanged = (self._new.blocks[j] for _, j in self._matcher.pairs)
+        return PageLinks(self._old.document, self._new.document, unchanged)
 
     def _edited_across_a_pattern(self, gap: Gap) -> tuple[set[int], set[int]]:
         """Blocks that a user's pattern covers on one side of an edit only. Both are reported."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
+from urllib.parse import urlsplit
 
 from watcher.content.html.inline import text_of
 from watcher.content.patterns import caseless
@@ -130,7 +131,7 @@ def _is_edited_figure(old: Block, new: Block, masked: MaskedText, others: Iterab
     if new.chrome == "footer" or _YEAR.fullmatch(figure[0]) or has_date(now):
         return False
     lead, tail = now[: figure.start()], now[figure.end() :]
-    if _COUNTED.search(f"{lead[-20:]} {tail[:30]}"):
+    if tail.startswith("+") or _COUNTED.search(f"{lead[-20:]} {tail[:30]}"):
         return False
     has_unit = tail.lstrip().startswith("%") or PRICE.search(lead[-2:] + figure[0] + tail[:4])
     if has_unit or _AFTER_LABEL.search(lead):
@@ -150,5 +151,6 @@ def _redirected(old: Block, new: Block) -> list[str]:
         now.partition("?")[0]
         for was, now in zip(old.links, new.links, strict=True)
         if was[:4] == now[:4] == "http"
+        and not (urlsplit(was).path == "/" and share_a_domain(host_of(was), host_of(new.base)))
         and not any(share_a_domain(host_of(each), host_of(now)) for each in (was, new.base))
     ]

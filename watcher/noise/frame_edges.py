@@ -6,8 +6,11 @@ from itertools import accumulate, groupby
 from urllib.parse import urlsplit
 
 from watcher.content.html.inline import CELL, text_of
+from watcher.content.html.layout import Region
 from watcher.domains import share_a_domain
 from watcher.noise import phrases
+from watcher.noise.frame_rules import header
+from watcher.noise.main_text import MainText
 from watcher.noise.phrases import PRICE, looks_like_notice, word_count
 from watcher.noise.structure import PageStructure
 from watcher.records import Block
@@ -18,6 +21,7 @@ _MOST_ROWS_IN_A_PAGER = 3
 _FEWEST_ENTRIES = 4
 _FEWEST_CHOICES = 10
 _TOP_BLOCKS = 12
+_CLOSING_BLOCKS = 20
 _TURNS_PAGE = re.compile(r'<a [^>]*rel="(?:prev|previous|next)"')
 
 
@@ -28,6 +32,41 @@ def rest_of_frame(page: PageStructure) -> Iterator[tuple[str, Iterable[int]]]:
     yield "navigation", _pickers(page)
     yield "header", _logos(page)
     yield "footer", _after_footer(page)
+
+
+def frame_around(page: PageStructure, main: MainText) -> Iterator[tuple[str, Iterable[int]]]:
+    """A header, a footer and forms with no telling names, once the main text is known."""
+    end = 0
+    for region in page.regions:
+        if region.start < end or not main.is_beside(region.indices) or page.in_main(region):
+            continue
+        end = region.end
+        if page.precedes_title(region.indices):
+            if len(page.menu_items(region)) >= _FEWEST_ENTRIES:
+                yield "header", header(page, region, frozenset())
+        elif region.start >= page.footer_end and page.has_form(region):
+            if not any(_may_be_news(b) or _states_something(b) for b in page.blocks_in(region)):
+                yield "form-furniture", region.indices
+        elif region.start >= main.indices.stop:
+            yield "footer", _unnamed_footer(page, region)
+
+
+def _unnamed_footer(page: PageStructure, region: Region) -> Iterator[int]:
+    """The labels and short links of the last element, if a copyright line or a share bar is too."""
+    blocks = page.blocks_in(region)
+    later = (block for block in page.blocks[region.end :] if not block.chrome)
+    if sum(len(block.text) for block in later) > _LITTLE_PROSE or page.holds_main(region):
+        return
+    signs = [block.chrome == "share-bar" or _is_copyright(block) for block in blocks]
+    if any(signs[-_CLOSING_BLOCKS:]):
+        for index, (block, is_sign) in enumerate(zip(blocks, signs, strict=True), region.start):
+            is_short = page.is_menu_item(index) or (page.is_label(index) and block.text)
+            if (is_sign or (is_short and not _may_be_news(block))) and not _states_something(block):
+                yield index
+
+
+def _is_copyright(block: Block) -> bool:
+    return word_count(block.text) < 20 and phrases.COPYRIGHT.search(block.text) is not None
 
 
 def _pagers(page: PageStructure) -> Iterator[int]:

@@ -15,6 +15,7 @@ from watcher.content.html.inline import attributes_of
 from watcher.content.html.layout import Region
 from watcher.content.patterns import caseless
 from watcher.noise.entries import ChromeRule
+from watcher.noise.frame_edges import frame_around
 from watcher.noise.main_text import find_main_text
 from watcher.noise.phrases import is_notice_heading, looks_like_notice, word_count
 from watcher.noise.rules import CHROME_RULES, Rules
@@ -26,7 +27,7 @@ from watcher.records import Document, Source
 _HINT_READER = HintReader({rule.name: rule.markup for rule in CHROME_RULES})
 _WITH_NOTICE_LISTS = frozenset(rule.name for rule in CHROME_RULES if rule.has_notice_lists)
 
-_SHORTEST_SITE_MENU = 8
+_SHORTEST_SITE_MENU = 5
 _ONE_AT_A_TIME = r"accordion|carousel|slide|swiper|rotat|testimonial|faq"
 _PANEL = caseless(
     rf"{_ONE_AT_A_TIME}|collaps|drop-?down|tooltip|spinner|load(?:er|ing)|until-found"
@@ -66,6 +67,8 @@ def _label_chrome(page: PageStructure, rules: Rules) -> range | None:
     if main is None:
         return page.main_element()
     label_teasers(page, main, cards, notices)
+    for name, indices in frame_around(page, main):
+        page.label((index for index in indices if index not in notices), name)
     return main.indices
 
 

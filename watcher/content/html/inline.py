@@ -97,7 +97,7 @@ def attributes_of(tag: str) -> dict[str, str]:
 
 def picture_of(tag: str, addresses: Addresses) -> tuple[str, str] | None:
     """A picture's address and description; None for a tracking pixel or one with no address."""
-    if PIXEL.search(tag):
+    if PIXEL.search(tag) or (tag.startswith("<iframe") and 'aria-hidden="true"' in tag):
         return None
     attributes = attributes_of(tag)
     source = next((attributes[name] for name in _SOURCES if attributes.get(name)), "")

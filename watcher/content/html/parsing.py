@@ -46,6 +46,8 @@ _OPENING_BUTTON = re.compile(
 )
 _ENCODED_EMAIL_LINK = re.compile(r'"[^"<>]*/cdn-cgi/l/email-protection#([0-9a-f]+)"')
 _SHADOW_ROOT = re.compile(r"<template\s(?:[^<>]*?\s)?shadowroot(?:mode)?\s*=[^<>]*+>", re.I)
+# A browser that runs scripts skips this frame. The parser would put the rest of the page in it.
+_FRAME_LEFT_OPEN = re.compile(r"<iframe\s[^<>]*+>(?=\s*+</noscript>)")
 MAX_NESTING = 5000
 # With fewer elements than this, even the worst nesting is parsed in under a second.
 _FEW_ELEMENTS = 20_000
@@ -58,7 +60,7 @@ _OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     check_nesting(text)
-    text = with_shadow_roots(text)
+    text = _FRAME_LEFT_OPEN.sub(r"\g<0></iframe>", with_shadow_roots(text))
     tree = LexborHTMLParser(without_marks(text) if selectors else text)
     nodes = tree.css(_OF_INTEREST)
     addresses = Addresses(_base(nodes, url))
