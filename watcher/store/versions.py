@@ -8,6 +8,12 @@ from watcher.records import Check, Page, Version
 from watcher.store import captures
 from watcher.store.database import Store
 
+# A first run adds a version of every page, and sqlite-utils takes several times as long for each.
+_ADD = (
+    "INSERT INTO versions (watch, page, run, capture, url, title, captured_at, body_hash,"
+    " content_type, held_back_text, is_held_back) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+)
+_REPLACE = "UPDATE versions SET replaced_seen_at = ? WHERE id = ?"
 _SELECT = (
     "SELECT v.id, v.watch, page, key, target, run, v.url, v.title, captured_at,"
     " max(captured_at, coalesce(replaced_seen_at, seen_at, '')), body_hash, content_type,"
@@ -33,21 +39,14 @@ def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None
         if previous and previous.body_hash == capture.body_hash and not previous.pruned_at:
             continue
         if previous:
-            store.table("versions").update(previous.id, {"replaced_seen_at": previous.last_seen})
-        store.table("versions").insert(
-            {
-                "watch": watch_id,
-                "page": page.id,
-                "run": check.run,
-                "capture": capture.id,
-                "url": capture.url,
-                "title": page.title or "",
-                "captured_at": capture.fetched_at,
-                "body_hash": capture.body_hash,
-                "content_type": capture.content_type,
-                "held_back_text": "\n".join(page.state.held_back_lines),
-                "is_held_back": check.is_held_back,
-            }
+            store.execute(_REPLACE, [previous.last_seen, previous.id])
+        store.execute(
+            _ADD,
+            [
+                *(watch_id, page.id, check.run, capture.id, capture.url, page.title or ""),
+                *(capture.fetched_at, capture.body_hash, capture.content_type),
+                *("\n".join(page.state.held_back_lines), check.is_held_back),
+            ],
         )
         store.execute("UPDATE captures SET is_version = 1 WHERE id = ?", [capture.id])
 

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 
 from msgspec import structs
 
@@ -198,7 +198,9 @@ def _is_rewritten(edits: Sequence[Edit], before: Capture, loader: DocumentLoader
     went, came = _rewritten(edits)
     if not (went and came) or overlap(went, came) >= 1 / 2:
         return False
-    return 3 * went.total() >= words_in(_content(loader.document(before))).total()
+    sizes = (words_in([text]).total() for text in _content(loader.document(before)))
+    most = 3 * went.total()
+    return all(total <= most for total in accumulate(sizes))
 
 
 def _is_renaming(edit: Edit) -> bool:
