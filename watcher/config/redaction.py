@@ -23,7 +23,7 @@ _OUR_OWN = re.compile(
 )
 # Words are looked for in these alone, so that our own sentences stay whole.
 _FROM_A_PAGE = re.compile(
-    r"before|after|heading|path|\w*(title|h1|description)|(old|new)Value|unifiedDiff"
+    r"before|after|head(ing|line)|text|path|\w*(title|h1|description)|(old|new)Value|unifiedDiff"
 )
 
 

@@ -7,6 +7,7 @@ from watcher.records.changes import (
     ChangeKind,
     FieldChange,
     HeldBack,
+    ItemChange,
     Record,
     SectionChange,
 )

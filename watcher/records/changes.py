@@ -33,6 +33,15 @@ class SectionChange(TypedDict):
     after: str
 
 
+class ItemChange(TypedDict):
+    """A record of a list, in plain text. It is as it now reads, or last read if it was removed."""
+
+    kind: Literal["added", "edited", "removed"]
+    title: str
+    url: str | None
+    text: str
+
+
 class FieldChange(TypedDict):
     """Plain text; `noindex` is "true" or "false"."""
 
@@ -79,11 +88,14 @@ class Change(Record):
     category: Category | None = None
     url: str
     title: str = ""
+    headline: str = ""
+    """One line of plain text that says what happened."""
     before_hash: str | None = None
     after_hash: str | None = None
     backfill: bool = False
     fields: dict[str, FieldChange] = field(default_factory=dict)
     sections: list[SectionChange] = field(default_factory=list)
+    items: list[ItemChange] = field(default_factory=list)
     to: str | None = None
     pages: list[str] = field(default_factory=list)
     event: ChangeEvent | None = None

@@ -85,3 +85,5 @@ DROP INDEX changes_by_time;
 CREATE INDEX changes_by_time ON changes (watch, detected_at, backfill, part_of);
 ALTER TABLE addresses ADD COLUMN spellings_checked INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE addresses ADD COLUMN scanned INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE changes ADD COLUMN headline TEXT NOT NULL DEFAULT '';
+ALTER TABLE changes ADD COLUMN items TEXT NOT NULL DEFAULT '[]';
