@@ -19,6 +19,7 @@ def test_an_edit_is_told_under_its_headings():
         "category": "body",
         "sections": [{**section, "before": "Fee: 40", "after": "Fee: 45"}],
         "fields": {},
+        "items": [],
         "suppressed": [],
     }
 

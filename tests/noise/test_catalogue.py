@@ -7,6 +7,7 @@ import pytest
 from scripts.noise_docs import MANUAL, with_tables
 from tests.support.comparing import ARTICLE, read, rules
 from tests.support.site import in_turn, page, redirect
+from tests.verdicts.test_pushed_items import notices
 from tests.verdicts.test_rotation import STORIES, with_box
 from watcher.diff.blocks import compare_documents
 from watcher.noise.entries import RuleKind
@@ -108,7 +109,14 @@ def teasers_come_back(site, watcher):
     site["/"] = with_box(STORIES[:2])
 
 
+def a_notice_leaves_the_latest(site, watcher):
+    site["/"] = notices(3, 2, 1)
+    watcher.baseline(site.url())
+    site["/"] = notices(4, 3, 2)
+
+
 SITE_EXAMPLES = {
+    "pushed-off-the-end": a_notice_leaves_the_latest,
     "rotation": teasers_come_back,
     "moved-link": a_link_follows_a_move,
     "known-language": a_language_comes_back,

@@ -1,7 +1,7 @@
 """Comparing two captures, with no network and no store."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
 
@@ -16,6 +16,7 @@ from watcher.records import (
     Evidence,
     FieldChange,
     HeldBack,
+    ItemChange,
     Record,
     SectionChange,
 )
@@ -32,6 +33,7 @@ class Comparison(Record):
     sections: list[SectionChange]
     fields: dict[str, FieldChange]
     suppressed: list[HeldBack]
+    items: list[ItemChange] = field(default_factory=list)
 
 
 def compare(
@@ -64,5 +66,5 @@ def compare(
             raise UnreadableError(found.failure.reason)
     told = describe(found.edits)
     return Comparison(
-        bool(found.edits), told.category, told.sections, told.fields, list(found.held)
+        bool(found.edits), told.category, told.sections, told.fields, list(found.held), told.items
     )

@@ -11,7 +11,7 @@ from w3lib.encoding import (
     read_bom,
 )
 
-from watcher.content.documents.data import check_size, data_blocks
+from watcher.content.documents.data import check_size, data_document
 from watcher.content.documents.json_text import parse_json
 from watcher.content.documents.opaque import NO_TEXT, read_opaque
 from watcher.content.html.layout import Layout
@@ -123,7 +123,7 @@ def _read_json(text: str) -> Document | None:
         return None
     check_size(characters=len(text))
     try:
-        return Document(format=Format.JSON, blocks=data_blocks(parse_json(text)))
+        return data_document(parse_json(text), Format.JSON)
     except TooLargeError:
         raise
     except UnreadableError:
@@ -143,10 +143,10 @@ def _read_xml(text: str, content_type: str, is_html: bool) -> Document | None:
     tree = parse_xml(text)
     if tree is None:
         return None
-    blocks = data_blocks(tree)
-    titles = (b.text for b in blocks if b.slot == "title" and b.path in _FEED_PATHS)
+    document = data_document(tree, Format.XML)
+    titles = (b.text for b in document.blocks if b.slot == "title" and b.path in _FEED_PATHS)
     title = next(titles, "").removeprefix('title: "').removesuffix('"').replace('\\"', '"')
-    return Document(format=Format.XML, title=title, blocks=blocks)
+    return replace(document, title=title)
 
 
 def _is_html(text: str, content_type: str) -> bool:

@@ -1,5 +1,6 @@
 """Compares two documents block by block."""
 
+import dataclasses
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -10,9 +11,11 @@ from msgspec.structs import replace
 from watcher.content.formats import reread
 from watcher.content.html.inline import as_shown
 from watcher.diff.alignment import Pair, find_alike, gaps, pair_up
+from watcher.diff.items import with_items
 from watcher.diff.links import PageLinks
 from watcher.diff.masked_edits import with_masked_edits
 from watcher.diff.matching import Gap, Matcher, Side
+from watcher.diff.serials import SERIAL_NUMBER, without_serials
 from watcher.diff.states import restate
 from watcher.noise.expiry import (
     EXPIRED_BADGE,
@@ -49,13 +52,16 @@ def compare_documents(
 ) -> Difference:
     """What a reader would call changed, and what else differs. `times` are the captures'."""
     before = _with_same_encoding(before, after)
+    held: list[HeldBack] = []
+    if rules.on(SERIAL_NUMBER):
+        before, after, held = without_serials(before, after)
     difference = _Comparison(before, after, rules, times).difference()
     has_a_day = rules.on(ROLLING_DAYS.name) and any(
         block and leading_date(block) for edit in difference.edits for block in (edit.old, edit.new)
     )
     if has_a_day and not after.is_data and (rolled := with_rolling_days(before, after)):
-        return _Comparison(*rolled, rules, times).difference()
-    return difference
+        difference = _Comparison(*rolled, rules, times).difference()
+    return dataclasses.replace(difference, held=(*held, *difference.held)) if held else difference
 
 
 def _with_same_encoding(before: Document, after: Document) -> Document:
@@ -132,6 +138,7 @@ class _Comparison:
                     new = as_shown(new) if new and j in toggled_new else new
                     is_beside = before.is_beside_main_text(i) and after.is_beside_main_text(j)
                     edits.append(Edit(path, old, new, kind, place, anchor, (i, j), is_beside))
+        edits = with_items(edits, self._old, self._new, self._matcher.pairs) if edits else edits
         difference = Difference(tuple(edits), tuple(self._matcher.held))
         return with_masked_edits(
             difference, self._old, self._new, self._matcher.pairs, self._differing, self._times

@@ -19,6 +19,7 @@ from watcher.records import (
     Edit,
     FieldChange,
     Format,
+    ItemChange,
     SectionChange,
     first_h1,
 )
@@ -35,6 +36,7 @@ class Description:
     category: Category | None
     sections: list[SectionChange]
     fields: dict[str, FieldChange]
+    items: list[ItemChange]
 
 
 def describe(edits: Sequence[Edit]) -> Description:
@@ -49,9 +51,24 @@ def describe(edits: Sequence[Edit]) -> Description:
             body.append(edit)
     by_section = groupby(body, lambda edit: (edit.path, edit.section_kind))
     sections = [_section(list(group)) for _, group in by_section]
+    category = Category.BODY if sections else None
     if fields:
-        return Description(Category.BOTH if sections else Category.STRUCTURAL, sections, fields)
-    return Description(Category.BODY if sections else None, sections, fields)
+        category = Category.BOTH if sections else Category.STRUCTURAL
+    return Description(category, sections, fields, _items(body))
+
+
+def _items(edits: Iterable[Edit]) -> list[ItemChange]:
+    """One side of an edit may have been held back, and its item with it."""
+    found = (
+        item
+        for edit in edits
+        for item in edit.items
+        if {"removed": edit.old, "added": edit.new}.get(item.kind, True)
+    )
+    return [
+        ItemChange(kind=item.kind, title=item.title, url=item.url, text=item.text)
+        for item in dict.fromkeys(found)
+    ]
 
 
 def opening(document: Document, rules: Rules) -> list[SectionChange]:

@@ -23,7 +23,7 @@ from watcher.noise.widget_rules import WIDGET_RULES
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 14
+READER_VERSION = 15
 """Raise it whenever the same bytes would be read into a different Document."""
 
 NOISE_PATTERN = "noise-pattern"
@@ -59,6 +59,12 @@ _STEPS = (
         kind=RuleKind.ARRANGEMENT,
         description="Icons that got other classes throughout the page.",
         example='<p><i class="{fa → bi} bell"></i>Call<p><i class="{fa → bi} pen"></i>Write',
+    ),
+    Rule(
+        name="serial-number",
+        kind=RuleKind.ARRANGEMENT,
+        description="The serial numbers of a table's rows, when they shift.",
+        example="<table><tr><td>{1 → 11}<td>Parking<tr><td>{2 → 12}<td>Housing</table>",
     ),
     Rule(
         name="repeated-link",
@@ -102,6 +108,12 @@ _STEPS = (
         kind=RuleKind.SITE,
         description="A page that is back in a language in which it was read before.",
         example="A site answers in English in one run and in German in the next",
+    ),
+    Rule(
+        name="pushed-off-the-end",
+        kind=RuleKind.SITE,
+        description="Items that leave the end of a list as others enter it, and their return.",
+        example="A new notice pushes the oldest off a list of the latest five",
     ),
     Rule(
         name="already-told",

@@ -20,6 +20,7 @@ from watcher.records.documents import (
     Document,
     Edit,
     Format,
+    Item,
     MaskedEdit,
     Outline,
     Source,

@@ -91,7 +91,7 @@ class Document(Struct, frozen=True, kw_only=True):
     """Every address that a crawler may follow from here: resolved, once each, in order."""
     blocks: tuple[Block, ...] = ()
     cards: tuple[tuple[int, int], ...] = ()
-    """The ranges of blocks held by elements that repeat side by side, outermost first."""
+    """The ranges of the blocks of elements or records that repeat side by side, outermost first."""
     numbered: tuple[tuple[tuple[int, int], ...], ...] = ()
     """For each numbered list, the first block and the number of each entry."""
     main_text: tuple[int, int] | None = None
@@ -162,6 +162,20 @@ ANCHOR_LENGTH = 60
 
 
 @dataclass(frozen=True, slots=True)
+class Item:
+    """A record of a list that came, went or was edited."""
+
+    kind: Literal["added", "edited", "removed"]
+    title: str
+    url: str | None
+    text: str
+    is_pushed_off: bool = False
+    """It left the end of its list as others entered."""
+    shares_a_line: bool = False
+    """It is one of the links of a ticker."""
+
+
+@dataclass(frozen=True, slots=True)
 class Edit:
     """One block that came (`old` is None), went (`new` is None) or was rewritten.
 
@@ -179,6 +193,8 @@ class Edit:
     positions: tuple[int | None, int | None] = field(default=(None, None), compare=False)
     """The indexes of `old` and `new` among their documents' blocks, where they are known."""
     is_beside_main_text: bool = field(default=False, compare=False)
+    items: tuple[Item, ...] = field(default=(), compare=False)
+    """Those that the blocks are part of. A removed one goes with `old`, an added one with `new`."""
 
 
 @dataclass(frozen=True, slots=True)

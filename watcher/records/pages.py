@@ -168,6 +168,8 @@ class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
     """Checksums of the edits that would undo its last change."""
     translations: tuple[Translation, ...] = ()
     teaser_boxes: tuple[TeaserBox, ...] = ()
+    pushed_off: tuple[int, ...] = ()
+    """Checksums of the last items that were pushed off its lists."""
     steady_runs: int = 0
     """For how many runs its masked spans have stood, up to the most that any mask asks."""
     recent_spans: tuple[tuple[int, int], ...] = ()

@@ -20,6 +20,7 @@ from watcher.records import (
 from watcher.verdicts.compare import CaptureComparison, held_back
 from watcher.verdicts.held_back_edits import track_held_back
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.pushed_items import MOST_REMEMBERED
 from watcher.verdicts.steady import with_read
 from watcher.verdicts.volatile import MAX_VARIANTS, edit_checksum
 
@@ -115,6 +116,9 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
         page = replace(page, reference=after, candidate=None)
         state = with_read(state, comparison.new_spans, is_new_run=state.read_run != run)
         state = structs.replace(state, marks=comparison.marks, read_run=run, checks=0)
+        if comparison.pushed_off:
+            pushed_off = (*state.pushed_off, *comparison.pushed_off)[-MOST_REMEMBERED:]
+            state = structs.replace(state, pushed_off=pushed_off)
 
     if is_told and not policy.target:
         undoing = (replace(e, old=e.new, new=e.old) for e in comparison.edits[:MAX_VARIANTS])

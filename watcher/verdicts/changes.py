@@ -104,6 +104,7 @@ def changed(before: Capture, after: Capture, edits: Sequence[Edit], title: str) 
         after_hash=after.body_hash,
         fields=description.fields,
         sections=description.sections,
+        items=description.items,
         note=None
         if is_same_request
         else f"The request changed too ({_REQUEST}), which may be the cause.",

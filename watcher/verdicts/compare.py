@@ -26,6 +26,7 @@ from watcher.urls import page_key
 from watcher.verdicts.loader import Value
 from watcher.verdicts.moves import MOVED_LINK, relinked_difference
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.pushed_items import PUSHED_OFF, without_pushed_off
 from watcher.verdicts.steady import in_evidence
 from watcher.verdicts.value_noise import noise_between, spans_that_came
 from watcher.verdicts.volatile import FETCHES_TO_TRUST, edit_checksum, sift
@@ -56,6 +57,8 @@ class CaptureComparison:
     marks_if_kept: tuple[Mark, ...] = ()
     needs_fetch: bool = False
     """One more confirmation fetch could settle a volatile place."""
+    pushed_off: tuple[int, ...] = ()
+    """Checksums of the items that left the end of a list."""
     new_spans: Sequence[str] = ()
     """The masked spans that came, whose age the page's history keeps."""
     values: tuple[Value | None, Value] | None = None
@@ -128,6 +131,10 @@ def _compare_pages(
     for rule, edits in evidence.explained.items():
         if loader.rules.on(rule):
             comparison = _hold_explained(comparison, rule, edits)
+    if policy.holds_pushed_off and loader.rules.on(PUSHED_OFF):
+        remaining, pushed_off, checksums = without_pushed_off(comparison.edits)
+        comparison = comparison.holding(PUSHED_OFF, pushed_off)
+        comparison = replace(comparison, edits=remaining, pushed_off=checksums)
     if not comparison.edits:
         return comparison
     if _is_small(before, comparison, policy):

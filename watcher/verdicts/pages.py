@@ -1,10 +1,13 @@
 """The verdicts on the pages that one run read: listings, `compare`, `advance`, site-wide edits."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from msgspec import structs
+
+from watcher.diff.serials import without_serial
 from watcher.records import BlockKind, Capture, Edit, Evidence, HeldBack, Page, PageStatus
 from watcher.verdicts.advance import Verdict, advance, checks_in_a_row
 from watcher.verdicts.compare import ALREADY_TOLD, PUSHED, CaptureComparison, compare, held_back
@@ -17,6 +20,7 @@ from watcher.verdicts.languages import (
 )
 from watcher.verdicts.listings import find_pushed, is_later_page, is_pager, listing_of
 from watcher.verdicts.policy import Policy
+from watcher.verdicts.pushed_items import PUSHED_OFF, without_returned
 from watcher.verdicts.redesigns import Captures, Edits, Folded, Redesign, find_redesign
 from watcher.verdicts.rotation import ROTATION, hold_rotation
 from watcher.verdicts.sitewide import Grouping, SharedEdits, group_edits
@@ -75,17 +79,20 @@ def judge_pages(
     listed = {read.page.key: comparison_of(read) for read in reads if read.page.key in pushed}
     listed |= _waiting_for_listing(listed, pages, policy)
     verdicts, compared, edits = {}, {}, policy.loader.mapping(list[Edit])
+    pushed_off: set[int] = set()
     for read in reads:
         comparison = listed.get(read.page.key) or comparison_of(read)
         verdict = advance(read.page, comparison, policy, run)
         if verdict.edits:
             edits[read.page.key], verdict = list(verdict.edits), replace(verdict, edits=())
+            pushed_off.update(comparison.pushed_off)
         verdicts[read.page.key] = verdict
         if comparison.before:
             compared[read.page.key] = comparison.before
     for key in only_pushed:
         verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
 
+    _hold_returned(verdicts, edits, pushed_off if policy.loader.rules.on(PUSHED_OFF) else None)
     if policy.loader.rules.on(ROTATION):
         hold_rotation(verdicts, edits, run)
 
@@ -139,6 +146,30 @@ def fold(
     return find_redesign(ordered, captures, group, policy.loader, returned or {})
 
 
+def _hold_returned(
+    verdicts: dict[str, Verdict],
+    edits: MutableMapping[str, list[Edit]],
+    pushed_off: set[int] | None,
+) -> None:
+    """Holds back the items that this page once lost off its end, or that any page just did."""
+    if pushed_off is None:
+        return
+    for key in [key for key in edits if pushed_off or verdicts[key].page.state.pushed_off]:
+        page = verdicts[key].page
+        known = pushed_off.union(page.state.pushed_off) if page.state.pushed_off else pushed_off
+        remaining, held, back = without_returned(edits[key], known)
+        if not back:
+            continue
+        still_off = tuple(each for each in page.state.pushed_off if each not in back)
+        page = replace(page, state=structs.replace(page.state, pushed_off=still_off))
+        if remaining:
+            edits[key] = remaining
+        else:
+            del edits[key]
+            page = replace(page, status=PageStatus.SUPPRESSED)
+        verdicts[key] = replace(verdicts[key], page=page).explaining(PUSHED_OFF, held)
+
+
 def _folded(verdict: Verdict, grouping: Grouping[str], *, is_shared: bool) -> Verdict:
     page = verdict.page
     is_told = is_shared or page.key in grouping.own
@@ -154,7 +185,7 @@ def _listings(reads: Sequence[PageRead], policy: Policy) -> tuple[dict[str, list
     """The items that only changed page, and the new pages that have nothing else."""
     pushed: dict[str, list[Edit]] = {}
     only_pushed = set()
-    whole = replace(policy, min_change_ratio=0)
+    whole = replace(policy, min_change_ratio=0, holds_pushed_off=False)
     for members in _by_listing(reads) if policy.loader.rules.on(PUSHED) else ():
         known = [read for read in members if read.page.live_reference]
         edits = {
@@ -175,7 +206,7 @@ def _listings(reads: Sequence[PageRead], policy: Policy) -> tuple[dict[str, list
         if len(edits) + len(new) < 2:
             continue
         for key, (remaining, moved) in find_pushed(
-            {**edits, **new}, policy.loader.block_key
+            {**edits, **new}, lambda block: policy.loader.block_key(without_serial(block))
         ).items():
             if moved and key in edits:
                 pushed[key] = moved

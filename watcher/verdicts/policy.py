@@ -23,6 +23,8 @@ class Policy:
     """Off for a capture that a run has accepted already."""
     target: WatchedValue | None = None
     """Compare this value, and not the page."""
+    holds_pushed_off: bool = True
+    """Off while the pages of a listing are searched for the items that one gave to another."""
 
     @classmethod
     def of(cls, settings: Settings, loader: DocumentLoader, *, finds_walls: bool = True) -> Self:

@@ -12,18 +12,20 @@ from typing import TypeGuard
 
 from watcher.content.documents.json_text import canonical_json
 from watcher.errors import TooLargeError
-from watcher.records import Block, BlockKind
+from watcher.records import Block, BlockKind, Document, Format
 
 MAX_BLOCKS = 3_000_000
 MAX_CHARACTERS = 100_000_000
 
 IDS = ("guid", "id", "uuid", "slug", "sku")
-_NAMES = ("title", "name", "label", "key")
-_ADDRESSES = ("link", "url", "loc")
+NAMES = ("title", "name", "label", "key")
+ADDRESSES = ("link", "url", "loc")
 _WORDS = re.compile(r"[^\W\d](?!.*\d[^\W\d]).{0,59}")
 _VALUES_A_LINE = 20
 _LONGEST_STEP = 80
 _LONGEST_PATH = 8
+# These two stand among the lines, around each record of a list.
+_OPEN, _CLOSE = Block(BlockKind.CODE, ""), Block(BlockKind.CODE, "")
 
 
 @dataclass(frozen=True)
@@ -54,19 +56,26 @@ def check_size(*, blocks: int = 0, characters: int = 0) -> None:
         raise TooLargeError(f"the file is over the limit of {MAX_CHARACTERS:,} characters")
 
 
-def data_blocks(value: object) -> tuple[Block, ...]:
+def data_document(value: object, form: Format) -> Document:
     """Raises TooLargeError."""
     check_size(blocks=_count_members(value))
     place = _Position()
     lines = _record(value, place) if isinstance(value, dict) else _member("", value, place)
-    blocks, characters = [], 0
+    blocks: list[Block] = []
+    cards, starts, characters = [], [], 0
     for block in lines:
-        blocks.append(block)
+        if block is _OPEN:
+            starts.append(len(blocks))
+        elif block is _CLOSE:
+            cards.append((starts.pop(), len(blocks)))
+        else:
+            blocks.append(block)
         # A long key is repeated on the line of each item in its list.
         characters += len(block.text)
         if characters > MAX_CHARACTERS:
             check_size(characters=characters)
-    return tuple(blocks)
+    cards.sort(key=lambda card: (card[0], -card[1]))
+    return Document(format=form, blocks=tuple(blocks), cards=tuple(cards))
 
 
 def _count_members(value: object) -> int:
@@ -86,9 +95,7 @@ def _count_members(value: object) -> int:
 def _record(record: Mapping[str, object], place: _Position) -> Iterator[Block]:
     if not record:
         yield place.line("", {})
-    for key in sorted(
-        record, key=lambda key: (_holds_records(record[key]), key not in _NAMES, key)
-    ):
+    for key in sorted(record, key=lambda key: (_holds_records(record[key]), key not in NAMES, key)):
         yield from _member(key, record[key], place)
 
 
@@ -129,11 +136,13 @@ def _items(key: str, items: list[object], place: _Position) -> Iterator[Block]:
     seen: Counter[str] = Counter()
     for position, item in enumerate(items):
         if isinstance(item, dict):
-            identity = _first(item, (*IDS, *_ADDRESSES, *_NAMES)) or str(item.get(unique, ""))
-            name = _first(item, _NAMES) or identity
+            identity = _first(item, (*IDS, *ADDRESSES, *NAMES)) or str(item.get(unique, ""))
+            name = _first(item, NAMES) or identity
             shown = f"{key}{': ' * bool(key)}{name}" if name else f"{key}[{position}]"
             seen[identity] += 1
+            yield _OPEN
             yield from _record(item, place.within(shown, (key, identity, seen[identity])))
+            yield _CLOSE
         elif isinstance(item, list) and not _is_row(item):
             yield from _items("", item, place.within(f"{key}[{position}]", (key, position)))
         else:
