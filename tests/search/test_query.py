@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from watcher.content.phrases import language_of
 from watcher.content.terms import composed
 from watcher.errors import UsageError
 from watcher.search.query import parse_query
@@ -9,7 +10,7 @@ from watcher.search.snippets import LENGTH, make_snippet
 
 
 def marked(text, query):
-    snippet = make_snippet(composed(text), parse_query(query))
+    snippet = make_snippet(composed(text), parse_query(query), language_of(text))
     return [snippet.text[start:end] for start, end in snippet.highlights]
 
 
@@ -32,7 +33,8 @@ def test_highlights_cover_the_pages_own_spelling(text, query, expected):
 
 
 def test_a_snippet_is_short_and_cut_between_words():
-    text = make_snippet("before " * 99 + "it " + "afterwards " * 99, parse_query("it")).text
+    long = "before " * 99 + "it " + "afterwards " * 99
+    text = make_snippet(long, parse_query("it"), language_of(long)).text
     assert len(text) <= LENGTH + 2
     assert (text[:8], text[-12:]) == ("…before ", " afterwards…")
 

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.commands import path_of
+from tests.support.languages import WORDS
 from tests.support.pdfs import pdf
 from tests.support.site import Reply, page
 from watcher import create_watch
@@ -43,7 +44,8 @@ QUERIES = {
     "“fee hostel”": "",
     '"hostel fe*"': "fee",
     "compil*": "cpp",
-    "compil": "",
+    "compil": "cpp",
+    '"compil"': "",
     "cafe LODZ": "cafe",
     "re\u0301sumé strasse": "plain",
     "東京": "tokyo",
@@ -111,6 +113,15 @@ def either_way(request, monkeypatch):
 
 def test_whatever_is_typed_means_what_it_says(either_way, corpus):
     assert {query: " ".join(sorted(names(query))) for query in QUERIES} == QUERIES
+
+
+def test_a_word_is_found_as_readers_of_its_language_expect(either_way):
+    for number, (_, text, _) in enumerate(WORDS):
+        keep("w", str(number), now(f"\n{text}"))
+    found = [
+        (word, text, str(number) in names(word)) for number, (word, text, _) in enumerate(WORDS)
+    ]
+    assert found == WORDS
 
 
 PIECES = [*'"*+#.-:(^ \0\ud800€、', *" ".join(TEXTS.values()).split(), "c", "1", "東", "OR"]

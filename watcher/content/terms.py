@@ -4,7 +4,7 @@ The index holds these terms, so a change to them needs a migration that empties 
 """
 
 from functools import lru_cache
-from unicodedata import category, normalize
+from unicodedata import category, decimal, normalize
 
 from watcher.content.patterns import deferred
 
@@ -22,7 +22,7 @@ _MEANINGFUL = (
 _NOT_ASCII = deferred(r"[^\x00-\x7f][^\x00-\x7f]*")
 _HALF_WIDTH_KANA = deferred("[\uff66-\uff9f]+")
 _ACCENTS = deferred(
-    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\u093c"
     "\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
 # Scripts that put no spaces between words (or, in Korean, before particles).
@@ -36,6 +36,9 @@ _SPELLINGS = {
     "œ": "oe",
     "þ": "th",
     "й": "й",
+    # Hebrew's final letters, letters that Arabic and Persian spell two ways, and Hindi's nasal.
+    **dict(zip("ךםןףץ", "כמנפצ", strict=True)),
+    **dict(zip("ةىیکٱ\u0901", "هييكا\u0902", strict=True)),
     "\u02bc": "'",
     "\u200b": " ",
     **dict.fromkeys("、。\uff0c\uff01\uff1f\uff1b", PAUSE),
@@ -62,6 +65,8 @@ def fold_character(character: str) -> str:
     kind = category(character)
     if kind == "Cf":
         return ""
+    if kind == "Nd":
+        return str(decimal(character))
     if kind[0] not in "LMN":
         narrow = normalize("NFKC", character)
         return narrow if len(narrow) == 1 and narrow.isascii() else " "

@@ -2,39 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from unicodedata import category
 
-from watcher.content.terms import MARKS, PAUSE, composed, spaced_terms
+from watcher.content.phrases import QUOTES, Phrase, phrase_of
+from watcher.content.terms import composed
 from watcher.errors import UsageError
 
 MAX_QUERY_LENGTH = 1000
 
-_QUOTES = '"“”„«»「」『』\uff02'
-_PARTS = re.compile(rf"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]\*?|[^\s{_QUOTES}]+")
+_PARTS = re.compile(rf"[{QUOTES}][^{QUOTES}]*[{QUOTES}]\*?|[^\s{QUOTES}]+")
 _SURROGATES = re.compile("[\ud800-\udfff]")
-_ASCII_GAPS = r"\x00-/:-`{-\x7f"
-_GAP = f"[{_ASCII_GAPS}]"
-_LETTER = f"[^{_ASCII_GAPS}{''.join(MARKS)}]"
-
-
-@dataclass(frozen=True)
-class Phrase:
-    """Terms that must stand next to each other. A single word is a phrase of one."""
-
-    terms: tuple[str, ...]
-    is_prefix: bool = False
-
-    @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        """Finds it in folded text, just where the index would."""
-        parts = [
-            term if term in MARKS else f"{term}(?<!{_LETTER}{term})(?!{_LETTER})"
-            for term in self.terms
-        ]
-        if self.is_prefix and (last := self.terms[-1]) not in MARKS:
-            parts[-1] = f"{last}(?<!{_LETTER}{last}){_LETTER}*"
-        return re.compile(f"{_GAP}*".join(parts))
 
 
 @dataclass(frozen=True)
@@ -56,9 +33,9 @@ def parse_query(typed: str) -> Query:
     phrases: list[Phrase] = []
     wordless: list[str] = []
     for part in _PARTS.findall(text):
-        if terms := spaced_terms(part).strip(f" {PAUSE}").split():
-            phrases.append(Phrase(tuple(terms), part.rstrip(_QUOTES).endswith("*")))
-        elif symbol := part.strip(_QUOTES).strip():
+        if phrase := phrase_of(part):
+            phrases.append(phrase)
+        elif symbol := part.strip(QUOTES).strip():
             wordless.append(symbol)
     if phrases:
         # Beside words, a dash or a colon is only punctuation; a currency or an emoji is meant.

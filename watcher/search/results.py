@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from watcher.config.redaction import Redactor
+from watcher.content.phrases import Language, language_of
 from watcher.content.terms import fold
 from watcher.records import Record
 from watcher.report.safety import one_line
-from watcher.search.query import Phrase, Query
+from watcher.search.query import Query
 from watcher.search.snippets import make_snippet
 from watcher.store import search_index, secrets, versions
 from watcher.store.database import Store
@@ -30,6 +31,9 @@ def _scores(store: Store, query: Query, watch_ids: Sequence[str]) -> dict[int, f
             for version, score in indexed_scores(store, phrases, watch_ids)
             if not query.symbols or _has_symbols(search_index.text_of(store, version), query)
         }
+        for version in _candidates(store, query, watch_ids) - found.keys():
+            if score := _scan_score(search_index.text_of(store, version), query):
+                found[version] = score
     for watch_id in watch_ids:
         redactor = secrets.redactor(store, watch_id)
         # Text that was indexed with a secret in it must not confirm a guess at that secret.
@@ -42,10 +46,22 @@ def _scores(store: Store, query: Query, watch_ids: Sequence[str]) -> dict[int, f
     return found
 
 
+def _candidates(store: Store, query: Query, watch_ids: Sequence[str]) -> set[int]:
+    """The indexed versions that may hold the words in other forms, such as in a compound."""
+    stems = {
+        (stem, phrase.is_inside_english(term))
+        for phrase in query.phrases
+        for term in phrase.terms
+        if (stem := phrase.stem(term))
+    }
+    holding = [search_index.holding(store, *stem, watch_ids) for stem in stems]
+    return set.intersection(*holding) if holding else set()
+
+
 def _finds_a_secret(query: Query, redactor: Redactor) -> bool:
     hidden = fold(" ".join(secret.value for secret in redactor.secrets))
-    words = (Phrase((term,), phrase.is_prefix) for phrase in query.phrases for term in phrase.terms)
-    return any(word.pattern.search(hidden) for word in words)
+    words = (replace(phrase, terms=(term,)) for phrase in query.phrases for term in phrase.terms)
+    return any(word.pattern(Language.COMPOUNDING).search(hidden) for word in words)
 
 
 def _has_symbols(text: str, query: Query) -> bool:
@@ -59,7 +75,10 @@ def _scan_score(text: str, query: Query) -> float:
     counts = [text.count(symbol) for symbol in query.symbols]
     title, _, body = fold(text).partition("\n") if query.phrases else ("", "", "")
     for phrase in query.phrases:
-        find = phrase.pattern.findall
+        # Telling the language is slow, and most texts do not have the word in any.
+        if not any(map(phrase.pattern(Language.COMPOUNDING).search, (title, body))):
+            return 0
+        find = phrase.pattern(language_of(text)).findall
         counts.append(TITLE_WEIGHT * len(find(title)) + len(find(body)))
         if not counts[-1]:
             return 0
@@ -151,9 +170,9 @@ def _hit(store: Store, page: _PageMatches, query: Query) -> SearchHit:
     redactor = secrets.redactor(store, version.watch)
     text = redactor.text(search_index.text_of(store, version.id))
     title, _, body = map(one_line, text.partition("\n"))
-    snippet = make_snippet(body, query)
+    snippet = make_snippet(body, query, language_of(text))
     if not snippet.highlights:
-        snippet = make_snippet(f"{title} {body}".strip(), query)
+        snippet = make_snippet(f"{title} {body}".strip(), query, language_of(text))
     return SearchHit(
         watch=version.watch,
         url=redactor.address(version.url),

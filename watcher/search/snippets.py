@@ -5,6 +5,7 @@ from itertools import accumulate, islice
 from re import escape, finditer
 from typing import NamedTuple
 
+from watcher.content.phrases import Language
 from watcher.content.terms import fold, fold_character
 from watcher.search.query import Query
 
@@ -25,9 +26,9 @@ class Snippet(NamedTuple):
     """Each is a `text[start:end]`. They are in order and never touch."""
 
 
-def make_snippet(text: str, query: Query) -> Snippet:
+def make_snippet(text: str, query: Query, language: Language) -> Snippet:
     """The stretch of composed text that holds the most parts of the query, else its beginning."""
-    found = _matches(text, query)
+    found = _matches(text, query, language)
     first, last = _best_match(found)
     start = max(0, min(first - LEAD, len(text) - LENGTH))
     end = min(len(text), max(start + LENGTH, min(last, first + 2 * LENGTH)))
@@ -49,13 +50,13 @@ def make_snippet(text: str, query: Query) -> Snippet:
     )
 
 
-def _matches(text: str, query: Query) -> list[list[Range]]:
+def _matches(text: str, query: Query, language: Language) -> list[list[Range]]:
     """For each part of the query, where it stands."""
     folded, origins = fold(text), _OriginalPositions(text)
     phrases = [
         [
             (origins.of(match.start()), origins.of(match.end() - 1) + 1)
-            for match in islice(phrase.pattern.finditer(folded), _MAX_MATCHES)
+            for match in islice(phrase.pattern(language).finditer(folded), _MAX_MATCHES)
         ]
         for phrase in query.phrases
     ]

@@ -17,6 +17,8 @@ from pathlib import Path
 from sqlite_utils import Database
 
 APPLICATION_ID = 0x57415443
+# FTS5 cannot open an index without its rows up to this one, which hold counts and no words.
+_STRUCTURE_ROW = 10
 
 
 def _run_script(name: str, db: Database) -> None:
@@ -29,6 +31,15 @@ def _run_script(name: str, db: Database) -> None:
 def _format2(db: Database) -> None:
     _run_script("format2.sql", db)
     _close_feed_folders(db)
+    wipe_search_index(db)
+
+
+def wipe_search_index(db: Database) -> None:
+    """The next run or search fills it again. Unlike dropping the index, this needs no FTS5."""
+    if "search_index" in db.table_names():
+        db.execute("DELETE FROM search_index_data WHERE id > ?", [_STRUCTURE_ROW])
+        db.execute("DELETE FROM search_index_idx")
+        db.execute("DELETE FROM search_index_docsize")
 
 
 def _close_feed_folders(db: Database) -> None:

@@ -12,11 +12,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from watcher.content.phrases import Language, language_of
 from watcher.content.terms import spaced_terms
 from watcher.records import Capture, Presence
 from watcher.store import captures
 from watcher.store.codec import compress, decompress, to_json
 from watcher.store.database import Store
+from watcher.store.migrations import wipe_search_index
 
 BATCH_VERSIONS = 1000
 BATCH_CHARACTERS = 4_000_000
@@ -26,8 +28,8 @@ _CREATE = (
     "CREATE VIRTUAL TABLE IF NOT EXISTS search_index"
     " USING fts5(title, body, content='', tokenize='ascii')"
 )
-# FTS5 cannot open an index without its rows up to this one, which hold counts and no words.
-_STRUCTURE_ROW = 10
+# Ends the entry of a text that is not English. No text folds to it.
+_NOT_ENGLISH = "¤"
 _Entry = tuple[int, str, str]
 _WITHOUT_TEXT = (
     "versions.watch = :watch AND versions.id >"
@@ -141,7 +143,8 @@ def catch_up(store: Store, watch_id: str) -> None:
 
 def _entry(version: int, text: str) -> _Entry:
     title, _, body = text.partition("\n")
-    return version, spaced_terms(title), spaced_terms(body)
+    mark = "" if language_of(text) is Language.ENGLISH else _NOT_ENGLISH
+    return version, spaced_terms(title), f"{spaced_terms(body)} {mark}"
 
 
 def _add_to_index(store: Store, watch_id: str, batch: list[_Entry]) -> None:
@@ -170,7 +173,7 @@ def forget(store: Store, watch_id: str) -> None:
         if not _exists(store):
             return
         if not has_fts5(store):
-            _wipe(store)
+            wipe_search_index(store)
         elif newest := last_indexed(store, watch_id):
             # An index that keeps no text must be told the very terms that it was given.
             texts = texts_of(store, watch_id)
@@ -181,13 +184,6 @@ def forget(store: Store, watch_id: str) -> None:
             )
             # Until its segments are merged, a deletion is only noted beside the words.
             store.execute("INSERT INTO search_index (search_index) VALUES ('optimize')")
-
-
-def _wipe(store: Store) -> None:
-    """Without FTS5 the index can be neither edited nor dropped, but its tables can be emptied."""
-    store.execute("DELETE FROM search_index_data WHERE id > ?", [_STRUCTURE_ROW])
-    store.execute("DELETE FROM search_index_idx")
-    store.execute("DELETE FROM search_index_docsize")
 
 
 class Match(NamedTuple):
@@ -213,6 +209,27 @@ def indexed_scores(
         " WHERE search_index MATCH ? AND +v.watch IN (SELECT value FROM json_each(?))",
         [expression, to_json(watch_ids)],
     )
+
+
+def holding(store: Store, stem: str, in_english: bool, watch_ids: Sequence[str]) -> set[int]:
+    """The versions with a term that starts with the stem, or has it inside.
+
+    The index's own list of terms is read through, so the index needs no parts of words.
+    """
+    sql = (
+        "SELECT v.id FROM json_each(?) asked CROSS JOIN search_index"
+        " CROSS JOIN versions v ON v.id = search_index.rowid"
+        " WHERE search_index MATCH asked.value AND +v.watch IN (SELECT value FROM json_each(?))"
+    )
+    asked = [f'"{stem}"*']
+    if in_english or store.value("SELECT 1 FROM search_index(?) LIMIT 1", [_NOT_ENGLISH]):
+        store.execute(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.search_terms"
+            " USING fts5vocab(main, search_index, row)"
+        )
+        terms = store.column("SELECT term FROM search_terms WHERE instr(term, ?) > 1", [stem])
+        asked += (f'"{term}" {"" if in_english else _NOT_ENGLISH}' for term in terms)
+    return set(store.column(sql, [to_json(asked), to_json(watch_ids)]))
 
 
 def matches(store: Store, version_ids: Sequence[int]) -> Iterator[Match]:
