@@ -137,6 +137,19 @@ def test_the_first_record_of_an_empty_list_is_an_item():
     ]
 
 
+def test_a_link_that_joins_a_panel_is_an_item_of_its_own():
+    panels = "<div class=panel><h2>Orders</h2>{}</div><div class=panel><h2>Help</h2><p>Ask.</div>"
+    page = listed("<p><a href={url}>{title}</a>", panels)
+    assert items(page(JOBS[:1]), page(JOBS[:2])) == [("added", JOBS[1])]
+
+
+def test_a_row_is_not_named_after_its_download():
+    page = listed(
+        "<tr><td>{title}<td><a href={url}>Attachment {number}0 KB</a>", "<table>{}</table>"
+    )
+    assert items(page(JOBS[:2]), page(JOBS[:3])) == [("added", JOBS[2])]
+
+
 def test_each_link_of_a_ticker_is_an_item():
     page = listed("<a href={url}>{title}</a> | ", "<marquee>{}</marquee>")
     assert items(page(JOBS), page(["Senior librarian", *JOBS[:-1]])) == [

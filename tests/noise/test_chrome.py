@@ -16,6 +16,7 @@ DESCRIBED = "<div><a href=/a>Art</a><p>Draw and paint with us in the old mill.</
 TEXT = f"<div>{LONG}</div>"
 
 CHROME = [
+    ("advert", f"{TEXT}<noscript><img src='https://count.example/p?who={{}}'></noscript>"),
     ("header", f"<div><p><img src=/{{}}.png></p>{SITE_MENU}</div>{TEXT}"),
     ("footer", f"{TEXT}<div><p>Study</p><p>{LINK}</p><p>v2.1 © Hill College</p></div>"),
     ("form-furniture", f"{TEXT}<footer>Hill</footer><div><p>Sign in, {{}}<form>Go</form></div>"),

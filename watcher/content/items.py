@@ -40,7 +40,11 @@ def find_items(document: Document) -> list[ItemBlocks]:
     found = {each: "card" for each in document.cards if document.is_data or _is_card(blocks, *each)}
     if not document.is_data:
         in_cards = {index for start, end in found for index in range(start, end)}
-        runs = {each: kind for each, kind in _headed_runs(blocks) if each[0] not in in_cards}
+        runs = {
+            (start, end): kind
+            for (start, end), kind in _headed_runs(blocks)
+            if not (start in in_cards and blocks[start].level)
+        }
         found = dict(_lines(blocks)) | runs | found
     return [
         ItemBlocks(range(start, end), blocks[start:end], _shape(blocks[start], kind))
@@ -77,7 +81,7 @@ def _lines(blocks: Sequence[Block]) -> Iterator[tuple[tuple[int, int], str]]:
                     yield (index, index + 1), f"row {block.header}"
             elif block.kind is BlockKind.ITEM:
                 yield (index, index + 1), "entry"
-            elif block.kind is BlockKind.PARAGRAPH and block.text:
+            elif block.kind is BlockKind.PARAGRAPH and any(map(str.isalpha, block.text)):
                 is_line = len(block.text) <= _LONGEST_LINE * max(len(block.links), 1)
                 if is_line and (is_repeated or _is_mostly_links(block)):
                     yield (index, index + 1), "line"

@@ -14,6 +14,7 @@ from watcher.records import CELL_SEPARATOR, Block, BlockKind
 
 LONGEST_TITLE = 200
 LONGEST_TEXT = 1000
+_FILE_SIZE = re.compile(r"\d[\d.,]* ?[kKMG]i?[Bbo]\b")
 
 
 def title_and_url(item: ItemBlocks, in_its_list: Counter[str]) -> tuple[str, str | None]:
@@ -24,18 +25,25 @@ def title_and_url(item: ItemBlocks, in_its_list: Counter[str]) -> tuple[str, str
     links = [each for b in blocks for each in zip(link_texts(b), b.links, strict=False)]
     heading = next((block for block in blocks if block.level), None)
     # "Read more" and "Download" are in every item, and name none.
-    named = [(text, url) for text, url in links if _has_words(text) and in_its_list[text] < 2]
+    named = [
+        (text, url) for text, url in links if _has_words(text) and in_its_list[label_of(text)] < 2
+    ]
     lines = [line for line in item.lines if _has_words(line)]
     own = [line for line in lines if in_its_list[line] < 2] or lines or item.lines or [""]
     text, url = max(named, key=lambda link: word_count(link[0]), default=("", None))
     is_in_a_line, is_a_line = text in own[0], len(blocks) > 1 and text in own[:2]
     if heading:
         title, url = heading.text, next(iter(heading.links), url)
-    elif word_count(text) > 2 or (is_in_a_line and len(text) > 0.3 * len(own[0])) or is_a_line:
+    elif len(text) > 0.3 * len(own[0]) if is_in_a_line else word_count(text) > 2 or is_a_line:
         title = text
     else:
         title = own[0]
     return shortened(title, LONGEST_TITLE), url or next((x for b in blocks for x in b.links), None)
+
+
+def label_of(link_text: str) -> str:
+    """Without a file's size, which makes each "Download (205 KB)" look like a name."""
+    return _FILE_SIZE.sub("", link_text)
 
 
 def text_of_item(item: ItemBlocks) -> str:

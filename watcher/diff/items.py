@@ -8,7 +8,7 @@ from typing import Literal
 
 from watcher.content.items import ItemBlocks, find_items, link_texts
 from watcher.diff.alignment import Pair
-from watcher.diff.item_titles import LONGEST_TITLE, shortened, text_of_item, title_and_url
+from watcher.diff.item_titles import LONGEST_TITLE, label_of, shortened, text_of_item, title_and_url
 from watcher.diff.matching import Side
 from watcher.diff.pushed_off import pushed_off
 from watcher.noise.dates import has_date
@@ -66,7 +66,9 @@ class _Items:
         if item not in self._names:
             row = self.lists[item]
             if row[0] not in self._lines:
-                texts = ({*x.lines, *(t for b in x.blocks for t in link_texts(b))} for x in row)
+                texts = (
+                    {*x.lines, *(label_of(t) for b in x.blocks for t in link_texts(b))} for x in row
+                )
                 self._lines[row[0]] = Counter(text for own in texts for text in own)
             self._names[item] = title_and_url(item, self._lines[row[0]])
         return self._names[item]
@@ -200,10 +202,14 @@ def _own_address(items: _Items, item: ItemBlocks) -> str | None:
 def _chosen(
     items: _Items, index: int | None, matched: dict[ItemBlocks, ItemBlocks]
 ) -> ItemBlocks | None:
-    """Of nested items, the outermost that came or went whole or has a link; else the innermost."""
+    """Of nested items, one that came or went whole, else the first with a link, else the last."""
     around = items.around.get(-1 if index is None else index)
     if not around:
         return None
+    for item in around:
+        is_whole = item not in matched and items.has_edited_title(item)
+        if is_whole and (item is around[0] or _has_linked_title(items, item)):
+            return item
     for item in around:
         is_whole = item not in matched and items.has_edited_title(item)
         if is_whole or (not item.blocks[0].owner and _has_linked_title(items, item)):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from watcher.noise.dates import days_in
+from watcher.noise.dates import Day, days_in, find_dates
 
 _ID = re.compile(r"^_?id: (\d{1,18})$", re.M)
 _MOST_PINNED = 3
@@ -40,13 +40,26 @@ def _gone_from_end(olds: Sequence[bool], news: Sequence[bool], pinned: int) -> i
 
 def _is_oldest_first(texts: Sequence[str]) -> bool:
     """By the dates of the first and the last item, or else by the ids of their records."""
-    first, last = (
-        [(year or 0, *rest) for year, *rest in days_in(x)] for x in (texts[0], texts[-1])
-    )
+    first, last = (_first_date(text) for text in (texts[0], texts[-1]))
     if first and last:
-        return min(first) < min(last)
+        # "3/5" may be in March or in May. The list is in the order that most readings give.
+        rises = [_is_earlier(one, other) for one in first for other in last]
+        return 2 * sum(rises) > len(rises)
     ids = [int(found[1]) for text in (texts[0], texts[-1]) if (found := _ID.search(text))]
     return len(ids) == 2 and ids[0] < ids[1]
+
+
+def _first_date(text: str) -> set[Day]:
+    return next(
+        (days for start, end in find_dates(text) if (days := days_in(text[start:end]))), set()
+    )
+
+
+def _is_earlier(one: Day, other: Day) -> bool:
+    if one[0] and other[0]:
+        return (one[0], *one[1:]) < (other[0], *other[1:])
+    # With no year, December comes before January.
+    return one[1:] != other[1:] and (one[1:] < other[1:]) == (abs(one[1] - other[1]) <= 6)
 
 
 def _is_alphabetical(texts: Sequence[str]) -> bool:

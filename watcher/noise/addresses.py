@@ -65,6 +65,10 @@ _PICTURE_OPTION = deferred(r"[whqsv]|width|height|size|quality|fit|format|fm|dpr
 @lru_cache(maxsize=4096)
 def masked_link(link: str, active: frozenset[str]) -> tuple[str, frozenset[str]]:
     """What is compared of a link, and the rules that took something out of it."""
+    if link.startswith("mailto:") and "link-spelling" in active:
+        return link.partition("?")[
+            0
+        ], frozenset()  # The rest is a draft, often with the time in it.
     if not link.startswith("http"):
         return link, frozenset()
     link, found = urls.without_noise(link, active & _PARAMETER_RULES)

@@ -143,6 +143,13 @@ def _is_edited_figure(old: Block, new: Block, masked: MaskedText, others: Iterab
     return not is_in_a_name and is_alone and len(new.links) < 2 and word_count(lead + tail) > 1
 
 
+def _may_matter(link: str, block: Block) -> bool:
+    """Not a logo's link to the home page, nor a footer's link to another site."""
+    if share_a_domain(host_of(link), host_of(block.base)):
+        return urlsplit(link).path != "/" or "#" in link
+    return block.chrome != "footer"
+
+
 def _redirected(old: Block, new: Block) -> list[str]:
     """The links that keep their words, and now lead to a domain that is new to them."""
     if old.text != new.text or len(old.links) != len(new.links) or not text_of(new.markup):
@@ -151,6 +158,6 @@ def _redirected(old: Block, new: Block) -> list[str]:
         now.partition("?")[0]
         for was, now in zip(old.links, new.links, strict=True)
         if was[:4] == now[:4] == "http"
-        and not (urlsplit(was).path == "/" and share_a_domain(host_of(was), host_of(new.base)))
+        and _may_matter(was, new)
         and not any(share_a_domain(host_of(each), host_of(now)) for each in (was, new.base))
     ]

@@ -36,6 +36,8 @@ def rest_of_frame(page: PageStructure) -> Iterator[tuple[str, Iterable[int]]]:
 
 def frame_around(page: PageStructure, main: MainText) -> Iterator[tuple[str, Iterable[int]]]:
     """A header, a footer and forms with no telling names, once the main text is known."""
+    last = range(max(main.indices.stop, len(page.blocks) - _FEWEST_ENTRIES), len(page.blocks))
+    yield "advert", [index for index in last if _is_beacon(page.blocks[index])]
     end = 0
     for region in page.regions:
         if region.start < end or not main.is_beside(region.indices) or page.in_main(region):
@@ -49,6 +51,12 @@ def frame_around(page: PageStructure, main: MainText) -> Iterator[tuple[str, Ite
                 yield "form-furniture", region.indices
         elif region.start >= main.indices.stop:
             yield "footer", _unnamed_footer(page, region)
+
+
+def _is_beacon(block: Block) -> bool:
+    """A picture that counts visits has no words or link, and is no picture file."""
+    is_bare = not (block.text or block.links) and block.markup.startswith("<img")
+    return is_bare and all("?" in x and "." not in urlsplit(x).path for x in block.images)
 
 
 def _unnamed_footer(page: PageStructure, region: Region) -> Iterator[int]:

@@ -176,7 +176,7 @@ def _has_own_pictures(page: PageStructure, box: list[range]) -> bool:
 
 def _pictures(block: Block) -> list[str]:
     """A picture that is loaded late has a stand-in's address, but a description of its own."""
-    if _is_a_picture(block) and word_count(block.text) > 2:
+    if _is_a_picture(block) and block.text:
         return [block.text]
     return [address for address in block.images if not _ICON.search(address)]
 

@@ -25,7 +25,9 @@ CELL = re.compile(r"<t[dh](?: [^>]*)?>")
 _ATTRIBUTE = re.compile(r' ([^\s=]+)="([^"]*)"')
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
 _CONTACT = re.compile(r"(mailto|tel|sms|ftp|magnet|webcal):", re.I)
-PIXEL = re.compile(r' (?:width|height)="[01](?:px)?"|display: ?none|visibility: ?hidden')
+PIXEL = re.compile(
+    r' (?:width|height)="[01](?:px)?"|[ ";]width: ?[01]px|display: ?none|visibility: ?hidden'
+)
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "src", "data")
 
 _resolve = lru_cache(maxsize=20_000)(resolve)
