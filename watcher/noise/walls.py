@@ -135,8 +135,9 @@ def _wall_by_structure(document: Document, before: Document, url: str) -> Failur
             was_alike or _shares_a_subject(document, before, url)
         )
     else:
-        # Plain text and data are told apart by a guess.
-        swaps_data = before.is_data != document.is_data and Format.TEXT not in formats
+        # Plain text and data are told apart by a guess, and unread bytes may have been either.
+        is_sure = formats.isdisjoint((Format.TEXT, Format.BINARY))
+        swaps_data = before.is_data != document.is_data and is_sure
         is_wall = document.needs_browser or swaps_data
     cause = Cause.ROBOT_CHECK if document.needs_browser else Cause.ERROR_PAGE
     reason = f"{quoted(document)} was served instead of the page"
