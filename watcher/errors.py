@@ -39,6 +39,10 @@ class UnreadableError(WatcherError):
     """One page or sitemap cannot be read. The message is a short reason, in lower case."""
 
 
+class TruncatedError(UnreadableError):
+    """A feed or a calendar stops before its end, so its last entries would seem to be removed."""
+
+
 class TooLargeError(UnreadableError):
     """A document is past one of the limits on reading. The message names the limit."""
 

@@ -6,6 +6,7 @@ import pytest
 
 from scripts.noise_docs import MANUAL, with_tables
 from tests.support.comparing import ARTICLE, read, rules
+from tests.support.entries import calendar, event, item, rss
 from tests.support.site import in_turn, page, redirect
 from tests.verdicts.test_pushed_items import notices
 from tests.verdicts.test_rotation import STORIES, with_box
@@ -115,7 +116,21 @@ def a_notice_leaves_the_latest(site, watcher):
     site["/"] = notices(4, 3, 2)
 
 
+def a_feed_is_built_again(site, watcher):
+    site["/"] = rss(item("Fees", "<pubDate>4 Jan 2021 06:17 GMT</pubDate>"))
+    watcher.baseline(site.url())
+    site["/"] = rss(item("Fees", "<pubDate>9 Jan 2021 08:30 GMT</pubDate>"))
+
+
+def an_event_is_over(site, watcher):
+    site["/"] = calendar(event("Concert", "20210503T190000Z"), event("Exam"))
+    watcher.baseline(site.url())
+    site["/"] = calendar(event("Exam"))
+
+
 SITE_EXAMPLES = {
+    "build-date": a_feed_is_built_again,
+    "past-event": an_event_is_over,
     "pushed-off-the-end": a_notice_leaves_the_latest,
     "rotation": teasers_come_back,
     "moved-link": a_link_follows_a_move,

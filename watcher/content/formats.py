@@ -35,7 +35,14 @@ _HTML_TAG = deferred(
 )
 _XML_START = deferred(rf"<\?xml|{_PROLOGUE}<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]", re.S)
 _JSON_START = deferred(r"[\s\ufeff]*[\[{]")
-_FEED_PATHS = (("rss", "channel"), ("RDF", "channel"), ("feed",))
+_FEED_ROOT = (
+    r"(?P<root><(?:rss[\s>]|rdf:RDF\s[^>]*?(?:purl\.org/rss/1|my\.netscape\.com)"
+    r"|(?:\w+:)?feed(?:\s[^>]*?(?:/2005/Atom|/atom/ns)|(?:\s[^>]*)?>(?=.*?<entry[\s>]))))"
+)
+_XML_PROLOGUE = r"(?:[\s\ufeff]|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+"
+_FEED = deferred(_XML_PROLOGUE + _FEED_ROOT, re.S)
+_CALENDAR = deferred(r"[\s\ufeff]*BEGIN:VCALENDAR\s", re.I)
+_FOLD = deferred(rb"\r?\n[ \t]")
 # Zip (docx, xlsx, odt), the older office formats, RTF and gzip.
 _BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
@@ -87,7 +94,12 @@ def extract(source: Source, selectors: Selectors) -> Layout:
         return Layout.of(read_opaque(source, NO_TEXT))
     text, guessed_encoding = decode(source)
     is_html = _is_html(text, source.content_type)
-    if document := _read_json(text) or _read_xml(text, source.content_type, is_html):
+    if document := (
+        _read_json(text)
+        or _read_feed(text, source, selectors)
+        or _read_calendar(text, source, selectors)
+        or _read_xml(text, source.content_type, is_html)
+    ):
         layout = Layout.of(document)
     elif is_html:
         from watcher.content.html.parsing import read_html
@@ -130,6 +142,28 @@ def _read_json(text: str) -> Document | None:
         return None
 
 
+def _read_feed(text: str, source: Source, selectors: Selectors) -> Document | None:
+    opening = text[:_SNIFFED_LENGTH]
+    # A script's warnings may come before the feed that it writes.
+    may_have_warnings = opening.lstrip().startswith("<br") or "xml" in source.content_type.lower()
+    start = max(opening.find("<?xml "), 0) if may_have_warnings else 0
+    if not (match := _FEED.match(opening, start)):
+        return None
+    from watcher.content.documents.feeds import read_feed
+
+    return read_feed(text, match.start("root"), source.url, selectors)
+
+
+def _read_calendar(text: str, source: Source, selectors: Selectors) -> Document | None:
+    if not _CALENDAR.match(text):
+        return None
+    from watcher.content.documents.calendars import read_calendar
+
+    # A line may be folded between two bytes of one character.
+    unfolded, _ = decode(Source(_FOLD.sub(b"", source.body), source.url, source.content_type))
+    return read_calendar(unfolded, source.url, selectors)
+
+
 def _read_xml(text: str, content_type: str, is_html: bool) -> Document | None:
     opening = text[:_SNIFFED_LENGTH].lstrip()
     if not opening.startswith("<") or _WHOLE_PAGE.match(opening):
@@ -141,12 +175,7 @@ def _read_xml(text: str, content_type: str, is_html: bool) -> Document | None:
 
     check_size(characters=len(text))
     tree = parse_xml(text)
-    if tree is None:
-        return None
-    document = data_document(tree, Format.XML)
-    titles = (b.text for b in document.blocks if b.slot == "title" and b.path in _FEED_PATHS)
-    title = next(titles, "").removeprefix('title: "').removesuffix('"').replace('\\"', '"')
-    return replace(document, title=title)
+    return None if tree is None else data_document(tree, Format.XML)
 
 
 def _is_html(text: str, content_type: str) -> bool:

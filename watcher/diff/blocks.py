@@ -8,9 +8,11 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from watcher.content.documents.entries import period_of
 from watcher.content.formats import reread
 from watcher.content.html.inline import as_shown
 from watcher.diff.alignment import Pair, find_alike, gaps, pair_up
+from watcher.diff.entries import EntryDates, with_same_owners
 from watcher.diff.items import with_items
 from watcher.diff.links import PageLinks
 from watcher.diff.masked_edits import with_masked_edits
@@ -51,7 +53,7 @@ def compare_documents(
     before: Document, after: Document, rules: Rules, times: Times | None = None
 ) -> Difference:
     """What a reader would call changed, and what else differs. `times` are the captures'."""
-    before = _with_same_encoding(before, after)
+    before = with_same_owners(_with_same_encoding(before, after), after, times)
     held: list[HeldBack] = []
     if rules.on(SERIAL_NUMBER):
         before, after, held = without_serials(before, after)
@@ -109,13 +111,17 @@ class _Comparison:
         self._paths_now: dict[int, tuple[str, ...]] = {}
         """By the index of an old heading. A removed block is shown under the heading's new name."""
         self._aged: list[Pair] = []
+        self._dates = EntryDates(before, after, times)
         self._differing = list(gaps(self._matcher.pairs, len(before.blocks), len(after.blocks)))
 
     def difference(self) -> Difference:
         before, after = self._old.document, self._new.document
         is_data = before.is_data and after.is_data
         rewrites_in = self._member_rewrites if is_data else self._text_rewrites
-        places = [(gap, list(rewrites_in(gap))) for gap in self._matcher.unmatched()]
+        unmatched = self._matcher.unmatched()
+        if is_data and after.has_entries and self._rules.on("moved"):
+            self._follow_moves(unmatched)
+        places = [(gap, list(rewrites_in(gap))) for gap in unmatched]
         restated = {} if is_data else self._restated(places)
         places = _with_pairs(places, restated)
         rewrites = [rewrite for _, found in places for rewrite in found]
@@ -162,6 +168,17 @@ class _Comparison:
         matcher.held = [*kept, *held]
         return dict((matcher.reordered | found).items())
 
+    def _follow_moves(self, unmatched: list[Gap]) -> None:
+        """An event with a new time has a new place too. Its old time is taken there."""
+        old, new = self._old.blocks, self._new.blocks
+        homes = {(new[j].owner, new[j].slot): gap for gap in unmatched for j in gap.new}
+        for gap in unmatched:
+            own = {(new[j].owner, new[j].slot): gap for j in gap.new}
+            olds, gap.old = gap.old, []
+            for i in olds:
+                key = old[i].owner, old[i].slot
+                (own.get(key) or homes.get(key, gap)).old.append(i)
+
     def _member_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
         """A member is paired only with one of the same name in the same record."""
         waiting: dict[tuple[str, str], deque[int]] = defaultdict(deque)
@@ -171,12 +188,24 @@ class _Comparison:
         for j in gap.new:
             same_name = waiting[self._new.blocks[j].owner, self._new.blocks[j].slot]
             old = same_name.popleft() if same_name else None
-            if old is not None and (rule := self._time_rule(old, j)):
+            if old is not None and (rule := self._member_rule(old, j)):
                 self._matcher.hold(rule, [old], [j])
             else:
                 found.append((old, j))
-        yield from ((i, None) for i in sorted(i for left in waiting.values() for i in left))
+        for i in sorted(i for left in waiting.values() for i in left):
+            if self._rules.on(rule := self._dates.rule_for_removed(self._old.blocks[i]) or ""):
+                self._matcher.hold(rule, [i], [])
+            else:
+                yield i, None
         yield from found
+
+    def _member_rule(self, i: int, j: int) -> str | None:
+        old, new = self._old.blocks[i], self._new.blocks[j]
+        if self._rules.on(rule := self._dates.rule_between(old, new) or ""):
+            return rule
+        # An event that is put off from one day to the next only looks like today's date.
+        is_scheduled = self._new.document.format is Format.CALENDAR and period_of(new)
+        return None if is_scheduled else self._time_rule(i, j)
 
     def _text_rewrites(self, gap: Gap) -> Iterator[Rewrite]:
         edited_old, edited_new = self._edited_across_a_pattern(gap)

@@ -8,12 +8,13 @@ from typing import Literal
 
 from watcher.content.items import ItemBlocks, find_items, link_texts
 from watcher.diff.alignment import Pair
+from watcher.diff.entries import date_of
 from watcher.diff.item_titles import LONGEST_TITLE, label_of, shortened, text_of_item, title_and_url
 from watcher.diff.matching import Side
 from watcher.diff.pushed_off import pushed_off
 from watcher.noise.dates import has_date
 from watcher.noise.phrases import word_count
-from watcher.records import Block, BlockKind, Edit, Item
+from watcher.records import Block, BlockKind, Edit, Format, Item
 
 _LONGEST_GAP_IN_A_LIST = 2
 _LEAST_LIKENESS = 60
@@ -166,6 +167,9 @@ class _MatchedItems:
 
     def _pushed_off_its_list(self, item: ItemBlocks) -> set[ItemBlocks]:
         olds = self._before.lists[item]
+        document = self._after.side.document
+        if document.format is Format.CALENDAR:
+            return set()  # An event leaves because it is over, or because it is called off.
         if olds[0] not in self._pushed:
             news = self._list_now(olds)
             ends = [olds[0], olds[-1]]
@@ -177,7 +181,7 @@ class _MatchedItems:
             found = pushed_off(
                 [self._now.get(x) in stayed for x in olds],
                 [x in stayed for x in news],
-                [text_of_item(x) for x in news],
+                [date_of(x.blocks) if document.has_entries else text_of_item(x) for x in news],
                 is_log=is_log,
             )
             self._pushed[olds[0]] = {olds[index] for index in found}

@@ -7,7 +7,7 @@ from watcher.config.schema import Settings
 from watcher.content.documents.opaque import read_opaque
 from watcher.content.patching import patch_document
 from watcher.diff.blocks import compare_documents
-from watcher.errors import TooLargeError
+from watcher.errors import TooLargeError, TruncatedError
 from watcher.noise.rules import Rules
 from watcher.records import Block, Capture, Difference, Document, Outline, Source, outline_of
 from watcher.store import captures, readings, secrets
@@ -80,7 +80,7 @@ class DocumentCache(DocumentLoader):
         if document is None or (exact and document.is_patched):
             try:
                 document = super()._load(capture, exact)
-            except TooLargeError as error:
+            except (TooLargeError, TruncatedError) as error:
                 # A fetched page that is past a limit fails before it is stored. This body is a
                 # target's, or was stored under other limits, and must not block later captures.
                 source = Source(self.body(capture), capture.url)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from watcher.diff.alignment import align, gaps, pair_up
+from watcher.diff.entries import with_same_owners
 from watcher.diff.values import differing_lines
 from watcher.history.versions import History
 from watcher.records import Block, BlockKind, Document, Edit, Format, Version, first_h1
@@ -55,9 +56,9 @@ class _BlockPair:
 
 def side_by_side(history: History, before: Version, after: Version) -> SideBySide:
     comparison = history.compare(before, after)
+    captures = history.capture(before), history.capture(after)
     if target := history.policy(after).target:
         was, now = (value.text for value in shown_values(comparison))
-        captures = history.capture(before), history.capture(after)
         spans = overruled_spans(*captures, history.policy(after), comparison.evidence.steady)
         rules, times = history.documents.rules, capture_times(*captures)
         told = differing_lines(was, now, target.selection, rules, times, spans)
@@ -66,6 +67,7 @@ def side_by_side(history: History, before: Version, after: Version) -> SideBySid
     else:
         old = history.documents.document(history.capture(before), exact=True)
         new = history.documents.document(history.capture(after), exact=True)
+        old = with_same_owners(old, new, capture_times(*captures))
         edits = _locate(comparison.edits, old, new)
     pairs = [*_field_pairs(old, new, edits), *_body_pairs(old, new, edits)]
     return SideBySide(list(_rows(pairs, new.format)), bool(comparison.edits))

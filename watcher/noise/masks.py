@@ -52,7 +52,6 @@ _PAGE_WORDS = {
     "fetched": "retrieved",
     "generation": "generated",
 }
-_FEED_DATES = ("pubDate", "date")
 
 
 def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None = None) -> Masked:
@@ -124,8 +123,6 @@ def _wordings(block: Block) -> list[str]:
         return []
     value = block.text[len(block.slot) + 2 :].strip('"')
     value = ANY_TIME if _MACHINE_TIME.fullmatch(value) else value
-    if block.slot in _FEED_DATES and block.path in (("rss", "channel"), ("RDF", "channel")):
-        return [f"updated: {value}"]
     words = " ".join(_WORD.findall(block.slot)).lower()
     labels = dict.fromkeys((words, _SUFFIX.sub("", words)))
     return [f"{_PAGE_WORDS.get(label, label)}: {value}" for label in labels]

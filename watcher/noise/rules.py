@@ -23,7 +23,7 @@ from watcher.noise.widget_rules import WIDGET_RULES
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 16
+READER_VERSION = 17
 """Raise it whenever the same bytes would be read into a different Document."""
 
 NOISE_PATTERN = "noise-pattern"
@@ -96,6 +96,19 @@ _STEPS = (
         kind=RuleKind.SITE,
         description="Items that went from one page of a listing to another.",
         example="A new notice pushes the oldest from page 1 to page 2",
+    ),
+    Rule(
+        name="build-date",
+        kind=RuleKind.SITE,
+        description="The dates of a feed's entries, when all change at once or several change to"
+        " one time.",
+        example="A generator dates each entry with the time of the build",
+    ),
+    Rule(
+        name="past-event",
+        kind=RuleKind.SITE,
+        description="An event that leaves a calendar once it is over.",
+        example="Yesterday's concert is no longer in the file",
     ),
     Rule(
         name="moved-link",

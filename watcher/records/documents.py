@@ -27,6 +27,8 @@ class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
     XML = "xml"
+    FEED = "feed"
+    CALENDAR = "calendar"
     PDF = "pdf"
     BINARY = "binary"
 
@@ -69,7 +71,7 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     header: tuple[str, ...] = ()
     """For a row, the text of its table's column headings."""
     path: tuple[str, ...] = ()
-    """For a member of JSON or XML, the names that lead to it."""
+    """For a member of JSON or XML, the names that lead to it. In an entry, its title."""
     owner: str = ""
     """For a member, what tells its record from the others. It is part of what is compared."""
     hidden: str = ""
@@ -110,7 +112,12 @@ class Document(Struct, frozen=True, kw_only=True):
 
     @property
     def is_data(self) -> bool:
-        return self.format in (Format.JSON, Format.XML)
+        return self.format in (Format.JSON, Format.XML) or self.has_entries
+
+    @property
+    def has_entries(self) -> bool:
+        """Each of its cards is an entry of a feed, or an event."""
+        return self.format in (Format.FEED, Format.CALENDAR)
 
     def is_beside_main_text(self, index: int | None) -> bool:
         """True too for a block that is not there."""

@@ -5,12 +5,6 @@ import pytest
 from tests.support.comparing import compare, held_by, read, source, vary
 from watcher.records import Format
 
-FEED = (
-    "<rss><channel><title>News</title><lastBuildDate>{0}</lastBuildDate><pubDate>{0}</pubDate>"
-    "{1}<item><guid>1</guid><title>Fees</title></item></channel></rss>"
-)
-MOMENTS = ("Mon, 04 Jan 2027 06:17:09 +0000", "Tue, 05 Jan 2027 07:00:01 GMT")
-
 
 def report(before, after):
     sides = (x if isinstance(x, str) else json.dumps(x) for x in (before, after))
@@ -26,7 +20,7 @@ def report(before, after):
         ('\ufeff{"seats": 4}', "", Format.JSON),
         ('{"seats": "<p>4</p>", "\\ud800": {"a": 1}}', "text/html", Format.JSON),
         ("ok[4]", "application/json", Format.TEXT),
-        (FEED, "text/html", Format.XML),
+        ("<rss><channel/></rss>", "text/html", Format.FEED),
         ("<rooms><room/></rooms>", "text/plain", Format.XML),
         ("<a>" * 250 + "</a>" * 250, "text/xml", Format.XML),
         ('<?xml version="1.0"?><!DOCTYPE html><html><p>a</p></html>', "text/xml", Format.HTML),
@@ -94,13 +88,3 @@ def test_records_that_only_change_places_are_held_back():
 )
 def test_a_key_is_its_values_label(key, before, after, is_news):
     assert vary(f'{{"{key}": {{}}, "z": 1}}', before, after).changed is is_news
-
-
-def test_a_feed_tells_its_new_item_and_not_its_stamps():
-    item = "<item><guid>2</guid><title>Exams</title></item>"
-    before = FEED.format(MOMENTS[0], "")
-    assert read(before).title == "News"
-    assert held_by(compare(before, FEED.format(MOMENTS[1], ""))) == {"update-stamp"}
-    assert report(before, FEED.format(MOMENTS[1], item)) == [
-        (["rss", "channel", "item: Exams"], "added", "", 'title: "Exams"\nguid: "2"')
-    ]

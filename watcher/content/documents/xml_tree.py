@@ -22,30 +22,42 @@ def parse_xml(text: str) -> dict[str, object] | None:
     if "<!ENTITY" in text:
         return None
     check_size(blocks=text.count("</") + text.count("/>"))
-    parser = etree.XMLParser(
+    try:
+        root = etree.fromstring(text.lstrip().encode(errors="replace"), _parser(recover=False))
+    except etree.XMLSyntaxError as error:
+        if "Excessive depth" in error.msg:  # libxml2 has no code for this alone
+            raise _too_deep() from None
+        return None
+    if root.tag.startswith(_XHTML) or local_name(root.tag).lower() == "html":
+        return None
+    return {local_name(root.tag): _value(root, 1)}
+
+
+def parse_leniently(body: bytes) -> etree._Element:
+    """As much of the tree as can be made out."""
+    root = etree.fromstring(body, _parser(recover=True))
+    if root.xpath("/*" * (MAX_DEPTH + 1)):
+        raise _too_deep()
+    return root
+
+
+def _parser(*, recover: bool) -> etree.XMLParser:
+    return etree.XMLParser(
         encoding="utf-8",
+        recover=recover,
         resolve_entities=False,
         no_network=True,
         huge_tree=True,  # or a text of over 10 MB would count as a syntax error
         remove_comments=True,
         remove_pis=True,
     )
-    try:
-        root = etree.fromstring(text.lstrip().encode(errors="replace"), parser)
-    except etree.XMLSyntaxError as error:
-        if "Excessive depth" in error.msg:  # libxml2 has no code for this alone
-            raise _too_deep() from None
-        return None
-    if root.tag.startswith(_XHTML) or _local(root.tag).lower() == "html":
-        return None
-    return {_local(root.tag): _value(root, 1)}
 
 
 def _too_deep() -> TooLargeError:
     return TooLargeError(f"the XML is nested more than {MAX_DEPTH} levels deep")
 
 
-def _local(name: object) -> str:
+def local_name(name: object) -> str:
     return str(name).rpartition("}")[2]
 
 
@@ -60,11 +72,11 @@ def _value(element: etree._Element, depth: int) -> object:
         return text
     found: dict[str, list[object]] = defaultdict(list)
     for name, attribute in element.attrib.items():
-        found[f"@{_local(name)}"].append(attribute)
+        found[f"@{local_name(name)}"].append(attribute)
     for child in children:
         # Words inside a sentence are in its text already.
         if not has_text or len(child) or child.attrib:
-            found[_local(child.tag)].append(_value(child, depth + 1))
+            found[local_name(child.tag)].append(_value(child, depth + 1))
     if text:
         found["#text"].append(text)
     return {name: each if _is_list(name, each) else each[0] for name, each in found.items()}
