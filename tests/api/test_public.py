@@ -61,7 +61,14 @@ def test_compare_needs_no_store(tmp_path):
         url="https://example.edu/fees/",
     )
     assert result.changed
-    assert set(result.to_dict()) == {"changed", "category", "sections", "fields", "suppressed"}
+    assert set(result.to_dict()) == {
+        "changed",
+        "category",
+        "sections",
+        "fields",
+        "items",
+        "suppressed",
+    }
     assert result.sections[0]["after"] == "[Timetable](https://example.edu/fees/b.pdf)"
     assert list(tmp_path.iterdir()) == []
 

@@ -90,7 +90,8 @@ def test_what_other_fetches_and_pages_explained_comes_only_without_its_rule(site
 
     assert replay(watcher)["alerts"] == []
     assert effects(replay(watcher, "--set", "disabled_rules=volatile")) == [(2, "comes", "/tip")]
-    assert effects(replay(watcher, "--set", "disabled_rules=pushed-to-next-page")) == [
+    pushed = 'disabled_rules=["pushed-to-next-page", "pushed-off-the-end"]'
+    assert effects(replay(watcher, "--set", pushed)) == [
         (2, "grows", "/news"),
         (2, "comes", "/news?page=2"),
     ]
