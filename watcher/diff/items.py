@@ -9,12 +9,12 @@ from typing import Literal
 from watcher.content.items import ItemBlocks, find_items, link_texts
 from watcher.diff.alignment import Pair
 from watcher.diff.entries import date_of
-from watcher.diff.item_titles import LONGEST_TITLE, label_of, shortened, text_of_item, title_and_url
+from watcher.diff.item_titles import label_of, text_of_item, title_and_url
 from watcher.diff.matching import Side
 from watcher.diff.pushed_off import pushed_off
+from watcher.diff.tickers import ticker_items
 from watcher.noise.dates import has_date
-from watcher.noise.phrases import word_count
-from watcher.records import Block, BlockKind, Edit, Format, Item
+from watcher.records import BlockKind, Edit, Format, Item
 
 _LONGEST_GAP_IN_A_LIST = 2
 _LEAST_LIKENESS = 60
@@ -129,7 +129,7 @@ class _MatchedItems:
         self._now[old], self._was[new] = new, old
 
     def of(self, edit: Edit) -> tuple[Item, ...]:
-        if entries := _links_in_a_line(edit):
+        if entries := ticker_items(edit):
             return entries
         i, j = edit.positions
         old = _chosen(self._before, i, self._now) if edit.old else None
@@ -228,30 +228,3 @@ def _has_linked_title(items: _Items, item: ItemBlocks) -> bool:
     is_list = any(block.kind is BlockKind.ITEM and block.links for block in item.blocks[1:])
     is_linked = any(title in block.text for block in item.blocks if block.links)
     return is_linked or (items.name(item)[1] is not None and not is_list)
-
-
-def _links_in_a_line(edit: Edit) -> tuple[Item, ...]:
-    """In a ticker, one line holds many items."""
-    was, now = _headlines(edit.old), _headlines(edit.new)
-    if max(len(was), len(now)) < 2:
-        return ()
-    # A ticker shows only the latest, so one that leaves as another enters is pushed off.
-    is_full = len(now) >= len(was)
-    went = [Item("removed", x, url, x, is_full, True) for url, x in was.items() if url not in now]
-    came = [
-        Item("edited" if url in was else "added", text, url, text, shares_a_line=True)
-        for url, text in now.items()
-        if was.get(url) != text
-    ]
-    return (*went, *came)
-
-
-def _headlines(block: Block | None) -> dict[str, str]:
-    """By their addresses, the links of a line that is little else."""
-    if block is None or block.kind is not BlockKind.PARAGRAPH:
-        return {}
-    texts = link_texts(block)
-    if sum(map(len, texts)) < 0.7 * len(block.text) or len(texts) != len(block.links):
-        return {}
-    links = zip(block.links, texts, strict=True)
-    return {url: shortened(text, LONGEST_TITLE) for url, text in links if word_count(text) > 1}
