@@ -28,7 +28,7 @@ def with_items(edits: Sequence[Edit], old: Side, new: Side, pairs: Iterable[Pair
         _Items(new, [e.positions[1] for e in edits]),
     )
     if not (before.around or after.around):
-        return list(edits)
+        return [replace(e, items=found) if (found := ticker_items(e)) else e for e in edits]
     rewritten = ((i, j) for i, j in (e.positions for e in edits) if i is not None and j is not None)
     matched = _MatchedItems(before, after, {**dict(pairs), **dict(rewritten)})
     return [replace(edit, items=matched.of(edit)) for edit in edits]
