@@ -22,7 +22,7 @@ def output(*command, **options):
 def test_the_demo_tells_the_circular_and_the_phone_number_but_not_the_counter(tmp_path):
     shown = output(sys.executable, ROOT / "scripts" / "demo_site.py", env={"TMPDIR": str(tmp_path)})
     report = shown.partition("$ watcher explain")[0]
-    assert "Added: Revised exam timetable" in report
+    assert "New: Revised exam timetable" in report
     assert "+ Call 555 0199" in report
     assert "Visitors" not in report
     assert Path(shown.split()[-1]).is_file()

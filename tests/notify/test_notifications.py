@@ -31,7 +31,7 @@ def test_scrapy_crawl_sends_one_message_each_and_logs_no_secret(site, hook, mail
     done = watcher.crawl("-a", "id=w", "-L", "DEBUG")
     assert done.code == 0
     [message], [hit] = mail.messages, hook.asked_for("/S3CRET")
-    assert message["Subject"] == "w: 1 change"
+    assert message["Subject"].startswith("Fees: The fee is 40 → 45 and more")
     assert "<del>40</del>" in message.get_body(["html"]).get_content()
     changes = json.loads((watcher.feeds / "changes.json").read_text())
     assert json.loads(hit.body) == {"watch": "w", "run": 2, "changes": changes}

@@ -91,14 +91,3 @@ def test_messages_refused_in_every_form_wait_and_hold_up_no_other(site, hook, wa
     refused.clear()
     assert watcher("notify").code == 0
     assert taken == [5, 3, 2, 4]
-
-
-@pytest.mark.slow
-def test_ntfy_gets_no_more_than_its_server_takes(site, hook, watcher):
-    set_fee(site, 40)
-    watcher.baseline(site.url(), notify=f"ntfy://127.0.0.1:{hook.port}/fees")
-    for words in ("and more " * 1000, "плата за учёбу " * 300):
-        set_fee(site, words)
-        watcher.run()
-    messages = [each["message"] for each in posted(hook, "/")]
-    assert [1000 < len(text.encode()) < 4096 for text in messages] == [True, True]

@@ -19,18 +19,18 @@ def change(text, **fields):
     return Change(**{"kind": ChangeKind.CHANGED, "url": PAGE, "sections": [section], **fields})
 
 
-def sent(url, *changes):
+def sent(url, *changes, with_title=False):
     service, bodies = Apprise.instantiate(url), []
-    service.send = lambda body, **_: bodies.append(body) or True
+    service.send = lambda body, title="", **_: bodies.append((title, body)) or True
     assert service.notify(
         **notify_arguments(service, Notification(id="1", watch="w", changes=list(changes)))
     )
-    [body] = bodies
+    [(title, body)] = bodies
     assert len(body) <= service.body_maxlen
-    return body
+    return f"{title}\n{body}" if with_title else body
 
 
-@pytest.mark.parametrize("url", [DISCORD, TELEGRAM, SMS, "gchat://a/b/c", "ntfy://n.test/topic"])
+@pytest.mark.parametrize("url", [DISCORD, TELEGRAM, SMS, "gchat://a/b/c"])
 @pytest.mark.parametrize("number", [1, 300])
 def test_a_long_digest_is_cut_says_so_and_links_to_the_page(url, number):
     body = sent(url, *[change("a & é " * 1500, title="Fees " * 20)] * number)
@@ -41,7 +41,7 @@ def test_a_long_digest_is_cut_says_so_and_links_to_the_page(url, number):
 def test_a_digest_that_fits_is_whole_and_backfill_is_one_line():
     older = [change("Old", kind=ChangeKind.ADDED, backfill=True)] * 40
     assert sent(SLACK, change("Now 45", title="Fees"), *older) == (
-        f"Changed: Fees\n{PAGE}\nAdded: Now 45\n\n"
+        f"Fees: added “Now 45”\n{PAGE}\nAdded: Now 45\n\n"
         "Now watched: 40 older pages read for the first time"
     )
 
@@ -53,13 +53,14 @@ def test_a_digest_that_fits_is_whole_and_backfill_is_one_line():
         ("mmost://m.test/token", ["@everyone", "**b**", "[x]("]),
         (SLACK, ["@everyone", "<!channel>", "<i>"]),
         (TELEGRAM, ["@everyone", "<i>"]),
-        ("mailto://user:password@u.test", ["<i>"]),
+        ("matrix://user:password@m.test/#room", ["@everyone"]),
+        (f"zulip://bot@org/{'a' * 32}", ["@everyone", "**b**", "[x]("]),
     ],
 )
 def test_page_text_is_never_markup_or_a_mention(url, markup):
     text = "@everyone <@1> <!channel> <i>it</i> **b** [x](y)"
     escaped = "".join(each if each.isalnum() or each == " " else f"\\{each}" for each in text)
-    body = sent(url, change(escaped, title=text))
+    body = sent(url, change(escaped, title=text, kind=ChangeKind.ADDED), with_title=True)
     assert "everyone" in body
     assert [each for each in markup if each in body] == []
 

@@ -28,8 +28,8 @@ def test_an_entry_names_and_links_its_parts_without_their_text(fmt):
 
 @pytest.mark.parametrize("fmt", ["text", "md"])
 def test_parts_are_shown_in_full_on_request_or_without_their_parent(fmt):
-    assert render_changes(INFO, [NOTICE, *PARTS], fmt, parts=True).count("syllabus") == 12
-    assert render_changes(INFO, PARTS, fmt).count("syllabus") == 12
+    assert render_changes(INFO, [NOTICE, *PARTS], fmt, parts=True).count("syllabus") == 2 * 12
+    assert render_changes(INFO, PARTS, fmt).count("syllabus") == 2 * 12
 
 
 def test_people_count_entries_and_programs_get_every_change():

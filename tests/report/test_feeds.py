@@ -31,7 +31,7 @@ def test_an_empty_feed_is_valid_and_dated_by_its_watch(fmt):
 def test_an_entry_names_its_sections_and_marks_the_words(fmt):
     [(entry_id, title, link, _, html)] = read([change()], fmt)
     assert entry_id == f"urn:uuid:{change().id}"
-    assert (title, link) == ("Changed: Fees — Tuition", f"{SITE}fees")
+    assert (title, link) == ("Tuition: The fee is 40 → 45 a term", f"{SITE}fees")
     assert "is <del>40</del> a" in html
     assert "is <ins>45</ins> a" in html
 

@@ -22,7 +22,7 @@ def test_the_digest_tells_coverage_warnings_and_changes():
     digest = render_digest(summary(changes, pages_failed=1, beyond_cap=9, warnings=["Bad map."]))
     assert "198 pages read, 1 failed, 9 beyond the page limit" in digest
     assert "**Warning:** Bad map." in digest
-    assert f"[Fees]({SITE}fees)" in digest
+    assert f"[Tuition: The fee is 40 → 45 a term]({SITE}fees)" in digest
     assert "> The fee is 45 a term." in digest
     assert "40 older pages" in digest
     assert "/old/" not in digest
@@ -45,7 +45,7 @@ def test_a_long_digest_fits_and_accounts_for_every_change(limit):
     digest = render_digest(summary(change(n) for n in range(3000)), limit)
     assert len(digest) <= limit
     left_out = re.search(r"Left out to fit: .*?([\d,]+) more changes", digest)
-    assert digest.count("Changed: ") + int(left_out[1].replace(",", "")) == 3000
+    assert digest.count("40 → 45") + int(left_out[1].replace(",", "")) == 3000
 
 
 def test_one_huge_change_is_shortened_not_dropped():
@@ -72,6 +72,7 @@ def test_a_link_to_an_issue_leaves_no_note_on_it():
 @given(st.text("a1 .)(*_`[]<>#-+=!|\\~&;:$", min_size=1).filter(str.strip))
 def test_raw_text_is_shown_as_it_is(text):
     fields = {"title": {"before": "", "after": text}}
-    page = rendered(changes_markdown([change(title=text, note=text, fields=fields, sections=[])]))
+    found = change(headline=" ".join(text.split()), title="", note=text, fields=fields, sections=[])
+    page = rendered(changes_markdown([found]))
     for place in ("h2 a", "h2 + p", "blockquote > p"):
         assert page.css_first(place).text().replace("\u2060", "") == " ".join(text.split())

@@ -19,8 +19,9 @@ FIXTURES = Path(__file__).with_name("fixtures")
 def test_a_store_of_the_first_format_opens_whole_and_carries_on(site, watcher):
     watcher.db.parent.mkdir()
     watcher.db.write_bytes(lzma.decompress((FIXTURES / "format1.db.xz").read_bytes()))
-    kinds = [change["kind"] for change in watcher("changes", "--json").json]
-    assert kinds == ["changed", "changed", "removed"]
+    stored = watcher("changes", "--json").json
+    assert [change["kind"] for change in stored] == ["changed", "changed", "removed"]
+    assert all("40 → 45" in change["headline"] for change in stored[:2])
     assert watcher("verify").code == 0
     assert len(watcher("search", "40 crowns", "--json").json["hits"]) == 1
     assert "The fee is **40** crowns." in watcher("history", "w", "/fees", "1").out

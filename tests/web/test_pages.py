@@ -198,7 +198,7 @@ def test_paging_shows_each_change_once_newest_first(client, watcher):
         titles += texts(tree, ".change h2")
         older = tree.css_first("[rel=next]")
         query = older.attributes["href"] if older else None
-    assert titles == [str(n) for n in reversed(range(60))]
+    assert titles == [f"New: {n}" for n in reversed(range(60))]
 
 
 @pytest.mark.parametrize(

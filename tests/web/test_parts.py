@@ -11,10 +11,10 @@ def test_a_redesign_is_listed_below_the_fee_and_opens_to_its_parts(client, site,
     fee, redesign, *parts = watcher.run()["changes"]
     assert client.get("/api/watch/w/changes").json == [fee, redesign, *parts]
     schemas = client.get("/api/openapi.json").json["components"]["schemas"]
-    assert "part_of" in schemas["Change"]["properties"]
+    assert {"part_of", "headline", "items"} <= schemas["Change"]["properties"].keys()
 
     listed = read(client.get("/watch/w"))
-    assert texts(listed, ".change h2") == [fee["title"], "New design on 6 pages"]
+    assert texts(listed, ".change h2") == [fee["headline"], "New design on 6 pages"]
     assert texts(listed, ".activity strong") == ["2 changes"]
     links = listed.css(".change details a")
     assert len(links) == len(parts) == 6

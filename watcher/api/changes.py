@@ -11,6 +11,7 @@ from watcher.errors import NotFoundError, UsageError
 from watcher.records import Change, ChangeKind, Summary
 from watcher.report.entries import entries
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, FeedInfo, feed_info, render_feed
+from watcher.report.headlines import with_headlines
 from watcher.report.markdown import changes_markdown
 from watcher.report.matching import mentioning
 from watcher.report.records import events_of, json_array, json_lines
@@ -41,7 +42,8 @@ def list_changes(
     a pattern such as "change.example-com.*", which only targets' changes match.
     """
     with Store(db) as store:
-        return changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
+        found = changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
+    return with_headlines(found)
 
 
 def export_changes(
@@ -62,7 +64,7 @@ def export_changes(
     with Store(db) as store:
         topic = topic or ("*" if fmt == "events" else None)
         found = changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
-        return render_changes(info_for(store, watch_id), found, fmt, parts)
+        return render_changes(info_for(store, watch_id), with_headlines(found), fmt, parts)
 
 
 def render_changes(info: FeedInfo, changes: Sequence[Change], fmt: str, parts: bool = False) -> str:
@@ -135,14 +137,15 @@ def latest_changes(watch_id: str, *, db: StorePath = None) -> list[Change]:
     with Store(db) as store:
         watches.get(store, watch_id)
         run = changes.last_run_with_changes(store, watch_id)
-        return changes.oldest(store, ChangeFilter(watch=watch_id, run=run)) if run else []
+        found = changes.oldest(store, ChangeFilter(watch=watch_id, run=run)) if run else []
+    return with_headlines(found)
 
 
 def with_changes(summary: Summary, *, db: StorePath = None) -> Summary:
     """A stored summary, with the changes that are stored apart from it."""
     with Store(db) as store:
         found = changes.oldest(store, ChangeFilter(watch=summary.watch, run=summary.run))
-    return replace(summary, changes=found)
+    return replace(summary, changes=with_headlines(found))
 
 
 def info_for(store: Store, watch_id: str | None) -> FeedInfo:

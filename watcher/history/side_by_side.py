@@ -11,9 +11,8 @@ from watcher.diff.values import differing_lines
 from watcher.history.versions import History
 from watcher.records import Block, BlockKind, Document, Edit, Format, Version, first_h1
 from watcher.report.excerpts import mark_words
-from watcher.report.lines import Line, Span
+from watcher.report.lines import Line, Span, field_name
 from watcher.report.safety import one_line, printable, shown_url
-from watcher.report.wording import field_name
 from watcher.verdicts.changes import shown_values
 from watcher.verdicts.loader import capture_times
 from watcher.verdicts.value_noise import overruled_spans

@@ -9,6 +9,7 @@ from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError
 from watcher.history.documents import DocumentCache
 from watcher.records import Capture, Change, ChangeKind, Edit, Evidence, Version
+from watcher.report.headlines import with_headlines
 from watcher.store import captures, changes, checks, versions
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
@@ -156,7 +157,7 @@ class History:
 
     def _stamped(self, found: list[Change], run: int) -> list[Change]:
         stamped = [replace(change, watch=self._watch.id, run=run) for change in found]
-        return self.documents.redactor.record(stamped)
+        return with_headlines(self.documents.redactor.record(stamped))
 
 
 def _at(own: list[Version], told: list[Change], run: int) -> tuple[Version | None, Change | None]:

@@ -23,6 +23,7 @@ from watcher.config.trust import Trust, hosts_in
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.notify.messages import DeliveryResult, Detail, Message, Notification, send_message
 from watcher.records import Record
+from watcher.report.headlines import with_headlines
 from watcher.store import outbox, runs
 from watcher.store.database import Store
 from watcher.store.secrets import signing_secret
@@ -117,7 +118,7 @@ def _deliver_to(shared: Store, watch: StoredWatch, deadline: float, receiver: Re
                 id=stable_id("delivery", *message.change_ids),
                 watch=message.watch,
                 run=message.run,
-                changes=chosen,
+                changes=with_headlines(chosen),
                 related=outbox.related_to(store, message, chosen),
             )
             result = _send(watch, receiver, notification, secret, message.reached)

@@ -4,15 +4,18 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum
+from functools import partial
 
 from watcher.notify.messages import Detail, Notification
+from watcher.notify.push import push_body
 from watcher.records import Change, Summary
 from watcher.report import markdown, wording
-from watcher.report.entries import entries
+from watcher.report.entries import entries, most_important_first
 from watcher.report.excerpts import change_excerpts
+from watcher.report.headlines import headline
 from watcher.report.html import change_html
 from watcher.report.lines import Line
-from watcher.report.safety import link_target, one_line, shown_url
+from watcher.report.safety import link_target, one_line, shortened, shown_url
 from watcher.utils import count
 
 # Characters of page text for each change, tried in turn. With 0 a change is only named.
@@ -21,6 +24,10 @@ _LENGTH_FOR_PARTS = 1500
 _SHORT_FORM_BYTES = 500
 _TRIAL = "This is a trial message from watcher. Changes will arrive here."
 _MENTION = re.compile(r"(?<![^\W_])@|@(?=everyone|here|channel|all\b|room|[\d&])|<(?=[!#])", re.I)
+# Signs that look alike, and mean nothing in HTML or in any chat's Markdown.
+_NO_MARKUP = str.maketrans("<>*_~`[]|\\", "＜＞∗＿∼ˋ［］∣＼")
+# A mail reader would decode "=?utf-8?q?...?=", and HTML "&lt;".
+_ENCODED = re.compile(r"=(?=\?)|&(?=#?\w+;)")
 _ADDRESS = re.compile(r"(https?://[^\s<>]+)")
 
 
@@ -32,22 +39,48 @@ class MessageFormat(Enum):
     HTML = "html"
 
 
-def title(notification: Notification) -> str:
-    """For example "uni: 3 changes". It holds no page text, as no service escapes a title well."""
+def ranked(notification: Notification) -> list[Change]:
+    return most_important_first(entries(_shown(notification)))
+
+
+def title(notification: Notification, room: int, *, is_plain: bool) -> str:
+    """For example "New: Exam timetable, and 2 more changes — uni".
+
+    `is_plain` says that the service shows a title as it is. Few of the others escape one.
+    """
+    changes = ranked(notification)
+    if not changes or notification.detail is not Detail.FULL:
+        return one_line(_outcome(notification), room)
+    more = f", and {count(len(changes) - 1, 'more change')}" if len(changes) > 1 else ""
+    end = f"{more} — {notification.watch}"
+    text = _without_mentions(headline(changes[0]))
+    text = _ENCODED.sub("\\g<0>\u2060", text if is_plain else text.translate(_NO_MARKUP))
+    return shortened(text, room - len(end)) + end if len(end) < room // 2 else shortened(text, room)
+
+
+def _outcome(notification: Notification) -> str:
     summary = Summary(watch=notification.watch, run=notification.run, changes=_shown(notification))
     outcome = wording.outcome(summary) if notification.changes else "trial message"
     return f"{notification.watch}: {outcome}"
 
 
-def body(notification: Notification, form: MessageFormat, fits: Callable[[str], bool]) -> str:
+def body(
+    notification: Notification,
+    form: MessageFormat,
+    fits: Callable[[str], bool],
+    *,
+    is_push: bool = False,
+) -> str:
     """The longest text that fits. Try shorter excerpts, then only headlines, then fewer of them."""
-    changes = entries(_shown(notification))
+    changes = ranked(notification)
     if not changes:
         return _TRIAL
     if notification.detail is not Detail.FULL:
         return _short_form(
             notification, changes if notification.detail is Detail.SHORT else [], form, fits
         )
+    if is_push:
+        return push_body(changes, partial(_lines, form), fits) or _single_line(changes, form, fits)
     for length in _TEXT_LENGTHS:
         parts: list[str] = []
         is_cut = False
@@ -62,6 +95,16 @@ def body(notification: Notification, form: MessageFormat, fits: Callable[[str], 
         if fits(text := _joined(parts, form, len(changes) - len(parts), is_cut=True)):
             return text
     return _single_line(changes, form, fits)
+
+
+def signed(text: str, notification: Notification, form: MessageFormat) -> str:
+    """For a service that has no titles, with the watch's name below the headlines."""
+    return f"{text}\n\n{_escaped(_outcome(notification), form)}"
+
+
+def _lines(form: MessageFormat, texts: list[str], urls: list[str]) -> str:
+    rows = [*(_escaped(text, form) for text in texts), *(_address(url, form) for url in urls)]
+    return ("  \n" if form is MessageFormat.MARKDOWN else "\n").join(rows)
 
 
 def _shown(notification: Notification) -> list[Change]:
@@ -105,22 +148,22 @@ def _single_line(changes: list[Change], form: MessageFormat, fits: Callable[[str
     """For services with very short messages, such as SMS."""
     first = changes[0]
     more = f", {len(changes) - 1:,} more" if len(changes) > 1 else ""
-    for length in (60, 20, 0):
-        name = f": {one_line(wording.subject(first), length)}" if length else ""
-        words = _escaped(f"{wording.label(first)}{name} (shortened{more})", form)
+    for length in (80, 60, 40, 20, 0):
+        name = shortened(headline(first), length) if length else wording.label(first)
+        words = _escaped(f"{name} (shortened{more})", form)
         if fits(text := f"{words} {_address(first.url, form)}"):
             break
     return text
 
 
 def _change(change: Change, form: MessageFormat, length: int) -> str:
-    headline = wording.headline(change)
     if change.backfill:
-        return _escaped(headline, form)
+        return _escaped(headline(change), form)
     if form is MessageFormat.HTML and length:
-        return f"<h2>{html.escape(headline)}</h2>\n{change_html(change, length)}"
+        return f"<h2>{html.escape(headline(change))}</h2>\n{change_html(change, length)}"
     pages, more = wording.listed_pages(change) if length else ([], "")
-    rows = [_escaped(headline, form), *(_address(url, form) for url in pages or [change.url])]
+    said = filter(None, [headline(change), wording.context(change) if length else ""])
+    rows = [_lines(form, list(said), pages or [change.url])]
     if length:
         rows += [_escaped(row, form) for row in (more, *_details(change, length)) if row]
         rows += _part_rows(change, form, length)
@@ -147,6 +190,9 @@ def _details(change: Change, length: int) -> Iterator[str]:
     for excerpt in change_excerpts(change, length)[0]:
         if excerpt.heading:
             yield f"In {excerpt.heading}"
+        excerpt = excerpt.without_headers()
+        if excerpt.columns:
+            yield f"Columns: {excerpt.columns}"
         for label, lines in excerpt.sides():
             texts = [_plain_text(line) for line in lines]
             if len(texts) == 1:
@@ -157,17 +203,22 @@ def _details(change: Change, length: int) -> Iterator[str]:
 
 
 def _plain_text(line: Line) -> str:
-    return one_line(" | ".join("".join(span.text for span in cell) for cell in line.cells))
+    text = " | ".join("".join(span.text for span in cell) for cell in line.cells)
+    return one_line(text.replace("\n", " — ") if line.kind == "item" else text)
+
+
+def _without_mentions(text: str) -> str:
+    # Odd pieces are addresses, which a word joiner would break.
+    return "".join(
+        piece.replace("@", "%40") if index % 2 else _MENTION.sub("\\g<0>\u2060", piece)
+        for index, piece in enumerate(_ADDRESS.split(text))
+    )
 
 
 def _escaped(text: str, form: MessageFormat) -> str:
     if form is MessageFormat.HTML:
         return f"<p>{html.escape(text)}</p>"
-    # Odd pieces are addresses, which a word joiner would break.
-    text = "".join(
-        piece.replace("@", "%40") if index % 2 else _MENTION.sub("\\g<0>\u2060", piece)
-        for index, piece in enumerate(_ADDRESS.split(text))
-    )
+    text = _without_mentions(text)
     if form is MessageFormat.TEXT:
         return text
     # Chat services do not decode "&lt;".

@@ -92,9 +92,8 @@ def _without_text(change: Change) -> Change:
         no_lines = {"addedLines": [], "removedLines": [], "unifiedDiff": "", "truncated": True}
         event = {**event, "oldValue": None, "newValue": None, "diff": event["diff"] | no_lines}
     pages = change.pages[:_PAGES_IN_SHORT_FORM]
-    return dataclasses.replace(
-        change, title="", fields={}, sections=[], pages=pages, event=event, note=None
-    )
+    change = dataclasses.replace(change, title="", headline="", fields={}, sections=[], items=[])
+    return dataclasses.replace(change, pages=pages, event=event, note=None)
 
 
 def _request(

@@ -16,11 +16,10 @@ from apprise.plugins import N_MGR, url_to_dict
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.receivers import scheme_of
-from watcher.notify import formatting
+from watcher.notify import formatting, push
 from watcher.notify.formatting import MessageFormat
 from watcher.notify.guard import SocketGuard
 from watcher.notify.messages import TOO_SLOW, DeliveryResult, Notification
-from watcher.report.safety import one_line
 
 # apprise sends these plain text, which they read as Markdown.
 _READ_MARKDOWN = {
@@ -30,6 +29,7 @@ _READ_MARKDOWN = {
 # Below this length a service that takes HTML is a chat, and knows only a few tags.
 _SHORTEST_MAIL = 20_000
 _TITLE_MARKUP = 30
+_PLAIN_TITLES = ("E-Mail", "ntfy", "Gotify", "Pushover", "Bark", "Pushbullet", "JSON", "Form")
 # These services take less than apprise allows. Apple and Google push at most 4,096 bytes, which
 # the title and the service's own keys share.
 _PUSH_BYTES = 3000
@@ -44,7 +44,7 @@ _BODY_BYTES = {
     "ntfy": 4000,
 }
 # apprise turns more than 8,000 bytes of JSON into an attachment, which a server may refuse.
-# There a letter outside ASCII takes six bytes. The rest is for the title and the topic.
+# There a letter outside ASCII takes six bytes. The rest is for the topic.
 _NTFY_JSON_BYTES = 7500
 _PROBLEMS: dict[type[BaseException], str] = {
     ConnectionRefusedError: "refused the connection",
@@ -132,15 +132,18 @@ def notify_arguments(service: Any, notification: Notification) -> dict[str, Any]
     form, name = _message_format(service), str(service.service_name)
     source = None if name in _READ_MARKDOWN else NotifyFormat(form.value)
     sent_as = service.resolve_format(source)
-    title = formatting.title(notification)
-    if service.title_maxlen > 0:
-        title = one_line(title, service.title_maxlen)
+    is_push = push.is_push(service)
     # In bytes, which is safe for the services that count characters too.
     room: int = min(service.body_maxlen, _BODY_BYTES.get(name, service.body_maxlen))
-    if service.title_maxlen <= 0 or service.overflow_amalgamate_title:
-        if len(title) + _TITLE_MARKUP > room // 4:
-            title = ""
-        room -= len(title) + _TITLE_MARKUP if title else 0
+    title = ""
+    if service.title_maxlen > 0:
+        is_plain = name in _PLAIN_TITLES
+        title = formatting.title(notification, service.title_maxlen, is_plain=is_plain)
+    if title and service.overflow_amalgamate_title:
+        taken = len(title.encode()) + _TITLE_MARKUP
+        title, room = ("", room) if taken > room // 4 else (title, room - taken)
+    if is_push and notification.changes:
+        push.open_on_tap(service, push.link_of(formatting.ranked(notification)[0]))
 
     def converted(body: str) -> str:
         """Done here, as some services' plugins take the text for their own format as it is."""
@@ -151,11 +154,13 @@ def notify_arguments(service: Any, notification: Notification) -> dict[str, Any]
             return False
         if source:
             body = service.dialect_convert(converted(body), sent_as)
-        if name == "ntfy" and len(json.dumps(body)) > _NTFY_JSON_BYTES:
+        if name == "ntfy" and len(json.dumps(title + body)) > _NTFY_JSON_BYTES:
             return False
         return len(body.encode()) <= room
 
-    body = formatting.body(notification, form, fits)
+    body = formatting.body(notification, form, fits, is_push=is_push and bool(title))
+    if not title and fits(signed := formatting.signed(body, notification, form)):
+        body = signed
     return {
         "title": title,
         "body": converted(body),

@@ -7,6 +7,16 @@ from dataclasses import dataclass, fields, replace
 from watcher.records import Change, ChangeKind
 from watcher.utils import stable_id
 
+_BY_IMPORTANCE = (
+    ChangeKind.ADDED,
+    ChangeKind.UNREACHABLE,
+    ChangeKind.CHANGED,
+    ChangeKind.SITEWIDE,
+    ChangeKind.REMOVED,
+    ChangeKind.MOVED,
+    ChangeKind.RECOVERED,
+)
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Entry(Change):
@@ -45,8 +55,22 @@ def entries(changes: Sequence[Change], *, opened: bool = False) -> list[Change]:
         else:
             pages = backfill[run] = [change.url]
             entry_id = stable_id("backfill", *run)
-            found.append(replace(change, id=entry_id, pages=pages, sections=[], fields={}))
+            found.append(replace(change, id=entry_id, headline="", pages=pages, sections=[]))
     return found
+
+
+def most_important_first(found: Sequence[Change]) -> list[Change]:
+    """A value that was asked for comes first, and then what is new."""
+
+    def rank(entry: Change) -> int:
+        if entry.event:
+            return -1
+        if entry.backfill or (entry.kind is ChangeKind.SITEWIDE and parts_of(entry)):
+            return len(_BY_IMPORTANCE) + entry.backfill
+        has_new_item = any(item["kind"] == "added" for item in entry.items)
+        return 0 if has_new_item else _BY_IMPORTANCE.index(entry.kind)
+
+    return sorted(found, key=rank)
 
 
 def newest_first(found: Sequence[Change]) -> list[Change]:

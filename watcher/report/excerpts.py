@@ -7,9 +7,17 @@ from itertools import groupby, islice, takewhile
 from operator import eq
 
 from watcher.records import Change, SectionChange
-from watcher.report.lines import Line, Span, markdown_lines, plain_lines
+from watcher.report.items import ItemFinder, item_line
+from watcher.report.lines import (
+    Line,
+    Span,
+    field_name,
+    line_text,
+    markdown_lines,
+    plain_lines,
+    without_known_headers,
+)
 from watcher.report.safety import one_line
-from watcher.report.wording import field_name
 from watcher.utils import count
 
 _CONTEXT = 160  # unchanged characters kept on each side of an edit, when room is short
@@ -25,6 +33,14 @@ class Excerpt:
     before: list[Line]
     after: list[Line]
     shortened: bool = False
+    columns: str = ""
+    """The unchanged header of a table, where the sides hold its rows alone."""
+
+    def without_headers(self) -> "Excerpt":
+        """With a header that both sides have in `columns` too, for formats that have no tables."""
+        before = without_known_headers(self.before, self.after)
+        after = without_known_headers(self.after, self.before)
+        return replace(self, before=before, after=after, columns=_columns(before, after))
 
     def sides(self) -> Iterator[tuple[str, list[Line]]]:
         """The sides that have text, each with its label."""
@@ -43,29 +59,71 @@ def change_excerpts(change: Change, room: int | None) -> tuple[list[Excerpt], st
         _excerpt(field_name(name), plain_lines(sides["before"]), plain_lines(sides["after"]), share)
         for name, sides in list(change.fields.items())[:shown]
     ]
-    excerpts += [_section_excerpt(part, share) for part in change.sections[: shown - len(excerpts)]]
+    items = getattr(change, "items", [])  # the web app shows a replayed alert too
+    finders = [ItemFinder(items, kind, once=True) for kind in ("removed", "added", "edited")]
+    for section in change.sections[: shown - len(excerpts)]:
+        for excerpt in _section_excerpts(section, share, *finders):
+            _append(excerpts, excerpt)
     if shown < parts:
         return excerpts, f"{count(parts - shown, 'more section')} not shown."
     return excerpts, "Shortened." if any(part.shortened for part in excerpts) else ""
 
 
-def _section_excerpt(section: SectionChange, room: int | None) -> Excerpt:
-    heading = one_line(" › ".join(filter(None, section["path"])) or section["heading"], 200)
-    if section["kind"] != "edited" and not (section["before"] or section["after"]):
-        heading += f" ({section['kind']})"
-    before, after = section["before"], section["after"]
-    if room is None:
-        return _excerpt(heading, markdown_lines(before), markdown_lines(after), None)
+def _append(excerpts: list[Excerpt], new: Excerpt) -> None:
+    """New items with a section each are one list."""
+    last = excerpts[-1] if excerpts else None
+    is_list = last and all(
+        not each.before and each.after and each.after[0].kind == "item" for each in (last, new)
+    )
+    if last and is_list and last.heading == new.heading and not last.shortened:
+        last.after.extend(new.after)
+        excerpts[-1] = replace(last, shortened=new.shortened)
+    else:
+        excerpts.append(new)
+
+
+def _section_excerpts(
+    section: SectionChange,
+    room: int | None,
+    removed: ItemFinder,
+    added: ItemFinder,
+    edited: ItemFinder,
+) -> Iterator[Excerpt]:
+    """Its new items, its other edits, and its removed items."""
+    texts = section["before"], section["after"]
     # Parsing is the costly step, so little more is read than can be shown.
-    window = _window(before, after, room)
-    excerpt = _cached_excerpt(heading, *window, room)
-    return excerpt if window == (before, after) else replace(excerpt, shortened=True)
+    window = texts if room is None else _window(*texts, room)
+    before, after = map(markdown_lines if room is None else _cached_lines, window)
+    (went, before), (came, after) = removed.split(before), added.split(after)
+    path = [name for name in section["path"] if name] or [section["heading"]]
+    titles = {item["title"] for item, _ in (*went, *came)}
+    list_name = _heading([name for name in path if name not in titles])
+    has_rest = not (went or came) or any(line.kind != "header" for line in (*before, *after))
+    share = room and room // (bool(came) + has_rest + bool(went))
+    found = []
+    if came:
+        found.append(_excerpt(list_name, [], [item_line(*each) for each in came], share))
+    if has_rest:
+        if len(owners := edited.split(after)[0]) == 1:
+            title = owners[0][0]["title"]
+            path += [title] * all(title not in text for text in (*path, *map(line_text, after)))
+        is_bare = section["kind"] != "edited" and not any(texts)
+        heading = _heading(path) + f" ({section['kind']})" * is_bare
+        found.append(
+            _excerpt("" if came and heading == list_name else heading, before, after, share)
+        )
+    if went:
+        lines = [item_line(*each) for each in went]
+        found.append(_excerpt("" if found else list_name, lines, [], share))
+    return (each if window == texts else replace(each, shortened=True) for each in found)
 
 
-@lru_cache(maxsize=512)
-def _cached_excerpt(heading: str, before: str, after: str, room: int) -> Excerpt:
-    """The web app shows the same few changes again and again."""
-    return _excerpt(heading, markdown_lines(before), markdown_lines(after), room)
+def _heading(path: list[str]) -> str:
+    return one_line(" › ".join(path), 200)
+
+
+# The web app shows the same few changes again and again.
+_cached_lines = lru_cache(maxsize=1024)(markdown_lines)
 
 
 def _window(before: str, after: str, size: int) -> tuple[str, str]:
@@ -82,14 +140,27 @@ def _window(before: str, after: str, size: int) -> tuple[str, str]:
 
 
 def _excerpt(heading: str, before: list[Line], after: list[Line], room: int | None) -> Excerpt:
+    columns = ""
+    if not all(any(line.kind == "row" for line in side) for side in (before, after)):
+        before, after = without_known_headers(before, after), without_known_headers(after, before)
+        columns = _columns(before, after)
     if before and after:
         before, after = mark_words(before, after)
     if room is None or _size(before) + _size(after) <= room:
-        return Excerpt(heading, before, after)
+        return Excerpt(heading, before, after, False, columns)
     if before and after:
         before, after = _without_context(before), _without_context(after)
     before = _cut(before, max(room // 2, room - _size(after)))
-    return Excerpt(heading, before, _cut(after, max(room // 2, room - _size(before))), True)
+    after = _cut(after, max(room // 2, room - _size(before)))
+    return Excerpt(heading, before, after, True, columns)
+
+
+def _columns(before: list[Line], after: list[Line]) -> str:
+    lines = (*before, *after)
+    if any(line.kind == "header" for line in lines):
+        return ""
+    headers = dict.fromkeys(tuple(line.columns) for line in lines if any(line.columns))
+    return one_line("; ".join(map(" | ".join, headers)), 300)
 
 
 def mark_words(before: list[Line], after: list[Line]) -> tuple[list[Line], list[Line]]:

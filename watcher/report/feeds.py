@@ -9,9 +9,9 @@ from typing import Literal
 
 from watcher.config.credentials import main_url, shown_url
 from watcher.records import Change
-from watcher.report import wording
 from watcher.report.entries import entries as entries_of
 from watcher.report.entries import newest_first, parts_of
+from watcher.report.headlines import headline, with_headlines
 from watcher.report.html import change_html
 from watcher.report.records import json_array, json_text
 from watcher.report.safety import link_target, one_line
@@ -74,12 +74,12 @@ def render_entries(info: FeedInfo, entries: Iterator[FeedEntry], fmt: FeedFormat
 def _entry(info: FeedInfo, change: Change) -> FeedEntry:
     return FeedEntry(
         id=f"urn:uuid:{change.id}",
-        title=wording.headline(change),
+        title=headline(change),
         link=link_target(change.to or change.url) or link_target(info.link),
         html=change_html(change, _ENTRY_ROOM),
         kind=change.kind.value,
         date=_moment(change.detected_at or info.created_at),
-        parts=parts_of(change),
+        parts=with_headlines(parts_of(change)),
     )
 
 

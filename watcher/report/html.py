@@ -16,7 +16,8 @@ _CONTAINERS = {"item": "ul", "header": "table", "row": "table"}
 
 def change_html(change: Change, room: int | None = None) -> str:
     """All but the headline, with about `room` characters of page text (None: all of it)."""
-    parts = [f"<p>{escape(note)}</p>"] if (note := wording.note(change)) else []
+    said = (wording.context(change), wording.note(change))
+    parts = [f"<p>{escape(text)}</p>" for text in said if text]
     if change.to:
         parts.append(f"<p>Moved from {_link(change.url)} to {_link(change.to)}</p>")
     excerpts, left_out = change_excerpts(change, room)
@@ -47,6 +48,8 @@ def _anchor(inner: str, href: str) -> str:
 
 def _excerpt(excerpt: Excerpt) -> str:
     parts = [f"<h3>{escape(excerpt.heading)}</h3>"] if excerpt.heading else []
+    if excerpt.columns:
+        parts.append(f"<p>Columns: {escape(excerpt.columns)}</p>")
     for label, lines in excerpt.sides():
         body = "".join(_blocks(lines, "del" if lines is excerpt.before else "ins"))
         parts.append(f"<p><strong>{label}</strong></p>\n<blockquote>{body}</blockquote>")

@@ -6,6 +6,7 @@ No page's Markdown is passed through, so no output depends on its having been es
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Literal
 
 from watcher.report.safety import link_target, one_line, printable, shown_url
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+_FIELDS = {"title": "Title", "h1": "Main heading", "meta_description": "Description"}
+
 
 @dataclass(frozen=True)
 class Span:
@@ -21,6 +24,7 @@ class Span:
     href: str = ""
     address: bool = False
     """Whether the text is the URL of the link before it, for formats that have no links."""
+    picture: bool = False
     code: bool = False
     changed: bool = False
 
@@ -33,6 +37,40 @@ class Line:
     cells: list[list[Span]] = field(default_factory=list)
     marker: str = ""
     """A list item's indent and its bullet or number."""
+    columns: Sequence[str] = ()
+    """For a row, the texts of its table's header."""
+
+
+def cell_texts(line: Line) -> list[str]:
+    """The words of each cell, without addresses and pictures."""
+    return [
+        one_line("".join(span.text for span in cell if not span.address and not span.picture))
+        for cell in line.cells
+    ]
+
+
+def line_text(line: Line) -> str:
+    return " | ".join(filter(None, cell_texts(line)))
+
+
+def without_known_headers(lines: list[Line], other: list[Line]) -> list[Line]:
+    """A header only names the columns of its rows, unless the `other` side has another one."""
+    headers = [cell_texts(line) for line in other if line.kind == "header"]
+
+    def is_news(line: Line, following: Line | None) -> bool:
+        cells, has_rows = cell_texts(line), following and following.kind == "row"
+        return any(cells) and cells not in headers and bool(headers or not has_rows)
+
+    pairs = zip_longest(lines, lines[1:])
+    return [line for line, following in pairs if line.kind != "header" or is_news(line, following)]
+
+
+def field_name(name: str) -> str:
+    return _FIELDS.get(name) or one_line(name, 60)
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def plain_lines(text: str) -> list[Line]:
@@ -54,7 +92,11 @@ def markdown_lines(markdown: str) -> list[Line]:
             case "list_item_close":
                 depth, marker = depth - 1, ""
             case "tr_open":
-                lines.append(Line("header" if tokens[index + 1].tag == "th" else "row"))
+                if tokens[index + 1].tag == "th":
+                    lines.append(Line("header"))
+                else:
+                    above = lines[-1]
+                    lines.append(Line("row", columns=above.columns or cell_texts(above)))
             case "fence" | "code_block":
                 lines.append(Line("code", [[Span(token.content.rstrip("\n"))]]))
             case "inline":
@@ -100,7 +142,7 @@ def _spans(tokens: Sequence["Token"]) -> Iterator[Span]:
                 source = str(token.attrs["src"])
                 alt = one_line("".join(child.content for child in token.children or []))
                 label = f"Image: {alt}" if alt else "Image"
-                yield Span(label, href or link_target(source))
+                yield Span(label, href or link_target(source), picture=True)
                 yield from _address(source, label)
             case "softbreak" | "hardbreak":
                 yield Span("\n")

@@ -8,6 +8,7 @@ from watcher.records import Change, Summary
 from watcher.report import wording
 from watcher.report.entries import entries
 from watcher.report.excerpts import change_excerpts
+from watcher.report.headlines import headline
 from watcher.report.lines import Line, Span
 from watcher.report.safety import link_target, one_line, shown_url
 from watcher.utils import count
@@ -104,13 +105,15 @@ def _warnings(summary: Summary) -> Iterator[str]:
 
 def _name(change: Change) -> str:
     url = "" if change.backfill else change.url
-    return f"{wording.label(change)}: {_link(wording.subject(change), url)}"
+    return _link(headline(change), url)
 
 
 def _change(change: Change, room: int | None) -> str:
     parts = [f"## {_name(change)}"]
     if change.backfill:
         return parts[0]
+    if context := wording.context(change):
+        parts.append(paragraph(context))
     if note := wording.note(change):
         parts.append(paragraph(note))
     if change.to:
@@ -119,6 +122,8 @@ def _change(change: Change, room: int | None) -> str:
     for excerpt in excerpts:
         if excerpt.heading:
             parts.append(f"### {_escape(excerpt.heading)}")
+        if excerpt.columns:
+            parts.append(f"Columns: {_escape(excerpt.columns)}")
         for label, lines in excerpt.sides():
             parts += [f"{label}:", _quoted(lines)]
     if left_out:
@@ -167,6 +172,8 @@ def _quoted(lines: list[Line]) -> str:
         continues = line.kind == "row" or line.kind == previous == "item"
         if rows and not continues:
             rows.append("")
+        if line.kind == "row" and previous not in ("header", "row"):
+            rows += ["", *_rows(Line("header", [[] for _ in line.cells]))][not rows :]
         rows += _rows(line)
         previous = line.kind
     return "\n".join(f"> {row}".rstrip() for row in rows)
@@ -183,13 +190,13 @@ def _rows(line: Line) -> Iterator[str]:
             yield "|" + " --- |" * len(line.cells)
     else:
         opening = "##### " if line.kind == "heading" else line.marker
-        yield opening + _not_a_block(_cell(line.cells[0]))
+        yield opening + _not_a_block(_cell(line.cells[0], line.kind == "item"))
 
 
-def _cell(cell: list[Span]) -> str:
+def _cell(cell: list[Span], is_item: bool = False) -> str:
     words = (span for span in cell if not span.address)
     return "".join(
-        _link("".join(span.text for span in spans).replace("\n", " "), href)
+        _link("".join(span.text for span in spans).replace("\n", " — " if is_item else " "), href)
         for href, spans in groupby(words, key=lambda span: span.href)
     ).strip()
 

@@ -1,7 +1,8 @@
 """Make text and addresses that came from a page safe to show."""
 
 import re
-from urllib.parse import quote
+import unicodedata
+from urllib.parse import quote, unquote
 
 _MAX_URL = 2000
 _LINE_BREAKS = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
@@ -32,6 +33,21 @@ def one_line(text: str, limit: int | None = None) -> str:
     """Printable text on a single line, ending in an ellipsis if `limit` cut it."""
     line = " ".join(printable(text).split())
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def shortened(text: str, room: int) -> str:
+    """Cut between words if there are any, and never between a letter and its marks."""
+    if len(text) <= room:
+        return text
+    if (end := text.rfind(" ", room * 2 // 3, room)) < 0:
+        starts = (i for i in range(room - 1, 0, -1) if unicodedata.category(text[i])[0] != "M")
+        end = next(starts, 0)
+    return text[:end].rstrip(" ,;:-–—|…") + "…"
+
+
+def short_url(url: str) -> str:
+    """Without its scheme and its escapes, as in "example.edu/über"."""
+    return one_line(unquote(shown_url(url).split("://", 1)[-1])).removesuffix("/")
 
 
 def shown_url(url: str) -> str:

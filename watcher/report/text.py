@@ -8,6 +8,7 @@ from watcher.records import Change, ChangeKind, Summary
 from watcher.report import wording
 from watcher.report.entries import entries
 from watcher.report.excerpts import change_excerpts
+from watcher.report.headlines import headline
 from watcher.report.lines import Line, Span
 from watcher.report.safety import one_line, shown_url
 from watcher.utils import count
@@ -18,7 +19,7 @@ _SUMMARY_ROOM = 6000
 Role = Literal["plain", "faint", "title", "heading", "good", "notice", "bad", "removed", "added"]
 Piece = tuple[str, Role]
 
-_LABEL_ROLES: dict[ChangeKind, Role] = {
+_HEADLINE_ROLES: dict[ChangeKind, Role] = {
     ChangeKind.ADDED: "good",
     ChangeKind.RECOVERED: "good",
     ChangeKind.REMOVED: "bad",
@@ -113,17 +114,15 @@ def _indented(text: str, role: Role) -> Row:
 
 
 def _change_rows(change: Change, room: int | None, origin: str) -> Iterator[Row]:
-    subject = wording.subject(change)
-    yield Row(
-        [(subject, "title"), (f"  ({origin})" if origin else "", "faint")],
-        (f"{wording.label(change)}: ", _LABEL_ROLES.get(change.kind, "notice")),
-    )
+    role = _HEADLINE_ROLES.get(change.kind, "title")
+    yield Row([(headline(change), role), (f"  ({origin})" if origin else "", "faint")])
     if change.backfill:
         return
+    if context := wording.context(change):
+        yield _indented(context, "faint")
     pages, more = wording.listed_pages(change)
     for url in map(shown_url, pages or [change.url]):
-        if url != subject:
-            yield _indented(url, "faint")
+        yield _indented(url, "faint")
     if more:
         yield _indented(more, "faint")
     if change.to:
@@ -134,12 +133,11 @@ def _change_rows(change: Change, room: int | None, origin: str) -> Iterator[Row]
     for excerpt in excerpts:
         if excerpt.heading:
             yield _indented(excerpt.heading, "heading")
-        before, after = excerpt.before, excerpt.after
-        if before and after and before[0].kind == "header" and before[0] == after[0]:
-            yield from _side(before[:1], "    ", "faint", whole=True)
-            before, after = before[1:], after[1:]
-        yield from _side(before, "  - ", "removed", whole=not excerpt.after)
-        yield from _side(after, "  + ", "added", whole=not excerpt.before)
+        excerpt = excerpt.without_headers()
+        if excerpt.columns:
+            yield _indented(f"  {excerpt.columns}", "faint")
+        yield from _side(excerpt.before, "  - ", "removed", whole=not excerpt.after)
+        yield from _side(excerpt.after, "  + ", "added", whole=not excerpt.before)
     if left_out:
         yield _indented(f"({left_out})", "faint")
     yield from _part_rows(change)
@@ -175,5 +173,5 @@ def _side(lines: list[Line], sign: str, role: Role, whole: bool) -> Iterator[Row
                 pieces.append((first, role_of(span)))
                 for text in others:
                     yield Row(pieces, (sign, role))
-                    pieces = [(text, role_of(span))]
+                    pieces = [(" " * len(line.marker), "plain"), (text, role_of(span))]
         yield Row(pieces, (sign, role))

@@ -1,26 +1,16 @@
-"""The wording that all formats share: a change's label and headline, and a run's outcome."""
+"""The wording that all formats share: a change's label and subject, and a run's outcome."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from watcher.records import Change, ChangeKind, Problem, StoppedBy, Subject, Summary
 from watcher.report.entries import entries, parts_of
+from watcher.report.headlines import LABELS, headline
 from watcher.report.safety import one_line, shown_url
 from watcher.utils import count
 
 _PAGES_LISTED = 10
-_HEADINGS_NAMED = 3
 
-_LABELS = {
-    ChangeKind.CHANGED: "Changed",
-    ChangeKind.ADDED: "Added",
-    ChangeKind.REMOVED: "Removed",
-    ChangeKind.MOVED: "Moved",
-    ChangeKind.SITEWIDE: "Site-wide",
-    ChangeKind.UNREACHABLE: "Unreachable",
-    ChangeKind.RECOVERED: "Recovered",
-}
-_FIELDS = {"title": "Title", "h1": "Main heading", "meta_description": "Description"}
 _SUBJECTS = {
     Subject.RUN: "The watch",
     Subject.START: "The start page",
@@ -37,7 +27,7 @@ _STOPS = {
 
 
 def label(change: Change) -> str:
-    return "Now watched" if change.backfill else _LABELS[change.kind]
+    return "Now watched" if change.backfill else LABELS[change.kind]
 
 
 def subject(change: Change) -> str:
@@ -49,22 +39,12 @@ def subject(change: Change) -> str:
     return one_line(change.title, 120) or one_line(shown_url(change.url), 200)
 
 
-def headline(change: Change) -> str:
-    """For example "Changed: Circulars — 2027, Fees"."""
-    page = subject(change)
-    if change.pages and parts_of(change):
-        return f"{label(change)}: {page}"
-    names = [field_name(name) for name in change.fields]
-    names += [one_line(section["heading"], 60) for section in change.sections]
-    names = [name for name in dict.fromkeys(names) if name and name != page]
-    named = ", ".join(names[:_HEADINGS_NAMED])
-    if len(names) > _HEADINGS_NAMED:
-        named += f" and {len(names) - _HEADINGS_NAMED:,} more"
-    return f"{label(change)}: {page}" + (f" — {named}" if named else "")
-
-
-def field_name(name: str) -> str:
-    return _FIELDS.get(name) or one_line(name, 60)
+def context(change: Change) -> str:
+    """For example "Changed: Fees", where the headline names an edit and not its page."""
+    is_edit = change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE)
+    if not (is_edit and change.title) or subject(change) in headline(change):
+        return ""
+    return f"{label(change)}: {subject(change)}"
 
 
 def note(change: Change) -> str:
@@ -133,7 +113,7 @@ def outcome(summary: Summary) -> str:
         parts.append("baseline taken")
     if kinds:
         each = ", ".join(
-            f"{kinds[kind]:,} {name.lower()}" for kind, name in _LABELS.items() if kinds[kind]
+            f"{kinds[kind]:,} {name.lower()}" for kind, name in LABELS.items() if kinds[kind]
         )
         only_edits = set(kinds) == {ChangeKind.CHANGED}
         parts.append(count(kinds.total(), "change") + ("" if only_edits else f" ({each})"))

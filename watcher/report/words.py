@@ -11,8 +11,8 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 # Aligning costs one bit for each pair of words; past this the middle counts as replaced.
 _MAX_PAIRS = 100_000_000
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_LETTERS = rf"[\w--[{_UNSPACED}]]+"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_LETTERS = rf"[\w--[{UNSPACED}]]+"
 _GLYPH = r"\p{Regional_Indicator}{1,2}|\X"  # \X alone is quadratic on a run of flags
 # "1,250.00", "10:30" and "don't" are one word; in scripts without spaces each character is one.
 _TOKEN = regex.compile(

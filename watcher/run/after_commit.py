@@ -11,6 +11,7 @@ from watcher.report import wording
 from watcher.report.entries import entries
 from watcher.report.feeds import FEED_ENTRIES, feed_info
 from watcher.report.folder import drop_revealing_feeds, write_folder
+from watcher.report.headlines import headline, with_headlines
 from watcher.run.health import HealthRecorder
 from watcher.run.run import Run
 from watcher.search.indexing import index_versions
@@ -28,7 +29,7 @@ def with_unpublished(store: Store, watch: StoredWatch, summary: Summary) -> Summ
     )
     events = sum(change.event is not None for change in found)
     usage = Usage(targets_registered=len(summary.targets), events_emitted=events)
-    return replace(summary, changes=found, usage=usage)
+    return replace(summary, changes=with_headlines(found), usage=usage)
 
 
 def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summary) -> None:
@@ -40,7 +41,7 @@ def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summa
         feed_info(watch),
         redactor.record(summary),
         # A summary with changes holds the latest run already.
-        lambda: (
+        lambda: with_headlines(
             changes.newest_entries(store, changes.ChangeFilter(watch=watch.id), FEED_ENTRIES)
             if summary.changes
             else changes.for_feed(store, watch.id, FEED_ENTRIES)
@@ -89,7 +90,7 @@ def tell_health(run: Run, summary: Summary) -> Summary:
 def save_log(store: Store, lines: list[LogLine], summary: Summary) -> None:
     at, told = clock.stamp(), entries(summary.changes)
     ending = [
-        *(LogLine(at, "info", wording.headline(change), change.url) for change in told),
+        *(LogLine(at, "info", headline(change), change.url) for change in told),
         *(LogLine(at, "warning", warning) for warning in summary.warnings),
         *([LogLine(at, "error", summary.error)] if summary.error else []),
         LogLine(at, "info", f"Ended: {wording.outcome(summary)}; {wording.coverage(summary)}."),

@@ -12,6 +12,7 @@ from watcher.config.secrets import shown_receiver
 from watcher.notify.delivery import deliver
 from watcher.notify.filters import messages_for
 from watcher.records import Cause, Change, ChangeKind, Incident, Subject
+from watcher.report.headlines import headline
 from watcher.store import changes, outbox, watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
@@ -23,8 +24,9 @@ SECONDS_TO_SEND = 30
 def stamped(
     watch: StoredWatch, run: int, found: Sequence[Change], detected_at: str, step: str = ""
 ) -> Iterator[Change]:
-    """In a fixed order, each with an id for good. `step` keeps one run's calls apart.
+    """In a fixed order, each with a headline and an id for good.
 
+    `step` keeps one run's calls apart.
     A change that has parts comes with a provisional id, which their `part_of` names.
     """
     kinds = list(ChangeKind)
@@ -43,6 +45,7 @@ def stamped(
         yield replace(
             change,
             id=id_at(position, change.url),
+            headline=headline(change),
             part_of=change.part_of and final[change.part_of],
             watch=watch.id,
             run=run,

@@ -105,7 +105,10 @@ def _select(store: Store, wanted: ChangeFilter, order: str, limit: int | None) -
 
 def _redacted(store: Store, found: list[Change]) -> list[Change]:
     redactors = {watch: secrets.redactor(store, watch) for watch in {c.watch for c in found}}
-    return [redactors[change.watch].record(change) for change in found]
+    shown = [redactors[change.watch].record(change) for change in found]
+    # A headline may hold a piece of a secret, which no redactor finds. It is built again.
+    pairs = zip(shown, found, strict=True)
+    return [new if new is old or new == old else replace(new, headline="") for new, old in pairs]
 
 
 def last_cursor(store: Store) -> int | None:

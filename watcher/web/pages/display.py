@@ -14,6 +14,7 @@ from watcher.records import Summary, Watch
 from watcher.report import wording
 from watcher.report.entries import newest_first, parts_of
 from watcher.report.excerpts import change_excerpts
+from watcher.report.headlines import headline
 from watcher.report.html import visible_links
 from watcher.report.lines import Line
 from watcher.report.safety import link_target, one_line, printable, shown_url
@@ -38,6 +39,7 @@ def install(app: Flask) -> None:
     app.jinja_env.globals.update(
         server=server,
         wording=wording,
+        headline=headline,
         schedules=SCHEDULES,
         here=here,
         chart=chart,
