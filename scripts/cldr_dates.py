@@ -109,6 +109,8 @@ def _lengths(language: str, locales: list[Locale]) -> Iterator[tuple[str, str, i
         # A lone letter is more often a gram or a litre.
         lengths = set(filter(re.compile("0 (?![a-zα-ωа-я]$).+|0 [smhdjч]").fullmatch, lengths))
         ages.update(f"{a} {each} {b}".strip() for a, b in frames for each in lengths)
+        # An age such as "two hours ago" may have no figure.
+        ages |= {age.replace("قبل", "منذ") for age in ages}
         yield from (("ages", each, seconds) for each in ages)
         yield from (("durations", each, seconds) for each in lengths - ages)
 

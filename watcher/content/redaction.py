@@ -22,7 +22,9 @@ def redacted(document: Document, redactor: Redactor) -> Document:
 
 def _block(block: Block, redactor: Redactor) -> Block:
     texts = (block.text, block.markup, block.beside, block.base, block.owner, block.slot)
-    everything = "\n".join((*texts, *block.links, *block.images, *block.header, *block.path))
+    everything = "\n".join(
+        (*texts, block.classes, *block.links, *block.images, *block.header, *block.path)
+    )
     if block.kind is BlockKind.BYTES or not redactor.finds(everything):
         return block
     markup = redactor.text(block.markup)
@@ -33,6 +35,7 @@ def _block(block: Block, redactor: Redactor) -> Block:
         text=redactor.text(block.text),
         markup="" if is_left_in else markup,
         beside=redactor.text(block.beside),
+        classes=redactor.text(block.classes),
         struck=redactor.text(block.struck),
         hidden=redactor.text(block.hidden),
         owner=redactor.text(block.owner),

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 from msgspec.structs import replace
 
@@ -80,11 +80,14 @@ def free_standing(document: Document) -> Iterator[list[int]]:
         runs = [list(run) for _, run in groupby(section, lambda index: _kind(blocks[index]))]
         if is_heading or len(runs) < 2:
             continue
-        for run in runs:
+        for before, run in pairwise(([], *runs)):
             members = [blocks[index] for index in run]
             if not all(b.links and counts[b.text or b.images] == 1 for b in members):
                 continue
-            if _is_social(members) or (kinds[_kind(members[0])] == 1 and _is_banner(members[0])):
+            if _is_social(members):
+                # "Follow us:" goes with its list.
+                yield [*(i for i in before[-1:] if blocks[i].text.endswith(":")), *run]
+            elif kinds[_kind(members[0])] == 1 and _is_banner(members[0]):
                 yield run
 
 

@@ -10,8 +10,17 @@ from msgspec.structs import replace
 
 from watcher.content.html.classes import stable_classes
 from watcher.content.html.inline import CELL
-from watcher.content.html.states import NO_WORDS, State, markup_of, spelled_out, statements
+from watcher.content.html.states import (
+    NO_WORDS,
+    State,
+    Statement,
+    markup_of,
+    spelled_out,
+    statements,
+    with_words,
+)
 from watcher.diff.alignment import Pair
+from watcher.diff.classes import class_states
 from watcher.diff.matching import Side
 from watcher.noise.expiry import EXPIRED_BADGE, without_badge
 from watcher.noise.masks import mask_block, rule_between
@@ -68,7 +77,16 @@ def restate(
             held.append(
                 HeldBack(rule, before.text, after.text, "" if now.chrome else new.heading(j))
             )
+    for (i, j), (went, came) in class_states(old, new, same).items():
+        if State.ICON not in differing.get((i, j), ()):
+            found.setdefault(
+                (i, j), (_with_classes(old.blocks[i], went), _with_classes(new.blocks[j], came))
+            )
     return found, held
+
+
+def _with_classes(block: Block, found: list[Statement]) -> Block:
+    return with_words(block, sorted((at, f" (class: {words}) ") for at, words in found))
 
 
 def _differing_states(was: Block, now: Block) -> list[State]:

@@ -24,8 +24,11 @@ _DIALLED = re.compile(
     r"[+(].*|0\d+(?:[ ./-]+\d{2,})+|(?!19|20)\d{3}(?:[ .-]\d{3})?[ .-]\d{4}|\d{3}(?:[.-]\d{3}){2}\d"
 )
 _CONTACT_LABEL = caseless(
-    r"\b(?:t[eé]l|tlf|phone|fon|fax|call|mobil|whatsapp|h(?:ot|elp)line|account|acct|konto|compte"
-    r"|cuenta|conto|sort code|routing|bsb|blz|тел)|電話|电话|口座|전화"
+    r"\b(?:t[eé]l|tlf|phone|fon|fax|call|mobil|whatsapp|h(?:ot|elp)line|account|acct|compte"
+    r"|cuenta|conto|sort code|routing|bsb|blz|emergency|тел)|konto|電話|电话|口座|전화"
+)
+_SHORT_NUMBER = caseless(
+    rf"(?:{_CONTACT_LABEL.pattern})\w*[.: ]+(?!19|20)(\d{{3,5}})\b(?![ ./-]*\d)"
 )
 _ACCOUNT = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b")
 _MAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
@@ -102,6 +105,7 @@ def _with_lost_contact(
 def _contacts(block: Block, masked: MaskedText) -> set[str]:
     """Its telephone numbers, accounts and mail addresses, each in one spelling."""
     numbers = [link[4:] for link in block.links if link.startswith("tel:")]
+    numbers += _SHORT_NUMBER.findall(block.text)
     accounts = []
     if _LONG_NUMBER.search(block.text) or _ACCOUNT.search(block.text):
         text = masked(block)
@@ -140,7 +144,7 @@ def _is_edited_figure(old: Block, new: Block, masked: MaskedText, others: Iterab
     # A figure straight after a name is part of that name, as in "Windows 11".
     is_in_a_name = re.search(r"[A-Z]\w* $|\w$", lead) and f">{figure[0]}<" not in new.markup
     is_alone = not any(_FIGURE.search(each.text) for each in others)
-    return not is_in_a_name and is_alone and len(new.links) < 2 and word_count(lead + tail) > 1
+    return not is_in_a_name and is_alone and len(new.links) < 2 and word_count(lead + tail) > 0
 
 
 def _may_matter(link: str, block: Block) -> bool:
@@ -152,7 +156,8 @@ def _may_matter(link: str, block: Block) -> bool:
 
 def _redirected(old: Block, new: Block) -> list[str]:
     """The links that keep their words, and now lead to a domain that is new to them."""
-    if old.text != new.text or len(old.links) != len(new.links) or not text_of(new.markup):
+    has_words = text_of(new.markup) or (new.text and new.chrome == "navigation")
+    if old.text != new.text or len(old.links) != len(new.links) or not has_words:
         return []
     return [
         now.partition("?")[0]

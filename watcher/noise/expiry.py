@@ -39,7 +39,7 @@ _BADGE = caseless(
     rf'|<(icon|i) class="(?:[^"]*[-_ ])?(?:{_NEW})(?:[-_ ][^"]*)?"[^>]*+>\s*</\1>'
     # In an element of its own or at the end, in brackets, or set off at the start.
     rf"|(?<![^>])\s*(?:{_NEW})!*\s*(?=<)|(?<![^>\s])(?:{_NEW})!*(?=\s*(?:</[^>]*>\s*)*$)"
-    rf"|[(\[](?:{_NEW})!*[)\]]|^(?:{_NEW})[!:]+"
+    rf"|[(\[](?:{_NEW})!*[)\]]|^(?:{_NEW})[!:]+|🆕"
 )
 _TRIM = " .:,|–—-"
 _FIGURE = deferred(r"\d")

@@ -18,7 +18,7 @@ _HISTORY = caseless(
     r"|fond[éae]|créée?|construi|fund[aó]|opgericht)|\b(?:[2-9]\d|\d{3})\b"
 )
 _TIMED = caseless(rf"{SCHEDULED}|duration|record|winner|finish|length|best")
-_SCHEDULED = caseless(SCHEDULED)
+_SCHEDULED = caseless(rf"{SCHEDULED}|\bdate\b")
 _SENTENCE_GOES_ON = caseless(r" [^\W\d][^|·•.]*[.!।]")
 _LAST_WORDS = deferred(r"(?:[^\W\d]+[ '’])+$")
 _THE_PAGE = caseless(r"pag(?:e|ina)|página|s[ei]+te\b|do[ck]ument|arti[ck]|\bpost|publi|\bbuilt")

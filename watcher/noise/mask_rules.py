@@ -57,7 +57,7 @@ _UPDATED = (
     r"|modification)|built(?= on| at)|timestamp"
     r"|(?:build|update|last[ -](?:updated?|modified)) (?:date|time)"
     r"|(?:data|current|accurate|correct)(?: as of| as at)"
-    r"|(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet|generiert)|stand(?=:| vom| \d)"
+    r"|(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet|generiert|erzeugt)|stand(?=:| vom| \d)"
     r"|letzte[sr]? (?:änderung|aktualisierung|update)"
     r"|(?:dernière )?mise? [àa] jour|dernière modification|modifiée?|générée?"
     r"|(?:[úu]ltima )?(?:actualizaci[óo]n|modificaci[óo]n|atualização|modifica)"
@@ -71,6 +71,7 @@ _UPDATED = (
     r"|обновлено|(?:последнее |дата )(?:обновлени|изменени)[ея])"
     r"|(?:最終|最后|最後)?(?:更新|修改)(?:日時|日期|时间|時間|日|于|於)?"
     r"|(?:최종 ?)?(?:수정일|업데이트)"
+    r"|آخر تحديث|अंतिम (?:अद्यतन|अपडेट)|עודכן(?: לאחרונה)?|cập nhật(?: lần cuối)?|ปรับปรุงล่าสุด"
 )
 _TO_VALUE = r"[\s:：|,(–-]*(?:(?:on|at|as of|am|um|vom|le|el|il|al|em|op|den|en date du)\b[\s:-]*)*"
 _TO_VALUE += f"(?:{AT})"
@@ -79,7 +80,7 @@ _NOW = (
     r"|^the time is|the time now is"
     r"|time now|it is (?:now|currently)|aktuelle (?:uhr)?zeit"
     r"|serverzeit|heure (?:actuelle|locale)|nous sommes le|hora (?:actual|local|atual)"
-    r"|ora (?:attuale|locale)|huidige tijd|текущее время)|現在時刻|当前时间"
+    r"|ora (?:attuale|locale)|huidige tijd|текущее время)|現在の?(?:時刻|日時)|当前时间"
     r"|今天是|\b(?:today is|today's date(?: is)?|heute ist|hoy es|oggi è|^today(?=:.*:\d\d:\d\d))"
 )
 # A time that was set, such as 09:30:00 or 23:59:59, is no clock.
@@ -130,8 +131,8 @@ MASKS = (
         description="A date or time labelled as when the page was updated.",
         example="Last updated: {3 → 9} May 2027",
         pattern=f"{_STAMP}|{_AS_OF}",
-        rare_pattern=f"(?:{MOMENT}) ?(?:更新(?!予定)|現在)",
-        unless_after=rf"(?:\b(?:be|next|wird|sera|será|prochaine|próxima|nächste)|次回"
+        rare_pattern=f"(?:{MOMENT}) ?(?:更新(?!予定)|現在|업데이트(?! ?예정))",
+        unless_after=rf"(?:\b(?:be|next|wird|sera|será|prochaine|próxima|nächste)|次回|[^\d\W終毎本]日"
         rf"|(?:{SCHEDULED})\w*(?: date)?(?: (?:is|was|has been))?)[\s:]*$",
         is_content=guards.is_a_moved_date,
         is_edit=guards.is_after_the_capture,
@@ -169,7 +170,7 @@ MASKS = (
         description="The current date or time.",
         example="Current time: {14:02 → 14:07}",
         pattern=rf"(?:{_NOW})[\s:：|,]*{MOMENT}"
-        rf"|^(?:time: (?=\d\d)|(?:{DATE})[\sT,|-]*(?:at )?)?{_TICKING}$",
+        rf"|^[ |]*(?:time: (?=\d\d)|(?:{DATE})[\sT,|-]*(?:at )?)?{_TICKING}$",
         unless_after=rf"\d ?(?:[ap]\.?m\.?)? \(?$|(?:{SCHEDULED}).{{0,20}}$",
         is_content=guards.is_timed,
         steady_runs=DATE_RUNS,

@@ -7,7 +7,7 @@ about something else, and a sign of a notice calls for a much longer text.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import accumulate
+from itertools import accumulate, groupby
 from urllib.parse import urlsplit
 
 from watcher.content.html.inline import text_of
@@ -64,7 +64,19 @@ def find_cards(page: PageStructure) -> list[range]:
     for card in _outermost(page, is_alike) if kinds else ():
         if not cards or card.start >= cards[-1].stop:
             cards.append(_with_rest_of_link(page, card))
-    return cards
+    taken = {index for card in cards for index in card}
+    cards += (card for card in _linked_runs(page) if taken.isdisjoint(card))
+    return sorted(cards, key=lambda card: card.start)
+
+
+def _linked_runs(page: PageStructure) -> Iterator[range]:
+    """Cards that are each one link around a picture and its words, and so have no region."""
+    for links, found in groupby(range(len(page.blocks)), lambda index: page.blocks[index].links):
+        run = list(found)
+        first = page.blocks[run[0]]
+        is_small = 1 < len(run) <= _MOST_BLOCKS_IN_A_CARD
+        if len(links) == 1 and is_small and first.images and not first.chrome:
+            yield range(run[0], run[-1] + 1)
 
 
 def label_teasers(

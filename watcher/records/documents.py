@@ -80,6 +80,8 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     """In a tab, an accordion or a slide that is not the open one."""
     beside: str = ""
     """The HTML of the icons and controls that it labels, where they are not in `markup`."""
+    classes: str = ""
+    """Those of the small elements whose first words it holds."""
 
 
 class Document(Struct, frozen=True, kw_only=True):

@@ -7,17 +7,21 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from watcher.content.html.layout import Region
+from watcher.content.html.states import class_names
 from watcher.records import Block, BlockKind
 
 Wordless = tuple[Region, int, str]
 """Markup with no words, after the element that holds it and the index of the next block."""
 
-_IN_A_STATE = re.compile(r' (?:(?:disabled|selected|checked)="|aria-(?:disabled|checked)="true)')
+_IN_A_STATE = re.compile(
+    r' (?:(?:disabled|selected|checked)="|aria-(?:disabled|checked)="true)|<(?:progress|meter) '
+)
 _HAS_AN_ICON = re.compile(r"</(?:icon|i|em|b|svg)>")
 # Its token is new at each fetch, and patching.py counts on that making no difference.
 _HIDDEN_FIELD = re.compile(r'<input[^>]* type="hidden"[^>]*>')
 _ICON_TAG = re.compile(r"div|[td]d|.*-")
 _MOST_BLOCKS_AN_ICON = 4
+_MOST_BLOCKS_A_CLASS = 8
 # A longer list picks a day, a month or a country, and starts at today's or the visitor's.
 _MOST_OPTIONS = 6
 
@@ -45,6 +49,15 @@ def attach_to_labels(blocks: list[Block], regions: list[Region], wordless: list[
     for index, markup in beside.items():
         if blocks[index].kind not in (BlockKind.ROW, BlockKind.CODE):
             blocks[index] = replace(blocks[index], beside=markup)
+
+
+def attach_classes(blocks: list[Block], regions: list[Region]) -> None:
+    """Sets `classes` on the blocks."""
+    for region in regions:
+        is_small = 0 < region.end - region.start <= _MOST_BLOCKS_A_CLASS and region.tag != "body"
+        if is_small and region.attributes and (names := class_names(region.attributes)):
+            at = next((index for index in region.indices if blocks[index].text), region.start)
+            blocks[at] = replace(blocks[at], classes=f"{blocks[at].classes} {names}".lstrip())
 
 
 def _opening_tag(region: Region) -> str:

@@ -55,6 +55,10 @@ _CROSSED_OUT = deferred(
     r"(<(span|p|li|td|div|a|font|b|strong) [^>]*?(?<![:\w-])(?:text-decoration(?:-line)?: ?"
     r"|text-decoration-)?line-through[^>]*+>)"
 )
+_BACKGROUND = deferred(
+    r"""<(?:div|span|a|figure|li) [^>]*?background(?:-image)?: ?url\((?:&quot;|')?"""
+    r"""((?:[^'"()&]|&amp;)++)[^>]*+>(?=\s*+</)"""
+)
 _INLINE_TAG = deferred(r"<(/?)(?:(a|b|i|em|strong|span|bdi|font|small|su[bp]|time)\b)?")
 _MOST_TAGS_CROSSED_OUT = 40
 _FIXED_CHECKBOX = deferred(r'<input(?=[^>]* type="checkbox")(?=[^>]* disabled=")( [^>]*+)>')
@@ -140,6 +144,8 @@ def spell_out_appearance(html: str) -> str:
         html = _ICON_OR_CONTROL.sub(_icon_as_text, html)
     if ' disabled="' in html:
         html = _FIXED_CHECKBOX.sub(lambda box: "☑ " if ' checked="' in box[1] else "☐ ", html)
+    if "url(" in html:  # An element with nothing in it is there for its background.
+        html = _BACKGROUND.sub(r'\g<0><img src="\1">', html)
     return _crossed_out(html) if "line-through" in html else html
 
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from watcher.content.html.attaching import attach_to_labels
+from watcher.content.html.attaching import attach_classes, attach_to_labels
 from watcher.content.html.inline import (
     UP_TO_HREF,
     Addresses,
@@ -30,6 +30,8 @@ _OF_INTEREST = f"{_UNSEEN},meta,link,base,input,noscript,iframe,xmp,plaintext"
 _UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
 # Highlighted code is mostly plain spans, and every later step is quicker without them.
 _SPAN_OR_COMMENT = re.compile(r'<(?:/span>|span(?: class="[a-z0-9]{1,4}")?>|!--.*?-->)', re.S)
+# Style sheets set these apart, and an age or a date must not run into the word before it.
+_TOUCHING_NOTE = re.compile(r"</(?:a|small|time)>(?=<(?:span|small|time)\b[^>]*+>\w)")
 _FOLLOWED = re.compile(
     rf"<(?:a(?:rea)?{UP_TO_HREF}|(?:i?frame|embed) (?:[^>]*? )?src="
     r'|object (?:[^>]*? )?data=)"([^"#]+)'
@@ -75,7 +77,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
             _link_scripted_document(node)
     for node in reversed(nodes):  # children before their parents
         _drop_unseen(node)
-    html = rename_hidden_spans(spell_out_appearance(tree.html or ""))
+    html = rename_hidden_spans(spell_out_appearance(_TOUCHING_NOTE.sub(r"\g<0> ", tree.html or "")))
     html = _SPAN_OR_COMMENT.sub("", rename_empty_spans(html))
     if " data-opens=" in html:
         html = _OPENING_BUTTON.sub(r'\1<a href="\2">\3</a>', html)
@@ -87,6 +89,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     splitter = Splitter(addresses, marks)
     splitter.split(html)
     attach_to_labels(splitter.blocks, splitter.regions, splitter.wordless)
+    attach_classes(splitter.blocks, splitter.regions)
     regions = [r for r in splitter.regions if r.end > r.start or r.tag == "form"]
     fields = replace(
         fields, links=links, cards=find_cards(regions), numbered=find_numbered(regions)
@@ -158,6 +161,8 @@ def _link_scripted_document(node: LexborNode) -> None:
 def _drop_unseen(node: LexborNode) -> None:
     """Also leaves no raw text, whose brackets the serialiser would not escape."""
     tag = node.tag
+    if tag == "title" and (drawing := node.parent) and drawing.tag == "svg":
+        drawing.attrs["title"] = node.text()
     if tag in _UNSEEN_TAGS:
         node.decompose()
     elif tag == "iframe":

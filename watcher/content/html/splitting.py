@@ -154,7 +154,9 @@ class Splitter:
         return True
 
     def _add_run(self, run: str, kind: BlockKind, header: tuple[str, ...] = ()) -> None:
-        if self._open_link:
+        if self._open_link and run.startswith("</a>"):
+            run = run.removeprefix("</a>")  # The next card's picture is not in this card's link.
+        elif self._open_link:
             run = self._open_link + run
         elif kind is _PARAGRAPH and self._marks is None and "<" not in run:
             if text := text_of(run):  # plain words, with nothing more to read

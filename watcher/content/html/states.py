@@ -39,8 +39,8 @@ _COLOUR = deferred(
 # Sizes and margins ("mr-2"), styles for one kind of screen ("md:flex") and minified names.
 _NO_STATE = deferred(r"-?[a-z]{1,2}-\d.*|.*:.*|[a-z]{2}_\w\w")
 _CONTROL = deferred(
-    r"<(input|button|option|optgroup|select|textarea|fieldset|[\w-]++(?=[^>]* aria-[cd]))"
-    r"( [^>]*+)>([^<]*+)"
+    r"<(input|button|option|optgroup|select|textarea|fieldset|progress|meter"
+    r"|[\w-]++(?=[^>]* aria-[cd]))( [^>]*+)>([^<]*+)"
 )
 _PICTURE = deferred(r"<(?:img|area|input) [^>]*+>")
 _SCRIPT = deferred(r"<su([bp])(?: [^>]*+)?>(?=[-−+]?\d|[a-z]<)")
@@ -92,6 +92,11 @@ def spelled_out(block: Block, states: Iterable[State]) -> Block:
     found = sorted(
         (each.at, _wording(state, each)) for state in states for each in statements(block, state)
     )
+    return with_words(block, found)
+
+
+def with_words(block: Block, found: list[tuple[int, str]]) -> Block:
+    """The block with more words, each at its place in the markup."""
     if not found:
         return block
     markup = markup_of(block)
@@ -113,7 +118,8 @@ def _wording(state: State, statement: Statement) -> str:
 
 def _pictures(markup: str) -> Iterator[Statement]:
     for found in _PICTURE.finditer(markup):
-        alt = " ".join(attributes_of(found[0]).get("alt", "").split())
+        values = attributes_of(found[0])
+        alt = " ".join((values.get("alt") or values.get("title", "")).split())
         if alt and not PIXEL.search(found[0]):
             yield Statement(found.end(), alt)
 
@@ -129,6 +135,8 @@ def _controls(markup: str) -> Iterator[Statement]:
             continue
         is_checked = (is_box and "checked" in values) or values.get("aria-checked") == "true"
         states = {"disabled": is_disabled, "checked": is_checked, "selected": "selected" in values}
+        if tag in ("progress", "meter"):
+            states[f"{values.get('value')} of {values.get('max', 1)}"] = "value" in values
         if words := ", ".join(name for name, holds in states.items() if holds):
             yield Statement(found.end(), words)
 
@@ -149,10 +157,9 @@ def _icons(markup: str) -> Iterator[Statement]:
     return (each for n, icons in cells.items() if counts[n] <= _MOST_ICONS_A_CELL for each in icons)
 
 
-@lru_cache(maxsize=1024)
-def _look(attributes: str, drawing: str) -> str:
-    if hides(attributes):
-        return ""
+@lru_cache(maxsize=4096)
+def class_names(attributes: str) -> str:
+    """Those that may name a state. An attribute that is made for one counts as a class."""
     values = attributes_of(attributes)
     names = stable_classes(values.get("class", "").split())
     words = [
@@ -161,9 +168,21 @@ def _look(attributes: str, drawing: str) -> str:
             for name in names
             if not (SCRAMBLED.search(name) or _NO_STATE.fullmatch(name))
         ),
+        *(values.get(name, "") for name in ("data-status", "data-state")),
+    ]
+    return " ".join(filter(None, words))
+
+
+@lru_cache(maxsize=1024)
+def _look(attributes: str, drawing: str) -> str:
+    if hides(attributes):
+        return ""
+    values = attributes_of(attributes)
+    words = [
+        class_names(attributes),
         *_SPRITE.findall(drawing),
         *_COLOUR.findall(values.get("style", "")),
-        *(values.get(name, "") for name in ("data-status", "data-state", "data-icon")),
+        values.get("data-icon", ""),
         values.get("aria-label") or values.get("title", ""),
     ]
     return " ".join(dict.fromkeys(" ".join(words).split()))
