@@ -273,9 +273,10 @@ def test_people_get_one_entry_and_programs_every_change(site, hook, mail, watche
     assert json.loads(hook.asked_for("/all")[0].body)["changes"] == ran["changes"]
     moves = json.loads(hook.asked_for("/moves")[0].body)["changes"]
     assert [change["kind"] for change in moves] == ["moved"] * 13
+    fee, redesign = (change["headline"] for change in ran["changes"] if not change["part_of"])
     assert {message["To"]: message["Subject"] for message in mail.messages} == {
-        "all@example.test": "w: 2 changes (1 changed, 1 site-wide)",
-        "moves@example.test": "w: 1 change (1 site-wide)",
+        "all@example.test": f"{fee}, and 1 more change — w",
+        "moves@example.test": f"{redesign} — w",
     }
     assert (watcher.feeds / "atom.xml").read_text().count("<entry") == 2
     assert len(newest_changes("w", 25, kind="moved", db=watcher.db)) == 1
