@@ -92,7 +92,7 @@ def test_receivers_are_narrowed_but_hear_of_the_whole_watch_failing(site, hook, 
     site.routes, site.fallback = routes, 404
     watcher.run()
     outage = [[("unreachable", "/")], [("recovered", "/")]]
-    assert told(hook, "/words") == [[("added", "/c.pdf")], *outage]
+    assert told(hook, "/words") == [[("added", "/c.pdf"), ("changed", "/")], *outage]
     assert told(hook, "/kinds") == [[("changed", "/")], *outage]
     assert told(hook, "/urls") == outage
 

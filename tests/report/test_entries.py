@@ -40,4 +40,7 @@ def test_people_count_entries_and_programs_get_every_change():
 
 
 def test_a_word_in_a_part_finds_the_whole_entry():
-    assert mentioning([change(20), NOTICE, *PARTS], ["syllabus"]) == [NOTICE, *PARTS]
+    assert mentioning([change(20), NOTICE, *PARTS], ["syllabus"], lambda watch: ()) == [
+        NOTICE,
+        *PARTS,
+    ]

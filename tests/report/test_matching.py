@@ -1,39 +1,102 @@
+import re
+
 import pytest
 
+import watcher
+from tests.support.languages import WORDS
 from watcher.records import Change, ChangeKind
-from watcher.report.matching import mentions, occurs
-
-TABLE = "| Exam | Room |\n| --- | --- |\n"
+from watcher.report.matching import Matcher
 
 
 def edited(before, after):
-    section = {"heading": "Exams", "path": [], "kind": "edited", "before": before, "after": after}
-    return Change(kind=ChangeKind.CHANGED, url="https://u.test/", title="Exams", sections=[section])
+    pages = (
+        f"<meta charset=utf-8><title>Exams</title><main><h1>College</h1>{body}"
+        "<h2>Contact</h2><p>Write to us.</p></main>"
+        for body in (before, after)
+    )
+    found = watcher.compare(*pages)
+    assert found.sections
+    return Change(kind=ChangeKind.CHANGED, url="", sections=found.sections, items=found.items)
+
+
+def places(change, word):
+    return {reason.where for reason in Matcher([change], ["absent", word]).reasons(change)}
+
+
+def rows(*texts, header="No.|Notice"):
+    cells = [f"<tr><td>{text.replace('|', '<td>')}" for text in texts]
+    return f"<table><tr><th>{header.replace('|', '<th>')}{''.join(cells)}</table>"
+
+
+def cards(*closing):
+    return "".join(
+        f"<div class=card><p><a href='/{name}'>{name} clerk</a></p><p>Closes {day} May</p></div>"
+        for name, day in zip(("Exam", "Hostel", "Canteen"), closing, strict=True)
+    )
+
+
+@pytest.mark.parametrize(("word", "text", "is_found"), WORDS)
+def test_words_are_found_as_in_search(word, text, is_found):
+    assert bool(places(edited("", f"<p>{text}</p>"), word)) is is_found
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "word", "is_found"),
+    "text",
     [
-        ("", "The EXAMS begin", "exam", True),
-        ("", "The exams begin", '"exam"', False),
-        ("", "Prüfung am Montag", "prufung", True),
-        ("", "A **revised** time-table", "revised time table", True),
-        ("", "期末考试安排", "考试", True),
-        ("", "The department", "art", False),
-        ("", "[Notice](https://u.test/exam.pdf)", "exam", False),
-        ("", "Anything", "?!", False),
-        ("The exam is on 3 May", "", "exam", False),
-        ("The exam is on 3 May", "The exam is on 4 June", "exam", False),
-        ("The exam is on 3 May", "The exam is on 4 June", "june", True),
-        ("The exam is on 3 May", "The exam is cancelled", "exam is cancelled", True),
-        ("- Exam fees are due", "- Hall tickets for the winter exam", "exam", True),
-        ("", f"{TABLE}| Maths | 4 |", "exam", False),
+        "<p>The exam fee is due on {10|5} January.</p>",
+        "<p>The exam fee for B.Sc. Physics is Rs. {500|600} a term.</p>",
+        "<p>Das Examen ist am 5. {Mai|Juni} im großen Saal.</p>",
+        "<p>The exam is on Monday.{| It has been put off for a week.}</p>",
+        "<p>Physics exam | 5 May | Hall {B|C}</p>",
+        "<p>Exam on 5 May{| Postponed until further notice}</p>",
+        "<p><a href='/{1|2}.pdf'>Exam timetable</a></p>",
+        "<h2>Exams</h2><h3>Physics</h3><table><tr><td>Paper 1<td>{3|4} May</table>",
+        "<h2>Exams</h2><p>Bring a pen.</p>{<p>Calculators are allowed.</p>|}",
+        "<dl><dt>Exam date</dt><dd>{3|4} May</dd><dt>Sports day</dt><dd>9 May</dd></dl>",
+        "<marquee>{|Exam results are out • }Tender for the canteen • Yoga day</marquee>",
     ],
 )
-def test_only_added_words_count(before, after, word, is_found):
-    assert mentions(edited(before, after), ["absent", word]) is is_found
+def test_an_edit_about_the_word_passes(text):
+    assert places(edited(*sides(text)), "exam")
 
 
-def test_a_new_page_counts_with_its_title_and_a_phrase_may_span_lines():
-    assert mentions(Change(kind=ChangeKind.ADDED, url="https://u.test/", title="Exams"), ["exam"])
-    assert occurs(["the hall", "tickets are out"], ["hall tickets"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<p>The canteen opens at {8|9}.</p>",
+        "<p>The exam is in May. The canteen opens at {8|9} and is in the hall.</p>",
+        "<p>考试 exam 在五月。食堂{八|九}点开门。</p>",
+        "<p>{|<a href='/exam.pdf'>Notice</a>}</p>",
+        "<marquee>{|Tender for the canteen • }Exam forms are out • Yoga day</marquee>",
+        "<p>The canteen opens at eight.{ Exam forms are out now.|}</p>",
+        "<marquee>{|<a href=/t>Tender for chairs</a> }<a href=/e>Exam forms are out</a></marquee>",
+        "<ul>{|<li>Tender for chairs}<li>Exam forms are out<li>Yoga day</ul>",
+        "<h2>Open</h2><ul>{<li>Exam forms|}<li>Yoga</ul><h2>Past</h2><ul>{|<li>Exam forms}</ul>",
+    ],
+)
+def test_an_edit_about_something_else_does_not(text):
+    assert not places(edited(*sides(text)), "exam")
+
+
+def sides(text):
+    return (re.sub(r"\{(.*?)\|(.*?)\}", side, text) for side in (r"\1", r"\2"))
+
+
+def test_a_row_counts_unless_it_only_moved():
+    before = rows("1|Exam forms", "2|Yoga day", "3|Parking")
+    shifted = rows("1|Tender", "2|Exam forms", "3|Yoga day", "4|Parking")
+    assert not places(edited(before, shifted), "exam")
+    assert places(edited(before, rows("1|Yoga day", "2|Parking")), "exam")
+
+
+def test_a_column_heading_counts_for_its_own_cells():
+    def table(row):
+        return rows(row, "Law|9 May|2", header="Course|Exam|Room")
+
+    assert places(edited(table("Music|3 May|4"), table("Music|5 May|4")), "exam") == {"column"}
+    assert not places(edited(table("Music|3 May|4"), table("Music|3 May|7")), "exam")
+
+
+def test_an_items_title_counts_for_all_its_lines():
+    assert places(edited(cards(1, 2, 3), cards(9, 2, 3)), "exam") == {"item"}
+    assert not places(edited(cards(1, 2, 3), cards(1, 9, 3)), "exam")

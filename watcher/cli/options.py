@@ -107,6 +107,7 @@ setting_options = _flags(
     click.option("--complete", "render", flag_value="always", help="Render every page."),
     click.option("--pause/--resume", "paused", default=None, help="Skip it in --all and --due."),
     _list_flag("--notify", "notify", "URL", "Send changes to this apprise URL or webhook."),
+    _list_flag("--match", "match", "WORD", "Notify only of changes that are about this."),
     _list_flag(
         "--accept", "accept", "STATE", "Do not count no-match, login-page or such as failing."
     ),

@@ -120,6 +120,7 @@ def _deliver_to(shared: Store, watch: StoredWatch, deadline: float, receiver: Re
                 run=message.run,
                 changes=with_headlines(chosen),
                 related=outbox.related_to(store, message, chosen),
+                reasons=message.reasons,
             )
             result = _send(watch, receiver, notification, secret, message.reached)
             if not result.problem:

@@ -1,19 +1,15 @@
 """Decides which changes each receiver gets."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import Receiver
-from watcher.errors import UnreadableError
-from watcher.records import Change, ChangeKind
-from watcher.report.matching import mentions, occurs, with_new_words
+from watcher.records import Change, ChangeKind, Reason
+from watcher.report.matching import MOST_REASONS, Matcher, Site
 from watcher.store.outbox import QueuedMessage
 
 _SECONDS_PER_PATTERN = 1
 _HEALTH = (ChangeKind.UNREACHABLE, ChangeKind.RECOVERED)
-
-PageText = Callable[[Change], Iterable[str]]
-"""All of an added page's text, of which the change itself holds only a part."""
 
 
 def messages_for(
@@ -22,38 +18,53 @@ def messages_for(
     main_url: str,
     receivers: Sequence[Receiver],
     changes: Sequence[Change],
-    page_text: PageText | None = None,
+    site: Site | None = None,
 ) -> list[QueuedMessage]:
-    """For changes that have their ids. Without `page_text`, every added page passes `match`."""
-    chosen: dict[str, set[str]] = {}
+    """For changes that have their ids."""
+    chosen: dict[str, dict[str, list[Reason]]] = {}
     for receiver in receivers:
-        tried = with_new_words(changes) if receiver.match else changes
-        wanted = (each.id for each in tried if _passes(each, receiver, main_url, page_text))
-        chosen.setdefault(receiver_key(receiver.url), set()).update(wanted)
+        passed = chosen.setdefault(receiver_key(receiver.url), {})
+        matcher = Matcher(changes, receiver.match, site) if receiver.match else None
+        for change in changes:
+            if (reasons := _passes(change, receiver, main_url, matcher)) is not None:
+                # Another entry for the same address may take the whole change.
+                is_whole = not reasons or passed.get(change.id) == []
+                passed[change.id] = [] if is_whole else passed.get(change.id, []) + reasons
     return [
-        QueuedMessage(watch_id, key, run, sorted(ids), considered=sorted(chosen))
-        for key, ids in chosen.items()
-        if ids
+        QueuedMessage(
+            watch_id,
+            key,
+            run,
+            sorted(passed),
+            considered=sorted(chosen),
+            reasons=[reason for reasons in passed.values() for reason in reasons],
+        )
+        for key, passed in chosen.items()
+        if passed
     ]
 
 
-def _passes(change: Change, receiver: Receiver, main_url: str, page_text: PageText | None) -> bool:
+def _passes(
+    change: Change, receiver: Receiver, main_url: str, matcher: Matcher | None
+) -> list[Reason] | None:
+    """None if it does not. There are no reasons if it passes as a whole, and with no words."""
     if change.kind in _HEALTH and change.url == main_url:
-        return True
+        return []
     if receiver.url_patterns and not _is_at(change, receiver.url_patterns):
-        return False
+        return None
     if change.kind in _HEALTH or (change.event and change.event["changeType"] == "removed"):
-        return True
-    if receiver.kinds and change.kind not in receiver.kinds:
-        return False
-    if not receiver.match or mentions(change, receiver.match):
-        return True
-    if change.kind is not ChangeKind.ADDED:
-        return False
-    try:
-        return page_text is None or occurs(page_text(change), receiver.match)
-    except UnreadableError:
-        return True
+        return []
+    if not receiver.kinds or change.kind in receiver.kinds:
+        return (matcher.reasons(change) or None) if matcher else []
+    new = [item for item in change.items if item["kind"] == "added"]
+    if ChangeKind.ADDED not in receiver.kinds or not new:
+        return None
+    if matcher is None:
+        return [
+            Reason(change.id, "", "item", item["title"] or item["text"])
+            for item in new[:MOST_REASONS]
+        ]
+    return matcher.item_reasons(change, new) or None
 
 
 def _is_at(change: Change, patterns: tuple[str, ...]) -> bool:

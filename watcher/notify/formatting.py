@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from functools import partial
 
+from watcher.notify.focus import why_sent
 from watcher.notify.messages import Detail, Notification
 from watcher.notify.push import push_body
 from watcher.records import Change, Summary
@@ -80,7 +81,9 @@ def body(
             notification, changes if notification.detail is Detail.SHORT else [], form, fits
         )
     if is_push:
-        return push_body(changes, partial(_lines, form), fits) or _single_line(changes, form, fits)
+        why = why_sent(notification, changes[0])
+        pushed = push_body(changes, why, partial(_lines, form), fits)
+        return pushed or _single_line(changes, form, fits)
     for length in _TEXT_LENGTHS:
         parts: list[str] = []
         is_cut = False

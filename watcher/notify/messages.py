@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from enum import Enum
 
 import msgspec
 
 from watcher.config.trust import Trust
-from watcher.records import Change
+from watcher.records import Change, Reason
 from watcher.subprocesses import WorkerDiedError, WorkerProcess
 
 SECONDS_PER_MESSAGE = 20.0
@@ -45,6 +46,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True):
     changes: list[Change] = []
     related: list[Change] = []
     """Their parents and parts that the receiver's filters left out. Only people are shown them."""
+    reasons: Sequence[Reason] = ()
     detail: Detail = Detail.FULL
 
 

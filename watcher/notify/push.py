@@ -9,11 +9,12 @@ from w3lib.url import safe_url_string
 from watcher.records import Change
 from watcher.report import wording
 from watcher.report.headlines import headline
-from watcher.report.safety import link_target
+from watcher.report.safety import link_target, one_line
 from watcher.utils import count
 
 _HEADLINES = 4
 _TITLE_ON_A_PHONE = 40
+_WHY_LENGTH = 80
 # Besides those with "push" in their names.
 _SERVICES = {
     *("ntfy", "Bark", "Chanify", "Firebase Cloud Messaging", "Gorush", "Gotify", "Join"),
@@ -29,6 +30,7 @@ def is_push(service: Any) -> bool:
 
 def push_body(
     changes: list[Change],
+    why: str,
     written: Callable[[list[str], list[str]], str],
     fits: Callable[[str], bool],
 ) -> str | None:
@@ -41,6 +43,7 @@ def push_body(
             lines += filter(None, [wording.context(changes[0])])
         elif rest := len(changes) - number:
             lines.append(f"and {count(rest, 'more change')}")
+        lines += filter(None, [one_line(why, _WHY_LENGTH)])
         if fits(text := written(lines, list(dict.fromkeys(map(link_of, changes[:number]))))):
             return text
     return None

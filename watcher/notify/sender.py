@@ -15,6 +15,7 @@ from w3lib.url import safe_url_string
 from watcher.config.receivers import is_http
 from watcher.download import http
 from watcher.notify import services
+from watcher.notify.focus import focused
 from watcher.notify.guard import SocketGuard
 from watcher.notify.messages import TOO_SLOW, DeliveryResult, Detail, Message, Notification
 from watcher.records import Change
@@ -62,7 +63,7 @@ def _attempt(
             headers = _webhook_headers(notification, body, message.secret)
             result = _request(url, seconds, guard, body, headers)
         else:
-            result = services.send(url, notification, recorder, reached)
+            result = services.send(url, focused(notification), recorder, reached)
         if not result.is_refusal:
             break
     return replace(result, detail=detail)
@@ -81,7 +82,8 @@ def _payload(notification: Notification) -> dict[str, Any]:
     if not notification.changes:
         return {**run, "test": True, "changes": []}
     if notification.detail is Detail.FULL:
-        return {**run, "changes": notification.changes}
+        matches = [each for each in notification.reasons if each.word or each.where == "unread"]
+        return {**run, "changes": notification.changes} | ({"matches": matches} if matches else {})
     changes = notification.changes if notification.detail is Detail.SHORT else []
     return {**run, "truncated": True, "changes": [_without_text(change) for change in changes]}
 

@@ -8,6 +8,7 @@ from watcher.records.changes import (
     FieldChange,
     HeldBack,
     ItemChange,
+    Reason,
     Record,
     SectionChange,
 )

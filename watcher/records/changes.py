@@ -107,6 +107,19 @@ class Change(Record):
 
 
 @dataclass(frozen=True, slots=True)
+class Reason(Record):
+    """Why a change passed a receiver's filters."""
+
+    change: str
+    """Its id."""
+    word: str
+    """As `match` has it. Empty for a new item that `kinds` passed."""
+    where: str
+    """One of text, item, heading, column, title and label; unread if the page could not be read."""
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class HeldBack(Record):
     """A difference that was not told, in plain text, and the rule that held it back."""
 

@@ -25,10 +25,10 @@ from watcher.store import (
     watches,
 )
 from watcher.utils import timestamp
-from watcher.verdicts.changes import page_texts
 from watcher.verdicts.health import SLOW_CAUSES
 from watcher.verdicts.incidents import incident_key
 from watcher.verdicts.site import SiteVerdict
+from watcher.verdicts.site_text import SiteText
 
 HELD_BACK_FOR = timedelta(days=90)
 PAGES_AT_ONCE = 500
@@ -40,7 +40,7 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
     found += stamped(run.watch, run.number, judged.changes, now)
     add_offers(store, found)
     home = judged.site.crawl.home if judged.site else None
-    text = page_texts(run.documents, [verdict.page for verdict in judged.verdicts], home)
+    text = SiteText(run.documents, (verdict.page for verdict in judged.verdicts), home)
     messages = messages_for(
         watch_id, run.number, main_url(run.settings), receivers_of(run), found, text
     )

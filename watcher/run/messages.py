@@ -71,6 +71,6 @@ def _warning(backlog: Backlog) -> str:
 
 def receivers_of(run: Run) -> list[Receiver]:
     """The run's own if it was given some, else the watch's as they are now."""
-    if run.settings.notify != run.watch.settings.notify:
+    if receivers(run.settings) != receivers(run.watch.settings):
         return receivers(run.settings)
     return receivers(watches.get(run.store, run.watch.id).settings)

@@ -1,10 +1,10 @@
 """Messages that wait to be delivered. They name their changes, and a receiver only by a digest."""
 
-import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from watcher.records import Change
+from watcher.records import Change, Reason
 from watcher.store import changes
 from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
@@ -25,6 +25,7 @@ class QueuedMessage:
     """The receivers whose filters these changes have been through."""
     refusals: int = 0
     """How often the receiver has refused even its shortest form."""
+    reasons: Sequence[Reason] = ()
 
     @property
     def key(self) -> tuple[str, str, int]:
@@ -35,23 +36,27 @@ def add(store: Store, messages: Iterable[QueuedMessage]) -> None:
     """A message of the same run that still waits takes in the new changes."""
     with store.transaction():
         for message in messages:
-            before = _waiting_ids(store, message)
-            ids = sorted(before | {*message.change_ids})
-            if not before:
-                store.table("outbox").insert(to_row(message, change_ids=ids, refusals=0))
-            elif len(ids) > len(before):
-                store.table("outbox").update(message.key, {"change_ids": ids, "reached": []})
+            if (before := _waiting(store, message)) is None:
+                store.table("outbox").insert(to_row(message, refusals=0))
+            elif new := {*message.change_ids} - {*before.change_ids}:
+                reasons = [*before.reasons, *(r for r in message.reasons if r.change in new)]
+                ids = sorted({*before.change_ids, *new})
+                joined = {"change_ids": ids, "reached": [], "reasons": to_json(reasons)}
+                store.table("outbox").update(message.key, joined)
 
 
-def _waiting_ids(store: Store, message: QueuedMessage) -> set[str]:
-    ids = store.value(f"SELECT change_ids FROM outbox WHERE {_ONE}", message.key)
-    return set(json.loads(ids or "[]"))
+def _waiting(store: Store, message: QueuedMessage) -> QueuedMessage | None:
+    return next(map(_from_row, store.table("outbox").rows_where(_ONE, message.key)), None)
+
+
+def _from_row(row: dict[str, Any]) -> QueuedMessage:
+    return from_row(QueuedMessage, row, "change_ids", "reached", "considered", "reasons")
 
 
 def waiting(store: Store, watch_id: str, receiver: str) -> list[QueuedMessage]:
     """Oldest first."""
     rows = store.table("outbox").rows_where(_OF_RECEIVER, [watch_id, receiver], order_by="run")
-    return [from_row(QueuedMessage, row, "change_ids", "reached", "considered") for row in rows]
+    return list(map(_from_row, rows))
 
 
 def changes_of(store: Store, message: QueuedMessage) -> list[Change]:
@@ -73,10 +78,11 @@ def related_to(store: Store, message: QueuedMessage, chosen: Sequence[Change]) -
 def remove(store: Store, message: QueuedMessage) -> None:
     """Changes that joined the message while it was being sent go on waiting."""
     with store.transaction():
-        joined = _waiting_ids(store, message) - {*message.change_ids}
+        now = _waiting(store, message) or message
         store.table("outbox").delete_where(_ONE, message.key)
-        if joined:
-            add(store, [QueuedMessage(*message.key, sorted(joined), considered=message.considered)])
+        if joined := sorted({*now.change_ids} - {*message.change_ids}):
+            reasons = [each for each in now.reasons if each.change in joined]
+            add(store, [replace(message, change_ids=joined, reached=(), reasons=reasons)])
 
 
 def note_failure(

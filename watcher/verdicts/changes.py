@@ -1,6 +1,6 @@
 """The change that is recorded for each kind of verdict."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,7 +8,6 @@ from msgspec import structs
 
 from watcher.diff.describe import describe, opening
 from watcher.diff.values import value_section
-from watcher.errors import UnreadableError
 from watcher.records import (
     BlockKind,
     Capture,
@@ -19,7 +18,6 @@ from watcher.records import (
     Page,
     SectionChange,
 )
-from watcher.urls import key_among, page_key
 from watcher.verdicts.compare import CaptureComparison
 from watcher.verdicts.loader import DocumentLoader, Value, capture_times
 from watcher.verdicts.policy import Policy
@@ -52,29 +50,6 @@ class AddedPages:
             sections=opening(structs.replace(document, blocks=list(own)), rules)
             or opening(document, rules),
         )
-
-    def text(self, capture: Capture) -> list[str]:
-        """All of a page, less the site's menus. Its change holds only the opening."""
-        return [
-            block.text
-            for block in self._loader.document(capture).blocks
-            if not block.chrome and not (block.menu_like and block.text in self.template)
-        ]
-
-
-def page_texts(
-    loader: DocumentLoader, pages: Iterable[Page], home_url: str | None
-) -> Callable[[Change], list[str]]:
-    """For a receiver's `match`, the text of the page that a change added."""
-    references = {p.key: p.reference for p in pages if p.reference and not p.target}
-    added = AddedPages(loader, references.get(page_key(home_url)) if home_url else None)
-
-    def text(change: Change) -> list[str]:
-        if (capture := references.get(key_among(change.url, references))) is None:
-            raise UnreadableError("the page is no longer there")
-        return added.text(capture)
-
-    return text
 
 
 def vanished(page: Page, to: str | None) -> Change:

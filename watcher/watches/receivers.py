@@ -1,6 +1,6 @@
 """Checking new receivers, and passing them the messages that waited for removed ones."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from watcher.config.trust import Trust
 from watcher.errors import UsageError
 from watcher.notify.filters import messages_for
 from watcher.notify.messages import Message, send_message
-from watcher.records import Change
+from watcher.report.matching import Site
 from watcher.store import outbox, pages
 from watcher.store.database import Store
 from watcher.store.outbox import QueuedMessage
@@ -65,7 +65,8 @@ class HandOver:
         """The message stays where it is if no receiver takes any of its changes."""
         changes = outbox.changes_of(self.store, message) if takers else []
         url = main_url(self.watch.settings)
-        taken = messages_for(message.watch, message.run, url, takers, changes, self._text)
+        site = self._site if any(each.match for each in takers) else None
+        taken = messages_for(message.watch, message.run, url, takers, changes, site)
         for each in taken:
             reached = message.reached if each.receiver == successor else ()
             considered = sorted({*message.considered, *each.considered})
@@ -73,18 +74,15 @@ class HandOver:
         if taken:
             outbox.remove(self.store, message)
 
-    def _text(self, change: Change) -> Iterable[str]:
-        return self._page_texts(change)
-
     @cached_property
-    def _page_texts(self) -> Callable[[Change], list[str]]:
+    def _site(self) -> Site:
         # Imported late: they load the noise rules and the diff, which most commands do not need.
         from watcher.history.documents import DocumentCache
-        from watcher.verdicts.changes import page_texts
+        from watcher.verdicts.site_text import SiteText
 
         store, watch = self.store, self.watch
         documents = DocumentCache(store, watch.id, watch.settings)
-        return page_texts(documents, pages.load(store, watch.id), watch.memory.home)
+        return SiteText(documents, pages.load(store, watch.id), watch.memory.home)
 
 
 def _urls(settings: Settings) -> list[str]:

@@ -144,7 +144,7 @@ paths:
           - {name: format, in: query, schema: {enum: [atom, rss, jsonfeed], default: atom}}
           - name: match
             in: query
-            description: Words or phrases, parted by commas; a change must mention one of them.
+            description: Words or phrases, parted by commas; a change must be about one of them.
             schema: {type: string}
           - {name: If-None-Match, in: header, schema: {type: string}}
         responses:

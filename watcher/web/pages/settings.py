@@ -25,6 +25,13 @@ GROUPS = {
             "30m, 2h, 1d, or a cron line such as 0 7 * * 1-5 Europe/Berlin.",
             placeholder="Only when I ask",
         ),
+        Field(
+            "match",
+            "Notify only about",
+            "Words or phrases, with commas between them. A receiver may have its own.",
+            "words",
+            placeholder="Every change",
+        ),
     ),
     "Which pages": (
         Field("max_pages", "Most pages in a run", kind="number", placeholder="5,000, in turn"),
