@@ -130,7 +130,7 @@ def _replay_lines(result: Replay) -> Iterator[str]:
     if result.since is None:
         yield "There is no history to replay yet."
         return
-    effects = [alert.effect for alert in result.alerts]
+    effects = [alert.effect for alert in result.alerts if not alert.is_part]
     altered = effects.count(Effect.SHRINKS) + effects.count(Effect.GROWS)
     yield (
         f"{count(effects.count(Effect.GOES), 'alert')} would go, "
@@ -151,5 +151,6 @@ def _replay_lines(result: Replay) -> Iterator[str]:
             kind=ChangeKind.CHANGED, url=alert.url, sections=alert.sections, fields=alert.fields
         )
         yield ""
-        yield f"Run {alert.run}, {_EFFECTS[alert.effect]}: {alert.url}"
+        effect = Effect.SHRINKS if alert.is_part else alert.effect
+        yield f"Run {alert.run}, {_EFFECTS[effect]}: {alert.url}"
         yield from changes_text([change]).splitlines()[1:]

@@ -55,6 +55,8 @@ class ReplayedAlert(Record):
     target: str | None = None
     already: bool = False
     """Whether today's settings have that effect too."""
+    is_part: bool = False
+    """Whether only a part of a notice would go, so that it does not count as an alert."""
 
     def is_about(self, change: Change) -> bool:
         return (
@@ -62,6 +64,10 @@ class ReplayedAlert(Record):
             and bool(self.pages) == bool(change.pages)
             and possible_keys(self.url)[-1] in _keys(change)
         )
+
+
+_Found = tuple[ReplayedAlert, list[Change]]
+"""With the changes that were told of it."""
 
 
 @dataclass(frozen=True)
@@ -122,17 +128,17 @@ class Replayer:
         )
         self._current = self._simulated(watch.settings)
 
-    def _told_alerts(self) -> dict[_AlertId, Change]:
-        """Those that came of a check which is replayed."""
+    def _told_alerts(self) -> dict[_AlertId, list[Change]]:
+        """Those that came of a check which is replayed. Notices may have split a page's edits."""
         named = {page.target or page.key: page for page in self._checks}
-        told = {}
+        told = defaultdict(list)
         for change in self._recorded:
             page = named.get(_target_of(change) or key_among(change.url, named))
             is_edit = change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE)
             # Moves are not replayed, and nor is the change that gathers them.
             if page and is_edit and change.category and self._is_replayed(page, change.run):
-                told[change.run, page, bool(change.pages)] = change
-        return told
+                told[change.run, page, bool(change.pages)].append(change)
+        return dict(told)
 
     def _is_replayed(self, page: Page, run: int) -> bool:
         checked = [check for check in self._checks[page] if check.run <= run]
@@ -159,44 +165,60 @@ class Replayer:
     def under(self, trial: Settings) -> Replay:
         is_current = trial == self._watch.settings
         tried = self._current if is_current else self._simulated(trial)
-        alerts, unaffected = list(self._out_of_scope(trial)), 0
-        excluded = {url for alert in alerts for url in alert.pages or [alert.url]}
+        found, unaffected = list(self._out_of_scope(trial)), set[str]()
+        excluded = {url for alert, _ in found for url in alert.pages or [alert.url]}
         targets = {"", *(target.id for target in watched_values(trial))}
         for name in {**self._told, **self._current, **tried}:
-            told, now, then = self._told.get(name), self._current.get(name), tried.get(name)
+            told, now, then = self._told.get(name, []), self._current.get(name), tried.get(name)
             shown = then or now
-            urls = [page.url for page in shown.pages] if shown else told and told.pages
+            urls = [page.url for page in shown.pages] if shown else told[0].pages
             if name[1].target not in targets or excluded.issuperset(urls or [name[1].url]):
                 continue
-            if effect := _effect(told is not None, now, then, is_current):
+            if effect := _effect(bool(told), now, then, is_current):
                 kind, alert, edits = effect
-                alerts.append(
-                    ReplayedAlert(
-                        *(kind, name[0], name[1].url),
-                        *(alert.said(edits) if alert else ([], {})),
-                        pages=(urls or []) if name[2] else [],
-                        target=name[1].target or None,
-                        already=is_current or alert is None,
-                    )
+                replayed = ReplayedAlert(
+                    *(kind, name[0], name[1].url),
+                    *(alert.said(edits) if alert else ([], {})),
+                    pages=urls if name[2] else [],
+                    target=name[1].target or None,
+                    already=is_current or alert is None,
                 )
+                found.append((replayed, told))
             else:
-                unaffected += told is not None
-        alerts.sort(key=lambda alert: (alert.run, alert.url))
-        result = replace(self._outline, alerts=alerts, unaffected=unaffected)
+                unaffected.update(map(_entry_id, told))
+        result = self._by_entry(found, unaffected)
         return secrets.redactor(self._store, self._watch.id).record(result)
 
-    def _out_of_scope(self, trial: Settings) -> Iterator[ReplayedAlert]:
+    def _by_entry(self, found: list[_Found], unaffected: set[str]) -> Replay:
+        """A notice is one alert, which goes only if all of its parts go."""
+        going = {c.id for alert, told in found if alert.effect is Effect.GOES for c in told}
+        staying = {_entry_id(change) for change in self._recorded if change.id not in going}
+        alerts = []
+        for alert, told in sorted(found, key=lambda each: (each[0].run, each[0].url)):
+            is_part = all(change.part_of or change.id in staying for change in told)
+            alerts.append(replace(alert, is_part=alert.effect is Effect.GOES and is_part))
+            if alert.effect is Effect.GOES:
+                unaffected |= staying.intersection(map(_entry_id, told))
+        altered = {_entry_id(c) for a, told in found if a.effect is not Effect.GOES for c in told}
+        return replace(self._outline, alerts=alerts, unaffected=len(unaffected - altered))
+
+    def _out_of_scope(self, trial: Settings) -> Iterator[_Found]:
         if trial.url is None or not trial.url_exclude_patterns:
             return
         then, now = Scope(trial.url, trial), Scope(trial.url, self._watch.settings)
         for change in self._recorded:
             urls = change.pages or [change.url]
             if not change.event and all(map(then.excluded, urls)):
-                yield ReplayedAlert(
+                alert = ReplayedAlert(
                     *(Effect.GOES, change.run, change.url, change.sections, change.fields),
                     pages=change.pages,
                     already=all(map(now.excluded, urls)),
                 )
+                yield alert, [change]
+
+
+def _entry_id(change: Change) -> str:
+    return change.part_of or change.id
 
 
 def _recorded(
@@ -205,13 +227,19 @@ def _recorded(
     """What was told in the run of `focus` and from some run on, and that run."""
     every = changes.ChangeFilter(watch=watch_id, is_part=False, redacted=False)
     if limit is None:
-        return changes.oldest(store, every), 0
+        return _with_parts(store, changes.oldest(store, every)), 0
     found = changes.newest(store, every, limit * _CHANGES_PER_COMPARISON)
     first_run = found[0].run + 1 if len(found) == limit * _CHANGES_PER_COMPARISON else 0
     found = [change for change in found if change.run >= first_run]
     if focus and focus.run < first_run:
         found += changes.oldest(store, replace(every, run=focus.run))
-    return found, first_run
+    return _with_parts(store, found), first_run
+
+
+def _with_parts(store: Store, found: list[Change]) -> list[Change]:
+    """Not those of a redesign, which is replayed as a whole."""
+    parents = [each for each in found if not (each.kind is ChangeKind.SITEWIDE and each.title)]
+    return [*found, *changes.with_parts(store, parents, redacted=False)[len(parents) :]]
 
 
 def _chosen(

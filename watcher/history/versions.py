@@ -17,6 +17,7 @@ from watcher.urls import key_among, page_key
 from watcher.verdicts.changes import AddedPages, changed, sitewide, value_changed
 from watcher.verdicts.compare import CaptureComparison, compare
 from watcher.verdicts.moves import followed
+from watcher.verdicts.notices import Origin, fold_notices
 from watcher.verdicts.pages import fold
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.redesigns import fold_moves, redesign_changes
@@ -99,6 +100,7 @@ class History:
         """The net difference: an edit that was made and undone in between does not show."""
         found: list[Change] = []
         edited: dict[str, tuple[CaptureComparison, Version]] = {}
+        origins: dict[int, Origin] = {}
         ends = list(self._ends(first, last))
         moved_to = {page_key(gone.to): old for old, _, gone in ends if gone and gone.to}
         for earlier, after, vanished in ends:
@@ -110,8 +112,12 @@ class History:
                     else:
                         edited[after.key] = comparison, after
                 elif after and not before:
-                    found.append(AddedPages(self.documents, None).change(self.capture(after)))
+                    new = self.capture(after)
+                    found.append(AddedPages(self.documents, None).change(new))
+                    origins |= {} if after.target else {len(found) - 1: Origin(new, new)}
                 elif vanished:
+                    if before and before.capture and not vanished.to:
+                        origins[len(found)] = Origin(self.capture(before), self.capture(before))
                     found.append(replace(vanished, part_of=None))
             except (NotFoundError, UnreadableError) as error:
                 assert after
@@ -125,16 +131,28 @@ class History:
             found += redesign_changes(folded.redesign, pairs, titles)
         for shared in grouping.shared:
             own = [edited[key][0] for key in shared.pages]
+            origins[len(found)] = Origin(*pairs[shared.pages[0]], shared.edits)
             found.append(
                 sitewide(own[0].before or own[0].after, [c.after for c in own], shared.edits)
             )
         for key, edits in grouping.own.items():
+            origins[len(found)] = Origin(*pairs[key], edits)
             found.append(self._change(replace(edited[key][0], edits=edits), edited[key][1]))
+        shown = {v.key: v for v in self._kept() if v.run <= last} if origins else {}
+        start = self._watch.memory.home or self._watch.settings.url
+        home = shown.get(page_key(start)) if start else None
+        pages = map(self.capture, shown.values())
+        fold_notices(found, origins, self.documents, self.capture(home) if home else None, pages)
         arrived = {after.key for before, after, _ in ends if after and not before}
         fold_moves(found, lambda key: key not in arrived)
         parents = {change.part_of for change in found}
         found.sort(key=lambda change: (bool(change.part_of), change.id in parents, change.url))
         return self._stamped(found, last)
+
+    def _kept(self) -> Iterator[Version]:
+        """The versions of pages that still have their bodies."""
+        every = versions.of_watch(self._store, self._watch.id)
+        return (version for version in every if version.capture and not version.target)
 
     def _ends(
         self, first: int, last: int

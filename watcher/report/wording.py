@@ -104,7 +104,7 @@ def failure(summary: Summary) -> str:
 def outcome(summary: Summary) -> str:
     """For example "3 changes (2 changed, 1 added)". A failed run is never "no changes"."""
     shown = entries(summary.changes)
-    kinds = Counter(entry.kind for entry in shown if not entry.backfill)
+    kinds = Counter(entry.kind for entry in shown if not (entry.backfill or entry.part_of))
     backfill = sum(len(entry.pages) for entry in shown if entry.backfill)
     parts = []
     if failure(summary):
@@ -117,6 +117,8 @@ def outcome(summary: Summary) -> str:
         )
         only_edits = set(kinds) == {ChangeKind.CHANGED}
         parts.append(count(kinds.total(), "change") + ("" if only_edits else f" ({each})"))
+    if late := sum(bool(entry.part_of) for entry in shown):
+        parts.append(f"{count(late, 'more part')} of earlier notices")
     if backfill:
         parts.append(f"{count(backfill, 'older page')} now watched")
     return ", ".join(parts) or ("no changes" if summary.pages_ok else "waiting")

@@ -46,7 +46,7 @@ def stamped(
             change,
             id=id_at(position, change.url),
             headline=headline(change),
-            part_of=change.part_of and final[change.part_of],
+            part_of=change.part_of and final.get(change.part_of, change.part_of),
             watch=watch.id,
             run=run,
             detected_at=detected_at,

@@ -1,19 +1,25 @@
 """Handing what a run fetched to the verdicts."""
 
-from collections.abc import Mapping, MutableSequence, Sequence
+from collections.abc import Iterator, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import partial
 
 from watcher import clock
 from watcher.records import Change, Incident, Subject
 from watcher.run.run import Run
 from watcher.store import changes, pages
+from watcher.utils import timestamp
 from watcher.verdicts.advance import Verdict, unread
 from watcher.verdicts.duplicates import mark_near_duplicates, renewed, sketch
 from watcher.verdicts.incidents import site_incidents, target_incidents
 from watcher.verdicts.rebase import rebase
 from watcher.verdicts.site import SiteVerdict, judge_site
 from watcher.verdicts.targets import TargetVerdict, judge_target
+
+# For how long a notice that reaches another page is no news.
+NOTICES_KNOWN_FOR = timedelta(days=14)
+_MOST_RECENT_CHANGES = 300
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,12 @@ class RunVerdict:
     """By key, an incident for each that failed and None for one that was read."""
     sketches: Mapping[str, bytes]
     """By key, for the pages whose content is new."""
+
+
+def _recent(run: Run) -> Iterator[Change]:
+    since = timestamp(datetime.fromisoformat(clock.stamp()) - NOTICES_KNOWN_FOR)
+    wanted = changes.ChangeFilter(watch=run.watch.id, since=since, backfill=False, redacted=False)
+    yield from changes.newest(run.store, wanted, _MOST_RECENT_CHANGES)
 
 
 def judge_run(run: Run) -> RunVerdict:
@@ -43,7 +55,7 @@ def judge_run(run: Run) -> RunVerdict:
             run.site.result(is_trial=run.is_trial),
             changes.moves(run.store, run.watch.id),
         )
-        site = judge_site(crawl, policy, run.settings.alert_after, told, moves)
+        site = judge_site(crawl, policy, run.settings.alert_after, told, moves, _recent(run))
         run.documents.forget_differences()
         sketches.update((key, sketch(run.documents.words(each))) for key, each in renewed(site))
         mark_near_duplicates(site, sketches, partial(pages.sketch_of, run.store, run.watch.id))

@@ -71,13 +71,14 @@ def newest_entries(store: Store, wanted: ChangeFilter, limit: int) -> list[Chang
     return with_parts(store, newest(store, replace(wanted, is_part=False), limit))
 
 
-def with_parts(store: Store, found: list[Change]) -> list[Change]:
+def with_parts(store: Store, found: list[Change], *, redacted: bool = True) -> list[Change]:
     rows = store.table("changes").rows_where(
         "part_of IN (SELECT value FROM json_each(?))",
         [to_json([change.id for change in found])],
         order_by="+cursor",
     )
-    return [*found, *_redacted(store, [from_row(Change, row, *_JSON_COLUMNS) for row in rows])]
+    parts = [from_row(Change, row, *_JSON_COLUMNS) for row in rows]
+    return [*found, *(_redacted(store, parts) if redacted else parts)]
 
 
 def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:

@@ -1,6 +1,6 @@
 """The verdict on a whole site: a status for every page, and the changes. It commits nothing."""
 
-from collections.abc import Iterable, Mapping, MutableSequence
+from collections.abc import Iterable, Mapping, MutableMapping, MutableSequence
 from dataclasses import dataclass, field, replace
 
 from msgspec import structs
@@ -28,12 +28,14 @@ from watcher.verdicts.languages import in_language_of
 from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.mass_failures import with_mass_failures
 from watcher.verdicts.moves import former_pages, moved_links, redirects
+from watcher.verdicts.notices import Origin, fold_notices
 from watcher.verdicts.pages import PageRead, PageVerdicts, judge_pages
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.redesigns import fold_moves, redesign_changes
 from watcher.verdicts.resets import request_change, without_references
 from watcher.verdicts.steady import steady_spans
 from watcher.verdicts.targets import with_absence
+from watcher.verdicts.told_notices import ToldNotices
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,13 @@ class SiteVerdict:
     signatures: set[str] = field(default_factory=set)
     was_read: bool = True
     """If not, all that is recorded is the failures."""
+    origins: MutableMapping[int, Origin] = field(default_factory=dict)
+    """By place, for the changes that may be part of a notice."""
+
+    def add(self, change: Change, origin: Origin | None) -> None:
+        if origin:
+            self.origins[len(self.changes)] = origin
+        self.changes.append(change)
 
 
 def judge_site(
@@ -55,19 +64,24 @@ def judge_site(
     alert_after: int,
     told: Mapping[str, int],
     moves: Mapping[str, str],
+    recent: Iterable[Change],
 ) -> SiteVerdict:
-    """`told` has the run in which each site-wide edit was told, and `moves` the moves told."""
+    """`told` has the run in which each site-wide edit was told, and `moves` the moves told.
+
+    `recent` has the changes of the last days, oldest first.
+    """
     merged = canonical_merges(crawl, policy.loader)
     results = {key: each for key, each in crawl.results.items() if key not in merged}
     crawl = with_mass_failures(replace(crawl, results=results), policy.loader, alert_after)
     if not any(each.outcome is Outcome.READ for each in crawl.results.values()):
         return SiteVerdict(crawl, _with_unasked(crawl, _all_failed(crawl)), was_read=False)
 
-    home = crawl.reference(page_key(crawl.home or crawl.start_url))
+    home = crawl.reference(home_key := page_key(crawl.home or crawl.start_url))
     other_words = None if crawl.resets else request_change(crawl, policy)
     if crawl.resets or other_words:
         crawl = without_references(crawl)
-    site = SiteVerdict(crawl, {}, policy.loader.sequence(Change), merged=merged)
+    found, origins = policy.loader.sequence(Change), policy.loader.mapping(Origin)
+    site = SiteVerdict(crawl, {}, found, merged=merged, origins=origins)
     site.changes.extend([other_words] if other_words else [])
     for key in merged.keys() & crawl.pages.keys():
         view = replace(crawl.pages[key], reference=None, candidate=None, presence=Presence.UNREAD)
@@ -87,6 +101,8 @@ def judge_site(
     if steady := steady_spans([(read.page, read.capture) for read in reads], policy.loader):
         reads = [_with_steady(read, steady.get(read.page.key, ())) for read in reads]
     _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
+    notices = ToldNotices(recent, home_key, crawl.run)
+    fold_notices(found, origins, policy.loader, home, (read.capture for read in reads), notices)
     fold_moves(site.changes, lambda key: bool(crawl.reference(key)))
     for key, heir in heirs.items():
         # A replay of the page starts from what it inherited.
@@ -157,7 +173,8 @@ def _judge_unread(site: SiteVerdict) -> dict[str, Page]:
             site.url_states[key] = state
         if state is UrlState.GONE:
             to = result.url if status is PageStatus.MOVED else None
-            site.changes.append(changes.vanished(page, to))
+            last = None if to else page.reference
+            site.add(changes.vanished(page, to), Origin(last, last) if last else None)
             landing = crawl.results.get(heir := key_among(to or page.url, crawl.urls))
             if to and landing and landing.capture and not crawl.reference(heir):
                 heirs.setdefault(heir, _heir(_page(crawl, heir), page))
@@ -225,7 +242,7 @@ def _report(
     for shared in judged.shared:
         after = [crawl.results[key].read[0] for key in shared.pages]
         change = changes.sitewide(judged.compared[shared.pages[0]], after, shared.edits)
-        site.changes.append(change)
+        site.add(change, Origin(judged.compared[shared.pages[0]], after[0], shared.edits))
         categories |= {key: _joined(categories.get(key), change.category) for key in shared.pages}
     if redesign := judged.redesign:
         read = {key: crawl.results[key].read for key in redesign.pages}
@@ -247,10 +264,11 @@ def _report(
             continue
         if before and (edits := judged.edits.get(key)):
             change = changes.changed(before, capture, edits, outline.title or outline.h1)
-            site.changes.append(change)
+            site.add(change, Origin(before, capture, edits))
             category = _joined(category, change.category)
         elif not before and not verdict.held and (is_news := _is_news(crawl, key)) is not None:
-            site.changes.append(added.change(capture, backfill=not is_news))
+            change = added.change(capture, backfill=not is_news)
+            site.add(change, Origin(capture, capture) if is_news else None)
             page = replace(page, status=PageStatus.ADDED)
         differs = any(check.differs for check in verdict.checks) or page.candidate
         previous = (loader.outline(before) if differs else outline) if before else None
