@@ -32,9 +32,10 @@ def title_and_url(item: ItemBlocks, in_its_list: Counter[str]) -> tuple[str, str
     own = [line for line in lines if in_its_list[line] < 2] or lines or item.lines or [""]
     text, url = max(named, key=lambda link: word_count(link[0]), default=("", None))
     is_in_a_line, is_a_line = text in own[0], len(blocks) > 1 and text in own[:2]
+    is_long = word_count(label_of(text)) > 2
     if heading:
         title, url = heading.text, next(iter(heading.links), url)
-    elif len(text) > 0.3 * len(own[0]) if is_in_a_line else word_count(text) > 2 or is_a_line:
+    elif len(text) > 0.3 * len(own[0]) if is_in_a_line else is_long or is_a_line:
         title = text
     else:
         title = own[0]
