@@ -68,6 +68,7 @@ def test_an_edit_about_the_word_passes(text):
         "<p>考试 exam 在五月。食堂{八|九}点开门。</p>",
         "<p>{|<a href='/exam.pdf'>Notice</a>}</p>",
         "<marquee>{|Tender for the canteen • }Exam forms are out • Yoga day</marquee>",
+        "<marquee>Tender for the canteen{ • Exam forms are out|}</marquee>",
         "<p>The canteen opens at eight.{ Exam forms are out now.|}</p>",
         "<marquee>{|<a href=/t>Tender for chairs</a> }<a href=/e>Exam forms are out</a></marquee>",
         "<ul>{|<li>Tender for chairs}<li>Exam forms are out<li>Yoga day</ul>",

@@ -206,7 +206,9 @@ class Matcher:
         return change.kind is ChangeKind.SITEWIDE or pages >= _PAGES_WITH_A_TICKER
 
     def _is_news(self, change: Change, item: ItemChange) -> bool:
-        if item["kind"] == "removed" and self._is_ticker(change, item["title"]):
+        if item["kind"] == "removed" and (
+            self._is_ticker(change, item["title"]) or _shared_a_line(change, item["title"])
+        ):
             return False
         # An edited card may have moved too, and then only a part of it is the same.
         same = item["text"] if item["kind"] == "edited" else item["title"]
@@ -242,6 +244,13 @@ class Matcher:
 def _edited(section: SectionChange) -> _Edited:
     before, after = (Counter(markdown_sentences(section[side])) for side in ("before", "after"))
     return _Edited(list(before - after), list(after - before))
+
+
+def _shared_a_line(change: Change, title: str) -> bool:
+    """Whether the item stood in one line of text with others, as a ticker's notices do."""
+    lines = (line for section in change.sections for line in section["before"].split("\n"))
+    found = (list(markdown_sentences(line)) for line in lines if title in line and line[0] != "|")
+    return any(len(each) > 1 and title.rstrip(".") in (s.text for s in each) for each in found)
 
 
 def _new_notices(went: list[Sentence], sentence: Sentence) -> str:
