@@ -89,3 +89,22 @@ def tab(request):
         yield tab
         browser.close()
     assert errors == []
+
+
+@pytest.fixture
+def check_accessibility(tab):
+    """Checks the page in `tab` with axe, and that it fits the width: on a desktop and a phone."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    def check():
+        tab.wait_for_load_state()
+        size = tab.viewport_size
+        for width in (1280, 375):
+            tab.set_viewport_size({"width": width, "height": size["height"]})
+            # A frame shows a stored page, whose faults are not ours.
+            found = Axe().run(tab, options={"resultTypes": ["violations"], "iframes": False})
+            assert not found.violations_count, found.generate_report()
+            assert tab.evaluate("document.documentElement.scrollWidth") <= width
+        tab.set_viewport_size(size)
+
+    return check
