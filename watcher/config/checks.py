@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 
 from watcher.config.receivers import check_form, is_http, is_http_address
 from watcher.config.schedule import checked_schedule
+from watcher.config.tags import parse_tags
 from watcher.errors import UsageError
 from watcher.urls import resolve, route_of, site_of, start_address
 
@@ -212,6 +213,7 @@ def _archivebox_command(text: str) -> str:
 _CHECKS: dict[str, Callable[[Any], Any]] = {
     "id": _id,
     "url": _url,
+    "tags": parse_tags,
     "allowed_hosts": _hosts,
     "headers": _headers,
     "proxy": _proxy,

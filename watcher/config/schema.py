@@ -47,6 +47,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     id: str | None = None
     url: str | None = None
     targets: tuple[Target, ...] = ()
+    tags: tuple[str, ...] = ()
 
     max_pages: Count | None = None
     max_seconds: Seconds | None = None

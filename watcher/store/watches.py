@@ -3,13 +3,14 @@
 import difflib
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import msgspec
 
 from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
+from watcher.config.tags import has_any, parse_tags
 from watcher.config.trust import Trust
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import Incident
@@ -74,6 +75,14 @@ def every(store: Store) -> list[StoredWatch]:
     """All watches, oldest first."""
     rows = store.table("watches").rows_where(order_by="rowid")
     return [from_row(StoredWatch, row, *_JSON_COLUMNS) for row in rows]
+
+
+def with_tags(store: Store, tags: Collection[str]) -> list[StoredWatch]:
+    """The watches that have any of the tags, oldest first. With no tags, all watches."""
+    wanted = parse_tags(tags)
+    if tags and not wanted:
+        raise UsageError("The tag is empty; give one like vendors.")
+    return [watch for watch in every(store) if not wanted or has_any(watch.settings.tags, wanted)]
 
 
 def add(store: Store, watch_id: str, settings: Settings, trust: Trust, created_at: str) -> None:
