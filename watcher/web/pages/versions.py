@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from flask import Blueprint, request
-from selectolax.lexbor import LexborHTMLParser
 from werkzeug.utils import secure_filename
 from werkzeug.wrappers import Response
 
@@ -15,6 +14,7 @@ from watcher.api.proofs import prove_version
 from watcher.api.search import search as search_versions
 from watcher.api.versions import PageName
 from watcher.errors import NotFoundError, UnreadableError, UsageError
+from watcher.web import stored_page
 from watcher.web.context import server
 from watcher.web.pages.requests import go_to, number, offset, paginated, show
 
@@ -22,12 +22,6 @@ pages = Blueprint("versions", __name__)
 
 VERSIONS_PER_PAGE = 100
 HITS_PER_PAGE = 20
-
-_SANDBOX_POLICY = (
-    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
-)
-_ACTIVE = "script, link, base, meta, iframe, frame, object, embed, noscript, template"
 
 
 @pages.get("/watch/<watch_id>/timeline")
@@ -81,7 +75,9 @@ def one(watch_id: str, version_id: int) -> Response:
 
 @pages.get("/watch/<watch_id>/version/<number:version_id>/page")
 def as_it_was(watch_id: str, version_id: int) -> Response:
-    return _sandboxed(versions.version_source(watch_id, version_id, db=server().db))
+    tree = stored_page.parse(versions.version_source(watch_id, version_id, db=server().db))
+    stored_page.make_readable(tree)
+    return stored_page.sandboxed(tree)
 
 
 @pages.get("/watch/<watch_id>/version/<number:version_id>/original")
@@ -104,23 +100,6 @@ def _download(body: bytes, name: str) -> Response:
     response = Response(body, mimetype="application/octet-stream")
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response
-
-
-def _sandboxed(html: str) -> Response:
-    """A stored page that runs nothing and loads nothing.
-
-    The Content-Security-Policy is the guard. Removing tags stops the rest, such as `preconnect`.
-    """
-    tree = LexborHTMLParser(html)
-    for node in reversed(tree.css(_ACTIVE)):
-        node.decompose()
-    for name in ("src", "srcset", "poster"):
-        for node in tree.css(f'[{name}]:not([{name}^="data:"])'):
-            del node.attrs[name]
-    for node in tree.css("a[href], area[href]"):
-        node.attrs["href"] = "#"
-    headers = {"Content-Security-Policy": _SANDBOX_POLICY, "X-DNS-Prefetch-Control": "off"}
-    return Response(tree.html, headers=headers, mimetype="text/html")
 
 
 @pages.get("/search")
