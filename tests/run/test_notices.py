@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.commands import path_of
 from tests.support.notice_board import NAME, NoticeBoard
+from tests.support.site import page
 
 slow = pytest.mark.slow
 
@@ -156,3 +157,15 @@ def test_replay_counts_a_notice_once(site, watcher):
     said = watcher("replay", "w", "--set", 'ignore_selectors=["marquee", "table"]').out
     assert "1 alert would go" in said
     assert "1 would stay" in said
+
+
+def test_a_notice_that_the_start_page_posts_again_is_news(site, watcher):
+    def post(*days):
+        rows = (f'<li><a href="https://x.example/">No water on campus</a>, {n} May' for n in days)
+        site["/"] = page("Notices", f"<ul>{''.join(rows)}<li>Parking is free</ul>")
+
+    post()
+    watcher.baseline(site.url())
+    for days in ((3,), (9, 3)):
+        post(*days)
+        assert [each["part_of"] for each in watcher.run()["changes"]] == [None]

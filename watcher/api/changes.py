@@ -111,11 +111,9 @@ def get_change(watch_id: str, cursor: int, *, db: StorePath = None) -> Change:
 
 def entry_of(change: Change, *, db: StorePath = None) -> Change:
     """The entry that shows a change: the change with its parts, or the one that it is part of."""
-    selection = ChangeFilter(watch=change.watch, run=change.run, is_part=False)
     with Store(db) as store:
-        others = changes.oldest(store, selection) if change.part_of else []
-        parent = next((each for each in others if each.id == change.part_of), change)
-        found = changes.with_parts(store, [parent])
+        parents = changes.oldest(store, ChangeFilter(id=change.part_of)) if change.part_of else []
+        found = changes.with_parts(store, parents or [change])
     return entries(found)[0] if len(found) > 1 else change
 
 

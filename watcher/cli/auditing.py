@@ -153,4 +153,4 @@ def _replay_lines(result: Replay) -> Iterator[str]:
         yield ""
         effect = Effect.SHRINKS if alert.is_part else alert.effect
         yield f"Run {alert.run}, {_EFFECTS[effect]}: {alert.url}"
-        yield from changes_text([change]).splitlines()[1:]
+        yield from changes_text([change]).splitlines()[2:]

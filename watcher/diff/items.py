@@ -77,6 +77,10 @@ class _Items:
     def content(self, item: ItemBlocks) -> Hashable:
         return tuple(self.side.exact[item.indices.start : item.indices.stop])
 
+    def masked_content(self, item: ItemBlocks) -> Hashable:
+        """Without such noise as "Posted 2 days ago"."""
+        return tuple(self.side.masked(index).key for index in item.indices)
+
     def has_edited_title(self, item: ItemBlocks) -> bool:
         title = self.name(item)[0].removesuffix("…")
         edited = (self.side.blocks[index] for index in self.edited.intersection(item.indices))
@@ -150,7 +154,7 @@ class _MatchedItems:
         old = self._was.get(new)
         is_same = (
             old is not None
-            and self._before.content(old) == self._after.content(new)
+            and self._before.masked_content(old) == self._after.masked_content(new)
             and self._before.side.heading(old.indices.start)
             == self._after.side.heading(new.indices.start)
         )

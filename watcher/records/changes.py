@@ -102,8 +102,8 @@ class Change(Record):
     note: str | None = None
     """What the sections cannot say: why pages are unreachable, or that a file's bytes differ."""
     part_of: str | None = None
-    """The id of the change under which people are shown this one. That one is of the same run,
-    and is no part itself."""
+    """The id of the change under which people are shown this one. That one is no part itself.
+    It is of the same run, unless this is a part of a notice that came late."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,7 +80,8 @@ def _item_phrase(item: ItemChange) -> Phrase:
         title = one_line(line)
     if item["kind"] == "removed":
         return Phrase(title, weight(title, ""), "Removed")
-    return Phrase(title, weight("", title) + (0.7 if item["url"] else 0.2), "New")
+    is_a_record = item["url"] or "\n" in item["text"]
+    return Phrase(title, weight("", title) + (0.7 if is_a_record else 0.2), "New")
 
 
 def _field_phrases(change: Change) -> Iterator[Phrase]:

@@ -1,11 +1,13 @@
 """The one transaction in which a run moves its references and records its changes."""
 
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import chain
 
 from watcher import clock
 from watcher.config.credentials import main_url
 from watcher.notify.filters import messages_for
+from watcher.notify.parts import messages_by_entry
 from watcher.records import Change, PageStatus, Summary, UrlState
 from watcher.run.health import HealthRecorder, stamped
 from watcher.run.judge import RunVerdict
@@ -41,9 +43,8 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
     add_offers(store, found)
     home = judged.site.crawl.home if judged.site else None
     text = SiteText(run.documents, (verdict.page for verdict in judged.verdicts), home)
-    messages = messages_for(
-        watch_id, run.number, main_url(run.settings), receivers_of(run), found, text
-    )
+    passing = partial(messages_for, watch_id, run.number, main_url(run.settings), site=text)
+    messages = list(messages_by_entry(store, receivers_of(run), found, passing))
     run.writer.flush()
     ids = [each.page.id for each in judged.verdicts]
     with store.transaction():

@@ -49,12 +49,20 @@ def find_pushed(
     ):
         return {}
     leaving, arriving = travelled.copy(), travelled.copy()
+    gone = {x.url for own in edits.values() for e in own for x in e.items if x.kind == "removed"}
+
+    def is_new(edit: Edit) -> bool:
+        """A new card's "Full time" is not the line that a pushed card took with it."""
+        own = [x.url for x in edit.items if x.kind == "added" and x.url and "\n" in x.text]
+        return bool(own) and own[0] not in gone
+
     result = {}
     for page, own in edits.items():
         remaining, pushed = [], []
         for edit in own:
             old = edit.old if edit.old and _take(leaving, key(edit.old)) else None
-            new = edit.new if edit.new and _take(arriving, key(edit.new)) else None
+            new = None if gone and is_new(edit) else edit.new
+            new = new if new and _take(arriving, key(new)) else None
             if old or new:
                 pushed.append(replace(edit, old=old, new=new))
             rest = replace(edit, old=None if old else edit.old, new=None if new else edit.new)

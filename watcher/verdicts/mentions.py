@@ -157,6 +157,10 @@ def _unlisted(edit: Edit) -> Item | None:
     old, new = edit.old, edit.new
     if (block := new or old) is None or block.kind in (BlockKind.FIELD, BlockKind.BYTES):
         return None
+    came = ticker_entries(new).keys() - (were := ticker_entries(old))
+    if len(were) > 1 and len(came) == 1:
+        text = ticker_entries(new)[came.pop()]
+        return Item("edited", text, None, text)
     title = max(link_texts(block), key=len, default="")
     return Item(
         "edited" if old and new else "added" if new else "removed",

@@ -79,9 +79,13 @@ class ToldNotices:
         keys: list[str | Words] = [*self._known] if is_prominent else [first.title, *first.links]
         every = [told for key in keys for told in self._known.get(key, ())]
         entries = [t.entry for t in every if all(_repeats(m, page, t) for m, page in mentions)]
-        # A list that has it already has posted it again.
-        listed_on = {told.listed_on for told in every if told.entry in entries}
-        is_again = any(page and page in listed_on for _, page in mentions)
+        own = [told for told in every if told.entry in entries]
+        listed_on, said = {t.listed_on for t in own}, frozenset().union(*(t.text for t in own))
+        # A list that has it already has posted it again. The start page may have two lists.
+        is_again = any(
+            page in listed_on and (page or any(map(str.isdigit, words(m.item.text) - said)))
+            for m, page in mentions
+        )
         return entries[-1] if entries and not is_again else None
 
 
