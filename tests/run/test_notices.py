@@ -65,7 +65,7 @@ def test_two_notices_and_an_edit_are_three_entries(site, watcher, ticker):
         (exam.page, ["*", "/", exam.file, "/notices"]),
         ("/notices", []),
     ]
-    assert entry_at(changes, exam.page)["title"].startswith(EXAM)
+    assert entry_at(changes, exam.page)["headline"] == f"New: {EXAM}"
     assert [c["title"] for c in changes if c["url"].endswith(".pdf")] == [YOGA, EXAM]
     [office] = entry_at(changes, "/notices")["sections"]
     assert office["after"] == board.office
@@ -84,6 +84,7 @@ def test_a_notice_with_no_page_is_shown_by_its_row(site, watcher, elsewhere):
 
     assert entries(changes) == [("/notices", ["*", "/"])]
     assert [item["title"] for item in entry_at(changes, "/notices")["items"]] == [EXAM]
+    assert "more" not in entry_at(changes, "/notices")["headline"]
     assert_history_agrees(watcher, changes)
 
 

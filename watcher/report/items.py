@@ -38,7 +38,7 @@ class ItemFinder:
             elif not line_text(line):
                 pictures.append(line)
             else:
-                place = self._holder(letters(line_text(line)), place)
+                place = self._holder(self._key(line), place)
                 if place is None or place in self._found:
                     rest += [*pictures, line]
                 else:
@@ -49,6 +49,13 @@ class ItemFinder:
         if not found:
             return [], lines
         return [(self._items[place], own) for place, own in found.items()], rest
+
+    def _key(self, line: Line) -> str:
+        """An item's text leaves out its row's serial number."""
+        key = letters(line_text(line))
+        if key in self._holders or line.kind != "row" or any(map(str.isalpha, cell_texts(line)[0])):
+            return key
+        return letters(" ".join(cell_texts(line)[1:]))
 
     def _holder(self, key: str, latest: int | None) -> int | None:
         holders = self._holders.get(key, deque())

@@ -23,8 +23,8 @@ def page_title(document: Document, site: Words, linked_as: str = "") -> str:
     """`site` has the words of the start page's title."""
     own = [each for each in (document.title, document.h1) if not words(each) <= site]
     link = words(linked_as)
-    if agreeing := next((each for each in own if _agree(words(each) - site, link)), None):
-        return agreeing
+    if agreeing := [each for each in own if _agree(words(each) - site, link)]:
+        return min(agreeing, key=lambda each: len(words(each) ^ link))
     # A title such as "Notice details" is on many pages, and the notice's words are below it.
     is_in_the_text = len(link) > 2 and any(link <= words(b.text) for b in _content(document))
     if linked_as and (is_in_the_text or not own):
