@@ -27,6 +27,10 @@ class NotFoundError(UsageError):
     """No such watch, page or run."""
 
 
+class IdTakenError(UsageError):
+    """There is already a watch with that id, or a digest of that name."""
+
+
 class AlreadyRunningError(WatcherError):
     """The watch is being run by another process or thread."""
 
