@@ -28,7 +28,7 @@ def test_a_new_circular_is_told_with_its_section_and_its_opening_text(site, watc
             "after": f"- [Exams]({site.url('/c/14')})",
         }
     ]
-    assert len(feedparser.parse(watcher.feeds / "atom.xml").entries) == 2
+    assert len(feedparser.parse(watcher.feeds / "atom.xml").entries) == 1
     assert watcher.run().told == []
 
 
