@@ -7,9 +7,9 @@ from typing import Any
 from watcher.api.health import describe
 from watcher.config.parse import bare_key, parse_settings
 from watcher.records import Watch
-from watcher.store import runs, watches
+from watcher.store import watches
 from watcher.store.database import Store, StorePath
-from watcher.watches import editing, feed_folders, resolve
+from watcher.watches import deleting, editing, resolve
 from watcher.watches.receivers import drop_removed
 
 
@@ -28,22 +28,27 @@ def edit_watch(watch_id: str, settings: Mapping[str, Any], *, db: StorePath = No
     Messages that waited for a removed receiver go to one that is added. The result's
     `dropped_messages` counts those that none took.
     """
-    return apply_edits(watch_id, [settings], db=db)
-
-
-def apply_edits(
-    watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath, from_file: bool = False
-) -> Watch:
-    """Apply the edits in order, in one transaction. `from_file` says where the first came from."""
     with Store(db) as store:
-        with store.transaction():
-            before = watches.get(store, watch_id).settings
-            for edit in _with_last_receivers(edits):
-                after = editing.edit(store, watch_id, edit).settings
-            dropped = drop_removed(store, watch_id, before, after)
-            if from_file:
-                resolve.note_file_edit(store, watch_id, edits[0])
+        dropped = edit_in_store(store, watch_id, [settings])
         return replace(describe(store, watches.get(store, watch_id)), dropped_messages=dropped)
+
+
+def apply_edits(watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath) -> None:
+    with Store(db) as store:
+        edit_in_store(store, watch_id, edits)
+
+
+def edit_in_store(
+    store: Store, watch_id: str, edits: Sequence[Mapping[str, Any]], *, from_file: bool = False
+) -> int:
+    """Apply the edits in order, in one transaction. Returns how many messages were dropped."""
+    with store.transaction():
+        before = after = watches.get(store, watch_id).settings
+        for edit in _with_last_receivers(edits):
+            after = editing.edit(store, watch_id, edit).settings
+        if from_file:
+            resolve.note_file_edit(store, watch_id, edits[0])
+        return drop_removed(store, watch_id, before, after)
 
 
 def _with_last_receivers(edits: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
@@ -69,7 +74,4 @@ def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePa
 def delete_watch(watch_id: str, *, db: StorePath = None) -> None:
     """Delete a watch, its history and its default feed folder. A `feed_dir` is left as it is."""
     with Store(db) as store:
-        watches.get(store, watch_id)
-        with runs.locked(store, watch_id):
-            feed_folders.delete_default(store, watch_id)
-            watches.delete(store, watch_id)
+        deleting.delete(store, [watches.get(store, watch_id).id])

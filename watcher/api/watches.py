@@ -1,6 +1,7 @@
 """Finding and reading watches, their pages and their runs."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -21,9 +22,10 @@ def get_watch(watch_id: str, *, db: StorePath = None) -> Watch:
         return describe(store, watches.get(store, watch_id))
 
 
-def list_watches(*, db: StorePath = None) -> list[Watch]:
+def list_watches(*, tags: Collection[str] = (), db: StorePath = None) -> list[Watch]:
+    """All watches, or those with any of the tags, oldest first."""
     with Store(db) as store:
-        return [describe(store, watch) for watch in watches.every(store)]
+        return [describe(store, watch) for watch in watches.with_tags(store, tags)]
 
 
 def one_or_all(store: Store, watch_id: str | None) -> list[StoredWatch]:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from watcher.api import editing as api
+from watcher.api.selection import apply_edits
 from watcher.api.watches import fetch_settings, get_watch
 from watcher.cli import options, terminal
 from watcher.config.secrets import shown_receiver
@@ -43,7 +44,15 @@ def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
     if not edits:
         raise UsageError("Say what to change, as in --max-pages 200 or --config FILE.")
     before = _receivers(watch_id)
-    edited = api.apply_edits(watch_id, edits, db=options.db(), from_file=bool(config))
+    edited = apply_edits(
+        [watch_id],
+        edits,
+        tags=(),
+        add_tags=(),
+        remove_tags=(),
+        db=options.db(),
+        from_file=bool(config),
+    )[0]
     after = _receivers(watch_id)
     if removed := [shown_receiver(url) for url in before if url not in after]:
         terminal.print_note(

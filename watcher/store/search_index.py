@@ -166,15 +166,17 @@ def _add_to_index(store: Store, watch_id: str, batch: list[_Entry]) -> None:
         )
 
 
-def forget(store: Store, watch_id: str) -> None:
-    """Take a watch's words out of the index, in the transaction that then deletes it."""
+def forget(store: Store, *watch_ids: str) -> None:
+    """Take the watches' words out of the index, in the transaction that then deletes them."""
     with store.transaction():
         store.execute("PRAGMA secure_delete = ON")
         if not _exists(store):
             return
         if not has_fts5(store):
             wipe_search_index(store)
-        elif newest := last_indexed(store, watch_id):
+            return
+        indexed = {each: newest for each in watch_ids if (newest := last_indexed(store, each))}
+        for watch_id, newest in indexed.items():
             # An index that keeps no text must be told the very terms that it was given.
             texts = texts_of(store, watch_id)
             store.execute_many(
@@ -182,6 +184,7 @@ def forget(store: Store, watch_id: str) -> None:
                 " VALUES ('delete', ?, ?, ?)",
                 (_entry(version, text) for version, text in texts if version <= newest),
             )
+        if indexed:
             # Until its segments are merged, a deletion is only noted beside the words.
             store.execute("INSERT INTO search_index (search_index) VALUES ('optimize')")
 

@@ -113,12 +113,13 @@ def mark_published(store: Store, watch_id: str, cursor: int) -> None:
     store.table("watches").update(watch_id, {"published_cursor": cursor})
 
 
-def delete(store: Store, watch_id: str) -> None:
+def delete(store: Store, *watch_ids: str) -> None:
     with store.transaction():
-        search_index.forget(store, watch_id)
-        hashes = captures.body_hashes(store, watch_id)
-        store.table("watches").delete_where("id = ?", [watch_id])
-        captures.drop_unused_bodies(store, hashes)
+        search_index.forget(store, *watch_ids)
+        for watch_id in watch_ids:
+            hashes = captures.body_hashes(store, watch_id)
+            store.table("watches").delete_where("id = ?", [watch_id])
+            captures.drop_unused_bodies(store, hashes)
 
 
 def secrets_of(watch: StoredWatch, settings: Settings | None = None) -> Secrets:

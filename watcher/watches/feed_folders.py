@@ -22,11 +22,15 @@ def prepare(store: Store, watch_id: str, settings: Settings) -> None:
         files.restrict(folder, file_mode(store, settings))
 
 
-def delete_default(store: Store, watch_id: str) -> None:
+def named_folders(store: Store) -> set[Path]:
     """A folder that any watch names as its `feed_dir` is the user's, wherever it is."""
-    folder = feed_folder(store, watch_id, Settings())
     named = (watch.settings.feed_dir for watch in watches.every(store))
-    if folder.resolve() not in {Path(path).resolve() for path in named if path}:
+    return {Path(path).resolve() for path in named if path}
+
+
+def delete_default(store: Store, watch_id: str, named: set[Path]) -> None:
+    folder = feed_folder(store, watch_id, Settings())
+    if folder.resolve() not in named:
         files.remove(folder)
 
 

@@ -1,18 +1,24 @@
 """The running server, as the routes see it."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from flask import current_app, request
 
-from watcher.api import editing, watches
+from watcher.api import selection, watches
 from watcher.errors import AlreadyRunningError
 from watcher.records import Watch
 from watcher.web.credentials import GuessLimit
-from watcher.web.permissions import Edits, create_for_visitor, edit_for_visitor
+from watcher.web.permissions import (
+    Edits,
+    create_for_visitor,
+    edit_for_visitor,
+    edit_many_for_visitor,
+)
 from watcher.web.runner import Runner
 
 EXTENSION = "watcher"
@@ -44,11 +50,43 @@ class Server:
     def edit_watch(self, watch_id: str, edits: Edits) -> Watch:
         return edit_for_visitor(watch_id, edits, allow_private=self.allow_private, db=self.db)
 
+    def edit_watches(
+        self,
+        ids: Collection[str],
+        settings: Mapping[str, Any],
+        *,
+        add_tags: Collection[str] = (),
+        remove_tags: Collection[str] = (),
+    ) -> list[Watch]:
+        return edit_many_for_visitor(
+            ids,
+            settings,
+            add_tags=add_tags,
+            remove_tags=remove_tags,
+            allow_private=self.allow_private,
+            db=self.db,
+        )
+
+    def run_watches(self, ids: Collection[str]) -> list[str]:
+        """Queue a run of each. Returns the ids of those that were not running already."""
+        started = []
+        for watch in selection.select_watches(ids, db=self.db):
+            with suppress(AlreadyRunningError):
+                started.append(self.runner.start(watch.id).watch_id)
+        return started
+
     def delete_watch(self, watch_id: str) -> None:
-        # The store does not know of a run that is only queued.
-        if self.runner.get(watch_id):
-            raise AlreadyRunningError.of(watch_id)
-        editing.delete_watch(watch_id, db=self.db)
+        self.delete_watches([watch_id])
+
+    def delete_watches(self, ids: Collection[str]) -> list[str]:
+        self._refuse_queued(ids)
+        return selection.delete_watches(ids, db=self.db)
+
+    def _refuse_queued(self, ids: Collection[str]) -> None:
+        """The store does not know of a run that is only queued."""
+        for watch_id in ids:
+            if self.runner.get(watch_id):
+                raise AlreadyRunningError.of(watch_id)
 
 
 def server() -> Server:

@@ -1,12 +1,12 @@
 """Creating and editing watches for a web request, which has none of the operator's rights."""
 
-import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
 from watcher.api.health import describe
+from watcher.api.selection import describe_edited
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.receivers import refuse_local_features
 from watcher.config.schema import Settings, receivers
@@ -16,7 +16,7 @@ from watcher.errors import UsageError
 from watcher.records import Watch
 from watcher.store import addresses, secrets, watches
 from watcher.store.database import Store, StorePath
-from watcher.watches import editing
+from watcher.watches import editing, selection
 from watcher.watches.editing import checked
 from watcher.watches.receivers import drop_removed
 
@@ -51,17 +51,45 @@ def edit_for_visitor(
 ) -> Watch:
     """A secret that comes back as it was shown, hidden, keeps its stored value."""
     with Store(db) as store:
-        with store.transaction():
-            watch = watches.get(store, watch_id)
-            given = edits() if callable(edits) else edits
-            settings, trust = _checked_settings(
-                given, watch.settings, watch.trust, allow_private=allow_private
-            )
-            _refuse_exposing_stored_keys(store, watch_id, watch.settings, settings)
-            editing.save(store, watch, settings, trust)
-            dropped = drop_removed(store, watch_id, watch.settings, settings)
-        edited = describe(store, watches.get(store, watch_id))
-        return dataclasses.replace(edited, dropped_messages=dropped)
+        dropped = _edit(store, watch_id, edits, allow_private)
+        return describe_edited(store, {watch_id: dropped})[0]
+
+
+def edit_many_for_visitor(
+    ids: Collection[str],
+    given: Mapping[str, Any],
+    *,
+    add_tags: Collection[str],
+    remove_tags: Collection[str],
+    allow_private: bool,
+    db: StorePath = None,
+) -> list[Watch]:
+    """All of them, or none."""
+
+    def edit(watch_id: str) -> int:
+        dropped = _edit(store, watch_id, given, allow_private)
+        if add_tags or remove_tags:
+            retagging = selection.retagging(store, watch_id, add_tags, remove_tags)
+            _edit(store, watch_id, retagging, allow_private)
+        return dropped
+
+    with Store(db) as store:
+        chosen = selection.select(store, ids, ())
+        selection.refuse_own_settings(chosen, given)
+        return describe_edited(store, selection.edit_each(store, chosen, edit))
+
+
+def _edit(store: Store, watch_id: str, edits: Edits, allow_private: bool) -> int:
+    """Returns how many waiting messages were dropped."""
+    with store.transaction():
+        watch = watches.get(store, watch_id)
+        given = edits() if callable(edits) else edits
+        settings, trust = _checked_settings(
+            given, watch.settings, watch.trust, allow_private=allow_private
+        )
+        _refuse_exposing_stored_keys(store, watch_id, watch.settings, settings)
+        editing.save(store, watch, settings, trust)
+        return drop_removed(store, watch_id, watch.settings, settings)
 
 
 def check_edit(

@@ -6,17 +6,14 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api.changes import activity, newest_changes
-from watcher.api.watches import list_watches
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.web.context import server
-from watcher.web.pages.display import DAYS
-from watcher.web.pages.requests import go_to, offset, show
+from watcher.web.pages import selection
+from watcher.web.pages.listing import show_list
+from watcher.web.pages.requests import go_to, show
 
 pages = Blueprint("watches", __name__)
-
-WATCHES_PER_PAGE = 30
-RECENT_CHANGES = 2
+pages.add_url_rule("/watches", "act_on_selection", selection.act, methods=["POST"])
 
 
 @pages.get("/")
@@ -25,19 +22,8 @@ def home() -> Response:
 
 
 @pages.get("/watch")
-def index(error: str | None = None) -> Response:
-    db, start = server().db, offset(WATCHES_PER_PAGE)
-    every = sorted(list_watches(db=db), key=lambda watch: not watch.health.needs_attention)
-    shown = every[start : start + WATCHES_PER_PAGE]
-    return show(
-        "watches.html",
-        error=error,
-        total=len(every),
-        watches=shown,
-        has_more=start + WATCHES_PER_PAGE < len(every),
-        recent={w.id: newest_changes(w.id, RECENT_CHANGES, db=db) for w in shown},
-        activity={w.id: activity(w.id, DAYS, db=db) for w in shown},
-    )
+def index() -> Response:
+    return show_list()
 
 
 @pages.post("/watch")
@@ -45,7 +31,7 @@ def create() -> Response:
     try:
         watch = server().create_watch(_new_settings())
     except UsageError as error:
-        return index(str(error))
+        return show_list(str(error))
     if watch.next_run and not watch.last_run and server().has_scheduler:
         # It is due at once, and this way the next page shows its progress.
         _start(watch.id)
@@ -58,6 +44,7 @@ def _new_settings() -> dict[str, Any]:
     if not url:
         raise UsageError("There is no address; paste one like https://example.edu/.")
     settings: dict[str, Any] = {"id": form.get("id"), "schedule": form.get("schedule")}
+    settings["tags"] = form.get("tags")
     if selector:
         return settings | {"targets": [{"url": url, "selector": selector}]}
     if form.get("reach") == "page":
@@ -99,5 +86,5 @@ def _back(watch_id: str) -> Response:
 def delete(watch_id: str) -> Response:
     if request.method != "POST":
         return show("delete.html", watch=server().get_watch(watch_id))
-    server().delete_watch(watch_id)
+    server().delete_watches([watch_id])
     return go_to(".index", done="deleted")
