@@ -23,6 +23,14 @@ class UsageError(WatcherError):
     exit_code = ExitCode.USAGE
 
 
+class SettingError(UsageError):
+    """A fault in one setting, so that a form can mark its field."""
+
+    def __init__(self, message: str, setting: str = "") -> None:
+        super().__init__(message)
+        self.setting = setting
+
+
 class NotFoundError(UsageError):
     """No such watch, page or run."""
 

@@ -3,8 +3,16 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from watcher.config.schedule import checked_schedule, next_due, parse_age, parse_duration
+from watcher.api.watches import fetch_settings
+from watcher.config.schedule import (
+    checked_schedule,
+    next_due,
+    parse_age,
+    parse_duration,
+    typed_schedule,
+)
 from watcher.errors import UsageError
+from watcher.web.pages.display import SCHEDULES
 
 
 def test_durations():
@@ -62,3 +70,23 @@ def test_weekday_one_is_monday_and_the_zone_may_come_first():
 def test_a_bad_cron_line_is_refused(line):
     with pytest.raises(UsageError, match="Europe/Berlin"):
         next_due(line, datetime.fromisoformat("2027-01-01T00:00Z"))
+
+
+def test_the_words_that_the_app_shows_are_schedules():
+    for short, words in SCHEDULES.items():
+        stored = typed_schedule(words)
+        assert (stored and parse_duration(stored)) == (parse_duration(short) if short else None)
+    for words in ("daily", " Every  Day ", "once a day", "each day", "every 24 hours"):
+        assert parse_duration(typed_schedule(words)).total_seconds() == 86_400
+
+
+def test_a_bare_number_is_seconds_only_for_programs(watcher):
+    for text in ("24", "every 24", "3600"):
+        with pytest.raises(UsageError, match="no unit"):
+            typed_schedule(text)
+    watcher.create("https://example.edu/", schedule=24)
+    assert "24 hours" in watcher("edit", "w", "--schedule", "24").err
+    watcher("edit", "w", "--schedule", "7200")
+    assert fetch_settings("w")["schedule"] == "2h"
+    watcher("edit", "w", "--schedule-seconds", "24")
+    assert fetch_settings("w")["schedule"] == "24s"

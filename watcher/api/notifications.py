@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from watcher.api.watches import one_or_all
+from watcher.config.receiver_names import receiver_name
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import receivers
 from watcher.errors import UsageError
@@ -15,6 +16,12 @@ _NOT_STORED = (
     "These wait for a receiver that is not in the watch's settings, as after `run --notify`; "
     "the next run passes them on to its own receivers."
 )
+
+
+def receiver_names(watch_id: str, *, db: StorePath = None) -> list[str]:
+    """In the order of `notify`. They hold no secrets."""
+    with Store(db) as store:
+        return list(map(receiver_name, receivers(watches.get(store, watch_id).settings)))
 
 
 def send_trial(watch_id: str, *, db: StorePath = None) -> list[TrialResult]:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from watcher.config.files import load_config
+from watcher.config.schedule import typed_schedule
 from watcher.errors import NotFoundError, UsageError
 from watcher.report.safety import printable
 
@@ -146,6 +147,9 @@ def settings_from(flags: dict[str, Any]) -> dict[str, Any]:
         for name, value in flags.items()
         if value not in (None, ())
     }
+    if "schedule" in given:
+        # Scripts give seconds here, but nobody means "24" as seconds.
+        typed_schedule(given["schedule"], seconds_from=60)
     for assignment in given.pop("assignments", ()):
         key, equals, value = assignment.partition("=")
         if not equals:

@@ -1,5 +1,6 @@
 """Lengths of time and cron lines as people type them, and when a watch is next due."""
 
+import math
 import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
@@ -21,8 +22,8 @@ _UNIT_SECONDS = {
     )
     for name in names.split()
 }
-_NAMED = {"hourly": "1h", "daily": "1d", "weekly": "1w"}
-_NO_SCHEDULE = ("off", "never", "none")
+_NAMED = {"hourly": "1h", "daily": "1d", "weekly": "1w", "fortnightly": "2w", "monthly": "1mo"}
+_NO_SCHEDULE = ("off", "never", "none", "no schedule", "only when i ask")
 _NUMBER = r"[0-9]{1,15}(?:\.[0-9]{1,9})?"
 _PART = re.compile(rf"({_NUMBER})\s*({'|'.join(_UNIT_SECONDS)})(?![a-z])[\s,]*")
 _CRON_LINE = re.compile(
@@ -52,7 +53,8 @@ def parse_duration(text: str) -> timedelta:
     >>> parse_duration("1h30m") == parse_duration("90 minutes") == parse_duration("5400")
     True
     """
-    typed = text.strip().lower().removeprefix("every ").strip()
+    typed = " ".join(text.lower().split())
+    typed = re.sub(r"^(?:every|each|once an?) (?=[a-z]{3})", "1 ", typed).removeprefix("every ")
     typed = f"{typed}s" if re.fullmatch(_NUMBER, typed) else _NAMED.get(typed, typed)
     if not re.fullmatch(f"(?:{_PART.pattern})+", typed):
         raise UsageError(f"{text!r} is not a length of time; give one like 90s, 30m, 2h or 7d.")
@@ -81,7 +83,7 @@ def parse_age(text: str, *, deletes: bool = False) -> timedelta:
 
 def checked_schedule(text: str) -> str | None:
     """The schedule as it is stored: as typed, but a bare number of seconds gets units."""
-    if text.strip().lower() in _NO_SCHEDULE:
+    if " ".join(text.lower().split()) in _NO_SCHEDULE:
         return None
     if is_cron(text):
         next_cron(text, datetime(2000, 1, 1, tzinfo=UTC))
@@ -97,6 +99,19 @@ def checked_schedule(text: str) -> str | None:
         if amount:
             parts.append(f"{amount}{unit}")
     return "".join(parts)
+
+
+def typed_schedule(text: str, seconds_from: float = math.inf) -> str | None:
+    """`checked_schedule` for what a person typed, where "24" is seldom meant as seconds.
+
+    A bare number is refused, unless it is at least `seconds_from`.
+    """
+    number = text.strip().lower().removeprefix("every ").strip()
+    if re.fullmatch(_NUMBER, number) and float(number) < seconds_from:
+        raise UnclearUnitError(
+            f"{text!r} has no unit; write one, as in {number} hours or {number} minutes."
+        )
+    return checked_schedule(text)
 
 
 def next_due(schedule: str, last: datetime) -> datetime:

@@ -37,6 +37,7 @@ class Receiver(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     """Where a run's changes are sent, and which of them."""
 
     url: str
+    name: str | None = None
     kinds: tuple[ChangeKind, ...] = ()
     url_patterns: tuple[str, ...] = ()
     match: tuple[str, ...] = ()

@@ -1,32 +1,40 @@
 """Where a watch's changes go: its receivers and its feeds."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api.notifications import send_trial
+from watcher.api.notifications import receiver_names, send_trial
+from watcher.api.watches import fetch_settings
 from watcher.config.credentials import HIDDEN
-from watcher.errors import NotFoundError, UsageError
+from watcher.config.secrets import shown_receiver
+from watcher.errors import NotFoundError, SettingError, UsageError
 from watcher.records import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
 from watcher.web.pages.forms import Draft, Field, submitted, submitted_as_new, texts, unedited
+from watcher.web.pages.receiver_forms import SERVICES, chosen_service, read_receiver
 from watcher.web.pages.requests import go_to, number, show
 from watcher.web.security import feed_url
 
 pages = Blueprint("alerts", __name__, url_prefix="/watch/<watch_id>/alerts")
+pages.add_app_template_global(SERVICES, "receiver_services")  # type: ignore[type-var]
 
 _FEEDS = {"Atom": "atom", "RSS": "rss", "JSON Feed": "jsonfeed"}
 _FIELDS = (
     Field("url", "Send to"),
-    Field("match", "Only when it mentions", kind="words"),
+    Field("name", "Name in the list"),
+    Field("match", "Only when it mentions", kind="words", placeholder="exam, timetable"),
     Field("kinds", "Only these kinds", kind="ticks"),
     Field("url_patterns", "Only addresses that match", kind="lines"),
     Field("secret", "Signing secret"),
 )
+_FILTERS = ("match", "kinds", "url_patterns")
 _BLANK = texts(_FIELDS, {})
+_FORM = {"kinds": list(ChangeKind), "filters": {field.name: field for field in _FIELDS}}
 
 
 class _ReceiverGoneError(UsageError):
@@ -39,10 +47,11 @@ def index(watch_id: str, values: Mapping[str, str] = _BLANK, **outcome: Any) -> 
         "watch/alerts.html",
         watch=server().get_watch(watch_id),
         receivers=_receivers(watch_id),
-        kinds=list(ChangeKind),
+        names=receiver_names(watch_id, db=server().db),
         values=values,
         dropped=dropped_note(watch_id, number("dropped") or 0),
         feeds={name: feed_url(watch_id, fmt) for name, fmt in _FEEDS.items()},
+        **_FORM,
         **outcome,
     )
 
@@ -56,10 +65,27 @@ def _table(receiver: Any) -> dict[str, Any]:
     return {"url": receiver} if isinstance(receiver, str) else dict(receiver)
 
 
-def _edited(receiver: Mapping[str, Any], draft: Draft) -> dict[str, Any]:
-    table = {name: value for name, value in {**receiver, **draft.edits()}.items() if value}
-    if table.get("secret") == HIDDEN and table.get("url") != receiver.get("url"):
-        raise UsageError("For a new address, type the signing secret again or clear it.")
+def _stored(watch_id: str) -> list[dict[str, Any]]:
+    """With their secrets."""
+    return list(map(_table, fetch_settings(watch_id, db=server().db).get("notify", ())))
+
+
+def _edited(
+    receiver: Mapping[str, Any], draft: Draft, others: list[dict[str, Any]]
+) -> dict[str, Any]:
+    service = chosen_service(request.form)
+    table = {**receiver, **draft.edits()}
+    if service is not SERVICES["other"] or not table.get("url"):
+        table |= {"secret": None} | read_receiver(request.form)
+    table = {name: value for name, value in table.items() if value}
+    if table.get("secret") == HIDDEN and table["url"] != receiver.get("url"):
+        raise SettingError(
+            "For a new address, type the signing secret again, or clear it.", "secret"
+        )
+    for other in others:
+        is_same = table["url"].strip() in (other["url"], shown_receiver(other["url"]))
+        if is_same and all(set(table.get(key, ())) == set(other.get(key, ())) for key in _FILTERS):
+            raise SettingError("This receiver is in the list already.", service.fields[0].name)
     return table
 
 
@@ -76,14 +102,14 @@ def _save(watch_id: str, edited: Callable[[list[Any]], list[Any]], done: str) ->
 def add(watch_id: str) -> Response:
     draft = submitted_as_new(_FIELDS, _BLANK)
     try:
-        return _save(watch_id, lambda old: [*old, _edited({}, draft)], "saved")
+        return _save(watch_id, lambda old: [*old, _edited({}, draft, _stored(watch_id))], "saved")
     except UsageError as error:
-        return index(watch_id, values={**draft.values, "secret": ""}, error=str(error))
+        return index(watch_id, values={**request.form, **draft.values}, error=error)
 
 
 @pages.route("/<number:position>", methods=["GET", "POST"])
 def change(watch_id: str, position: int) -> Response:
-    page = {"watch": server().get_watch(watch_id), "kinds": list(ChangeKind), "position": position}
+    page = {"watch": server().get_watch(watch_id), "position": position, **_FORM}
     if request.method != "POST":
         for receiver in _receivers(watch_id)[position : position + 1]:
             draft = unedited(_FIELDS, texts(_FIELDS, _table(receiver)))
@@ -92,7 +118,8 @@ def change(watch_id: str, position: int) -> Response:
 
     def with_the_edit(receivers: list[Any]) -> list[Any]:
         place, draft = _find(receivers, position)
-        receivers[place] = _edited(_table(receivers[place]), draft)
+        others = [each for n, each in enumerate(_stored(watch_id)) if n != place]
+        receivers[place] = _edited(_table(receivers[place]), draft, others)
         return receivers
 
     try:
@@ -100,11 +127,12 @@ def change(watch_id: str, position: int) -> Response:
     except _ReceiverGoneError as error:
         values = submitted(_FIELDS, _BLANK).values
         typed = {name: "" if HIDDEN in text else text for name, text in values.items()}
-        draft = Draft(_FIELDS, _BLANK, typed)
+        draft = Draft(_FIELDS, _BLANK, {**request.form, **typed})
         page["position"] = None
         return show("watch/receiver.html", 409, draft=draft, error=str(error), **page)
     except UsageError as error:
         _, draft = _find(_receivers(watch_id), position)
+        draft = replace(draft, values={**request.form, **draft.values})
         return draft.refused("watch/receiver.html", error, **page)
 
 

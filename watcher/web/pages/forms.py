@@ -14,13 +14,15 @@ from flask import request
 from werkzeug.datastructures import MultiDict
 from werkzeug.wrappers import Response
 
+from watcher.config.schedule import typed_schedule
 from watcher.errors import UsageError
 from watcher.report.safety import one_line
 from watcher.web.pages.requests import lines, show
 
 Kind = Literal[
-    "text", "number", "code", "words", "long", "lines", "headers", "switch", "choice", "ticks"
-]
+    "text", "number", "code", "password", "schedule", "words", "long", "lines", "headers",
+    "switch", "choice", "ticks",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Field:
             return [word.strip() for word in lines(text.replace(",", "\n"))]
         if self.kind == "headers":
             return dict(map(_header, lines(text)))
+        if self.kind == "schedule" and text.strip():
+            return typed_schedule(text)
         return bool(text) if self.kind == "switch" else text or None
 
     def typed(self, form: MultiDict[str, str], shown: str) -> str:
@@ -117,7 +121,7 @@ class Draft:
         """The form again, with what was typed. Saving it a second time settles a clash."""
         if self.clashes:
             return show(template, 409, draft=self, error=self._clash_message(), **values)
-        return show(template, draft=self, error=str(error), **values)
+        return show(template, draft=self, error=error, **values)
 
     def _clash_message(self) -> str:
         changed = " ".join(

@@ -22,7 +22,8 @@ GROUPS = {
         Field(
             "schedule",
             "Schedule",
-            "30m, 2h, 1d, or a cron line such as 0 7 * * 1-5 Europe/Berlin.",
+            "Such as every day, 2 hours or 30m, or a cron line: 0 7 * * 1-5 Europe/Berlin.",
+            "schedule",
             placeholder="Only when I ask",
         ),
         Field(
