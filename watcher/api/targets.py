@@ -17,9 +17,9 @@ from watcher.content.selectors import select
 from watcher.discovery.targets import pages_of_targets, watched_values
 from watcher.errors import UnreadableError, WatcherError
 from watcher.history.documents import DocumentCache
-from watcher.records import Page, Record, Source
+from watcher.records import Capture, Page, Record, Source
 from watcher.store import captures, pages, secrets, watches
-from watcher.store.database import Store, StorePath
+from watcher.store.database import Store, StorePath, store_path
 from watcher.verdicts.policy import WatchedValue
 from watcher.watches import editing
 
@@ -94,24 +94,41 @@ def preview_target(
     watched = watched_values(settings)[position]
     with Store(db) as store:
         stored = _stored(store, settings.id, watched.request)
-        former = secrets.redactor(store, settings.id).secrets
-    source, fetched_at = stored or _fetched(
-        msgspec.json.encode(_fetch_only(settings, watched)),
-        trust,
-        int(clock.now().timestamp()) // FRESH_SECONDS,
-    )
-    redactor = Redactor([*former, *literal_secrets(settings)])
+    source, capture = stored or fetch_page(settings, trust, position, current_period())
+    redactor = redactor_for(settings, db)
     value = select(replace(source, body=redactor.source(source.body)), watched.selection)
     return TargetPreview(
-        value and redactor.text(value), watched.selection.selector_type, fetched_at
+        value and redactor.text(value), watched.selection.selector_type, capture.fetched_at
     )
 
 
-def _stored(store: Store, watch_id: str, request: str | None) -> tuple[Source, str] | None:
+def current_period() -> int:
+    return int(clock.now().timestamp()) // FRESH_SECONDS
+
+
+def fetch_page(
+    settings: Settings, trust: Trust, position: int, period: int
+) -> tuple[Source, Capture]:
+    """The page of one target. It is fetched once in each `period`, and is not redacted."""
+    watched = watched_values(settings)[position]
+    return _fetched(msgspec.json.encode(_fetch_only(settings, watched)), trust, period)
+
+
+def redactor_for(settings: Settings, db: StorePath) -> Redactor:
+    """For settings that are not saved yet, of a watch that may be."""
+    if not (settings.id and store_path(db).exists()):
+        return Redactor(literal_secrets(settings))
+    with Store(db) as store:
+        is_saved = watches.find(store, settings.id)
+        former = secrets.redactor(store, settings.id).secrets if is_saved else ()
+    return Redactor([*former, *literal_secrets(settings)])
+
+
+def _stored(store: Store, watch_id: str, request: str | None) -> tuple[Source, Capture] | None:
     for capture in captures.in_use(store, watch_id).values():
         if request in (None, capture.request):
             body = captures.body(store, capture.body_hash)
-            return Source(body, capture.url, capture.content_type), capture.fetched_at
+            return Source(body, capture.url, capture.content_type), capture
     return None
 
 
@@ -133,8 +150,8 @@ def _fetch_only(settings: Settings, watched: WatchedValue) -> Settings:
     )
 
 
-@lru_cache(maxsize=4)
-def _fetched(settings: bytes, trust: Trust, _period: int) -> tuple[Source, str]:
+@lru_cache(maxsize=8)
+def _fetched(settings: bytes, trust: Trust, _period: int) -> tuple[Source, Capture]:
     with TemporaryDirectory() as folder:
         db = Path(folder) / "preview.db"
         with Store(db) as store:

@@ -92,6 +92,11 @@ def _edit(store: Store, watch_id: str, edits: Edits, allow_private: bool) -> int
         return drop_removed(store, watch_id, watch.settings, settings)
 
 
+def check_new(given: Mapping[str, Any], allow_private: bool) -> tuple[Settings, Trust]:
+    """What a new watch would be, without saving it."""
+    return _checked_settings(given, Settings(), Trust(), allow_private=allow_private)
+
+
 def check_edit(
     watch_id: str, given: Mapping[str, Any], *, allow_private: bool, db: StorePath = None
 ) -> tuple[Settings, Trust]:

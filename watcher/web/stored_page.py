@@ -9,7 +9,7 @@ from werkzeug.wrappers import Response
 from watcher.content.html.parsing import check_nesting, with_shadow_roots
 
 _POLICY = (
-    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 )
 _ACTIVE = "script, link, base, meta, iframe, frame, object, embed, template"
@@ -32,8 +32,10 @@ def parse(html: str) -> LexborHTMLParser:
     return LexborHTMLParser(with_shadow_roots(html))
 
 
-def sandboxed(tree: LexborHTMLParser) -> Response:
-    headers = {"Content-Security-Policy": _POLICY, "X-DNS-Prefetch-Control": "off"}
+def sandboxed(tree: LexborHTMLParser, *, same_origin: bool = False) -> Response:
+    """With `same_origin`, the app's scripts can read the page. Its own still cannot run."""
+    policy = f"sandbox{' allow-same-origin' * same_origin}; {_POLICY}"
+    headers = {"Content-Security-Policy": policy, "X-DNS-Prefetch-Control": "off"}
     return Response(tree.html, headers=headers, mimetype="text/html")
 
 

@@ -17,7 +17,7 @@ _RAW_TEXT = frozenset(("script", "style", "textarea", "pre"))
 _TABLE_PARTS = frozenset(("td", "th", "tr", "tbody", "thead", "tfoot", "caption"))
 
 _VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
-_INLINE = re.compile(
+INLINE = re.compile(
     "a|abbr|b|bd[io]|big|button|cite|code|data|del|dfn|em|font|i|img|input|ins|kbd|label|mark|q|s"
     "|samp|small|span|strike|strong|su[bp]|time|tt|u|var|wbr"
 )
@@ -134,7 +134,7 @@ def _pieces(root: LexborNode) -> Iterator[str]:
             attributes = _stable_attributes(node.attributes)
             written = "".join(f' {name}="{escape(value)}"' for name, value in attributes)
             opening, closing = f"<{tag}{written}>", "" if _VOID.fullmatch(tag) else f"</{tag}>"
-            if not _INLINE.fullmatch(tag):
+            if not INLINE.fullmatch(tag):
                 opening, closing = f"{_LINE}{opening}{_TRIM}", f"{_TRIM}{closing}{_LINE}"
             yield opening
             waiting.append(closing)
@@ -149,12 +149,12 @@ def _stable_attributes(attributes: Mapping[str, str | None]) -> list[tuple[str, 
         if name == "class":
             value = " ".join(stable_classes(value.split()))
         elif _ID_ATTRIBUTE.fullmatch(name):
-            value = " ".join(word for word in value.split() if not _is_generated_id(word))
+            value = " ".join(word for word in value.split() if not is_generated_id(word))
         was_emptied = not value and (name == "class" or _ID_ATTRIBUTE.fullmatch(name))
         if not was_emptied and not _GENERATED_ATTRIBUTE.fullmatch(name):
             stable.append((name, value))
     return stable
 
 
-def _is_generated_id(word: str) -> bool:
+def is_generated_id(word: str) -> bool:
     return len(word) <= LONGEST_NAME and _GENERATED_ID.fullmatch(word) is not None

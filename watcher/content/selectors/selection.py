@@ -52,6 +52,14 @@ class Selection:
         return selection
 
 
+def is_selector(typed: str) -> bool:
+    """Whether it is plainly a selector. Anything else may be a value, as the page shows it."""
+    try:
+        return bool(_implied_type(typed.strip(), None))
+    except UsageError:
+        return False
+
+
 def _implied_type(selector: str, mode: str | None) -> SelectorType:
     if not selector:
         return "wholeBody"
@@ -63,7 +71,7 @@ def _implied_type(selector: str, mode: str | None) -> SelectorType:
         return "css"
     raise UsageError(
         f"It is not clear what kind of selector {selector!r} is; "
-        "set selector_type to css, xpath, regex or jsonpath."
+        "set selector_type to css, xpath, regex or jsonpath, or give a value as --text."
     )
 
 

@@ -85,11 +85,11 @@ def _element_or_text(item: Any) -> Element | str:
 
 
 def browser_matches(root: LexborNode, path: str) -> Iterator[LexborNode | str]:
-    top, originals = _lxml_copy(root)
+    top, originals = lxml_copy(root)
     return (x if isinstance(x, str) else originals[x] for x in xpath_matches(top, path, {}))
 
 
-def _lxml_copy(root: LexborNode) -> tuple[Element, dict[Element, LexborNode]]:
+def lxml_copy(root: LexborNode) -> tuple[Element, dict[Element, LexborNode]]:
     """lxml's own HTML parser builds another tree than a browser's, so lexbor's is copied."""
     top = etree.HTMLParser().makeelement("html")
     originals = {top: root}
