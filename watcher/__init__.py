@@ -48,6 +48,7 @@ __all__ = [  # noqa: F405
     "list_changes",
     "list_pages",
     "list_watches",
+    "review_changes",
     "run_watch",
     "stream_watch",
 ]

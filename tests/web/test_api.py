@@ -90,6 +90,8 @@ def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, s
 
     for address, command in (
         ("/api/watch/{id}/changes", ("changes", "w")),
+        ("/api/changes?unreviewed=true", ("changes", "--unreviewed")),
+        ("/api/watch/{id}/diff?url=/fees", ("diff", "w", "/fees")),
         ("/api/watch/{id}/pages", ("pages", "w")),
         ("/api/watch/{id}/pages?only_changes=true", ("pages", "w", "--only-changes")),
         ("/api/search?q=tuition", ("search", "tuition")),
@@ -97,6 +99,8 @@ def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, s
         answered = ask("GET", address)
         assert answered.json == watcher(*command, "--json").json
         assert site.url("/fees") in answered.text
+    assert "<ins " in ask("GET", "/api/watch/{id}/diff?format=html").text
+    assert ask("POST", "/api/review", json={"all": True}).json["entries"] == 1
     runs = ask("GET", "/api/watch/{id}/runs?limit=1")
     assert (runs.json[0]["run"], "offset=1" in runs.headers["Link"]) == (2, True)
     assert ask("GET", "/api/watch").json == [ask("GET", "/api/watch/{id}").json]
@@ -130,6 +134,10 @@ def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, s
         ("POST", "/api/watch/none/run", None, 404),
         ("GET", "/api/watch/%00%ff/runs", None, 404),
         ("GET", "/api/watch/none/feed.xml", None, 404),
+        ("POST", "/api/review", b"{}", 400),
+        ("POST", "/api/review", b'{"ids": "abc"}', 400),
+        ("POST", "/api/review", b'{"ids": ["abc"]}', 404),
+        ("GET", "/api/watch/w/diff?format=pdf", None, 400),
         ("GET", "/api/nowhere", None, 404),
         ("GET", "/api/search", None, 400),
         ("PUT", "/api/watch", None, 405),

@@ -34,6 +34,7 @@ def list_changes(
     since: Moment | None = None,
     after: int | None = None,
     topic: str | None = None,
+    unreviewed: bool = False,
     limit: int | None = None,
     db: StorePath = None,
 ) -> list[Change]:
@@ -43,7 +44,8 @@ def list_changes(
     a pattern such as "change.example-com.*", which only targets' changes match.
     """
     with Store(db) as store:
-        found = changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
+        selection = _selection(store, watch_id, since, after, topic)
+        found = changes.oldest(store, replace(selection, unreviewed=unreviewed), limit)
     return with_headlines(found)
 
 
@@ -54,6 +56,7 @@ def export_changes(
     since: Moment | None = None,
     after: int | None = None,
     topic: str | None = None,
+    unreviewed: bool = False,
     limit: int | None = None,
     parts: bool = False,
     db: StorePath = None,
@@ -64,7 +67,8 @@ def export_changes(
     """
     with Store(db) as store:
         topic = topic or ("*" if fmt == "events" else None)
-        found = changes.oldest(store, _selection(store, watch_id, since, after, topic), limit)
+        selection = _selection(store, watch_id, since, after, topic)
+        found = changes.oldest(store, replace(selection, unreviewed=unreviewed), limit)
         return render_changes(info_for(store, watch_id), with_headlines(found), fmt, parts)
 
 
@@ -112,7 +116,8 @@ def get_change(watch_id: str, cursor: int, *, db: StorePath = None) -> Change:
 def entry_of(change: Change, *, db: StorePath = None) -> Change:
     """The entry that shows a change: the change with its parts, or the one that it is part of."""
     with Store(db) as store:
-        parents = changes.oldest(store, ChangeFilter(id=change.part_of)) if change.part_of else []
+        parent = ChangeFilter(watch=change.watch, id=change.part_of)
+        parents = changes.oldest(store, parent) if change.part_of else []
         found = changes.with_parts(store, parents or [change])
     return entries(found)[0] if len(found) > 1 else change
 

@@ -16,7 +16,7 @@ from watcher.provenance import services
 from watcher.provenance.services.queue import Waiting
 from watcher.records import ChangeKind, Health, PageStatus, Problem, RunRecord, Subject, Watch
 from watcher.report.wording import problem_sentence
-from watcher.store import changes, outbox, pages, runs, secrets, watches
+from watcher.store import changes, outbox, pages, review, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.runs import RunOutcome
 from watcher.store.services import Service
@@ -118,6 +118,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         waiting=[each.to_dict() for each in waiting],
         last_run=last,
         next_run=timestamp(due) if due else None,
+        unreviewed=review.count_unread(store, watch.id),
         node=placement.node if placement else None,
     )
     return secrets.redactor(store, watch.id).record(described)

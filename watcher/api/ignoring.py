@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from watcher.api.editing import apply_edits
+from watcher.api.review import resolve_id
 from watcher.api.watches import fetch_settings, page_address
 from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
@@ -82,10 +83,7 @@ def propose_rules(change: Change, *, db: StorePath = None) -> list[Trial]:
 def ignore_change(change_id: str, *, db: StorePath = None) -> tuple[Change, Trial]:
     """Adds the narrowest rule that hides the change. A whole page is never left out this way."""
     with Store(db) as store:
-        found = changes.oldest(store, changes.ChangeFilter(id=change_id))
-    if not found:
-        raise NotFoundError(f"There is no change {change_id!r}; `watcher changes --json` has ids.")
-    change = found[0]
+        change = changes.oldest(store, changes.ChangeFilter(id=resolve_id(store, change_id)[0]))[0]
     for trial in propose_rules(change, db=db):
         if trial.own is Effect.GOES and trial.rule.setting is not RuleSetting.ADDRESS:
             settings = parse_settings(fetch_settings(change.watch, db=db))

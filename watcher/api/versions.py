@@ -130,14 +130,19 @@ def read_version(name: PageName, which: str | None, *, raw: bool, db: StorePath 
 
 def diff_page(
     name: PageName, start: str | None, end: str | None, *, db: StorePath = None
-) -> list[Change]:
-    """Between two versions, each given by its number or by a time; by default the last two."""
+) -> tuple[list[Change], str]:
+    """Between two versions, each given by its number or by a time; by default the last two.
+
+    With the changes comes a sentence that names the two.
+    """
     with Store(db) as store:
         own = versions.of_page(store, page_id(store, name))
         last_told = next(each for each in reversed(own) if not each.is_held_back)
         after = _pick(own, end, is_end=True) if end else last_told
         before = _pick(own, start, is_end=False) if start else own[max(own.index(after) - 1, 0)]
-        return History(store, watches.get(store, name.watch_id)).between_versions(before, after)
+        found = History(store, watches.get(store, name.watch_id)).between_versions(before, after)
+    ends = (f"version {own.index(each) + 1} ({each.captured_at})" for each in (before, after))
+    return found, f"From {' to '.join(ends)}."
 
 
 def _pick(own: list[Version], which: str, *, is_end: bool) -> Version:
@@ -154,19 +159,22 @@ def _pick(own: list[Version], which: str, *, is_end: bool) -> Version:
 
 def diff_site(
     watch_id: str, start: str | None, end: str | None, *, db: StorePath = None
-) -> list[Change]:
-    """Between two runs, each given by its number or by a time; by default first and last."""
+) -> tuple[list[Change], str]:
+    """The same between two runs; by default the first and the last."""
     with Store(db) as store:
         watch = watches.get(store, watch_id)
         oldest = next(versions.of_watch(store, watch_id), None)
         if oldest is None:
-            return []
+            return [], ""
         newest = runs.recent(store, watch_id, 1)[0].run
         first = _run(store, watch_id, start, newest, is_end=False) if start else 0
         last = _run(store, watch_id, end, newest, is_end=True) if end else newest
         if first > last:
             raise UsageError("--from is later than --to; swap them.")
-        return History(store, watch).between_runs(max(first, oldest.run), max(last, oldest.run))
+        first, last = max(first, oldest.run), max(last, oldest.run)
+        records = (runs.recent(store, watch_id, 1, newest - run)[0] for run in (first, last))
+        ends = " to ".join(f"run {each.run} ({each.started_at})" for each in records)
+        return History(store, watch).between_runs(first, last), f"From {ends}."
 
 
 def _run(store: Store, watch_id: str, which: str, newest: int, *, is_end: bool) -> int:

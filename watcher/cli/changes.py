@@ -25,6 +25,7 @@ def _format_option(choices: Sequence[str]) -> click.Option:
 @click.option("--after", type=int, metavar="CURSOR", help="Only those after this cursor.")
 @click.option("--topic", metavar="PATTERN", help="Only targets' changes whose topic matches.")
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N.")
+@click.option("--unreviewed", is_flag=True, help="Only those that nobody has marked as read.")
 @click.option("--parts", is_flag=True, help="Also print the parts of each entry in full.")
 @options.json_option
 def changes_command(

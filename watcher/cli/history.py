@@ -7,10 +7,8 @@ from typing import Any
 import click
 
 from watcher.api import versions as api
-from watcher.api.changes import latest_changes
 from watcher.api.search import search
 from watcher.cli import options, terminal
-from watcher.errors import ExitCode
 from watcher.report.safety import one_line, printable, shown_url
 from watcher.report.text import Piece, Row
 from watcher.search.results import SearchHit, SearchResult
@@ -64,41 +62,6 @@ def _notes(version: api.PageVersion) -> str:
     ipfs = version.ipfs_cid and f"ipfs://{version.ipfs_cid}"
     snapshot = version.archivebox and f"{version.archivebox} (taken {version.archivebox_at})"
     return " ".join(filter(None, ("pruned" if version.pruned else "", held_back, ipfs, snapshot)))
-
-
-@click.command("diff")
-@options.id_argument
-@click.argument("url", required=False)
-@click.option("--from", "start", metavar="WHEN", help="A run (with URL, a version), date or age.")
-@click.option("--to", "end", metavar="WHEN", help="The same. Default: the newest.")
-@click.option("--fail-on-change", is_flag=True, help="Exit 1 when there is a difference.")
-@target_option
-@options.json_option
-def diff_command(
-    watch_id: str,
-    url: str | None,
-    start: str | None,
-    end: str | None,
-    fail_on_change: bool,
-    target: str | None,
-    as_json: bool,
-) -> int:
-    """Compare a site between two runs, or two versions of a page.
-
-    With ID alone, shows the changes of the last run that found any.
-    """
-    db = options.db()
-    if url:
-        found = api.diff_page(api.PageName(watch_id, url, target), start, end, db=db)
-    elif start or end:
-        found = api.diff_site(watch_id, start, end, db=db)
-    else:
-        found = latest_changes(watch_id, db=db)
-    if as_json:
-        terminal.emit_array(found)
-    else:
-        terminal.print_changes(found)
-    return ExitCode.CHANGED if fail_on_change and found else ExitCode.OK
 
 
 @click.command("search")

@@ -104,6 +104,9 @@ class Change(Record):
     part_of: str | None = None
     """The id of the change under which people are shown this one. That one is no part itself.
     It is of the same run, unless this is a part of a notice that came late."""
+    reviewed_at: str | None = None
+    """When someone marked it as read. No proof covers this or the note."""
+    review_note: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -113,6 +113,8 @@ class Watch(Record):
     """The `service`, `count` and `reason` of the work that is queued."""
     last_run: RunRecord | None
     next_run: str | None
+    unreviewed: int = 0
+    """How many of its changes are unread. A change and its parts are one."""
     node: str | None = None
     """The scrapyd node that it was dispatched to, which holds its runs and changes."""
     dropped_messages: int = 0

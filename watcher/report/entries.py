@@ -29,25 +29,30 @@ def parts_of(change: Change) -> Sequence[Change]:
     return change.parts if isinstance(change, Entry) else ()
 
 
+def is_unread(entry: Change) -> bool:
+    """A part that comes late makes its entry unread again."""
+    return any(not (each.reviewed_at or each.backfill) for each in (entry, *parts_of(entry)))
+
+
 def entries(changes: Sequence[Change], *, opened: bool = False) -> list[Change]:
     """In the same order. A part whose parent is not among `changes` is an entry of its own.
 
     With `opened`, each entry is followed by its parts.
     """
-    parts: dict[str, list[Change]] = defaultdict(list)
+    parts: dict[tuple[str, str], list[Change]] = defaultdict(list)
     for change in changes:
         if change.part_of:
-            parts[change.part_of].append(change)
-    parents = {change.id for change in changes if change.id in parts}
+            parts[change.watch, change.part_of].append(change)
+    parents = {key for change in changes if (key := (change.watch, change.id)) in parts}
     found: list[Change] = []
     backfill: dict[tuple[str, int], list[str]] = {}
     for change in changes:
-        if change.part_of in parents:
+        if (change.watch, change.part_of) in parents:
             continue
-        if change.id in parents:
+        if (key := (change.watch, change.id)) in parents:
             own = {field.name: getattr(change, field.name) for field in fields(Change)}
-            found.append(Entry(**own, parts=parts[change.id]))
-            found += parts[change.id] if opened else ()
+            found.append(Entry(**own, parts=parts[key]))
+            found += parts[key] if opened else ()
         elif not change.backfill:
             found.append(change)
         elif (run := (change.watch, change.run)) in backfill:

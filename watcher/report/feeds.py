@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Literal
@@ -79,7 +79,10 @@ def _entry(info: FeedInfo, change: Change) -> FeedEntry:
         html=change_html(change, _ENTRY_ROOM),
         kind=change.kind.value,
         date=_moment(change.detected_at or info.created_at),
-        parts=with_headlines(parts_of(change)),
+        # A feed's address may be handed to others, and review notes are not for them.
+        parts=with_headlines(
+            replace(part, reviewed_at=None, review_note=None) for part in parts_of(change)
+        ),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from watcher.records import Change, ChangeKind, Summary
 from watcher.report import wording
-from watcher.report.entries import entries
+from watcher.report.entries import entries, is_unread
 from watcher.report.excerpts import change_excerpts
 from watcher.report.headlines import headline
 from watcher.report.lines import Line, Span
@@ -15,6 +15,7 @@ from watcher.utils import count
 
 _SUMMARY_CHANGES = 100
 _SUMMARY_ROOM = 6000
+_ID_LENGTH = 8
 
 Role = Literal["plain", "faint", "title", "heading", "good", "notice", "bad", "removed", "added"]
 Piece = tuple[str, Role]
@@ -91,7 +92,7 @@ def summary_rows(summary: Summary) -> Iterator[Row]:
     changes = entries(summary.changes)
     for change in changes[:_SUMMARY_CHANGES]:
         yield Row()
-        yield from _change_rows(change, _SUMMARY_ROOM, "")
+        yield from _change_rows(change, _SUMMARY_ROOM, _short_id(change))
     if (rest := len(changes) - _SUMMARY_CHANGES) > 0:
         command = f"watcher changes {one_line(summary.watch)}"
         yield Row()
@@ -105,8 +106,17 @@ def history_rows(changes: Sequence[Change], *, parts: bool = False) -> Iterator[
     for index, change in enumerate(entries(changes, opened=parts)):
         if index:
             yield Row()
-        origin = ", ".join(filter(None, [change.watch, change.detected_at]))
+        origin = ", ".join(filter(None, [change.watch, change.detected_at, _short_id(change)]))
         yield from _change_rows(change, None, one_line(origin))
+        if change.reviewed_at:
+            note = f": {one_line(change.review_note)}" if change.review_note else ""
+            since = " (more parts came later)" * is_unread(change)
+            yield _indented(f"Reviewed {change.reviewed_at}{since}{note}", "faint")
+
+
+def _short_id(change: Change) -> str:
+    """Empty for what is not stored under its id: a diff of two runs, or a run's backfill."""
+    return f"id {change.id[:_ID_LENGTH]}" if change.detected_at and not change.backfill else ""
 
 
 def _indented(text: str, role: Role) -> Row:

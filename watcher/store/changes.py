@@ -25,6 +25,7 @@ class ChangeFilter:
     backfill: bool | None = None
     run: int | None = None
     is_part: bool | None = None
+    unreviewed: bool = False
     entry_kind: ChangeKind | None = None
     """The kind of the change, or of one of its parts."""
     topic: str | None = None
@@ -44,6 +45,7 @@ class ChangeFilter:
             "backfill = ?": self.backfill,
             "run = ?": self.run,
             "(part_of NOT NULL) = ?": self.is_part,
+            "reviewed_at IS NULL AND +backfill = ?": False if self.unreviewed else None,
             "? IN (SELECT changes.kind UNION ALL"
             " SELECT kind FROM changes part WHERE part.part_of = changes.id)": self.entry_kind,
             "json_extract(event, '$.topic') GLOB ?": self.topic and self.topic.replace("[", "[[]"),
@@ -73,8 +75,10 @@ def newest_entries(store: Store, wanted: ChangeFilter, limit: int) -> list[Chang
 
 def with_parts(store: Store, found: list[Change], *, redacted: bool = True) -> list[Change]:
     rows = store.table("changes").rows_where(
-        "part_of IN (SELECT value FROM json_each(?))",
-        [to_json([change.id for change in found])],
+        # A watch that was restored under another id has the same change ids as the first.
+        "part_of IN (SELECT value FROM json_each(?))"
+        " AND +watch IN (SELECT value FROM json_each(?))",
+        [to_json([change.id for change in found]), to_json({change.watch for change in found})],
         order_by="+cursor",
     )
     parts = [from_row(Change, row, *_JSON_COLUMNS) for row in rows]

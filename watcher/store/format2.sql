@@ -88,3 +88,8 @@ ALTER TABLE addresses ADD COLUMN scanned INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE changes ADD COLUMN headline TEXT NOT NULL DEFAULT '';
 ALTER TABLE changes ADD COLUMN items TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE outbox ADD COLUMN reasons TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE changes ADD COLUMN reviewed_at TEXT;
+ALTER TABLE changes ADD COLUMN review_note TEXT;
+CREATE INDEX changes_by_id ON changes (id);
+CREATE INDEX changes_unreviewed ON changes (watch, part_of, id, reviewed_at, backfill)
+WHERE reviewed_at IS NULL AND backfill = 0;

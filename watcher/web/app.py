@@ -4,7 +4,17 @@ from flask import Flask
 
 from watcher.web import errors, security, sign_in
 from watcher.web.context import EXTENSION, Server
-from watcher.web.pages import alerts, changes, display, runs, settings, targets, versions, watches
+from watcher.web.pages import (
+    alerts,
+    changes,
+    display,
+    review,
+    runs,
+    settings,
+    targets,
+    versions,
+    watches,
+)
 from watcher.web.pages.requests import NumberConverter
 from watcher.web.rest import api
 
@@ -16,6 +26,6 @@ def create_app(server: Server) -> Flask:
     for part in (security, sign_in, errors, display):
         part.install(app)
     app.register_blueprint(api)
-    for part in (watches, changes, runs, versions, settings, targets, alerts):
+    for part in (watches, changes, review, runs, versions, settings, targets, alerts):
         app.register_blueprint(part.pages)
     return app

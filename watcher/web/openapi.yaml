@@ -85,19 +85,62 @@ paths:
     get:
       operationId: listChanges
       summary: List a watch's changes, oldest first
-      parameters:
-        - &since {$ref: "#/components/parameters/since"}
-        - {name: after, in: query, description: A change's cursor., schema: {type: integer, minimum: 0}}
-        - {name: topic, in: query, description: A pattern for targets' topics., schema: {type: string}}
-        - &limit {$ref: "#/components/parameters/limit"}
+      <<: &changes
+        parameters:
+          - &since {$ref: "#/components/parameters/since"}
+          - {name: after, in: query, description: A change's cursor., schema: {type: integer, minimum: 0}}
+          - {name: topic, in: query, description: A pattern for targets' topics., schema: {type: string}}
+          - {name: unreviewed, in: query, schema: {type: boolean, default: false}}
+          - &limit {$ref: "#/components/parameters/limit"}
+        responses:
+          "200":
+            description: The changes.
+            headers: &next
+              Link: {description: 'The next part, as rel="next", if there is one.', schema: {type: string}}
+            content: &changeList
+              application/json:
+                schema: {type: array, items: {$ref: "#/components/schemas/Change"}}
+          "400": *error
+          "404": *error
+          default: *error
+  /api/changes:
+    get:
+      operationId: listAllChanges
+      summary: List every watch's changes, oldest first
+      <<: *changes
+  /api/review:
+    post:
+      operationId: reviewChanges
+      summary: Mark changes as read or unread, each with its parts
+      description: An id may be a unique prefix. If one is wrong, nothing is marked.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Review"}
+            example: {ids: [3f2a91c0], note: Sent to legal.}
       responses:
         "200":
-          description: The changes.
-          headers: &next
-            Link: {description: 'The next part, as rel="next", if there is one.', schema: {type: string}}
-          content:
-            application/json:
-              schema: {type: array, items: {$ref: "#/components/schemas/Change"}}
+          description: How many were marked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reviewed"}}}
+        "400": *error
+        "404": *error
+        "415": *error
+        default: *error
+  /api/watch/{id}/diff:
+    parameters: *id
+    get:
+      operationId: diff
+      summary: Compare two runs, or two versions of a page
+      description: Without url, from or to, the changes of the last run that found any.
+      parameters:
+        - {name: url, in: query, description: A page., schema: {type: string}}
+        - {name: target, in: query, description: Which target on that page., schema: {type: string}}
+        - {name: from, in: query, description: A run or version or a time., schema: {type: string}}
+        - {name: to, in: query, description: The same., schema: {type: string}}
+        - {name: format, in: query, schema: {enum: [json, html], default: json}}
+      responses:
+        "200": {description: The changes or their redline., content: {<<: *changeList, text/html: {}}}
         "400": *error
         "404": *error
         default: *error

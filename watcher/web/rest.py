@@ -14,6 +14,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from watcher.api import changes, watches
 from watcher.api.changes import Feed
+from watcher.api.diffs import Diff, diff
+from watcher.api.review import Reviewed, review_changes
 from watcher.api.search import search as search_versions
 from watcher.config.schema import Settings
 from watcher.errors import NotFoundError, UsageError, WatcherError
@@ -42,6 +44,18 @@ _EVENT_STREAM = "text/event-stream"
 _HEARTBEAT = b": running\n\n"
 
 api = Blueprint("api", __name__)
+
+
+class Review(msgspec.Struct, forbid_unknown_fields=True):
+    """Give either `ids` or `all`. Changes after the cursor `through` are left as they are."""
+
+    ids: list[str] = []
+    all: bool = False
+    note: str | None = None
+    undo: bool = False
+    watch: str | None = None
+    tags: list[str] = []
+    through: int | None = None
 
 
 @api.get("/api/watch")
@@ -134,18 +148,45 @@ def _event(name: str, data: object) -> bytes:
     return b"event: %s\ndata: %s\n\n" % (name.encode(), msgspec.json.encode(data))
 
 
+@api.get("/api/changes")
 @api.get("/api/watch/<watch_id>/changes")
-def list_changes(watch_id: str) -> Response:
+def list_changes(watch_id: str | None = None) -> Response:
     limit = _limit(DEFAULT_LIMIT)
     found = changes.list_changes(
         watch_id,
         since=request.args.get("since"),
         after=_number("after", 0),
         topic=request.args.get("topic"),
+        unreviewed=_flag("unreviewed"),
         limit=limit + 1,
         db=server().db,
     )
     return _paginated(found, limit, after=found[:limit][-1].cursor if found else 0)
+
+
+@api.post("/api/review")
+def review() -> Response:
+    try:
+        asked = msgspec.convert(_json_body(), Review)
+    except msgspec.ValidationError as error:
+        raise UsageError(f'{error}; send a body like {{"ids": ["3f2a91c0"]}}.') from None
+    return _json_response(review_changes(**msgspec.structs.asdict(asked), db=server().db))
+
+
+@api.get("/api/watch/<watch_id>/diff")
+def get_diff(watch_id: str) -> Response:
+    given = request.args.get
+    if (fmt := given("format") or "json") not in ("json", "html"):
+        raise UsageError(f"There is no format {fmt[:40]!r}; use json or html.")
+    ends = {"start": given("from"), "end": given("to")}
+    found = diff(watch_id, given("url"), target=given("target") or None, **ends, db=server().db)
+    return redline_download(found, watch_id) if fmt == "html" else _json_response(found.changes)
+
+
+def redline_download(found: Diff, name: str) -> Response:
+    response = Response(found.html(), mimetype="text/html")
+    response.headers.set("Content-Disposition", "attachment", filename=f"{name}-redline.html")
+    return response
 
 
 @api.get("/api/watch/<watch_id>/runs")
@@ -186,7 +227,7 @@ def _paginated(found: Sequence[object], limit: int, **next_query: int) -> Respon
     """`found` holds more than `limit` items if there is a next page. `next_query` asks for it."""
     response = _json_response(found[:limit])
     if len(found) > limit:
-        query = urlencode({**request.args.to_dict(), **next_query})
+        query = urlencode({**request.args.to_dict(flat=False), **next_query}, doseq=True)
         response.headers["Link"] = f'<{request.path}?{query}>; rel="next"'
     return response
 
@@ -288,7 +329,7 @@ def _openapi_document() -> dict[str, Any]:
 def _schemas() -> dict[str, Any]:
     """They are generated from the records, so they are always up to date."""
     _, schemas = msgspec.json.schema_components(
-        (Settings, Watch, Summary, Change, PageRow, RunRecord, SearchResult),
+        (Settings, Watch, Summary, Change, PageRow, RunRecord, SearchResult, Review, Reviewed),
         ref_template="#/components/schemas/{name}",
     )
     for name in OPERATORS_SETTINGS:

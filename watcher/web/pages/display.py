@@ -12,7 +12,7 @@ from watcher import clock
 from watcher.api.changes import count_entries
 from watcher.records import Summary, Watch
 from watcher.report import wording
-from watcher.report.entries import newest_first, parts_of
+from watcher.report.entries import is_unread, newest_first, parts_of
 from watcher.report.excerpts import change_excerpts
 from watcher.report.headlines import headline
 from watcher.report.html import visible_links
@@ -45,6 +45,7 @@ def install(app: Flask) -> None:
         chart=chart,
         change_excerpts=change_excerpts,
         parts_of=parts_of,
+        is_unread=is_unread,
         newest_first=newest_first,
     )
     for each in (
