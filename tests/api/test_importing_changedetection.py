@@ -93,10 +93,10 @@ def test_tags_apply_as_they_did(imported):
         "later": {"url_match_pattern": "*.edu/*", "notification_urls": ["json://example.edu/b"]},
         "own": {"notification_urls": ["json://example.edu/a"], "title": "own"},
     }
-    _, notes = imported({"tags": ["own"]}, application={"tags": tags})
+    imported({"tags": ["own"]}, application={"tags": tags})
     settings = list_watches()[0].settings
     assert (settings["ignore_selectors"], settings.get("noise_patterns")) == (["nav"], None)
-    assert "tags 'own" in notes
+    assert settings["tags"] == ["own"]
 
 
 def test_a_user_agent_that_the_user_chose_is_sent(imported, site, watcher):

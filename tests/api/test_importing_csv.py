@@ -38,7 +38,7 @@ def test_a_file_of_one_column(imported):
 def test_a_bad_row_is_named_and_costs_no_other(imported):
     rows = [f"a,{FEES},x", "b,,x", "c,ask Ann,", f"d,{MENU},x", f"e,{FEES} {FEES},"]
     good, *bad = imported("name,url,owner\n" + "\n".join(rows))
-    assert (good.url, good.not_carried) == (FEES, ["column 'owner': only url and name are read."])
+    assert (good.url, good.not_carried) == (FEES, ["column 'owner': not read in any row."])
     causes = ["no url", "not a web address", "put quotes", "more than one address"]
     for number, (each, cause) in enumerate(zip(bad, causes, strict=True), 3):
         assert each.not_carried[0].startswith(f"line {number}:") and cause in each.not_carried[0]
@@ -48,7 +48,7 @@ def test_a_bad_row_is_named_and_costs_no_other(imported):
     ("text", "cause"),
     [
         (f"{FEES},Fees\nhttps://example.edu/?a=1,Other pages", "no url column"),
-        (f"page;note\n{FEES};Fees", "no url column"),
+        (f"what;note\n{FEES};Fees", "no url column"),
         (f"url,URL\n{FEES},{FEES}", "two columns"),
         (f'url,name\n{FEES},"Fees\n{FEES}/2,More', "line 2 is not valid CSV"),
         ("url,name\n", "nothing to watch"),

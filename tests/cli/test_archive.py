@@ -50,7 +50,7 @@ def test_export_writes_warc_that_warcio_checks_and_a_folder_of_markdown(site, wa
     assert warc.read_bytes().startswith(b"SQLite")
     (watcher.folder / "empty").touch()
     assert watcher("backup", "-o", "empty").code == 0
-    assert "--format" in watcher("export", "-o", "out.csv").err
+    assert "--format" in watcher("export", "-o", "out.pdf").err
     assert not (watcher.folder / "out.csv").exists()
 
 

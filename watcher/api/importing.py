@@ -1,19 +1,22 @@
-"""Adding the watches in a file: a backup of watcher's, or another monitor's jobs."""
+"""Adding the watches in a file: a list, another monitor's jobs or a backup of watcher's."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from enum import StrEnum
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from watcher.config.credentials import shown_url
-from watcher.config.parse import parse_settings
+from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.config.schema import Settings
+from watcher.config.trust import Trust
 from watcher.errors import UsageError
 from watcher.importing.formats import read_file
-from watcher.importing.job import ImportedJob
+from watcher.importing.job import ImportedJob, Scope, scope_of
 from watcher.importing.naming import NamedJob, name_jobs, pages_of
 from watcher.records import Record
 from watcher.search.indexing import index_versions
@@ -21,6 +24,8 @@ from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
 from watcher.watches.editing import checked, create
+
+MAX_UPLOADED_ROWS = 5000
 
 
 class Imported(StrEnum):
@@ -38,12 +43,42 @@ class ImportedWatch(Record):
     outcome: Imported
     not_carried: list[str] = field(default_factory=list)
     """Each thing that was left behind, and why."""
+    place: str | None = None
+    """Where it stands in the file."""
+    scope: Scope | None = None
+    """None for a watch that has only targets."""
+    selectors: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    schedule: str | None = None
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """For the rows that give none."""
+
+    scope: Scope = Scope.PAGE
+    tags: Sequence[str] = ()
+    schedule: str | None = None
+
+
+Admit = Callable[[Settings], tuple[Settings, Trust]]
+"""Checks a new watch, and says what it is trusted with. Raises UsageError."""
+
+
+def _for_operator(settings: Settings) -> tuple[Settings, Trust]:
+    return checked({}, settings), Trust.of_operator(settings)
 
 
 def import_file(
-    path: Path, *, new_id: str | None = None, dry_run: bool = False, db: StorePath = None
+    path: Path,
+    defaults: Defaults | None = None,
+    *,
+    new_id: str | None = None,
+    dry_run: bool = False,
+    db: StorePath = None,
 ) -> list[ImportedWatch]:
     """What became of each watch or job in the file. A watch that is there is never changed."""
+    defaults = defaults or Defaults()
     try:
         with path.open("rb") as file:
             is_backup = file.peek().startswith(copying.SQLITE_SIGNATURE)
@@ -51,37 +86,75 @@ def import_file(
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}); name another file.") from None
     if is_backup:
+        if defaults != Defaults():
+            raise UsageError("A backup keeps its own scope, tags and schedule; leave those out.")
         return _import_backup(path, new_id, dry_run, db)
     if new_id:
         raise UsageError("--id is for a watcher backup; give the job a name in the file instead.")
-    with _open_store(db, dry_run) as store, store.transaction():
+    return _import_jobs(jobs, defaults, _for_operator, dry_run, db)
+
+
+def import_upload(
+    data: bytes, defaults: Defaults, admit: Admit, *, dry_run: bool, db: StorePath = None
+) -> list[ImportedWatch]:
+    """The same for a file that was sent. A backup is refused, since it brings its own trust."""
+    if data.startswith(copying.SQLITE_SIGNATURE):
+        raise UsageError("The file is a watcher backup; add it with `watcher import`.")
+    jobs = read_file(BytesIO(data), MAX_UPLOADED_ROWS)
+    return _import_jobs(jobs, defaults, admit, dry_run, db)
+
+
+def _import_jobs(
+    jobs: list[ImportedJob], defaults: Defaults, admit: Admit, dry_run: bool, db: StorePath
+) -> list[ImportedWatch]:
+    given = parse_settings({"tags": list(defaults.tags), "schedule": defaults.schedule})
+    for job in jobs:
+        job.use_defaults(defaults.scope, given)
+    # A preview takes no lock, so that it keeps no run waiting.
+    with _open_store(db, dry_run) as store, nullcontext() if dry_run else store.transaction():
         existing = {watch.id: watch.settings for watch in watches.every(store)}
-        named = {id(each.job): each for each in name_jobs(jobs, existing)}
-        return [_import_job(store, job, named.get(id(job)), dry_run) for job in jobs]
+        results = {}
+        for each in name_jobs(jobs, existing):
+            try:
+                if each.id not in existing:
+                    settings, trust = admit(replace(each.settings, id=each.id))
+                    existing[each.id] = settings
+                    if not dry_run:
+                        create(store, settings, trust)
+                results[id(each.job)] = _result(each, existing[each.id])
+            except UsageError as error:
+                each.job.not_carried = [f"{each.job.place}: {error}"]
+    return [results.get(id(job)) or _skipped(job) for job in jobs]
 
 
-def _import_job(
-    store: Store, job: ImportedJob, named: NamedJob | None, dry_run: bool
-) -> ImportedWatch:
+def _skipped(job: ImportedJob) -> ImportedWatch:
     url = job.url and shown_url(job.url)
-    if named is None:
-        return ImportedWatch(None, url, Imported.SKIPPED, job.not_carried)
-    if named.is_present:
-        holder = watches.find(store, named.id)
-        if holder and not pages_of(holder.settings) & pages_of(named.settings):
-            job.skip(
-                "url",
-                f"the watch {named.id!r} has another address; "
-                "if it is not this job, give the job another name and import again",
-            )
-        return ImportedWatch(named.id, url, Imported.PRESENT, job.not_carried)
-    try:
-        settings = checked({}, replace(named.settings, id=named.id))
-    except UsageError as error:
-        return ImportedWatch(None, url, Imported.SKIPPED, [f"{job.place}: {error}"])
-    if not dry_run:
-        create(store, settings)
-    return ImportedWatch(named.id, url, Imported.ADDED, job.not_carried)
+    return ImportedWatch(None, url, Imported.SKIPPED, job.not_carried, job.place)
+
+
+def _result(named: NamedJob, watch: Settings) -> ImportedWatch:
+    job = named.job
+    if not pages_of(watch) & pages_of(named.settings):
+        job.skip(
+            "url",
+            f"the watch {named.id!r} has another address; "
+            "if it is not this job, give the job another name and import again",
+        )
+    if job.is_row:
+        for name in ("tags", "schedule"):
+            if (wanted := getattr(named.settings, name)) and wanted != getattr(watch, name):
+                job.skip(name, "an import never changes a watch that is there; edit the watch")
+    return ImportedWatch(
+        id=named.id,
+        url=job.url and shown_url(job.url),
+        outcome=Imported.PRESENT if named.is_present else Imported.ADDED,
+        not_carried=job.not_carried,
+        place=job.place,
+        scope=scope_of(settings_to_dict(watch)) if watch.url else None,
+        selectors=[target.selector for target in watch.targets if target.selector],
+        tags=list(watch.tags),
+        schedule=watch.schedule,
+    )
 
 
 @contextmanager

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import click
 
-from watcher.api import archive
+from watcher.api import archive, exporting
 from watcher.api.changes import moment
-from watcher.api.importing import Imported, ImportedWatch, import_file
+from watcher.api.exporting import ListFormat
+from watcher.api.importing import Defaults, Imported, ImportedWatch, import_file
 from watcher.cli import options, terminal
 from watcher.errors import UsageError
+from watcher.importing.job import Scope
 from watcher.report.safety import one_line
 from watcher.utils import count
 
@@ -27,12 +29,23 @@ force_option = click.option("--force", is_flag=True, help="Replace a file that i
 @click.option(
     "--format",
     "fmt",
-    type=click.Choice(("warc", "markdown"), case_sensitive=False),
-    help="Default: warc for a name with .warc in it, and markdown for a folder.",
+    type=click.Choice(("warc", "markdown", *map(str, ListFormat)), case_sensitive=False),
+    help="Default: by the name's ending, and markdown for a folder.",
 )
-def export_command(watch_id: str | None, output: str, force: bool, fmt: str | None) -> None:
-    """Write every version as a WARC file or as a folder of Markdown."""
-    if (fmt or _format_of(output)) == "warc":
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="List only those with this tag.")
+def export_command(
+    watch_id: str | None, output: str, force: bool, fmt: str | None, tags: tuple[str, ...]
+) -> None:
+    """Write the list of watches as XLSX, CSV or OPML, or every version as WARC or Markdown."""
+    fmt = fmt or _format_of(output)
+    if tags and (watch_id or fmt not in list(ListFormat)):
+        raise UsageError("--tag picks the watches of a list; give no ID, and a name like list.csv.")
+    if fmt in list(ListFormat):
+        rows = exporting.list_rows(watch_id, tags, db=options.db())
+        exporting.write_list(rows, ListFormat(fmt), Path(output), force=force, db=options.db())
+        click.echo(f"Wrote {count(len(rows), 'row')} to {output}.", err=True)
+        return
+    if fmt == "warc":
         written = archive.export_warc(watch_id, Path(output), force=force, db=options.db())
     else:
         written = archive.export_markdown(watch_id, Path(output), db=options.db())
@@ -45,9 +58,12 @@ def _format_of(output: str) -> str:
         return "warc"
     if not path.suffix or output.endswith(("/", os.sep)) or path.is_dir():
         return "markdown"
+    if path.suffix[1:].lower() in list(ListFormat):
+        return path.suffix[1:].lower()
     raise UsageError(
         f"The name {output} does not say what to write; "
-        "add --format warc for a WARC file, or --format markdown for a folder."
+        "add --format warc for a WARC file, or --format markdown for a folder. "
+        "For the list of watches, end it in .xlsx, .csv or .opml."
     )
 
 
@@ -88,11 +104,28 @@ def prune_command(
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--id", "new_id", help="Another id for the one watch of a backup.")
+@click.option(
+    "--scope",
+    type=click.Choice(list(map(str, Scope)), case_sensitive=False),
+    default="page",
+    help="Watch each page alone (the default), or with the pages below it.",
+)
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="For rows that give no tags.")
+@click.option("--schedule", metavar="WHEN", help="For rows that give none.")
 @options.dry_run_option
 @options.json_option
-def import_command(file: Path, new_id: str | None, dry_run: bool, as_json: bool) -> None:
-    """Add the watches of urlwatch, webchanges, changedetection.io, a list, a CSV or a backup."""
-    found = import_file(file, new_id=new_id, dry_run=dry_run, db=options.db_to_fill())
+def import_command(
+    file: Path,
+    new_id: str | None,
+    scope: str,
+    tags: tuple[str, ...],
+    schedule: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Add the watches of a list (XLSX, CSV, OPML or text), another monitor or a backup."""
+    defaults = Defaults(Scope(scope), tags, schedule)
+    found = import_file(file, defaults, new_id=new_id, dry_run=dry_run, db=options.db_to_fill())
     if as_json:
         terminal.emit_array(found)
     else:
@@ -104,5 +137,12 @@ def import_command(file: Path, new_id: str | None, dry_run: bool, as_json: bool)
 def _import_lines(watch: ImportedWatch, dry_run: bool) -> Iterator[str]:
     outcome = "would be added" if dry_run and watch.outcome is Imported.ADDED else watch.outcome
     subject = " ".join(filter(None, (watch.id, watch.url))) or "one entry"
-    yield f"{outcome}: {one_line(subject)}"
+    facts = [
+        *(["site"] if watch.scope is Scope.SITE else []),
+        *([f"tags {', '.join(watch.tags)}"] if watch.tags else []),
+        *([f"schedule {watch.schedule}"] if watch.schedule else []),
+    ]
+    yield one_line(
+        f"{outcome}: {subject}" + (f" ({'; '.join(facts)})" if facts and dry_run else "")
+    )
     yield from (f"  not carried over: {one_line(reason)}" for reason in watch.not_carried)

@@ -265,8 +265,7 @@ def _list_the_rest(job: ImportedJob, watch: Fields, tags: list[Fields]) -> None:
     for name in ("filter_text_added", "filter_text_removed", "filter_text_replaced"):
         if not watch.flag(name, default=True):
             job.skip(name, "added, removed and replaced text are all told")
-    if titles := [tag.text("title") for tag in tags] or watch.lines("tag"):
-        job.skip(f"tags {', '.join(titles)!r}", "watcher has no tags; their rules are merged in")
+    job.set("tags", [tag.text("title") for tag in tags] or watch.lines("tag"), "tags")
 
 
 def _list_global_options(job: ImportedJob, application: Fields) -> None:

@@ -5,54 +5,78 @@ import json
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from itertools import islice
 
 from watcher.config.files import decode_text_file
 from watcher.errors import UsageError
 from watcher.importing.changedetection import Datastore, read_watches
 from watcher.importing.job import ImportedJob
 from watcher.importing.lists import read_list
+from watcher.importing.opml import read_opml
 from watcher.importing.urlwatch import is_job_file, read_jobs
 
+MAX_JOBS = 100_000
 MAX_TEXT_BYTES = 64 * 1024 * 1024
 """Of a text file, or of all the settings in a zip. Its snapshots are never read."""
+MAX_WORKBOOK_BYTES = 16 * 1024 * 1024
+"""Of a workbook's XML. Its pictures are never read."""
 
 _ADVICE = (
-    "give a urlwatch or webchanges job file, a changedetection.io backup, "
-    "a list of URLs, a CSV file with a url column or a watcher backup"
+    "give a list of URLs, an XLSX or CSV file with a url column, an OPML file, "
+    "a urlwatch or webchanges job file, or a changedetection.io backup"
 )
+_WORKBOOK_PART = re.compile(r"\.(?:xml|rels)$")
+_OLD_OFFICE = bytes.fromhex("d0cf11e0")
 _MEMBER = re.compile(
     r"(?:^|/)(?:(?:url-watches|changedetection|proxies|watch|tag)\.json|headers[^/]*\.txt)$"
 )
 
 
-def read_file(file: io.BufferedIOBase) -> list[ImportedJob]:
+def read_file(file: io.BufferedIOBase, max_jobs: int = MAX_JOBS) -> list[ImportedJob]:
     """Raises UsageError unless the file holds jobs."""
     data = file.read(MAX_TEXT_BYTES + 1)
+    if data.startswith(_OLD_OFFICE) or b"application/vnd.oasis.opendocument" in data[:100]:
+        raise UsageError(
+            "The file is an .xls or .ods file, or has a password; save it as .xlsx or CSV."
+        )
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        jobs = list(read_watches(_datastore(_members(file))))
+        found = _zip_jobs(file)
     elif len(data) > MAX_TEXT_BYTES:
         raise UsageError(f"The file is too large to be a list of jobs; {_ADVICE}.")
     else:
-        jobs = _text_jobs(decode_text_file(data))
+        found = _text_jobs(decode_text_file(data))
+    jobs = list(islice(found, max_jobs + 1))
+    if len(jobs) > max_jobs:
+        raise UsageError(f"The file has over {max_jobs:,} rows or jobs; import it in parts.")
     if not jobs:
         raise UsageError(f"The file holds nothing to watch; {_ADVICE}.")
     return jobs
 
 
-def _text_jobs(text: str) -> list[ImportedJob]:
+def _text_jobs(text: str) -> Iterator[ImportedJob]:
     # Pasting from a web page leaves fences and no-break spaces. Line numbers stay as they are.
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text).replace("\xa0", " ")
     uncommented = re.sub(r"(?m)^[ \t]*(#|//).*", "", text)
     if uncommented.lstrip().startswith("{"):
-        return list(read_watches(Datastore.of(_json(uncommented, "The file"))))
+        return read_watches(Datastore.of(_json(uncommented, "The file")))
+    if re.match(r"\s*<[?!o]", text) and "<opml" in text:
+        return read_opml(text)
     if is_job_file(text):
-        return list(read_jobs(text))
-    jobs = list(read_list(text))
-    if jobs and not any(job.settings for job in jobs):
+        return read_jobs(text)
+    return _unless_prose(read_list(text))
+
+
+def _unless_prose(jobs: Iterator[ImportedJob]) -> Iterator[ImportedJob]:
+    """A text with no address in it gets one error, and not one for each line."""
+    seen = []
+    for job in jobs:
+        seen.append(job)
+        yield job
+    if seen and not any(job.url for job in seen):
         raise UsageError(
-            f"The file holds nothing to watch ({jobs[0].not_carried[0][:-1]}); {_ADVICE}."
+            f"The file holds nothing to watch ({seen[0].not_carried[0][:-1]}); {_ADVICE}."
         )
-    return jobs
 
 
 def _json(text: str, name: str) -> object:
@@ -69,26 +93,41 @@ def _json(text: str, name: str) -> object:
         ) from None
 
 
-def _members(file: io.BufferedIOBase) -> dict[str, bytes]:
-    members, room = {}, MAX_TEXT_BYTES
+def _zip_jobs(file: io.BufferedIOBase) -> Iterator[ImportedJob]:
     try:
         with zipfile.ZipFile(file) as archive:
-            for info in archive.infolist():
-                name = info.filename.replace("\\", "/")
-                if not _MEMBER.search(name):
-                    continue
-                # zipfile bounds what it unpacks at a time only for these two.
-                if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise NotImplementedError
-                with archive.open(info) as member:
-                    members[name] = member.read(room + 1)
-                room -= len(members[name])
-                if room < 0:
-                    raise UsageError("The settings in the zip are too large; export fewer watches.")
+            if "[Content_Types].xml" not in archive.namelist():
+                members = _members(archive, _MEMBER, MAX_TEXT_BYTES)
+                return read_watches(_datastore(members))
+            parts = _members(archive, _WORKBOOK_PART, MAX_WORKBOOK_BYTES)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError):
         raise UsageError(
-            "The zip is damaged, locked or packed in an unusual way; download the backup again."
+            "The file is damaged, locked or packed in an unusual way; save or download it again."
         ) from None
+    # openpyxl is slow to import.
+    from watcher.importing.xlsx import read_workbook
+
+    return read_workbook(parts)
+
+
+def _members(archive: zipfile.ZipFile, wanted: re.Pattern[str], limit: int) -> dict[str, bytes]:
+    """The sizes that a zip declares may be false, so the bytes are counted as they come."""
+    members, room = {}, limit
+    for info in archive.infolist():
+        name = info.filename.replace("\\", "/")
+        if not wanted.search(name):
+            continue
+        # zipfile bounds what it unpacks at a time only for these two.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise NotImplementedError
+        with archive.open(info) as member:
+            members[name] = member.read(room + 1)
+        room -= len(members[name])
+        if room < 0:
+            raise UsageError(
+                f"The file is too large: it unpacks to over {limit // 2**20} MB; "
+                "save fewer watches in it."
+            )
     return members
 
 

@@ -1,10 +1,11 @@
-"""One job of another monitor: the fields in its file, and the settings made from them."""
+"""One job of another monitor, or one row of a list, and the settings made from it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from msgspec.structs import replace
 
@@ -15,6 +16,24 @@ from watcher.config.schema import Settings
 from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.urls import start_address
+
+ADDRESS = re.compile(
+    r"[a-z][a-z0-9+.-]*://|(?://)?"
+    r"(?:localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\]|(?:[\w-]+\.)+[^\W\d][\w-]+\.?)(?:[:/?#]|$)",
+    re.I,
+)
+ONE_PAGE = {"max_depth": 0, "max_pages": 1, "crawl_mode": "links"}
+
+
+class Scope(StrEnum):
+    PAGE = "page"
+    SITE = "site"
+    """The page and those below it."""
+
+
+def scope_of(settings: Mapping[str, object]) -> Scope:
+    is_page = (settings.get("max_depth"), settings.get("crawl_mode")) == (0, "links")
+    return Scope.PAGE if is_page else Scope.SITE
 
 
 def as_text(value: object, name: str) -> str:
@@ -110,6 +129,15 @@ class ImportedJob:
     body: str | None = None
     selections: list[Selection] = field(default_factory=list)
     options: Settings = field(default_factory=Settings)
+    is_row: bool = False
+    """It comes from a list, and not from another monitor."""
+    id: str | None = None
+    """For an id that its name would not give."""
+    scope: Scope | None = None
+    has_schedule: bool = False
+    """The file gives a schedule, even if that is "off"."""
+    overrides: dict[str, object] = field(default_factory=dict)
+    """Settings that are applied last."""
     not_carried: list[str] = field(default_factory=list)
     settings: Settings | None = None
     """None for a job that cannot become a watch."""
@@ -187,8 +215,8 @@ class ImportedJob:
         if PLACEHOLDER.search(self.body or ""):
             raise UsageError(f"its body cannot be sent as written: {_READS_ENVIRONMENT}.")
         if not self.selections and self.method == "GET" and not self.body:
-            page = {"url": self.url, "max_depth": 0, "max_pages": 1, "crawl_mode": "links"}
-            return parse_settings(page, self.options)
+            limits = {} if self.scope is Scope.SITE else ONE_PAGE
+            return parse_settings({"url": self.url, **limits, **self.overrides}, self.options)
         selections = list(dict.fromkeys(self.selections)) or [Selection()]
         targets = [
             {
@@ -202,7 +230,18 @@ class ImportedJob:
             }
             for n, selection in enumerate(selections, 1)
         ]
-        return parse_settings({"targets": targets}, self.options)
+        return parse_settings({**self.overrides, "targets": targets}, self.options)
+
+    def use_defaults(self, scope: Scope, defaults: Settings) -> None:
+        """Take the scope, tags and schedule that the file does not give."""
+        self.scope = self.scope or scope
+        self.options = replace(
+            self.options,
+            tags=self.options.tags or defaults.tags,
+            schedule=self.options.schedule or (None if self.has_schedule else defaults.schedule),
+        )
+        if self.settings:
+            self.settings = self.as_settings()
 
 
 def read_job(place: str, fill: Callable[[ImportedJob], None]) -> ImportedJob:

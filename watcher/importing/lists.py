@@ -1,48 +1,92 @@
-"""Lists of addresses: one on each line, or a CSV file with a `url` column."""
+"""Lists as text: an address on each line, or a CSV file."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
-from watcher.config.parse import bare_key
 from watcher.errors import UsageError
-from watcher.importing.job import COMMAND, ImportedJob, read_job
+from watcher.importing.job import ADDRESS, COMMAND, ImportedJob, read_job
+from watcher.importing.rows import fill_from_row
+from watcher.importing.tables import (
+    MAX_TITLE_ROWS,
+    Cell,
+    Table,
+    find_header,
+    is_url_heading,
+    read_table,
+    tidy,
+)
 
-MAX_TITLE_LINES = 100
+if TYPE_CHECKING:
+    from _csv import Reader
 
 _DELIMITERS = ",;\t|"
-_NAME_HEADINGS = ("name", "title")
-_URL_HEADINGS = ("url", "urls", "link", "website", "address")
-
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
-_ADDRESS = re.compile(
-    r"[a-z][a-z0-9+.-]*://|(?://)?"
-    r"(?:localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\]|(?:[\w-]+\.)+[^\W\d][\w-]+\.?)(?:[:/?#]|$)",
-    re.I,
-)
 _QUOTED = re.compile(r"""["'“‘<]\s*([^"'”’>]*?)\s*["'”’>](.*)""")
 _SEPARATORS = ",; \t"
 _SECOND_CELL = re.compile(r'[^\s,;|]+[,;|](?:"|[^\W\d][^=/]*$)')
+# What makes a spreadsheet keep a cell as text.
+_APOSTROPHE = re.compile(r"^'(?=[-=+@＝＋－＠'\d])")
+_SECOND_IS_ADDRESS = re.compile(r"(?im)^(?!https?:)[^\t\n]*\w[^\t\n]*\thttps?://")
 
 
 def read_list(text: str) -> Iterator[ImportedJob]:
-    header = _find_header(text)
-    return _read_rows(text, header) if header else _read_lines(text)
+    lines = text.split("\n")
+    found = []
+    for delimiter in _DELIMITERS:
+        # Each line is read alone, since a title may hold a stray quote.
+        table = {}
+        for number, line in enumerate(lines[:MAX_TITLE_ROWS], 1):
+            with suppress(csv.Error):
+                table[number] = _cells(next(_reader([line], delimiter, strict=False)))
+        if (header := find_header(table)) and len(table[header.number]) > 1:
+            found.append((header, delimiter))
+    if found:
+        header, delimiter = max(found, key=lambda each: each[0].score)
+        return read_table(_table(lines, header.number, delimiter), header.number, "line", delimiter)
+    if _SECOND_IS_ADDRESS.search(text):
+        # Names and addresses, pasted from a spreadsheet without their headings.
+        return read_table(_table(lines, 1, "\t"), None, "line")
+    return _read_lines(text)
+
+
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> "Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _cells(texts: list[str]) -> list[Cell]:
+    return [Cell(_APOSTROPHE.sub("", tidy(text))) for text in texts]
+
+
+def _table(lines: list[str], start: int, delimiter: str) -> Table:
+    # A strict reader refuses spaces after a closing quote.
+    body = "\n".join(line.rstrip(" ") for line in lines[start - 1 :])
+    rows = _reader(io.StringIO(body), delimiter, strict=True)
+    table, number = {}, start
+    try:
+        for texts in rows:
+            table[number] = _cells(texts)
+            number = start + rows.line_num
+    except csv.Error as error:
+        raise UsageError(
+            f"The row at line {number} is not valid CSV ({error}); check its quotes."
+        ) from None
+    return table
 
 
 def _read_lines(text: str) -> Iterator[ImportedJob]:
     """Tags may follow an address."""
-    lines = {}
+    lines: dict[int, str] = {}
     for number, typed in enumerate(text.split("\n"), 1):
-        line = _BULLET.sub("", _INVISIBLE.sub("", typed).strip().strip(_SEPARATORS))
-        is_heading = line.strip('"').lower() in _URL_HEADINGS
+        line = _BULLET.sub("", tidy(typed).strip(_SEPARATORS))
+        is_heading = len(lines) == 0 and is_url_heading(line.strip('"'))
         if line and not is_heading and not re.match(r"#|// |-+$", line):
             lines[number] = line
-    if _has_columns([line for line in lines.values() if _ADDRESS.match(line)]):
+    if _has_columns([line for line in lines.values() if ADDRESS.match(line)]):
         raise UsageError(
             "The file looks like CSV with no url column; start it with a row such as url,name. "
             "If the comma or semicolon is part of an address, put that address in quotes."
@@ -65,90 +109,12 @@ def _fill_from_line(line: str, job: ImportedJob) -> None:
     quoted = _QUOTED.fullmatch(line)
     address, rest = quoted.groups() if quoted else (*line.split(None, 1), "")[:2]
     address, rest = address.rstrip(_SEPARATORS), rest.strip(_SEPARATORS)
-    if not _ADDRESS.match(address):
+    if not ADDRESS.match(address):
         raise UsageError("it does not start with a web address; put one first, or a # before it.")
     if re.search(r"[,;](https?://|www\.)", address, re.I) or re.search(r"[/=]|\w\.\w\w", rest):
         raise UsageError(
             "what follows the address may be another, or part of it; "
             "put one on each line, and write a space in it as %20."
         )
-    job.set_url(address)
-    if rest:
-        job.skip(f"tags {rest!r}", "watcher has no tags")
-
-
-@dataclass(frozen=True)
-class CsvHeader:
-    line: int
-    delimiter: str
-    headings: list[str]
-
-    def column(self, names: tuple[str, ...]) -> int | None:
-        """The column with the first of the names that is there."""
-        keys = [bare_key(heading) for heading in self.headings]
-        name = next((name for name in names if name in keys), None)
-        if name is None:
-            return None
-        if keys.count(name) > 1:
-            raise UsageError(f"Line {self.line} names two columns {name!r}; rename one of them.")
-        return keys.index(name)
-
-
-def _find_header(text: str) -> CsvHeader | None:
-    """The row that names the columns. Titles and empty rows may come before it, but no URL."""
-    for number, line in enumerate(text.split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES], 1):
-        if line.lstrip().lower().startswith(("http://", "https://")):
-            break
-        for delimiter in _DELIMITERS:
-            start = line[: csv.field_size_limit()]
-            cells = _tidy(next(csv.reader([start], delimiter=delimiter, skipinitialspace=True)))
-            header = CsvHeader(number, delimiter, cells)
-            if len(cells) > 1 and header.column(_URL_HEADINGS) is not None:
-                return header
-    return None
-
-
-def _read_rows(text: str, header: CsvHeader) -> Iterator[ImportedJob]:
-    # A strict reader refuses spaces after a closing quote.
-    body = "\n".join(line.rstrip(" ") for line in text.split("\n")[header.line :])
-    rows = csv.reader(
-        io.StringIO(body), delimiter=header.delimiter, skipinitialspace=True, strict=True
-    )
-    number = header.line + 1
-    try:
-        for cells in map(_tidy, rows):
-            if any(cells) and cells != header.headings and not _is_comment(cells):
-                yield read_job(f"line {number}", partial(_fill_from_row, header, cells))
-            number = header.line + rows.line_num + 1
-    except csv.Error as error:
-        raise UsageError(
-            f"The row at line {number} is not valid CSV ({error}); check its quotes."
-        ) from None
-
-
-def _tidy(cells: list[str]) -> list[str]:
-    return [_INVISIBLE.sub("", cell).strip() for cell in cells]
-
-
-def _is_comment(cells: list[str]) -> bool:
-    """A name such as "#1 supplier" starts no comment."""
-    return cells[0].startswith("#") and not any(map(_ADDRESS.match, cells[1:]))
-
-
-def _fill_from_row(header: CsvHeader, cells: list[str], job: ImportedJob) -> None:
-    if any(cells[len(header.headings) :]):
-        raise UsageError(
-            "it has more cells than there are columns; "
-            f"put quotes around a cell that holds {header.delimiter!r}."
-        )
-    row: dict[int | None, str] = dict(enumerate(cells))
-    address = row.pop(header.column(_URL_HEADINGS), "")
-    if address and not _ADDRESS.match(address):
-        raise UsageError("its url is not a web address; give one like https://example.edu/.")
-    if any(map(_ADDRESS.match, address.split()[1:])):
-        raise UsageError("its url cell holds more than one address; give each a row.")
-    job.set_url(address)
-    job.name = row.pop(header.column(_NAME_HEADINGS), "")
-    for index, heading in enumerate(header.headings):
-        if row.get(index):
-            job.skip(f"column {heading or index + 1!r}", "only url and name are read")
+    fill_from_row({"url": address}, job)
+    job.set("tags", rest, "tags")
