@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.changes import add_change
 from tests.support.web import TOKEN
-from watcher import list_changes
+from watcher import list_changes, review_changes
 
 
 def unread():
@@ -38,6 +38,24 @@ def test_mark_all_spares_what_arrived_later_and_can_be_undone(client, watcher):
 
     press(client, press(client, marked, "Mark all 2 "), "Undo")
     assert {"Later", "Annex"} < set(unread())
+
+
+def test_the_list_counts_filters_and_sorts_by_what_is_unread(client, watcher):
+    def shown(address, selector):
+        return [
+            node.text().strip() for node in LexborHTMLParser(client.get(address).text).css(selector)
+        ]
+
+    for watch, titles in {"read": "abc", "one": "d", "four": "efghi"}.items():
+        last = [add_change(watcher.db, title, watch) for title in titles][-1]
+    add_change(watcher.db, "Annex", "one", part_of="d")
+    review_changes(all=True, watch="read")
+    review_changes([last])
+    assert shown("/watch?sort=unreviewed", ".watch h2") == ["four", "one", "read"]
+    assert shown("/watch?unreviewed=true", ".watch h2") == ["one", "four"]
+    assert shown("/watch", ".watch .is-unread") == ["1 unread", "4 unread"]
+    assert shown("/watch", "#watch-four .recent a") == ["New: h", "New: g", "and 2 more unread"]
+    assert shown("/watch", "#watch-read .recent a") == ["New: c", "New: b", "and 1 more"]
 
 
 def test_a_note_stays_text_and_the_form_returns_to_its_page(client, watcher):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from watcher import clock
 from watcher.errors import NotFoundError, UsageError
-from watcher.records import Change, Record
-from watcher.report.entries import entries
+from watcher.records import Change, Record, Watch
+from watcher.report.entries import entries, newest_first
 from watcher.report.safety import one_line, printable
 from watcher.store import changes, review, watches
 from watcher.store.changes import ChangeFilter
@@ -94,12 +94,26 @@ def review_queue(
     with Store(db) as store:
         through = changes.last_cursor(store) or 0
         unread = review.unread_entries(store, replace(_scope(store, watch, tags), through=through))
-        parents = [
-            change
-            for watch_id, entry_id in unread[offset : offset + limit]
-            for change in changes.oldest(store, ChangeFilter(watch=watch_id, id=entry_id))
-        ]
-        return Queue(entries(changes.with_parts(store, parents)), len(unread), through)
+        return Queue(_load(store, unread[offset : offset + limit]), len(unread), through)
+
+
+def newest_news(watch: Watch, limit: int, *, db: StorePath = None) -> tuple[list[Change], int]:
+    """Its newest unread entries, or its newest of all if none is unread; and how many more."""
+    with Store(db) as store:
+        if not watch.unreviewed:
+            selection = ChangeFilter(watch=watch.id, backfill=False)
+            found = entries(changes.newest_entries(store, selection, limit))
+            return newest_first(found), sum(changes.per_day(store, watch.id, "").values()) - len(
+                found
+            )
+        unread = review.unread_entries(store, Scope(watches=[watch.id]))
+        return newest_first(_load(store, unread[-limit:])), max(len(unread) - limit, 0)
+
+
+def _load(store: Store, keys: list[tuple[str, str]]) -> list[Change]:
+    filters = (ChangeFilter(watch=watch_id, id=entry_id) for watch_id, entry_id in keys)
+    parents = [change for each in filters for change in changes.oldest(store, each)]
+    return entries(changes.with_parts(store, parents))
 
 
 def _scope(store: Store, watch: str | None, tags: Sequence[str]) -> Scope:

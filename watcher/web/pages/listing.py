@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from flask import request
 from werkzeug.wrappers import Response
 
-from watcher.api.changes import activity, newest_changes
+from watcher.api.changes import activity
+from watcher.api.review import newest_news
 from watcher.api.watches import list_watches
 from watcher.config.tags import has_any, tag_key
 from watcher.records import Watch
@@ -22,6 +23,11 @@ def show_list(error: str | None = None) -> Response:
     db, start = server().db, offset(WATCHES_PER_PAGE)
     every = list_watches(db=db)
     found = sorted(filter(_is_wanted, every), key=lambda watch: not watch.health.needs_attention)
+    unread = sum(watch.unreviewed for watch in found)
+    if request.args.get("unreviewed"):
+        found = [watch for watch in found if watch.unreviewed]
+    if request.args.get("sort") == "unreviewed":
+        found.sort(key=lambda watch: -watch.unreviewed)
     shown = found[start : start + WATCHES_PER_PAGE]
     return show(
         "watches.html",
@@ -31,7 +37,8 @@ def show_list(error: str | None = None) -> Response:
         found=[watch.id for watch in found],
         watches=shown,
         has_more=start + WATCHES_PER_PAGE < len(found),
-        recent={w.id: newest_changes(w.id, RECENT_CHANGES, db=db) for w in shown},
+        unread=unread,
+        recent={w.id: newest_news(w, RECENT_CHANGES, db=db) for w in shown},
         activity={w.id: activity(w.id, DAYS, db=db) for w in shown},
     )
 
