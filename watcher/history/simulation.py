@@ -11,7 +11,8 @@ from watcher.records import Check, Edit, FieldChange, Page, SectionChange
 from watcher.verdicts.advance import Verdict, advance, evidence_of
 from watcher.verdicts.changes import value_changed
 from watcher.verdicts.compare import compare
-from watcher.verdicts.pages import PageRead, judge_pages
+from watcher.verdicts.page_read import PageRead
+from watcher.verdicts.pages import judge_pages
 from watcher.verdicts.policy import Policy, WatchedValue
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from urllib.parse import urlsplit
 
 from watcher.content.html.inline import CELL, text_of
@@ -43,8 +43,11 @@ def frame_around(page: PageStructure, main: MainText) -> Iterator[tuple[str, Ite
         if region.start < end or not main.is_beside(region.indices) or page.in_main(region):
             continue
         end = region.end
+        if all(block.chrome for block in page.blocks_in(region)):
+            continue
         if page.precedes_title(region.indices):
-            if len(page.menu_items(region)) >= _FEWEST_ENTRIES:
+            entries = filter(page.is_menu_item, region.indices)
+            if len(list(islice(entries, _FEWEST_ENTRIES))) == _FEWEST_ENTRIES:
                 yield "header", header(page, region, frozenset())
         elif region.start >= page.footer_end and page.has_form(region):
             if not any(_may_be_news(b) or _states_something(b) for b in page.blocks_in(region)):

@@ -54,7 +54,9 @@ def navigation(page: PageStructure, region: Region, hints: Hints) -> Iterable[in
     if holds_more or (density < 0.4 and page.length(region) > page.prose_outside(region)):
         return _leading_menu(page, region) if LANDMARK in hints else ()
     # A large menu may describe each of its entries.
-    is_site_menu = page.precedes_title(region.indices) and _has_many_entries(page, region)
+    is_site_menu = (
+        density < 0.5 and page.precedes_title(region.indices) and _has_many_entries(page, region)
+    )
     is_linked = density >= 0.5 or is_site_menu
     if LANDMARK not in hints and (not is_linked or PRICE.search(page.text(region))):
         return ()  # a restaurant has a menu too
@@ -70,7 +72,7 @@ def navigation(page: PageStructure, region: Region, hints: Hints) -> Iterable[in
     ]
     if not entries or page.in_navigation(region) or phrases.INDEX_NAME.search(region.attributes):
         return entries
-    if is_site_menu and density < 0.5:
+    if is_site_menu:
         items = page.menu_items(region)
         between = range(items[0], items[-1] + 1)
         return [i for i in between if not _is_news_in_a_menu(page, i)]

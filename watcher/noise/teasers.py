@@ -47,11 +47,12 @@ _HOME_PATH = re.compile(
 
 def find_cards(page: PageStructure) -> list[range]:
     """The largest small elements that have a picture and lead to one page, and their like."""
+    if all(block.chrome for block in page.blocks if block.images):
+        return []
     pictures = list(accumulate([bool(block.images) for block in page.blocks], initial=0))
 
     def is_a_card(region: Region) -> bool:
-        has_picture = pictures[region.end] > pictures[region.start]
-        return has_picture and _destination(page, region.indices) is not None
+        return _destination(page, region.indices) is not None
 
     def is_alike(region: Region) -> bool:
         if _kind(region) not in kinds or all(block.chrome for block in page.blocks_in(region)):
@@ -59,9 +60,11 @@ def find_cards(page: PageStructure) -> list[range]:
         has_picture = pictures[region.end] > pictures[region.start]
         return has_picture or _destination(page, region.indices) is not None
 
-    kinds = {_kind(card) for card in _outermost(page, is_a_card)} if pictures[-1] else set()
+    with_pictures = [each for each in page.regions if pictures[each.end] > pictures[each.start]]
+    sure = list(_outermost(page, with_pictures, is_a_card))
+    kinds, parents = set(map(_kind, sure)), {card.parent for card in sure}
     cards: list[range] = []
-    for card in _outermost(page, is_alike) if kinds else ():
+    for card in _outermost(page, [x for x in page.regions if x.parent in parents], is_alike):
         if not cards or card.start >= cards[-1].stop:
             cards.append(_with_rest_of_link(page, card))
     taken = {index for card in cards for index in card}
@@ -99,9 +102,11 @@ def label_teasers(
                 page.label(part, TEASER.name)
 
 
-def _outermost(page: PageStructure, test: Callable[[Region], bool]) -> Iterator[Region]:
+def _outermost(
+    page: PageStructure, regions: list[Region], test: Callable[[Region], bool]
+) -> Iterator[Region]:
     end = 0
-    for region in page.regions:
+    for region in regions:
         if (
             region.start >= end
             and 0 < region.end - region.start <= _MOST_BLOCKS_IN_A_CARD

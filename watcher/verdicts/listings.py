@@ -1,11 +1,16 @@
 """Items that were only pushed from one page of a listing to another."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from watcher.records import Block, BlockKind, Edit
+from watcher.diff.serials import without_serial
+from watcher.records import Block, BlockKind, Capture, Edit, Page
+from watcher.verdicts.advance import checks_in_a_row
+from watcher.verdicts.compare import PUSHED, CaptureComparison, compare
+from watcher.verdicts.page_read import PageRead
+from watcher.verdicts.policy import Policy
 from watcher.verdicts.volatile import BlockKey
 
 _PAGE_NUMBER = re.compile(
@@ -31,6 +36,77 @@ def is_later_page(key: str) -> bool:
 
 def is_pager(block: Block) -> bool:
     return len(block.text) < 200 and _PAGER.fullmatch(block.text) is not None
+
+
+def pushed_between_pages(
+    reads: Sequence[PageRead], policy: Policy
+) -> tuple[dict[str, list[Edit]], set[str]]:
+    """The items that only changed page, and the new pages that have nothing else."""
+    pushed: dict[str, list[Edit]] = {}
+    only_pushed = set()
+    whole = replace(policy, min_change_ratio=0, holds_pushed_off=False)
+    for members in _by_listing(reads) if policy.loader.rules.on(PUSHED) else ():
+        known = [read for read in members if read.page.live_reference]
+        edits = {
+            page.key: found
+            for page, capture, evidence in known
+            if (
+                found := compare(
+                    page.reference, capture, whole, replace(evidence, candidate=None)
+                ).edits
+            )
+        }
+        edited = [read.capture for read in known if read.page.key in edits]
+        new = {
+            page.key: _own_blocks(capture, edited, policy)
+            for page, capture, _ in members
+            if edited and not page.live_reference and is_later_page(page.key)
+        }
+        if len(edits) + len(new) < 2:
+            continue
+        for key, (remaining, moved) in find_pushed(
+            {**edits, **new}, lambda block: policy.loader.block_key(without_serial(block))
+        ).items():
+            if moved and key in edits:
+                pushed[key] = moved
+            elif moved and not remaining:
+                only_pushed.add(key)
+    return pushed, only_pushed
+
+
+def _by_listing(reads: Sequence[PageRead]) -> Iterator[list[PageRead]]:
+    listings = defaultdict(list)
+    for read in reads:
+        if read.capture != read.page.live_reference or read.evidence.marks:
+            listings[listing_of(read.page.key)].append(read)
+    return (members for members in listings.values() if len(members) > 1)
+
+
+def _own_blocks(capture: Capture, siblings: Iterable[Capture], policy: Policy) -> list[Edit]:
+    """What a new page of a listing has that the other pages do not."""
+    shared = {block.text for each in siblings for block in policy.loader.document(each).blocks}
+    return [
+        Edit((), None, block)
+        for block in policy.loader.document(capture).blocks
+        if not (block.chrome or block.text in shared or is_pager(block))
+        and (block.kind is not BlockKind.HEADING or block.links)
+    ]
+
+
+def waiting_for_listing(
+    pushed: Mapping[str, CaptureComparison], pages: Mapping[str, Page], policy: Policy
+) -> dict[str, CaptureComparison]:
+    """While one page of a listing is pending, the others wait, so that a push still shows."""
+    waiting = {
+        listing_of(key)
+        for key, each in pushed.items()
+        if 0 < checks_in_a_row(pages[key], each, policy) < policy.stability_checks
+    }
+    return {
+        key: replace(each, keeps_reference=True)
+        for key, each in pushed.items()
+        if not each.edits and listing_of(key) in waiting
+    }
 
 
 def find_pushed(

@@ -6,8 +6,7 @@ frequent change alone proves nothing.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, MutableMapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from zlib import crc32
 
 from msgspec import structs
@@ -19,8 +18,10 @@ from watcher.noise.phrases import (
     looks_like_notice,
     word_count,
 )
-from watcher.records import Block, BlockKind, Edit, Page, PageStatus, TeaserBox
+from watcher.noise.rules import Rules
+from watcher.records import Block, BlockKind, Edit, PageState, TeaserBox
 from watcher.verdicts.advance import Verdict
+from watcher.verdicts.returned_items import PageEdits, with_edits_held
 
 ROTATION = "rotation"
 
@@ -31,25 +32,18 @@ _MOST_BOXES = 8
 _VALUE = re.compile(r"[^:]{1,30}: ?\S.{0,30}|\D{0,30}\d[\d.,]*\D{0,30}")
 
 
-def hold_rotation(
-    verdicts: dict[str, Verdict], edits: MutableMapping[str, list[Edit]], run: int
-) -> None:
+def hold_rotation(verdicts: dict[str, Verdict], edits: PageEdits, run: int, rules: Rules) -> None:
     """Takes rotation out of the pages' edits, and notes in each page what its teasers did."""
     keys, pages_with = [], Counter[int]()
-    for key, own in edits.items():
+    for key, own in edits.items() if rules.on(ROTATION) else ():
         if boxes := _edits_by_box(own):
             keys.append(key)
             pages_with.update(_links(edit.new for box in boxes.values() for edit in box))
     for key in keys:
         own = edits[key]
-        page, rotating = _advanced(verdicts[key].page, _edits_by_box(own), pages_with, run)
-        verdict = replace(verdicts[key], page=page)
-        if remaining := [edit for edit in own if edit not in rotating]:
-            edits[key] = remaining
-        else:
-            del edits[key]
-            verdict = replace(verdict, page=replace(page, status=PageStatus.SUPPRESSED))
-        verdicts[key] = verdict.explaining(ROTATION, rotating)
+        state, rotating = _advanced(verdicts[key].page.state, _edits_by_box(own), pages_with, run)
+        remaining = [edit for edit in own if edit not in rotating]
+        verdicts[key] = with_edits_held(verdicts[key], state, edits, remaining, ROTATION, rotating)
 
 
 def _edits_by_box(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
@@ -92,10 +86,10 @@ def _links(blocks: Iterable[Block | None]) -> set[int]:
 
 
 def _advanced(
-    page: Page, boxes: Mapping[str, Sequence[Edit]], pages_with: Counter[int], run: int
-) -> tuple[Page, list[Edit]]:
-    """The page with this run in its boxes' history, and the edits of the boxes that rotate."""
-    known = {box.name: box for box in page.state.teaser_boxes if box.runs[-1] > run - 2 * _RUNS}
+    state: PageState, boxes: Mapping[str, Sequence[Edit]], pages_with: Counter[int], run: int
+) -> tuple[PageState, list[Edit]]:
+    """The state with this run in its boxes' history, and the edits of the boxes that rotate."""
+    known = {box.name: box for box in state.teaser_boxes if box.runs[-1] > run - 2 * _RUNS}
     rotating: list[Edit] = []
     for name, edits in boxes.items():
         box = known.pop(name, None) or TeaserBox(name)
@@ -110,5 +104,4 @@ def _advanced(
         )
         if box.rotates and len(box.runs) >= _RUNS_WITH_EDITS:
             rotating += edits
-    state = structs.replace(page.state, teaser_boxes=tuple(known.values())[-_MOST_BOXES:])
-    return replace(page, state=state), rotating
+    return structs.replace(state, teaser_boxes=tuple(known.values())[-_MOST_BOXES:]), rotating

@@ -29,7 +29,8 @@ from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.mass_failures import with_mass_failures
 from watcher.verdicts.moves import former_pages, moved_links, redirects
 from watcher.verdicts.notices import Origin, fold_notices
-from watcher.verdicts.pages import PageRead, PageVerdicts, judge_pages
+from watcher.verdicts.page_read import PageRead
+from watcher.verdicts.pages import PageVerdicts, judge_pages
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.redesigns import fold_moves, redesign_changes
 from watcher.verdicts.resets import request_change, without_references
