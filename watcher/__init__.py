@@ -42,14 +42,18 @@ __all__ = [  # noqa: F405
     "compare",
     "create_watch",
     "delete_watch",
+    "delete_watches",
     "edit_watch",
+    "edit_watches",
     "export_changes",
     "get_watch",
     "list_changes",
     "list_pages",
     "list_watches",
+    "rename_watch",
     "review_changes",
     "run_watch",
+    "run_watches",
     "stream_watch",
 ]
 

@@ -1,7 +1,7 @@
 """Reading what changed, as records, text or feeds."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
@@ -22,6 +22,7 @@ from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store, StorePath
 from watcher.utils import timestamp
 from watcher.version import VERSION
+from watcher.watches.selection import select
 
 Moment = str | date | timedelta
 
@@ -31,6 +32,7 @@ CHANGE_FORMATS = ("text", "md", "json", "events", "atom", "rss", "jsonfeed")
 def list_changes(
     watch_id: str | None = None,
     *,
+    tags: Collection[str] = (),
     since: Moment | None = None,
     after: int | None = None,
     topic: str | None = None,
@@ -38,13 +40,13 @@ def list_changes(
     limit: int | None = None,
     db: StorePath = None,
 ) -> list[Change]:
-    """The changes of one watch or of all, oldest first.
+    """The changes of one watch, of those with any of the `tags`, or of all. Oldest first.
 
     `since` is a time, a date or an age such as "7d"; `after` is a change's cursor; `topic` is
     a pattern such as "change.example-com.*", which only targets' changes match.
     """
     with Store(db) as store:
-        selection = _selection(store, watch_id, since, after, topic)
+        selection = _selection(store, watch_id, tags, since, after, topic)
         found = changes.oldest(store, replace(selection, unreviewed=unreviewed), limit)
     return with_headlines(found)
 
@@ -53,6 +55,7 @@ def export_changes(
     watch_id: str | None = None,
     fmt: str = "json",
     *,
+    tags: Collection[str] = (),
     since: Moment | None = None,
     after: int | None = None,
     topic: str | None = None,
@@ -67,7 +70,7 @@ def export_changes(
     """
     with Store(db) as store:
         topic = topic or ("*" if fmt == "events" else None)
-        selection = _selection(store, watch_id, since, after, topic)
+        selection = _selection(store, watch_id, tags, since, after, topic)
         found = changes.oldest(store, replace(selection, unreviewed=unreviewed), limit)
         return render_changes(info_for(store, watch_id), with_headlines(found), fmt, parts)
 
@@ -155,13 +158,19 @@ def with_changes(summary: Summary, *, db: StorePath = None) -> Summary:
 def info_for(store: Store, watch_id: str | None) -> FeedInfo:
     if watch_id:
         return feed_info(watches.get(store, watch_id))
-    first = next(iter(watches.every(store)), None)
-    info = feed_info(first) if first else FeedInfo("", "", "", "1970-01-01T00:00:00Z")
-    return FeedInfo("*", "All watches", info.link, info.created_at)
+    every = watches.every(store)
+    info = feed_info(every[0]) if every else FeedInfo("", "", "", "1970-01-01T00:00:00Z")
+    first_ids = {watch.id: watch.first_id for watch in every}
+    return FeedInfo("*", "All watches", info.link, info.created_at, first_ids)
 
 
 def _selection(
-    store: Store, watch_id: str | None, since: Moment | None, after: int | None, topic: str | None
+    store: Store,
+    watch_id: str | None,
+    tags: Collection[str],
+    since: Moment | None,
+    after: int | None,
+    topic: str | None,
 ) -> ChangeFilter:
     if watch_id:
         watches.get(store, watch_id)
@@ -169,6 +178,7 @@ def _selection(
         raise UsageError(f"{after} is no cursor; give the `cursor` of a change.")
     return ChangeFilter(
         watch=watch_id or None,
+        watches=[w.id for w in select(store, watch_id or (), tags)] if tags else None,
         since=moment(since) if since else None,
         after=after,
         topic=topic or None,
@@ -227,7 +237,7 @@ class Feed:
         return render_feed(info, recent, self.fmt)
 
 
-def list_feed_salts(*, db: StorePath = None) -> dict[str, str]:
+def list_feed_keys(*, db: StorePath = None) -> dict[str, secrets.FeedKey]:
     """By watch id."""
     with Store(db) as store:
-        return secrets.feed_salts(store)
+        return secrets.feed_keys(store)

@@ -1,4 +1,4 @@
-"""Creating, editing and deleting watches."""
+"""Creating, editing, renaming and deleting watches."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from watcher.config.parse import bare_key, parse_settings
 from watcher.records import Watch
 from watcher.store import watches
 from watcher.store.database import Store, StorePath
-from watcher.watches import deleting, editing, resolve
+from watcher.watches import deleting, editing, renaming, resolve
 from watcher.watches.receivers import drop_removed
 
 
@@ -31,11 +31,6 @@ def edit_watch(watch_id: str, settings: Mapping[str, Any], *, db: StorePath = No
     with Store(db) as store:
         dropped = edit_in_store(store, watch_id, [settings])
         return replace(describe(store, watches.get(store, watch_id)), dropped_messages=dropped)
-
-
-def apply_edits(watch_id: str, edits: Sequence[Mapping[str, Any]], *, db: StorePath) -> None:
-    with Store(db) as store:
-        edit_in_store(store, watch_id, edits)
 
 
 def edit_in_store(
@@ -69,6 +64,12 @@ def create_from_config(config: str, overrides: Mapping[str, Any], *, db: StorePa
     read = resolve.read_config(config, overrides)
     with Store(db) as store:
         return resolve.create_from_config(store, read).id
+
+
+def rename_watch(watch_id: str, new_id: str, *, db: StorePath = None) -> Watch:
+    """Give a watch another id. It keeps its history, proofs, feed entry ids and feed secret."""
+    with Store(db) as store:
+        return describe(store, renaming.rename(store, watch_id, new_id))
 
 
 def delete_watch(watch_id: str, *, db: StorePath = None) -> None:

@@ -106,6 +106,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
     described = Watch(
         id=watch.id,
         url=watch.settings.url and without_login(watch.settings.url),
+        tags=list(watch.settings.tags),
         settings=hide_secrets(settings_to_dict(watch.settings)),
         created_at=watch.created_at,
         feed_dir=str(feed_folder(store, watch.id, watch.settings)),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
-from watcher.api.editing import apply_edits
+from watcher.api.editing import edit_watch
 from watcher.api.review import resolve_id
 from watcher.api.watches import fetch_settings, page_address
 from watcher.config.parse import parse_settings
@@ -87,7 +87,7 @@ def ignore_change(change_id: str, *, db: StorePath = None) -> tuple[Change, Tria
     for trial in propose_rules(change, db=db):
         if trial.own is Effect.GOES and trial.rule.setting is not RuleSetting.ADDRESS:
             settings = parse_settings(fetch_settings(change.watch, db=db))
-            apply_edits(change.watch, [trial.rule.added_to(settings)], db=db)
+            edit_watch(change.watch, trial.rule.added_to(settings), db=db)
             return change, trial
     raise UsageError(
         "No new rule hides this change and nothing else. Either it is ignored already, or it needs "

@@ -196,9 +196,17 @@ def _as_imported(watch: StoredWatch, new_id: str) -> dict[str, str | None]:
     return {"id": new_id, "archivebox_command": None, "feed_dir": feed_dir}
 
 
+def _under_another_id(store: Store, watch: StoredWatch) -> StoredWatch | None:
+    """The same watch, if it has been renamed since the backup was made."""
+    found = watches.once_named(store, watch.id)
+    return next((each for each in found if each.created_at == watch.created_at), None)
+
+
 def _plan(store: Store, watch: StoredWatch, new_id: str) -> ImportedWatch:
     url = watch.settings.url and shown_url(watch.settings.url)
     plan = ImportedWatch(new_id, url, Imported.ADDED)
+    if new_id == watch.id and (renamed := _under_another_id(store, watch)):
+        return ImportedWatch(renamed.id, url, Imported.PRESENT)
     if existing := watches.find(store, new_id):
         if (existing.created_at, existing.settings.url) != (watch.created_at, watch.settings.url):
             raise UsageError(

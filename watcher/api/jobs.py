@@ -1,6 +1,6 @@
 """What to run, as spider arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +17,7 @@ from watcher.urls import site_of
 from watcher.watches import resolve
 from watcher.watches.editing import checked
 from watcher.watches.privacy import has_private_pages, sends_secrets
+from watcher.watches.selection import select
 
 Result = Summary | WatcherError
 
@@ -67,12 +68,18 @@ def _is_settings_file(name: str) -> bool:
 
 
 def all_jobs(
-    overrides: Mapping[str, Any], db: StorePath, *, only_due: bool, on_nodes: bool = False
+    overrides: Mapping[str, Any],
+    db: StorePath,
+    *,
+    only_due: bool,
+    on_nodes: bool = False,
+    tags: Collection[str] = (),
 ) -> list[Job]:
     """Paused watches are left out. So are dispatched ones, unless `on_nodes` is set."""
     due = due_watches(db=db, on_nodes=on_nodes) if only_due else None
     with Store(db) as store:
-        chosen = watches.every(store) if due is None else [watches.get(store, each) for each in due]
+        found = {w.id: w for w in (select(store, (), tags) if tags else watches.every(store))}
+        chosen = found.values() if due is None else [found[each] for each in due if each in found]
         return [
             job_for(store, watch, overrides)
             for watch in chosen

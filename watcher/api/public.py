@@ -7,9 +7,13 @@ from watcher.api.comparing import compare as compare
 from watcher.api.editing import create_watch as create_watch
 from watcher.api.editing import delete_watch as delete_watch
 from watcher.api.editing import edit_watch as edit_watch
+from watcher.api.editing import rename_watch as rename_watch
 from watcher.api.review import review_changes as review_changes
 from watcher.api.running import run_watch as run_watch
+from watcher.api.running import run_watches as run_watches
 from watcher.api.running import stream_watch as stream_watch
+from watcher.api.selection import delete_watches as delete_watches
+from watcher.api.selection import edit_watches as edit_watches
 from watcher.api.watches import get_watch as get_watch
 from watcher.api.watches import list_pages as list_pages
 from watcher.api.watches import list_watches as list_watches

@@ -1,19 +1,20 @@
 """Running a watch from Python. Each run has a process of its own, as Scrapy's reactor needs."""
 
 import os
-from collections.abc import Generator, Mapping
+from collections.abc import Collection, Generator, Mapping
 from contextlib import closing, suppress
 from typing import Any
 
 import msgspec
 
 from watcher import errors
-from watcher.api.jobs import Job, job_for
-from watcher.records import Event, Summary
+from watcher.api.jobs import Job, all_jobs, job_for
+from watcher.records import Event, StoppedBy, Summary
 from watcher.run import start
 from watcher.store import runs, watches
 from watcher.store.database import Store, StorePath
 from watcher.subprocesses import Channel, WorkerDiedError, WorkerProcess
+from watcher.watches.selection import select
 
 
 def run_watch(
@@ -27,6 +28,31 @@ def run_watch(
     with closing(stream_watch(watch_id, overrides, db=db)) as events:
         (done,) = (event for event in events if event.type == "done")
     return msgspec.convert(done.data, Summary)
+
+
+def run_watches(
+    ids: Collection[str] = (), *, tags: Collection[str] = (), db: StorePath = None
+) -> list[Summary]:
+    """Run, one after another, the watches with these ids or with any of these tags.
+
+    A tag leaves out paused and dispatched watches. A run that cannot begin has `error` set too.
+    """
+    summaries = []
+    for watch_id in to_run(ids, tags, db):
+        try:
+            summaries.append(run_watch(watch_id, db=db))
+        except errors.WatcherError as error:
+            summaries.append(
+                Summary(watch=watch_id, run=0, stopped_by=StoppedBy.ERROR, error=str(error))
+            )
+    return summaries
+
+
+def to_run(ids: Collection[str], tags: Collection[str], db: StorePath) -> list[str]:
+    if tags and not ids:
+        return [job.watch_id for job in all_jobs({}, db, only_due=False, tags=tags)]
+    with Store(db) as store:
+        return [watch.id for watch in select(store, ids, tags)]
 
 
 def stream_watch(

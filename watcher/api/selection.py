@@ -1,4 +1,4 @@
-"""Work on several watches at once. They are named by their ids, or else by their tags."""
+"""Editing and deleting several watches at once, named by their ids or else by their tags."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -10,14 +10,6 @@ from watcher.records import Watch
 from watcher.store import watches
 from watcher.store.database import Store, StorePath
 from watcher.watches import deleting, selection
-
-
-def select_watches(
-    ids: Collection[str] = (), *, tags: Collection[str] = (), db: StorePath = None
-) -> list[Watch]:
-    """Raises NotFoundError for an id or a tag that no watch has."""
-    with Store(db) as store:
-        return [describe(store, watch) for watch in selection.select(store, ids, tags)]
 
 
 def edit_watches(
@@ -38,7 +30,7 @@ def apply_edits(
     ids: Collection[str],
     edits: Sequence[Mapping[str, Any]],
     *,
-    tags: Collection[str],
+    tags: Collection[str] = (),
     add_tags: Collection[str],
     remove_tags: Collection[str],
     db: StorePath,

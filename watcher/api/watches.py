@@ -15,6 +15,7 @@ from watcher.store import pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key, resolve, start_address
+from watcher.watches import selection
 
 
 def get_watch(watch_id: str, *, db: StorePath = None) -> Watch:
@@ -26,6 +27,14 @@ def list_watches(*, tags: Collection[str] = (), db: StorePath = None) -> list[Wa
     """All watches, or those with any of the tags, oldest first."""
     with Store(db) as store:
         return [describe(store, watch) for watch in watches.with_tags(store, tags)]
+
+
+def select_watches(
+    ids: Collection[str] = (), *, tags: Collection[str] = (), db: StorePath = None
+) -> list[Watch]:
+    """Raises NotFoundError for an id or a tag that no watch has."""
+    with Store(db) as store:
+        return [describe(store, watch) for watch in selection.select(store, ids, tags)]
 
 
 def one_or_all(store: Store, watch_id: str | None) -> list[StoredWatch]:
@@ -57,10 +66,12 @@ def page_counts(watch_id: str, *, db: StorePath = None) -> dict[PageStatus, int]
         return pages.count_by_status(store, watch_id)
 
 
-def dispatched_watches(*, db: StorePath = None) -> dict[str, str]:
+def dispatched_watches(*, tags: Collection[str] = (), db: StorePath = None) -> dict[str, str]:
     """By id, the node of each watch that lives on one."""
     with Store(db) as store:
-        found = (watches.find_placement(store, watch.id) for watch in watches.every(store))
+        found = (
+            watches.find_placement(store, watch.id) for watch in watches.with_tags(store, tags)
+        )
         return {placement.watch: placement.node for placement in found if placement}
 
 

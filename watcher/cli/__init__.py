@@ -27,6 +27,7 @@ _COMMANDS = {
     "status": "watches",
     "log": "watches",
     "edit": "editing",
+    "rename": "editing",
     "delete": "editing",
     "explain": "auditing",
     "preview": "auditing",

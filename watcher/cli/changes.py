@@ -21,6 +21,7 @@ def _format_option(choices: Sequence[str]) -> click.Option:
 
 @click.command("changes", params=[_format_option(CHANGE_FORMATS)])
 @options.optional_id_argument
+@options.tag_option()
 @click.option("--since", metavar="WHEN", help="An age such as 7d, or a date.")
 @click.option("--after", type=int, metavar="CURSOR", help="Only those after this cursor.")
 @click.option("--topic", metavar="PATTERN", help="Only targets' changes whose topic matches.")
@@ -38,7 +39,7 @@ def changes_command(
         terminal.print_changes(api.list_changes(watch_id, **filters, db=db), parts=parts)
     else:
         terminal.emit(api.export_changes(watch_id, fmt, **filters, parts=parts, db=db))
-    for each, node in dispatched_watches(db=db).items():
+    for each, node in dispatched_watches(tags=filters["tags"], db=db).items():
         if watch_id in (None, each):
             feed = feed_url(node, each)
             terminal.print_note(f"{each} runs on {node}, so its changes are there: {feed}")

@@ -1,4 +1,4 @@
-"""The commands that create, edit and delete watches."""
+"""The commands that create, edit, rename and delete watches."""
 
 import sys
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from watcher.api import editing as api
-from watcher.api.selection import apply_edits
-from watcher.api.watches import fetch_settings, get_watch
+from watcher.api import selection
+from watcher.api.watches import fetch_settings, get_watch, select_watches
 from watcher.cli import options, terminal
 from watcher.config.secrets import shown_receiver
 from watcher.errors import UsageError
@@ -18,6 +18,7 @@ from watcher.utils import count
 @click.command("create")
 @click.argument("url", required=False)
 @click.option("--id", help="Its name. Default: made from the URL or the file's name.")
+@options.tag_option("Give it this tag.")
 @options.config_option
 @options.selector_options
 @options.setting_options
@@ -34,33 +35,48 @@ def create_command(url: str | None, config: str | None, **flags: Any) -> None:
 
 
 @click.command("edit")
-@options.id_argument
+@options.ids_argument
+@options.tag_option("With an ID, add this tag to it. With no ID, edit the watches that have it.")
+@click.option("--add-tag", "add", multiple=True, metavar="TAG", help="Add a tag.")
+@click.option("--remove-tag", "remove", multiple=True, metavar="TAG", help="Remove a tag.")
 @click.option("--url", help="The start address.")
 @options.config_option
 @options.setting_options
-def edit_command(watch_id: str, config: str | None, **flags: Any) -> None:
-    """Change the given settings and keep the rest. `--set KEY=` resets one."""
-    edits = options.edits_from(config, flags)
-    if not edits:
-        raise UsageError("Say what to change, as in --max-pages 200 or --config FILE.")
-    before = _receivers(watch_id)
-    edited = apply_edits(
-        [watch_id],
-        edits,
-        tags=(),
-        add_tags=(),
-        remove_tags=(),
-        db=options.db(),
-        from_file=bool(config),
-    )[0]
-    after = _receivers(watch_id)
-    if removed := [shown_receiver(url) for url in before if url not in after]:
-        terminal.print_note(
-            f"Removed {count(len(removed), 'receiver')}: {', '.join(removed)}. "
-            "The list is replaced as a whole, so give --notify for each one to keep."
-        )
-    if edited.dropped_messages:
-        click.echo(dropped_note(watch_id, edited.dropped_messages), err=True)
+def edit_command(
+    watch_ids: tuple[str, ...],
+    tags: tuple[str, ...],
+    add: tuple[str, ...],
+    remove: tuple[str, ...],
+    config: str | None,
+    **flags: Any,
+) -> None:
+    """Change the given settings and keep the rest. `--set KEY=` resets one.
+
+    \b
+    watcher edit acme --tag vendors       gives acme the tag
+    watcher edit --tag vendors --pause    pauses every watch that has it
+    """
+    edits, db = options.edits_from(config, flags), options.db()
+    if watch_ids:
+        tags, add = (), (*tags, *add)
+    if not (edits or add or remove):
+        giving = " To give a watch the tag, name the watch too." * bool(tags)
+        raise UsageError(f"Say what to change, as in --max-pages 200 or --config FILE.{giving}")
+    before = {w.id: _receivers(w.id) for w in select_watches(watch_ids, tags=tags, db=db)}
+    edited = selection.apply_edits(
+        list(before), edits, add_tags=add, remove_tags=remove, db=db, from_file=bool(config)
+    )
+    for watch in edited:
+        after, whose = _receivers(watch.id), f" of {watch.id}" * (len(edited) > 1)
+        if removed := [shown_receiver(url) for url in before[watch.id] if url not in after]:
+            terminal.print_note(
+                f"Removed {count(len(removed), 'receiver')}{whose}: {', '.join(removed)}. "
+                "The list is replaced as a whole, so give --notify for each one to keep."
+            )
+        if watch.dropped_messages:
+            click.echo(dropped_note(watch.id, watch.dropped_messages), err=True)
+    if tags:
+        terminal.print_note(f"Edited {count(len(edited), 'watch')}.")
 
 
 def _receivers(watch_id: str) -> list[str]:
@@ -68,16 +84,33 @@ def _receivers(watch_id: str) -> list[str]:
     return [entry if isinstance(entry, str) else entry["url"] for entry in entries]
 
 
-@click.command("delete")
+@click.command("rename")
 @options.id_argument
+@click.argument("new_id")
+def rename_command(watch_id: str, new_id: str) -> None:
+    """Give a watch another id. It keeps its history, proofs and feeds."""
+    before = get_watch(watch_id, db=options.db())
+    after = api.rename_watch(watch_id, new_id, db=options.db())
+    if after.feed_dir != before.feed_dir:
+        terminal.print_note(f"Its feed folder is now {after.feed_dir}.")
+
+
+@click.command("delete")
+@options.ids_argument
+@options.tag_option("Delete the watches with this tag.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask. Needed without a terminal.")
-def delete_command(watch_id: str, yes: bool) -> None:
-    """Delete a watch and all its history."""
-    get_watch(watch_id, db=options.db())
+def delete_command(watch_ids: tuple[str, ...], tags: tuple[str, ...], yes: bool) -> None:
+    """Delete watches and all their history."""
+    ids = [watch.id for watch in select_watches(watch_ids, tags=tags, db=options.db())]
+    names, their = ids[0], "its"
+    if len(ids) > 1:
+        names, their = f"{count(len(ids), 'watch')} ({', '.join(ids)})", "their"
     if not yes:
         if not (sys.stdin and sys.stdin.isatty()):
             raise UsageError(
-                f"There is no terminal to ask on; add --yes to delete {watch_id} and its history."
+                f"There is no terminal to ask on; add --yes to delete {names} and {their} history."
             )
-        click.confirm(f"Delete {watch_id} and all its history?", abort=True, err=True)
-    api.delete_watch(watch_id, db=options.db())
+        click.confirm(f"Delete {names} and all {their} history?", abort=True, err=True)
+    selection.delete_watches(ids, db=options.db())
+    if tags:
+        terminal.print_note(f"Deleted {names}.")

@@ -86,6 +86,10 @@ def _list_flag(flag: str, setting: str, metavar: str, purpose: str) -> Callable[
     return click.option(flag, setting, multiple=True, metavar=metavar, help=purpose)
 
 
+def tag_option(purpose: str = "Only the watches with this tag.") -> Callable[[F], F]:
+    return click.option("--tag", "tags", multiple=True, metavar="TAG", help=purpose)
+
+
 config_option = click.option("--config", metavar="FILE", help="Settings in TOML, JSON or YAML.")
 
 # Each flag is named after its setting. Values are checked with the rest of the settings.

@@ -8,8 +8,9 @@ import click
 
 from watcher.api import jobs as planning
 from watcher.api.jobs import Job, Result
-from watcher.api.watches import dispatched_watches, list_watches
+from watcher.api.watches import dispatched_watches, get_watch, list_watches
 from watcher.cli import options, terminal
+from watcher.config.tags import has_any, parse_tags
 from watcher.errors import ExitCode, UsageError, WatcherError
 from watcher.records import Summary
 from watcher.report.safety import one_line
@@ -22,6 +23,7 @@ _IS_PRIVATE = 1
 @click.argument("names", nargs=-1, metavar="[ID|URL|FILE]...")
 @click.option("--all", "every", is_flag=True, help="Run every watch.")
 @click.option("--due", is_flag=True, help="Run the watches whose schedule is due.")
+@options.tag_option("Run the watches with this tag. With a URL, tag the watch that it makes.")
 @click.option("--id", "watch_id", help="The id for a watch that this run makes.")
 @click.option("--fail-on-change", is_flag=True, help="Exit 1 when something changed.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only changes and failures.")
@@ -33,6 +35,7 @@ def run_command(
     names: tuple[str, ...],
     every: bool,
     due: bool,
+    tags: tuple[str, ...],
     watch_id: str | None,
     fail_on_change: bool,
     quiet: bool,
@@ -45,43 +48,49 @@ def run_command(
     A URL or a settings file makes its watch on first use. For a watch that exists, flags such as
     --max-pages hold for this run alone.
     """
-    if bool(names) + every + due != 1:
-        raise UsageError("Say what to run: ids, URLs or files, or else --all or --due.")
+    if (bool(names) + every + due or bool(tags)) != 1:
+        raise UsageError("Say what to run: ids, URLs or files, or else --all, --due or --tag.")
     if watch_id and len(names) != 1:
         raise UsageError("--id names one watch; give one URL or file with it.")
     target = options.pop_target(flags, names)
-    overrides = options.settings_from(flags)
+    overrides = options.settings_from({**flags, "tags": tags if names else None})
     shared_folder = overrides.pop("feed_dir", None) if len(names) != 1 else None
     jobs, mistakes = (
         ([planning.job_for_target(target, overrides, options.db_to_fill(), watch_id)], [])
         if target
-        else _plan(names, due, watch_id, overrides)
+        else _plan(names, due, tags, watch_id, overrides)
     )
     if reset:
         jobs = [replace(job, arguments={**job.arguments, "reset": True}) for job in jobs]
     if shared_folder:
         jobs = [_with_folder(job, Path(shared_folder), len(jobs) > 1) for job in jobs]
     if not jobs and not mistakes and not quiet:
-        click.echo("No watch is due." if due else _why_none(), err=True)
+        click.echo("No watch is due." if due else _why_none(tags), err=True)
     if names and jobs:
         _warn_of_nodes(jobs)
+        _warn_of_tags(jobs, tags)
     results = [*mistakes, *_run(jobs, shows_progress=not quiet)]
     codes = [_print_result(result, fail_on_change, quiet, as_json) for result in results]
     return max(codes, default=ExitCode.OK)
 
 
-def _why_none() -> str:
+def _why_none(tags: tuple[str, ...]) -> str:
     if list_watches(db=options.db()):
-        return "Every watch is paused or lives on a node; name one to run it."
+        which = " with that tag" * bool(tags)
+        return f"Every watch{which} is paused or lives on a node; name one to run it."
     return "There are no watches yet."
 
 
 def _plan(
-    names: tuple[str, ...], due: bool, watch_id: str | None, overrides: dict[str, Any]
+    names: tuple[str, ...],
+    due: bool,
+    tags: tuple[str, ...],
+    watch_id: str | None,
+    overrides: dict[str, Any],
 ) -> tuple[list[Job], list[WatcherError]]:
     """A mistake in one name does not keep the others from running."""
     if not names:
-        return planning.all_jobs(overrides, options.db(), only_due=due), []
+        return planning.all_jobs(overrides, options.db(), only_due=due, tags=tags), []
     jobs: dict[str, Job] = {}
     mistakes = []
     for name in names:
@@ -100,6 +109,16 @@ def _warn_of_nodes(jobs: list[Job]) -> None:
             terminal.print_note(
                 f"{job.watch_id} has its history on {node}, but this run is against the local "
                 "store; `watcher dispatch` runs it there."
+            )
+
+
+def _warn_of_tags(jobs: list[Job], tags: tuple[str, ...]) -> None:
+    for job in jobs if tags else ():
+        own = get_watch(job.watch_id, db=options.db()).tags
+        if not all(has_any(own, [tag]) for tag in parse_tags(tags)):
+            terminal.print_note(
+                f"{job.watch_id} was not tagged, as --tag only tags a watch that a URL makes; "
+                f"use `watcher edit {job.watch_id} --tag TAG`."
             )
 
 

@@ -23,19 +23,24 @@ _NO_WATCHES = "There are no watches yet; start with `watcher run URL`."
 
 
 @click.command("list")
+@options.tag_option()
 @options.json_option
-def list_command(as_json: bool) -> None:
+def list_command(tags: tuple[str, ...], as_json: bool) -> None:
     """List the watches."""
-    watches = api.list_watches(db=options.db(or_empty=as_json or not options.db_to_fill()))
+    db = options.db(or_empty=as_json or not options.db_to_fill())
+    watches = api.list_watches(tags=tags, db=db)
     if as_json:
         terminal.emit_array(watches)
     elif not watches:
-        click.echo(_NO_WATCHES, err=True)
+        click.echo("No watch has that tag." if tags else _NO_WATCHES, err=True)
     else:
-        terminal.print_table(
-            ("ID", "URL", "PAGES", "LAST RUN", "HEALTH"),
-            ((w.id, w.url or _targets(w), str(w.pages), _last_run(w), _health(w)) for w in watches),
+        header = ("ID", "URL", "PAGES", "LAST RUN", "HEALTH", "TAGS")
+        shown = slice(None if any(w.tags for w in watches) else -1)
+        rows = (
+            (w.id, w.url or _targets(w), str(w.pages), _last_run(w), _health(w), ", ".join(w.tags))
+            for w in watches
         )
+        terminal.print_table(header[shown], (row[shown] for row in rows))
 
 
 @click.command("show")
@@ -97,11 +102,17 @@ def _target_lines(target: "TargetValue") -> list[str]:
 @click.command("status")
 @options.ids_argument
 @click.option("--check", is_flag=True, help="Exit 3 when a watch is failing, degraded or overdue.")
+@options.tag_option()
 @options.json_option
-def status_command(watch_ids: tuple[str, ...], check: bool, as_json: bool) -> int:
+def status_command(
+    watch_ids: tuple[str, ...], tags: tuple[str, ...], check: bool, as_json: bool
+) -> int:
     """Show whether the watches are healthy."""
-    db = options.db(or_empty=not (check or watch_ids or options.db_to_fill()))
-    watches = [api.get_watch(each, db=db) for each in watch_ids] or api.list_watches(db=db)
+    db = options.db(or_empty=not (check or watch_ids or tags or options.db_to_fill()))
+    if watch_ids or tags:
+        watches = api.select_watches(watch_ids, tags=tags, db=db)
+    else:
+        watches = api.list_watches(db=db)
     if as_json:
         terminal.emit_array(watches)
     elif not watches:

@@ -19,7 +19,7 @@ _CODE = r"(?is:<script\b.*?(?:</script|\Z)|<style\b.*?(?:</style|\Z))"
 _EMPHASIS = re.compile(r"(?<!\\)[*~`]")
 # Made by watcher, and read by programs. Settings are hidden by their place, in `hide_secrets`.
 _OUR_OWN = re.compile(
-    r"watch|id|part_of|watcherId|target|topic|kind|rule|settings|feed_dir|sha256|\w+_(hash|at)"
+    r"watch|id|part_of|watcherId|target|topic|kind|rule|tags|settings|feed_dir|sha256|\w+_(hash|at)"
 )
 # Words are looked for in these alone, so that our own sentences stay whole.
 _FROM_A_PAGE = re.compile(

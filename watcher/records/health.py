@@ -100,6 +100,7 @@ class Watch(Record):
 
     id: str
     url: str | None
+    tags: list[str]
     settings: dict[str, Any]
     created_at: str
     feed_dir: str

@@ -1,7 +1,7 @@
 """What people are shown: one entry for a change and its parts, and one for a run's backfill."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 from watcher.records import Change, ChangeKind
@@ -34,10 +34,13 @@ def is_unread(entry: Change) -> bool:
     return any(not (each.reviewed_at or each.backfill) for each in (entry, *parts_of(entry)))
 
 
-def entries(changes: Sequence[Change], *, opened: bool = False) -> list[Change]:
+def entries(
+    changes: Sequence[Change], *, opened: bool = False, first_ids: Mapping[str, str] = {}
+) -> list[Change]:
     """In the same order. A part whose parent is not among `changes` is an entry of its own.
 
-    With `opened`, each entry is followed by its parts.
+    With `opened`, each entry is followed by its parts. `first_ids` has the ids that watches had
+    before a rename, which must not change an entry's id.
     """
     parts: dict[tuple[str, str], list[Change]] = defaultdict(list)
     for change in changes:
@@ -59,7 +62,7 @@ def entries(changes: Sequence[Change], *, opened: bool = False) -> list[Change]:
             backfill[run].append(change.url)
         else:
             pages = backfill[run] = [change.url]
-            entry_id = stable_id("backfill", *run)
+            entry_id = stable_id("backfill", first_ids.get(change.watch, change.watch), change.run)
             found.append(replace(change, id=entry_id, headline="", pages=pages, sections=[]))
     return found
 

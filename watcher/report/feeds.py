@@ -1,8 +1,8 @@
 """Atom, RSS and JSON Feed. The same changes always give the same bytes."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Literal
@@ -31,6 +31,8 @@ class FeedInfo:
     title: str
     link: str
     created_at: str
+    first_ids: Mapping[str, str] = field(default_factory=dict)
+    """For each watch, the id that it had before any rename."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def feed_entries(
         whole_from[changes[-unpublished].watch] = changes[-unpublished].run
     return (
         _entry(info, change)
-        for place, change in enumerate(newest_first(entries_of(changes)))
+        for place, change in enumerate(newest_first(entries_of(changes, first_ids=info.first_ids)))
         if place < FEED_ENTRIES or change.run >= whole_from.get(change.watch, 0)
     )
 
@@ -157,4 +159,5 @@ def _json_feed(info: FeedInfo, entries: Iterator[FeedEntry]) -> Iterator[str]:
 
 
 def feed_info(watch: StoredWatch) -> FeedInfo:
-    return FeedInfo(watch.id, watch.id, shown_url(main_url(watch.settings)), watch.created_at)
+    link = shown_url(main_url(watch.settings))
+    return FeedInfo(watch.first_id, watch.id, link, watch.created_at, {watch.id: watch.first_id})

@@ -129,7 +129,7 @@ def _warnings(store: Store, watch: StoredWatch, settings: Settings, reset: bool)
     if settings.reset_state and watch.memory.reset_state_done and not reset:
         warnings.append("reset_state has been applied already; take it out of the settings.")
     folder = feed_folders.feed_folder(store, watch.id, settings)
-    if (other := last_writer(folder)) not in (None, watch.id):
+    if (other := last_writer(folder)) not in (None, watch.id, *watch.memory.former_ids):
         warnings.append(
             f"The feeds of the watch {other!r} in {folder} were replaced; "
             "give each watch a feed_dir of its own."

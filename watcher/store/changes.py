@@ -1,7 +1,7 @@
 """Changes, in the order of their cursors."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ _JSON_COLUMNS = ("fields", "sections", "items", "pages", "event")
 @dataclass(frozen=True, kw_only=True)
 class ChangeFilter:
     watch: str | None = None
+    watches: Sequence[str] | None = None
     id: str | None = None
     url: str | None = None
     after: int | None = None
@@ -34,8 +35,10 @@ class ChangeFilter:
     """False only to match changes with stored pages, whose addresses may hold secrets."""
 
     def where(self) -> tuple[str, list[Any]]:
+        among = None if self.watches is None else to_json(self.watches)
         tests = {
             "watch = ?": self.watch,
+            "watch IN (SELECT value FROM json_each(?))": among,
             "id = ?": self.id,
             "url = ?": self.url,
             "cursor > ?": self.after,

@@ -98,6 +98,9 @@ def copy_watch(source: Path, store: Store, watch_id: str, settings: Settings) ->
             watches.save_settings(store, new_id, settings)
             if new_id != watch_id:
                 secrets.renew_feed_salt(store, new_id)
+                memory = watches.get(store, new_id).memory
+                memory.former_ids = []
+                watches.save_memory(store, new_id, memory)
     finally:
         store.execute("DETACH DATABASE source")
 

@@ -5,6 +5,7 @@ Stored pages may echo a literal secret long after it is renewed.
 
 from functools import lru_cache
 from secrets import token_hex
+from typing import NamedTuple
 
 import msgspec
 
@@ -39,9 +40,20 @@ def _redactor(stored_settings: str | None, former: frozenset[Secret]) -> Redacto
     )
 
 
-def feed_salts(store: Store) -> dict[str, str]:
-    """By watch id. It is empty for a watch from the first format, whose secret has no salt."""
-    return dict(store.execute("SELECT id, feed_salt FROM watches"))
+class FeedKey(NamedTuple):
+    ids: list[str]
+    """Every id that the watch has had, oldest first."""
+    salt: str
+    """Empty for a watch from the first format."""
+
+
+def feed_keys(store: Store) -> dict[str, FeedKey]:
+    """What the secret of each watch's feed is derived from, by watch id."""
+    rows = store.execute("SELECT id, json_extract(memory, '$.former_ids'), feed_salt FROM watches")
+    return {
+        watch_id: FeedKey([*msgspec.json.decode(former or "[]"), watch_id], salt)
+        for watch_id, former, salt in rows
+    }
 
 
 def renew_feed_salt(store: Store, watch_id: str) -> None:

@@ -41,6 +41,8 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     """The settings file that the watch is named after."""
     config_keys: list[str] = []
     """The settings that its file or inline JSON last gave."""
+    former_ids: list[str] = []
+    """The ids that it had before it was renamed, oldest first."""
 
 
 @dataclass
@@ -51,6 +53,11 @@ class StoredWatch:
     published_cursor: int
     memory: WatchMemory
     trust: Trust
+
+    @property
+    def first_id(self) -> str:
+        """Its feed's ids and secret are derived from this, so a rename does not change them."""
+        return next(iter(self.memory.former_ids), self.id)
 
 
 _JSON_COLUMNS = ("settings", "memory", "trust")
@@ -66,6 +73,8 @@ def find(store: Store, watch_id: str) -> StoredWatch | None:
 def get(store: Store, watch_id: str) -> StoredWatch:
     if watch := find(store, watch_id):
         return watch
+    if renamed := once_named(store, watch_id):
+        raise NotFoundError(f"The watch {watch_id!r} was renamed; use {renamed[-1].id!r}.")
     nearest = difflib.get_close_matches(watch_id, store.column("SELECT id FROM watches"), n=1)
     advice = f"did you mean {nearest[0]!r}?" if nearest else "`watcher list` shows those there are."
     raise NotFoundError(f"There is no watch {watch_id!r} in {store.path}; {advice}")
@@ -74,6 +83,13 @@ def get(store: Store, watch_id: str) -> StoredWatch:
 def every(store: Store) -> list[StoredWatch]:
     """All watches, oldest first."""
     rows = store.table("watches").rows_where(order_by="rowid")
+    return [from_row(StoredWatch, row, *_JSON_COLUMNS) for row in rows]
+
+
+def once_named(store: Store, former_id: str) -> list[StoredWatch]:
+    """The watches that had this id before they were renamed."""
+    where = "? IN (SELECT value FROM json_each(memory, '$.former_ids'))"
+    rows = store.table("watches").rows_where(where, [former_id], order_by="rowid")
     return [from_row(StoredWatch, row, *_JSON_COLUMNS) for row in rows]
 
 

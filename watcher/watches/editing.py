@@ -80,7 +80,10 @@ def _free_id(store: Store, settings: Settings) -> str:
     for number in count(1):
         watch_id = stem if number == 1 else f"{stem[:58]}-{number}"
         taken = watches.find(store, watch_id)
-        if taken is None or taken.settings == replace(settings, id=watch_id):
+        for watch in filter(None, (taken, *watches.once_named(store, watch_id))):
+            if watch.settings == replace(settings, id=watch.id):
+                return watch.id
+        if taken is None:
             break
     return watch_id
 
@@ -103,7 +106,7 @@ def without_visitors_consent(watch: StoredWatch) -> Settings:
 def save(store: Store, watch: StoredWatch, settings: Settings, trust: Trust) -> None:
     if settings.id != watch.id:
         raise UsageError(
-            f"A watch keeps its id for good; leave it as {watch.id!r}, or create another watch."
+            f"A watch keeps its id when it is edited; leave it as {watch.id!r}, or rename it."
         )
     if settings != watch.settings:
         label_captures(store, watch.id, watch.settings)

@@ -82,7 +82,7 @@ def create_from_config(store: Store, config: ConfigFile) -> StoredWatch:
 def _from_config(store: Store, config: ConfigFile) -> StoredWatch:
     """Set the config's keys, reset those that were taken out of it, and leave the rest."""
     with store.transaction():
-        watch = _same_watch(store, config.settings)
+        watch = _same_watch(store, config.settings, config.file)
         if watch is None:
             return create_from_config(store, config)
         _check_same_file(watch, config)
@@ -154,11 +154,19 @@ def _with_logins(stored: Settings, given: Settings) -> Settings:
     )
 
 
-def _same_watch(store: Store, settings: Settings) -> StoredWatch | None:
-    if settings.id is not None:
-        return watches.find(store, settings.id)
+def _same_watch(store: Store, settings: Settings, file: str | None = None) -> StoredWatch | None:
+    """A file or a cron line that has a watch's former id must not make a second watch."""
+    if settings.id is None:
+        candidates = watches.every(store)
+    elif watch := watches.find(store, settings.id):
+        return watch
+    else:
+        candidates = watches.once_named(store, settings.id)
     subject = _subject(settings)
-    return next((w for w in watches.every(store) if _subject(w.settings) == subject), None)
+    for watch in candidates:
+        if _subject(watch.settings) == subject or (file and file == watch.memory.config_file):
+            return watch
+    return None
 
 
 def _subject(settings: Settings) -> object:

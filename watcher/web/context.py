@@ -9,7 +9,7 @@ from typing import Any
 
 from flask import current_app, request
 
-from watcher.api import selection, watches
+from watcher.api import editing, running, selection, watches
 from watcher.errors import AlreadyRunningError
 from watcher.records import Watch
 from watcher.web.credentials import GuessLimit
@@ -67,20 +67,21 @@ class Server:
             db=self.db,
         )
 
-    def run_watches(self, ids: Collection[str]) -> list[str]:
+    def run_watches(self, ids: Collection[str], tags: Collection[str] = ()) -> list[str]:
         """Queue a run of each. Returns the ids of those that were not running already."""
         started = []
-        for watch in selection.select_watches(ids, db=self.db):
+        for watch_id in running.to_run(ids, tags, self.db):
             with suppress(AlreadyRunningError):
-                started.append(self.runner.start(watch.id).watch_id)
+                started.append(self.runner.start(watch_id).watch_id)
         return started
-
-    def delete_watch(self, watch_id: str) -> None:
-        self.delete_watches([watch_id])
 
     def delete_watches(self, ids: Collection[str]) -> list[str]:
         self._refuse_queued(ids)
         return selection.delete_watches(ids, db=self.db)
+
+    def rename_watch(self, watch_id: str, new_id: str) -> Watch:
+        self._refuse_queued([watch_id])
+        return editing.rename_watch(watch_id, new_id, db=self.db)
 
     def _refuse_queued(self, ids: Collection[str]) -> None:
         """The store does not know of a run that is only queued."""

@@ -83,7 +83,7 @@ def edit_watch(watch_id: str) -> Response:
 
 @api.delete("/api/watch/<watch_id>")
 def delete_watch(watch_id: str) -> Response:
-    server().delete_watch(watch_id)
+    server().delete_watches([watch_id])
     return Response(status=204)
 
 

@@ -3,12 +3,14 @@
 import re
 import socket
 from ipaddress import ip_address
+from typing import cast
 
 from flask import Flask, abort, g, request, url_for
 from werkzeug.wrappers import Response
 
-from watcher.api.changes import list_feed_salts
+from watcher.api.changes import list_feed_keys
 from watcher.config.trust import is_loopback
+from watcher.store.secrets import FeedKey
 from watcher.web import credentials
 from watcher.web.context import is_api_request, server
 
@@ -50,10 +52,21 @@ def feed_secret(watch_id: str | None) -> str | None:
     """None for a watch that does not exist."""
     if watch_id is None:
         return credentials.feed_secret(server().token, None)
-    if "feed_salts" not in g:
-        g.feed_salts = list_feed_salts(db=server().db)
-    salt = g.feed_salts.get(watch_id)
-    return None if salt is None else credentials.feed_secret(server().token, watch_id, salt)
+    key = _feed_keys().get(watch_id)
+    return credentials.feed_secret(server().token, key.ids[0], key.salt) if key else None
+
+
+def feeds_at(watch_id: str | None) -> list[str | None]:
+    """The watches that have this id, or had it before they were renamed."""
+    if watch_id is None:
+        return [None]
+    return [each for each, key in _feed_keys().items() if watch_id in key.ids]
+
+
+def _feed_keys() -> dict[str, FeedKey]:
+    if "feed_keys" not in g:
+        g.feed_keys = list_feed_keys(db=server().db)
+    return cast(dict[str, FeedKey], g.feed_keys)
 
 
 def _own_origin() -> str:

@@ -8,7 +8,8 @@ from urllib.parse import urlencode
 from flask import redirect, request, url_for
 from werkzeug.wrappers import Response
 
-from watcher.api.selection import select_watches
+from watcher.api.watches import select_watches
+from watcher.config.schedule import typed_schedule
 from watcher.config.tags import parse_tags
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.web.context import server
@@ -21,7 +22,7 @@ _FIELDS = (
     Field(
         "schedule",
         "Schedule",
-        "30m, 2h, 1d, a cron line such as 0 7 * * 1-5 Europe/Berlin, or off.",
+        "Such as every week, 2h, a cron line, or off.",
         placeholder="Leave each as it is",
     ),
 )
@@ -54,7 +55,7 @@ def _edit(ids: list[str]) -> Response:
         add, remove = parse_tags(form.getlist("add_tags")), form.getlist("remove_tags")
         if not (schedule or add or remove):
             raise UsageError("Nothing was changed; give tags or a schedule.")
-        settings = {"schedule": schedule} if schedule else {}
+        settings = {"schedule": typed_schedule(schedule)} if schedule else {}
         server().edit_watches(ids, settings, add_tags=add, remove_tags=remove)
     except UsageError as error:
         return _ask("edit", ids, str(error))
