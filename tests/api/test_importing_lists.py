@@ -105,6 +105,11 @@ def test_each_column_of_addresses_gives_a_watch(imported):
     assert urls() == {"acme-terms": ACME, "acme-privacy": f"{ACME}/p", "bolt-privacy": BOLT}
 
 
+def test_a_name_in_another_script_gives_an_id_that_can_be_read(imported):
+    (row,) = imported(f"name,url,frequency\nЯндекс,{ACME},Quarterly")
+    assert (row.id, row.schedule) == ("acme-test-terms", "quarterly")
+
+
 def test_the_folders_and_categories_of_opml_are_tags(imported):
     (row,) = imported(
         '<!DOCTYPE opml [<!ENTITY a "x">]><opml><body><outline text="R&amp;D">'

@@ -22,7 +22,16 @@ _UNIT_SECONDS = {
     )
     for name in names.split()
 }
-_NAMED = {"hourly": "1h", "daily": "1d", "weekly": "1w", "fortnightly": "2w", "monthly": "1mo"}
+_NAMED = {
+    "hourly": "1h",
+    "daily": "1d",
+    "weekly": "1w",
+    "fortnightly": "2w",
+    "monthly": "1mo",
+    "quarterly": "3mo",
+    "yearly": "1y",
+    "annually": "1y",
+}
 _NO_SCHEDULE = ("off", "never", "none", "no schedule", "only when i ask")
 _NUMBER = r"[0-9]{1,15}(?:\.[0-9]{1,9})?"
 _PART = re.compile(rf"({_NUMBER})\s*({'|'.join(_UNIT_SECONDS)})(?![a-z])[\s,]*")

@@ -3,6 +3,7 @@
 A watch is found by its id, which survives edits, or by what it watches, which survives a rename.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -83,12 +84,12 @@ def _candidates(jobs: list[ImportedJob]) -> tuple[list[NamedJob], list[tuple[Nam
     for job in jobs:
         if job.settings is None:
             continue
-        plain = job.id or derive_id(job.name or job.url or "")
+        plain = job.id or derive_id(_name(job) or job.url or "")
         identity = ascii((plain, job.url, job.location.partition("#")[2], _selectors(job.settings)))
         mark = sha256(f"{identity}{alike[identity]}".encode()).hexdigest()[:6]
         each = NamedJob(job, job.settings, [plain], f"{plain[: MAX_ID_LENGTH - 7]}-{mark}")
         leaf = PurePosixPath(unquote(urlsplit(job.url or "").path)).stem
-        if job.is_row and job.name and leaf:
+        if job.is_row and _name(job) and leaf:
             each.plain_ids.append(derive_id(f"{job.name} {leaf}"))
         first = firsts.setdefault(ascii((plain, job.settings)), each)
         if first is each:
@@ -96,6 +97,11 @@ def _candidates(jobs: list[ImportedJob]) -> tuple[list[NamedJob], list[tuple[Nam
         else:
             repeats.append((each, first))
     return list(firsts.values()), repeats
+
+
+def _name(job: ImportedJob) -> str:
+    """A name with no Latin letters gives an id that is only a hash, and the address says more."""
+    return job.name if not job.is_row or re.search(r"[A-Za-z0-9_]", job.name) else ""
 
 
 def pages_of(settings: Settings) -> set[str]:

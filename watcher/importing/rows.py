@@ -7,6 +7,7 @@ from typing import Any
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.credentials import HIDDEN
 from watcher.config.parse import bare_key, derive_id, parse_settings
+from watcher.config.schedule import typed_schedule
 from watcher.config.schema import Target
 from watcher.content.selectors import Selection
 from watcher.errors import UsageError
@@ -38,11 +39,9 @@ def fill_from_row(row: Row, job: ImportedJob) -> None:
     """Raises UsageError for any bad cell, since a second import would not mend the watch."""
     job.is_row, job.name = True, row.get("name", "")
     _set_address(row.get("url", ""), job)
-    schedule = row.get("schedule", "")
-    if schedule.replace(",", "").replace(".", "").isdigit():
-        raise UsageError(f"its schedule {schedule!r} has no unit; write one like 6h, 7d or weekly.")
+    schedule = typed_schedule(row["schedule"]) if row.get("schedule") else None
     job.options = parse_settings({"tags": row.get("tags"), "schedule": schedule}, job.options)
-    job.has_schedule = bool(schedule)
+    job.has_schedule = bool(row.get("schedule"))
     if scope := row.get("scope"):
         if bare_key(scope) not in _SCOPES:
             raise UsageError(f"its scope is {scope!r}; write page or site, or rename that column.")
