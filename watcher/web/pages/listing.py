@@ -47,15 +47,15 @@ def _is_wanted(watch: Watch) -> bool:
     tag, words = request.args.get("tag"), request.args.get("q", "").casefold().split()
     address = site_address(watch)
     text = " ".join(
-        (watch.id, address, short_url(address), *watch.settings.get("tags", ()))
+        (watch.id, address, short_url(address), *watch.tags)
     ).casefold()
-    return (not tag or has_any(watch.settings.get("tags", ()), [tag])) and all(
+    return (not tag or has_any(watch.tags, [tag])) and all(
         word in text for word in words
     )
 
 
 def tag_counts(watches: Sequence[Watch]) -> dict[str, int]:
     """How many watches have each tag. Of its spellings, the one that is asked for comes first."""
-    tags = [tag for watch in watches for tag in watch.settings.get("tags", ())]
+    tags = [tag for watch in watches for tag in watch.tags]
     spelling = {tag_key(tag): tag for tag in reversed([request.args.get("tag", ""), *tags])}
     return {spelling[key]: n for key, n in sorted(Counter(map(tag_key, tags)).items())}
