@@ -1,6 +1,7 @@
 """Sends a watch's messages: those in its outbox, trial messages, and its heartbeat."""
 
 import math
+import os
 import time
 import uuid
 from collections.abc import Callable, Sequence
@@ -18,7 +19,7 @@ from watcher.config.receivers import (
     refuse_local_features,
 )
 from watcher.config.schema import Receiver, Settings
-from watcher.config.secrets import shown_receiver
+from watcher.config.secrets import Secrets, shown_receiver
 from watcher.config.trust import Trust, hosts_in
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.notify.messages import DeliveryResult, Detail, Message, Notification, send_message
@@ -85,7 +86,7 @@ def send_trials(
 
     def trial(receiver: Receiver) -> TrialResult:
         notification = Notification(id=str(uuid.uuid4()), watch=watch.id)
-        problem = _send(watch, receiver, notification, secret).problem
+        problem = send_to(watch.trust, receiver, notification, secret).problem
         return TrialResult(shown_receiver(receiver.url), problem is None, problem)
 
     return _in_parallel(trial, _distinct(receivers))
@@ -122,7 +123,7 @@ def _deliver_to(shared: Store, watch: StoredWatch, deadline: float, receiver: Re
                 related=outbox.related_to(store, message, chosen),
                 reasons=message.reasons,
             )
-            result = _send(watch, receiver, notification, secret, message.reached)
+            result = send_to(watch.trust, receiver, notification, secret, message.reached)
             if not result.problem:
                 outbox.remove(store, message)
                 sent += 1
@@ -153,25 +154,25 @@ def _next_message(
     return min(others, key=lambda message: message.refusals, default=None)
 
 
-def _trust_for(watch: StoredWatch, written: str, filled: str) -> Trust:
+def _trust_for(trust: Trust, written: str, filled: str) -> Trust:
     """A host that came from the environment was named by the operator."""
-    return watch.trust | Trust(tuple(set(hosts_in(filled)) - set(hosts_in(written))))
+    return trust | Trust(tuple(set(hosts_in(filled)) - set(hosts_in(written))))
 
 
-def _send(
-    watch: StoredWatch,
+def send_to(
+    trust: Trust,
     receiver: Receiver,
     notification: Notification,
     secret: str,
     reached: Sequence[str] = (),
 ) -> DeliveryResult:
     """The result's `problem` is a whole sentence that names the receiver."""
-    secrets = secrets_of(watch, Settings(notify=(receiver,)))
+    secrets = Secrets(Settings(notify=(receiver,)), os.environ if trust.environment else {})
     name, url = shown_receiver(receiver.url), secrets.fill(receiver.url).strip()
     try:
         secrets.check()
         check_form(url)
-        if not watch.trust.environment:
+        if not trust.environment:
             refuse_local_features(url)
     except UsageError as error:
         return DeliveryResult(f"The receiver {name} cannot be used. {error}")
@@ -179,7 +180,7 @@ def _send(
         Message(
             url=url,
             notification=notification,
-            trust=_trust_for(watch, receiver.url, url),
+            trust=_trust_for(trust, receiver.url, url),
             secret=secrets.fill(receiver.secret or secret),
             is_webhook=bool(receiver.secret),
             reached=tuple(reached),
@@ -204,6 +205,6 @@ def ping(watch: StoredWatch, settings: Settings) -> list[str]:
     url = secrets.fill(written).strip()
     if not is_http_address(url):
         return ["heartbeat_url is not an http or https address once its variables are filled in."]
-    message = Message(url=url, is_heartbeat=True, trust=_trust_for(watch, written, url))
+    message = Message(url=url, is_heartbeat=True, trust=_trust_for(watch.trust, written, url))
     problem = send_message(message).problem
     return [f"The service at heartbeat_url {problem}."] if problem else []

@@ -20,7 +20,7 @@ from watcher.report.safety import link_target, one_line, shortened, shown_url
 from watcher.utils import count
 
 # Characters of page text for each change, tried in turn. With 0 a change is only named.
-_TEXT_LENGTHS = (20_000, 5000, 2500, 1500, 800, 400, 200, 0)
+TEXT_LENGTHS = (20_000, 5000, 2500, 1500, 800, 400, 200, 0)
 _LENGTH_FOR_PARTS = 1500
 _SHORT_FORM_BYTES = 500
 _TRIAL = "This is a trial message from watcher. Changes will arrive here."
@@ -84,29 +84,29 @@ def body(
         why = why_sent(notification, changes[0])
         pushed = push_body(changes, why, partial(_lines, form), fits)
         return pushed or _single_line(changes, form, fits)
-    for length in _TEXT_LENGTHS:
+    for length in TEXT_LENGTHS:
         parts: list[str] = []
-        is_cut = False
+        any_cut = False
         for change in changes:
-            parts.append(_change(change, form, length))
-            is_cut = is_cut or _is_cut(change, length)
-            if not fits(_joined(parts, form, 0, is_cut)):
+            parts.append(change_text(change, form, length))
+            any_cut = any_cut or is_cut(change, length)
+            if not fits(_joined(parts, form, 0, any_cut)):
                 break
         else:
-            return _joined(parts, form, 0, is_cut)
+            return _joined(parts, form, 0, any_cut)
     while parts := parts[:-1]:
-        if fits(text := _joined(parts, form, len(changes) - len(parts), is_cut=True)):
+        if fits(text := _joined(parts, form, len(changes) - len(parts), is_shortened=True)):
             return text
     return _single_line(changes, form, fits)
 
 
 def signed(text: str, notification: Notification, form: MessageFormat) -> str:
     """For a service that has no titles, with the watch's name below the headlines."""
-    return f"{text}\n\n{_escaped(_outcome(notification), form)}"
+    return f"{text}\n\n{escaped(_outcome(notification), form)}"
 
 
 def _lines(form: MessageFormat, texts: list[str], urls: list[str]) -> str:
-    rows = [*(_escaped(text, form) for text in texts), *(_address(url, form) for url in urls)]
+    rows = [*(escaped(text, form) for text in texts), *(_address(url, form) for url in urls)]
     return ("  \n" if form is MessageFormat.MARKDOWN else "\n").join(rows)
 
 
@@ -122,7 +122,7 @@ def _short_form(
 ) -> str:
     """Where to read the changes, and links to the first few. It holds no text of the pages."""
     found = count(sum(not each.part_of for each in _shown(notification)), "change")
-    text = _escaped(
+    text = escaped(
         f"Shortened: {found} in run {notification.run}. See: watcher changes {notification.watch}",
         form,
     )
@@ -134,16 +134,16 @@ def _short_form(
     return text
 
 
-def _is_cut(change: Change, length: int) -> bool:
+def is_cut(change: Change, length: int) -> bool:
     if length == 0:
         return not change.backfill
     return bool(change_excerpts(change, length)[1])
 
 
-def _joined(parts: list[str], form: MessageFormat, left_out: int, is_cut: bool) -> str:
-    if is_cut:
+def _joined(parts: list[str], form: MessageFormat, left_out: int, is_shortened: bool) -> str:
+    if is_shortened:
         more = f", with {count(left_out, 'more change')} left out" if left_out else ""
-        parts = [*parts, _escaped(f"Shortened to fit{more}. The links lead to the pages.", form)]
+        parts = [*parts, escaped(f"Shortened to fit{more}. The links lead to the pages.", form)]
     return "\n\n".join(parts)
 
 
@@ -153,22 +153,22 @@ def _single_line(changes: list[Change], form: MessageFormat, fits: Callable[[str
     more = f", {len(changes) - 1:,} more" if len(changes) > 1 else ""
     for length in (80, 60, 40, 20, 0):
         name = shortened(headline(first), length) if length else wording.label(first)
-        words = _escaped(f"{name} (shortened{more})", form)
+        words = escaped(f"{name} (shortened{more})", form)
         if fits(text := f"{words} {_address(first.url, form)}"):
             break
     return text
 
 
-def _change(change: Change, form: MessageFormat, length: int) -> str:
+def change_text(change: Change, form: MessageFormat, length: int) -> str:
     if change.backfill:
-        return _escaped(headline(change), form)
+        return escaped(headline(change), form)
     if form is MessageFormat.HTML and length:
         return f"<h2>{html.escape(headline(change))}</h2>\n{change_html(change, length)}"
     pages, more = wording.listed_pages(change) if length else ([], "")
     said = filter(None, [headline(change), wording.context(change) if length else ""])
     rows = [_lines(form, list(said), pages or [change.url])]
     if length:
-        rows += [_escaped(row, form) for row in (more, *_details(change, length)) if row]
+        rows += [escaped(row, form) for row in (more, *_details(change, length)) if row]
         rows += _part_rows(change, form, length)
     return ("  \n" if form is MessageFormat.MARKDOWN else "\n").join(rows)
 
@@ -177,13 +177,13 @@ def _part_rows(change: Change, form: MessageFormat, length: int) -> Iterator[str
     """A short message has room only to count the parts."""
     parts, more = wording.listed_parts(change)
     if parts:
-        yield _escaped(wording.parts_heading(change), form)
+        yield escaped(wording.parts_heading(change), form)
     if length >= _LENGTH_FOR_PARTS:
         for part in parts:
-            name = _escaped(f"• {wording.part_name(part)}", form)
+            name = escaped(f"• {wording.part_name(part)}", form)
             yield f"{name} {_address(part.to or part.url, form)}"
         if more:
-            yield _escaped(more, form)
+            yield escaped(more, form)
 
 
 def _details(change: Change, length: int) -> Iterator[str]:
@@ -218,7 +218,7 @@ def _without_mentions(text: str) -> str:
     )
 
 
-def _escaped(text: str, form: MessageFormat) -> str:
+def escaped(text: str, form: MessageFormat) -> str:
     if form is MessageFormat.HTML:
         return f"<p>{html.escape(text)}</p>"
     text = _without_mentions(text)

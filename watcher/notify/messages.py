@@ -15,6 +15,7 @@ import msgspec
 
 from watcher.config.trust import Trust
 from watcher.records import Change, Reason
+from watcher.store.digests import Overview
 from watcher.subprocesses import WorkerDiedError, WorkerProcess
 
 SECONDS_PER_MESSAGE = 20.0
@@ -38,10 +39,14 @@ class Detail(Enum):
 
 
 class Notification(msgspec.Struct, frozen=True, kw_only=True):
-    """A run's changes. One without any is a trial."""
+    """A run's changes, or a digest's. One with no changes and no overview is a trial."""
 
     id: str
-    watch: str
+    digest: str = ""
+    overview: Overview | None = None
+    is_draft: bool = False
+    """Only asks how a digest must be split for its receiver."""
+    watch: str = ""
     run: int = 0
     changes: list[Change] = []
     related: list[Change] = []
@@ -71,6 +76,8 @@ class DeliveryResult(msgspec.Struct, frozen=True):
     """Whether it was the message's size or content that the receiver would not take."""
     detail: Detail = Detail.FULL
     """The level of detail that was tried last."""
+    sizes: Sequence[int] = ()
+    """For a draft, how many entries each message takes."""
 
     @classmethod
     def of_status(cls, status: int) -> DeliveryResult:

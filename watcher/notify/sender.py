@@ -9,12 +9,13 @@ import threading
 from typing import Any
 from urllib.parse import urlsplit
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from w3lib.url import safe_url_string
 
 from watcher.config.receivers import is_http
 from watcher.download import http
 from watcher.notify import services
+from watcher.notify.digest_text import by_watch
 from watcher.notify.focus import focused
 from watcher.notify.guard import SocketGuard
 from watcher.notify.messages import TOO_SLOW, DeliveryResult, Detail, Message, Notification
@@ -22,6 +23,7 @@ from watcher.records import Change
 from watcher.report.records import json_text
 
 _MAX_REPLY_BYTES = 20_000_000
+_DIGEST_BYTES = 1_000_000
 _PAGES_IN_SHORT_FORM = 10
 _PRIVATE = "is at a private address, which only the operator can let a watch reach"
 
@@ -55,8 +57,12 @@ def _attempt(
     if message.notification is None:
         return DeliveryResult(services.check_url(url))
     is_webhook = is_http(url) and (message.is_webhook or not services.is_native(url))
+    if message.notification.is_draft:
+        if is_webhook:
+            return DeliveryResult(sizes=_split(message.notification))
+        return services.split(url, message.notification)
     recorder = services.FailureRecorder(guard)
-    for detail in list(Detail) if message.notification.changes else [Detail.FULL]:
+    for detail in _details(message.notification):
         notification = replace(message.notification, detail=detail)
         if is_webhook:
             body = json_text(_payload(notification)).encode()
@@ -69,6 +75,26 @@ def _attempt(
     return replace(result, detail=detail)
 
 
+def _details(notification: Notification) -> list[Detail]:
+    """A digest that is refused is halved, and only a single entry is shortened."""
+    changes = notification.changes
+    can_shorten = len(by_watch(changes)) == 1 if notification.digest else bool(changes)
+    return list(Detail) if can_shorten else [Detail.FULL]
+
+
+def _split(notification: Notification) -> list[int]:
+    """How many of a digest's entries each POST takes."""
+    sizes, room = list[int](), 0
+    for entry in by_watch(notification.changes):
+        size = len(json_text(entry).encode())
+        if size > room:
+            sizes.append(0)
+            room = _DIGEST_BYTES
+        sizes[-1] += 1
+        room -= size
+    return sizes
+
+
 def _webhook_headers(notification: Notification, body: bytes, secret: str) -> dict[str, str]:
     return {
         "Content-Type": "application/json",
@@ -79,7 +105,10 @@ def _webhook_headers(notification: Notification, body: bytes, secret: str) -> di
 
 def _payload(notification: Notification) -> dict[str, Any]:
     run = {"watch": notification.watch, "run": notification.run}
-    if not notification.changes:
+    overview = notification.overview
+    if notification.digest:
+        run = {"digest": notification.digest, **(asdict(overview) if overview else {})}
+    if not notification.changes and not overview:
         return {**run, "test": True, "changes": []}
     if notification.detail is Detail.FULL:
         matches = [each for each in notification.reasons if each.word or each.where == "unread"]

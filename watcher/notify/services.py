@@ -7,7 +7,8 @@ import smtplib
 import socket
 import ssl
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import requests
 from apprise import Apprise, NotifyFormat, NotifyType
@@ -16,10 +17,11 @@ from apprise.plugins import N_MGR, url_to_dict
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.receivers import scheme_of
-from watcher.notify import formatting, push
+from watcher.notify import digest_text, formatting, push
 from watcher.notify.formatting import MessageFormat
 from watcher.notify.guard import SocketGuard
 from watcher.notify.messages import TOO_SLOW, DeliveryResult, Notification
+from watcher.report.safety import one_line
 
 # apprise sends these plain text, which they read as Markdown.
 _READ_MARKDOWN = {
@@ -29,6 +31,8 @@ _READ_MARKDOWN = {
 # Below this length a service that takes HTML is a chat, and knows only a few tags.
 _SHORTEST_MAIL = 20_000
 _TITLE_MARKUP = 30
+# Room for "(2 of 3)" in the title of a digest that is split.
+_PART_NUMBER = 20
 _PLAIN_TITLES = ("E-Mail", "ntfy", "Gotify", "Pushover", "Bark", "Pushbullet", "JSON", "Form")
 # These services take less than apprise allows. Apple and Google push at most 4,096 bytes, which
 # the title and the service's own keys share.
@@ -127,29 +131,65 @@ def send(
     return recorder.failure or DeliveryResult("did not accept the message")
 
 
+def split(url: str, notification: Notification) -> DeliveryResult:
+    """How a digest must be split for the service."""
+    service = Apprise.instantiate(url)
+    if service is None:
+        return DeliveryResult(check_url(url) or "is not an address that its service can use")
+    layout = _layout(service, notification)
+
+    def fits(body: str) -> bool:
+        return layout.fits(body + " " * _PART_NUMBER)
+
+    return DeliveryResult(sizes=digest_text.split(notification, layout.form, fits))
+
+
+class _Layout(NamedTuple):
+    form: MessageFormat
+    title: str
+    fits: Callable[[str], bool]
+    arguments: Callable[[str], dict[str, Any]]
+
+
 def notify_arguments(service: Any, notification: Notification) -> dict[str, Any]:
     """The arguments of the service's `notify`."""
+    form, title, fits, arguments = _layout(service, notification)
+    is_push = push.is_push(service)
+    if notification.digest:
+        return arguments(digest_text.body(notification, form, fits, is_push=is_push))
+    if is_push and notification.changes:
+        push.open_on_tap(service, push.link_of(formatting.ranked(notification)[0]))
+    body = formatting.body(notification, form, fits, is_push=is_push and bool(title))
+    if not title and fits(signed := formatting.signed(body, notification, form)):
+        body = signed
+    return arguments(body)
+
+
+def _layout(service: Any, notification: Notification) -> _Layout:
     form, name = _message_format(service), str(service.service_name)
     source = None if name in _READ_MARKDOWN else NotifyFormat(form.value)
     sent_as = service.resolve_format(source)
-    is_push = push.is_push(service)
     # In bytes, which is safe for the services that count characters too.
     room: int = min(service.body_maxlen, _BODY_BYTES.get(name, service.body_maxlen))
     title = ""
-    if service.title_maxlen > 0:
+    if service.title_maxlen > 0 and notification.digest:
+        title = one_line(digest_text.title(notification), service.title_maxlen)
+    elif service.title_maxlen > 0:
         is_plain = name in _PLAIN_TITLES
         title = formatting.title(notification, service.title_maxlen, is_plain=is_plain)
     if title and service.overflow_amalgamate_title:
         taken = len(title.encode()) + _TITLE_MARKUP
         title, room = ("", room) if taken > room // 4 else (title, room - taken)
-    if is_push and notification.changes:
-        push.open_on_tap(service, push.link_of(formatting.ranked(notification)[0]))
+    first_line = ""
+    if notification.digest and not title:
+        first_line = f"{formatting.escaped(digest_text.title(notification), form)}\n\n"
 
     def converted(body: str) -> str:
         """Done here, as some services' plugins take the text for their own format as it is."""
         return str(convert_between(source, sent_as, body)) if source else body  # type: ignore[no-untyped-call]
 
     def fits(body: str) -> bool:
+        body = first_line + body
         if 0 < service.body_max_line_count <= body.count("\n") + bool(title):
             return False
         if source:
@@ -158,16 +198,16 @@ def notify_arguments(service: Any, notification: Notification) -> dict[str, Any]
             return False
         return len(body.encode()) <= room
 
-    body = formatting.body(notification, form, fits, is_push=is_push and bool(title))
-    if not title and fits(signed := formatting.signed(body, notification, form)):
-        body = signed
-    return {
-        "title": title,
-        "body": converted(body),
-        "body_format": sent_as if source else None,
-        "notify_type": NotifyType.INFO,
-        "overflow": "upstream" if fits(body) else "truncate",
-    }
+    def arguments(body: str) -> dict[str, Any]:
+        return {
+            "title": title,
+            "body": converted(first_line + body),
+            "body_format": sent_as if source else None,
+            "notify_type": NotifyType.INFO,
+            "overflow": "upstream" if fits(body) else "truncate",
+        }
+
+    return _Layout(form, title, fits, arguments)
 
 
 def _message_format(service: Any) -> MessageFormat:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from watcher.records import Change, ChangeKind
-from watcher.store import secrets
+from watcher.store import digests, secrets
 from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
 
@@ -31,6 +31,8 @@ class ChangeFilter:
     """The kind of the change, or of one of its parts."""
     topic: str | None = None
     """A pattern in which `*` is any text. Only changes that have an event match."""
+    digest: str | None = None
+    """Only those that wait for this digest."""
     redacted: bool = True
     """False only to match changes with stored pages, whose addresses may hold secrets."""
 
@@ -47,6 +49,7 @@ class ChangeFilter:
             "kind = ?": self.kind,
             "backfill = ?": self.backfill,
             "run = ?": self.run,
+            "cursor IN (SELECT cursor FROM digest_changes WHERE digest = ?)": self.digest,
             "(part_of NOT NULL) = ?": self.is_part,
             "reviewed_at IS NULL AND +backfill = ?": False if self.unreviewed else None,
             "? IN (SELECT changes.kind UNION ALL"
@@ -58,7 +61,10 @@ class ChangeFilter:
 
 
 def add(store: Store, changes: Iterable[Change]) -> None:
-    store.table("changes").insert_all(to_row(change, cursor=None) for change in changes)
+    with store.transaction():
+        before = last_cursor(store) or 0
+        store.table("changes").insert_all(to_row(change, cursor=None) for change in changes)
+        digests.enqueue(store, before)
 
 
 def oldest(store: Store, wanted: ChangeFilter, limit: int | None = None) -> list[Change]:

@@ -93,3 +93,22 @@ ALTER TABLE changes ADD COLUMN review_note TEXT;
 CREATE INDEX changes_by_id ON changes (id);
 CREATE INDEX changes_unreviewed ON changes (watch, part_of, id, reviewed_at, backfill)
 WHERE reviewed_at IS NULL AND backfill = 0;
+CREATE TABLE digests (
+    name TEXT PRIMARY KEY,
+    settings TEXT NOT NULL,
+    trust TEXT NOT NULL,
+    secret TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    scheduled_from TEXT NOT NULL,
+    sent_at TEXT,
+    tried_at TEXT,
+    problem TEXT,
+    pending TEXT,
+    degraded TEXT NOT NULL
+);
+CREATE TABLE digest_changes (
+    digest TEXT NOT NULL REFERENCES digests (name) ON DELETE CASCADE,
+    cursor INTEGER NOT NULL REFERENCES changes (cursor) ON DELETE CASCADE,
+    PRIMARY KEY (digest, cursor)
+) WITHOUT ROWID;
+CREATE INDEX digest_changes_by_cursor ON digest_changes (cursor);

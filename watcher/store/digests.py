@@ -1,0 +1,124 @@
+"""Digests, and the changes that wait for each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from watcher.config.schema import Settings
+from watcher.config.tags import has_any
+from watcher.config.trust import Trust
+from watcher.errors import NotFoundError
+from watcher.records import Health
+from watcher.store import watches
+from watcher.store.codec import from_row, to_json, to_row
+from watcher.store.database import Store
+
+
+class DegradedWatch(msgspec.Struct, frozen=True):
+    watch: str
+    health: Health
+    problem: str
+
+
+class Overview(msgspec.Struct, frozen=True, kw_only=True):
+    """What a digest's message says besides its changes."""
+
+    since: str
+    until: str
+    watches: int = 0
+    checked: int = 0
+    """How many of the watches had a good run in that time."""
+    degraded: Sequence[DegradedWatch] = ()
+    part: int = 1
+    parts: int = 1
+    """How many messages the digest takes."""
+
+
+class PendingMessage(msgspec.Struct, frozen=True):
+    """It is stored before it is sent, so that another try sends the same under the same id."""
+
+    id: str
+    overview: Overview
+    cursors: Sequence[int]
+    reached: Sequence[str] = ()
+    """Hashes of the recipients that have it already, when the receiver has several."""
+
+
+@dataclass
+class StoredDigest:
+    name: str
+    settings: Settings
+    """Only `notify`, `tags` and `schedule` are used."""
+    trust: Trust
+    secret: str
+    created_at: str
+    scheduled_from: str
+    """When it was last due, or its schedule was set."""
+    sent_at: str | None = None
+    tried_at: str | None = None
+    """When a send began that has not succeeded."""
+    problem: str | None = None
+    pending: PendingMessage | None = None
+    degraded: Sequence[str] = ()
+    """The watches that it last listed as degraded."""
+
+
+_JSON_COLUMNS = ("settings", "trust", "pending", "degraded")
+
+
+def find(store: Store, name: str) -> StoredDigest | None:
+    row = next(store.table("digests").rows_where("name = ?", [name]), None)
+    return from_row(StoredDigest, row, *_JSON_COLUMNS) if row else None
+
+
+def get(store: Store, name: str) -> StoredDigest:
+    if digest := find(store, name):
+        return digest
+    raise NotFoundError(
+        f"There is no digest {name[:80]!r}; `watcher digest list` shows those there are."
+    )
+
+
+def every(store: Store) -> list[StoredDigest]:
+    """Oldest first."""
+    rows = store.table("digests").rows_where(order_by="rowid")
+    return [from_row(StoredDigest, row, *_JSON_COLUMNS) for row in rows]
+
+
+def save(store: Store, digest: StoredDigest) -> None:
+    store.table("digests").upsert(to_row(digest), pk="name")
+
+
+def delete(store: Store, name: str) -> None:
+    store.table("digests").delete_where("name = ?", [name])
+
+
+def enqueue(store: Store, after: int) -> None:
+    """The changes after that cursor wait for each digest that covers their watch now."""
+    digests = every(store)
+    of_new = "SELECT DISTINCT +watch FROM changes WHERE cursor > ?"
+    for watch_id in store.column(of_new, [after]) if digests else ():
+        tags = watches.get(store, watch_id).settings.tags
+        store.execute_many(
+            "INSERT INTO digest_changes SELECT ?, cursor FROM changes"
+            " WHERE watch = ? AND cursor > ?",
+            (
+                (digest.name, watch_id, after)
+                for digest in digests
+                if not digest.settings.tags or has_any(tags, digest.settings.tags)
+            ),
+        )
+
+
+def count_waiting(store: Store, name: str) -> int:
+    """A change with its parts counts once, and so does a run's backfill."""
+    sql = """SELECT count(DISTINCT coalesce(part_of, iif(backfill, watch || ' ' || run, id)))
+        FROM digest_changes JOIN changes USING (cursor) WHERE digest = ?"""
+    return int(store.value(sql, [name]))
+
+
+def dequeue(store: Store, name: str, cursors: Sequence[int]) -> None:
+    store.table("digest_changes").delete_where(
+        "digest = ? AND cursor IN (SELECT value FROM json_each(?))", [name, to_json(cursors)]
+    )
