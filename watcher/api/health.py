@@ -119,7 +119,7 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         waiting=[each.to_dict() for each in waiting],
         last_run=last,
         next_run=timestamp(due) if due else None,
-        unreviewed=review.count_unread(store, watch.id),
+        unreviewed=review.count_unread(store, review.Scope(watches=[watch.id])),
         node=placement.node if placement else None,
     )
     return secrets.redactor(store, watch.id).record(described)

@@ -93,21 +93,22 @@ def review_queue(
     """Some of the unread entries, oldest first."""
     with Store(db) as store:
         through = changes.last_cursor(store) or 0
-        unread = review.unread_entries(store, replace(_scope(store, watch, tags), through=through))
-        return Queue(_load(store, unread[offset : offset + limit]), len(unread), through)
+        scope = replace(_scope(store, watch, tags), through=through)
+        unread = review.unread_entries(store, scope, offset + limit)[offset:]
+        return Queue(_load(store, unread), review.count_unread(store, scope), through)
 
 
 def newest_news(watch: Watch, limit: int, *, db: StorePath = None) -> tuple[list[Change], int]:
     """Its newest unread entries, or its newest of all if none is unread; and how many more."""
     with Store(db) as store:
-        if not watch.unreviewed:
+        if total := watch.unreviewed:
+            keys = review.unread_entries(store, Scope(watches=[watch.id]), limit, "DESC")
+            found = _load(store, keys[::-1])
+        else:
+            total = sum(changes.per_day(store, watch.id, since="").values())
             selection = ChangeFilter(watch=watch.id, backfill=False)
             found = entries(changes.newest_entries(store, selection, limit))
-            return newest_first(found), sum(changes.per_day(store, watch.id, "").values()) - len(
-                found
-            )
-        unread = review.unread_entries(store, Scope(watches=[watch.id]))
-        return newest_first(_load(store, unread[-limit:])), max(len(unread) - limit, 0)
+    return newest_first(found), total - len(found)
 
 
 def _load(store: Store, keys: list[tuple[str, str]]) -> list[Change]:

@@ -36,7 +36,7 @@ _STYLES = {
     "table": "margin:6px 0;border-collapse:collapse",
     "th": _CELL,
     "td": _CELL,
-    "del": "color:#a01d16;background-color:#fdecea;text-decoration:line-through",
+    "del": "margin-right:3px;color:#a01d16;background-color:#fdecea;text-decoration:line-through",
     "ins": "color:#125c2e;background-color:#e6f6e9;text-decoration:underline",
 }
 # An old line and a new one are shown as one if they are this alike, in percent.

@@ -1,13 +1,16 @@
 """Which changes have been reviewed. An entry is unread while it or one of its parts is."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass
+from typing import Literal
 
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 
 # As the index changes_unreviewed has it. Older pages that were read late are no news.
 _UNREAD = "reviewed_at IS NULL AND backfill = 0"
+_INDEXED = "changes INDEXED BY changes_unreviewed"
 _ENTRY = "coalesce(part_of, id)"
 
 
@@ -72,17 +75,20 @@ def _update(store: Store, scope: Scope, assignments: str, test: str, **values: o
         return len(set(store.execute(sql, given | values)))
 
 
-def count_unread(store: Store, watch_id: str) -> int:
-    sql = f"SELECT count(DISTINCT {_ENTRY}) FROM changes WHERE watch = ? AND {_UNREAD}"
-    return int(store.value(sql, [watch_id]))
-
-
-def unread_entries(store: Store, scope: Scope) -> list[tuple[str, str]]:
-    """The watch and id of each, oldest first."""
+def count_unread(store: Store, scope: Scope) -> int:
     where, given = scope.where()
-    rows = store.execute(
-        f"SELECT watch, {_ENTRY} FROM changes INDEXED BY changes_unreviewed"
-        f" WHERE {_UNREAD} AND {where} ORDER BY cursor",
-        given,
-    )
-    return list(dict.fromkeys(rows))
+    sql = f"SELECT count(DISTINCT {_ENTRY}) n FROM {_INDEXED} WHERE {_UNREAD} AND {where}"
+    return int(store.value(f"SELECT total(n) FROM ({sql} GROUP BY watch)", given))
+
+
+def unread_entries(
+    store: Store, scope: Scope, limit: int, order: Literal["ASC", "DESC"] = "ASC"
+) -> list[tuple[str, str]]:
+    """The watch and id of the first `limit`, by the cursors of their unread changes."""
+    where, given = scope.where()
+    sql = f"SELECT watch, {_ENTRY} FROM {_INDEXED} WHERE {_UNREAD} AND {where}"
+    found: dict[tuple[str, str], None] = {}
+    with closing(store.execute(f"{sql} ORDER BY cursor {order}", given)) as rows:
+        while len(found) < limit and (row := rows.fetchone()):
+            found[row] = None
+    return list(found)

@@ -46,12 +46,8 @@ def show_list(error: str | None = None) -> Response:
 def _is_wanted(watch: Watch) -> bool:
     tag, words = request.args.get("tag"), request.args.get("q", "").casefold().split()
     address = site_address(watch)
-    text = " ".join(
-        (watch.id, address, short_url(address), *watch.tags)
-    ).casefold()
-    return (not tag or has_any(watch.tags, [tag])) and all(
-        word in text for word in words
-    )
+    text = " ".join((watch.id, address, short_url(address), *watch.tags)).casefold()
+    return (not tag or has_any(watch.tags, [tag])) and all(word in text for word in words)
 
 
 def tag_counts(watches: Sequence[Watch]) -> dict[str, int]:
