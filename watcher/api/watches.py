@@ -17,16 +17,32 @@ from watcher.store.watches import StoredWatch
 from watcher.urls import page_key, resolve, start_address
 from watcher.watches import selection
 
+ORDERS = ("created", "unreviewed")
+
 
 def get_watch(watch_id: str, *, db: StorePath = None) -> Watch:
     with Store(db) as store:
         return describe(store, watches.get(store, watch_id))
 
 
-def list_watches(*, tags: Collection[str] = (), db: StorePath = None) -> list[Watch]:
-    """All watches, or those with any of the tags, oldest first."""
+def list_watches(
+    *,
+    tags: Collection[str] = (),
+    unreviewed: bool = False,
+    sort: str = "created",
+    db: StorePath = None,
+) -> list[Watch]:
+    """All watches, or those with any of the tags, or those with unread changes.
+
+    The oldest comes first, or with `sort="unreviewed"` the one with the most unread changes.
+    """
+    if sort not in ORDERS:
+        raise UsageError(f"There is no order {sort[:40]!r}; use {' or '.join(ORDERS)}.")
     with Store(db) as store:
-        return [describe(store, watch) for watch in watches.with_tags(store, tags)]
+        found = [describe(store, watch) for watch in watches.with_tags(store, tags)]
+    if sort == "unreviewed":
+        found.sort(key=lambda watch: -watch.unreviewed)
+    return [watch for watch in found if watch.unreviewed or not unreviewed]
 
 
 def select_watches(
