@@ -14,7 +14,16 @@ from watcher.config.secrets import hide_secrets
 from watcher.errors import UsageError
 from watcher.provenance import services
 from watcher.provenance.services.queue import Waiting
-from watcher.records import ChangeKind, Health, PageStatus, Problem, RunRecord, Subject, Watch
+from watcher.records import (
+    Cause,
+    ChangeKind,
+    Health,
+    PageStatus,
+    Problem,
+    RunRecord,
+    Subject,
+    Watch,
+)
 from watcher.report.wording import problem_sentence
 from watcher.store import changes, outbox, pages, review, runs, secrets, watches
 from watcher.store.database import Store, StorePath
@@ -174,7 +183,12 @@ def _health(
     # One cancelled run says nothing of how the watch is doing.
     last = next((run.summary for run in recent if not run.was_interrupted), None)
     failing = [each for each in problems if not each.waiting]
-    lasting = [each for each in failing if each.runs >= watch.settings.alert_after]
+    # A selector that has never matched is a mistake, which waiting will not mend.
+    lasting = [
+        each
+        for each in failing
+        if each.runs >= watch.settings.alert_after or each.cause is Cause.NO_MATCH
+    ]
     awaited = [each for each in problems if each.waiting]
     is_degraded = _degrades(lasting, known - len(watch.settings.targets))
     has_failed = last and last.error and (failing or not awaited)

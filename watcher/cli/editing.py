@@ -28,6 +28,11 @@ def create_command(url: str | None, config: str | None, **flags: Any) -> None:
     settings = options.settings_from(
         {**({"targets": [target]} if target else {"url": url}), **flags}
     )
+    if target and "text" in target:
+        from watcher.cli.picking import picked
+
+        target, needs = picked(target, settings, config)
+        settings = {**needs, "targets": [target]}
     if config:
         click.echo(api.create_from_config(config, settings, db=options.db_to_fill()))
     else:

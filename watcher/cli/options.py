@@ -122,7 +122,8 @@ setting_options = _flags(
 
 
 selector_options = _flags(
-    click.option("--css", metavar="SELECTOR", help="Watch only this value of the URL."),
+    click.option("--text", metavar="VALUE", help="Watch only this value, as the page shows it."),
+    click.option("--css", metavar="SELECTOR", help="The same, by CSS selector."),
     click.option("--xpath", metavar="PATH", help="The same, by XPath."),
     click.option("--regex", metavar="PATTERN", help="The same, by regular expression."),
     click.option("--jsonpath", metavar="PATH", help="The same, by JSONPath."),
@@ -133,14 +134,16 @@ selector_options = _flags(
 def pop_target(flags: dict[str, Any], urls: Sequence[str]) -> dict[str, Any] | None:
     """Take the selector flags out of `flags`, as a target."""
     label = flags.pop("label")
-    kinds = {kind: flags.pop(kind) for kind in ("css", "xpath", "regex", "jsonpath")}
+    kinds = {kind: flags.pop(kind) for kind in ("text", "css", "xpath", "regex", "jsonpath")}
     given = [(kind, selector) for kind, selector in kinds.items() if selector is not None]
     if not given and label is None:
         return None
     if len(given) != 1 or len(urls) != 1 or not given[0][1].strip():
         raise UsageError(
-            "For one value, give one URL and one of --css, --xpath, --regex, --jsonpath."
+            "For one value, give one URL and one of --text, --css, --xpath, --regex, --jsonpath."
         )
+    if given[0][0] == "text":
+        return {"url": urls[0], "text": given[0][1], "label": label}
     return {"url": urls[0], "selector_type": given[0][0], "selector": given[0][1], "label": label}
 
 

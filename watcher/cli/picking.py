@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from watcher.api import picking
+from watcher.api.editing import edit_watch
 from watcher.api.watches import fetch_settings, require_store
 from watcher.cli import options, terminal
 from watcher.config.files import load_config
@@ -16,10 +17,17 @@ from watcher.urls import start_address
 
 
 def picked(
-    target: Mapping[str, Any], flags: Mapping[str, Any], config: str | None = None
+    target: Mapping[str, Any],
+    flags: Mapping[str, Any],
+    config: str | None = None,
+    watch_id: str | None = None,
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The target with a selector for its text, and the flags with what that needs."""
-    base = load_config(config) if config else _saved(flags.get("id"))
+    """The target with a selector for its text, and the flags with what that needs.
+
+    `watch_id` may name a watch whose value this one replaces.
+    """
+    saved = _saved(watch_id)
+    base = load_config(config) if config else saved
 
     def check(given: Mapping[str, Any]) -> tuple[Settings, Trust]:
         settings = parse_settings(given, parse_settings(base))
@@ -28,6 +36,9 @@ def picked(
     given = {**flags, "targets": [{**target, "id": _target_id(target)}]}
     edited, (choice,) = picking.with_selectors(given, check, db=options.db_to_fill())
     terminal.print_note(f"Found {picking.in_place(choice)}\nUsing {picking.as_flags(choice)}")
+    if choice.render and saved and "url" not in saved and len(saved["targets"]) == 1:
+        # As a flag it would hold for one run only.
+        edit_watch(saved["id"], {"render": choice.render}, db=options.db())
     if choice.by_position:
         terminal.print_note("It has no name or label on the page, so it is known by its position.")
     return edited["targets"][0], {key: edited[key] for key in edited if key != "targets"}

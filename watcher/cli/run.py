@@ -55,6 +55,13 @@ def run_command(
     target = options.pop_target(flags, names)
     overrides = options.settings_from({**flags, "tags": tags if names else None})
     shared_folder = overrides.pop("feed_dir", None) if len(names) != 1 else None
+    if target and "text" in target:
+        from watcher.cli import picking
+
+        if earlier := picking.earlier_watch(target, watch_id):
+            target, names = None, (earlier,)
+        else:
+            target, overrides = picking.picked(target, overrides, watch_id=watch_id)
     jobs, mistakes = (
         ([planning.job_for_target(target, overrides, options.db_to_fill(), watch_id)], [])
         if target
