@@ -6,14 +6,16 @@ from hypothesis import strategies as st
 
 from watcher.config.schema import Settings
 from watcher.content.selectors import Selection
-from watcher.diff.values import LONGEST_LINE, MOST_LINES, diff_values, value_ratio, value_section
+from watcher.diff.values import LONGEST_LINE, MOST_LINES, diff_values, value_ratio, value_sections
 from watcher.noise.rules import Rules
 
 VALUES = st.lists(st.sampled_from("abcdef"), max_size=25).map("\n".join)
 
 
 def section(old, new):
-    return value_section("Price", old, new, Selection("p", "css"), Rules.from_settings(Settings()))
+    return value_sections(
+        "Price", old, new, Selection("p", "css"), Rules.from_settings(Settings())
+    )[0]
 
 
 def test_a_small_change():

@@ -178,6 +178,32 @@ def test_dates_are_those_on_which_the_words_were_on_the_page():
     assert not search("closed").hits[0].current
 
 
+def test_words_that_stay_are_found_between_two_runs():
+    days = ["2027-01-01", "2027-03-01", "2027-05-01", "2027-07-01"]
+    texts = ["\nfee 40", "\nfee 45", "\nfree", "\nfee 50"]
+    keep("w", "fees", *zip(texts, days, days, strict=True))
+    february = search("fee", since="2027-02-01", until="2027-02-02")
+    (hit,) = february.hits
+    assert (hit.snippet, february.facets.month) == ("fee 40", {"2027-02": 1})
+    spans = [(span.first_seen[:10], span.last_seen[:10]) for span in hit.spans]
+    assert spans == [(days[0], days[1]), (days[3], days[3])]
+    assert names("fee", since="2027-03-02", until="2027-06-30") == []
+
+
+def test_a_phrase_ranks_above_its_scattered_words(either_way):
+    filler = "The fee is never late. " * 600
+    keep("w", "scattered", now("Fee for the late\nFee, fee, late, late"))
+    keep("w", "plural", now("Late fees\nLate fees"))
+    keep("w", "exact", now(f"Rules\n{filler}\nPay the late fee. {filler}"))
+    keep("w", "once", ("\nA late fee", "2026-01-01", "2026-02-01"), now("\nFee: never late"))
+    found = names("late fee")
+    assert (set(found[:2]), found[2:]) == ({"exact", "once"}, ["plural", "scattered"])
+    hits = {path_of(hit.url): hit for hit in search("late fee").hits}
+    assert "Pay the late fee" in hits["/exact"].snippet
+    assert (hits["/once"].snippet, hits["/once"].current) == ("A late fee", False)
+    assert "once" in names("late fee", since="2027-01-01")
+
+
 def test_mistakes_are_named():
     with pytest.raises(NotFoundError):
         search("fee", watch="nobody")

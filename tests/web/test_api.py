@@ -107,6 +107,8 @@ def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, s
     for feed in ("/api/watch/{id}/feed.xml", "/api/feed.xml?format=rss"):
         assert len(feedparser.parse(ask("GET", feed).data).entries) == 1
     assert 'watcher_runs_total{outcome="ok",watch="w"} 2.0' in ask("GET", "/metrics").text
+    [first, _] = ask("GET", "/api/watch/{id}/history?url=/fees").json
+    assert "All about" in ask("GET", f"/api/watch/{{id}}/download?version={first['id']}").text
     ask("GET", "/health")
     ask("GET", "/api/openapi.json")
     ask("GET", "/api/watch/{id}/run", 404)

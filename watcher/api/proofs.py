@@ -9,6 +9,7 @@ from watcher import clock, extras
 from watcher.api.changes import Moment, moment
 from watcher.api.watches import page_address, require_store
 from watcher.errors import NotFoundError, UsageError, WatcherError
+from watcher.history.timelines import Timelines
 from watcher.provenance import bundles, services, verifying
 from watcher.provenance.bundles import bundle_of
 from watcher.provenance.chain import VerificationResult
@@ -61,7 +62,8 @@ def prove(watch_id: str, url: str, *, at: Moment | None = None, db: StorePath = 
         address = page_address(store, watch_id, url)
         # Each target on a page keeps the whole of it, so any of them may have the version.
         ids = pages.ids_at(store, watch_id, address)
-        found = (version for each in ids for version in versions.of_page(store, each))
+        timelines = Timelines(store, watch_id)
+        found = (version for each in ids for version in timelines.versions(each))
         history = sorted(found, key=lambda version: version.id)
         if not history:
             raise NotFoundError(

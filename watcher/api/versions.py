@@ -1,5 +1,6 @@
 """A page's versions: listed, read and compared."""
 
+import sys
 from dataclasses import dataclass
 
 from watcher.api.changes import moment
@@ -9,6 +10,7 @@ from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UsageError
 from watcher.history.side_by_side import SideBySide, side_by_side
+from watcher.history.timelines import PageEvent, Timelines
 from watcher.history.versions import History
 from watcher.provenance.sealing import ProofState, proof_of
 from watcher.provenance.services import copies_of
@@ -37,6 +39,8 @@ class PageVersion(Record):
     archivebox: str | None
     archivebox_at: str | None
     """The snapshot is of the live page, and so later than the version."""
+    events: list[PageEvent]
+    """The page's removals, moves and returns between this version and the next."""
 
 
 @dataclass(frozen=True)
@@ -79,14 +83,17 @@ def page_id(store: Store, name: PageName) -> int:
     )
 
 
+def _versions(store: Store, name: PageName) -> list[Version]:
+    return Timelines(store, name.watch_id).versions(page_id(store, name))
+
+
 def list_versions(name: PageName, *, db: StorePath = None) -> list[PageVersion]:
-    with Store(db) as store:
-        own = versions.of_page(store, page_id(store, name))
-        settings = watches.get(store, name.watch_id).settings
-        return [_describe(store, settings, own, place).version for place in range(len(own))]
+    return [each.version for each in reversed(newest_versions(name, sys.maxsize, 0, db=db))]
 
 
-def _describe(store: Store, settings: Settings, own: list[Version], place: int) -> VersionDetails:
+def _describe(
+    store: Store, settings: Settings, timelines: Timelines, own: list[Version], place: int
+) -> VersionDetails:
     version = own[place]
     proof = proof_of(store, version)
     copies = copies_of(store, version.id, settings)
@@ -105,6 +112,7 @@ def _describe(store: Store, settings: Settings, own: list[Version], place: int) 
         ipfs_cid=copies.ipfs_cid,
         archivebox=copies.archivebox,
         archivebox_at=copies.archivebox_at,
+        events=timelines.events(own, place),
     )
     described = secrets.redactor(store, version.watch).record(described)
     return VersionDetails(
@@ -120,7 +128,7 @@ def _describe(store: Store, settings: Settings, own: list[Version], place: int) 
 def read_version(name: PageName, which: str | None, *, raw: bool, db: StorePath = None) -> bytes:
     """One version, by default the newest, as it was served or as Markdown."""
     with Store(db) as store:
-        own = versions.of_page(store, page_id(store, name))
+        own = _versions(store, name)
         history = History(store, watches.get(store, name.watch_id))
         version = _pick(own, which, is_end=True) if which else own[-1]
         if raw:
@@ -136,7 +144,7 @@ def diff_page(
     With the changes comes a sentence that names the two.
     """
     with Store(db) as store:
-        own = versions.of_page(store, page_id(store, name))
+        own = _versions(store, name)
         last_told = next(each for each in reversed(own) if not each.is_held_back)
         after = _pick(own, end, is_end=True) if end else last_told
         before = _pick(own, start, is_end=False) if start else own[max(own.index(after) - 1, 0)]
@@ -193,44 +201,42 @@ def newest_versions(
     name: PageName, limit: int, offset: int, *, db: StorePath = None
 ) -> list[VersionDetails]:
     with Store(db) as store:
-        own = versions.of_page(store, page_id(store, name))
+        timelines = Timelines(store, name.watch_id)
+        own = timelines.versions(page_id(store, name))
         places = range(len(own))[::-1][offset : offset + limit]
         settings = watches.get(store, name.watch_id).settings
-        return [_describe(store, settings, own, place) for place in places]
+        return [_describe(store, settings, timelines, own, place) for place in places]
 
 
 def get_version(watch_id: str, version_id: int, *, db: StorePath = None) -> VersionDetails:
     with Store(db) as store:
-        version = _get(store, watch_id, version_id)
-        own = versions.of_page(store, version.page)
+        version = stored_version(store, watch_id, version_id)
+        timelines = Timelines(store, watch_id)
+        own = timelines.versions(version.page)
         settings = watches.get(store, watch_id).settings
-        return _describe(store, settings, own, [each.id for each in own].index(version_id))
+        return _describe(
+            store, settings, timelines, own, [each.id for each in own].index(version_id)
+        )
 
 
 def sibling_ids(watch_id: str, version_id: int, *, db: StorePath = None) -> list[int]:
     """Every version of the same page, oldest first."""
     with Store(db) as store:
-        return [each.id for each in versions.of_page(store, _get(store, watch_id, version_id).page)]
+        page = stored_version(store, watch_id, version_id).page
+        return [each.id for each in Timelines(store, watch_id).versions(page)]
 
 
-def _get(store: Store, watch_id: str, version_id: int) -> Version:
+def stored_version(store: Store, watch_id: str, version_id: int) -> Version:
     version = versions.get(store, version_id)
     if version.watch != watch_id:
         raise NotFoundError(f"The watch {watch_id!r} has no version {version_id}.")
     return version
 
 
-def version_bytes(watch_id: str, version_id: int, *, db: StorePath = None) -> bytes:
-    with Store(db) as store:
-        history = History(store, watches.get(store, watch_id))
-        body = history.raw(_get(store, watch_id, version_id))
-        return secrets.redactor(store, watch_id).body(body)
-
-
 def version_source(watch_id: str, version_id: int, *, db: StorePath = None) -> str:
     """The body as text."""
     with Store(db) as store:
-        watch, version = watches.get(store, watch_id), _get(store, watch_id, version_id)
+        watch, version = watches.get(store, watch_id), stored_version(store, watch_id, version_id)
         source = Source(History(store, watch).raw(version), version.url, version.content_type)
         return secrets.redactor(store, watch_id).text(decode(source)[0])
 
@@ -239,12 +245,15 @@ def version_lines(watch_id: str, version_id: int, *, db: StorePath = None) -> li
     """The content of a page, or the value of a target."""
     with Store(db) as store:
         history = History(store, watches.get(store, watch_id))
-        return markdown_lines(history.markdown(_get(store, watch_id, version_id)))
+        return markdown_lines(history.markdown(stored_version(store, watch_id, version_id)))
 
 
 def compare_versions(watch_id: str, first: int, second: int, *, db: StorePath = None) -> SideBySide:
     with Store(db) as store:
-        before, after = _get(store, watch_id, first), _get(store, watch_id, second)
-        if before.page != after.page:
+        before, after = (
+            stored_version(store, watch_id, first),
+            stored_version(store, watch_id, second),
+        )
+        if before.page not in Timelines(store, watch_id).pages(after.page):
             raise UsageError("Those are versions of different pages; choose two of one page.")
         return side_by_side(History(store, watches.get(store, watch_id)), before, after)

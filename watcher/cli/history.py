@@ -16,6 +16,7 @@ from watcher.utils import count
 
 _INDENT: Piece = ("  ", "plain")
 _FACETS_SHOWN = 12
+_SPANS_SHOWN = 5
 
 target_option = click.option(
     "--target", metavar="ID", help="Which target on the page, or its label."
@@ -45,16 +46,18 @@ def history_command(
     if as_json:
         terminal.emit_array(found)
         return
-    terminal.print_table(
-        ("VERSION", "CAPTURED", "LAST SEEN", "RUN", "SHA-256", "PROOF", "TITLE", "NOTES"),
-        (
-            (
-                *(str(v.number), v.captured_at, v.last_seen, str(v.run), v.sha256[:12]),
-                *(v.proof, v.title, _notes(v)),
-            )
-            for v in found
-        ),
+    columns = ("VERSION", "CAPTURED", "LAST SEEN", "RUN", "SHA-256", "PROOF", "TITLE", "NOTES")
+    terminal.print_table(columns, (row for version in found for row in _timeline_rows(version)))
+
+
+def _timeline_rows(v: api.PageVersion) -> Iterator[tuple[str, ...]]:
+    yield (
+        *(str(v.number), v.captured_at, v.last_seen, str(v.run), v.sha256[:12]),
+        *(v.proof, v.title, _notes(v)),
     )
+    for event in v.events:
+        what = f"moved to {shown_url(event.to)}" if event.to else event.kind
+        yield "-", event.at, "", str(event.run), "", "", "", what
 
 
 def _notes(version: api.PageVersion) -> str:
@@ -67,7 +70,9 @@ def _notes(version: api.PageVersion) -> str:
 @click.command("search")
 @click.argument("words", metavar="QUERY...", nargs=-1, required=True)
 @click.option("--watch", metavar="ID", type=options.watch_named, help="Only this watch.")
-@click.option("--since", metavar="WHEN", help="On the page since then: an age like 7d, or a date.")
+@click.option(
+    "--since", metavar="WHEN", help="On the page since then: an age like 7d, or a UTC date."
+)
 @click.option("--until", metavar="WHEN", help="On the page by then.")
 @click.option("--limit", type=click.IntRange(0), default=20, metavar="N", help="Default: 20 pages.")
 @click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Skip the first N.")
@@ -111,12 +116,15 @@ def _search_rows(result: SearchResult, offset: int) -> Iterator[Row]:
     yield Row([(f"{line}.", "title")])
     watches, months = list(result.facets.watch.items()), list(result.facets.month.items())
     yield _facet("By watch", watches)
-    yield _facet("By month", months[::-1])
+    yield _facet("By month (UTC)", months[::-1])
 
 
 def _when_seen(hit: SearchHit) -> list[Piece]:
-    first, last = hit.first_seen[:10], hit.last_seen[:10]
-    dates = f"on {first}" if first == last else f"from {first} to {last}"
+    days = dict.fromkeys((span.first_seen[:10], span.last_seen[:10]) for span in hit.spans)
+    spans = [f"on {first}" if first == last else f"from {first} to {last}" for first, last in days]
+    if len(spans) > _SPANS_SHOWN:
+        spans[1:-1] = [f"{len(spans) - 2} more times"]
+    dates = f"{' and '.join(spans)} (UTC)"
     return [
         (f"{one_line(hit.watch)}: seen {dates} in {count(hit.versions, 'version')}; ", "faint"),
         ("still there", "added") if hit.current else ("no longer there", "removed"),

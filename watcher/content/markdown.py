@@ -49,7 +49,15 @@ def escape(text: str) -> str:
 
 
 def document_markdown(document: Document) -> str:
-    return blocks_markdown(block for block in document.blocks if not block.chrome)
+    """Each record of JSON or XML is under a heading that gives its path."""
+    shown = (block for block in document.blocks if not block.chrome)
+    if not document.is_data or document.has_entries:
+        return blocks_markdown(shown)
+    parts: list[str] = []
+    for (path, _), members in groupby(shown, lambda block: (block.path, block.owner)):
+        heading = Block(BlockKind.HEADING, " › ".join(path) or "$", level=2)
+        parts.append(blocks_markdown([*([heading] if path or parts else []), *members]))
+    return "\n\n".join(parts)
 
 
 def blocks_markdown(blocks: Iterable[Block]) -> str:

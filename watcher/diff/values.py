@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from watcher.content.documents.json_lines import line_paths
 from watcher.content.markdown import blocks_markdown
 from watcher.content.selectors import Selection
 from watcher.diff.alignment import changed_characters, differing_ranges
@@ -71,7 +72,7 @@ def value_ratio(old_key: str, new_key: str) -> float:
     )
 
 
-def value_section(
+def value_sections(
     label: str,
     old: str | None,
     new: str | None,
@@ -79,17 +80,49 @@ def value_section(
     rules: Rules,
     times: Times | None = None,
     told: Collection[str] = (),
-) -> SectionChange:
+) -> list[SectionChange]:
     """The lines that differ in more than noise. `told` are masked spans that are content."""
     between = differing_lines(old, new, selection, rules, times, told)
+    if old and new and (records := _record_sections(label, _lines(old), _lines(new), between)):
+        return records
     removed, added, _ = _differing(_lines(old), _lines(new), between)
-    return SectionChange(
+    whole = SectionChange(
         heading=label,
         path=[label],
         kind="added" if old is None else "removed" if new is None else "edited",
         before=_markdown(removed, sum(len(olds) for olds, _ in between)),
         after=_markdown(added, sum(len(news) for _, news in between)),
     )
+    return [whole]
+
+
+def _record_sections(
+    label: str, was: list[str], now: list[str], between: Sequence[LineNumbers]
+) -> list[SectionChange]:
+    """In JSON, a section for each record. Empty for other values, and for too many lines."""
+    paths = line_paths(was), line_paths(now)
+    if not any(map(any, paths)) or sum(max(map(len, gap)) for gap in between) > MOST_LINES:
+        return []
+    edited: dict[tuple[str, ...], tuple[list[str], list[str]]] = {}
+    for gap in between:
+        for side, lines in enumerate((was, now)):
+            for number in gap[side]:
+                if len(lines[number]) > LONGEST_LINE:
+                    return []
+                if (line := lines[number].strip().removesuffix(",")) not in ("{", "}", "[", "]"):
+                    edited.setdefault(paths[side][number], ([], []))[side].append(line)
+    olds, news = map(set, paths)
+    return [
+        SectionChange(
+            heading=(label, *path)[-1],
+            path=[label, *path],
+            kind="added" if path not in olds else "removed" if path not in news else "edited",
+            before=_markdown(before, 0),
+            after=_markdown(after, 0),
+        )
+        for path, (before, after) in edited.items()
+        if before != after
+    ]
 
 
 def differing_lines(
@@ -100,7 +133,7 @@ def differing_lines(
     times: Times | None = None,
     told: Collection[str] = (),
 ) -> Sequence[LineNumbers]:
-    """The numbers of the lines that `value_section` shows, for each place that differs."""
+    """The numbers of the lines that `value_sections` shows, for each place that differs."""
     rules = rules_for([old or "", new or ""], selection, rules)
     was, now = _lines(old), _lines(new)
     between = differing_ranges(was, now)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from watcher.content.documents.json_lines import line_paths
 from watcher.diff.alignment import align, gaps, pair_up
 from watcher.diff.entries import with_same_owners
 from watcher.diff.values import differing_lines
@@ -74,7 +75,9 @@ def side_by_side(history: History, before: Version, after: Version) -> SideBySid
 
 def _value_document(value: str | None) -> Document:
     lines = ["(no match)"] if value is None else value.split("\n")
-    return Document(format=Format.TEXT, blocks=tuple(Block(BlockKind.PARAGRAPH, x) for x in lines))
+    pairs = zip(lines, line_paths(lines), strict=True)
+    blocks = (Block(BlockKind.PARAGRAPH, line, path=path) for line, path in pairs)
+    return Document(format=Format.TEXT, blocks=tuple(blocks))
 
 
 def _line_edits(

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from watcher.content.markdown import document_markdown, escape
+from watcher.content.markdown import blocks_markdown, document_markdown, escape
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError
 from watcher.history.documents import DocumentCache
-from watcher.records import Capture, Change, ChangeKind, Edit, Evidence, Version
+from watcher.records import Block, BlockKind, Capture, Change, ChangeKind, Edit, Evidence, Version
 from watcher.report.headlines import with_headlines
 from watcher.store import captures, changes, checks, versions
 from watcher.store.database import Store
@@ -47,6 +47,8 @@ class History:
         """The content of a page, or the value of a target."""
         if target := self._targets.get(version.target):
             value = self.documents.value(self.capture(version), target.selection)
+            if (value.text or "").startswith(("{\n", "[\n")):
+                return blocks_markdown([Block(BlockKind.CODE, value.text or "")])
             return "  \n".join(map(escape, (value.text or "").split("\n")))
         content = document_markdown(self.documents.document(self.capture(version)))
         if edited := [f"- {escape(line)}" for line in version.held_back_text.splitlines()]:

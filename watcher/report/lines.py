@@ -27,6 +27,8 @@ class Span:
     picture: bool = False
     code: bool = False
     changed: bool = False
+    is_anchor: bool = False
+    """Whether a page of the web app opens here."""
 
 
 @dataclass

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from watcher.content.documents.json_lines import line_paths
 from watcher.content.terms import composed
 from watcher.errors import NotFoundError, UnreadableError
 from watcher.records import BlockKind
+from watcher.search.snippets import PATH_CLOSING, PATH_OPENING
 from watcher.store import search_index
 from watcher.store.database import Store
 from watcher.store.search_index import VersionWithoutText
@@ -49,13 +52,27 @@ def _text(
     # A version that can no longer be read is still found by its title.
     with suppress(UnreadableError, NotFoundError):
         if version.capture and not version.target:
-            body = "\n".join(
-                block.text
-                for block in documents.words(version.capture)
-                if not block.chrome and block.kind is not BlockKind.BYTES
-            )
+            words = documents.words(version.capture)
+            if words and words[0].kind is BlockKind.CODE:
+                blocks = documents.document(version.capture).blocks
+                body = _with_paths((b.path, b.text) for b in blocks if not b.chrome)
+            else:
+                shown = (b for b in words if not b.chrome and b.kind is not BlockKind.BYTES)
+                body = "\n".join(block.text for block in shown)
         elif version.capture and selection is not None:
-            body = documents.value(version.capture, selection).text or ""
+            lines = (documents.value(version.capture, selection).text or "").split("\n")
+            body = _with_paths(zip(line_paths(lines), lines, strict=True))
     body = "\n".join(filter(None, (body, version.held_back_text)))
     # Line by line, since `composed` is quick on a line of ASCII, and most lines are.
     return "\n".join(map(composed, (" ".join(version.title.split()), *body.split("\n"))))
+
+
+def _with_paths(lines: Iterable[tuple[tuple[str, ...], str]]) -> str:
+    """Each record of JSON or XML opens with its path."""
+    found, above = [], tuple[str, ...]()
+    for path, line in lines:
+        if path != above and line.strip(" {}[],"):
+            found.append(f"{PATH_OPENING}{' › '.join(path) or '$'}{PATH_CLOSING}")
+            above = path
+        found.append(line)
+    return "\n".join(found)

@@ -1,7 +1,7 @@
 """What a person typed into search. No character is a syntax error."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from unicodedata import category
 
 from watcher.content.phrases import QUOTES, Phrase, phrase_of
@@ -21,6 +21,8 @@ class Query:
     phrases: tuple[Phrase, ...]
     symbols: tuple[str, ...]
     """Text with no word in it, such as `->` or `€`, which is looked for as it stands."""
+    in_a_row: tuple[Phrase, ...] = ()
+    """Several words as one phrase, which ranks higher: with any ending, and then exactly."""
 
 
 def parse_query(typed: str) -> Query:
@@ -42,4 +44,11 @@ def parse_query(typed: str) -> Query:
         symbols = [each for each in "".join(wordless) if category(each) in ("Sc", "So")]
     else:
         symbols = wordless or text.split()
-    return Query(tuple(dict.fromkeys(phrases)), tuple(dict.fromkeys(symbols)))
+    in_a_row: list[Phrase] = []
+    if len(phrases) > 1 and (whole := phrase_of(text.replace("*", " "))):
+        in_a_row = [
+            replace(whole, is_exact=True, has_star=each) for each in (phrases[-1].is_prefix, False)
+        ]
+    return Query(
+        tuple(dict.fromkeys(phrases)), tuple(dict.fromkeys(symbols)), tuple(dict.fromkeys(in_a_row))
+    )

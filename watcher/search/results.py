@@ -1,6 +1,6 @@
 """Finds and ranks the versions that match a query, and makes one hit for each page."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -13,9 +13,10 @@ from watcher.records import Record
 from watcher.report.safety import one_line
 from watcher.search.query import Query
 from watcher.search.snippets import make_snippet
+from watcher.search.spans import SearchSpan, matches_by_page, spans_of, without_gaps
 from watcher.store import search_index, secrets, versions
 from watcher.store.database import Store
-from watcher.store.search_index import TITLE_WEIGHT, Match, indexed_scores, matches
+from watcher.store.search_index import TITLE_WEIGHT, Match, indexed_scores
 
 # BM25's usual constants, and a typical page's length in characters.
 _SATURATION, _LENGTH_BIAS, _USUAL_LENGTH = 1.2, 0.75, 5000
@@ -98,6 +99,8 @@ class SearchHit(Record):
     """The words that matched, each as `snippet[start:end]`."""
     first_seen: str
     last_seen: str
+    spans: list[SearchSpan]
+    """Oldest first. Words that went and came back have more than one."""
     current: bool
     """Whether the page still says it."""
     page: int
@@ -135,6 +138,8 @@ class SearchResult(Record):
 class _PageMatches(NamedTuple):
     """A page's matching versions."""
 
+    closeness: int
+    """2 for the query's exact phrase, 1 for that with another ending, 0 for scattered words."""
     score: float
     in_period: list[Match]
     ever: list[Match]
@@ -144,7 +149,10 @@ def find_pages(
     store: Store, query: Query, watch_ids: list[str], start: str, end: str, limit: int, offset: int
 ) -> SearchResult:
     """The pages that matched at some time from `start` to `end`, best first."""
-    found = _pages(store, _scores(store, query, watch_ids), start, end)
+    scored, closeness = _scores(store, query, watch_ids), Counter[int]()
+    for phrase in query.in_a_row if scored else ():
+        closeness.update(_scores(store, Query((phrase,), ()), watch_ids).keys())
+    found = _pages(store, scored, closeness, start, end)
     return SearchResult(
         hits=[_hit(store, page, query) for page in found[offset : offset + limit]],
         facets=_facets(found, start, end),
@@ -153,16 +161,24 @@ def find_pages(
     )
 
 
-def _pages(store: Store, scored: dict[int, float], start: str, end: str) -> list[_PageMatches]:
-    by_page: dict[int, list[Match]] = defaultdict(list)
-    for match in matches(store, sorted(scored)):
-        by_page[match.page].append(match)
-    found = [
-        _PageMatches(max([scored[match.version] for match in in_period]), in_period, ever)
-        for ever in by_page.values()
-        if (in_period := [m for m in ever if m.first_seen <= end and m.last_seen >= start])
-    ]
-    return sorted(found, key=lambda page: (page.score, page.ever[-1].last_seen), reverse=True)
+def _pages(
+    store: Store, scored: dict[int, float], closeness: Counter[int], start: str, end: str
+) -> list[_PageMatches]:
+    def within(own: list[Match]) -> list[Match]:
+        return [each for each in own if each.first_seen <= end and each.last_seen >= start]
+
+    found = []
+    for ever in matches_by_page(store, scored):
+        # Where the page has held the words as a phrase, the hit tells of the phrase.
+        as_phrase = [each for each in ever if each.version in closeness]
+        for own in filter(None, (as_phrase, ever)):
+            # A version that was seen in the period is a better witness than one that was not.
+            if in_period := within(own) or within(without_gaps(own)):
+                closest = max([closeness[each.version] for each in in_period])
+                score = max([scored[each.version] for each in in_period])
+                found.append(_PageMatches(closest, score, in_period, own))
+                break
+    return sorted(found, key=lambda p: (p.closeness, p.score, p.ever[-1].last_seen), reverse=True)
 
 
 def _hit(store: Store, page: _PageMatches, query: Query) -> SearchHit:
@@ -181,16 +197,17 @@ def _hit(store: Store, page: _PageMatches, query: Query) -> SearchHit:
         highlights=snippet.highlights,
         first_seen=min(match.first_seen for match in page.ever),
         last_seen=max(match.last_seen for match in page.ever),
-        current=bool(page.ever[-1].is_current),
+        spans=spans_of(page.ever),
+        current=any(match.is_current for match in page.ever),
         page=version.page,
         version=version.id,
-        versions=len(page.in_period),
+        versions=len({match.version for match in page.in_period}),
     )
 
 
 def _facets(found: list[_PageMatches], start: str, end: str) -> SearchFacets:
     by_watch = Counter(page.ever[0].watch for page in found)
-    by_month = Counter(month for page in found for month in _months(page.in_period))
+    by_month = Counter(month for page in found for month in _months(without_gaps(page.ever)))
     return SearchFacets(
         watch=dict(by_watch.most_common()),
         month={month: by_month[month] for month in sorted(by_month) if start[:7] <= month <= end},

@@ -12,6 +12,8 @@ from watcher.search.query import Query
 LENGTH = 220
 LEAD = 60
 ELLIPSIS = "…"
+# In the text of JSON or XML, these enclose the path of the members that follow.
+PATH_OPENING, PATH_CLOSING = "⟨", "⟩"
 
 _MAX_MATCHES = 500
 _LONGEST_WORD = 25
@@ -28,8 +30,7 @@ class Snippet(NamedTuple):
 
 def make_snippet(text: str, query: Query, language: Language) -> Snippet:
     """The stretch of composed text that holds the most parts of the query, else its beginning."""
-    found = _matches(text, query, language)
-    first, last = _best_match(found)
+    found, (first, last) = find_words(text, query, language)
     start = max(0, min(first - LEAD, len(text) - LENGTH))
     end = min(len(text), max(start + LENGTH, min(last, first + 2 * LENGTH)))
     # Cut between words, where there are any.
@@ -37,17 +38,32 @@ def make_snippet(text: str, query: Query, language: Language) -> Snippet:
         start = space + 1
     if end < len(text) and (space := text.rfind(" ", max(last, end - _LONGEST_WORD), end + 1)) > 0:
         end = space
-    opening = ELLIPSIS if start else ""
+    opening = _path_above(text, start, first) + ELLIPSIS if start else ""
     shift = len(opening) - start
     shown = [
         (max(left, start) + shift, min(right, end) + shift)
-        for ranges in found
-        for left, right in ranges
+        for left, right in found
         if left < end and right > start
     ]
-    return Snippet(
-        opening + text[start:end] + (ELLIPSIS if end < len(text) else ""), _joined(shown)
-    )
+    return Snippet(opening + text[start:end] + (ELLIPSIS if end < len(text) else ""), shown)
+
+
+def _path_above(text: str, start: int, match: int) -> str:
+    """The path of the record that the match is in, if the snippet starts below that."""
+    opening = text.rfind(PATH_OPENING, 0, match)
+    closing = text.find(PATH_CLOSING, opening, opening + LENGTH)
+    return f"{text[opening : closing + 1]} " if 0 <= opening < start and closing > 0 else ""
+
+
+def find_words(text: str, query: Query, language: Language) -> tuple[list[Range], Range]:
+    """Where the query's words are in composed text, and the best of those places."""
+    found = _matches(text, query, language)
+    in_a_row = _matches(text, Query(query.in_a_row, ()), language) if query.in_a_row else []
+    best = in_a_row[-1][0] if in_a_row else _best_match(found)
+    every = [match for ranges in found for match in ranges]
+    # Only so many matches are listed, and the phrase may come after them all.
+    is_listed = not in_a_row or any(start == best[0] for start, _ in every)
+    return _joined(every if is_listed else [*every, best]), best
 
 
 def _matches(text: str, query: Query, language: Language) -> list[list[Range]]:

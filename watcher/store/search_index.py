@@ -196,6 +196,8 @@ class Match(NamedTuple):
     first_seen: str
     last_seen: str
     is_current: int
+    follows: int | None
+    """The version before it."""
 
 
 def indexed_scores(
@@ -240,7 +242,8 @@ def matches(store: Store, version_ids: Sequence[int]) -> Iterator[Match]:
     rows = store.execute(
         "SELECT v.id, page, v.watch, captured_at,"
         " max(captured_at, coalesce(replaced_seen_at, seen_at, '')),"
-        " replaced_seen_at IS NULL AND presence = ? AND status NOT NULL"
+        " replaced_seen_at IS NULL AND presence = ? AND status NOT NULL,"
+        " (SELECT max(id) FROM versions WHERE page = v.page AND id < v.id)"
         " FROM json_each(?) wanted CROSS JOIN versions v ON v.id = wanted.value"
         " CROSS JOIN page_states p ON p.id = page",
         [Presence.LIVE, to_json(version_ids)],

@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec import structs
 
 from watcher.diff.describe import describe, opening
-from watcher.diff.values import value_section
+from watcher.diff.values import value_sections
 from watcher.records import (
     BlockKind,
     Capture,
@@ -134,7 +134,7 @@ def value_changed(comparison: CaptureComparison, policy: Policy) -> Change:
     ended = "The selector no longer matches anything." if new.text is None else None
     before, after = comparison.before or comparison.after, comparison.after
     told = overruled_spans(before, after, policy, comparison.evidence.steady)
-    section = value_section(
+    sections = value_sections(
         target.label,
         old.text,
         new.text,
@@ -144,4 +144,4 @@ def value_changed(comparison: CaptureComparison, policy: Policy) -> Change:
         told,
     )
     note = " ".join(filter(None, (began, ended, change.note))) or None
-    return replace(change, url=target.url, category=Category.BODY, sections=[section], note=note)
+    return replace(change, url=target.url, category=Category.BODY, sections=sections, note=note)

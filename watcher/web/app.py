@@ -2,7 +2,7 @@
 
 from flask import Flask
 
-from watcher.web import errors, security, sign_in
+from watcher.web import errors, rest_history, security, sign_in
 from watcher.web.context import EXTENSION, Server
 from watcher.web.pages import (
     alerts,
@@ -26,6 +26,7 @@ def create_app(server: Server) -> Flask:
     for part in (security, sign_in, errors, display):
         part.install(app)
     app.register_blueprint(api)
+    app.register_blueprint(rest_history.api)
     for part in (watches, changes, review, runs, versions, settings, targets, alerts):
         app.register_blueprint(part.pages)
     return app

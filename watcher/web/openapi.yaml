@@ -160,6 +160,38 @@ paths:
         "400": *error
         "404": *error
         default: *error
+  /api/watch/{id}/history:
+    parameters: *id
+    get:
+      operationId: listVersions
+      summary: List a page's versions, with its removals and moves
+      parameters:
+        - {name: url, in: query, required: true, description: An address or a path., schema: {type: string}}
+        - {name: target, in: query, description: A target's id or label., schema: {type: string}}
+      responses:
+        "200":
+          description: The versions, oldest first.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/PageVersion"}}
+        "400": *error
+        "404": *error
+        default: *error
+  /api/watch/{id}/download:
+    parameters: *id
+    get:
+      operationId: downloadVersion
+      summary: Download a version or its proof
+      parameters:
+        - {name: version, in: query, required: true, description: The version's id., schema: {type: integer}}
+        - {name: format, in: query, schema: {enum: [original, markdown, proof], default: original}}
+      responses:
+        "200":
+          description: The file. Content-Disposition gives its name.
+          content: {application/octet-stream: {}}
+        "400": *error
+        "404": *error
+        default: *error
   /api/watch/{id}/runs:
     parameters: *id
     get:

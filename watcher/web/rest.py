@@ -17,6 +17,7 @@ from watcher.api.changes import Feed
 from watcher.api.diffs import Diff, diff
 from watcher.api.review import Reviewed, review_changes
 from watcher.api.search import search as search_versions
+from watcher.api.versions import PageVersion
 from watcher.config.schema import Settings
 from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.records import Change, PageRow, RunRecord, Summary, Watch
@@ -329,7 +330,18 @@ def _openapi_document() -> dict[str, Any]:
 def _schemas() -> dict[str, Any]:
     """They are generated from the records, so they are always up to date."""
     _, schemas = msgspec.json.schema_components(
-        (Settings, Watch, Summary, Change, PageRow, RunRecord, SearchResult, Review, Reviewed),
+        (
+            Settings,
+            Watch,
+            Summary,
+            Change,
+            PageRow,
+            PageVersion,
+            RunRecord,
+            SearchResult,
+            Review,
+            Reviewed,
+        ),
         ref_template="#/components/schemas/{name}",
     )
     for name in OPERATORS_SETTINGS:

@@ -75,11 +75,11 @@ def _remove_design(tree: LexborHTMLParser) -> None:
     for node in tree.css("[style]"):
         node.attrs["style"] = ";".join(_TELLING_STYLE.findall(node.attrs.sget("style")))
     # A script would have shown what is hidden around the content.
-    node = _start(tree)
-    while node:
-        for name in {"style", "hidden"}.intersection(node.attrs.keys()):
-            del node.attrs[name]
-        node = node.parent if node.tag != "html" else None
+    around = _start(tree)
+    while around:
+        for name in {"style", "hidden"}.intersection(around.attrs.keys()):
+            del around.attrs[name]
+        around = around.parent if around.tag != "html" else None
 
 
 def _start(tree: LexborHTMLParser) -> LexborNode | None:

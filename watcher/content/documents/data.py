@@ -137,8 +137,7 @@ def _items(key: str, items: list[object], place: _Position) -> Iterator[Block]:
     for position, item in enumerate(items):
         if isinstance(item, dict):
             identity = _first(item, (*IDS, *ADDRESSES, *NAMES)) or str(item.get(unique, ""))
-            name = _first(item, NAMES) or identity
-            shown = f"{key}{': ' * bool(key)}{name}" if name else f"{key}[{position}]"
+            shown = record_name(key, item, position, identity)
             seen[identity] += 1
             yield _OPEN
             yield from _record(item, place.within(shown, (key, identity, seen[identity])))
@@ -147,6 +146,12 @@ def _items(key: str, items: list[object], place: _Position) -> Iterator[Block]:
             yield from _items("", item, place.within(f"{key}[{position}]", (key, position)))
         else:
             yield place.line(key, item)
+
+
+def record_name(key: str, record: Mapping[str, object], position: int, identity: str = "") -> str:
+    """How a record of the list `key` is shown in a path."""
+    name = _first(record, NAMES) or identity or _first(record, (*IDS, *ADDRESSES))
+    return f"{key}{': ' * bool(key)}{name}" if name else f"{key}[{position}]"
 
 
 def _first(record: Mapping[str, object], keys: tuple[str, ...]) -> str:

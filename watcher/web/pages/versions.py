@@ -1,19 +1,21 @@
 """Versions of pages: a timeline, one version, two side by side, and a search of all."""
 
 from calendar import monthrange
+from io import BytesIO
 from itertools import groupby
-from pathlib import PurePosixPath
-from urllib.parse import urlsplit
 
-from flask import Blueprint, request
-from werkzeug.utils import secure_filename
+from flask import Blueprint, request, send_file
 from werkzeug.wrappers import Response
 
 from watcher.api import versions
-from watcher.api.proofs import prove_version
+from watcher.api.downloads import Download, download_original, download_proof
 from watcher.api.search import search as search_versions
 from watcher.api.versions import PageName
 from watcher.errors import NotFoundError, UnreadableError, UsageError
+from watcher.report.lines import plain_lines
+from watcher.report.safety import one_line
+from watcher.search.marking import mark_query
+from watcher.search.query import parse_query
 from watcher.web import stored_page
 from watcher.web.context import server
 from watcher.web.pages.requests import go_to, number, offset, paginated, show
@@ -70,7 +72,12 @@ def one(watch_id: str, version_id: int) -> Response:
         lines, problem = versions.version_lines(watch_id, version_id, db=server().db), None
     except (NotFoundError, UnreadableError) as error:
         lines, problem = [], str(error)
-    return show("version.html", watch_id=watch_id, found=found, lines=lines, problem=problem)
+    title = plain_lines(one_line(found.version.title, 200))
+    if query := request.args.get("q", "").strip():
+        mark_query([*lines, *title], parse_query(query))
+    return show(
+        "version.html", watch_id=watch_id, found=found, title=title, lines=lines, problem=problem
+    )
 
 
 @pages.get("/watch/<watch_id>/version/<number:version_id>/page")
@@ -82,23 +89,18 @@ def as_it_was(watch_id: str, version_id: int) -> Response:
 
 @pages.get("/watch/<watch_id>/version/<number:version_id>/original")
 def original(watch_id: str, version_id: int) -> Response:
-    found = versions.get_version(watch_id, version_id, db=server().db)
-    name = secure_filename(PurePosixPath(urlsplit(found.version.url).path).name) or "page"
-    ending = ".html" if "html" in found.content_type and "." not in name else ""
-    body = versions.version_bytes(watch_id, version_id, db=server().db)
-    return _download(body, f"v{found.version.number}-{name}{ending}")
+    return attachment(download_original(watch_id, version_id, db=server().db))
 
 
 @pages.get("/watch/<watch_id>/version/<number:version_id>/proof")
 def bundle(watch_id: str, version_id: int) -> Response:
-    found = versions.get_version(watch_id, version_id, db=server().db)
-    body = prove_version(found.version.id, db=server().db)
-    return _download(body, f"{watch_id}-{version_id}.proof.json")
+    return attachment(download_proof(watch_id, version_id, db=server().db))
 
 
-def _download(body: bytes, name: str) -> Response:
-    response = Response(body, mimetype="application/octet-stream")
-    response.headers.set("Content-Disposition", "attachment", filename=name)
+def attachment(file: Download) -> Response:
+    body, media_type = BytesIO(file.body), "application/octet-stream"
+    response = send_file(body, media_type, as_attachment=True, download_name=file.name)
+    response.headers["Cache-Control"] = "no-store"
     return response
 
 

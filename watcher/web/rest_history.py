@@ -1,0 +1,36 @@
+"""The REST API's routes for a page's versions."""
+
+import msgspec
+from flask import Blueprint, request
+from werkzeug.wrappers import Response
+
+from watcher.api import downloads
+from watcher.api.versions import PageName, list_versions
+from watcher.errors import UsageError
+from watcher.web.context import server
+from watcher.web.pages.requests import number
+from watcher.web.pages.versions import attachment
+
+api = Blueprint("history_api", __name__)
+
+_FORMATS = {
+    "original": downloads.download_original,
+    "markdown": downloads.download_markdown,
+    "proof": downloads.download_proof,
+}
+
+
+@api.get("/api/watch/<watch_id>/history")
+def history(watch_id: str) -> Response:
+    if not (url := request.args.get("url")):
+        raise UsageError("url is missing; give a page's address or its path.")
+    found = list_versions(PageName(watch_id, url, request.args.get("target")), db=server().db)
+    return Response(msgspec.json.encode(found) + b"\n", mimetype="application/json")
+
+
+@api.get("/api/watch/<watch_id>/download")
+def download(watch_id: str) -> Response:
+    version_id, write = number("version"), _FORMATS.get(request.args.get("format", "original"))
+    if version_id is None or write is None:
+        raise UsageError(f"Give a version's id, and one of the formats {', '.join(_FORMATS)}.")
+    return attachment(write(watch_id, version_id, db=server().db))
