@@ -15,6 +15,8 @@ from watcher.store.digests import DegradedWatch, Overview
 from watcher.utils import count
 
 MOST_MESSAGES = 10
+# A service with less room, such as SMS, gets one message.
+_SHORTEST_TO_SPLIT = 400
 _PROBLEM_LENGTHS = (500, 120)
 _TRIAL = "This is a trial message from watcher. The digest will arrive here."
 
@@ -70,9 +72,10 @@ def split(notification: Notification, form: MessageFormat, fits: Fits) -> list[i
     assert notification.overview
     found, sizes = by_watch(notification.changes), list[int]()
     opening = _opening(notification.overview, form, fits)
+    most = MOST_MESSAGES if fits("x" * _SHORTEST_TO_SPLIT) else 1
     while found:
-        size = _how_many_fit(opening, found, form, fits) if len(sizes) < MOST_MESSAGES - 1 else 0
-        sizes.append(size or len(found))
+        is_last = len(sizes) == most - 1
+        sizes.append(len(found) if is_last else _how_many_fit(opening, found, form, fits) or 1)
         found, opening = found[sizes[-1] :], []
     return sizes
 
@@ -91,7 +94,8 @@ def _headlines(opening: list[str], found: list[Change], named: int, form: Messag
 
 def _rest(found: list[Change], form: MessageFormat) -> str:
     after = min(each.cursor for each in found) - 1
-    where = f"See: watcher changes --after {after}"
+    watch = f"{found[0].watch} " if found[0].watch == found[-1].watch else ""
+    where = f"See: watcher changes {watch}--after {after}"
     return escaped(f"{count(len(found), 'change')} left out to fit. {where}", form)
 
 
