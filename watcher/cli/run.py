@@ -22,7 +22,7 @@ _IS_PRIVATE = 1
 @click.command("run")
 @click.argument("names", nargs=-1, metavar="[ID|URL|FILE]...")
 @click.option("--all", "every", is_flag=True, help="Run every watch.")
-@click.option("--due", is_flag=True, help="Run the watches whose schedule is due.")
+@click.option("--due", is_flag=True, help="Run the watches that are due, and send due digests.")
 @options.tag_option("Run the watches with this tag. With a URL, tag the watch that it makes.")
 @click.option("--id", "watch_id", help="The id for a watch that this run makes.")
 @click.option("--fail-on-change", is_flag=True, help="Exit 1 when something changed.")
@@ -78,6 +78,10 @@ def run_command(
         _warn_of_tags(jobs, tags)
     results = [*mistakes, *_run(jobs, shows_progress=not quiet)]
     codes = [_print_result(result, fail_on_change, quiet, as_json) for result in results]
+    if due:
+        from watcher.cli.digests import send_due
+
+        codes.append(send_due(quiet))
     return max(codes, default=ExitCode.OK)
 
 
