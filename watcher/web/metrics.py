@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import Metric
 
+from watcher.api.digests import list_digests
 from watcher.api.health import Statistics, statistics
 from watcher.records import Health
 
@@ -99,3 +100,7 @@ class StoreCollector:
                 elif value is not None:
                     family.add_metric([each.watch.id], value)
             yield family
+        failing = Gauge("watcher_digest_failing", "1 while it is not delivered.", labels=["digest"])
+        for digest in list_digests(db=self._db):
+            failing.add_metric([digest.name], bool(digest.problem))
+        yield failing

@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from watcher.api.digests import send_due_digests
 from watcher.api.health import due_watches
 from watcher.api.running import RunProcess, record_refusal
 from watcher.api.watches import get_watch
@@ -184,11 +185,18 @@ def start_due(runner: Runner, db: Path) -> None:
                 runner.start(watch_id)
 
 
+def send_digests(db: Path) -> None:
+    for result in send_due_digests(db=db):
+        if result.error:
+            logger.warning("The digest %s is not delivered. %s", result.digest, result.error)
+
+
 def start_scheduler(runner: Runner, db: Path) -> BackgroundScheduler:
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC)
     scheduler.add_job(
         start_due, "interval", [runner, db], seconds=TICK_SECONDS, misfire_grace_time=None
     )
+    scheduler.add_job(send_digests, "interval", [db], seconds=TICK_SECONDS, misfire_grace_time=None)
     scheduler.start()
     return scheduler
