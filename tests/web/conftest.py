@@ -72,7 +72,7 @@ def tab(request):
     def note(said):
         line = f"{said.text} {said.location['url']}"
         # A run may end before the page asks for its progress. The page then reloads.
-        is_expected = re.search(r"status of (401|409)|status of 404.*/run$|/favicon\.ico", line)
+        is_expected = re.search(r"status of (400|401|409)|status of 404.*/run$|/favicon\.ico", line)
         if said.type == "error" and not is_expected:
             errors.append(line)
 

@@ -67,31 +67,63 @@ def propose_rules(change: Change, *, db: StorePath = None) -> list[Trial]:
 
     A whole address is proposed only if no narrower rule hides the change.
     """
+    return explained_proposals(change, db=db)[0]
+
+
+def explained_proposals(change: Change, *, db: StorePath = None) -> tuple[list[Trial], str]:
+    """With the reason to give if no narrow rule hides the change."""
     with Store(db) as store:
         watch = watches.get(store, change.watch)
         replayer = Replayer(store, watch, MOST_COMPARISONS, change)
-        trials = [
+        rules = [rule for rule in _candidates(store, watch, change) if rule.values]
+        tried = [
             _trial(store, replayer, watch, change, rule)
-            for rule in _candidates(store, watch, change)
-            if 0 < len(rule.values) <= MOST_RULES
+            for rule in rules
+            if len(rule.values) <= MOST_RULES
         ]
-    trials = [trial for trial in trials if trial.own and not trial.muted]
+    trials = [trial for trial in tried if trial.own and not trial.muted]
     narrow = [trial for trial in trials if trial.rule.setting is not RuleSetting.ADDRESS]
-    return narrow if any(trial.own is Effect.GOES for trial in narrow) else trials
+    is_enough = any(trial.own is Effect.GOES for trial in narrow)
+    return narrow if is_enough else trials, _why_not(change, rules, tried)
+
+
+def _why_not(change: Change, rules: list[IgnoreRule], tried: list[Trial]) -> str:
+    own = (alert for trial in tried for alert in trial.replay.alerts if alert.is_about(change))
+    narrow = [rule for rule in rules if rule.setting is not RuleSetting.ADDRESS]
+    if any(alert.already and alert.effect is Effect.GOES for alert in own):
+        return "The watch's rules hide it already, so it will not be told again."
+    if change.kind in (ChangeKind.UNREACHABLE, ChangeKind.RECOVERED):
+        return "It tells of a failure or its end, and rules hide only edits of text."
+    if change.kind not in (ChangeKind.CHANGED, ChangeKind.SITEWIDE):
+        return f"A whole page was {change.kind}, and a narrow rule hides only edits of text."
+    if muted := next((trial.muted[0] for trial in tried if trial.muted), None):
+        return f"What changed is the value itself, so the target {muted!r} would never alert again."
+    # A pattern gives way where it would leave nothing of a target's value to compare.
+    if change.event and any(trial.covered and not trial.own for trial in tried):
+        return "What changed is the value itself, so the target would never alert again."
+    if not narrow:
+        return (
+            "What changed has no words beside it and no element of its own to know it by, "
+            "so a rule would hide other edits too."
+        )
+    if all(len(rule.values) > MOST_RULES for rule in narrow):
+        return f"It has edits in over {MOST_RULES} places, which looks like news and not noise."
+    return "The rules that fit its text were tried on the stored versions, and it was still told."
 
 
 def ignore_change(change_id: str, *, db: StorePath = None) -> tuple[Change, Trial]:
     """Adds the narrowest rule that hides the change. A whole page is never left out this way."""
     with Store(db) as store:
         change = changes.oldest(store, changes.ChangeFilter(id=resolve_id(store, change_id)[0]))[0]
-    for trial in propose_rules(change, db=db):
+    trials, why_not = explained_proposals(change, db=db)
+    for trial in trials:
         if trial.own is Effect.GOES and trial.rule.setting is not RuleSetting.ADDRESS:
             settings = parse_settings(fetch_settings(change.watch, db=db))
             edit_watch(change.watch, trial.rule.added_to(settings), db=db)
             return change, trial
     raise UsageError(
-        "No new rule hides this change and nothing else. Either it is ignored already, or it needs "
-        "a rule of your own: try one with `watcher replay ID --noise-pattern REGEX`."
+        f"No new rule hides this change and nothing else. {why_not} "
+        "To try a rule of your own, use `watcher replay ID --noise-pattern REGEX`."
     )
 
 

@@ -17,9 +17,10 @@ from watcher.content.selectors import select
 from watcher.discovery.targets import pages_of_targets, watched_values
 from watcher.errors import UnreadableError, WatcherError
 from watcher.history.documents import DocumentCache
-from watcher.records import Capture, Page, Record, Source
+from watcher.records import Capture, Cause, Page, Record, Source
 from watcher.store import captures, pages, secrets, watches
 from watcher.store.database import Store, StorePath, store_path
+from watcher.verdicts.incidents import incident_key
 from watcher.verdicts.policy import WatchedValue
 from watcher.watches import editing
 
@@ -35,6 +36,8 @@ class TargetValue(Record):
     value: str | None = None
     problem: str | None = None
     """Why there is no value."""
+    error: str | None = None
+    """Why the last check failed. Then `value` is the last one that was read."""
     candidate: str | None = None
     candidate_count: int = 0
 
@@ -48,6 +51,11 @@ def target_values(watch_id: str, *, db: StorePath = None) -> list[TargetValue]:
         documents = DocumentCache(store, watch_id, settings)
         claimed = pages_of_targets(watched_values(settings), pages.load(store, watch_id))
         found = [_value(watched, page, documents) for watched, page in claimed.items()]
+        incidents = watches.incidents(store, watch_id)
+        for shown, page in zip(found, claimed.values(), strict=True):
+            incident = incidents.get(incident_key(page))
+            if incident and not incident.has_ended and incident.cause is not Cause.NO_MATCH:
+                shown.error = incident.reason
         return documents.redactor.record(found)
 
 

@@ -92,8 +92,10 @@ def progress() -> Iterator[Callable[[Event], None]]:
         name = _writable(one_line(event.data["watch"], 30), sys.stderr)
         url = _writable(shown_url(event.data["url"]), sys.stderr)
         done, total = event.data["done"], event.data["total"]
-        (task,) = display.task_ids or [display.add_task(name, url=url)]
-        display.update(task, description=name, completed=done, total=max(total, done, 1), url=url)
+        (task,) = display.task_ids or [display.add_task(name, total=None, url=url)]
+        # The total counts only the pages in sight, so reaching it does not mean the end.
+        known = total if done < total else None
+        display.update(task, description=name, completed=done, total=known, url=url)
 
     rest_of_line = Column(ratio=1, no_wrap=True, overflow="ellipsis")
     with Progress(

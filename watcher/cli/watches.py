@@ -90,6 +90,8 @@ def _target_lines(target: "TargetValue") -> list[str]:
         "topic": target.topic,
         "value": target.problem or target.value,
     }
+    if target.error:
+        facts["error"] = f"{target.error}; the value is the last one that was read"
     if target.candidate_count:
         shown = "(no match)" if target.candidate is None else target.candidate
         facts["candidate"] = f"{shown} (seen {target.candidate_count} times in a row)"

@@ -1,21 +1,25 @@
 """Creating and editing watches for a web request, which has none of the operator's rights."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from watcher.api.health import describe
 from watcher.api.selection import describe_edited
+from watcher.config.credentials import without_login
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.receivers import refuse_local_features
 from watcher.config.schema import Settings, receivers
 from watcher.config.secrets import placeholder_uses, request_secrets, restore_secrets
 from watcher.config.trust import Trust, hosts_in, is_plainly_private, named_hosts
+from watcher.discovery.scope import Scope
 from watcher.errors import UsageError
 from watcher.records import Watch
-from watcher.store import addresses, secrets, watches
+from watcher.store import addresses, pages, secrets, watches
 from watcher.store.database import Store, StorePath
+from watcher.store.watches import StoredWatch
 from watcher.watches import editing, selection
 from watcher.watches.editing import checked
 from watcher.watches.receivers import drop_removed
@@ -85,7 +89,11 @@ def _edit(store: Store, watch_id: str, edits: Edits, allow_private: bool) -> int
         watch = watches.get(store, watch_id)
         given = edits() if callable(edits) else edits
         settings, trust = _checked_settings(
-            given, watch.settings, watch.trust, allow_private=allow_private
+            given,
+            watch.settings,
+            watch.trust,
+            allow_private=allow_private,
+            read=partial(_pages_read, store, watch),
         )
         _refuse_exposing_stored_keys(store, watch_id, watch.settings, settings)
         editing.save(store, watch, settings, trust)
@@ -103,11 +111,19 @@ def check_edit(
     """What an edit would give, without saving it."""
     with Store(db) as store:
         watch = watches.get(store, watch_id)
-    return _checked_settings(given, watch.settings, watch.trust, allow_private=allow_private)
+        read = partial(_pages_read, store, watch)
+        return _checked_settings(
+            given, watch.settings, watch.trust, allow_private=allow_private, read=read
+        )
 
 
 def _checked_settings(
-    given: Mapping[str, Any], old: Settings, trust: Trust, *, allow_private: bool
+    given: Mapping[str, Any],
+    old: Settings,
+    trust: Trust,
+    *,
+    allow_private: bool,
+    read: Callable[[], set[str]] = set,
 ) -> tuple[Settings, Trust]:
     """`old` with the `given` values, and what the result is trusted with. Raises UsageError."""
     new = parse_settings(restore_secrets(given, old), old)
@@ -126,7 +142,7 @@ def _checked_settings(
     for url in {each.url for each in receivers(new)} - {each.url for each in receivers(old)}:
         refuse_local_features(url)
     fresh = _addresses(new) - _addresses(old)
-    _refuse_moving_secrets(old, new)
+    _refuse_moving_secrets(old, new, read)
     hosts = {host for address in fresh for host in hosts_in(address[0])}
     if allow_private:
         trust |= Trust(named_hosts(new))
@@ -153,12 +169,26 @@ def _addresses(settings: Settings) -> set[tuple[str, ...]]:
     return _requests(settings) | {(url,) for url in urls if url}
 
 
-def _refuse_moving_secrets(old: Settings, new: Settings) -> None:
-    has_new_request = not _requests(new) <= _requests(old)
-    if has_new_request and not set(request_secrets(old)).isdisjoint(request_secrets(new)):
+def _pages_read(store: Store, watch: StoredWatch) -> set[str]:
+    """The addresses that the watch gets anyway, with the headers that a target there would send."""
+    settings = watch.settings
+    urls = {target.url for target in settings.targets if target.method == "GET"}
+    if settings.url:
+        scope = Scope(settings.url, settings)
+        known = (page.url for page in pages.load(store, watch.id) if page.live_reference)
+        urls |= {settings.url, without_login(settings.url), *filter(scope.contains, known)}
+    return urls
+
+
+def _refuse_moving_secrets(old: Settings, new: Settings, read: Callable[[], set[str]]) -> None:
+    fresh = _requests(new) - _requests(old)
+    if not fresh or set(request_secrets(old)).isdisjoint(request_secrets(new)):
+        return
+    # The start URL says which targets get the watch's headers.
+    if new.url != old.url or fresh - {(url, "GET", "") for url in read()}:
         raise UsageError(
             "This watch holds secrets, so it cannot be pointed at another address through the web; "
-            "take them out first, or use `watcher edit`."
+            "choose a page that it reads already, take them out first, or use `watcher edit`."
         )
 
 

@@ -96,7 +96,7 @@ def _address() -> str:
 
 def _follow_link() -> Response:
     """The redirect takes the token out of the address bar and the tab's history."""
-    next_path = HOME if request.endpoint == "login" else _local(_requested_path())
+    next_path = HOME if request.endpoint == "login" else local_path(_requested_path())
     response = (
         redirect(next_path, 303) if _has_session() else _sign_in(request.args["token"], next_path)
     )
@@ -105,13 +105,13 @@ def _follow_link() -> Response:
 
 
 def _login() -> Response:
-    next_path = _local(request.values.get("next", ""))
+    next_path = local_path(request.values.get("next", ""))
     if request.method != "POST":
         return make_response(render_template("login.html", error=None, next=next_path))
     return _sign_in(request.form.get("token", ""), next_path)
 
 
-def _local(path: str) -> str:
+def local_path(path: str) -> str:
     return path if _LOCAL_PATH.fullmatch(path) else HOME
 
 

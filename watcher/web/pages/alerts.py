@@ -1,5 +1,6 @@
 """Where a watch's changes go: its receivers and its feeds."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,11 +11,14 @@ from werkzeug.wrappers import Response
 from watcher.api.notifications import receiver_names, send_trial
 from watcher.api.watches import fetch_settings
 from watcher.config.credentials import HIDDEN
+from watcher.config.parse import parse_settings
+from watcher.config.receivers import scheme_of
 from watcher.config.secrets import shown_receiver
 from watcher.errors import NotFoundError, SettingError, UsageError
 from watcher.records import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
+from watcher.web.pages.faults import located
 from watcher.web.pages.forms import Draft, Field, submitted, submitted_as_new, texts, unedited
 from watcher.web.pages.receiver_forms import SERVICES, chosen_service, read_receiver
 from watcher.web.pages.requests import go_to, number, show
@@ -82,11 +86,24 @@ def _edited(
         raise SettingError(
             "For a new address, type the signing secret again, or clear it.", "secret"
         )
+    if table.get("secret") and scheme_of(table["url"]) not in ("", "http", "https"):
+        raise SettingError("Only a webhook is signed; clear this field.", "secret")
     for other in others:
         is_same = table["url"].strip() in (other["url"], shown_receiver(other["url"]))
         if is_same and all(set(table.get(key, ())) == set(other.get(key, ())) for key in _FILTERS):
             raise SettingError("This receiver is in the list already.", service.fields[0].name)
     return table
+
+
+def _marked(draft: Draft, error: UsageError) -> UsageError:
+    """What is not the fault of a filter is that of the address."""
+    filters = replace(draft, fields=[field for field in _FIELDS if field.name in _FILTERS])
+    entry = {"url": "https://example.edu/"}
+    error = located(filters, error, lambda each: parse_settings({"notify": [entry | each.edits()]}))
+    if isinstance(error, SettingError):
+        return error
+    message = re.sub(r"^(An entry|Entry \d+) of notify|^A webhook in notify", "This", str(error))
+    return SettingError(message, chosen_service(request.form).fields[0].name)
 
 
 def _save(watch_id: str, edited: Callable[[list[Any]], list[Any]], done: str) -> Response:
@@ -104,7 +121,7 @@ def add(watch_id: str) -> Response:
     try:
         return _save(watch_id, lambda old: [*old, _edited({}, draft, _stored(watch_id))], "saved")
     except UsageError as error:
-        return index(watch_id, values={**request.form, **draft.values}, error=error)
+        return index(watch_id, values={**request.form, **draft.values}, error=_marked(draft, error))
 
 
 @pages.route("/<number:position>", methods=["GET", "POST"])
@@ -133,7 +150,7 @@ def change(watch_id: str, position: int) -> Response:
     except UsageError as error:
         _, draft = _find(_receivers(watch_id), position)
         draft = replace(draft, values={**request.form, **draft.values})
-        return draft.refused("watch/receiver.html", error, **page)
+        return draft.refused("watch/receiver.html", _marked(draft, error), **page)
 
 
 def _find(receivers: list[Any], position: int) -> tuple[int, Draft]:
@@ -166,4 +183,7 @@ def remove(watch_id: str, position: int) -> Response:
 
 @pages.post("/test")
 def test(watch_id: str) -> Response:
-    return index(watch_id, deliveries=send_trial(watch_id, db=server().db))
+    shown = (_table(each)["url"] for each in _receivers(watch_id))
+    names = dict(zip(shown, receiver_names(watch_id, db=server().db), strict=False))
+    results = send_trial(watch_id, db=server().db)
+    return index(watch_id, deliveries=[(names.get(r.receiver, r.receiver), r) for r in results])

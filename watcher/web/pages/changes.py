@@ -4,7 +4,7 @@ from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api.changes import activity, entry_of, get_change, newest_changes
-from watcher.api.ignoring import IgnoreRule, RuleSetting, propose_rules, try_rule
+from watcher.api.ignoring import IgnoreRule, RuleSetting, explained_proposals, try_rule
 from watcher.api.watches import fetch_settings
 from watcher.config.parse import parse_settings
 from watcher.errors import UsageError
@@ -69,7 +69,8 @@ def ignore(watch_id: str, cursor: int) -> Response:
     db = server().db
     change = get_change(watch_id, cursor, db=db)
     if request.method != "POST":
-        return show("ignore.html", change=change, trials=propose_rules(change, db=db))
+        trials, why_not = explained_proposals(change, db=db)
+        return show("ignore.html", change=change, trials=trials, why_not=why_not)
     typed = request.form.get("rule", "")
     rule = IgnoreRule(choice("setting", RuleSetting) or RuleSetting.PATTERN, lines(typed))
     try:

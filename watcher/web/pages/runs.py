@@ -2,21 +2,75 @@
 
 from collections import Counter
 
-from flask import Blueprint, request
+from flask import Blueprint, g, request, url_for
 from werkzeug.wrappers import Response
 
 from watcher.api.auditing import explain
-from watcher.api.watches import filter_pages, list_runs, page_counts
+from watcher.api.run_states import run_states
+from watcher.api.watches import filter_pages, list_runs, list_watches, page_counts
 from watcher.noise.rules import CATALOGUE
-from watcher.records import PageStatus
+from watcher.records import PageStatus, Subject, Watch
 from watcher.report.words import word_diff
-from watcher.web.context import server
+from watcher.utils import digest
+from watcher.web.context import is_api_request, server
+from watcher.web.pages.display import here
 from watcher.web.pages.requests import choice, number, offset, paginated, show
 
 pages = Blueprint("runs", __name__)
 
 ROWS_PER_PAGE = 50
 LONGEST_HELD_TEXT = 1500
+
+
+@pages.get("/run-state")
+def state() -> Response:
+    """An open page asks for this, and fetches itself again when the answer differs."""
+    return Response(_state(request.args.get("watch")), mimetype="text/plain")
+
+
+def _state(watch_id: str | None) -> str:
+    states = run_states(watch_id, db=server().db)
+    return digest(states, [each for each in states if server().runner.get(each)])
+
+
+@pages.before_app_request
+def _note_state() -> None:
+    """Before the page is read, so that a run that ends meanwhile is not missed."""
+    watch_id = (request.view_args or {}).get("watch_id")
+    is_live = watch_id or request.endpoint in ("watches.index", "changes.of_all")
+    if is_live and request.method == "GET" and not is_api_request():
+        g.run_state = _state(watch_id)
+
+
+@pages.app_template_global()
+def own_address() -> str:
+    """Where this page can be fetched again, even if it is the answer to a form."""
+    if request.method != "POST":
+        query = here(page=request.args.get("page"), before=request.args.get("before"))
+        return request.path + query.removesuffix("?")
+    if watch_id := (request.view_args or {}).get("watch_id"):
+        tab = "alerts.index" if request.blueprint == "alerts" else "settings.form"
+        return url_for(tab, watch_id=watch_id)
+    return url_for("watches.index")
+
+
+@pages.app_template_global()
+def may_miss_changes(watch: Watch) -> bool:
+    """A failing receiver or a broken link hides no change."""
+    last = watch.last_run
+    return bool(
+        watch.health in ("failing", "overdue")
+        or (last and last.was_interrupted)
+        or any(
+            not each.waiting and each.subject not in (Subject.RECEIVER, Subject.LINK)
+            for each in watch.problems
+        )
+    )
+
+
+@pages.app_template_global()
+def may_miss_any() -> bool:
+    return any(map(may_miss_changes, list_watches(db=server().db)))
 
 
 @pages.get("/watch/<watch_id>/pages")

@@ -1,5 +1,7 @@
 """A watch's settings, as a form."""
 
+from functools import partial
+
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
@@ -7,8 +9,10 @@ from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import UsageError
 from watcher.web.context import server
+from watcher.web.pages.faults import located
 from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
 from watcher.web.pages.requests import go_to, show
+from watcher.web.permissions import check_edit
 
 pages = Blueprint("settings", __name__)
 
@@ -106,8 +110,14 @@ def form(watch_id: str) -> Response:
     try:
         server().edit_watch(watch_id, lambda: _draft(watch_id).edits())
     except UsageError as error:
-        return _draft(watch_id).refused("watch/settings.html", error, **page)
+        draft = _draft(watch_id)
+        marked = located(draft, error, partial(_check, watch_id))
+        return draft.refused("watch/settings.html", marked, **page)
     return go_to(".form", watch_id=watch_id, done="saved")
+
+
+def _check(watch_id: str, draft: Draft) -> None:
+    check_edit(watch_id, draft.edits(), allow_private=server().allow_private, db=server().db)
 
 
 def _saved(watch_id: str) -> dict[str, str]:

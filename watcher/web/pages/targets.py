@@ -1,5 +1,6 @@
 """A watch's targets, with a preview of what a selector matches."""
 
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, request
@@ -9,6 +10,7 @@ from watcher.api.targets import preview_target, target_values
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
 from watcher.records import Watch
 from watcher.web.context import server
+from watcher.web.pages.faults import located
 from watcher.web.pages.forms import Draft, Field, submitted, submitted_as_new, texts, unedited
 from watcher.web.pages.requests import go_to, show
 from watcher.web.permissions import check_edit
@@ -63,7 +65,9 @@ def form(watch_id: str) -> Response:
     except _TargetGoneError:
         return _offer_as_new(watch, page)
     except UsageError as error:
-        return _draft(server().get_watch(watch_id)).refused("target.html", error, **page)
+        watch = server().get_watch(watch_id)
+        draft = _draft(watch)
+        return draft.refused("target.html", located(draft, error, partial(_check, watch)), **page)
     return go_to(".index", watch_id=watch_id, done="saved")
 
 
@@ -78,8 +82,18 @@ def _offer_as_new(watch: Watch, page: dict[str, Any]) -> Response:
     )
 
 
-@pages.post("/target/remove")
+@pages.route("/target/remove", methods=["GET", "POST"])
 def remove(watch_id: str) -> Response:
+    watch = server().get_watch(watch_id)
+    if not request.args.get("id"):
+        raise NotFoundError("No target is named; choose one in the list of targets.")
+    targets, position = _targets(watch)
+    is_all, is_post = len(targets) == 1 and not watch.url, request.method == "POST"
+    if is_all or not is_post:
+        name = target_values(watch_id, db=server().db)[position].label
+        status = 409 if is_post else 200
+        return show("remove_target.html", status, watch=watch, name=name, is_all=is_all)
+
     def without_it() -> dict[str, Any]:
         targets, position = _targets(server().get_watch(watch_id))
         del targets[position]
@@ -130,11 +144,16 @@ def _draft(watch: Watch) -> Draft:
     return submitted_as_new(_FIELDS, saved)
 
 
-def _edited(watch: Watch) -> tuple[list[dict[str, Any]], int]:
+def _edited(watch: Watch, draft: Draft | None = None) -> tuple[list[dict[str, Any]], int]:
     targets, position = _targets(watch)
-    edited = targets[position] | _draft(watch).edits()
+    edited = targets[position] | (draft or _draft(watch)).edits()
     targets[position] = {name: value for name, value in edited.items() if value is not None}
     return targets, position
+
+
+def _check(watch: Watch, draft: Draft) -> None:
+    edit = {"targets": _edited(watch, draft)[0]}
+    check_edit(watch.id, edit, allow_private=server().allow_private, db=server().db)
 
 
 def _preview(watch: Watch) -> dict[str, Any]:

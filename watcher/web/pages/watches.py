@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Blueprint, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from watcher.errors import AlreadyRunningError, UsageError
@@ -11,6 +11,7 @@ from watcher.web.context import server
 from watcher.web.pages import selection
 from watcher.web.pages.listing import show_list
 from watcher.web.pages.requests import go_to, show
+from watcher.web.sign_in import local_path
 
 pages = Blueprint("watches", __name__)
 pages.add_url_rule("/watches", "act_on_selection", selection.act, methods=["POST"])
@@ -77,9 +78,11 @@ def pause(watch_id: str) -> Response:
 
 
 def _back(watch_id: str) -> Response:
-    if page := request.form.get("list_page", type=int):
-        return go_to(".index", page=page if page > 1 else None, _anchor=f"watch-{watch_id}")
-    return go_to("changes.of_watch", watch_id=watch_id)
+    """To the view that the button was on."""
+    own = url_for("changes.of_watch", watch_id=watch_id)
+    back = local_path(request.form.get("back", own))
+    is_list = back.partition("?")[0] == url_for(".index") and back == request.form.get("back")
+    return redirect(f"{back}#watch-{watch_id}" if is_list else back, 303)
 
 
 @pages.route("/watch/<watch_id>/delete", methods=["GET", "POST"])

@@ -1,59 +1,8 @@
-// Live progress, the live selector preview, local times and keys. The pages work without it.
+// The live selector preview, local times and keys. The pages work without it.
 
 const all = (selector) => [...document.querySelectorAll(selector)];
 
-// A browser opens six connections to a server, and each stream holds one.
-const MOST_STREAMS = 3;
-const POLL_MILLISECONDS = 5000;
 const TYPING_MILLISECONDS = 250;
-
-let hasTyped = false;
-document.addEventListener("input", () => (hasTyped = true));
-
-// Reloading would lose what was typed, or send again the form that this page answers.
-function refresh(panel) {
-  if (hasTyped || "answer" in panel.dataset) {
-    panel.querySelector("[data-page]").textContent = "Reload the page to see how it went.";
-    return;
-  }
-  const address = new URL(location);
-  address.searchParams.delete("done");
-  history.replaceState(null, "", address);
-  location.reload();
-}
-
-function follow(panel) {
-  const [bar, status, page] = ["progress", "strong", "[data-page]"].map((part) =>
-    panel.querySelector(part),
-  );
-  const events = new EventSource(panel.dataset.events);
-  events.addEventListener("watch", () => (status.textContent = "Running…"));
-  events.addEventListener("page", (event) => {
-    const { done, total, url } = JSON.parse(event.data);
-    Object.assign(bar, { max: total, value: done });
-    status.removeAttribute("role"); // A screen reader should not count every page aloud.
-    status.textContent = `${done.toLocaleString()} of ${total.toLocaleString()}`;
-    page.textContent = url;
-  });
-  events.addEventListener("done", () => {
-    events.close();
-    Object.assign(bar, { max: 1, value: 1 });
-    status.textContent = "Finished.";
-    refresh(panel);
-  });
-  events.addEventListener("error", () => {
-    events.close();
-    setTimeout(refresh, 1000, panel);
-  });
-  addEventListener("pagehide", () => events.close());
-}
-
-function showProgress() {
-  const followed = all("[data-events]").slice(0, MOST_STREAMS);
-  followed.forEach(follow);
-  const [other] = all("[data-running]");
-  if (other && !followed.length) setTimeout(refresh, POLL_MILLISECONDS, other);
-}
 
 function previewLive(form) {
   const shown = form.querySelector(".preview");
@@ -114,8 +63,8 @@ function centre(link) {
 }
 
 all(":is(.tabs, .chips) [aria-current]").forEach(centre);
-showProgress();
 showLocalTimes();
+document.addEventListener("refreshed", showLocalTimes);
 all("[data-preview]").forEach(previewLive);
 all("input[readonly]").forEach((field) => field.addEventListener("focus", () => field.select()));
 all(".keys").forEach((hint) => (hint.hidden = false));
