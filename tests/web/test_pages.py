@@ -64,7 +64,8 @@ def test_every_page_opens_and_keeps_a_sites_text_as_text(client, site, watcher):
             continue
         response = seen[address] = client.get(address)
         assert response.status_code == 200, (address, response.text)
-        if response.mimetype == "text/html" and not address.endswith("/page"):
+        is_download = "Content-Disposition" in response.headers
+        if response.mimetype == "text/html" and not (is_download or address.endswith("/page")):
             tree = read(response)
             assert len(tree.css("h1")) == 1
             assert not tree.css("[onerror], [style], script:not([src])"), address
@@ -81,6 +82,7 @@ def test_every_page_opens_and_keeps_a_sites_text_as_text(client, site, watcher):
     assert "counter" in texts(read(seen["/watch/w/held"]), ".rule-name")
     assert texts(read(seen["/search?q=room"]), "mark") == ["room"]
     assert "450" in texts(read(first("/compare?")), "ins")
+    assert "450" in texts(read(first("/diff?")), "ins")
     assert verify_bundle(first("/proof").data).holds
     assert fees(400, 10) in [r.text for a, r in seen.items() if a.endswith("/original")]
     stored = [r for a, r in seen.items() if a.endswith("/page") and "A room" in r.text]

@@ -53,6 +53,8 @@ def test_the_list_counts_filters_and_sorts_by_what_is_unread(client, watcher):
     review_changes([last])
     assert shown("/watch?sort=unreviewed", ".watch h2") == ["four", "one", "read"]
     assert shown("/watch?unreviewed=true", ".watch h2") == ["one", "four"]
+    listed = client.get("/api/watch?unreviewed=true&sort=unreviewed").json
+    assert [(watch["id"], watch["unreviewed"]) for watch in listed] == [("four", 4), ("one", 1)]
     assert shown("/watch", ".watch .is-unread") == ["1 unread", "4 unread"]
     assert shown("/watch", "#watch-four .recent a") == ["New: h", "New: g", "and 2 more unread"]
     assert shown("/watch", "#watch-read .recent a") == ["New: c", "New: b", "and 1 more"]

@@ -9,6 +9,10 @@ paths:
     get:
       operationId: listWatches
       summary: List the watches, oldest first
+      parameters:
+        - &tag {name: tag, in: query, description: Any of these., schema: {type: array, items: {type: string}}}
+        - &unreviewed {name: unreviewed, in: query, schema: {type: boolean, default: false}}
+        - {name: sort, in: query, schema: {enum: [created, unreviewed], default: created}}
       responses:
         "200":
           description: The watches.
@@ -90,7 +94,8 @@ paths:
           - &since {$ref: "#/components/parameters/since"}
           - {name: after, in: query, description: A change's cursor., schema: {type: integer, minimum: 0}}
           - {name: topic, in: query, description: A pattern for targets' topics., schema: {type: string}}
-          - {name: unreviewed, in: query, schema: {type: boolean, default: false}}
+          - *tag
+          - *unreviewed
           - &limit {$ref: "#/components/parameters/limit"}
         responses:
           "200":

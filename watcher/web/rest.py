@@ -61,7 +61,13 @@ class Review(msgspec.Struct, forbid_unknown_fields=True):
 
 @api.get("/api/watch")
 def list_watches() -> Response:
-    return _json_response([_shown(watch) for watch in watches.list_watches(db=server().db)])
+    found = watches.list_watches(
+        tags=request.args.getlist("tag"),
+        unreviewed=_flag("unreviewed"),
+        sort=request.args.get("sort") or "created",
+        db=server().db,
+    )
+    return _json_response([_shown(watch) for watch in found])
 
 
 @api.post("/api/watch")
@@ -158,6 +164,7 @@ def list_changes(watch_id: str | None = None) -> Response:
         since=request.args.get("since"),
         after=_number("after", 0),
         topic=request.args.get("topic"),
+        tags=request.args.getlist("tag"),
         unreviewed=_flag("unreviewed"),
         limit=limit + 1,
         db=server().db,
