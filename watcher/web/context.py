@@ -10,6 +10,8 @@ from typing import Any
 from flask import current_app, request
 
 from watcher.api import editing, running, selection, watches
+from watcher.config.schema import Settings
+from watcher.config.trust import Trust
 from watcher.errors import AlreadyRunningError
 from watcher.records import Watch
 from watcher.web.credentials import GuessLimit
@@ -18,6 +20,7 @@ from watcher.web.permissions import (
     create_for_visitor,
     edit_for_visitor,
     edit_many_for_visitor,
+    trust_for_receivers,
 )
 from watcher.web.runner import Runner
 
@@ -88,6 +91,9 @@ class Server:
         for watch_id in ids:
             if self.runner.get(watch_id):
                 raise AlreadyRunningError.of(watch_id)
+
+    def trust_for_digest(self, settings: Settings) -> Trust:
+        return trust_for_receivers(settings, allow_private=self.allow_private)
 
 
 def server() -> Server:

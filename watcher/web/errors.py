@@ -6,9 +6,14 @@ from flask import Flask, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, TooManyRequests
 from werkzeug.wrappers import Response
 
-from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
+from watcher.errors import (
+    AlreadyRunningError,
+    IdTakenError,
+    NotFoundError,
+    UsageError,
+    WatcherError,
+)
 from watcher.web.context import is_api_request
-from watcher.web.permissions import IdTakenError
 from watcher.web.runner import CancelledError
 from watcher.web.security import MAX_BODY_BYTES
 from watcher.web.server_paths import server_paths, without_paths

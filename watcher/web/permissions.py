@@ -15,7 +15,7 @@ from watcher.config.schema import Settings, receivers
 from watcher.config.secrets import placeholder_uses, request_secrets, restore_secrets
 from watcher.config.trust import Trust, hosts_in, is_plainly_private, named_hosts
 from watcher.discovery.scope import Scope
-from watcher.errors import UsageError
+from watcher.errors import IdTakenError, UsageError
 from watcher.records import Watch
 from watcher.store import addresses, pages, secrets, watches
 from watcher.store.database import Store, StorePath
@@ -32,10 +32,6 @@ OPERATORS_SETTINGS = (
 
 # A function is called under the store's write lock, so no other edit can outdate what it reads.
 Edits = Mapping[str, Any] | Callable[[], Mapping[str, Any]]
-
-
-class IdTakenError(UsageError):
-    """There is already a watch with that id."""
 
 
 def create_for_visitor(
@@ -135,12 +131,7 @@ def _checked_settings(
             "share_private cannot be turned on through the web for a watch that was made or "
             "edited outside it; use `watcher edit` for it."
         )
-    if not placeholder_uses(new) <= placeholder_uses(old):
-        raise UsageError(
-            "${NAME} cannot be used through the web; give the value, or use `watcher edit`."
-        )
-    for url in {each.url for each in receivers(new)} - {each.url for each in receivers(old)}:
-        refuse_local_features(url)
+    _refuse_server_features(old, new)
     fresh = _addresses(new) - _addresses(old)
     _refuse_moving_secrets(old, new, read)
     hosts = {host for address in fresh for host in hosts_in(address[0])}
@@ -151,6 +142,24 @@ def _checked_settings(
         kept = tuple(h for h in trust.private_hosts if not any(map(Trust((h,)).allows, hosts)))
         trust = replace(trust, private_hosts=kept)
     return checked(settings_to_dict(new)), trust.within(new)
+
+
+def _refuse_server_features(old: Settings, new: Settings) -> None:
+    if not placeholder_uses(new) <= placeholder_uses(old):
+        raise UsageError(
+            "${NAME} cannot be used through the web; give the value, or use `watcher edit`."
+        )
+    for url in {each.url for each in receivers(new)} - {each.url for each in receivers(old)}:
+        refuse_local_features(url)
+
+
+def trust_for_receivers(settings: Settings, *, allow_private: bool) -> Trust:
+    """For settings that have only new receivers, as a digest's do. Raises UsageError."""
+    _refuse_server_features(Settings(), settings)
+    if allow_private:
+        return Trust(named_hosts(settings))
+    _refuse_private(set(named_hosts(settings)))
+    return Trust()
 
 
 def _requests(settings: Settings) -> set[tuple[str, ...]]:
