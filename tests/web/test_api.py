@@ -42,7 +42,7 @@ def test_the_document_is_valid_and_names_exactly_the_routes(client):
     document = client.get("/api/openapi.json").json
     validate(document)
     routes = {
-        (method, rule.rule.replace("<watch_id>", "{id}"))
+        (method, rule.rule.replace("<watch_id>", "{id}").replace("<name>", "{name}"))
         for rule in client.application.url_map.iter_rules()
         for method in rule.methods - {"HEAD", "OPTIONS"}
         if rule.endpoint.startswith("api.") or rule.rule.startswith("/api/")
@@ -57,7 +57,7 @@ def ask(client):
     unasked = {(method, path) for method, path, _ in operations(document)}
 
     def ask(method, address, status=200, **options):
-        response = client.open(address.format(id="w"), method=method, **options)
+        response = client.open(address.format(id="w", name="d"), method=method, **options)
         assert response.status_code == status, response.text
         path = address.partition("?")[0]
         unasked.discard((method, path))
@@ -109,6 +109,14 @@ def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, s
     assert 'watcher_runs_total{outcome="ok",watch="w"} 2.0' in ask("GET", "/metrics").text
     [first, _] = ask("GET", "/api/watch/{id}/history?url=/fees").json
     assert "All about" in ask("GET", f"/api/watch/{{id}}/download?version={first['id']}").text
+    digest = {"name": "d", "notify": site.url("/hook")}
+    ask("POST", "/api/digests", 201, json=digest)
+    ask("POST", "/api/digests", 409, json=digest)
+    assert ask("PATCH", "/api/digests/{name}", json={"tags": ["none"]}).json["watches"] == 0
+    assert ask("GET", "/api/digests").json == [ask("GET", "/api/digests/{name}").json]
+    assert ask("POST", "/api/digests/{name}/send").json["messages"] == 0
+    assert "HTTP 404" in ask("POST", "/api/digests/{name}/test", 502).json["error"]
+    ask("DELETE", "/api/digests/{name}", 204)
     ask("GET", "/health")
     ask("GET", "/api/openapi.json")
     ask("GET", "/api/watch/{id}/run", 404)

@@ -2,11 +2,12 @@
 
 from flask import Flask
 
-from watcher.web import errors, rest_history, security, sign_in
+from watcher.web import errors, rest_digests, rest_history, security, sign_in
 from watcher.web.context import EXTENSION, Server
 from watcher.web.pages import (
     alerts,
     changes,
+    digests,
     display,
     review,
     runs,
@@ -29,4 +30,6 @@ def create_app(server: Server) -> Flask:
     app.register_blueprint(rest_history.api)
     for part in (watches, changes, review, runs, versions, settings, targets, alerts):
         app.register_blueprint(part.pages)
+    app.register_blueprint(digests.pages)
+    app.register_blueprint(rest_digests.api)
     return app

@@ -259,6 +259,82 @@ paths:
         "400": *error
         "404": *error
         default: *error
+  /api/digests:
+    get:
+      operationId: listDigests
+      summary: List the digests, oldest first
+      responses:
+        "200":
+          description: The digests.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Digest"}}
+        default: *error
+    post:
+      operationId: createDigest
+      summary: Create a digest of the changes from now on
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, notify]
+              properties:
+                name: {type: string}
+                notify: &notify
+                  description: One receiver.
+                  anyOf: [{type: string}, {$ref: "#/components/schemas/Receiver"}]
+                tags: &digestTags {type: array, items: {type: string}}
+                schedule: {type: [string, "null"], default: 1w}
+      responses:
+        "201": &digest
+          description: The digest.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Digest"}}}
+        "400": *error
+        "409": *error
+        default: *error
+  /api/digests/{name}:
+    parameters: &name [{name: name, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getDigest
+      summary: Read a digest
+      responses: {"200": *digest, "404": *error, default: *error}
+    patch:
+      operationId: editDigest
+      summary: Change a digest, and keep the changes that wait for it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: {notify: *notify, tags: *digestTags, schedule: {type: [string, "null"]}}
+      responses: {"200": *digest, "400": *error, "404": *error, "409": *error, default: *error}
+    delete:
+      operationId: deleteDigest
+      summary: Delete a digest
+      responses: {"204": {description: Deleted.}, "404": *error, "409": *error, default: *error}
+  /api/digests/{name}/send:
+    parameters: *name
+    post:
+      operationId: sendDigest
+      summary: Send a digest now, unless it has no changes and no degraded watches
+      responses: &digestSent
+        "200":
+          description: What was sent.
+          content: &digestResult
+            application/json: {schema: {$ref: "#/components/schemas/DigestResult"}}
+        "404": *error
+        "409": *error
+        "502": {description: The receiver did not accept it., content: *digestResult}
+        default: *error
+  /api/digests/{name}/test:
+    parameters: *name
+    post:
+      operationId: testDigest
+      summary: Send a trial message to a digest's receiver
+      responses: *digestSent
   /api/openapi.json:
     get:
       operationId: openapi

@@ -15,6 +15,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from watcher.api import changes, watches
 from watcher.api.changes import Feed
 from watcher.api.diffs import Diff, diff
+from watcher.api.digests import Digest, DigestResult
 from watcher.api.review import Reviewed, review_changes
 from watcher.api.search import search as search_versions
 from watcher.api.versions import PageVersion
@@ -27,6 +28,7 @@ from watcher.version import VERSION
 from watcher.web.context import server
 from watcher.web.metrics import StoreCollector
 from watcher.web.permissions import OPERATORS_SETTINGS
+from watcher.web.rest_json import json_body, json_response
 from watcher.web.runner import LiveRun
 from watcher.web.security import feed_url
 from watcher.web.server_paths import PATH_SETTINGS, ServerPaths, server_paths
@@ -67,25 +69,25 @@ def list_watches() -> Response:
         sort=request.args.get("sort") or "created",
         db=server().db,
     )
-    return _json_response([_shown(watch) for watch in found])
+    return json_response([_shown(watch) for watch in found])
 
 
 @api.post("/api/watch")
 def create_watch() -> Response:
-    watch = server().create_watch(_json_body())
-    response = _json_response(_shown(watch), 201)
+    watch = server().create_watch(json_body())
+    response = json_response(_shown(watch), 201)
     response.location = url_for(".get_watch", watch_id=watch.id)
     return response
 
 
 @api.get("/api/watch/<watch_id>")
 def get_watch(watch_id: str) -> Response:
-    return _json_response(_shown(server().get_watch(watch_id)))
+    return json_response(_shown(server().get_watch(watch_id)))
 
 
 @api.patch("/api/watch/<watch_id>")
 def edit_watch(watch_id: str) -> Response:
-    return _json_response(_shown(server().edit_watch(watch_id, _json_body())))
+    return json_response(_shown(server().edit_watch(watch_id, json_body())))
 
 
 @api.delete("/api/watch/<watch_id>")
@@ -113,7 +115,7 @@ def follow_run(watch_id: str) -> Response:
 @api.delete("/api/watch/<watch_id>/run")
 def cancel_run(watch_id: str) -> Response:
     _in_progress(watch_id).cancel()
-    return _json_response({"status": "cancelling"}, 202)
+    return json_response({"status": "cancelling"}, 202)
 
 
 def _in_progress(watch_id: str) -> LiveRun:
@@ -134,7 +136,7 @@ def _follow(live: LiveRun) -> Response:
     ):
         unbuffered = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
         return Response(_stream(live, server_paths()), mimetype=_EVENT_STREAM, headers=unbuffered)
-    return _json_response(server_paths().shown(live.wait().to_dict()))
+    return json_response(server_paths().shown(live.wait().to_dict()))
 
 
 def _stream(live: LiveRun, paths: ServerPaths) -> Iterator[bytes]:
@@ -175,10 +177,10 @@ def list_changes(watch_id: str | None = None) -> Response:
 @api.post("/api/review")
 def review() -> Response:
     try:
-        asked = msgspec.convert(_json_body(), Review)
+        asked = msgspec.convert(json_body(), Review)
     except msgspec.ValidationError as error:
         raise UsageError(f'{error}; send a body like {{"ids": ["3f2a91c0"]}}.') from None
-    return _json_response(review_changes(**msgspec.structs.asdict(asked), db=server().db))
+    return json_response(review_changes(**msgspec.structs.asdict(asked), db=server().db))
 
 
 @api.get("/api/watch/<watch_id>/diff")
@@ -188,7 +190,7 @@ def get_diff(watch_id: str) -> Response:
         raise UsageError(f"There is no format {fmt[:40]!r}; use json or html.")
     ends = {"start": given("from"), "end": given("to")}
     found = diff(watch_id, given("url"), target=given("target") or None, **ends, db=server().db)
-    return redline_download(found, watch_id) if fmt == "html" else _json_response(found.changes)
+    return redline_download(found, watch_id) if fmt == "html" else json_response(found.changes)
 
 
 def redline_download(found: Diff, name: str) -> Response:
@@ -208,7 +210,7 @@ def list_runs(watch_id: str) -> Response:
 @api.get("/api/watch/<watch_id>/pages")
 def list_pages(watch_id: str) -> Response:
     rows = watches.list_pages(watch_id, only_changes=_flag("only_changes"), db=server().db)
-    return _json_response(
+    return json_response(
         [server_paths().shown(row.to_dict()) if row.error else row for row in rows]
     )
 
@@ -224,7 +226,7 @@ def search() -> Response:
         offset=_number("offset", 0),
         db=server().db,
     )
-    return _json_response(result)
+    return json_response(result)
 
 
 def _limit(default: int, least: int = 1) -> int:
@@ -233,7 +235,7 @@ def _limit(default: int, least: int = 1) -> int:
 
 def _paginated(found: Sequence[object], limit: int, **next_query: int) -> Response:
     """`found` holds more than `limit` items if there is a next page. `next_query` asks for it."""
-    response = _json_response(found[:limit])
+    response = json_response(found[:limit])
     if len(found) > limit:
         query = urlencode({**request.args.to_dict(flat=False), **next_query}, doseq=True)
         response.headers["Link"] = f'<{request.path}?{query}>; rel="next"'
@@ -277,7 +279,7 @@ def _match_words() -> tuple[str, ...]:
 
 @api.get("/api/openapi.json")
 def openapi() -> Response:
-    return _json_response(_openapi_document())
+    return json_response(_openapi_document())
 
 
 @api.get("/metrics")
@@ -293,22 +295,7 @@ def health() -> Response:
         watches.open_store_at(server().db)
     except WatcherError:
         abort(503, "The store cannot be opened; `watcher list` on the server says why.")
-    return _json_response({"status": "ok"})
-
-
-def _json_response(value: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value) + b"\n", status, mimetype="application/json")
-
-
-def _json_body() -> dict[str, Any]:
-    if not request.is_json:
-        abort(415, "The body must be JSON; send it with `Content-Type: application/json`.")
-    try:
-        return msgspec.json.decode(request.get_data(), type=dict[str, Any])
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise UsageError(
-            f'The body is not a JSON object ({error}); send settings like {{"url": "..."}}.'
-        ) from None
+    return json_response({"status": "ok"})
 
 
 def _number(name: str, default: int, least: int = 0) -> int:
@@ -338,16 +325,19 @@ def _schemas() -> dict[str, Any]:
     """They are generated from the records, so they are always up to date."""
     _, schemas = msgspec.json.schema_components(
         (
-            Settings,
-            Watch,
-            Summary,
-            Change,
-            PageRow,
-            PageVersion,
-            RunRecord,
-            SearchResult,
-            Review,
-            Reviewed,
+            *(
+                Settings,
+                Watch,
+                Summary,
+                Change,
+                PageRow,
+                PageVersion,
+                RunRecord,
+                SearchResult,
+                Review,
+                Reviewed,
+            ),
+            *(Digest, DigestResult),
         ),
         ref_template="#/components/schemas/{name}",
     )

@@ -1,0 +1,23 @@
+"""JSON in the REST API's requests and responses."""
+
+from typing import Any
+
+import msgspec
+from flask import Response, abort, request
+
+from watcher.errors import UsageError
+
+
+def json_response(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value) + b"\n", status, mimetype="application/json")
+
+
+def json_body() -> dict[str, Any]:
+    if not request.is_json:
+        abort(415, "The body must be JSON; send it with `Content-Type: application/json`.")
+    try:
+        return msgspec.json.decode(request.get_data(), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise UsageError(
+            f'The body is not a JSON object ({error}); send settings like {{"url": "..."}}.'
+        ) from None
