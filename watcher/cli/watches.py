@@ -7,8 +7,10 @@ import click
 
 from watcher.api import watches as api
 from watcher.api.changes import with_changes
+from watcher.api.digests import list_digests
 from watcher.api.scrapyd_jobs import feed_url
 from watcher.cli import options, terminal
+from watcher.cli.digests import print_problems
 from watcher.errors import ExitCode
 from watcher.records import Watch
 from watcher.report.records import json_text
@@ -128,7 +130,8 @@ def status_command(
             for each in watch.waiting:
                 line = "{}: {count} waiting for {service}: {reason}".format(watch.id, **each)
                 click.echo(printable(line))
-    unwell = any(watch.health.needs_attention for watch in watches)
+    is_undelivered = not watch_ids and print_problems(list_digests(db=db))
+    unwell = is_undelivered or any(watch.health.needs_attention for watch in watches)
     return ExitCode.FAILED if check and unwell else ExitCode.OK
 
 
