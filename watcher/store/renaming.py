@@ -18,3 +18,7 @@ def change_id(store: Store, old: str, new: str) -> None:
         store.execute(
             "UPDATE runs SET summary = json_set(summary, '$.watch', watch) WHERE watch = ?", [new]
         )
+        store.execute(
+            "UPDATE digests SET degraded = replace(degraded, json_quote(?), json_quote(?))",
+            [old, new],
+        )

@@ -10,7 +10,7 @@ from werkzeug.wrappers import Response
 
 from watcher.web import credentials
 from watcher.web.context import is_api_request, server
-from watcher.web.security import FEED_ENDPOINT, SAFE_METHODS, feed_secret, is_secure
+from watcher.web.security import FEED_ENDPOINT, SAFE_METHODS, feed_secret, feeds_at, is_secure
 
 COOKIE = "watcher_session"
 HOME = "/watch"
@@ -29,7 +29,7 @@ def install(app: Flask) -> None:
 def _require_token() -> Response | None:
     if "token" in request.args and request.method in SAFE_METHODS and not is_api_request():
         return _follow_link()
-    if _is_open() or _has_session() or _has_feed_secret() or _has_bearer_token():
+    if _is_open() or _has_feed_secret() or _has_session() or _has_bearer_token():
         return None
     if request.endpoint == FEED_ENDPOINT:
         if "secret" in request.args:
@@ -67,8 +67,12 @@ def _has_session() -> bool:
 def _has_feed_secret() -> bool:
     if request.endpoint != FEED_ENDPOINT or "secret" not in request.args:
         return False
-    secret = feed_secret((request.view_args or {}).get("watch_id"))
-    return secret is not None and credentials.same(request.args["secret"], secret)
+    for watch_id in feeds_at((request.view_args or {}).get("watch_id")):
+        if (secret := feed_secret(watch_id)) and credentials.same(request.args["secret"], secret):
+            # A feed reader may hold the address from before a rename.
+            request.view_args = {"watch_id": watch_id}
+            return True
+    return False
 
 
 def _has_bearer_token() -> bool:

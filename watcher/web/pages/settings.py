@@ -7,7 +7,7 @@ from werkzeug.wrappers import Response
 
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
-from watcher.errors import UsageError
+from watcher.errors import AlreadyRunningError, SettingError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.faults import located
 from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
@@ -30,6 +30,7 @@ GROUPS = {
             "schedule",
             placeholder="Only when I ask",
         ),
+        Field("tags", "Tags", "With commas between them.", "words", placeholder="None"),
         Field(
             "match",
             "Notify only about",
@@ -99,6 +100,7 @@ GROUPS = {
         ),
     ),
 }
+_ID = Field("id", "New name", "Letters, digits, dots, dashes and underscores.")
 _FIELDS = [field for group in GROUPS.values() for field in group]
 
 
@@ -118,6 +120,21 @@ def form(watch_id: str) -> Response:
 
 def _check(watch_id: str, draft: Draft) -> None:
     check_edit(watch_id, draft.edits(), allow_private=server().allow_private, db=server().db)
+
+
+@pages.route("/watch/<watch_id>/rename", methods=["GET", "POST"])
+def rename(watch_id: str) -> Response:
+    watch, new_id = server().get_watch(watch_id), request.form.get("id", watch_id)
+    page = {"watch": watch, "id_field": _ID, "values": {"id": new_id}}
+    if request.method != "POST":
+        return show("rename.html", **page)
+    try:
+        renamed = server().rename_watch(watch_id, new_id)
+    except AlreadyRunningError as error:
+        return show("rename.html", 409, error=error, **page)
+    except UsageError as error:
+        return show("rename.html", error=SettingError(str(error), "id"), **page)
+    return go_to(".form", watch_id=renamed.id, done="saved")
 
 
 def _saved(watch_id: str) -> dict[str, str]:
