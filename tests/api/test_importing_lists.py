@@ -100,6 +100,13 @@ def test_the_addresses_are_found(imported, text):
     assert urls() == {"acme": ACME, "bolt": BOLT}
 
 
+def test_remarks_are_not_taken_for_addresses(imported):
+    cells = [f"{ACME},https://wiki.test/", f"{ACME} (old),", f"{ACME}/a (1).pdf,", f"{BOLT},"]
+    rows = imported("Vendor,Terms,Notes\n" + "\n".join(f"v{n},{c}" for n, c in enumerate(cells)))
+    assert [row.id for row in rows] == ["v0", None, "v2", "v3"]
+    assert (rows[1].name, "remark" in rows[1].not_carried[0]) == ("v1", True)
+
+
 def test_each_column_of_addresses_gives_a_watch(imported):
     imported(f"Vendor,Terms URL,Privacy URL\nAcme,{ACME},{ACME}/p\nBolt,,{BOLT}")
     assert urls() == {"acme-terms": ACME, "acme-privacy": f"{ACME}/p", "bolt-privacy": BOLT}

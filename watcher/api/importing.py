@@ -45,6 +45,8 @@ class ImportedWatch(Record):
     """Each thing that was left behind, and why."""
     place: str | None = None
     """Where it stands in the file."""
+    name: str = ""
+    """As the file gives it."""
     scope: Scope | None = None
     """None for a watch that has only targets."""
     selectors: list[str] = field(default_factory=list)
@@ -129,7 +131,7 @@ def _import_jobs(
 
 def _skipped(job: ImportedJob) -> ImportedWatch:
     url = job.url and shown_url(job.url)
-    return ImportedWatch(None, url, Imported.SKIPPED, job.not_carried, job.place)
+    return ImportedWatch(None, url, Imported.SKIPPED, job.not_carried, job.place, job.name)
 
 
 def _result(named: NamedJob, watch: Settings) -> ImportedWatch:
@@ -150,6 +152,7 @@ def _result(named: NamedJob, watch: Settings) -> ImportedWatch:
         outcome=Imported.PRESENT if named.is_present else Imported.ADDED,
         not_carried=job.not_carried,
         place=job.place,
+        name=job.name,
         scope=scope_of(settings_to_dict(watch)) if watch.url else None,
         selectors=[target.selector for target in watch.targets if target.selector],
         tags=list(watch.tags),

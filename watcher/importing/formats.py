@@ -26,6 +26,7 @@ _ADVICE = (
     "give a list of URLs, an XLSX or CSV file with a url column, an OPML file, "
     "a urlwatch or webchanges job file, or a changedetection.io backup"
 )
+_LINES_PER_ROW = 20  # With its notes, and the empty rows around it.
 _WORKBOOK_PART = re.compile(r"\.(?:xml|rels)$")
 _OLD_OFFICE = bytes.fromhex("d0cf11e0")
 _MEMBER = re.compile(
@@ -45,16 +46,20 @@ def read_file(file: io.BufferedIOBase, max_jobs: int = MAX_JOBS) -> list[Importe
     elif len(data) > MAX_TEXT_BYTES:
         raise UsageError(f"The file is too large to be a list of jobs; {_ADVICE}.")
     else:
-        found = _text_jobs(decode_text_file(data))
+        found = _text_jobs(decode_text_file(data), max_jobs)
     jobs = list(islice(found, max_jobs + 1))
     if len(jobs) > max_jobs:
-        raise UsageError(f"The file has over {max_jobs:,} rows or jobs; import it in parts.")
+        raise _too_many(max_jobs)
     if not jobs:
         raise UsageError(f"The file holds nothing to watch; {_ADVICE}.")
     return jobs
 
 
-def _text_jobs(text: str) -> Iterator[ImportedJob]:
+def _too_many(max_jobs: int) -> UsageError:
+    return UsageError(f"The file has over {max_jobs:,} rows or jobs; import it in parts.")
+
+
+def _text_jobs(text: str, max_jobs: int) -> Iterator[ImportedJob]:
     # Pasting from a web page leaves fences and no-break spaces. Line numbers stay as they are.
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text).replace("\xa0", " ")
     uncommented = re.sub(r"(?m)^[ \t]*(#|//).*", "", text)
@@ -64,6 +69,8 @@ def _text_jobs(text: str) -> Iterator[ImportedJob]:
         return read_opml(text)
     if is_job_file(text):
         return read_jobs(text)
+    if text.count("\n") > max_jobs * _LINES_PER_ROW:
+        raise _too_many(max_jobs)
     return _unless_prose(read_list(text))
 
 

@@ -12,6 +12,7 @@ from watcher.errors import UsageError
 from watcher.importing.job import ADDRESS, COMMAND, ImportedJob, read_job
 from watcher.importing.rows import fill_from_row
 from watcher.importing.tables import (
+    MAX_COLUMNS,
     MAX_TITLE_ROWS,
     Cell,
     Table,
@@ -31,7 +32,7 @@ _SEPARATORS = ",; \t"
 _SECOND_CELL = re.compile(r'[^\s,;|]+[,;|](?:"|[^\W\d][^=/]*$)')
 # What makes a spreadsheet keep a cell as text.
 _APOSTROPHE = re.compile(r"^'(?=[-=+@＝＋－＠'\d])")
-_SECOND_IS_ADDRESS = re.compile(r"(?im)^(?!https?:)[^\t\n]*\w[^\t\n]*\thttps?://")
+_SECOND_IS_ADDRESS = re.compile(r"(?im)^(?!https?:)[^\s#][^\t\n]*\thttps?://")
 
 
 def read_list(text: str) -> Iterator[ImportedJob]:
@@ -59,7 +60,7 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> "Reader":
 
 
 def _cells(texts: list[str]) -> list[Cell]:
-    return [Cell(_APOSTROPHE.sub("", tidy(text))) for text in texts]
+    return [Cell(_APOSTROPHE.sub("", tidy(text))) for text in texts[:MAX_COLUMNS]]
 
 
 def _table(lines: list[str], start: int, delimiter: str) -> Table:
@@ -69,7 +70,8 @@ def _table(lines: list[str], start: int, delimiter: str) -> Table:
     table, number = {}, start
     try:
         for texts in rows:
-            table[number] = _cells(texts)
+            if any(texts):
+                table[number] = _cells(texts)
             number = start + rows.line_num
     except csv.Error as error:
         raise UsageError(

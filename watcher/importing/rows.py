@@ -1,6 +1,7 @@
 """One row of a list as a job, and a watch as a row. A row is its cells' text by column name."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,6 +33,8 @@ _SCOPES = {
     **dict.fromkeys(("page", "onepage", "singlepage", "thispage"), Scope.PAGE),
     **dict.fromkeys(("site", "wholesite", "website"), Scope.SITE),
 }
+# "Terms (2026).pdf" is a file's name.
+_REMARK = re.compile(r"\s[-–—(\[](?!.{0,200}\.\w{2,4}$)|\n")
 _LEFT_OUT = "a list holds no secrets, receivers or paths"
 
 
@@ -39,7 +42,10 @@ def fill_from_row(row: Row, job: ImportedJob) -> None:
     """Raises UsageError for any bad cell, since a second import would not mend the watch."""
     job.is_row, job.name = True, row.get("name", "")
     _set_address(row.get("url", ""), job)
-    schedule = typed_schedule(row["schedule"]) if row.get("schedule") else None
+    try:
+        schedule = typed_schedule(row.get("schedule") or "off")
+    except UsageError as error:
+        raise UsageError(f"its schedule: {error}") from None
     job.options = parse_settings({"tags": row.get("tags"), "schedule": schedule}, job.options)
     job.has_schedule = bool(row.get("schedule"))
     if scope := row.get("scope"):
@@ -65,6 +71,8 @@ def _set_address(address: str, job: ImportedJob) -> None:
         raise UsageError("its url is not a web address; give one like https://example.edu/.")
     if any(map(ADDRESS.match, address.split()[1:])):
         raise UsageError("its url cell holds more than one address; give each a row.")
+    if _REMARK.search(address):
+        raise UsageError("its url cell holds a remark too; move that to another column.")
     if HIDDEN in address:
         raise UsageError(f"its url has {HIDDEN} in place of a secret; put the secret back.")
     job.set_url(address)

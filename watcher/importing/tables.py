@@ -1,6 +1,7 @@
 """Finds the header of a CSV file or a sheet, and what each of its columns holds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ from watcher.errors import UsageError
 from watcher.importing.job import ADDRESS, ImportedJob, read_job
 from watcher.importing.rows import fill_from_row
 
+MAX_COLUMNS = 100
 MAX_TITLE_ROWS = 100
 
 # For each column, the headings that name it, the best first.
@@ -129,19 +131,13 @@ def _columns(headings: list[str], rows: list[dict[int, Cell]], place: str) -> _C
                 raise UsageError(f"The header, {place}, names two columns {name!r}; rename one.")
             named[column] = keys.index(name)
     titled = named.pop("url", None)
-    # For each column, how many more of its cells are addresses than are not.
-    lead: dict[int, int] = {}
-    holding = set()
-    for row in rows:
-        for index, cell in row.items():
-            if is_address := bool(ADDRESS.match(cell.address)):
-                holding.add(index)
-            lead[index] = lead.get(index, 0) + (1 if is_address else -bool(cell.text))
-    others = sorted(holding - set(named.values()))
+    holding = Counter(i for row in rows for i, cell in row.items() if ADDRESS.match(cell.address))
+    others = sorted(holding.keys() - set(named.values()))
     addresses = (
         [index for index, key in enumerate(keys) if key in ("url", "xmlurl")][:1]
         or [i for i in others if any(map(_URL_WORD.search, headings[i:][:1]))]
-        or [i for i in others if i == titled or lead[i] >= 0]
+        # A column of notes may hold an address or two.
+        or [i for i in others if i == titled or holding[i] * 3 >= len(rows)]
         # The names are the links.
         or [i for i in sorted(holding) if i == named.get("name")]
         or [i for i in (titled,) if i is not None]

@@ -24,9 +24,8 @@ from openpyxl.xml.constants import REL_NS
 from watcher.errors import UsageError
 from watcher.importing.job import ADDRESS, ImportedJob
 from watcher.importing.rows import COLUMNS, Row
-from watcher.importing.tables import Cell, Table, find_header, read_table, tidy
+from watcher.importing.tables import MAX_COLUMNS, Cell, Table, find_header, read_table, tidy
 
-MAX_COLUMNS = 100
 MAX_CELL_LENGTH = 32_767
 MAX_CHARACTERS = 10_000_000
 """In all the cells. One stored text may fill any number of them."""
