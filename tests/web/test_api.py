@@ -121,6 +121,10 @@ def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, s
     ask("GET", "/api/openapi.json")
     ask("GET", "/api/watch/{id}/run", 404)
     ask("DELETE", "/api/watch/{id}/run", 404)
+    assert ask("PATCH", "/api/watch?id=w&add_tag=x", json={"paused": True}).json[0]["tags"] == ["x"]
+    assert ask("POST", "/api/run?tag=x", 202).json == {"started": []}
+    assert ask("POST", "/api/watch/{id}/rename", json={"id": "w"}).json["id"] == "w"
+    ask("DELETE", "/api/watch?tag=y", 404)
     ask("DELETE", "/api/watch/{id}", 204)
     ask("GET", "/api/watch/{id}", 404)
     assert ask.unasked == set()

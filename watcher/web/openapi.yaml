@@ -14,7 +14,7 @@ paths:
         - &unreviewed {name: unreviewed, in: query, schema: {type: boolean, default: false}}
         - {name: sort, in: query, schema: {enum: [created, unreviewed], default: created}}
       responses:
-        "200":
+        "200": &watches
           description: The watches.
           content:
             application/json:
@@ -36,6 +36,46 @@ paths:
         "409": *error
         "413": *error
         "415": *error
+        default: *error
+    patch:
+      operationId: editWatches
+      summary: Edit the watches with these ids or tags, all of them or none
+      parameters:
+        - &ids {$ref: "#/components/parameters/ids"}
+        - *tag
+        - {name: add_tag, in: query, schema: &texts {type: array, items: {type: string}}}
+        - {name: remove_tag, in: query, schema: *texts}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, description: Some of Settings; null resets one to its default.}
+            example: {paused: true}
+      responses: {"200": *watches, "400": *error, "404": *error, "415": *error, default: *error}
+    delete:
+      operationId: deleteWatches
+      summary: Delete the watches with these ids or tags, or none if one is running
+      parameters: [*ids, *tag]
+      responses:
+        "200":
+          description: Their ids.
+          content: {application/json: {schema: {type: object, properties: {deleted: *texts}}}}
+        "400": *error
+        "404": *error
+        "409": *error
+        default: *error
+  /api/run:
+    post:
+      operationId: runWatches
+      summary: Queue a run of each watch with these ids or tags
+      description: A tag leaves out paused and dispatched watches.
+      parameters: [*ids, *tag]
+      responses:
+        "202":
+          description: The ids of those that were not running already.
+          content: {application/json: {schema: {type: object, properties: {started: *texts}}}}
+        "400": *error
+        "404": *error
         default: *error
   /api/watch/{id}:
     parameters: &id [{$ref: "#/components/parameters/id"}]
@@ -61,6 +101,17 @@ paths:
       operationId: deleteWatch
       summary: Delete a watch with all its history
       responses: {"204": {description: Deleted.}, "404": *error, "409": *error, default: *error}
+  /api/watch/{id}/rename:
+    parameters: *id
+    post:
+      operationId: renameWatch
+      summary: Give a watch another id, and keep its history, proofs and feed
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [id], properties: {id: {type: string}}}
+      responses: {"200": *watch, "400": *error, "404": *error, "409": *error, default: *error}
   /api/watch/{id}/run:
     parameters: *id
     post:
@@ -361,6 +412,7 @@ components:
     feedSecret: {type: apiKey, in: query, name: secret, description: It opens one feed alone.}
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
+    ids: {name: id, in: query, description: Give ids or else tags., schema: *texts}
     since:
       name: since
       in: query

@@ -72,6 +72,29 @@ def list_watches() -> Response:
     return json_response([_shown(watch) for watch in found])
 
 
+@api.patch("/api/watch")
+def edit_watches() -> Response:
+    add, remove = request.args.getlist("add_tag"), request.args.getlist("remove_tag")
+    edited = server().edit_watches(_selected(), json_body(), add_tags=add, remove_tags=remove)
+    return json_response(list(map(_shown, edited)))
+
+
+@api.delete("/api/watch")
+def delete_watches() -> Response:
+    return json_response({"deleted": server().delete_watches(_selected())})
+
+
+@api.post("/api/run")
+def run_watches() -> Response:
+    started = server().run_watches(request.args.getlist("id"), request.args.getlist("tag"))
+    return json_response({"started": started}, 202)
+
+
+def _selected() -> list[str]:
+    ids, tags = request.args.getlist("id"), request.args.getlist("tag")
+    return [watch.id for watch in watches.select_watches(ids, tags=tags, db=server().db)]
+
+
 @api.post("/api/watch")
 def create_watch() -> Response:
     watch = server().create_watch(json_body())
@@ -94,6 +117,14 @@ def edit_watch(watch_id: str) -> Response:
 def delete_watch(watch_id: str) -> Response:
     server().delete_watches([watch_id])
     return Response(status=204)
+
+
+@api.post("/api/watch/<watch_id>/rename")
+def rename_watch(watch_id: str) -> Response:
+    body = json_body()
+    if set(body) != {"id"}:
+        raise UsageError('The body must hold the new id alone; send one like {"id": "acme"}.')
+    return json_response(_shown(server().rename_watch(watch_id, body["id"])))
 
 
 def _shown(watch: Watch) -> object:
@@ -163,10 +194,10 @@ def list_changes(watch_id: str | None = None) -> Response:
     limit = _limit(DEFAULT_LIMIT)
     found = changes.list_changes(
         watch_id,
+        tags=request.args.getlist("tag"),
         since=request.args.get("since"),
         after=_number("after", 0),
         topic=request.args.get("topic"),
-        tags=request.args.getlist("tag"),
         unreviewed=_flag("unreviewed"),
         limit=limit + 1,
         db=server().db,
