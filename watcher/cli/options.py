@@ -156,7 +156,7 @@ def settings_from(flags: dict[str, Any]) -> dict[str, Any]:
     }
     if "schedule" in given:
         # Scripts give seconds here, but nobody means "24" as seconds.
-        typed_schedule(given["schedule"], seconds_from=60)
+        typed_schedule(flags["schedule"], seconds_from=60)
     for assignment in given.pop("assignments", ()):
         key, equals, value = assignment.partition("=")
         if not equals:

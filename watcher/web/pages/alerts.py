@@ -25,7 +25,7 @@ from watcher.web.pages.requests import go_to, number, show
 from watcher.web.security import feed_url
 
 pages = Blueprint("alerts", __name__, url_prefix="/watch/<watch_id>/alerts")
-pages.add_app_template_global(SERVICES, "receiver_services")  # type: ignore[type-var]
+pages.record_once(lambda setup: setup.app.jinja_env.globals.update(receiver_services=SERVICES))
 
 _FEEDS = {"Atom": "atom", "RSS": "rss", "JSON Feed": "jsonfeed"}
 _FIELDS = (
