@@ -1,4 +1,4 @@
-// The live selector preview, local times and keys. The pages work without it.
+// The live selector preview and keys. The pages work without it.
 
 const all = (selector) => [...document.querySelectorAll(selector)];
 
@@ -25,13 +25,6 @@ function previewLive(form) {
   form.elements.selector.addEventListener("input", soon);
   form.addEventListener("change", soon);
   soon();
-}
-
-function showLocalTimes() {
-  const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-  for (const time of all("time")) {
-    time["exact" in time.dataset ? "textContent" : "title"] = format.format(new Date(time.dateTime));
-  }
 }
 
 function step(by) {
@@ -63,8 +56,6 @@ function centre(link) {
 }
 
 all(":is(.tabs, .chips) [aria-current]").forEach(centre);
-showLocalTimes();
-document.addEventListener("refreshed", showLocalTimes);
 all("[data-preview]").forEach(previewLive);
 all("input[readonly]").forEach((field) => field.addEventListener("focus", () => field.select()));
 all(".keys").forEach((hint) => (hint.hidden = false));
