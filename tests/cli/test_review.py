@@ -58,6 +58,8 @@ def test_all_keeps_to_its_scope_and_to_earlier_notes(watcher):
     assert review_changes(all=True, tags=["vendors"]).entries == 1
     assert review_changes(all=True, watch="y", through=4).entries == 1
     assert unread(watcher) == ["b", "e"]
+    header, *rows = map(str.split, watcher("list", "--unreviewed").out.splitlines())
+    assert (header[-1], [(row[0], row[-1]) for row in rows]) == ("UNREAD", [("w", "1"), ("y", "1")])
     assert review_changes(all=True, note="Rest").entries == 2
     assert notes(watcher) == ["Mine", "Rest", None, None, "Rest"]
 

@@ -27,19 +27,26 @@ _NO_WATCHES = "There are no watches yet; start with `watcher run URL`."
 @click.command("list")
 @options.tag_option()
 @options.json_option
-def list_command(tags: tuple[str, ...], as_json: bool) -> None:
+@click.option("--unreviewed", is_flag=True, help="Only the watches with unread changes.")
+@click.option("--sort", type=click.Choice(api.ORDERS), default="created", help="Default: created.")
+def list_command(tags: tuple[str, ...], unreviewed: bool, sort: str, as_json: bool) -> None:
     """List the watches."""
     db = options.db(or_empty=as_json or not options.db_to_fill())
-    watches = api.list_watches(tags=tags, db=db)
+    watches = api.list_watches(tags=tags, unreviewed=unreviewed, sort=sort, db=db)
     if as_json:
         terminal.emit_array(watches)
+    elif not watches and unreviewed:
+        click.echo("No watch has unread changes.", err=True)
     elif not watches:
         click.echo("No watch has that tag." if tags else _NO_WATCHES, err=True)
     else:
-        header = ("ID", "URL", "PAGES", "LAST RUN", "HEALTH", "TAGS")
+        header = ("ID", "URL", "PAGES", "LAST RUN", "HEALTH", "UNREAD", "TAGS")
         shown = slice(None if any(w.tags for w in watches) else -1)
         rows = (
-            (w.id, w.url or _targets(w), str(w.pages), _last_run(w), _health(w), ", ".join(w.tags))
+            (
+                *(w.id, w.url or _targets(w), str(w.pages), _last_run(w), _health(w)),
+                *(str(w.unreviewed), ", ".join(w.tags)),
+            )
             for w in watches
         )
         terminal.print_table(header[shown], (row[shown] for row in rows))
