@@ -47,7 +47,6 @@ function show(html) {
     replace(region, like);
   }
   page.state = copy.querySelector("[data-source]").dataset.state;
-  document.dispatchEvent(new Event("refreshed"));
   followRuns();
 }
 
