@@ -41,6 +41,7 @@ def rows(*pairs):
             f"<ul>{card('Mug', '£5')}{card('Kettle', '£49.99', 'price offer')}</ul>",
             f"<ul>{card('Kettle', '£45')}{card('Mug', '£4', 'price offer')}</ul>",
         ),
+        ("<p>Now <b>£49.99</b></p>", "<p>Was <b>£50</b></p><p>Now <b>£45</b></p>"),
         ("<p>Hello</p><p>Total fee: £49.99</p>", "<p>Total fee: £45</p><p>Hello</p>"),
     ],
 )

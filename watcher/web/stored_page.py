@@ -65,6 +65,9 @@ def _disarm(tree: LexborHTMLParser) -> None:
     for name in ("src", "srcset", "poster", "background"):
         for node in tree.css(f'[{name}]:not([{name}^="data:"])'):
             del node.attrs[name]
+    for node in reversed(tree.css("svg use, svg image")):
+        if not re.search(r'href="(?:#|data:)', node.html or ""):
+            node.decompose()
     for node in tree.css("a[href], area[href]"):
         node.attrs["href"] = "#"
 

@@ -37,7 +37,7 @@ class Choice(Record):
     by_position: bool = False
     """No name or label was found, so it finds another value if the page is rearranged."""
     rank: int = 0
-    """Lower is likelier: visible before hidden, the main content first, a whole value first."""
+    """Lower is likelier: hidden or struck out last, the main content first, a whole value first."""
     wait_for: str | None = None
     """The target needs this, because scripts add the value."""
     render: str | None = None
@@ -95,7 +95,8 @@ def choices_for_element(source: Source, number: int, *, is_part: bool = False) -
 def _rank(page: Elements, node: LexborNode, pattern: re.Pattern[str]) -> int:
     # A few words beside a value are its label or its unit. More are a sentence that mentions it.
     is_mention = len(pattern.sub("", folded(node.text(separator=" "))).split()) > 5
-    return 4 * page.is_hidden(node) + 2 * (not page.is_main(node)) + is_mention
+    is_struck_out = any(each.tag in ("s", "del", "strike") for each in ancestors(node))
+    return 4 * (page.is_hidden(node) or is_struck_out) + 2 * (not page.is_main(node)) + is_mention
 
 
 def _of_elements(

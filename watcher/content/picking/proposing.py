@@ -92,9 +92,17 @@ class Proposer:
             if outer.tag == "html":
                 break
             ways_down = self._ways_down(path[:level], value)
+            first = outer.first_child
+            words = _text(first) if first and first.is_text_node else ""
+            if _is_label(words, value) and not _DATE_OR_AMOUNT.search(words):
+                start = f"//{_tag(outer)}[starts-with(normalize-space(), {_quoted(words)})]"
+                for own in names(node, value):
+                    yield 3 + level + own.risk / 2, f"{start}//{own.xpath}"
             for risk, label, start in self._labels(inner, outer, value):
                 up = list(ancestors(label))
                 up = up[: [x.mem_id for x in up].index(outer.mem_id)]
+                if any(x.tag in ("table", "ul", "ol", "dl") for x in up):
+                    continue  # It names something in that table or list.
                 is_sibling = len(up) == 1
                 climb = sum(x.tag == outer.tag for x in up[1:]) + 1
                 for own in names(node, value):
@@ -138,8 +146,7 @@ class Proposer:
             if _is_item(inner) and inner.tag not in ("td", "dd") and not self._heads(label, inner):
                 continue
             risk = 3 if is_marked or is_first_cell else 6
-            quoted = f"'{text}'" if '"' in text else f'"{text}"'
-            yield risk, label, f"//{_tag(label)}[normalize-space()={quoted}]"
+            yield risk, label, f"//{_tag(label)}[normalize-space()={_quoted(text)}]"
 
     def _is_before(self, node: LexborNode, other: LexborNode) -> bool:
         return self._page.span(node).stop <= self._page.span(other).start
@@ -168,6 +175,10 @@ class Proposer:
 def _text(node: LexborNode) -> str:
     """As XPath's normalize-space() has it."""
     return re.sub(r"[ \t\r\n]+", " ", node.text()).strip(" ")
+
+
+def _quoted(text: str) -> str:
+    return f"'{text}'" if '"' in text else f'"{text}"'
 
 
 def _tag(node: LexborNode) -> str:
