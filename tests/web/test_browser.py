@@ -51,7 +51,7 @@ def test_from_an_empty_store_to_an_ignored_change_and_a_search(serve, site, tab)
     press("Add a target", "link")
     tab.wait_for_load_state()
     tab.get_by_label("Page", exact=True).fill(site.url("/hall"))
-    tab.get_by_label("Selector", exact=True).fill(".seats")
+    tab.get_by_label("Value or selector", exact=True).fill(".seats")
     sees("Seats left: 4")
 
     press("Watches", "link")

@@ -117,7 +117,7 @@ def test_a_target_keeps_other_edits_and_tells_of_a_clash(client, watcher):
     watcher.edit(targets=[other, FEE | {"selector": ".cost", "wait_for": ".cost"}])
 
     refused = read(client.post(path, data=form | {"selector": ".price"}), 409)
-    assert "“Selector” was changed to “.cost”" in texts(refused, "[role=alert]")[0]
+    assert "“Value or selector” was changed to “.cost”" in texts(refused, "[role=alert]")[0]
     save_again(client, path, refused)
     assert client.post(path, data=form | {"label": "Rent"}).status_code == 303
     edited = {"url": URL, "selector": ".price", "label": "Rent", "wait_for": ".cost"}

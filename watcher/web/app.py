@@ -9,6 +9,7 @@ from watcher.web.pages import (
     changes,
     digests,
     display,
+    picker,
     review,
     runs,
     settings,
@@ -31,5 +32,6 @@ def create_app(server: Server) -> Flask:
     for part in (watches, changes, review, runs, versions, settings, targets, alerts):
         app.register_blueprint(part.pages)
     app.register_blueprint(digests.pages)
+    app.register_blueprint(picker.pages)
     app.register_blueprint(rest_digests.api)
     return app

@@ -41,7 +41,8 @@ class Proposer:
         if is_part:
             own = [name for name in own if name.risk < VAGUE and name.css != node.tag]
         candidates = list(self._by_names(node, own, value))
-        candidates += () if is_part else self._by_label(node, value)
+        if not is_part:
+            candidates += [*self._by_opening(node, value), *self._by_label(node, value)]
         for _, selector in sorted(candidates, key=lambda each: (each[0], len(each[1]))):
             if self._is_only(selector, node):
                 return Proposal(selector)
@@ -81,23 +82,27 @@ class Proposer:
                         if level == 1:
                             yield risk + 1, f"{name.css} > {own.css}"
 
-    def _by_label(self, node: LexborNode, value: str) -> Iterator[tuple[float, str]]:
-        """By words that stand before the value, such as its row's heading or its product's name."""
+    def _by_opening(self, node: LexborNode, value: str) -> Iterator[tuple[float, str]]:
+        """By the words that open the element or its line, as in `<p>Now <b>£45</b></p>`."""
         if lead := _LEADING_LABEL.match(value):
             for own in names(node, value):
                 test = f'starts-with(normalize-space(), "{lead[0].strip()}")'
                 yield 4 + own.risk / 10, f"//{own.xpath}[{test}]"
-        path = list(islice(ancestors(node), _LABEL_LEVELS + 1))
-        for level, (inner, outer) in enumerate(pairwise(path)):
-            if outer.tag == "html":
-                break
-            ways_down = self._ways_down(path[:level], value)
+        for level, outer in enumerate(islice(ancestors(node), 1, _LABEL_LEVELS + 1)):
             first = outer.first_child
             words = _text(first) if first and first.is_text_node else ""
             if _is_label(words, value) and not _DATE_OR_AMOUNT.search(words):
                 start = f"//{_tag(outer)}[starts-with(normalize-space(), {_quoted(words)})]"
                 for own in names(node, value):
                     yield 3 + level + own.risk / 2, f"{start}//{own.xpath}"
+
+    def _by_label(self, node: LexborNode, value: str) -> Iterator[tuple[float, str]]:
+        """By words that stand before the value, such as its row's heading or its product's name."""
+        path = list(islice(ancestors(node), _LABEL_LEVELS + 1))
+        for level, (inner, outer) in enumerate(pairwise(path)):
+            if outer.tag == "html":
+                break
+            ways_down = self._ways_down(path[:level], value)
             for risk, label, start in self._labels(inner, outer, value):
                 up = list(ancestors(label))
                 up = up[: [x.mem_id for x in up].index(outer.mem_id)]

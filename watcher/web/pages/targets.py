@@ -3,10 +3,12 @@
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Blueprint, redirect, request, url_for
 from werkzeug.wrappers import Response
 
+from watcher.api.picking import ValuePicker
 from watcher.api.targets import preview_target, target_values
+from watcher.content.selectors.selection import is_selector
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
 from watcher.records import Watch
 from watcher.web.context import server
@@ -26,7 +28,7 @@ _METHODS = (("", "GET"), ("POST", "POST"), ("PUT", "PUT"), ("PATCH", "PATCH"))
 MAIN_FIELDS = (
     Field("label", "Name", placeholder="Tuition fee"),
     Field("url", "Page", placeholder="https://example.edu/fees"),
-    Field("selector", "Selector", "CSS, XPath, JSONPath or a regular expression.", "code"),
+    Field("selector", "Value or selector", "Such as £49.99, or CSS, XPath or JSONPath.", "code"),
 )
 MORE_FIELDS = (
     Field("selector_type", "Kind of selector", kind="choice", choices=_TYPES),
@@ -61,7 +63,12 @@ def form(watch_id: str) -> Response:
         if "preview" in request.form:
             draft = submitted(_FIELDS, _saved(watch))
             return show("target.html", draft=draft, **page, **_preview(watch))
-        server().edit_watch(watch_id, lambda: {"targets": _edited(server().get_watch(watch_id))[0]})
+        if _typed_value(watch):
+            return redirect(url_for("picker.for_target", watch_id=watch_id, id=target_id), 307)
+        needs = {"render": "always"} if request.form.get("render") else {}
+        server().edit_watch(
+            watch_id, lambda: {"targets": _edited(server().get_watch(watch_id))[0], **needs}
+        )
     except _TargetGoneError:
         return _offer_as_new(watch, page)
     except UsageError as error:
@@ -156,8 +163,31 @@ def _check(watch: Watch, draft: Draft) -> None:
     check_edit(watch.id, edit, allow_private=server().allow_private, db=server().db)
 
 
+def _typed_value(watch: Watch) -> str | None:
+    """What was typed as the selector, if it is rather a value as the page shows it."""
+    targets, position = _edited(watch)
+    typed: str = targets[position].get("selector", "").strip()
+    kind = targets[position].get("selector_type")
+    # The kind may be left from the selector that this text replaces.
+    is_new = typed != _saved(watch)["selector"] and kind == (_saved(watch)["selector_type"] or None)
+    is_value = not is_selector(typed) and (not kind or (is_new and kind != "regex"))
+    return typed if is_value and typed and "picked" not in request.form else None
+
+
+def target_picker(watch: Watch) -> ValuePicker:
+    """For the page of the target in the request's form."""
+    targets, position = _edited(watch)
+    targets[position] |= dict.fromkeys(("selector", "selector_type", "mode", "extract_as"))
+    settings, trust = check_edit(
+        watch.id, {"targets": targets}, allow_private=server().allow_private, db=server().db
+    )
+    return ValuePicker(settings, trust, position, server().db)
+
+
 def _preview(watch: Watch) -> dict[str, Any]:
     try:
+        if typed := _typed_value(watch):
+            return {"places": target_picker(watch).by_text(typed, may_render=False)}
         targets, position = _edited(watch)
         settings, trust = check_edit(
             watch.id, {"targets": targets}, allow_private=server().allow_private, db=server().db

@@ -29,6 +29,9 @@ def index() -> Response:
 
 @pages.post("/watch")
 def create() -> Response:
+    if request.form.get("selector", "").strip() and "picked" not in request.form:
+        # The person sees what it finds before it is saved.
+        return redirect(url_for("picker.for_new_watch"), 307)
     try:
         watch = server().create_watch(_new_settings())
     except UsageError as error:
@@ -47,7 +50,9 @@ def _new_settings() -> dict[str, Any]:
     settings: dict[str, Any] = {"id": form.get("id"), "schedule": form.get("schedule")}
     settings["tags"] = form.get("tags")
     if selector:
-        return settings | {"targets": [{"url": url, "selector": selector}]}
+        target = {name: form.get(name) for name in ("selector_type", "wait_for")}
+        targets = [{"url": url, "selector": selector, **target}]
+        return settings | {"targets": targets, "render": form.get("render")}
     if form.get("reach") == "page":
         settings |= {"max_depth": 0, "crawl_mode": "links"}
     return settings | {"url": url}
