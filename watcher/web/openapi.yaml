@@ -23,7 +23,9 @@ paths:
     post:
       operationId: createWatch
       summary: Create a watch
-      description: Without an id, asking again for the same settings gives the same watch.
+      description: >-
+        Without an id, asking again for the same settings gives the same watch. Here and in an edit,
+        a target may give text, a value as its page shows it, in place of a selector.
       requestBody:
         required: true
         content:
@@ -292,6 +294,31 @@ paths:
       operationId: allFeed
       summary: The feed of every watch's recent changes
       <<: *feed
+  /api/pick:
+    post:
+      operationId: pickValue
+      summary: Find a value on a page, and propose a selector for each place that has it
+      description: The page is fetched, and nothing is saved.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: A target, with text in place of its selector.
+              required: [url, text]
+              properties: {url: {type: string}, text: {type: string, maxLength: 300}}
+            example: {url: "https://shop.example/kettle", text: "£49.99"}
+      responses:
+        "200":
+          description: At most 12 places, the likeliest first.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Choice"}}
+        "400": *error
+        "413": *error
+        "415": *error
+        default: *error
   /api/search:
     get:
       operationId: search

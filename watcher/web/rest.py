@@ -20,11 +20,13 @@ from watcher.api.review import Reviewed, review_changes
 from watcher.api.search import search as search_versions
 from watcher.api.versions import PageVersion
 from watcher.config.schema import Settings
+from watcher.content.picking.choices import Choice
 from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.records import Change, PageRow, RunRecord, Summary, Watch
 from watcher.report.feeds import FeedFormat
 from watcher.search.results import SearchResult
 from watcher.version import VERSION
+from watcher.web import rest_picking
 from watcher.web.context import server
 from watcher.web.metrics import StoreCollector
 from watcher.web.permissions import OPERATORS_SETTINGS
@@ -97,7 +99,7 @@ def _selected() -> list[str]:
 
 @api.post("/api/watch")
 def create_watch() -> Response:
-    watch = server().create_watch(json_body())
+    watch = server().create_watch(rest_picking.resolved(json_body()))
     response = json_response(_shown(watch), 201)
     response.location = url_for(".get_watch", watch_id=watch.id)
     return response
@@ -110,7 +112,8 @@ def get_watch(watch_id: str) -> Response:
 
 @api.patch("/api/watch/<watch_id>")
 def edit_watch(watch_id: str) -> Response:
-    return json_response(_shown(server().edit_watch(watch_id, json_body())))
+    edits = rest_picking.resolved(json_body(), watch_id)
+    return json_response(_shown(server().edit_watch(watch_id, edits)))
 
 
 @api.delete("/api/watch/<watch_id>")
@@ -246,6 +249,11 @@ def list_pages(watch_id: str) -> Response:
     )
 
 
+@api.post("/api/pick")
+def pick() -> Response:
+    return json_response(rest_picking.choices(json_body()))
+
+
 @api.get("/api/search")
 def search() -> Response:
     result = search_versions(
@@ -358,6 +366,7 @@ def _schemas() -> dict[str, Any]:
         (
             *(
                 Settings,
+                Choice,
                 Watch,
                 Summary,
                 Change,
@@ -374,6 +383,7 @@ def _schemas() -> dict[str, Any]:
     )
     for name in OPERATORS_SETTINGS:
         del schemas["Settings"]["properties"][name]
+    schemas["Target"]["properties"]["text"] = {"type": "string", "writeOnly": True}
     watch = schemas["Watch"]
     watch["properties"] = {
         **{name: each for name, each in watch["properties"].items() if name not in PATH_SETTINGS},
