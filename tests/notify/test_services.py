@@ -32,13 +32,13 @@ def sent(url, *changes, with_title=False):
 
 @pytest.mark.parametrize("url", [DISCORD, TELEGRAM, SMS, "gchat://a/b/c"])
 @pytest.mark.parametrize("number", [1, 300])
-def test_a_long_digest_is_cut_says_so_and_links_to_the_page(url, number):
+def test_a_long_message_is_cut_says_so_and_links_to_the_page(url, number):
     body = sent(url, *[change("a & é " * 1500, title="Fees " * 20)] * number)
     assert "shortened" in body.lower()
     assert PAGE in body
 
 
-def test_a_digest_that_fits_is_whole_and_backfill_is_one_line():
+def test_a_message_that_fits_is_whole_and_backfill_is_one_line():
     older = [change("Old", kind=ChangeKind.ADDED, backfill=True)] * 40
     assert sent(SLACK, change("Now 45", title="Fees"), *older) == (
         f"Fees: added “Now 45”\n{PAGE}\nAdded: Now 45\n\n"
@@ -87,6 +87,6 @@ def test_discord_gets_a_link_that_it_can_show(url):
         (DISCORD, 1980),
     ],
 )
-def test_a_digest_is_within_what_the_service_itself_takes(url, most_bytes):
+def test_a_message_is_within_what_the_service_itself_takes(url, most_bytes):
     for length in range(1900, 7900, 150):
         assert len(sent(url, change("word " * (length // 5))).encode()) <= most_bytes

@@ -1,1 +1,1 @@
-"""Feeds, digests and the other formats in which changes are shown."""
+"""Feeds, reports and the other formats in which changes are shown."""

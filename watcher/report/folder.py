@@ -15,7 +15,7 @@ from watcher.config.redaction import Redactor
 from watcher.errors import UsageError, WatcherError
 from watcher.records import Change, PageRow, Summary
 from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
-from watcher.report.markdown import render_digest
+from watcher.report.markdown import run_markdown
 from watcher.report.records import events_of, json_array, json_lines, summary_json
 
 ANYONE = 0o666
@@ -119,7 +119,7 @@ def _files(
             yield name, render_entries(info, copy, fmt)
     yield "changes.json", json_array(summary.changes)
     yield "events.json", json_array(events_of(summary.changes))
-    yield "digest.md", [render_digest(summary)]
+    yield "digest.md", [run_markdown(summary)]
     yield "pages.jsonl", json_lines(rows)
     # Last, so that whoever sees a run's summary also sees its other files.
     yield "summary.json", summary_json(summary)

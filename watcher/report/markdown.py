@@ -28,7 +28,7 @@ _GITHUB_THREAD = re.compile(
 )
 
 
-def render_digest(summary: Summary, limit: int = 60_000) -> str:
+def run_markdown(summary: Summary, limit: int = 60_000) -> str:
     """At most `limit` characters: changes in full, then by name, then a line on the rest."""
     changes = entries(summary.changes)
     opening, warnings = list(_opening(summary)), list(_warnings(summary))

@@ -1,7 +1,7 @@
 """Digests, and the changes that wait for each."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -92,6 +92,23 @@ def save(store: Store, digest: StoredDigest) -> None:
 
 def delete(store: Store, name: str) -> None:
     store.table("digests").delete_where("name = ?", [name])
+
+
+def restore(backup: Store, store: Store, restored: Collection[str]) -> None:
+    """Add the digests that `store` lacks, with the waiting changes of the `restored` watches."""
+    waiting = "SELECT watch, id FROM digest_changes JOIN changes USING (cursor) WHERE digest = ?"
+    with store.transaction():
+        for digest in every(backup):
+            if not find(store, digest.name):
+                # Its cursors are those of the backup.
+                save(store, replace(digest, pending=None))
+                rows = backup.execute(waiting, [digest.name]).fetchall()
+                store.execute(
+                    "INSERT INTO digest_changes SELECT ?, cursor FROM changes WHERE (watch, id) IN"
+                    " (SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]')"
+                    " FROM json_each(?))",
+                    [digest.name, to_json([row for row in rows if row[0] in restored])],
+                )
 
 
 def enqueue(store: Store, after: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
+from watcher import clock
 from watcher.api import digests
 from watcher.api.digests import Digest
 from watcher.api.watches import list_watches
@@ -19,13 +20,18 @@ from watcher.web.pages.requests import go_to, show
 pages = Blueprint("digests", __name__, url_prefix="/digests")
 
 _SCHEDULES = {
-    "1w": "Every week, from now",
+    "1w": "Every week",
     "0 8 * * mon": "Every Monday at 08:00",
     "0 16 * * fri": "Every Friday at 16:00",
     "0 8 * * *": "Every day at 08:00",
     "0 8 1 * *": "On the first of each month at 08:00",
     "off": "Only when I ask",
 }
+
+
+@pages.app_template_global()
+def server_zone() -> str | None:
+    return clock.now().astimezone().tzname()
 
 
 @pages.app_template_global()
