@@ -46,6 +46,7 @@ _COMMANDS = {
     "dispatch": "dispatch",
     "check-sharing": "run",
     "notify": "notify",
+    "digest": "digests",
     "proof-worker": "proofs",
 }
 _ALIASES = {"add-site": "create"}
