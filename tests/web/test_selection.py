@@ -49,6 +49,14 @@ def test_select_all_covers_every_page_of_the_filter(client, watcher, site):
     assert having("paused") == []
 
 
+def test_only_the_selection_is_run(client):
+    assert client.post("/watches", data={"action": "run"}).location == "/watch?done=none"
+    done = client.post("/watches", data={"id": "c", "action": "run"})
+    assert done.location == "/watch?done=started-1"
+    wait_until(lambda: not client.get("/api/watch/c").json["running"])
+    assert [watch.pages for watch in api.list_watches()] == [0, 0, 1]
+
+
 def test_a_refused_edit_keeps_what_was_typed(client):
     data = {"id": "a c", "action": "edit", "confirmed": "true", "add_tags": "eu"}
     refused = client.post("/watches", data=data | {"schedule": "sometimes"})
