@@ -20,7 +20,7 @@ from watcher.importing.job import ImportedJob, Scope, scope_of
 from watcher.importing.naming import NamedJob, name_jobs, pages_of
 from watcher.records import Record
 from watcher.search.indexing import index_versions
-from watcher.store import copying, watches
+from watcher.store import copying, digests, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
 from watcher.watches.editing import checked, create
@@ -190,6 +190,10 @@ def _import_backup(
                 settings = parse_settings(_as_imported(watch, plan.id), watch.settings)
                 copying.copy_watch(copy, store, watch.id, settings)
                 index_versions(store, watches.get(store, plan.id))
+        if not new_id and not dry_run:
+            with Store(copy) as source:
+                added = {plan.id for plan in plans if plan.id and plan.outcome is Imported.ADDED}
+                digests.restore(source, store, added)
     return plans
 
 
