@@ -2,13 +2,14 @@
 
 from flask import Flask
 
-from watcher.web import errors, rest_digests, rest_history, security, sign_in
+from watcher.web import errors, rest_digests, rest_history, rest_lists, security, sign_in
 from watcher.web.context import EXTENSION, Server
 from watcher.web.pages import (
     alerts,
     changes,
     digests,
     display,
+    lists,
     picker,
     review,
     runs,
@@ -29,9 +30,10 @@ def create_app(server: Server) -> Flask:
         part.install(app)
     app.register_blueprint(api)
     app.register_blueprint(rest_history.api)
-    for part in (watches, changes, review, runs, versions, settings, targets, alerts):
+    for part in (watches, lists, changes, review, runs, versions, settings, targets, alerts):
         app.register_blueprint(part.pages)
     app.register_blueprint(digests.pages)
     app.register_blueprint(picker.pages)
     app.register_blueprint(rest_digests.api)
+    app.register_blueprint(rest_lists.api)
     return app

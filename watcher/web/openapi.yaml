@@ -413,6 +413,51 @@ paths:
       operationId: testDigest
       summary: Send a trial message to a digest's receiver
       responses: *digestSent
+  /api/import:
+    post:
+      operationId: importWatches
+      summary: Make a watch of each row of a list
+      description: >-
+        A watch that is there is never changed. scope, tag and schedule are for the rows that give
+        none.
+      parameters:
+        - {name: dry_run, in: query, description: Only say what would be done., schema: {type: boolean}}
+        - {name: scope, in: query, schema: {enum: [page, site], default: page}}
+        - {name: tag, in: query, schema: {type: array, items: {type: string}}}
+        - {name: schedule, in: query, schema: {type: string}}
+      requestBody:
+        required: true
+        description: XLSX, CSV, OPML, text or another monitor's file, of up to 5 MB.
+        content:
+          application/octet-stream: {}
+          multipart/form-data:
+            schema: {type: object, properties: {file: {contentMediaType: application/octet-stream}}}
+      responses:
+        "200":
+          description: What became of each row.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/ImportedWatch"}}
+        "400": *error
+        "413": *error
+        default: *error
+  /api/export:
+    get:
+      operationId: exportWatches
+      summary: The watches as a list that can be imported, without their secrets
+      parameters:
+        - {name: format, in: query, schema: {enum: [xlsx, csv, opml], default: xlsx}}
+        - {name: tag, in: query, schema: {type: array, items: {type: string}}}
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
+            text/csv: {}
+            text/x-opml: {}
+        "400": *error
+        "404": *error
+        default: *error
   /api/openapi.json:
     get:
       operationId: openapi

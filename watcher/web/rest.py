@@ -16,6 +16,7 @@ from watcher.api import changes, watches
 from watcher.api.changes import Feed
 from watcher.api.diffs import Diff, diff
 from watcher.api.digests import Digest, DigestResult
+from watcher.api.importing import ImportedWatch
 from watcher.api.review import Reviewed, review_changes
 from watcher.api.search import search as search_versions
 from watcher.api.versions import PageVersion
@@ -30,7 +31,7 @@ from watcher.web import rest_picking
 from watcher.web.context import server
 from watcher.web.metrics import StoreCollector
 from watcher.web.permissions import OPERATORS_SETTINGS
-from watcher.web.rest_json import json_body, json_response
+from watcher.web.rest_json import flag, json_body, json_response
 from watcher.web.runner import LiveRun
 from watcher.web.security import feed_url
 from watcher.web.server_paths import PATH_SETTINGS, ServerPaths, server_paths
@@ -67,7 +68,7 @@ class Review(msgspec.Struct, forbid_unknown_fields=True):
 def list_watches() -> Response:
     found = watches.list_watches(
         tags=request.args.getlist("tag"),
-        unreviewed=_flag("unreviewed"),
+        unreviewed=flag("unreviewed"),
         sort=request.args.get("sort") or "created",
         db=server().db,
     )
@@ -201,7 +202,7 @@ def list_changes(watch_id: str | None = None) -> Response:
         since=request.args.get("since"),
         after=_number("after", 0),
         topic=request.args.get("topic"),
-        unreviewed=_flag("unreviewed"),
+        unreviewed=flag("unreviewed"),
         limit=limit + 1,
         db=server().db,
     )
@@ -243,7 +244,7 @@ def list_runs(watch_id: str) -> Response:
 
 @api.get("/api/watch/<watch_id>/pages")
 def list_pages(watch_id: str) -> Response:
-    rows = watches.list_pages(watch_id, only_changes=_flag("only_changes"), db=server().db)
+    rows = watches.list_pages(watch_id, only_changes=flag("only_changes"), db=server().db)
     return json_response(
         [server_paths().shown(row.to_dict()) if row.error else row for row in rows]
     )
@@ -344,13 +345,6 @@ def _number(name: str, default: int, least: int = 0) -> int:
     return int(text)
 
 
-def _flag(name: str) -> bool:
-    text = request.args.get(name, "false").lower()
-    if text not in ("true", "1", "false", "0"):
-        raise UsageError(f"{name} cannot be {text[:40]!r}; give true or false.")
-    return text in ("true", "1")
-
-
 @cache
 def _openapi_document() -> dict[str, Any]:
     text = (files("watcher.web") / "openapi.yaml").read_bytes()
@@ -366,6 +360,7 @@ def _schemas() -> dict[str, Any]:
         (
             *(
                 Settings,
+                ImportedWatch,
                 Choice,
                 Watch,
                 Summary,

@@ -21,3 +21,10 @@ def json_body() -> dict[str, Any]:
         raise UsageError(
             f'The body is not a JSON object ({error}); send settings like {{"url": "..."}}.'
         ) from None
+
+
+def flag(name: str) -> bool:
+    text = request.args.get(name, "false").lower()
+    if text not in ("true", "1", "false", "0"):
+        raise UsageError(f"{name} cannot be {text[:40]!r}; give true or false.")
+    return text in ("true", "1")

@@ -15,9 +15,12 @@ from watcher.web import credentials
 from watcher.web.context import is_api_request, server
 
 MAX_BODY_BYTES = 1_000_000
+MAX_FILE_BYTES = 5_000_000
+TOO_LARGE_FILE = "The file is over 5 MB; save the list alone in a new file, or as CSV."
 FEED_ENDPOINT = "api.feed"
 SAFE_METHODS = ("GET", "HEAD")
 
+_UPLOAD_ENDPOINTS = ("lists.upload", "lists_api.upload")
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
@@ -136,7 +139,12 @@ def _follows_a_link() -> bool:
 
 
 def _refuse_large_body() -> None:
-    if (request.content_length or 0) > MAX_BODY_BYTES:
+    if request.endpoint in _UPLOAD_ENDPOINTS:
+        # A preview sends its file back in base64, which is larger.
+        request.max_content_length = request.max_form_memory_size = 2 * MAX_FILE_BYTES
+        if (request.content_length or 0) > 2 * MAX_FILE_BYTES:
+            abort(413, TOO_LARGE_FILE)
+    elif (request.content_length or 0) > MAX_BODY_BYTES:
         abort(413)
 
 
