@@ -37,7 +37,7 @@ def _state(watch_id: str | None) -> str:
 def _note_state() -> None:
     """Before the page is read, so that a run that ends meanwhile is not missed."""
     watch_id = (request.view_args or {}).get("watch_id")
-    is_live = watch_id or request.endpoint in ("watches.index", "changes.of_all")
+    is_live = watch_id or request.endpoint in ("watches.index", "changes.of_all", "digests.index")
     if is_live and request.method == "GET" and not is_api_request():
         g.run_state = _state(watch_id)
 
