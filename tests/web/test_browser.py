@@ -54,7 +54,7 @@ def test_from_an_empty_store_to_an_ignored_change_and_a_search(serve, site, tab)
     tab.get_by_label("Value or selector", exact=True).fill(".seats")
     sees("Seats left: 4")
 
-    press("Watches", "link")
+    press("Changes", "link")
     tab.wait_for_load_state()
     tab.keyboard.press("/")
     tab.get_by_label("Words to find").fill('"left 12"')
