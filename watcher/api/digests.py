@@ -13,7 +13,7 @@ from watcher.config.checks import checked
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.receiver_names import receiver_name
 from watcher.config.receivers import successors
-from watcher.config.schedule import next_due
+from watcher.config.schedule import is_cron, next_due, parse_duration
 from watcher.config.schema import Settings, receivers
 from watcher.config.secrets import hide_secrets, restore_secrets
 from watcher.config.trust import Trust
@@ -234,7 +234,7 @@ def _send(store: Store, digest: StoredDigest, *, is_asked_for: bool) -> DigestRe
     if not digest.problem:
         digest.tried_at = None
         if is_scheduled:
-            digest.scheduled_from = timestamp(now)
+            digest.scheduled_from = timestamp(_last_due(digest, now))
     digests.save(store, digest)
     return DigestResult(
         digest.name,
@@ -273,6 +273,14 @@ def _next_after(digest: StoredDigest, moment: datetime) -> datetime | None:
         return next_due(digest.settings.schedule, moment)
     except UsageError:
         return next_due(health.FALLBACK_SCHEDULE, moment)
+
+
+def _last_due(digest: StoredDigest, now: datetime) -> datetime:
+    """A late send must not delay the next, or a weekly cron job could miss a weekly digest."""
+    schedule = digest.settings.schedule
+    if schedule is None or is_cron(schedule):
+        return now
+    return now - (now - datetime.fromisoformat(digest.scheduled_from)) % parse_duration(schedule)
 
 
 def _is_silent_too_long(digest: StoredDigest, now: datetime) -> bool:

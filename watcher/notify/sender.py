@@ -77,9 +77,10 @@ def _attempt(
 
 def _details(notification: Notification) -> list[Detail]:
     """A digest that is refused is halved, and only a single entry is shortened."""
-    changes = notification.changes
-    can_shorten = len(by_watch(changes)) == 1 if notification.digest else bool(changes)
-    return list(Detail) if can_shorten else [Detail.FULL]
+    if notification.digest:
+        is_single = len(by_watch(notification.changes)) == 1
+        return [Detail.FULL, Detail.SHORT] if is_single else [Detail.FULL]
+    return list(Detail) if notification.changes else [Detail.FULL]
 
 
 def _split(notification: Notification) -> list[int]:
