@@ -44,13 +44,7 @@ def test_a_refused_setting_is_marked_and_named_by_its_label(client, watcher, nam
 
 def test_the_forms_of_targets_and_receivers_mark_their_fields_too(client, site, watcher):
     watcher.create(site.url())
-    target = {
-        "label": "Fee",
-        "url": site.url(),
-        "selector": "p[",
-        "selector_type": "css",
-        "wait_for": "p",
-    }
+    target = {"label": "Fee", "url": site.url(), "selector": "//p[", "wait_for": "p"}
     assert fault(client.post("/watch/w/target", data=target))[0] == "selector"
     receiver = {"service": "webhook", "webhook_url": site.url(), "url_patterns": "("}
     field, message = fault(client.post("/watch/w/alerts", data=receiver))
