@@ -74,6 +74,15 @@ def test_a_watch_that_holds_secrets_cannot_be_pointed_elsewhere(given):
     assert get_watch("w").url == URL
 
 
+def test_clearing_the_start_url_cannot_send_its_headers_to_a_target_on_another_site():
+    targets = [{"url": "https://other.example/price", "selector": "#price"}]
+    settings = {"id": "x", "headers": {"Cookie": "session=0123456789abcdef"}, "targets": targets}
+    create_watch("https://example.edu/", settings)
+    with pytest.raises(UsageError, match="holds secrets"):
+        edit_for_visitor("x", {"url": None}, allow_private=False)
+    assert get_watch("x").url == "https://example.edu/"
+
+
 def test_without_its_secrets_it_can():
     create_watch(URL, SECRETS)
     assert edit(url="https://elsewhere.test/", headers=None, targets=None).url != URL

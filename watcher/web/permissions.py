@@ -191,10 +191,14 @@ def _pages_read(store: Store, watch: StoredWatch) -> set[str]:
 
 def _refuse_moving_secrets(old: Settings, new: Settings, read: Callable[[], set[str]]) -> None:
     fresh = _requests(new) - _requests(old)
-    if not fresh or set(request_secrets(old)).isdisjoint(request_secrets(new)):
+    if set(request_secrets(old)).isdisjoint(request_secrets(new)):
         return
-    # The start URL says which targets get the watch's headers.
-    if new.url != old.url or fresh - {(url, "GET", "") for url in read()}:
+    # The start URL says which targets get the watch's headers. Without one, they all do.
+    frees_headers = (
+        old.url and not new.url and not all(Scope(old.url, old).on_site(t.url) for t in new.targets)
+    )
+    is_moved = fresh and (new.url != old.url or fresh - {(url, "GET", "") for url in read()})
+    if frees_headers or is_moved:
         raise UsageError(
             "This watch holds secrets, so it cannot be pointed at another address through the web; "
             "choose a page that it reads already, take them out first, or use `watcher edit`."
