@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from watcher import list_watches
@@ -62,3 +64,14 @@ def test_a_file_that_is_unclear_is_refused(imported, text, cause):
 @pytest.mark.parametrize("url", [MENU, f"{FEES}?f=a,b", f"{FEES}/@1.5,2.5", f"{FEES};v=1"])
 def test_a_comma_or_semicolon_in_a_listed_address_stays(imported, url):
     assert [each.url for each in imported(url)] == [url]
+
+
+@pytest.mark.parametrize(
+    "given", [{"headers": {"A": "${HOME}"}}, {"targets": [{"url": FEES + "?q=${HOME}"}]}]
+)
+def test_an_escaped_variable_is_not_read_from_the_environment(imported, given):
+    nested = {name: json.dumps(value).replace("$", r"\u0024") for name, value in given.items()}
+    cell = json.dumps(nested).replace('"', '""')
+    good, bad = imported(f'url,settings\n"{MENU}",\n{FEES},"{cell}"')
+    assert bad.outcome == "skipped" and "environment" in bad.not_carried[0]
+    assert [watch.id for watch in list_watches()] == [good.id]

@@ -13,6 +13,7 @@ from watcher.config.checks import PLACEHOLDER
 from watcher.config.credentials import basic_token, login_of, without_login
 from watcher.config.parse import FALSE_WORDS, TRUE_WORDS, bare_key, parse_settings
 from watcher.config.schema import Settings
+from watcher.config.secrets import placeholder_uses
 from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.urls import start_address
@@ -210,6 +211,13 @@ class ImportedJob:
         self.options = replace(self.options, paused=True)
 
     def as_settings(self) -> Settings:
+        settings = self._parsed()
+        # Parsing undoes escapes, such as those of JSON inside a JSON string.
+        if placeholder_uses(settings):
+            raise UsageError(f"{_READS_ENVIRONMENT}; take that out.")
+        return settings
+
+    def _parsed(self) -> Settings:
         if self.method not in _METHODS:
             raise UsageError(f"its method is not one of {', '.join(_METHODS)}; use one of those.")
         if PLACEHOLDER.search(self.body or ""):
