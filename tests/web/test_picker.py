@@ -145,3 +145,17 @@ def test_a_part_to_ignore_says_what_it_hides_on_other_pages(client, site, watche
     assert "On other pages it also hides “No refunds”" in shown
     assert client.post(action, data=fields).status_code == 303
     assert fetch_settings("w")["ignore_selectors"] == [".quote > p"]
+
+
+@pytest.mark.parametrize("secret", ["sunflower", "87654321"])
+def test_the_picker_hides_a_password_that_is_a_word_or_a_number(client, site, watcher, secret):
+    site["/"] = shop(f"Signed in with {secret}", "<a href=/terms>Terms</a>")
+    site["/terms"] = shop(f"Your password is {secret}")
+    watcher.baseline(site.url(), headers={"X-Password": secret})
+    for path in ("/watch/w/target/pick", "/watch/w/ignore"):
+        for asked in ({"pick_frame": ""}, {"pick_text": "Signed in"}, {"pick_text": ".quote"}):
+            shown = client.post(path, data={"url": site.url(), **asked}).text
+            assert "Signed in with (hidden)" in shown and secret not in shown
+    form = {"url": site.url(), "selector": "Signed in"}
+    shown = client.post("/watch/w/target/preview", data=form).text
+    assert "Signed in with (hidden)" in shown and secret not in shown

@@ -11,6 +11,7 @@ from msgspec import structs
 from watcher.api.targets import current_period, fetch_page, redactor_for
 from watcher.api.watches import page_address
 from watcher.config.credentials import without_login
+from watcher.config.redaction import Redactor
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust
 from watcher.content.html.shell import is_html
@@ -44,6 +45,9 @@ class ValuePicker:
     def page(self) -> Source:
         return self._fetched()[0]
 
+    def redactor(self) -> Redactor:
+        return redactor_for(self.settings, self.db)
+
     def rendering(self) -> "ValuePicker":
         return replace(self, settings=structs.replace(self.settings, render="always"))
 
@@ -53,18 +57,18 @@ class ValuePicker:
         source, is_rendered = self._fetched()
         found = choices.choices_for_text(source, text)
         if found or is_rendered or not (may_render and self.may_render()):
-            return self._with_needs(found)
+            return self._finished(found)
         try:
             rendered = self.rendering().page()
         except WatcherError as error:
             raise UsageError(
                 f"{text!r} is not in the page as served, and a browser did not help. {error}"
             ) from None
-        return self._with_needs(choices.choices_for_text(rendered, text), is_rendered=True)
+        return self._finished(choices.choices_for_text(rendered, text), is_rendered=True)
 
     def by_element(self, number: int, *, rendered: bool) -> list[Choice]:
         source = (self.rendering() if rendered else self).page()
-        return self._with_needs(choices.choices_for_element(source, number), is_rendered=rendered)
+        return self._finished(choices.choices_for_element(source, number), is_rendered=rendered)
 
     def may_render(self) -> bool:
         """Whether a browser could show more than `page` does."""
@@ -75,10 +79,13 @@ class ValuePicker:
 
     def _fetched(self) -> tuple[Source, bool]:
         source, capture = fetch_page(self.settings, self.trust, self.position, self.period)
-        body = redactor_for(self.settings, self.db).source(source.body)
+        body = self.redactor().source(source.body)
         return replace(source, body=body), capture.rendered
 
-    def _with_needs(self, found: list[Choice], *, is_rendered: bool = False) -> list[Choice]:
+    def _finished(self, found: list[Choice], *, is_rendered: bool = False) -> list[Choice]:
+        return redacted(self._with_needs(found, is_rendered), self.redactor())
+
+    def _with_needs(self, found: list[Choice], is_rendered: bool) -> list[Choice]:
         """A run uses no browser for a selector that matches as served, even if only "Loading"."""
         if not (found and self.settings.render == "auto" and (is_rendered or self._fetched()[1])):
             return found
@@ -93,8 +100,18 @@ class ValuePicker:
         return found
 
 
-def stored_page(watch_id: str, url: str, *, db: StorePath = None) -> tuple[Source, list[Source]]:
-    """A page as the watch last accepted it, and a sample of its other pages."""
+def redacted(found: list[Choice], redactor: Redactor) -> list[Choice]:
+    """Selectors read a page that still has the secrets which are words or numbers."""
+    hide = redactor.text
+    return [
+        replace(x, value=hide(x.value), before=hide(x.before), after=hide(x.after)) for x in found
+    ]
+
+
+def stored_page(
+    watch_id: str, url: str, *, db: StorePath = None
+) -> tuple[Source, list[Source], Redactor]:
+    """A page as the watch last accepted it, a sample of its other pages, and its redactor."""
     with Store(db) as store:
         key = page_key(page_address(store, watches.get(store, watch_id).id, url))
         newest = {page_key(x.url): x for _, x in sorted(captures.in_use(store, watch_id).items())}
@@ -108,15 +125,15 @@ def stored_page(watch_id: str, url: str, *, db: StorePath = None) -> tuple[Sourc
         )
     if not is_html(source):
         raise UsageError("Only an HTML page has parts to ignore; ignore its text by a pattern.")
-    return source, sample
+    return source, sample, redactor
 
 
-def hidden_elsewhere(choice: Choice, sample: list[Source]) -> list[str]:
+def hidden_elsewhere(choice: Choice, sample: list[Source], redactor: Redactor) -> list[str]:
     """The other texts that ignoring this part would hide."""
     found = []
     for source in sample:
         with suppress(UnreadableError):
-            found.append(choices.value_of(source, choice.selector, "css"))
+            found.append(redactor.text(choices.value_of(source, choice.selector, "css") or ""))
     return [text for text in dict.fromkeys(found) if text and text != choice.value]
 
 

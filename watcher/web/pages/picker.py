@@ -8,9 +8,10 @@ from flask import Blueprint, request, url_for
 from werkzeug.wrappers import Response
 
 from watcher.api.ignoring import IgnoreRule, RuleSetting
-from watcher.api.picking import ValuePicker, hidden_elsewhere, stored_page
+from watcher.api.picking import ValuePicker, hidden_elsewhere, redacted, stored_page
 from watcher.api.watches import fetch_settings
 from watcher.config.parse import parse_settings
+from watcher.config.redaction import Redactor
 from watcher.content.html.shell import is_html
 from watcher.content.picking import choices
 from watcher.content.picking.choices import Choice
@@ -58,14 +59,15 @@ def part_to_ignore(watch_id: str) -> Response:
     action = url_for("changes.ignore", watch_id=watch_id, cursor=cursor) if cursor else request.path
     page = {"action": action, "watch_id": watch_id, "url": url, "is_part": True, "cursor": cursor}
     try:
-        source, sample = stored_page(watch_id, url, db=db)
+        source, sample, redactor = stored_page(watch_id, url, db=db)
     except UsageError as error:
         return _show(error=str(error), **page)
     return _answer(
         source,
+        redactor,
         by_text=lambda text: choices.choices_for_text(source, text, is_part=True),
         by_element=lambda element: choices.choices_for_element(source, element, is_part=True),
-        elsewhere=lambda choice: hidden_elsewhere(choice, sample),
+        elsewhere=lambda choice: hidden_elsewhere(choice, sample, redactor),
         **page,
     )
 
@@ -84,6 +86,7 @@ def _pick_value(make: Callable[[], ValuePicker], **page: Any) -> Response:
         return _show(problem=str(error), may_save_anyway=_has_selector(), **page)
     return _answer(
         source,
+        picker.redactor(),
         by_text=picker.by_text,
         by_element=lambda element: picker.by_element(element, rendered=rendered),
         may_save_anyway=_has_selector(),
@@ -93,6 +96,7 @@ def _pick_value(make: Callable[[], ValuePicker], **page: Any) -> Response:
 
 def _answer(
     source: Source,
+    redactor: Redactor,
     by_text: Callable[[str], list[Choice]],
     by_element: Callable[[int], list[Choice]],
     **page: Any,
@@ -100,7 +104,7 @@ def _answer(
     """The page for the frame, or the picker with the choices for what was clicked or typed."""
     fingerprint = digest(source.body.decode("latin-1"))
     if "pick_frame" in request.form:
-        tree = frames.parse(choices.numbered(source))
+        tree = frames.parse(choices.numbered(replace(source, body=redactor.body(source.body))))
         frames.make_readable(tree)
         assert tree.root
         tree.root.attrs["data-watcher-page"] = fingerprint
@@ -108,10 +112,11 @@ def _answer(
     page["has_frame"], element = is_html(source), request.form.get("pick_element", type=int)
     try:
         if element is None:
-            return _show(found=_typed(source, by_text) if _text() else None, **page)
+            found = redacted(_typed(source, by_text), redactor) if _text() else None
+            return _show(found=found, **page)
         if request.form.get("pick_page") != fingerprint:
             raise UsageError("The page has changed since it was shown; press Find to see it again.")
-        return _show(found=by_element(element), is_clicked=True, **page)
+        return _show(found=redacted(by_element(element), redactor), is_clicked=True, **page)
     except UnreadableError as error:
         return _show(problem=f"The page cannot be read that way: {error}.", **page)
     except UsageError as error:
