@@ -69,7 +69,7 @@ def test_every_page_opens_and_keeps_a_sites_text_as_text(client, site, watcher):
             tree = read(response)
             assert len(tree.css("h1")) == 1
             assert not tree.css("[onerror], [style], script:not([src])"), address
-            for node in tree.css("a[href^='/'], a[href^='?'], iframe"):
+            for node in tree.css("a[href^='/'], a[href^='?'], iframe[src]"):
                 link = node.attributes.get("href") or node.attributes["src"]
                 waiting.append(urljoin(address, link).partition("#")[0])
 
