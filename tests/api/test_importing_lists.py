@@ -55,7 +55,7 @@ def test_columns_in_any_order_and_defaults_for_rows_that_give_none(imported):
         *(Scope.SITE, ["vendors"], "1d"),
     )
     assert [(r.id, r.scope, r.selectors, r.tags, r.schedule) for r in rows] == [
-        ("acme", "page", [], ["Legal", "EU"], "weekly"),
+        ("acme", "page", [], ["Legal", "EU", "vendors"], "weekly"),
         ("bolt", "site", [], ["vendors"], "1d"),
         ("price", None, [".price"], ["vendors"], None),
         ("app", None, ["body"], ["vendors"], "1d"),
@@ -63,6 +63,15 @@ def test_columns_in_any_order_and_defaults_for_rows_that_give_none(imported):
     acme, bolt, _, app = (watch.settings for watch in list_watches())
     assert (acme["max_pages"], bolt.get("max_pages")) == (1, None)
     assert app["targets"][0]["url"] == "https://app.test/#/terms"
+
+
+@pytest.mark.parametrize(("given", "schedule"), [(None, "1d"), ("off", None), ("", None)])
+def test_a_row_runs_daily_unless_told_otherwise(imported, given, schedule):
+    (row,) = imported(f"url,tags\n{ACME},EU", Scope.PAGE, ["eu", "vendors"], given)
+    assert (row.schedule, row.tags) == (schedule, ["EU", "vendors"])
+    edit_watch(row.id, {"schedule": "2h"})
+    (again,) = imported(f"url,tags\n{ACME},EU")
+    assert (again.schedule, again.not_carried) == ("2h", [])
 
 
 @pytest.mark.parametrize(
@@ -250,9 +259,9 @@ def test_a_list_neither_holds_nor_sets_secrets_receivers_or_commands(imported, t
 def test_on_the_command_line(watcher):
     (watcher.folder / "list.txt").write_text(f"{ACME} legal\n{BOLT}")
     command = ("import", "list.txt", "--scope", "site", "--tag", "new", "--schedule", "1d")
-    assert f"{ACME} (site; tags legal; schedule 1d)\n" in watcher(*command, "--dry-run").out
+    assert f"{ACME} (site; tags legal, new; schedule 1d)\n" in watcher(*command, "--dry-run").out
     assert watcher(*command).code == 0
-    assert "1 row" in watcher("export", "--tag", "NEW", "-o", "new.xlsx").err
+    assert "1 row" in watcher("export", "--tag", "LEGAL", "-o", "new.xlsx").err
     (row,) = watcher("import", "new.xlsx", "--json").json
-    assert (row["url"], row["outcome"]) == (BOLT, "already there")
+    assert (row["url"], row["outcome"]) == (ACME, "already there")
     assert watcher("export", "-o", "new.xlsx").code == 2

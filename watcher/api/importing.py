@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from watcher.config.credentials import shown_url
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.schema import Settings
+from watcher.config.tags import has_any
 from watcher.config.trust import Trust
 from watcher.errors import UsageError
 from watcher.importing.formats import read_file
@@ -26,6 +27,7 @@ from watcher.store.watches import StoredWatch
 from watcher.watches.editing import checked, create
 
 MAX_UPLOADED_ROWS = 5000
+ROW_SCHEDULE = "1d"
 
 
 class Imported(StrEnum):
@@ -56,7 +58,7 @@ class ImportedWatch(Record):
 
 @dataclass(frozen=True)
 class Defaults:
-    """For the rows that give none."""
+    """Every row gets the tags. The scope and the schedule are for the rows that give none."""
 
     scope: Scope = Scope.PAGE
     tags: Sequence[str] = ()
@@ -110,8 +112,9 @@ def _import_jobs(
     jobs: list[ImportedJob], defaults: Defaults, admit: Admit, dry_run: bool, db: StorePath
 ) -> list[ImportedWatch]:
     given = parse_settings({"tags": list(defaults.tags), "schedule": defaults.schedule})
+    for_rows = replace(given, schedule=ROW_SCHEDULE) if defaults.schedule is None else given
     for job in jobs:
-        job.use_defaults(defaults.scope, given)
+        job.use_defaults(defaults.scope, for_rows if job.is_row else given)
     # A preview takes no lock, so that it keeps no run waiting.
     with _open_store(db, dry_run) as store, nullcontext() if dry_run else store.transaction():
         existing = {watch.id: watch.settings for watch in watches.every(store)}
@@ -143,9 +146,11 @@ def _result(named: NamedJob, watch: Settings) -> ImportedWatch:
             "if it is not this job, give the job another name and import again",
         )
     if job.is_row:
-        for name in ("tags", "schedule"):
-            if (wanted := getattr(named.settings, name)) and wanted != getattr(watch, name):
-                job.skip(name, "an import never changes a watch that is there; edit the watch")
+        why = "an import never changes a watch that is there; edit the watch"
+        if not all(has_any(watch.tags, [tag]) for tag in named.settings.tags):
+            job.skip("tags", why)
+        if job.has_schedule and named.settings.schedule != watch.schedule:
+            job.skip("schedule", why)
     return ImportedWatch(
         id=named.id,
         url=job.url and shown_url(job.url),

@@ -110,8 +110,10 @@ def prune_command(
     default="page",
     help="Watch each page alone (the default), or with the pages below it.",
 )
-@click.option("--tag", "tags", multiple=True, metavar="TAG", help="For rows that give no tags.")
-@click.option("--schedule", metavar="WHEN", help="For rows that give none.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Add this tag to every row.")
+@click.option(
+    "--schedule", metavar="WHEN", help="For rows that give none. A list's is 1d, or give off."
+)
 @options.dry_run_option
 @options.json_option
 def import_command(

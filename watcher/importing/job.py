@@ -241,13 +241,11 @@ class ImportedJob:
         return parse_settings({**self.overrides, "targets": targets}, self.options)
 
     def use_defaults(self, scope: Scope, defaults: Settings) -> None:
-        """Take the scope, tags and schedule that the file does not give."""
+        """Add the tags, and take the scope and schedule that the file does not give."""
         self.scope = self.scope or scope
-        self.options = replace(
-            self.options,
-            tags=self.options.tags or defaults.tags,
-            schedule=self.options.schedule or (None if self.has_schedule else defaults.schedule),
-        )
+        self.set("tags", [*self.options.tags, *defaults.tags], "the tags for every row")
+        if not (self.options.schedule or self.has_schedule):
+            self.options = replace(self.options, schedule=defaults.schedule)
         if self.settings:
             self.settings = self.as_settings()
 

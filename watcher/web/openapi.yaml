@@ -418,8 +418,8 @@ paths:
       operationId: importWatches
       summary: Make a watch of each row of a list
       description: >-
-        A watch that is there is never changed. scope, tag and schedule are for the rows that give
-        none.
+        A watch that is there is never changed. Every row gets each tag. scope and schedule are for
+        the rows that give none; a list's schedule is 1d by default.
       parameters:
         - {name: dry_run, in: query, description: Only say what would be done., schema: {type: boolean}}
         - {name: scope, in: query, schema: {enum: [page, site], default: page}}
