@@ -110,6 +110,12 @@ def test_every_kind_of_change_has_one(kind, members, said):
     assert headline(change(kind=ChangeKind(kind), **members)) == said
 
 
+def test_a_site_wide_edit_under_no_heading_is_not_named_after_a_page():
+    found = between("<p>Call 555 0142</p>", "<p>Call 555 0199</p>")
+    found = change(kind=ChangeKind.SITEWIDE, title="", pages=["a", "b"], sections=found.sections)
+    assert headline(found) == "Site-wide: Call 555 0142 → 0199 (on 2 pages)"
+
+
 @settings(derandomize=True, deadline=None)
 @given(
     *[st.lists(st.sampled_from([*"a1 .|-\n`#é試", "\n| --- |\n", ODD, "x" * 70])).map("".join)] * 2

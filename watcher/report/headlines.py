@@ -48,7 +48,9 @@ def _built(change: Change) -> str:
         return f"Unreachable: {pages or shortened(name, 60)}" + f" — {reason}" * bool(reason)
     if kind is ChangeKind.SITEWIDE and change.title and not change.before_hash:
         return name
-    if kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE) and (said := _edit(change, name)):
+    # An edit to many pages is not named after the first of them.
+    label = LABELS[kind] if kind is ChangeKind.SITEWIDE else name
+    if kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE) and (said := _edit(change, label)):
         return f"{shortened(said, MAX_LENGTH - 20)} (on {pages})" if pages else said
     return f"{LABELS[kind]}: {pages or name}"
 
