@@ -59,6 +59,28 @@ def test_a_refused_form_keeps_what_was_typed(client, watcher):
         assert text in refused.text
 
 
+def test_a_dead_link_comes_first_in_the_list_and_is_in_the_digest(client, watcher, site, hook):
+    watcher.create("https://example.test/", id="acme")
+    watcher.create(site.url("/no-such-terms"), id="bolt")
+    assert watcher("run", "bolt").code == 3
+    first, _ = client.get("/watch").text.split('id="watch-acme"')
+    assert 'id="watch-bolt"' in first and "HTTP 404" in first
+    digests.create_digest("d", {"notify": hook.url("/d")})
+    client.post("/digests/d/send")
+    (post,) = posted(hook, "/d")
+    assert [(each["watch"], each["health"]) for each in post["degraded"]] == [("bolt", "waiting")]
+
+
+def test_a_mail_receiver_is_called_by_its_name_and_kept_by_an_edit(client, mail):
+    digests.create_digest("d", {"notify": mail.url().replace("mailto", "mailtos")})
+    saved = digests.get_digest("d").notify
+    failed = client.post("/digests/d/send", data={"test": "1"}).text
+    assert "The receiver “Mail to reader@example.test”" in failed
+    assert 'value="same" checked' in client.get("/digests/d").text
+    client.post("/digests/d", data={**saved, "service": "same", "schedule": "1d"})
+    assert (digests.get_digest("d").notify, digests.get_digest("d").schedule) == (saved, "1d")
+
+
 @pytest.mark.slow
 def test_a_weekly_digest_without_a_terminal(watcher, serve, site, mail, tab, check_accessibility):
     set_fee(site, 40)

@@ -118,7 +118,7 @@ def test_a_value_is_clicked_and_a_part_is_reached_by_keyboard(
     expect(frame.locator("body")).not_to_contain_text("Scripts ran")
     check_accessibility()
     tab.keyboard.press("Enter")
-    tab.wait_for_url("**/watch/*")
+    tab.wait_for_url("**/targets")
     assert list_watches()[0].settings["targets"][0]["selector"] == ".price"
     assert other.hits == []
 

@@ -255,7 +255,7 @@ def _overview(store: Store, digest: StoredDigest) -> Overview:
         if watch.node:
             problem = "It runs on a scrapyd node, so its changes do not reach this digest."
             degraded.append(DegradedWatch(watch.id, watch.health, problem))
-        elif watch.health.needs_attention and not watch.paused:
+        elif watch.has_problem and not watch.paused:
             degraded.append(DegradedWatch(watch.id, watch.health, watch.problem or ""))
     return Overview(
         since=since,

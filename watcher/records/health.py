@@ -121,6 +121,12 @@ class Watch(Record):
     dropped_messages: int = 0
     """How many waiting messages were dropped by the edit that returned this."""
 
+    @property
+    def has_problem(self) -> bool:
+        """An address that has only answered 404 counts, since it may be mistyped or out of date."""
+        causes = (problem.cause for problem in self.problems if problem.waiting)
+        return self.health.needs_attention or Cause.NOT_FOUND in causes
+
 
 @dataclass(frozen=True, slots=True)
 class Incident:

@@ -163,7 +163,7 @@ def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
 def _waiting_for(what: str, reason: str) -> str:
     return (
         f"Waiting for {what}, which answers {reason}. You will be told when it appears. "
-        "If the address is mistyped, correct it with `watcher edit`."
+        "If the address is mistyped, correct it in the watch's settings."
     )
 
 

@@ -22,7 +22,7 @@ RECENT_CHANGES = 2
 def show_list(error: str | None = None) -> Response:
     db, start = server().db, offset(WATCHES_PER_PAGE)
     every = list_watches(db=db)
-    found = sorted(filter(_is_wanted, every), key=lambda watch: not watch.health.needs_attention)
+    found = sorted(filter(_is_wanted, every), key=lambda watch: not watch.has_problem)
     unread = sum(watch.unreviewed for watch in found)
     if request.args.get("unreviewed"):
         found = [watch for watch in found if watch.unreviewed]

@@ -39,7 +39,7 @@ def create() -> Response:
     if watch.next_run and not watch.last_run and server().has_scheduler:
         # It is due at once, and this way the next page shows its progress.
         _start(watch.id)
-    return go_to("changes.of_watch", watch_id=watch.id)
+    return go_to("changes.of_watch" if watch.url else "targets.index", watch_id=watch.id)
 
 
 def _new_settings() -> dict[str, Any]:
