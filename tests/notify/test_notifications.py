@@ -93,7 +93,8 @@ def test_receivers_are_narrowed_but_hear_of_the_whole_watch_failing(site, hook, 
     watcher.run()
     outage = [[("unreachable", "/")], [("recovered", "/")]]
     assert told(hook, "/words") == [[("added", "/c.pdf"), ("changed", "/")], *outage]
-    assert told(hook, "/kinds") == [[("changed", "/")], *outage]
+    # The home page has its own edit, and the link that is a part of the PDF's notice.
+    assert told(hook, "/kinds") == [[("changed", "/"), ("changed", "/")], *outage]
     assert told(hook, "/urls") == outage
 
 

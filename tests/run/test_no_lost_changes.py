@@ -74,7 +74,7 @@ def test_an_override_for_one_run_hides_no_change_from_the_next(site, watcher):
 @pytest.mark.slow
 def test_a_footer_edit_that_stays_is_kept_and_counters_are_not(site, watcher):
     def run(number, visitors):
-        footer = f"<footer><p>Call 555 {number}</p><p>Visitors: {visitors}</p></footer>"
+        footer = f"<footer><p>Mill Lane {number}</p><p>Visitors: {visitors}</p></footer>"
         site["/"] = page("Home").replace("</body>", footer)
         assert watcher.run().told == []
 
@@ -84,7 +84,7 @@ def test_a_footer_edit_that_stays_is_kept_and_counters_are_not(site, watcher):
         run(number, 1000 + count // 2)
     versions = watcher("history", "w", "/", "--json").json
     assert [each["held_back"] for each in versions] == [False, True, True]
-    assert "Call 555 0199" in watcher("history", "w", "/", "2").out
+    assert "Mill Lane 0199" in watcher("history", "w", "/", "2").out
     assert len(watcher("search", "0199", "--json").json["hits"]) == 1
     replayed = watcher("replay", "w", "--set", "content_selectors=footer", "--json").json
     assert any("0142" in str(each) and "0199" in str(each) for each in replayed["alerts"])

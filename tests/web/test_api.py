@@ -117,6 +117,7 @@ def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, s
     assert ask("POST", "/api/digests/{name}/send").json["messages"] == 0
     assert "HTTP 404" in ask("POST", "/api/digests/{name}/test", 502).json["error"]
     ask("DELETE", "/api/digests/{name}", 204)
+    assert ask("POST", "/api/pick", json={"url": site.url("/fees"), "text": "forty euros"}).json
     listed = ask("GET", "/api/export?format=csv").data
     assert ask("POST", "/api/import", data=listed).json[0]["outcome"] == "already there"
     ask("GET", "/health")

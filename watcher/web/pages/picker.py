@@ -61,7 +61,7 @@ def part_to_ignore(watch_id: str) -> Response:
     try:
         source, sample, redactor = stored_page(watch_id, url, db=db)
     except UsageError as error:
-        return _show(error=str(error), **page)
+        return _show(problem=str(error), **page)
     return _answer(
         source,
         redactor,
