@@ -125,7 +125,8 @@ def test_status_shows_warnings_and_a_dispatched_watch_names_its_node(make_site, 
     unmatched = {"url": site.url(), "selector": "#no"}
     warnings = watcher.baseline(site.url(), max_pages=1, targets=[unmatched])["warnings"]
     status = watcher("status", "--check")
-    assert (status.code, [each in status.out for each in warnings]) == (0, [True, True])
+    # A selector that has never matched makes the watch degraded.
+    assert (status.code, [each in status.out for each in warnings]) == (3, [True, True])
 
     node["/listprojects.json"] = '{"status": "ok", "projects": []}'
     refused = watcher("dispatch", "w", "--node", node.url())

@@ -26,7 +26,7 @@ def test_the_fifth_alert_from_one_place_offers_a_command_that_ignores_it(is_json
     assert list(map(len, offers)) == [0, 0, 0, 0, 1]
     command = shlex.split(offers[-1][0])[1:]
     assert "5 past alerts" in watcher(*command).out
-    assert "ignored already" in watcher(*command).err
+    assert "hide it already" in watcher(*command).err
     publish(16)
     assert not watcher.run().told
     publish(17, fee=45)
