@@ -49,11 +49,13 @@ def find_chrome_news(
     """Of the blocks that differ, the indices on each side of those in the frame that are news."""
     olds, news, pairs = set[int](), set[int](), list[tuple[int, int]]()
     for gap_olds, gap_news in gaps:
-        went = {_outline(before[i]): i for i in gap_olds if before[i].chrome in _FRAME}
-        came = {_outline(after[j]): j for j in gap_news if after[j].chrome in _FRAME}
+        frame_olds = [i for i in gap_olds if before[i].chrome in _FRAME]
+        frame_news = [j for j in gap_news if after[j].chrome in _FRAME]
+        went = {_outline(before[i]): i for i in frame_olds}
+        came = {_outline(after[j]): j for j in frame_news}
         pairs += [(went[each], came[each]) for each in went.keys() & came.keys()]
-        olds.update(i for i in gap_olds if before[i].chrome in _FRAME)
-        news.update(j for j in gap_news if after[j].chrome in _FRAME)
+        olds.update(frame_olds)
+        news.update(frame_news)
     told = [
         (i, j)
         for i, j in pairs
@@ -140,9 +142,9 @@ def _is_edited_figure(old: Block, new: Block, masked: MaskedText, others: Iterab
     has_unit = tail.lstrip().startswith("%") or PRICE.search(lead[-2:] + figure[0] + tail[:4])
     if has_unit or _AFTER_LABEL.search(lead):
         return not tail.startswith(":")
-    # A menu in which several entries have a figure counts what each of them leads to.
     # A figure straight after a name is part of that name, as in "Windows 11".
     is_in_a_name = re.search(r"[A-Z]\w* $|\w$", lead) and f">{figure[0]}<" not in new.markup
+    # A menu in which several entries have a figure counts what each of them leads to.
     is_alone = not any(_FIGURE.search(each.text) for each in others)
     return not is_in_a_name and is_alone and len(new.links) < 2 and word_count(lead + tail) > 0
 
