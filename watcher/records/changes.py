@@ -6,6 +6,8 @@ from typing import Any, Literal, TypedDict
 
 import msgspec
 
+from watcher.records.facts import FactChange
+
 
 class ChangeKind(StrEnum):
     ADDED = "added"
@@ -96,6 +98,7 @@ class Change(Record):
     fields: dict[str, FieldChange] = field(default_factory=dict)
     sections: list[SectionChange] = field(default_factory=list)
     items: list[ItemChange] = field(default_factory=list)
+    facts: list[FactChange] = field(default_factory=list)
     to: str | None = None
     pages: list[str] = field(default_factory=list)
     event: ChangeEvent | None = None

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct, msgpack
 
 from watcher.records.changes import HeldBack
+from watcher.records.facts import Fact
 
 CELL_SEPARATOR = " | "
 
@@ -100,6 +101,7 @@ class Document(Struct, frozen=True, kw_only=True):
     """For each numbered list, the first block and the number of each entry."""
     main_text: tuple[int, int] | None = None
     """The range of the blocks that the page is about, if that is plain."""
+    facts: tuple[Fact, ...] = ()
     has_password_field: bool = False
     needs_browser: bool = False
     """It has a script other than for counting visits, a `<noscript>`, or a refresh."""

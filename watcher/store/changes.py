@@ -10,7 +10,7 @@ from watcher.store import digests, secrets
 from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
 
-_JSON_COLUMNS = ("fields", "sections", "items", "pages", "event")
+_JSON_COLUMNS = ("fields", "sections", "items", "facts", "pages", "event")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,47 @@
+"""What a page says about a product's price or stock, and the number in a target's value."""
+
+from enum import StrEnum
+from typing import Literal, TypedDict
+
+from msgspec import Struct
+
+FactName = Literal["price", "availability", "value"]
+"""`value` is a target's number that has no currency."""
+
+
+class Availability(StrEnum):
+    IN_STOCK = "in_stock"
+    LIMITED = "limited_availability"
+    PRE_ORDER = "pre_order"
+    BACK_ORDER = "back_order"
+    OUT_OF_STOCK = "out_of_stock"
+    DISCONTINUED = "discontinued"
+
+
+IN_STOCK = frozenset({Availability.IN_STOCK, Availability.LIMITED})
+
+
+class Fact(Struct, frozen=True, array_like=True, gc=False):
+    """A page has one at most for each `product` and `name`."""
+
+    product: str
+    """Its name, with what tells a variant from the others. For a target, the label."""
+    name: FactName
+    value: float | str
+    """A number, or for `availability` one of Availability's values."""
+    unit: str | None = None
+    """A currency's three-letter code, or its sign where that stands for several."""
+    key: str = ""
+    """A SKU or an address, by which a product is known when its name is edited."""
+    url: str | None = None
+    """The product's own page, if this page only lists it."""
+
+
+class FactChange(TypedDict):
+    """`before` or `after` is None where there was or is no such fact in that unit."""
+
+    product: str
+    name: FactName
+    before: float | str | None
+    after: float | str | None
+    unit: str | None
