@@ -130,7 +130,7 @@ def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]]
 def _is_invisible_edit(old: str, new: str) -> bool:
     """Whether only a script differs, or a token in a comment, or a hidden field's value."""
     if script := _SCRIPT_TAG.match(old):
-        return new.startswith(script[0])
+        return new.startswith(script[0]) and "ld+json" not in script[0].lower()
     if (was := _WHOLE_COMMENT.match(f"<{old}")) and (now := _WHOLE_COMMENT.match(f"<{new}")):
         return was[2] == now[2] and _TOKEN.sub("0", was[1]) == _TOKEN.sub("0", now[1])
     if (was := _INPUT.match(old)) and (now := _INPUT.match(new)) and was[2] == now[2]:

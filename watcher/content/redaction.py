@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from watcher.config.redaction import Redactor
 from watcher.content.html.inline import text_of
 from watcher.records import Block, BlockKind, Document
+from watcher.records.facts import Fact
 
 
 def redacted(document: Document, redactor: Redactor) -> Document:
@@ -17,6 +18,17 @@ def redacted(document: Document, redactor: Redactor) -> Document:
         h1=redactor.text(document.h1),
         description=redactor.text(document.description),
         blocks=tuple(_block(block, redactor) for block in document.blocks),
+        facts=tuple(_fact(fact, redactor) for fact in document.facts),
+    )
+
+
+def _fact(fact: Fact, redactor: Redactor) -> Fact:
+    return replace(
+        fact,
+        product=redactor.text(fact.product),
+        unit=fact.unit and redactor.text(fact.unit),
+        key=redactor.address(fact.key),
+        url=fact.url and redactor.address(fact.url),
     )
 
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.facts.reading import read_facts
 from watcher.content.html.attaching import attach_classes, attach_to_labels
 from watcher.content.html.inline import (
     UP_TO_HREF,
@@ -67,6 +68,8 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     nodes = tree.css(_OF_INTEREST)
     addresses = Addresses(_base(nodes, url))
     fields = _read_fields(nodes, addresses)
+    if "ld+json" in text:
+        fields = replace(fields, facts=read_facts(nodes))
     has_encoded_email = "email-protection" in text or "data-cfemail" in text
     if has_encoded_email:
         for node in tree.css("[data-cfemail]"):
