@@ -23,8 +23,9 @@ from msgspec import inspect as types
 from msgspec import structs
 
 from watcher.config.checks import MAX_ID_LENGTH, checked
+from watcher.config.conditions import LIMITS, STEPS, check_conditions, parse_amount
 from watcher.config.credentials import shown_url
-from watcher.config.schema import Settings
+from watcher.config.schema import Condition, Settings
 from watcher.errors import UsageError
 from watcher.urls import page_key, resolve
 
@@ -43,6 +44,7 @@ _LARGEST = 2**53
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _SELECTOR_TYPES = ("css", "xpath", "regex", "jsonpath", "selector")
 _IN_TARGETS = 'a value to watch goes in targets, like [{"url": "…", "selector": ".price"}].'
+_ANY_TABLE = '{"name": "value"}'
 _SHAPES: dict[type, type | tuple[type, ...]] = {
     types.StrType: str,
     types.StructType: Mapping,
@@ -59,9 +61,11 @@ def parse_settings(raw: Mapping[str, object], base: Settings | None = None) -> S
     values = settings_to_dict(base) if base else {}
     values |= coerce_table(raw, _schema(), "")
     try:
-        return msgspec.convert({k: v for k, v in values.items() if v is not None}, Settings)
+        settings = msgspec.convert({k: v for k, v in values.items() if v is not None}, Settings)
     except msgspec.ValidationError as error:
         raise UsageError(f"A setting is not valid: {error}.") from None
+    check_conditions(settings)
+    return settings
 
 
 def setting_names(raw: Mapping[str, object]) -> list[str]:
@@ -131,6 +135,8 @@ def coerce_table(raw: Mapping[Any, object], kind: types.StructType, where: str) 
             raise _unknown_setting(key, spellings, where)
         label = f"{where}.{name}" if where else name
         value = _verbatim(name, given) if name in _VERBATIM else None
+        if name in LIMITS + STEPS and given is not None and str(given).strip():
+            value = parse_amount(name, given, label)
         if value is None:
             value = _coerce(given, fields[name].type, label)
         # A receiver's url is not a page's, and may be a secret.
@@ -261,7 +267,8 @@ def _list(value: object, item_kind: types.Type, name: str) -> list[Any]:
 
 
 def _struct(value: object, kind: types.StructType, name: str) -> dict[str, Any]:
-    table = coerce_table(_table(value, name), kind, name)
+    example = '{"below": 200}' if kind.cls is Condition else _ANY_TABLE
+    table = coerce_table(_table(value, name, example), kind, name)
     for field in kind.fields:
         if field.required and table.get(field.encode_name) is None:
             raise UsageError(f"{name} has no {field.encode_name}; give it one.")
@@ -282,8 +289,7 @@ def _dict(value: object, kind: types.DictType, name: str) -> dict[str, Any]:
     return table
 
 
-def _table(value: object, name: str) -> Mapping[Any, object]:
-    example = '{"name": "value"}'
+def _table(value: object, name: str, example: str = _ANY_TABLE) -> Mapping[Any, object]:
     if isinstance(value, str):
         value = _json(value, name, example)
     if not isinstance(value, Mapping):

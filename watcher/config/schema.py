@@ -15,6 +15,19 @@ SelectorType = Literal["css", "xpath", "regex", "jsonpath", "wholeBody"]
 AcceptedState = Literal["no-match", "login-page", "robot-check", "error-page", "empty-page"]
 
 
+class Condition(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One table of `when`. All its keys must hold."""
+
+    below: float | None = None
+    above: float | None = None
+    drops_by: float | str | None = None
+    """A number, or a share like "10%"."""
+    rises_by: float | str | None = None
+    contains: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    back_in_stock: bool | None = None
+
+
 class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """One value on one page."""
 
@@ -31,6 +44,7 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     headers: dict[str, str] = {}
     body: str | None = None
     wait_for: str | None = None
+    when: tuple[Condition, ...] = ()
 
 
 class Receiver(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -41,6 +55,7 @@ class Receiver(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     kinds: tuple[ChangeKind, ...] = ()
     url_patterns: tuple[str, ...] = ()
     match: tuple[str, ...] = ()
+    when: tuple[Condition, ...] = ()
     secret: str | None = None
 
 
@@ -91,6 +106,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     paused: bool = False
     notify: tuple[str | Receiver, ...] = ()
     match: tuple[str, ...] = ()
+    when: tuple[Condition, ...] = ()
     only_changes: bool = False
     feed_dir: str | None = None
     topic_prefix: str = "change"

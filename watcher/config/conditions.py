@@ -1,0 +1,117 @@
+"""The setting `when`: its numbers as people type them, and conditions that could never hold."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import product
+
+from watcher.config.schema import Condition, Settings, receivers
+from watcher.errors import UsageError
+
+LIMITS = ("below", "above")
+STEPS = ("drops_by", "rises_by")
+MAX_TABLES = 20
+
+_CURRENCY = r"(?:[A-Z]{0,3}¤|[A-Z]{3}|(?i:eur|usd|gbp|chf|kr\.?|zł|kč))?"
+_AMOUNT = re.compile(rf"([+-]?){_CURRENCY} ?([\d.,' ]*\d)(?:[.,]-)? ?{_CURRENCY}(%?)", re.A)
+_DIGITS = re.compile(r"(\d*|[1-9]\d{0,2}([.,' ])(?:\d\d\2)*\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_AMBIGUOUS = re.compile(r"([1-9]\d{0,2})[.,](\d{3})")
+
+
+def parse_amount(key: str, given: object, label: str) -> float | str:
+    """A number, or for a step a share like "10%". A currency is left out.
+
+    >>> [parse_amount("drops_by", each, "") for each in ("1.299,50 €", "199,99", "10 %")]
+    [1299.5, 199.99, '10%']
+    """
+    number, is_share = math.nan, False
+    if isinstance(given, str):
+        number, is_share = _typed_number(given, label)
+    elif isinstance(given, int | float) and not isinstance(given, bool) and abs(given) < 2**53:
+        number = float(given)
+    if not math.isfinite(number) or (is_share and key in LIMITS):
+        share = ', or a share like "10%"' if key in STEPS else ""
+        shown = f", not {given!r:.40}" if isinstance(given, str | float) else ""
+        raise UsageError(f"{label} must be a number like 200 or 199.99{share}{shown}.")
+    if key in STEPS and number <= 0:
+        raise UsageError(f"{label} must be more than 0; its name says which way the number goes.")
+    if key == "drops_by" and is_share and number > 100:
+        raise UsageError(f"{label} could never hold, as no price drops by over 100%; give less.")
+    return f"{amount_text(number)}%" if is_share else number
+
+
+def _typed_number(given: str, label: str) -> tuple[float, bool]:
+    plain = unicodedata.normalize("NFKC", given[:100]).strip().replace("−", "-").replace("’", "'")
+    found = _AMOUNT.fullmatch("".join("¤" if unicodedata.category(c) == "Sc" else c for c in plain))
+    digits = _DIGITS.fullmatch(found[2]) if found else None
+    if not found or not digits:
+        return math.nan, False
+    if parts := _AMBIGUOUS.fullmatch(found[2]):
+        raise UsageError(
+            f"{given!r} in {label} can be read in two ways; "
+            f"write {parts[1]}{parts[2]} or {parts[1]}.{parts[2]}0."
+        )
+    whole = re.sub(r"\D", "", digits[1])
+    return float(f"{found[1]}{whole}.{digits[3] or 0}"), bool(found[3])
+
+
+def amount_text(amount: float | str) -> str:
+    """Text that `parse_amount` reads back."""
+    if isinstance(amount, str):
+        return amount
+    text = f"{amount:.10f}".rstrip("0").rstrip(".")
+    return text + "0" * bool(_AMBIGUOUS.fullmatch(text.lstrip("-")))
+
+
+def combinations(*levels: Sequence[Condition]) -> list[tuple[Condition, ...]]:
+    """Each way to meet the `when` of several levels: one table of each level that has any."""
+    given = [level for level in levels if level]
+    return list(product(*given)) if given else []
+
+
+def check_conditions(settings: Settings) -> None:
+    """Raises UsageError for a table, or a target's or receiver's `when`, that could never hold."""
+    targets = {f"targets[{n}].when": each.when for n, each in enumerate(settings.targets, 1)}
+    takers = {f"notify[{n}].when": each.when for n, each in enumerate(receivers(settings), 1)}
+    for label, when in {"when": settings.when, **targets, **takers}.items():
+        if len(when) > MAX_TABLES:
+            raise UsageError(f"{label} has over {MAX_TABLES} tables; give fewer.")
+        for table in when:
+            if table.back_in_stock is False:
+                raise UsageError(f"back_in_stock in {label} can only be true; take it out.")
+            if table == Condition():
+                raise UsageError(f'{label} has an empty table; give it a key, like "below": 200.')
+            if cause := conflict([table]):
+                raise UsageError(
+                    f"{label} could never hold, as {cause}. All keys of a table must hold; "
+                    "to be told of either, give a list of two tables."
+                )
+        _refuse_conflict(f"{label} and the watch's when", settings.when, when)
+    own = list(targets.values())
+    for label, when in takers.items():
+        if own and not settings.url and all(_conflict(settings.when, x, when) for x in own):
+            _refuse_conflict(f"{label} and the targets' when", settings.when, own[0], when)
+
+
+def _refuse_conflict(labels: str, *levels: Sequence[Condition]) -> None:
+    if cause := _conflict(*levels):
+        raise UsageError(f"{labels} could never both hold, as {cause}; change one of them.")
+
+
+def _conflict(*levels: Sequence[Condition]) -> str:
+    ways = combinations(*levels)
+    return conflict(ways[0]) if ways and all(map(conflict, ways)) else ""
+
+
+def conflict(tables: Sequence[Condition]) -> str:
+    """Why the tables cannot all hold at once. Empty if they can."""
+    below = min((each.below for each in tables if each.below is not None), default=math.inf)
+    above = max((each.above for each in tables if each.above is not None), default=-math.inf)
+    if below <= above:
+        return f"no number is below {amount_text(below)} and above {amount_text(above)}"
+    if any(each.drops_by for each in tables) and any(each.rises_by for each in tables):
+        return "no number both drops and rises"
+    lacked = {word.casefold() for each in tables for word in each.lacks}
+    both = (word for each in tables for word in each.contains if word.casefold() in lacked)
+    return next((f"{word!r} is in both contains and lacks" for word in both), "")
