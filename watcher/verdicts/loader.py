@@ -5,7 +5,9 @@ from collections.abc import Callable, Hashable, MutableMapping, MutableSequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from msgspec import structs
 
 from watcher.config.redaction import Redactor
 from watcher.content.redaction import redacted
@@ -18,7 +20,10 @@ from watcher.noise.masks import mask_block
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
 from watcher.noise.values import MaskedValue, mask_value
-from watcher.records import Block, Capture, Difference, Document, Outline, Source, outline_of
+from watcher.records import Block, Capture, Difference, Document, Fact, Outline, Source, outline_of
+
+if TYPE_CHECKING:
+    from watcher.verdicts.value_facts import ValueFacts
 
 DOCUMENTS_IN_MEMORY = 4
 BYTES_PER_BLOCK = 200
@@ -67,6 +72,7 @@ class DocumentLoader:
     def __init__(self, rules: Rules, body: Callable[[Capture], bytes], redactor: Redactor) -> None:
         self.rules, self.body, self.redactor = rules, body, redactor
         self._values: dict[tuple[str, str, Selection], Value] = {}
+        self._facts: dict[tuple[str, str, Selection], ValueFacts] = {}
         self._recent: OrderedDict[Hashable, Document] = OrderedDict()
 
     def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
@@ -129,6 +135,26 @@ class DocumentLoader:
             mask = partial(mask_value, selection=selection, rules=self.rules)
             self._values[key] = Value(text and hide(text), exact and hide(exact), mask)
         return self._values[key]
+
+    def value_facts(self, capture: Capture, selection: Selection, label: str) -> tuple[Fact, ...]:
+        """The price, number or availability that the value states."""
+        facts = self._value_facts(capture, selection).facts
+        return tuple(structs.replace(fact, product=label) for fact in facts)
+
+    def value_doubt(self, capture: Capture, selection: Selection) -> str | None:
+        """Why the value's number is not read, if it is ambiguous, and what to do about it."""
+        return self._value_facts(capture, selection).doubt
+
+    def _value_facts(self, capture: Capture, selection: Selection) -> "ValueFacts":
+        from watcher.verdicts.value_facts import read_value_facts
+
+        key = capture.body_hash, capture.content_type, selection
+        if key not in self._facts:
+            text, body = self.value(capture, selection).text, self.body(capture)
+            source = Source(self.redactor.source(body), capture.url, capture.content_type)
+            selection = replace(selection, ignored=self.rules.selectors.ignore)
+            self._facts[key] = read_value_facts(text or "", source, selection)
+        return self._facts[key]
 
     def spelled_values(
         self, before: Capture, after: Capture, selection: Selection
