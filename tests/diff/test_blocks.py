@@ -20,6 +20,7 @@ def test_an_edit_is_told_under_its_headings():
         "sections": [{**section, "before": "Fee: 40", "after": "Fee: 45"}],
         "fields": {},
         "items": [],
+        "facts": [],
         "suppressed": [],
     }
 

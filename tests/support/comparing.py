@@ -34,9 +34,7 @@ def compare(before, after, **settings):
     old, new = read(before, **settings), read(after, **settings)
     found = compare_documents(old, new, rules(**settings))
     said = describe(found.edits)
-    return Comparison(
-        bool(found.edits), said.category, said.sections, said.fields, list(found.held)
-    )
+    return Comparison(changed=bool(found.edits), suppressed=list(found.held), **vars(said))
 
 
 def vary(template, before, after, **settings):

@@ -14,6 +14,7 @@ from watcher.records import (
     Capture,
     Category,
     Evidence,
+    FactChange,
     FieldChange,
     HeldBack,
     ItemChange,
@@ -34,6 +35,7 @@ class Comparison(Record):
     fields: dict[str, FieldChange]
     suppressed: list[HeldBack]
     items: list[ItemChange] = field(default_factory=list)
+    facts: list[FactChange] = field(default_factory=list)
 
 
 def compare(
@@ -65,6 +67,4 @@ def compare(
         if found.failure:
             raise UnreadableError(found.failure.reason)
     told = describe(found.edits)
-    return Comparison(
-        bool(found.edits), told.category, told.sections, told.fields, list(found.held), told.items
-    )
+    return Comparison(changed=bool(found.edits), suppressed=list(found.held), **vars(told))

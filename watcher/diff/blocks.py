@@ -13,6 +13,7 @@ from watcher.content.formats import reread
 from watcher.content.html.inline import as_shown
 from watcher.diff.alignment import Pair, find_alike, gaps, pair_up
 from watcher.diff.entries import EntryDates, with_same_owners
+from watcher.diff.facts import with_facts
 from watcher.diff.items import with_items
 from watcher.diff.links import PageLinks
 from watcher.diff.masked_edits import with_masked_edits
@@ -63,7 +64,9 @@ def compare_documents(
     )
     if has_a_day and not after.is_data and (rolled := with_rolling_days(before, after)):
         difference = _Comparison(*rolled, rules, times).difference()
-    return dataclasses.replace(difference, held=(*held, *difference.held)) if held else difference
+    if held:
+        difference = dataclasses.replace(difference, held=(*held, *difference.held))
+    return with_facts(difference, before, after, rules)
 
 
 def _with_same_encoding(before: Document, after: Document) -> Document:

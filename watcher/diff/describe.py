@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from watcher.content.html.states import State, spelled_out
 from watcher.content.markdown import blocks_markdown
 from watcher.diff.alignment import differing_ranges
+from watcher.diff.facts import fact_changes, shows
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import Rules
 from watcher.records import (
@@ -17,8 +18,10 @@ from watcher.records import (
     Category,
     Document,
     Edit,
+    FactChange,
     FieldChange,
     Format,
+    Item,
     ItemChange,
     SectionChange,
     first_h1,
@@ -37,6 +40,7 @@ class Description:
     sections: list[SectionChange]
     fields: dict[str, FieldChange]
     items: list[ItemChange]
+    facts: list[FactChange]
 
 
 def describe(edits: Sequence[Edit]) -> Description:
@@ -49,15 +53,31 @@ def describe(edits: Sequence[Edit]) -> Description:
             fields[block.slot] = FieldChange(before=before, after=after)
         elif block:
             body.append(edit)
-    by_section = groupby(body, lambda edit: (edit.path, edit.section_kind))
+    in_text = [edit for edit in body if not any(edit.facts)]
+    shown = (edit for edit in body if not _repeats_the_text(edit, in_text))
+    by_section = groupby(shown, lambda edit: (edit.path, edit.section_kind))
     sections = [_section(list(group)) for _, group in by_section]
     category = Category.BODY if sections else None
     if fields:
         category = Category.BOTH if sections else Category.STRUCTURAL
-    return Description(category, sections, fields, _items(body))
+    items = _items(body)
+    pairs = [edit.facts for edit in body if any(edit.facts)]
+    pairs += ((None, fact) for item in items for fact in item.facts)
+    told = [ItemChange(kind=i.kind, title=i.title, url=i.url, text=i.text) for i in items]
+    return Description(category, sections, fields, told, fact_changes(pairs))
 
 
-def _items(edits: Iterable[Edit]) -> list[ItemChange]:
+def _repeats_the_text(edit: Edit, in_text: Sequence[Edit]) -> bool:
+    """Whether it is the edit of a price that the page's own words show too."""
+    old, new = edit.facts
+    if not (old and new):
+        return False
+    near = [each for each in in_text if not edit.items or each.items == edit.items]
+    went, came = [e.old.text for e in near if e.old], [e.new.text for e in near if e.new]
+    return shows(went, old) and shows(came, new)
+
+
+def _items(edits: Iterable[Edit]) -> list[Item]:
     """One side of an edit may have been held back, and its item with it."""
     found = (
         item
@@ -65,10 +85,7 @@ def _items(edits: Iterable[Edit]) -> list[ItemChange]:
         for item in edit.items
         if {"removed": edit.old, "added": edit.new}.get(item.kind, True)
     )
-    return [
-        ItemChange(kind=item.kind, title=item.title, url=item.url, text=item.text)
-        for item in dict.fromkeys(found)
-    ]
+    return list(dict.fromkeys(found))
 
 
 def opening(document: Document, rules: Rules) -> list[SectionChange]:

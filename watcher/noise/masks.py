@@ -58,6 +58,8 @@ def mask_block(block: Block, rules: Rules, label: str = "", heading: str | None 
     """`label` is the text of the block before it, and `heading` that of its section, if known."""
     if block.kind is BlockKind.BYTES:
         return Masked(block.text, (), ())
+    if block.kind is BlockKind.FACT:
+        return Masked(_mask_patterns(block.text, rules, []), (), (), owner=block.owner)
     if block.owner and (rule := _member_rule(block, rules)):
         return Masked(f"{block.slot}: {GAP}", (), ((rule, block.text),), owner=block.owner)
     taken: Taken = []

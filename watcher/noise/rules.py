@@ -73,6 +73,12 @@ _STEPS = (
         example='<h2><a href="/a">Open day</a></h2><p>{Join us → <a href="/a">Join us</a>}</p>',
     ),
     Rule(
+        name="product-data",
+        kind=RuleKind.ARRANGEMENT,
+        description="Product data that comes or goes, while the text shows the same price.",
+        example='<p>Kettle, 40 EUR</p>{ → <meta property="og:price:amount" content="40">}',
+    ),
+    Rule(
         name="template-menu",
         kind=RuleKind.SITE,
         description="A run of short links that is repeated across the site.",

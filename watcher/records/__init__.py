@@ -15,6 +15,7 @@ from watcher.records.changes import (
 from watcher.records.documents import (
     ANCHOR_LENGTH,
     CELL_SEPARATOR,
+    NOT_TEXT,
     Block,
     BlockKind,
     Difference,

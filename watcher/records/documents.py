@@ -41,8 +41,12 @@ class BlockKind(StrEnum):
     ROW = "row"
     CODE = "code"
     FIELD = "field"
+    FACT = "fact"
     BYTES = "bytes"
     """Stands for what could not be read as text, by its digest. It is never masked."""
+
+
+NOT_TEXT = (BlockKind.FIELD, BlockKind.FACT, BlockKind.BYTES)
 
 
 class Block(Struct, frozen=True, array_like=True, gc=False):
@@ -83,6 +87,8 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     """The HTML of the icons and controls that it labels, where they are not in `markup`."""
     classes: str = ""
     """Those of the small elements whose first words it holds."""
+    fact: Fact | None = None
+    """For the kind FACT, which only edits have."""
 
 
 class Document(Struct, frozen=True, kw_only=True):
@@ -184,13 +190,16 @@ class Item:
     """It left the end of its list as others entered."""
     shares_a_line: bool = False
     """It is one of the links of a ticker."""
+    facts: tuple[Fact, ...] = ()
+    """Those of a product that is new to its list."""
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
     """One block that came (`old` is None), went (`new` is None) or was rewritten.
 
-    The title, first H1, description and noindex are edits too, of blocks of kind FIELD.
+    The title, first H1, description and noindex are edits too, of blocks of kind FIELD. So are
+    prices and stock, of kind FACT.
     """
 
     path: tuple[str, ...]
@@ -206,6 +215,10 @@ class Edit:
     is_beside_main_text: bool = field(default=False, compare=False)
     items: tuple[Item, ...] = field(default=(), compare=False)
     """Those that the blocks are part of. A removed one goes with `old`, an added one with `new`."""
+
+    @property
+    def facts(self) -> tuple[Fact | None, Fact | None]:
+        return self.old.fact if self.old else None, self.new.fact if self.new else None
 
 
 @dataclass(frozen=True, slots=True)

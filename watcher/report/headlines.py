@@ -5,6 +5,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from watcher.records import Change, ChangeKind
+from watcher.report.facts import fact_lines, fact_phrase
 from watcher.report.safety import one_line, short_url, shortened
 from watcher.utils import count
 
@@ -38,6 +39,9 @@ def _built(change: Change) -> str:
         older = f"{count(len(change.pages), 'older page')} read for the first time"
         return f"Now watched: {older if change.pages else name}"
     if kind is ChangeKind.ADDED:
+        prices = [fact for fact in change.facts if fact["name"] == "price"]
+        if len(prices) == 1:
+            return f"New: {shortened(name, 90)} ({fact_phrase(prices)})"
         return f"New: {name}"
     if kind is ChangeKind.MOVED and change.to:
         is_same_host = urlsplit(change.to).netloc == urlsplit(change.url).netloc
@@ -59,4 +63,12 @@ def _edit(change: Change, name: str) -> str:
     # Its libraries are slow to load, and a quiet run needs none of them.
     from watcher.report.edits import main_edit
 
-    return main_edit(change, name)
+    # A target's plain number is told best in its own words, and a new product as a new item.
+    is_new_item = any(item["kind"] == "added" for item in change.items)
+    facts = [f for f in change.facts if f["name"] != "value"]
+    facts = [f for f in facts if f["before"] is not None] if is_new_item else facts
+    if not facts:
+        return main_edit(change, name)
+    first, *others = fact_lines(facts)
+    more = len(others) + sum(item["kind"] != "edited" for item in change.items)
+    return first + f" (+{more:,} more)" * bool(more)

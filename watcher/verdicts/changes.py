@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec import structs
 
 from watcher.diff.describe import describe, opening
+from watcher.diff.facts import changed_facts
 from watcher.diff.values import value_sections
 from watcher.records import (
     BlockKind,
@@ -47,6 +48,7 @@ class AddedPages:
             title=document.title or document.h1,
             after_hash=capture.body_hash,
             backfill=backfill,
+            facts=changed_facts((), [fact for fact in document.facts if not fact.url]),
             sections=opening(structs.replace(document, blocks=list(own)), rules)
             or opening(document, rules),
         )
@@ -80,6 +82,7 @@ def changed(before: Capture, after: Capture, edits: Sequence[Edit], title: str) 
         fields=description.fields,
         sections=description.sections,
         items=description.items,
+        facts=description.facts,
         note=None
         if is_same_request
         else f"The request changed too ({_REQUEST}), which may be the cause.",

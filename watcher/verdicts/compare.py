@@ -11,6 +11,7 @@ from watcher.diff.values import diff_values, value_ratio
 from watcher.errors import UnreadableError
 from watcher.noise.walls import BLANK, wall
 from watcher.records import (
+    NOT_TEXT,
     Block,
     BlockKind,
     Capture,
@@ -35,8 +36,6 @@ VOLATILE = "volatile"
 PUSHED = "pushed-to-next-page"
 ALREADY_TOLD = "already-told"
 BELOW_RATIO = "min_change_ratio"
-
-_NEVER_SMALL = (BlockKind.FIELD, BlockKind.BYTES)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -206,7 +205,8 @@ def _hold_explained(
 
 def _is_small(before: Capture, comparison: CaptureComparison, policy: Policy) -> bool:
     edits = comparison.edits
-    if not policy.min_change_ratio or any(e.new and e.new.kind in _NEVER_SMALL for e in edits):
+    kinds = (block.kind for edit in edits for block in (edit.old, edit.new) if block)
+    if not policy.min_change_ratio or any(kind in NOT_TEXT for kind in kinds):
         return False
     old, new = map(policy.loader.document, (before, comparison.after))
     return change_ratio(edits, old, new) < policy.min_change_ratio

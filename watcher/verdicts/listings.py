@@ -151,7 +151,7 @@ def find_pushed(
 
 
 def _is_item(block: Block) -> bool:
-    return block.kind is not BlockKind.FIELD
+    return block.kind not in (BlockKind.FIELD, BlockKind.FACT)
 
 
 def _only_turns_pages(edit: Edit) -> bool:

@@ -9,7 +9,7 @@ from watcher.content.items import link_texts
 from watcher.content.terms import composed, spaced_terms
 from watcher.diff.tickers import ticker_entries, ticker_items
 from watcher.noise.dates import find_dates
-from watcher.records import Block, BlockKind, Edit, Item
+from watcher.records import NOT_TEXT, Block, BlockKind, Edit, Item
 from watcher.urls import page_key
 
 Words = frozenset[str]
@@ -155,7 +155,7 @@ def _opens_a_list(edit: Edit) -> bool:
 
 def _unlisted(edit: Edit) -> Item | None:
     old, new = edit.old, edit.new
-    if (block := new or old) is None or block.kind in (BlockKind.FIELD, BlockKind.BYTES):
+    if (block := new or old) is None or block.kind in NOT_TEXT:
         return None
     came = ticker_entries(new).keys() - (were := ticker_entries(old))
     if len(were) > 1 and len(came) == 1:

@@ -19,10 +19,10 @@ class Side(NamedTuple):
 
 
 def sides_of(edits: Sequence[Edit], *, came: bool) -> Iterator[Side]:
-    """In the order of the page, without its title and other fields."""
+    """In the order of the page, without its facts, title and other fields."""
     for position, edit in enumerate(edits):
         block = edit.new if came else edit.old
-        if block and block.kind is not BlockKind.FIELD:
+        if block and block.kind not in (BlockKind.FIELD, BlockKind.FACT):
             yield Side(position, came, block)
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Generic, TypeVar
 
+from watcher.diff.facts import shows
 from watcher.noise.chrome_news import is_news_in_a_menu
-from watcher.records import BlockKind, Edit
+from watcher.records import BlockKind, Edit, Fact
 from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.volatile import BlockKey
 
@@ -51,8 +52,9 @@ def group_edits(
     signed = loader.mapping(list[tuple[Signature, Edit]])
     for page, own in edits.items():
         untold, told = [], []
+        facts = [fact for edit in own for fact in edit.facts if fact and not fact.url]
         for edit in own:
-            signature = _signature(edit, loader.block_key)
+            signature = _signature(edit, _key_for(edit, facts, loader.block_key))
             if all(was_told(page, half) for half in signature if half):
                 told.append(edit)
             else:
@@ -131,6 +133,16 @@ def _split(
     if all(signature) and signature not in common and (went in common or came in common):
         return [(went, replace(edit, new=None)), (came, replace(edit, old=None))]
     return [(signature, edit)]
+
+
+def _key_for(edit: Edit, facts: Sequence[Fact], key: BlockKey) -> BlockKey:
+    """A new price or "Sold out" is the product's own edit, however many others have the same."""
+    if not facts or edit.is_beside_main_text:
+        return key
+    texts = [block.text for block in (edit.old, edit.new) if block and not block.chrome]
+    own = (f for f in facts if texts and (f.name == "availability" or shows(texts, f)))
+    fact = next(own, None)
+    return (lambda block: f"{key(block)}\n{fact.product}") if fact else key
 
 
 def _signature(edit: Edit, key: BlockKey) -> Signature:
