@@ -11,10 +11,12 @@ nothing but noise differs.
 import html
 import re
 from collections.abc import Callable
+from functools import cache
 from itertools import accumulate
 
 from msgspec.structs import replace
 
+from watcher.content.facts.signs import may_have_facts
 from watcher.content.patterns import deferred
 from watcher.records import Block, BlockKind, Document, Format
 
@@ -90,8 +92,14 @@ def patch_document(
         return None
     blocks = list(document.blocks)
     markup, scanned = before.decode("latin-1"), 0  # A character stands for each byte.
+    has_facts = cache(lambda: may_have_facts(markup))
     for start, old, new in pieces:
-        if not _is_invisible_edit(old, new):
+        is_invisible = _is_invisible_edit(old, new)
+        # Facts are read from JSON-LD, and in microdata from text and hidden fields too.
+        is_data = not is_invisible or "ld+json" in old.lower() or "itemprop" in old
+        if is_data and (has_facts() or may_have_facts(f"<{new}")):
+            return None
+        if not is_invisible:
             (tag, _, old_text), (new_tag, _, new_text) = old.rpartition(">"), new.rpartition(">")
             if not tag or tag != new_tag or before.count(old_text.strip().encode()) != 1:
                 return None
@@ -130,7 +138,7 @@ def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]]
 def _is_invisible_edit(old: str, new: str) -> bool:
     """Whether only a script differs, or a token in a comment, or a hidden field's value."""
     if script := _SCRIPT_TAG.match(old):
-        return new.startswith(script[0]) and "ld+json" not in script[0].lower()
+        return new.startswith(script[0])
     if (was := _WHOLE_COMMENT.match(f"<{old}")) and (now := _WHOLE_COMMENT.match(f"<{new}")):
         return was[2] == now[2] and _TOKEN.sub("0", was[1]) == _TOKEN.sub("0", now[1])
     if (was := _INPUT.match(old)) and (now := _INPUT.match(new)) and was[2] == now[2]:

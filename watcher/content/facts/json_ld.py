@@ -1,16 +1,23 @@
 """The values of a page's JSON-LD scripts."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from html import unescape
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.patterns import deferred
+
+MOST_REPAIRED = 100_000
+"""Characters of broken JSON on one page. Repairing is slow."""
+
+_START = deferred(r"(?<!CDATA)\[\s*+\{|\{")
+
 
 def json_ld_values(html: str) -> list[Any]:
     """One value for each script that can be read, in the page's order."""
-    values = map(parse_script, script_texts(LexborHTMLParser(html).css("script")))
-    return [value for value in values if value]
+    return list(parse_scripts(script_texts(LexborHTMLParser(html).css("script"))))
 
 
 def script_texts(nodes: Iterable[LexborNode]) -> list[str]:
@@ -18,8 +25,34 @@ def script_texts(nodes: Iterable[LexborNode]) -> list[str]:
     return [node.text() for node in scripts if "ld+json" in node.attrs.sget("type").lower()]
 
 
-def parse_script(text: str) -> Any:
+def parse_scripts(texts: Iterable[str]) -> Iterator[Any]:
+    allowance = MOST_REPAIRED
+    for text in map(_unwrapped, texts):
+        try:
+            value = json.loads(text, strict=False)
+        except RecursionError:
+            continue
+        except ValueError:
+            if len(text) > allowance:
+                continue
+            allowance -= len(text)
+            value = _repaired(text)
+        if value:
+            yield value
+
+
+def _unwrapped(text: str) -> str:
+    """Without the comment or CDATA around it, or a last value that was cut short."""
+    if not (start := _START.search(text)):
+        return ""
+    text = text[start.start() : text.rfind("}") + 1] + ("" if start[0] == "{" else "]")
+    return text if '"' in text else unescape(text)
+
+
+def _repaired(text: str) -> Any:
+    import json_repair
+
     try:
-        return json.loads(text, strict=False)
+        return json_repair.loads(text, skip_json_loads=True)
     except (ValueError, RecursionError):
         return None

@@ -7,7 +7,8 @@ from itertools import accumulate
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from watcher.content.facts.reading import read_facts
+from watcher.content.facts.ignoring import without_ignored
+from watcher.content.facts.signs import may_have_facts
 from watcher.content.html.attaching import attach_classes, attach_to_labels
 from watcher.content.html.inline import (
     UP_TO_HREF,
@@ -68,13 +69,15 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     nodes = tree.css(_OF_INTEREST)
     addresses = Addresses(_base(nodes, url))
     fields = _read_fields(nodes, addresses)
-    if "ld+json" in text:
-        fields = replace(fields, facts=read_facts(nodes))
     has_encoded_email = "email-protection" in text or "data-cfemail" in text
     if has_encoded_email:
         for node in tree.css("[data-cfemail]"):
             node.inner_html = escape(_decode_email(node.attrs.sget("data-cfemail")))
     marks = SelectorMarks(tree, selectors) if selectors else None
+    if may_have_facts(text):
+        from watcher.content.facts.reading import read_facts
+
+        fields = replace(fields, facts=read_facts(text, tree, url, addresses, fields, marks))
     if "onclick" in text or "onClick" in text or "javascript:" in text:
         for node in tree.css('a[onclick],button[onclick],a[href^="javascript:"]'):
             _link_scripted_document(node)
@@ -97,6 +100,8 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     fields = replace(
         fields, links=links, cards=find_cards(regions), numbered=find_numbered(regions)
     )
+    if marks:
+        fields = replace(fields, facts=without_ignored(fields.facts, splitter.blocks))
     return Layout(fields, splitter.blocks, url, regions, splitter.link_lengths)
 
 

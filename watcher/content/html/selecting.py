@@ -12,7 +12,7 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _END = "\ufdd2"
 _MARK = re.compile("([\ufdd0-\ufdd2])")
@@ -59,6 +59,7 @@ class SelectorMarks:
             for selector in group
             for node in tree.css(selector)
         }
+        self._chosen = {identity: mark for identity, (_, mark) in chosen.items()}
         for node, mark in chosen.values():
             if node.tag in ("html", "body"):
                 self._open = [mark]
@@ -68,6 +69,15 @@ class SelectorMarks:
             elif node.first_child and node.last_child:  # The cell stays, to keep its column.
                 node.first_child.insert_before(mark.value)
                 node.last_child.insert_after(_END)
+
+    def is_ignored(self, node: LexborNode | None) -> bool:
+        passed = []
+        while node and node.mem_id not in self._chosen:
+            passed.append(node.mem_id)
+            node = node.parent
+        mark = self._chosen[node.mem_id] if node else SelectorMark.NONE
+        self._chosen.update(dict.fromkeys(passed, mark))  # The next node's way up is shorter.
+        return mark is SelectorMark.IGNORE
 
     def divide(self, run: str) -> list[tuple[SelectorMark, str]]:
         """The run's markup, gathered by what was chosen for it. Runs must come in order."""
