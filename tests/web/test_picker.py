@@ -7,6 +7,11 @@ from selectolax.lexbor import LexborHTMLParser
 from tests.support.site import page
 from tests.support.web import TOKEN
 from watcher.api.watches import fetch_settings, list_watches
+from watcher.config.credentials import literal_secrets
+from watcher.config.parse import parse_settings
+from watcher.config.redaction import Redactor
+from watcher.content.picking.choices import choices_for_text
+from watcher.records import Source
 
 
 def shop(quote="Tea is good", extra=""):
@@ -44,6 +49,7 @@ def test_a_typed_value_is_shown_before_its_watch_is_made(client, site):
     assert client.post(action, data=fields).status_code == 303
     settings = fetch_settings("w")
     assert (settings["schedule"], settings["targets"][0]["selector"]) == ("1d", ".price")
+    assert settings["targets"][0]["label"] == "Kitchen"
 
     form = {"url": site.url(), "selector": "£5", "label": "Spoon"}
     assert "Found in 2 places" in client.post("/watch/w/target/preview", data=form).text
@@ -159,3 +165,55 @@ def test_the_picker_hides_a_password_that_is_a_word_or_a_number(client, site, wa
     form = {"url": site.url(), "selector": "Signed in"}
     shown = client.post("/watch/w/target/preview", data=form).text
     assert "Signed in with (hidden)" in shown and secret not in shown
+
+
+@pytest.mark.parametrize("secret", ["s3cret-key_1234", "swordfish"])
+@pytest.mark.slow
+def test_a_secret_is_hidden_though_markup_splits_it(client, site, watcher, secret):
+    start, end = secret[:4], secret[4:]
+    coded = f"{start}&#{ord(end[0])};{end[1:]}".replace("_", "&lowbar;")
+    gaps = ("<wbr>", "<!-- -->", "&shy;", "\u200b", "<i title='a>b'></i>", "<script>f()</script>")
+    echoes = [f"<b>{start}</b>{end}", coded, *(start + gap + end for gap in gaps)]
+    terms = "".join(f"<dt>Due from {echo}<dd>£{n}7" for n, echo in enumerate([*echoes, secret], 1))
+    site["/"] = shop(extra=f"<dl>{terms}</dl><input value='{coded}'>")
+    watcher.baseline(site.url(), headers={"X-Password": secret})
+    shown = [client.get(f"/watch/w/version/1/{view}").text for view in ("page", "original")]
+    for path in ("/watch/w/target/pick", "/watch/w/ignore"):
+        for asked in ({"pick_frame": ""}, {"pick_text": "£17"}, {"pick_text": "£97"}):
+            shown.append(client.post(path, data={"url": site.url(), **asked}).text)
+    for text in shown:
+        assert "(hidden)" in text and start not in text and end not in text
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("text/html", "<dl><dt>Due from swordfish<dd>17.50<dt>Paid<dd>3</dl>"),
+        ("text/html", "<p id=swordfish>17.50<p>3"),
+        ("text/plain", "swordfish has to pay 17.50"),
+        ("application/json", '[{"name": "swordfish", "due": 17.50}, {"name": "b", "due": 3}]'),
+    ],
+)
+def test_no_proposed_selector_quotes_a_secret(kind, body):
+    source = Source(body.encode(), "https://example.edu/", kind)
+    redactor = Redactor(literal_secrets(parse_settings({"headers": {"X-Password": "swordfish"}})))
+    (choice,) = choices_for_text(source, "17.50", redactor=redactor)
+    assert choice.value.startswith("17.5") and "swordfish" not in f"{choice.selector}{choice.label}"
+
+
+@pytest.mark.parametrize(
+    ("body", "label"),
+    [
+        ("<h1>Shop</h1><dl><dt>Mug<dd>£5<dt>Spoon<dd>£17</dl>", "Spoon"),
+        ("<h1>Fees</h1><table><tr><td>Law<td><b>New</b><td>£17</table>", "Law"),
+        ("<h1>Fees</h1><p>Exam fee: £17", "Exam fee"),
+        ("<h1>Fees</h1><p>Exam fee: <b>£17</b>", "Exam fee"),
+        ("<div><h2>Basic</h2><p>£5</div><div><h2>Pro</h2><p>For teams<p>£17</div>", "Pro"),
+        ("<h1>Kettle</h1><p>Get <b>free delivery</b> today<p>£17", "Kettle"),
+        ("<title>Kettle</title><p>£17", "Kettle"),
+        ("<title>Kettle, £17</title><p>£17", None),
+    ],
+)
+def test_a_picked_value_is_named_as_its_page_names_it(body, label):
+    source = Source(body.encode(), "https://example.edu/", "text/html; charset=utf-8")
+    assert [each.label for each in choices_for_text(source, "£17")] == [label]

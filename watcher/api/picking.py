@@ -55,7 +55,7 @@ class ValuePicker:
         """The likeliest first. If the page as served lacks the text, its scripts may add it."""
         pattern_for(text)  # It refuses a bad text before anything is fetched.
         source, is_rendered = self._fetched()
-        found = choices.choices_for_text(source, text)
+        found = choices.choices_for_text(source, text, self.redactor())
         if found or is_rendered or not (may_render and self.may_render()):
             return self._finished(found)
         try:
@@ -64,11 +64,13 @@ class ValuePicker:
             raise UsageError(
                 f"{text!r} is not in the page as served, and a browser did not help. {error}"
             ) from None
-        return self._finished(choices.choices_for_text(rendered, text), is_rendered=True)
+        found = choices.choices_for_text(rendered, text, self.redactor())
+        return self._finished(found, is_rendered=True)
 
     def by_element(self, number: int, *, rendered: bool) -> list[Choice]:
         source = (self.rendering() if rendered else self).page()
-        return self._finished(choices.choices_for_element(source, number), is_rendered=rendered)
+        found = choices.choices_for_element(source, number, self.redactor())
+        return self._finished(found, is_rendered=rendered)
 
     def may_render(self) -> bool:
         """Whether a browser could show more than `page` does."""
@@ -155,6 +157,8 @@ def with_selectors(
             raise UsageError('A target takes a selector or a text, such as "£49.99"; give one.')
         choice = _likeliest(text, ValuePicker(settings, trust, position, db).by_text(text))
         targets[position] |= {"selector": choice.selector, "selector_type": choice.selector_type}
+        if choice.label and not settings.targets[position].label:
+            targets[position]["label"] = choice.label
         if choice.wait_for and not settings.targets[position].wait_for:
             targets[position]["wait_for"] = choice.wait_for
         edited |= {"render": choice.render} if choice.render else {}

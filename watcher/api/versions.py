@@ -238,7 +238,7 @@ def version_source(watch_id: str, version_id: int, *, db: StorePath = None) -> s
     with Store(db) as store:
         watch, version = watches.get(store, watch_id), stored_version(store, watch_id, version_id)
         source = Source(History(store, watch).raw(version), version.url, version.content_type)
-        return secrets.redactor(store, watch_id).text(decode(source)[0])
+        return secrets.redactor(store, watch_id).html(decode(source)[0])
 
 
 def version_lines(watch_id: str, version_id: int, *, db: StorePath = None) -> list[Line]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
-from functools import partial
 from html import escape
 from typing import Any, TypeVar, cast
 
 from watcher.config.credentials import HIDDEN, Secret
+from watcher.config.split_text import edit_split_text
 
 T = TypeVar("T")
 
@@ -84,6 +84,10 @@ class Redactor:
     def finds(self, text: str) -> bool:
         return bool(self.secrets and self._any.search(text))
 
+    def shows_in(self, text: str) -> bool:
+        """Whether the text has a secret, or the mark that stands for one."""
+        return HIDDEN in text or self.finds(text)
+
     def address(self, url: str) -> str:
         return _replaced(self._keys, HIDDEN, url) if self.finds(url) else url
 
@@ -96,17 +100,28 @@ class Redactor:
             text = _replaced(pattern, mark, text)
         return text
 
+    def html(self, html: str) -> str:
+        """As `text`, but also where markup splits a secret."""
+        return self.text(self._without_split_secrets(html)) if self else html
+
     def body(self, body: bytes) -> bytes:
         """A body as it may be shown."""
-        return edit_body(body, self.text) if self else body
+        return edit_body(body, self.html) if self else body
 
     def source(self, body: bytes) -> bytes:
         """A body for a selector, which could pick out half a key. Tags and numbers stay whole."""
-        return edit_body(body, partial(self._distinctive.sub, HIDDEN)) if self else body
+
+        def edit(text: str) -> str:
+            return self._distinctive.sub(HIDDEN, self._without_split_secrets(text))
+
+        return edit_body(body, edit) if self else body
 
     def record(self, record: T) -> T:
         """A copy of a dataclass, table or list, with all the text in it redacted."""
         return cast(T, self._within(record)) if self else record
+
+    def _without_split_secrets(self, html: str) -> str:
+        return edit_split_text(html, self._any, self.text)
 
     def _markdown(self, text: str) -> str:
         """In a change that was stored with a key in it, emphasis may cut that key in two."""

@@ -8,6 +8,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from watcher.config.credentials import HIDDEN
+from watcher.config.redaction import Redactor
 from watcher.config.schema import SelectorType, Target
 from watcher.content.documents.json_text import parse_json
 from watcher.content.formats import decode
@@ -24,6 +26,8 @@ MOST_CHOICES = 12
 NUMBER_ATTRIBUTE = "data-watcher-element"
 _MOST_MATCHES = 500
 _WIDER_CHOICES = 3
+_NO_SECRETS = Redactor(())
+_UP_TO_A_SECRET = re.compile(rf".*{re.escape(HIDDEN)}(?:-\d+)?")
 
 
 @dataclass(kw_only=True)
@@ -32,6 +36,8 @@ class Choice(Record):
     selector_type: SelectorType
     value: str = ""
     """What the selector finds now."""
+    label: str | None = None
+    """A name for the value: its label on the page, or else the page's heading or title."""
     before: str = ""
     after: str = ""
     by_position: bool = False
@@ -50,17 +56,21 @@ def value_of(source: Source, selector: str, kind: SelectorType | None = None) ->
     )
 
 
-def choices_for_text(source: Source, typed: str, *, is_part: bool = False) -> list[Choice]:
+def choices_for_text(
+    source: Source, typed: str, redactor: Redactor = _NO_SECRETS, *, is_part: bool = False
+) -> list[Choice]:
     """The likeliest first."""
     pattern, (text, _) = pattern_for(typed), decode(source)
     if is_html(source):
         page = Elements(text)
         nodes = {node.mem_id: node for node in islice(page.holding(pattern), _MOST_MATCHES)}
         ranked = sorted(((_rank(page, x, pattern), x) for x in nodes.values()), key=lambda x: x[0])
-        return _of_elements(source, page, ranked[:MOST_CHOICES], is_part)
+        return _of_elements(source, page, ranked[:MOST_CHOICES], redactor, is_part)
     if source.body.startswith((b"%PDF", b"PK")) or "\0" in text:
         raise UsageError("A value cannot be picked in this kind of file; watch the whole file.")
-    found = sorted(islice(_in_data(text, pattern), _MOST_MATCHES), key=lambda each: each.rank)
+    found = sorted(
+        islice(_in_data(text, pattern, redactor), _MOST_MATCHES), key=lambda each: each.rank
+    )
     return _with_values(source, found[:MOST_CHOICES])
 
 
@@ -77,7 +87,9 @@ def numbered(source: Source) -> str:
     return page.tree.html or ""
 
 
-def choices_for_element(source: Source, number: int, *, is_part: bool = False) -> list[Choice]:
+def choices_for_element(
+    source: Source, number: int, redactor: Redactor = _NO_SECRETS, *, is_part: bool = False
+) -> list[Choice]:
     """The element, and then larger parts of the page around it."""
     page = Elements(decode(source)[0])
     nodes = page.tree.css("*")
@@ -88,7 +100,7 @@ def choices_for_element(source: Source, number: int, *, is_part: bool = False) -
         if node.tag not in ("html", "body") and page.span(node):
             parts.setdefault(page.span(node), node)
     return _of_elements(
-        source, page, list(enumerate(parts.values()))[: _WIDER_CHOICES + 1], is_part
+        source, page, list(enumerate(parts.values()))[: _WIDER_CHOICES + 1], redactor, is_part
     )
 
 
@@ -100,9 +112,13 @@ def _rank(page: Elements, node: LexborNode, pattern: re.Pattern[str]) -> int:
 
 
 def _of_elements(
-    source: Source, page: Elements, ranked: list[tuple[int, LexborNode]], is_part: bool
+    source: Source,
+    page: Elements,
+    ranked: list[tuple[int, LexborNode]],
+    redactor: Redactor,
+    is_part: bool,
 ) -> list[Choice]:
-    proposer, found = Proposer(page), []
+    proposer, found = Proposer(page, redactor), []
     for rank, node in ranked:
         selector, by_position = proposer.propose(node, is_part=is_part)
         before, after = page.surroundings(node)
@@ -110,6 +126,7 @@ def _of_elements(
             Choice(
                 selector=selector,
                 selector_type="xpath" if selector.startswith("//") else "css",
+                label=proposer.label(node),
                 before=before,
                 after=after,
                 by_position=by_position,
@@ -125,9 +142,9 @@ def _with_values(source: Source, found: list[Choice]) -> list[Choice]:
     return [replace(each, value=value) for each, value in zip(found, values, strict=True) if value]
 
 
-def _in_data(text: str, pattern: re.Pattern[str]) -> Iterator[Choice]:
+def _in_data(text: str, pattern: re.Pattern[str], redactor: Redactor) -> Iterator[Choice]:
     with suppress(UnreadableError):
-        for path, value in json_values(parse_json(text)):
+        for path, value in json_values(parse_json(text), redactor):
             # JSON drops the zeros that end a number, and a person does not.
             padded = re.sub(r"^(-?\d+)(?:\.(\d))?$", lambda m: f"{m[1]}.{m[2] or 0}0", value)
             spellings = (folded(value), padded)
@@ -139,7 +156,7 @@ def _in_data(text: str, pattern: re.Pattern[str]) -> Iterator[Choice]:
                     rank=not any(map(pattern.fullmatch, spellings)),
                 )
         return
-    yield from _in_lines(text, pattern)
+    yield from _in_lines(redactor.text(text), pattern)
 
 
 def _in_lines(text: str, pattern: re.Pattern[str]) -> Iterator[Choice]:
@@ -149,7 +166,7 @@ def _in_lines(text: str, pattern: re.Pattern[str]) -> Iterator[Choice]:
         if len(folded(line)) != len(line) or not (match := pattern.search(folded(line))):
             continue
         before, after = cut(line[: match.start()].lstrip(), line[match.end() :])
-        lead = before.removeprefix("…")
+        lead = _UP_TO_A_SECRET.sub("", before.removeprefix("…"))
         if "<" in lead and text.count(tag := lead[lead.rindex("<") :]) == 1:
             lead = tag
         if re.search(r"[^\W\d_]", lead) and lead not in seen:

@@ -6,11 +6,12 @@ Every candidate has a risk. The one with the least that matches this element alo
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from watcher.config.redaction import Redactor
 from watcher.content.picking.elements import HEADINGS, Elements, ancestors, children
 from watcher.content.picking.names import VAGUE, Name, names
 from watcher.content.selectors.xpath import Element, lxml_copy, xpath_matches
@@ -21,6 +22,8 @@ _LONGEST_LABEL = 80
 _LABEL_TAGS = (*HEADINGS, "th", "dt", "label", "strong", "b", "caption", "summary", "legend")
 _LEADING_LABEL = re.compile(r"[^\W\d_][^\d:\"]{2,40}:(?=.)|[^\W\d_][^\d:\"]{7,40} (?=\W?\d)")
 _DATE_OR_AMOUNT = re.compile(r"\b(?:19|20)\d\d\b|\d[.,:/]\d\d|[$£€¥%]|^\W*\d")
+_MARKED = 3
+"""The risk of a label that its tag, its colon or its place in a row shows to be one."""
 _RISK_OF_A_LIST = 6
 """In a list, a name may be unique only because one item happens to have it today."""
 
@@ -31,8 +34,8 @@ class Proposal(NamedTuple):
 
 
 class Proposer:
-    def __init__(self, page: Elements) -> None:
-        self._page = page
+    def __init__(self, page: Elements, redactor: Redactor) -> None:
+        self._page, self._redactor = page, redactor
 
     def propose(self, node: LexborNode, *, is_part: bool = False) -> Proposal:
         """A part to ignore needs CSS, and no bare tag: that would hide too much on other pages."""
@@ -44,16 +47,44 @@ class Proposer:
         if not is_part:
             candidates += [*self._by_opening(node, value), *self._by_label(node, value)]
         for _, selector in sorted(candidates, key=lambda each: (each[0], len(each[1]))):
-            if self._is_only(selector, node):
+            if self._is_usable(selector, node):
                 return Proposal(selector)
         return Proposal(self._by_position(node, value), by_position=True)
+
+    def label(self, node: LexborNode) -> str | None:
+        """What the page calls the value, or else what it calls itself."""
+        value = _text(node)
+        titles = map(_text, [*self._page.tree.css("h1"), *self._page.tree.css("head title")])
+        for text in chain(self._names_of(node, value), titles):
+            if _is_label(text, value) and not self._redactor.shows_in(text):
+                return " ".join(text.rstrip(":：").split())
+        return None
+
+    def _names_of(self, node: LexborNode, value: str) -> Iterator[str]:
+        """Text that is marked as a label, the nearest first."""
+        if (lead := _LEADING_LABEL.match(value)) and lead[0].endswith(":"):
+            yield lead[0]
+        for inner, outer in pairwise(islice(ancestors(node), _LABEL_LEVELS + 1)):
+            first = outer.first_child
+            if first and first.is_text_node and _text(first).endswith(":"):
+                yield _text(first)
+            labels = [x for risk, x, _ in self._labels(inner, outer, value) if risk == _MARKED]
+            for label in labels if outer.tag == "tr" else reversed(labels):
+                # One further up, or deeper in, may name something else.
+                is_next = self._page.span(label).stop == self._page.span(inner).start
+                is_own_heading = label.tag in HEADINGS and label.parent == outer
+                if is_own_heading or outer.tag == "tr" or (is_next and label.parent == outer):
+                    yield _text(label)
 
     @cached_property
     def _copy(self) -> tuple[Element, dict[Element, LexborNode]]:
         assert self._page.tree.root
         return lxml_copy(self._page.tree.root)
 
-    def _is_only(self, selector: str, node: LexborNode) -> bool:
+    def _is_usable(self, selector: str, node: LexborNode) -> bool:
+        """Whether it matches this element alone, and quotes no secret."""
+        if self._redactor.shows_in(selector):
+            return False
         if selector.startswith("//"):
             top, originals = self._copy
             found = [
@@ -150,7 +181,7 @@ class Proposer:
             # In a list, the text before an item belongs to another item.
             if _is_item(inner) and inner.tag not in ("td", "dd") and not self._heads(label, inner):
                 continue
-            risk = 3 if is_marked or is_first_cell else 6
+            risk = _MARKED if is_marked or is_first_cell else 6
             yield risk, label, f"//{_tag(label)}[normalize-space()={_quoted(text)}]"
 
     def _is_before(self, node: LexborNode, other: LexborNode) -> bool:
@@ -167,7 +198,7 @@ class Proposer:
         steps: list[str] = []
         for each in ancestors(node):
             for name in names(each, value):
-                if name.risk < VAGUE and self._is_only(name.css, each):
+                if name.risk < VAGUE and self._is_usable(name.css, each):
                     return " > ".join([name.css, *steps])
             siblings = children(each.parent)
             alike = [x.mem_id for x in siblings if x.tag == each.tag or _tag(each) == "*"]

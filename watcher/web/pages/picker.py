@@ -65,8 +65,10 @@ def part_to_ignore(watch_id: str) -> Response:
     return _answer(
         source,
         redactor,
-        by_text=lambda text: choices.choices_for_text(source, text, is_part=True),
-        by_element=lambda element: choices.choices_for_element(source, element, is_part=True),
+        by_text=lambda text: choices.choices_for_text(source, text, redactor, is_part=True),
+        by_element=lambda element: choices.choices_for_element(
+            source, element, redactor, is_part=True
+        ),
         elsewhere=lambda choice: hidden_elsewhere(choice, sample, redactor),
         **page,
     )
@@ -104,7 +106,7 @@ def _answer(
     """The page for the frame, or the picker with the choices for what was clicked or typed."""
     fingerprint = digest(source.body.decode("latin-1"))
     if "pick_frame" in request.form:
-        tree = frames.parse(choices.numbered(replace(source, body=redactor.body(source.body))))
+        tree = frames.parse(redactor.html(choices.numbered(source)))
         frames.make_readable(tree)
         assert tree.root
         tree.root.attrs["data-watcher-page"] = fingerprint

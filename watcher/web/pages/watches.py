@@ -50,7 +50,7 @@ def _new_settings() -> dict[str, Any]:
     settings: dict[str, Any] = {"id": form.get("id"), "schedule": form.get("schedule")}
     settings["tags"] = form.get("tags")
     if selector:
-        target = {name: form.get(name) for name in ("selector_type", "wait_for")}
+        target = {name: form.get(name) for name in ("selector_type", "label", "wait_for")}
         targets = [{"url": url, "selector": selector, **target}]
         return settings | {"targets": targets, "render": form.get("render")}
     if form.get("reach") == "page":
