@@ -124,6 +124,21 @@ def test_waiting_changes_survive_a_rename_and_a_backup(watcher, record, hook):
     assert {each["title"]: each["watch"] for each in post["changes"]} == {"one": "b", "two": "acme"}
 
 
+@pytest.mark.parametrize("named", [(), ("a",)])
+def test_a_deleted_watch_is_restored_with_its_waiting_changes(watcher, record, hook, wait, named):
+    create(hook.url())
+    record("a", "sent")
+    wait(minutes=1)
+    digests.send_digest("d")
+    record("a", "waiting")
+    assert watcher("backup", *named, "-o", "old.db").code == 0
+    delete_watch("a")
+    for _ in range(2):
+        assert watcher("import", "old.db").code == 0
+    digests.send_digest("d")
+    assert titles(hook) == [["sent"], ["waiting"]]
+
+
 def test_a_failed_send_is_shown_and_tried_again(watcher, record, hook, wait):
     create(hook.url("/s3cret"))
     record("a", "one")

@@ -95,20 +95,33 @@ def delete(store: Store, name: str) -> None:
 
 
 def restore(backup: Store, store: Store, restored: Collection[str]) -> None:
-    """Add the digests that `store` lacks, with the waiting changes of the `restored` watches."""
+    """Add the digests that `store` lacks, and queue the `restored` watches' waiting changes."""
     waiting = "SELECT watch, id FROM digest_changes JOIN changes USING (cursor) WHERE digest = ?"
     with store.transaction():
         for digest in every(backup):
             if not find(store, digest.name):
                 # Its cursors are those of the backup.
                 save(store, replace(digest, pending=None))
-                rows = backup.execute(waiting, [digest.name]).fetchall()
-                store.execute(
-                    "INSERT INTO digest_changes SELECT ?, cursor FROM changes WHERE (watch, id) IN"
-                    " (SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]')"
-                    " FROM json_each(?))",
-                    [digest.name, to_json([row for row in rows if row[0] in restored])],
-                )
+        for digest in every(store):
+            rows = backup.execute(waiting, [digest.name]).fetchall()
+            if not find(backup, digest.name):
+                # A backup of one watch has no queues. What came since the last send is owed.
+                newer = "SELECT watch, id FROM changes WHERE detected_at >= ?"
+                covered = {each for each in restored if _covers(store, digest, each)}
+                since = digest.sent_at or digest.created_at
+                rows = [row for row in backup.execute(newer, [since]) if row[0] in covered]
+            store.execute(
+                "INSERT OR IGNORE INTO digest_changes SELECT ?, cursor FROM changes"
+                " WHERE (watch, id) IN"
+                " (SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]')"
+                " FROM json_each(?))",
+                [digest.name, to_json([row for row in rows if row[0] in restored])],
+            )
+
+
+def _covers(store: Store, digest: StoredDigest, watch_id: str) -> bool:
+    tags = digest.settings.tags
+    return not tags or has_any(watches.get(store, watch_id).settings.tags, tags)
 
 
 def enqueue(store: Store, after: int) -> None:
@@ -116,14 +129,13 @@ def enqueue(store: Store, after: int) -> None:
     digests = every(store)
     of_new = "SELECT DISTINCT +watch FROM changes WHERE cursor > ?"
     for watch_id in store.column(of_new, [after]) if digests else ():
-        tags = watches.get(store, watch_id).settings.tags
         store.execute_many(
             "INSERT INTO digest_changes SELECT ?, cursor FROM changes"
             " WHERE watch = ? AND cursor > ?",
             (
                 (digest.name, watch_id, after)
                 for digest in digests
-                if not digest.settings.tags or has_any(tags, digest.settings.tags)
+                if _covers(store, digest, watch_id)
             ),
         )
 
