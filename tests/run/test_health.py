@@ -150,7 +150,8 @@ def test_a_page_is_told_when_it_is_published(site, watcher, selector, kind):
     )
     first = watcher("run", "w")
     assert first.code == 3
-    assert f"{url} is not there" in first.out + first.err and "Waiting for" in first.out + first.err
+    assert f"{url} is not there" in first.out + first.err and "mistyped" in first.out + first.err
+    assert (first.out + first.err).count("HTTP 404") == 1
     site["/results"] = 500
     assert watcher.run().code == 3
     site["/results"] = redirect("/results/2027")
@@ -164,7 +165,7 @@ def test_a_page_is_told_when_it_is_published(site, watcher, selector, kind):
 def test_a_mistyped_address_that_is_corrected_takes_a_baseline(site, watcher):
     site["/results"] = page("Marks")
     watcher.create(site.url("/resluts"))
-    assert "mistyped" in watcher.run()["warnings"][0]
+    assert "mistyped" in watcher.run()["error"]
     watcher.edit(url=site.url("/results"))
     ran = watcher.run()
     assert (ran.told, ran["baseline"], health(watcher)) == ([], True, ("ok", 0))

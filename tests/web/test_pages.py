@@ -231,3 +231,11 @@ def test_a_run_that_only_ends_an_outage_does_not_read_as_quiet(client, site, wat
         site["/"] = reply
         watcher.run()
     assert "Last run: 1 recovered" in client.get("/watch/w").text
+
+
+def test_an_address_that_is_not_there_gets_one_notice(client, site, watcher):
+    watcher.create(site.url("/results"), alert_after=1)
+    watcher.run()
+    watcher.run()
+    shown = client.get("/watch/w").text
+    assert shown.count("If it is mistyped") - shown.count("Not there yet") == 1

@@ -19,7 +19,7 @@ from watcher.run.crawl import SiteCrawl
 from watcher.run.judge import RunVerdict
 from watcher.run.run import Run
 from watcher.utils import count
-from watcher.verdicts.health import grouped, remedy_for
+from watcher.verdicts.health import WAITING_REMEDY, grouped, remedy_for
 from watcher.verdicts.incidents import incident_key
 from watcher.verdicts.targets import TargetVerdict
 
@@ -43,6 +43,7 @@ def summarize(run: Run, judged: RunVerdict) -> Summary:
     pages = [each.page for each in judged.verdicts]
     statuses, categories = Counter(p.status for p in pages), Counter(p.category for p in pages)
     read = [page for page in pages if page.was_read]
+    error = run.error or (None if _only_waits(run, judged) else _outage(judged))
     summary = Summary(
         watch=run.watch.id,
         run=run.number,
@@ -61,8 +62,8 @@ def summarize(run: Run, judged: RunVerdict) -> Summary:
         structural=categories[Category.STRUCTURAL] + categories[Category.BOTH],
         body=categories[Category.BODY] + categories[Category.BOTH],
         near_duplicates=sum(page.near_duplicate_of is not None for page in read),
-        error=run.error or (None if _only_waits(run, judged) else _outage(judged)),
-        warnings=[*run.warnings, *_warnings(run, judged)],
+        error=error,
+        warnings=[*run.warnings, *(x for x in dict.fromkeys(_warnings(run, judged)) if x != error)],
         baseline=bool(read) and all(page.status is PageStatus.BASELINE for page in read),
         not_modified=sum(each.report.not_modified > 0 for each in judged.targets),
         targets=[each.report for each in judged.targets],
@@ -119,7 +120,7 @@ def _outage(judged: RunVerdict) -> str | None:
     if not is_down:
         return f"{len(failed)} of {len(failed) + answered} known pages failed: {reason}."
     if failed and all(each and each.is_waiting for each in judged.incidents.values()):
-        return f"{failed[0].page.url} is not there: {reason}."
+        return _not_there(failed[0].page.url, reason)
     if commonest.cause is Cause.REDIRECT:
         reason += "; if it has moved, use `watcher edit --url`"
     return f"Nothing could be read from {failed[0].page.url if failed else 'the watch'}: {reason}."
@@ -150,7 +151,7 @@ def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
         where = group[0].url if len(group) == 1 else count(len(group), "page")
         yield f"{where}: {group[0].reason}. {remedy_for(group[0], run.watch.id)}"
     if (start := judged.incidents.get(Subject.START)) and start.is_waiting:
-        yield _waiting_for(start.url, start.reason)
+        yield _not_there(start.url, start.reason)
     if run.is_trial:
         yield (
             "This run had its own headers, proxy or rendering, so it moved no reference; "
@@ -160,18 +161,15 @@ def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
         yield f"{count(kept, 'page')} could not be read, and so kept the old baseline."
 
 
-def _waiting_for(what: str, reason: str) -> str:
-    return (
-        f"Waiting for {what}, which answers {reason}. You will be told when it appears. "
-        "If the address is mistyped, correct it in the watch's settings."
-    )
+def _not_there(url: str, reason: str) -> str:
+    return f"{url} is not there: {reason}. {WAITING_REMEDY}"
 
 
 def _target_warnings(judged: TargetVerdict, *, is_waiting: bool) -> Iterator[str]:
     target, report = judged.target, judged.report
     name, text = f"The target {target.label!r}", judged.value.text if judged.value else None
     if report.error and is_waiting:
-        yield _waiting_for(f"the target {target.label!r} on {target.url}", report.error)
+        yield _not_there(target.url, report.error)
     elif report.error:
         yield f"{name} could not be checked: {report.error}."
     elif judged.value and text is None and not report.changed:

@@ -13,6 +13,10 @@ from watcher.utils import count
 REASONS_IN_A_NOTE = 5
 SLOW_CAUSES = (Cause.TIMEOUT, Cause.OUT_OF_TIME, Cause.RATE_LIMITED)
 
+WAITING_REMEDY = (
+    "watcher goes on checking, and will tell you when it appears. "
+    "If it is mistyped, correct it in the watch's settings."
+)
 _REMEDIES = {
     Cause.CONNECTION: "Check the address, this machine's network and any proxy.",
     Cause.TLS: "Name the site's authority in ca_bundle, or ask the site to mend its certificate.",
@@ -204,7 +208,7 @@ def grouped(incidents: Iterable[Incident]) -> list[list[Incident]]:
 
 def remedy_for(incident: Incident, watch_id: str) -> str:
     if incident.is_waiting:
-        return "watcher goes on checking, and will tell you when it appears."
+        return WAITING_REMEDY
     remedy = _REMEDIES[incident.cause].format(id=watch_id)
     if incident.cause in get_args(AcceptedState):
         return f"{remedy} If it is meant, use `watcher edit {watch_id} --accept {incident.cause}`."

@@ -8,7 +8,7 @@ from watcher.api.ignoring import IgnoreRule, RuleSetting, explained_proposals, t
 from watcher.api.watches import fetch_settings
 from watcher.config.parse import parse_settings
 from watcher.errors import UsageError
-from watcher.records import ChangeKind
+from watcher.records import ChangeKind, Watch
 from watcher.web.context import server
 from watcher.web.pages.display import DAYS
 from watcher.web.pages.requests import (
@@ -36,6 +36,7 @@ def of_all() -> Response:
 def of_watch(watch_id: str) -> Response:
     return show(
         "watch/changes.html",
+        further_warnings=_further_warnings,
         watch=server().get_watch(watch_id),
         changes=_requested_changes(watch_id),
         activity=activity(watch_id, DAYS, db=server().db),
@@ -83,3 +84,14 @@ def ignore(watch_id: str, cursor: int) -> Response:
         return show("ignore.html", change=change, trials=[try_rule(change, rule, db=db)])
     except UsageError as error:
         return show("ignore.html", change=change, trials=[], error=str(error))
+
+
+def _further_warnings(watch: Watch) -> list[str]:
+    """The last run's warnings, without those that the watch's problem gives already."""
+    summary = watch.last_run.summary if watch.last_run else None
+    shown = [each for each in watch.problems if each.remedy in (watch.problem or "")]
+    return [
+        warning
+        for warning in (summary.warnings if summary else ())
+        if not any(each.reason in warning and each.remedy in warning for each in shown)
+    ]
