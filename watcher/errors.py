@@ -47,6 +47,12 @@ class AlreadyRunningError(WatcherError):
         return cls(f"The watch {watch_id!r} is already running; try again when that run has ended.")
 
 
+class NotDueError(WatcherError):
+    """The watch was run, paused or edited after it was found to be due."""
+
+    exit_code = ExitCode.OK
+
+
 class UnreadableError(WatcherError):
     """One page or sitemap cannot be read. The message is a short reason, in lower case."""
 

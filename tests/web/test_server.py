@@ -13,9 +13,11 @@ from tests.support.commands import wait_until
 from tests.support.site import page
 from tests.support.web import BEARER
 from watcher import create_watch
+from watcher.api.running import RunProcess
 from watcher.records import Summary
 from watcher.store import runs
 from watcher.store.database import Store
+from watcher.web.runner import Runner, start_due
 
 STREAM = {"Accept": "text/event-stream"}
 # Ticks come quickly and leave a mark each, so that a test can see that they started nothing.
@@ -124,6 +126,22 @@ def test_what_is_due_runs_once_and_a_bounded_number_at_a_time(serve, site, gate,
     after_some_ticks(watcher)
     assert not any(w["running"] for w in call(base, "GET", "/api/watch")[1])
     assert ended_runs(watcher) == [("late", 1, None), ("late", 2, None), ("new", 1, None)]
+
+
+@pytest.mark.slow
+def test_a_watch_that_is_run_while_its_due_run_starts_is_not_run_again(site, watcher, monkeypatch):
+    site["/"] = page("Home")
+    create_watch(site.url(), {"id": "w", "schedule": "1h"}, db=watcher.db)
+    events, runner = RunProcess.events, Runner(watcher.db, 1)
+
+    def slow_to_start(process):
+        watcher("run", "w")
+        return events(process)
+
+    monkeypatch.setattr(RunProcess, "events", slow_to_start)
+    start_due(runner, watcher.db)
+    list(runner.get("w").follow())
+    assert ended_runs(watcher) == [("w", 1, None)]
 
 
 @pytest.mark.slow

@@ -30,6 +30,7 @@ from watcher.store import digests, runs, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.digests import DegradedWatch, Overview, StoredDigest
 from watcher.utils import count, timestamp
+from watcher.watches.due import FALLBACK_SCHEDULE
 from watcher.watches.receivers import check_new
 
 DEFAULT_SCHEDULE = "1w"
@@ -272,7 +273,7 @@ def _next_after(digest: StoredDigest, moment: datetime) -> datetime | None:
     try:
         return next_due(digest.settings.schedule, moment)
     except UsageError:
-        return next_due(health.FALLBACK_SCHEDULE, moment)
+        return next_due(FALLBACK_SCHEDULE, moment)
 
 
 def _last_due(digest: StoredDigest, now: datetime) -> datetime:

@@ -9,9 +9,8 @@ from typing import Any
 from watcher import clock
 from watcher.config.credentials import without_login
 from watcher.config.parse import settings_to_dict
-from watcher.config.schedule import checked_schedule, is_cron, next_due, parse_duration
+from watcher.config.schedule import next_due
 from watcher.config.secrets import hide_secrets
-from watcher.errors import UsageError
 from watcher.provenance import services
 from watcher.provenance.services.queue import Waiting
 from watcher.records import (
@@ -32,53 +31,20 @@ from watcher.store.services import Service
 from watcher.store.watches import StoredWatch
 from watcher.utils import timestamp
 from watcher.verdicts.health import grouped, remedy_for
+from watcher.watches.due import due_at, due_since, schedule_error, schedule_of
 from watcher.watches.feed_folders import feed_folder
 
-RETRY_INTERRUPTED_AFTER = timedelta(minutes=15)
 RUNS_TO_LOOK_BACK = 5
 PAGES_PER_FAILURE = 10
 """A watch is degraded when one page in this many has gone on failing."""
 PROBLEMS_IN_SUMMARY = 3
 MAX_PROBLEMS = 50
-FALLBACK_SCHEDULE = "1d"
-"""For a schedule that cannot be read here, such as one with a zone that this machine lacks."""
-MAX_SLACK = timedelta(seconds=30)
 MIN_LATENESS = timedelta(seconds=1)
 MAX_LATENESS = timedelta(hours=6)
 
 
 def last_run(store: Store, watch_id: str) -> RunRecord | None:
     return next((run for run in runs.recent(store, watch_id, 2) if run.finished_at), None)
-
-
-def due_at(store: Store, watch: StoredWatch) -> datetime | None:
-    if watch.settings.schedule is None or watch.settings.paused:
-        return None
-    placement, newest = watches.find_placement(store, watch.id), runs.recent(store, watch.id, 1)
-    last = placement.dispatched_at if placement else newest[0].started_at if newest else None
-    if last is None:
-        return min(datetime.fromisoformat(watch.created_at), clock.now())
-    started = datetime.fromisoformat(last)
-    if started > clock.now():
-        # The clock was set back.
-        return clock.now()
-    due = next_due(_schedule(watch), started)
-    if placement is None and newest[0].was_interrupted:
-        return min(due, started + RETRY_INTERRUPTED_AFTER)
-    return due
-
-
-def _schedule(watch: StoredWatch) -> str:
-    schedule = watch.settings.schedule
-    return schedule if schedule and not _schedule_error(watch) else FALLBACK_SCHEDULE
-
-
-def _schedule_error(watch: StoredWatch) -> UsageError | None:
-    try:
-        checked_schedule(watch.settings.schedule or "off")
-    except UsageError as error:
-        return error
-    return None
 
 
 def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
@@ -88,20 +54,9 @@ def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
         for watch in watches.every(store):
             if not on_nodes and watches.find_placement(store, watch.id):
                 continue
-            when = due_at(store, watch)
-            if when is None or when - _slack(watch) > clock.now():
-                continue
-            if not runs.is_running(store, watch.id):
+            if (when := due_since(store, watch)) and not runs.is_running(store, watch.id):
                 due[watch.id] = when
     return sorted(due, key=due.__getitem__)
-
-
-def _slack(watch: StoredWatch) -> timedelta:
-    """How early a watch may run. An hourly cron job is often a second early for an hourly watch."""
-    schedule = _schedule(watch)
-    if is_cron(schedule):
-        return timedelta()
-    return min(parse_duration(schedule) / 20, MAX_SLACK)
 
 
 def describe(store: Store, watch: StoredWatch) -> Watch:
@@ -175,7 +130,7 @@ def _health(
     placement = watches.find_placement(store, watch.id)
     if placement and placement.error:
         return Health.FAILING, placement.error
-    if error := _schedule_error(watch):
+    if error := schedule_error(watch):
         return Health.FAILING, f"It runs once a day until its schedule is mended: {error}"
     recent = runs.recent(store, watch.id, RUNS_TO_LOOK_BACK)
     if recent and not recent[0].finished_at and not running:
@@ -212,7 +167,7 @@ def _degrades(lasting: list[Problem], known_pages: int) -> bool:
 
 def _is_overdue(watch: StoredWatch, due: datetime) -> bool:
     """Cron is never punctual: a watch is overdue once it has missed half an interval."""
-    lateness = (next_due(_schedule(watch), due) - due) / 2
+    lateness = (next_due(schedule_of(watch), due) - due) / 2
     return clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS)
 
 

@@ -31,10 +31,12 @@ class Job:
     arguments: dict[str, Any]
 
 
-def job_for(store: Store, watch: StoredWatch, overrides: Mapping[str, Any]) -> Job:
+def job_for(
+    store: Store, watch: StoredWatch, overrides: Mapping[str, Any], *, only_due: bool = False
+) -> Job:
     """The run checks the stored settings, so that one bad watch does not stop the others."""
     settings = checked(overrides, watch.settings) if overrides else watch.settings
-    arguments = {**overrides, "id": watch.id, "db": str(store.path)}
+    arguments = {**overrides, "id": watch.id, "db": str(store.path), "_only_due": only_due}
     return Job(watch.id, site_of(main_url(settings)), arguments)
 
 
@@ -81,7 +83,7 @@ def all_jobs(
         found = {w.id: w for w in (select(store, (), tags) if tags else watches.every(store))}
         chosen = found.values() if due is None else [found[each] for each in due if each in found]
         return [
-            job_for(store, watch, overrides)
+            job_for(store, watch, overrides, only_due=only_due)
             for watch in chosen
             if not watch.settings.paused
             and (on_nodes or not watches.find_placement(store, watch.id))

@@ -65,9 +65,11 @@ def stream_watch(
 class RunProcess:
     """The process of one run. It starts when its first event is asked for."""
 
-    def __init__(self, watch_id: str, overrides: Mapping[str, Any], db: StorePath) -> None:
+    def __init__(
+        self, watch_id: str, overrides: Mapping[str, Any], db: StorePath, *, only_due: bool = False
+    ) -> None:
         with Store(db) as store:
-            self._job = job_for(store, watches.get(store, watch_id), overrides)
+            self._job = job_for(store, watches.get(store, watch_id), overrides, only_due=only_due)
         self._worker = WorkerProcess(background=False)
 
     def events(self) -> Generator[Event, None, None]:

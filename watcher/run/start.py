@@ -12,7 +12,7 @@ from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
 from watcher.config.trust import Trust, hosts_in
 from watcher.discovery.targets import site_request, watched_values
-from watcher.errors import UsageError, WatcherError, describe_error
+from watcher.errors import NotDueError, UsageError, WatcherError, describe_error
 from watcher.extras import require
 from watcher.history.documents import DocumentCache
 from watcher.records import StoppedBy, Summary
@@ -31,17 +31,27 @@ from watcher.store.watches import StoredWatch, secrets_of
 from watcher.verdicts.health import held_up
 from watcher.verdicts.policy import Policy
 from watcher.watches import feed_folders
+from watcher.watches.due import due_since
 from watcher.watches.editing import checked
 from watcher.watches.renewal import follow_renewed_keys
 
 
-def start_run(store: Store, watch_id: str, overrides: Mapping[str, object], *, reset: bool) -> Run:
+def start_run(
+    store: Store,
+    watch_id: str,
+    overrides: Mapping[str, object],
+    *,
+    reset: bool,
+    only_due: bool = False,
+) -> Run:
     """The run owns the store's connection from here on, even if it cannot begin."""
     with ExitStack() as resources:
         resources.callback(store.close)
         resources.enter_context(runs.locked(store, watch_id))
         # Read under the lock, so that it is as the last run left it.
         watch = watches.get(store, watch_id)
+        if only_due and not due_since(store, watch):
+            raise NotDueError(f"The watch {watch_id!r} is no longer due, so it was not run.")
         # A mistake in the overrides is the caller's, and says nothing of the watch.
         settings = checked(overrides, watch.settings) if overrides else watch.settings
         try:

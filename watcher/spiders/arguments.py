@@ -25,7 +25,7 @@ def is_on(arguments: Mapping[str, Any], name: str) -> bool:
 
 
 def begin_run(arguments: Mapping[str, Any]) -> Run:
-    """Any argument that is not the spider's own is a setting. `_name`s come from scrapyd jobs."""
+    """Any argument that is not the spider's own is a setting. `_name`s are for watcher's jobs."""
     options = {name: value for name, value in arguments.items() if not name.startswith("_")}
     for name in ("fail_on_change", "quiet"):
         is_on(options, name)
@@ -49,7 +49,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
     except BaseException:
         store.close()
         raise
-    return start_run(store, watch.id, options, reset=reset)
+    return start_run(store, watch.id, options, reset=reset, only_due=is_on(arguments, "_only_due"))
 
 
 def _check_history(store: Store, config: str) -> None:

@@ -16,7 +16,7 @@ from watcher.api.digests import send_due_digests
 from watcher.api.health import due_watches
 from watcher.api.running import RunProcess, record_refusal
 from watcher.api.watches import get_watch
-from watcher.errors import AlreadyRunningError, NotFoundError, UsageError, WatcherError
+from watcher.errors import AlreadyRunningError, NotDueError, NotFoundError, UsageError, WatcherError
 from watcher.records import Event, Summary
 
 logger = logging.getLogger(__name__)
@@ -33,9 +33,10 @@ class CancelledError(WatcherError):
 class LiveRun:
     """A run that any number of requests may follow."""
 
-    def __init__(self, watch_id: str, on_cancel: Callable[[], None]) -> None:
+    def __init__(self, watch_id: str, on_cancel: Callable[[], None], *, only_due: bool) -> None:
         self.watch_id = watch_id
         self._on_cancel = on_cancel
+        self._only_due = only_due
         self.error: WatcherError | None = None
         """Why it ended without a `done` event."""
         self._events: list[Event] = []
@@ -79,7 +80,7 @@ class LiveRun:
         with self._changed:
             if self.is_cancelled:
                 raise CancelledError("The run was cancelled before it began.")
-            self._process = RunProcess(self.watch_id, {}, db)
+            self._process = RunProcess(self.watch_id, {}, db, only_due=self._only_due)
         events = self._process.events()
         for event in events:
             if event.type == "done":
@@ -107,13 +108,13 @@ class Runner:
         self._is_closed = False
         self._queue_changed = threading.Condition()
 
-    def start(self, watch_id: str) -> LiveRun:
+    def start(self, watch_id: str, *, only_due: bool = False) -> LiveRun:
         """The run waits for its turn. Raises NotFoundError or AlreadyRunningError."""
         is_running = get_watch(watch_id, db=self._db).running
         with self._queue_changed:
             if is_running or watch_id in self._live:
                 raise AlreadyRunningError.of(watch_id)
-            live = self._live[watch_id] = LiveRun(watch_id, self._wake)
+            live = self._live[watch_id] = LiveRun(watch_id, self._wake, only_due=only_due)
             live.is_cancelled = self._is_closed
         threading.Thread(target=self._run, args=(live,), daemon=True).start()
         return live
@@ -141,7 +142,7 @@ class Runner:
                     lambda: live.is_cancelled or live.watch_id in islice(self._live, self._at_once)
                 )
             done = live.run(self._db)
-        except (AlreadyRunningError, NotFoundError, CancelledError) as error:
+        except (AlreadyRunningError, NotDueError, NotFoundError, CancelledError) as error:
             live.error = error
         except Exception as error:
             self._note_failure(live, error)
@@ -182,7 +183,7 @@ def start_due(runner: Runner, db: Path) -> None:
     for watch_id in due_watches(db=db) if runner.has_room() else ():
         if runner.has_room() and not runner.must_wait(watch_id):
             with suppress(AlreadyRunningError, NotFoundError):
-                runner.start(watch_id)
+                runner.start(watch_id, only_due=True)
 
 
 def send_digests(db: Path) -> None:
