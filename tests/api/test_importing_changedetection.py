@@ -107,7 +107,7 @@ def test_a_user_agent_that_the_user_chose_is_sent(imported, site, watcher):
 
 
 def test_options_with_no_equal_are_named(imported):
-    watch = {"fetch_backend": "extra_browser_far", "track_ldjson_price_data": "accepted"}
+    watch = {"fetch_backend": "extra_browser_far", "conditions": [{"field": "word_count"}]}
     application = {
         "webdriver_delay": 9,
         "empty_pages_are_a_change": True,
@@ -117,3 +117,61 @@ def test_options_with_no_equal_are_named(imported):
     }
     _, notes = imported({**watch, "include_filters": ["main"]}, application=application)
     assert [name for name in (*watch, *application) if f"{name}:" not in notes] == []
+
+
+RESTOCK = {"processor": "restock_diff", "include_filters": ["h1"]}
+BACK = {"back_in_stock": True}
+FOLLOW = {"follow_price_changes": True, "in_stock_processing": "off"}
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, [BACK, {"drops_by": 0.01}, {"rises_by": 0.01}]),
+        ({"in_stock_processing": "in_stock_only", "price_change_min": 5}, [BACK]),
+        ({"in_stock_processing": "all_changes"}, [BACK, {"contains": ["out of stock"]}]),
+        (
+            {**FOLLOW, "price_change_min": 200, "price_change_max": 1.299},
+            [{"below": 200}, {"above": 1.299}],
+        ),
+        (
+            {**FOLLOW, "price_change_threshold_percent": 5},
+            [{"drops_by": "5%"}, {"rises_by": "5%"}],
+        ),
+        (
+            {**FOLLOW, "price_change_min": "200", "price_change_threshold_percent": 2.125},
+            [{"below": 200, "drops_by": "2.1250%"}],
+        ),
+    ],
+)
+def test_restock_settings_become_conditions(imported, given, expected):
+    settings, notes = imported(RESTOCK, {"a/restock_diff.json": {"restock_diff": given}})
+    assert (settings["when"], settings.get("targets"), notes) == (expected, None, "")
+
+
+def test_a_tag_overrides_the_restock_settings(imported):
+    shared = {**FOLLOW, "price_change_max": 9}
+    tags = {"t": {"overrides_watch": True, "processor_config_restock_diff": shared}}
+    watch = {**RESTOCK, "tags": ["t"], "restock_settings": FOLLOW}
+    assert imported(watch, application={"tags": tags})[0]["when"] == [{"above": 9}]
+
+
+def test_a_bad_price_limit_is_named_and_every_change_is_told(imported):
+    settings, notes = imported({**RESTOCK, "restock_settings": {**FOLLOW, "price_change_min": "x"}})
+    assert "price_change_min is not a number" in notes and not settings.get("when")
+
+
+def test_json_filters_reach_a_page_s_data(imported, site, watcher):
+    filters = ["json:$.@graph[0].offers.price"]
+    watch = {"url": site.url(), "include_filters": filters, "track_ldjson_price_data": "accepted"}
+    assert imported(watch)[1] == ""
+    for price in (40, 45):
+        data = json.dumps({"@graph": [{"offers": {"price": price, "priceCurrency": "EUR"}}]})
+        site["/"] = page(
+            "Shop", f'<p>A kettle.</p><script type="application/ld+json">{data}</script>'
+        )
+        ran = watcher.run()
+    assert [change["facts"] for change in ran["changes"]] == [
+        [{"product": "w 1", "name": "price", "before": 40, "after": 45, "unit": "EUR"}],
+        [],
+    ]

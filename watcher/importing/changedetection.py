@@ -12,17 +12,22 @@ from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
 from watcher.importing.job import TEMPLATE, Fields, ImportedJob, first_word, read_job
+from watcher.importing.restock import import_restock
 
 _SLASHED = re.compile(r"/(.*)/([a-z]*)", re.I)
 _XPATH = re.compile(r"xpath1?:|(?=/)", re.I)
 _OWN_SCHEME = re.compile(r"(get|post|put|delete|patch|head|null)s?://", re.I)
+# Names that changedetection.io takes after a dot, and RFC 9535 only in brackets. Strings stay.
+_LOOSE_NAME = re.compile(
+    r"""(?P<dots>\.\.?)(?P<name>@[\w-]+|\w++-[\w-]+|"[^"']*"|'[^']*')|"[^"]*"|'[^']*'"""
+)
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _DEFAULT_SECONDS = 3 * 3600
 # In the User-Agent that changedetection.io comes with.
 _STOCK_AGENT = "Chrome/87.0.4280.66"
 _UNSUPPORTED = {
     "trigger_text": "watcher cannot wait for text to be on the page; every change is told",
-    "conditions": "watcher has no conditions; every change is told",
+    "conditions": "set `when` for a limit on a number; every change is told",
     "text_should_not_be_present": "watcher cannot wait for text to go; every change is told",
     "extract_text": "watcher cannot keep only part of a selection's text; all is watched",
     "extract_lines_containing": "watcher cannot keep only some lines; all are watched",
@@ -48,6 +53,7 @@ class Datastore:
     settings: object = None
     watches: dict[str, object] = field(default_factory=dict)
     tags: dict[str, object] = field(default_factory=dict)
+    restock_files: dict[str, object] = field(default_factory=dict)
     header_files: dict[str, str] = field(default_factory=dict)
     proxies: object = None
     """proxies.json, which a zip of the whole data folder has and a backup has not."""
@@ -78,8 +84,12 @@ def _fill(datastore: Datastore, uuid: str, job: ImportedJob) -> None:
     _import_headers(job, datastore, uuid, [watch, settings], tags)
     _import_proxy(job, datastore, watch, requests)
     _import_schedule(job, watch, application, requests)
-    _import_selectors(job, [watch, *tags], application, is_source=url.startswith("source:"))
-    _import_ignored_text(job, [watch, *tags], application)
+    if watch.text("processor") == "restock_diff":
+        # It reads the page's product data, whatever the filters are.
+        import_restock(job, watch, tags, datastore.restock_files.get(uuid))
+    else:
+        _import_selectors(job, [watch, *tags], application, is_source=url.startswith("source:"))
+        _import_ignored_text(job, [watch, *tags], application)
     _import_receivers(job, watch, tags, application)
     _list_the_rest(job, watch, tags)
     _list_global_options(job, application)
@@ -189,6 +199,8 @@ def _import_selectors(
     job: ImportedJob, owners: list[Fields], application: Fields, *, is_source: bool
 ) -> None:
     filters = _merged(owners, "include_filters", "css_filter")
+    if owners[0].text("track_ldjson_price_data") == "accepted":
+        filters.append("json:$..offers")
     for rule in filters:
         try:
             job.selections.append(_selection(rule))
@@ -215,10 +227,17 @@ def _selection(rule: str) -> Selection:
     kind, _, rest = (part.strip() for part in rule.partition(":"))
     if kind.lower() == "json":
         root = "" if rest.startswith("$") else "$" if rest.startswith((".", "[")) else "$."
-        return rules.selection("jsonpath", root + rest)
+        return rules.selection("jsonpath", _LOOSE_NAME.sub(_bracketed, root + rest))
     if kind.lower() in ("jq", "jqraw"):
         return rules.jq_selection(rest)
     return rules.selection("css", rule)
+
+
+def _bracketed(found: re.Match[str]) -> str:
+    if not found["name"]:
+        return found[0]
+    name = found["name"].strip("'\"")
+    return f"{'..' if found['dots'] == '..' else ''}['{name}']"
 
 
 def _import_ignored_text(job: ImportedJob, owners: list[Fields], application: Fields) -> None:
@@ -256,10 +275,8 @@ def _list_the_rest(job: ImportedJob, watch: Fields, tags: list[Fields]) -> None:
     )
     if any(step not in ("", "Choose one", "Goto site") for step in steps):
         job.skip("browser_steps", "watcher does not click or type")
-    if watch.text("processor") not in ("", "text_json_diff"):
-        job.skip("processor", "the page's text is watched; add a target for a price or stock")
-    if watch.text("track_ldjson_price_data") == "accepted":
-        job.skip("track_ldjson_price_data", "embedded offers are not read; add a price target")
+    if watch.text("processor") not in ("", "text_json_diff", "restock_diff"):
+        job.skip("processor", "the page's text is watched")
     if job.selections and watch.get("sort_text_alphabetically"):
         job.skip("sort_text_alphabetically", "the order of a target's lines matters")
     for name in ("filter_text_added", "filter_text_removed", "filter_text_replaced"):

@@ -30,7 +30,8 @@ _LINES_PER_ROW = 20  # With its notes, and the empty rows around it.
 _WORKBOOK_PART = re.compile(r"\.(?:xml|rels)$")
 _OLD_OFFICE = bytes.fromhex("d0cf11e0")
 _MEMBER = re.compile(
-    r"(?:^|/)(?:(?:url-watches|changedetection|proxies|watch|tag)\.json|headers[^/]*\.txt)$"
+    r"(?:^|/)(?:(?:url-watches|changedetection|proxies|watch|tag|restock_diff)\.json"
+    r"|headers[^/]*\.txt)$"
 )
 
 
@@ -146,11 +147,15 @@ def _datastore(members: dict[str, bytes]) -> Datastore:
             datastore = Datastore.of(_json(decode_text_file(members[name]), ending))
             root = name.removesuffix(ending)
             break
+    tables = {
+        "watch.json": datastore.watches,
+        "tag.json": datastore.tags,
+        "restock_diff.json": datastore.restock_files,
+    }
     for name, data in members.items():
         folder, _, leaf = name.rpartition("/")
-        if leaf in ("watch.json", "tag.json"):
-            tables = datastore.watches if leaf == "watch.json" else datastore.tags
-            tables[folder.rpartition("/")[2]] = _table_or_error(data, leaf)
+        if leaf in tables:
+            tables[leaf][folder.rpartition("/")[2]] = _table_or_error(data, leaf)
         elif leaf == "proxies.json":
             datastore.proxies = _json(decode_text_file(data), leaf)
         elif leaf.endswith(".txt"):
