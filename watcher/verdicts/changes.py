@@ -22,7 +22,7 @@ from watcher.records import (
 from watcher.verdicts.compare import CaptureComparison
 from watcher.verdicts.loader import DocumentLoader, Value, capture_times
 from watcher.verdicts.policy import Policy
-from watcher.verdicts.value_noise import overruled_spans
+from watcher.verdicts.value_noise import overruled_spans, value_fact_changes
 
 _REQUEST = "its headers, proxy or rendering"
 
@@ -146,5 +146,14 @@ def value_changed(comparison: CaptureComparison, policy: Policy) -> Change:
         capture_times(before, after),
         told,
     )
-    note = " ".join(filter(None, (began, ended, change.note))) or None
-    return replace(change, url=target.url, category=Category.BODY, sections=sections, note=note)
+    # A number that could not be read has not vanished.
+    doubt = policy.loader.value_doubt(after, target.selection)
+    facts = value_fact_changes(None if old.text is None else comparison.before, after, policy)
+    return replace(
+        change,
+        url=target.url,
+        category=Category.BODY,
+        sections=sections,
+        facts=[each for each in facts if not doubt or each["name"] == "availability"],
+        note=" ".join(filter(None, (began, ended, doubt, change.note))) or None,
+    )

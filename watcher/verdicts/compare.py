@@ -29,7 +29,7 @@ from watcher.verdicts.moves import MOVED_LINK, relinked_difference
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.pushed_items import PUSHED_OFF, without_pushed_off
 from watcher.verdicts.steady import in_evidence
-from watcher.verdicts.value_noise import noise_between, spans_that_came
+from watcher.verdicts.value_noise import noise_between, spans_that_came, value_fact_changes
 from watcher.verdicts.volatile import FETCHES_TO_TRUST, edit_checksum, sift
 
 VOLATILE = "volatile"
@@ -242,7 +242,12 @@ def _compare_values(
         noise_between(comparison.before, after, policy, comparison.evidence.steady) if old else None
     )
     is_same = bool(noise) and not spelled
-    if policy.finds_walls and not is_same and target.selection.mode != "json":
+    is_json, before = target.selection.mode == "json", comparison.before
+    is_page = not is_json or (not is_same and policy.loader.is_markup(after))
+    if is_json and is_page and before and not policy.loader.is_markup(before):
+        # An API's error page may have JSON-LD of its own.
+        raise UnreadableError("invalid JSON: the reply is now an HTML page")
+    if policy.finds_walls and not is_same and is_page:
         redirected = page_key(after.url) != target.key
         document = policy.loader.document(after)
         failure = find_wall(reference, document, after.url, policy, redirected=redirected)
@@ -271,6 +276,7 @@ def _compare_values(
         and new.key is not None
         and old.key != new.key
         and value_ratio(old.key, new.key) < least
+        and not value_fact_changes(comparison.before, after, policy)
     ):
         held = _held_value(BELOW_RATIO, old, new, target.label)
         return replace(comparison, held=[held], keeps_reference=True)

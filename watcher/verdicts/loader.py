@@ -11,7 +11,7 @@ from msgspec import structs
 
 from watcher.config.redaction import Redactor
 from watcher.content.redaction import redacted
-from watcher.content.selectors.reading import select, selected_markup
+from watcher.content.selectors.reading import is_markup, select, selected_markup
 from watcher.content.selectors.selection import Selection
 from watcher.diff.blocks import compare_documents
 from watcher.diff.fragments import spelled_texts
@@ -135,6 +135,9 @@ class DocumentLoader:
             mask = partial(mask_value, selection=selection, rules=self.rules)
             self._values[key] = Value(text and hide(text), exact and hide(exact), mask)
         return self._values[key]
+
+    def is_markup(self, capture: Capture) -> bool:
+        return is_markup(Source(self.body(capture), capture.url, capture.content_type))
 
     def value_facts(self, capture: Capture, selection: Selection, label: str) -> tuple[Fact, ...]:
         """The price, number or availability that the value states."""

@@ -7,12 +7,14 @@ from functools import cache, partial
 
 from watcher.content.numbers import Number, find_numbers, plain
 from watcher.content.selectors import Selection
-from watcher.content.selectors.prices import page_language, price_texts
+from watcher.content.selectors.prices import json_currency, page_language, price_texts
 from watcher.noise.dates import has_date
 from watcher.records import Availability, Fact, Source
 
-LONGEST_TEXT = 400
+_LONGEST_TEXT = 400
 _WORDS_FOR_A_PRICE = 7
+_MOST_IN_DOUBT = 3
+"""More numbers than these are plainly a list."""
 
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})(?:\.\d+)?(?:[eE][+-]?\d\d?)?")
@@ -44,25 +46,32 @@ class ValueFacts:
     """Why a number in the value was not read, and what to do about it."""
 
 
+_SEVERAL = ValueFacts(
+    doubt="The value holds several numbers, so none was read. "
+    "To follow one, narrow the selector to it."
+)
+
+
 def read_value_facts(text: str, source: Source, selection: Selection) -> ValueFacts:
     """`text` is the value that the selection has in the source."""
     is_json = selection.mode == "json"
     lines = dict.fromkeys(text.split(selection.join_with or "\n"))
-    if sum(map(len, lines)) > LONGEST_TEXT or (is_json and text.startswith(("{", "["))):
+    if sum(map(len, lines)) > _LONGEST_TEXT or (is_json and text.startswith(("{", "["))):
         return ValueFacts()
+    unit = json_currency(source, selection) if is_json and text else None
     if is_json and all(map(_JSON_NUMBER.fullmatch, lines)):
-        return _one_of({Fact("", "value", float(line)) for line in lines})
+        return _one_of({_fact(float(line), unit) for line in lines})
     text, struck = "\n".join(lines), ""
     if selection.extract_as == "html":
         source, selection = Source(text.encode(), source.url, "text/html"), Selection("body", "css")
     if re.search(r"\d|<", text):
         text, struck = price_texts(source, selection) or (text, "")
     text, language = plain(text), cache(partial(page_language, source))
-    number = _number(text, plain(struck), language)
+    number = _number(text, plain(struck), unit, language)
     return ValueFacts(number.facts + _availability(text), number.doubt)
 
 
-def _number(text: str, struck: str, language: Callable[[], str]) -> ValueFacts:
+def _number(text: str, struck: str, unit: str | None, language: Callable[[], str]) -> ValueFacts:
     numbers = find_numbers(text)
     prices = [each for each in numbers if each.currency]
     numbers = prices or numbers
@@ -84,19 +93,19 @@ def _number(text: str, struck: str, language: Callable[[], str]) -> ValueFacts:
                 "say what language it is in. Select a number that shows its decimals, or the "
                 "price in the page's data, such as $.offers.price."
             )
-        facts.add(Fact("", "price" if number.currency else "value", values[0], number.currency))
+        facts.add(_fact(values[0], unit or number.currency))
     if any(_is_range(each, text) for each in prices):
         return _SEVERAL
     return _one_of(facts)
 
 
-_SEVERAL = ValueFacts(
-    doubt="The value holds several numbers, so it is not clear which one counts. "
-    "Narrow the selector to one of them."
-)
+def _fact(number: float, unit: str | None) -> Fact:
+    return Fact("", "price" if unit else "value", number, unit)
 
 
 def _one_of(facts: set[Fact]) -> ValueFacts:
+    if len(facts) > _MOST_IN_DOUBT:
+        return ValueFacts()
     return _SEVERAL if len(facts) > 1 else ValueFacts(tuple(facts))
 
 

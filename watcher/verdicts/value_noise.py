@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from watcher.diff.facts import changed_facts
 from watcher.diff.masked_edits import is_edit, masked_edits, new_spans, with_a_history
 from watcher.errors import UnreadableError
 from watcher.noise.request_time import REQUEST_TIME
+from watcher.noise.rules import NOISE_PATTERN
 from watcher.noise.values import differs_in_request_times
-from watcher.records import Block, BlockKind, Capture, Edit, MaskedEdit, PageState
+from watcher.records import Block, BlockKind, Capture, Edit, FactChange, MaskedEdit, PageState
 from watcher.verdicts.loader import Value, capture_times
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.steady import evidence_for, in_evidence, is_date, that_had_held
@@ -24,10 +26,26 @@ def noise_between(
     if overruled_spans(before, after, policy, steady):
         return None
     if old.key == new.key:
-        return next(iter(new.rules + old.rules), "unicode-variant")
-    if not (old.key and new.key and policy.loader.rules.on(REQUEST_TIME)):
+        rule = next(iter(new.rules + old.rules), "unicode-variant")
+    elif (
+        old.key
+        and new.key
+        and policy.loader.rules.on(REQUEST_TIME)
+        and differs_in_request_times(old.key, new.key, times, selection)
+    ):
+        rule = REQUEST_TIME
+    else:
         return None
-    return REQUEST_TIME if differs_in_request_times(old.key, new.key, times, selection) else None
+    # Only the user's own pattern may hide a price.
+    facts = () if NOISE_PATTERN in new.rules else value_fact_changes(before, after, policy)
+    return None if any(each["name"] == "price" for each in facts) else rule
+
+
+def value_fact_changes(before: Capture | None, after: Capture, policy: Policy) -> list[FactChange]:
+    assert policy.target
+    selection, label = policy.target.selection, policy.target.label
+    old = policy.loader.value_facts(before, selection, label) if before else ()
+    return changed_facts(old, policy.loader.value_facts(after, selection, label))
 
 
 def overruled_spans(

@@ -10,9 +10,13 @@ from watcher.errors import UsageError
 SUITE = Path(__file__).parents[4] / "shared" / "yardstick" / "public" / "jsonpath" / "cts.json"
 
 
+def values_at(text, path):
+    return [match.value for match in path_matches(parse_json(text), path)]
+
+
 def passes(case):
     try:
-        found = list(path_matches(parse_json(json.dumps(case.get("document"))), case["selector"]))
+        found = values_at(json.dumps(case.get("document")), case["selector"])
     except UsageError:
         return case.get("invalid_selector", False)
     allowed = case.get("results", [case.get("result")])
@@ -28,4 +32,4 @@ def test_the_compliance_suite():
 
 def test_key_order_never_matters():
     for text in ('{"a": {"x": 1}, "b": {"x": 2}}', '{"b": {"x": 2}, "a": {"x": 1}}'):
-        assert list(path_matches(parse_json(text), "$..x")) == [1, 2]
+        assert values_at(text, "$..x") == [1, 2]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from jsonpath import JSONPath, JSONPathEnvironment, JSONPathError, Lexer, Parser
 from jsonpath.filter import BaseExpression, FloatLiteral, InfixExpression, StringLiteral
@@ -14,6 +14,11 @@ from jsonpath.token import TOKEN_RE, TOKEN_RE_FLAGS, TOKEN_RE_PATTERN
 from watcher.content.documents.json_text import MAX_DEPTH
 from watcher.content.selectors import patterns
 from watcher.errors import UnreadableError, UsageError
+
+
+class PathMatch(NamedTuple):
+    value: object
+    parent: object = None
 
 
 def compile_path(path: str) -> JSONPath:
@@ -27,13 +32,14 @@ def compile_path(path: str) -> JSONPath:
         ) from None
 
 
-def path_matches(document: object, path: str) -> Iterator[object]:
+def path_matches(document: object, path: str) -> Iterator[PathMatch]:
     compiled = compile_path(path)
     if isinstance(document, str):  # which the library would parse once more
-        yield from () if compiled.segments else (document,)
+        yield from () if compiled.segments else (PathMatch(document),)
         return
     try:
-        yield from (match.obj for match in compiled.finditer(cast(Any, document)))
+        for match in compiled.finditer(cast(Any, document)):
+            yield PathMatch(match.obj, match.parent.obj if match.parent else None)
     except TimeoutError:
         raise patterns.too_slow() from None
     except (JSONPathError, RecursionError):

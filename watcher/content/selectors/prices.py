@@ -1,4 +1,4 @@
-"""What a page's markup says about a price beyond its text: cents, an old price, the language."""
+"""What a page says about a price beyond its text: cents, an old price, currency and language."""
 
 import re
 
@@ -14,6 +14,7 @@ from watcher.records import Source
 _STRUCK = 'del, s, strike, [style*="line-through"], [class~="line-through"], [data-a-strike]'
 _CENTS = re.compile(r"\s*\d\d(?:\s*[^\w\s.,%])?\s*")
 _WHOLE_PART = re.compile(r"(?<![\d.,])\d+(?:[\s.,'’]\d{3})*[.,]?$")
+_CODE = re.compile("[A-Za-z]{3}")
 _LANGUAGES = (
     ("html[lang]", "lang"),
     (r"html[xml\:lang]", "xml:lang"),
@@ -55,6 +56,23 @@ def _mark_cents(tree: LexborHTMLParser) -> None:
             node.replace_with(" ")
         elif text:
             before = before[-20:] + text
+
+
+def json_currency(source: Source, selection: Selection) -> str | None:
+    """The code beside a price that a JSONPath picks, as in `priceCurrency`."""
+    path = selection.selector or ""
+    if not re.search(r"price|amount", re.findall(r"[^\W\d]+", f"root {path}")[-1], re.I):
+        return None
+    from watcher.content.selectors.json_values import json_matches
+
+    codes = {
+        value.upper()
+        for _, parent in json_matches(decode(source)[0], path)
+        if isinstance(parent, dict)
+        for name, value in parent.items()
+        if "currency" in name.lower() and isinstance(value, str) and _CODE.fullmatch(value)
+    }
+    return codes.pop() if len(codes) == 1 else None
 
 
 def page_language(source: Source) -> str:

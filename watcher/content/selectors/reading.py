@@ -54,6 +54,10 @@ def selected_markup(source: Source, selection: Selection) -> Source | None:
     return Source(html_fragment(text, selection).encode(errors="replace"), source.url, _UTF8_HTML)
 
 
+def is_markup(source: Source) -> bool:
+    return decode(source)[0].lstrip().startswith("<")
+
+
 def _needs_time_limit(selection: Selection) -> bool:
     if selection.selector_type != "xpath":
         return False
@@ -79,17 +83,16 @@ def _matches(source: Source, selection: Selection, quoted: bool) -> Iterable[str
     text, _ = decode(source)
     kind, selector = selection.selector_type, selection.selector or ""
     if kind == "jsonpath":
-        from watcher.content.selectors.json_path import path_matches
+        from watcher.content.selectors.json_values import json_matches
 
-        return (_json_match(match, quoted) for match in path_matches(parse_json(text), selector))
+        return (_json_match(match.value, quoted) for match in json_matches(text, selector))
     if kind == "regex":
         from watcher.content.selectors.patterns import pattern_matches
 
         return pattern_matches(text, selector)
     if selection.mode == "json":
         return [canonical_json(parse_json(text), indent=_INDENT)]
-    is_markup = selection.extract_as == "html" and text.lstrip().startswith("<")
-    if kind == "wholeBody" and not is_markup:
+    if kind == "wholeBody" and not (selection.extract_as == "html" and is_markup(source)):
         return [_whole_body(source, text, selection.ignored)]
     if _is_xml(text, source.content_type):
         from watcher.content.selectors.xpath import xml_matches
