@@ -14,6 +14,7 @@ from watcher import clock
 from watcher.api.watches import one_or_all
 from watcher.config.redaction import Redactor
 from watcher.errors import UnreadableError, UsageError, WatcherError
+from watcher.history.value_index import ValueIndex
 from watcher.history.versions import History
 from watcher.provenance.sealing import seal
 from watcher.provenance.warc import Archived, write_warc
@@ -91,9 +92,10 @@ def prune(
                 done.append(Pruned(watch.id, len(versions.prunable(store, watch.id, *limits))))
                 continue
             with runs.locked(store, watch.id):
-                # Both need the bodies that are about to go.
+                # These need the bodies that are about to go.
                 seal(store, watch.id, clock.stamp())
                 index_versions(store, watch)
+                ValueIndex(store, watch).catch_up()
                 pruned = versions.prune(store, watch.id, *limits, clock.stamp())
             done.append(Pruned(watch.id, pruned))
     return done

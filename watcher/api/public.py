@@ -14,6 +14,7 @@ from watcher.api.running import run_watches as run_watches
 from watcher.api.running import stream_watch as stream_watch
 from watcher.api.selection import delete_watches as delete_watches
 from watcher.api.selection import edit_watches as edit_watches
+from watcher.api.values import list_values as list_values
 from watcher.api.watches import get_watch as get_watch
 from watcher.api.watches import list_pages as list_pages
 from watcher.api.watches import list_watches as list_watches
@@ -30,3 +31,4 @@ from watcher.records import StoppedBy as StoppedBy
 from watcher.records import Summary as Summary
 from watcher.records import TargetReport as TargetReport
 from watcher.records import Watch as Watch
+from watcher.records.values import ValueRow as ValueRow

@@ -35,6 +35,7 @@ _COMMANDS = {
     "ignore": "auditing",
     "search": "history",
     "history": "history",
+    "values": "values",
     "export": "archive",
     "backup": "archive",
     "import": "archive",

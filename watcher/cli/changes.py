@@ -1,6 +1,5 @@
 """The commands that show what was found."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -14,12 +13,7 @@ from watcher.records import PageRow
 from watcher.report.records import pages_csv
 
 
-def _format_option(choices: Sequence[str]) -> click.Option:
-    kind = click.Choice(choices, case_sensitive=False)
-    return click.Option(["--format", "fmt"], type=kind, default="text", help="Default: text.")
-
-
-@click.command("changes", params=[_format_option(CHANGE_FORMATS)])
+@click.command("changes", params=[options.format_option(CHANGE_FORMATS)])
 @options.optional_id_argument
 @options.tag_option()
 @click.option("--since", metavar="WHEN", help="An age such as 7d, or a date.")
@@ -45,7 +39,7 @@ def changes_command(
             terminal.print_note(f"{each} runs on {node}, so its changes are there: {feed}")
 
 
-@click.command("pages", params=[_format_option(("text", "json", "csv"))])
+@click.command("pages", params=[options.format_option(("text", "json", "csv"))])
 @options.id_argument
 @click.option("--only-changes", is_flag=True, help="Only those that the last run found changed.")
 @options.json_option

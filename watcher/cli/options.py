@@ -169,3 +169,8 @@ def edits_from(config: str | None, flags: dict[str, Any]) -> list[dict[str, Any]
     """The settings of --config, then those of the other flags."""
     edits = [load_config(config) if config else {}, settings_from(flags)]
     return edits if any(edits) else []
+
+
+def format_option(choices: tuple[str, ...]) -> click.Option:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.Option(["--format", "fmt"], type=kind, default="text", help="Default: text.")

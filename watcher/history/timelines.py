@@ -100,6 +100,11 @@ class Timelines:
             for each in self._after(own, place)
         ]
 
+    def absences(self, page_id: int) -> list[PresenceChange]:
+        """The times that the page went and came back, without the moves that it was followed in."""
+        told = (each for page in self.pages(page_id) for each in self._told.get(page, ()))
+        return [each for each in told if each not in self._followed]
+
     def _after(self, own: Sequence[Version], place: int) -> list[PresenceChange]:
         version, last_run = own[place], own[place + 1].run if place + 1 < len(own) else None
         told = (each for page in self.pages(version.page) for each in self._told.get(page, ()))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from watcher import clock
 from watcher.config.schema import Settings
+from watcher.history.value_index import ValueIndex
 from watcher.provenance import services
 from watcher.provenance.sealing import seal
 from watcher.records import LogLine, Summary, Usage
@@ -70,6 +71,7 @@ def _seal(run: Run, summary: Summary) -> Summary:
 
 def _index(run: Run, summary: Summary) -> Summary:
     index_versions(run.store, run.watch, run.documents)
+    ValueIndex(run.store, run.watch, run.documents).catch_up()
     return summary
 
 

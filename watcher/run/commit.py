@@ -19,6 +19,7 @@ from watcher.store import (
     captures,
     changes,
     checks,
+    facts,
     outbox,
     pages,
     readings,
@@ -107,6 +108,7 @@ def _commit_pages(run: Run, judged: RunVerdict, now: str) -> list[int | None]:
             read += [page] if page.was_read else []
         versions.add(store, watch_id, [(page, check) for page, check in made if check.is_version])
         checks.add(store, watch_id, made)
+        facts.add(store, watch_id, made, now)
         pages.mark_seen(store, read, now)
     if not run.settings.reset_state or any(each.page.was_read for each in judged.verdicts):
         run.watch.memory.reset_state_done = run.settings.reset_state

@@ -11,6 +11,7 @@ from watcher.records import Capture, Document, Outline, Reply
 from watcher.store import readings
 from watcher.store.codec import compress, decompress, to_json, to_row
 from watcher.store.database import Store
+from watcher.store.facts import UNREAD_CAPTURES
 
 BATCH_CAPTURES = 40
 BATCH_BYTES = 8_000_000
@@ -136,14 +137,14 @@ def set_last_run(store: Store, replaced: Iterable[tuple[Capture, int]]) -> None:
 def drop_stale(store: Store, watch_id: str, before_run: int) -> bool:
     """Keep versions, references, candidates, translations and whatever was seen since `before_run`.
 
-    Returns whether any capture was dropped.
+    A capture whose facts are still to be read stays too. Returns whether any was dropped.
     """
     hashes = store.column(
         "DELETE FROM captures WHERE watch = :watch AND is_version = 0 AND last_run < :run"
         " AND id NOT IN ("
         "  SELECT reference FROM page_states WHERE watch = :watch AND reference NOT NULL"
         "  UNION SELECT candidate FROM page_states WHERE watch = :watch AND candidate NOT NULL"
-        f" UNION {TRANSLATIONS})"
+        f" UNION {TRANSLATIONS} UNION {UNREAD_CAPTURES})"
         " RETURNING body_hash",
         {"watch": watch_id, "run": before_run},
     )

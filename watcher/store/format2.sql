@@ -113,3 +113,41 @@ CREATE TABLE digest_changes (
     PRIMARY KEY (digest, cursor)
 ) WITHOUT ROWID;
 CREATE INDEX digest_changes_by_cursor ON digest_changes (cursor);
+CREATE TABLE facts (
+    id INTEGER PRIMARY KEY,
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    page INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    at TEXT NOT NULL,
+    url TEXT NOT NULL,
+    capture INTEGER NOT NULL,
+    read_with TEXT NOT NULL DEFAULT '',
+    selection TEXT NOT NULL DEFAULT '',
+    facts TEXT
+);
+CREATE INDEX facts_by_page ON facts (page, id);
+CREATE INDEX facts_found ON facts (watch, page) WHERE facts IS NOT '[]';
+CREATE INDEX facts_unread ON facts (watch) WHERE facts IS NULL;
+-- Format 1 made a version of a page that waited for confirmation, and none when only its product
+-- data changed. Its reference and its last few captures still have that data.
+WITH needs AS (
+    SELECT id AS watch, coalesce(json_extract(settings, '$.stability_checks'), 1)
+        > coalesce(json_extract(settings, '$.checks_per_run'), 1) AS waits
+    FROM watches
+), kept AS (
+    SELECT *, lag(id) OVER own AS previous, lead(run) OVER own AS next_run
+    FROM versions WINDOW own AS (PARTITION BY page ORDER BY id)
+)
+INSERT INTO facts (watch, page, run, at, url, capture)
+SELECT v.watch, page, run, captured_at, v.url, capture
+FROM kept v JOIN page_states p ON p.id = page JOIN needs ON needs.watch = v.watch
+WHERE capture NOT NULL AND (NOT waits OR target != '' OR previous IS NULL OR capture = reference
+    OR EXISTS (SELECT 1 FROM changes c WHERE c.watch = v.watch AND c.run >= v.run
+        AND c.run < coalesce(next_run, 1e18) AND c.kind != 'unreachable'
+        AND (c.url = v.url OR instr(c.pages, json_quote(v.url)))))
+UNION ALL
+SELECT c.watch, p.id, c.run, c.fetched_at, c.url, c.id
+FROM captures c JOIN captures r ON (r.watch, r.url, r.request) = (c.watch, c.url, c.request)
+JOIN page_states p ON p.reference = r.id AND target = '' JOIN needs ON needs.watch = c.watch
+WHERE NOT c.is_version AND (c.id = r.id OR c.run < r.run AND NOT waits)
+ORDER BY 3, 4;

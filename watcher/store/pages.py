@@ -101,11 +101,11 @@ def some_rows(
     store: Store, watch_id: str, status: PageStatus | None, text: str, limit: int, offset: int
 ) -> list[PageRow]:
     """In order of address, those with the status whose address or title holds the text."""
-    wanted, redactor = _folded(text), secrets.redactor(store, watch_id)
+    wanted, redactor = folded(text), secrets.redactor(store, watch_id)
 
     def holds_text(url: str, title: str | None) -> bool:
         url, title = redactor.address(url), redactor.text(title or "")
-        return any(wanted in _folded(each) for each in (url, title, unquote(url)))
+        return any(wanted in folded(each) for each in (url, title, unquote(url)))
 
     # SQLite's own lower() and LIKE know only ASCII.
     store.conn.create_function("holds_text", 2, holds_text)
@@ -120,7 +120,7 @@ def some_rows(
     return redactor.record([from_row(PageRow, row) for row in found])
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """Without case and accents, as in search. Symbols stay, so that they can be looked for."""
     if text.isascii():
         return text.lower()

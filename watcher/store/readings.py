@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
-from watcher.records import BlockKind, Document, Outline
+from watcher.records import BlockKind, Document, Fact, Outline
 from watcher.store.codec import compress, decompress
 from watcher.store.database import Store
 
@@ -24,8 +24,13 @@ class _WordsOfDocument(Struct):
     blocks: list[Words]
 
 
+class _FactsOfDocument(Struct):
+    facts: tuple[Fact, ...] = ()
+
+
 _T = TypeVar("_T")
 _words = msgpack.Decoder(_WordsOfDocument)
+_facts = msgpack.Decoder(_FactsOfDocument)
 _outlines = msgpack.Decoder(Outline)
 _documents = msgpack.Decoder(Document)
 
@@ -50,6 +55,11 @@ def document(store: Store, watch_id: str, key: str) -> Document | None:
 def words(store: Store, watch_id: str, key: str) -> list[Words] | None:
     found = _read(store, watch_id, key, "document", _words)
     return found.blocks if found else None
+
+
+def facts(store: Store, watch_id: str, key: str) -> tuple[Fact, ...] | None:
+    found = _read(store, watch_id, key, "document", _facts)
+    return found.facts if found else None
 
 
 def _read(

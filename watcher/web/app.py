@@ -15,6 +15,7 @@ from watcher.web.pages import (
     runs,
     settings,
     targets,
+    values,
     versions,
     watches,
 )
@@ -34,6 +35,7 @@ def create_app(server: Server) -> Flask:
         app.register_blueprint(part.pages)
     app.register_blueprint(digests.pages)
     app.register_blueprint(picker.pages)
+    app.register_blueprint(values.pages)
     app.register_blueprint(rest_digests.api)
     app.register_blueprint(rest_lists.api)
     return app

@@ -235,6 +235,25 @@ paths:
         "400": *error
         "404": *error
         default: *error
+  /api/watch/{id}/values:
+    parameters: *id
+    get:
+      operationId: listValues
+      summary: List the history of prices, stock and targets' numbers
+      parameters:
+        - {name: url, in: query, description: An address or a path., schema: {type: string}}
+        - {name: target, in: query, description: A target's id or label., schema: {type: string}}
+        - {name: format, in: query, schema: {enum: [json, csv], default: json}}
+      responses:
+        "200":
+          description: A row for each time that a value differed from the one before, oldest first.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/ValueRow"}}
+            text/csv: {}
+        "400": *error
+        "404": *error
+        default: *error
   /api/watch/{id}/download:
     parameters: *id
     get:

@@ -24,6 +24,7 @@ from watcher.config.schema import Settings
 from watcher.content.picking.choices import Choice
 from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.records import Change, PageRow, RunRecord, Summary, Watch
+from watcher.records.values import ValueRow
 from watcher.report.feeds import FeedFormat
 from watcher.search.results import SearchResult
 from watcher.version import VERSION
@@ -367,6 +368,7 @@ def _schemas() -> dict[str, Any]:
                 Change,
                 PageRow,
                 PageVersion,
+                ValueRow,
                 RunRecord,
                 SearchResult,
                 Review,

@@ -1,12 +1,14 @@
-"""The REST API's routes for a page's versions."""
+"""The REST API's routes for a page's versions, and for the history of values."""
 
 import msgspec
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from watcher.api import downloads
+from watcher.api.values import list_values
 from watcher.api.versions import PageName, list_versions
 from watcher.errors import UsageError
+from watcher.report.values import values_csv
 from watcher.web.context import server
 from watcher.web.pages.requests import number
 from watcher.web.pages.versions import attachment
@@ -34,3 +36,14 @@ def download(watch_id: str) -> Response:
     if version_id is None or write is None:
         raise UsageError(f"Give a version's id, and one of the formats {', '.join(_FORMATS)}.")
     return attachment(write(watch_id, version_id, db=server().db))
+
+
+@api.get("/api/watch/<watch_id>/values")
+def values(watch_id: str) -> Response:
+    url, target, fmt = map(request.args.get, ("url", "target", "format"))
+    if fmt not in (None, "json", "csv"):
+        raise UsageError("format must be json or csv.")
+    rows = list_values(watch_id, url, target=target, db=server().db)
+    if fmt == "csv":
+        return Response(values_csv(rows), mimetype="text/csv")
+    return Response(msgspec.json.encode(rows) + b"\n", mimetype="application/json")

@@ -1,0 +1,82 @@
+"""Reading the facts of stored versions, once for each."""
+
+import re
+from functools import cached_property
+
+from watcher.content.formats import decode
+from watcher.discovery.targets import watched_values
+from watcher.errors import NotFoundError, UnreadableError
+from watcher.history.documents import DocumentCache
+from watcher.records import Capture, Fact, Source
+from watcher.store import captures, facts, readings
+from watcher.store.database import Store
+from watcher.store.facts import VersionFacts
+from watcher.store.watches import StoredWatch
+from watcher.utils import digest
+from watcher.verdicts.policy import WatchedValue
+from watcher.version import VERSION
+
+BATCH_VERSIONS = 500
+
+_NAMES_A_FACT = re.compile(r"[\"':=;](?:lowPrice|highPrice|price|availability)", re.IGNORECASE)
+
+
+class ValueIndex:
+    def __init__(
+        self, store: Store, watch: StoredWatch, documents: DocumentCache | None = None
+    ) -> None:
+        self._store, self._watch = store, watch
+        self.documents = documents or DocumentCache(store, watch.id, watch.settings)
+        secrets = self.documents.redactor.secrets
+        self.key = digest(self.documents.rules.reading_key, VERSION, *secrets)
+
+    @cached_property
+    def targets(self) -> dict[str, WatchedValue]:
+        return {each.id: each for each in watched_values(self._watch.settings)}
+
+    def catch_up(self) -> None:
+        """Read the versions that have never been read."""
+        while rows := facts.unread(self._store, self._watch.id, BATCH_VERSIONS):
+            facts.save(self._store, [self._read(row) for row in rows])
+
+    def of_pages(self, page_ids: list[int]) -> list[VersionFacts]:
+        """Oldest first, under today's rules. A version that cannot be read is left out."""
+        stored = facts.of_pages(self._store, page_ids)
+        rows = [row if self._is_fresh(row) else self._read(row) for row in stored]
+        if edited := [new for old, new in zip(stored, rows, strict=True) if new != old]:
+            facts.save(self._store, edited)
+        return [row for row in rows if row.selection != _UNREADABLE]
+
+    def _selection(self, row: VersionFacts) -> str:
+        target = self.targets.get(row.target)
+        return digest(repr(target.selection)) if target else row.selection if row.target else ""
+
+    def _is_fresh(self, row: VersionFacts) -> bool:
+        return row.read_with == self.key and row.selection == self._selection(row)
+
+    def _read(self, row: VersionFacts) -> VersionFacts:
+        selection = self._selection(row)
+        try:
+            found = self._facts(captures.get(self._store, row.capture), row.target)
+        except (NotFoundError, UnreadableError):
+            # What was read before a version was pruned still holds, unless the selector is another.
+            if row.facts is not None and row.selection == selection:
+                return row._replace(read_with=self.key)
+            found, selection = (), _UNREADABLE
+        return row._replace(facts=found, read_with=self.key, selection=selection)
+
+    def _facts(self, capture: Capture, target_id: str) -> tuple[Fact, ...]:
+        if target_id:
+            if (target := self.targets.get(target_id)) is None:
+                raise NotFoundError("The target has been removed.")
+            return tuple(self.documents.value_facts(capture, target.selection, target.label))
+        cached = readings.facts(self._store, self._watch.id, self.documents.key(capture))
+        if cached is not None:
+            return cached
+        source = Source(self.documents.body(capture), capture.url, capture.content_type)
+        if not _NAMES_A_FACT.search(decode(source)[0]):
+            return ()
+        return self.documents.document(capture).facts
+
+
+_UNREADABLE = "unreadable"
