@@ -64,6 +64,9 @@ def page(value: str, language: str = "") -> str:
         ("<b>1.299,</b> <sup>99</sup> €", (1299.99, "EUR")),
         ("<span>19</span><span>99</span> €", (19.99, "EUR")),
         ("<span>$</span><span>19<span>.</span></span><span>99</span>", (19.99, "$")),
+        ("$ 19 . 99", (19.99, "$")),
+        ("<div>$19</div><div>99</div>", (19.99, "$")),
+        ("<del>249€</del><i>Was 249€.</i><ins>149€</ins>", (149, "EUR")),
         ("$5<sup>1</sup>", (5, "$")),
         ("<span>$19.99</span><span aria-hidden=true>$19<sup>99</sup></span>", (19.99, "$")),
         ("<s>249</s><b>199</b>", 199),
@@ -103,7 +106,9 @@ def test_the_language_settles_an_ambiguous_number():
         assert not facts and "'1.299' may mean 1.299 or 1299" in doubt
 
 
-@pytest.mark.parametrize("written", ["$10 – $20", "10-20 €", "Was £20, now £15"])
+@pytest.mark.parametrize(
+    "written", ["$10 – $20", "10-20 €", "19 99 €", "$19 99", "Was £20, now £15"]
+)
 def test_several_prices_are_refused(written):
     facts, doubt = read(page(written, "en"))
     assert not facts and "several numbers" in doubt

@@ -15,11 +15,11 @@ _SPELLINGS = str.maketrans(
     {"٫": DECIMAL_POINT, "٬": "'", "’": "'", "ʼ": "'", "−": "-", "–": "-", "—": "-"}
 )
 _RAISED_CENTS = deferred(r"(?<=[\d.,])(?=[⁰¹²³⁴-⁹]{2})")
-_MARKED_POINT = deferred(rf"[.,]? ?{DECIMAL_POINT}")
+_MARKED_POINT = deferred(rf"\s?[.,]?\s?{DECIMAL_POINT}|(?<=\d) [.,] ?(?=\d\d\b)")
 _FOOTNOTE = deferred(r"(?<![⁰¹²³⁴-⁹])[¹²³⁴-⁹](?![⁰¹²³⁴-⁹])")
 _EURO_AS_POINT = deferred(r"(?<![€\d.,])(\d+(?:[ .]\d{3})*) ?€ ?(\d\d)(?![\d.,]| ?[€%\w])")
 _NUMBER = deferred(
-    rf"(?:\d{{1,3}}(?: \d{{3}}(?!\d))+|\d+|(?<![^\s$£€])(?=\.\d))"
+    rf"(?:\d{{1,3}}(?: \d{{3}}(?!\d))+|\d+|(?<![^\s$£€])(?<!\d[$£€])(?=\.\d))"
     rf"(?:[.,'{DECIMAL_POINT}]\d+)*(?P<no_cents>[.,:]-+|/-)?"
 )
 _SEPARATOR = deferred(rf"[ .,'{DECIMAL_POINT}]")
@@ -50,7 +50,7 @@ class Number:
     """With `start`, its place in the text, sign and currency included."""
 
     def values(self, language: Callable[[], str]) -> tuple[float, ...]:
-        """None if it is no number, such as 1.2.3. Two if nothing settles what 1.299 means."""
+        """Empty for the like of 1.2.3. Two values if nothing settles what 1.299 means."""
         found = _readings(self.digits)
         if len(found) > 1:
             point = self._decimal_point(language)
@@ -165,4 +165,5 @@ def _codes() -> dict[str, str]:
 
     english = Locale("en")
     signs = {sign: code for code, sign in english.currency_symbols.items() if sign not in "$¥"}
-    return {code: code for code in english.currencies} | signs | _LOCAL_SIGNS
+    known = {code: code for code in english.currencies} | signs
+    return {str(sign): str(code) for sign, code in known.items()} | _LOCAL_SIGNS

@@ -94,7 +94,7 @@ def _number(text: str, struck: str, unit: str | None, language: Callable[[], str
                 "price in the page's data, such as $.offers.price."
             )
         facts.add(_fact(values[0], unit or number.currency))
-    if any(_is_range(each, text) for each in prices):
+    if any(_adjoins_number(each, text) for each in prices):
         return _SEVERAL
     return _one_of(facts)
 
@@ -109,10 +109,14 @@ def _one_of(facts: set[Fact]) -> ValueFacts:
     return _SEVERAL if len(facts) > 1 else ValueFacts(tuple(facts))
 
 
-def _is_range(price: Number, text: str) -> bool:
-    """As in "10-20 €", where only one end has the currency. "€20 -10%" is a discount."""
-    before = re.search(r"\d ?- ?$", text[: price.start])
-    return bool(before or re.match(r" ?- ?\d[\d.,]*+(?! ?%)", text[price.end :]))
+def _adjoins_number(price: Number, text: str) -> bool:
+    """As in the range "10-20 €", or in "19 99 €". But "€20 -10%" is a discount."""
+    before, after = text[: price.start], text[price.end :]
+    return bool(
+        re.search(r"\d ?- ?$", before)
+        or re.match(r" ?- ?\d[\d.,]*+(?! ?%)| \d\d$", after)
+        or (re.search(r"\d $", before) and re.match(r"\d\d(?![\d.,])", text[price.start :]))
+    )
 
 
 def _stands_alone(number: Number, text: str) -> bool:
