@@ -1,5 +1,7 @@
 """`watcher replay`: how the alerts that were told would differ under other settings."""
 
+import json
+
 from tests.support.commands import path_of
 from tests.support.site import in_turn, page
 
@@ -26,7 +28,7 @@ def test_an_alert_grows_or_goes_and_todays_settings_are_told_apart(site, watcher
     site["/"] = office(40, 1041)
     watcher.baseline(site.url())
     site["/"] = office(45, 1077)
-    watcher.run()
+    (told,) = watcher.run()["changes"]
 
     same = replay(watcher)
     assert (same["alerts"], same["unaffected"], same["compared"]) == ([], 1, 1)
@@ -35,10 +37,28 @@ def test_an_alert_grows_or_goes_and_todays_settings_are_told_apart(site, watcher
     (gone,) = replay(watcher, "--set", "min_change_ratio=0.2")["alerts"]
     assert (gone["effect"], gone["already"]) == ("goes", False)
     assert texts(gone) == [("Fee: 40", "Fee: 45")]
+    assert gone["headline"] == told["headline"] and "45" in gone["headline"]
 
     watcher.edit(ignore_selectors=[".fee"])
     (gone,) = replay(watcher)["alerts"]
     assert (gone["effect"], gone["already"]) == ("goes", True)
+
+
+def test_a_replayed_alert_has_the_items_and_facts_that_were_told(site, watcher):
+    def shop(price, *names):
+        offer = {"@type": "Offer", "price": price, "priceCurrency": "GBP"}
+        data = json.dumps({"@type": "Product", "name": "Kettle", "offers": offer})
+        items = "".join(f"<li><a href='/{x}'>A review of it by {x}</a></li>" for x in names)
+        script = f'<script type="application/ld+json">{data}</script>'
+        return page("Kettle", f"{script}<p>£{price}</p><ul>{items}</ul>")
+
+    site["/"] = shop(40, "Ann", "Bob", "Cy")
+    watcher.baseline(site.url(), max_depth=0)
+    site["/"] = shop(45, "Di", "Ann", "Bob", "Cy")
+    (told,) = watcher.run()["changes"]
+    (gone,) = replay(watcher, "--ignore-selector", "main")["alerts"]
+    for name in ("headline", "items", "facts"):
+        assert gone[name] and gone[name] == told[name]
 
 
 def test_every_alert_of_an_excluded_page_goes(site, watcher):

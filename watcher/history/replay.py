@@ -16,11 +16,14 @@ from watcher.records import (
     ChangeKind,
     Check,
     Edit,
+    FactChange,
     FieldChange,
+    ItemChange,
     Page,
     Record,
     SectionChange,
 )
+from watcher.report.headlines import headline
 from watcher.store import captures, changes, checks, pages, runs, secrets, versions
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
@@ -43,13 +46,16 @@ class Effect(StrEnum):
 
 @dataclass(frozen=True)
 class ReplayedAlert(Record):
-    """An alert that would differ. Its sections and fields are the part that would come or go."""
+    """An alert that would differ. What it says is the part that would come or go."""
 
     effect: Effect
     run: int
     url: str
     sections: list[SectionChange]
     fields: dict[str, FieldChange]
+    headline: str
+    items: list[ItemChange]
+    facts: list[FactChange]
     pages: list[str] = field(default_factory=list)
     """For an alert about many pages."""
     target: str | None = None
@@ -109,6 +115,7 @@ class Replayer:
         focus: Change | None = None,
     ) -> None:
         self._store, self._watch = store, watch
+        self._redactor = secrets.redactor(store, watch.id)
         self._recorded, first_run = _recorded(store, watch.id, limit, focus)
         by_id = checks.by_page(store, watch.id)
         history = {p: by_id[p.id] for p in pages.load(store, watch.id) if p.id in by_id}
@@ -176,9 +183,9 @@ class Replayer:
                 continue
             if effect := _effect(bool(told), now, then, is_current):
                 kind, alert, edits = effect
-                replayed = ReplayedAlert(
-                    *(kind, name[0], name[1].url),
-                    *(alert.said(edits) if alert else ([], {})),
+                said = alert.said(edits) if alert else told[0]
+                replayed = replace(
+                    self._replayed(kind, name[0], name[1].url, said),
                     pages=urls if name[2] else [],
                     target=name[1].target or None,
                     already=is_current or alert is None,
@@ -187,7 +194,14 @@ class Replayer:
             else:
                 unaffected.update(map(_entry_id, told))
         result = self._by_entry(found, unaffected)
-        return secrets.redactor(self._store, self._watch.id).record(result)
+        return self._redactor.record(result)
+
+    def _replayed(self, effect: Effect, run: int, url: str, said: Change) -> ReplayedAlert:
+        # A headline may cut a secret in two, so it is built after they are hidden.
+        said = self._redactor.record(replace(said, headline=""))
+        return ReplayedAlert(
+            effect, run, url, said.sections, said.fields, headline(said), said.items, said.facts
+        )
 
     def _by_entry(self, found: list[_Found], unaffected: set[str]) -> Replay:
         """A notice is one alert, which goes only if all of its parts go."""
@@ -209,8 +223,8 @@ class Replayer:
         for change in self._recorded:
             urls = change.pages or [change.url]
             if not change.event and all(map(then.excluded, urls)):
-                alert = ReplayedAlert(
-                    *(Effect.GOES, change.run, change.url, change.sections, change.fields),
+                alert = replace(
+                    self._replayed(Effect.GOES, change.run, change.url, change),
                     pages=change.pages,
                     already=all(map(now.excluded, urls)),
                 )
@@ -304,7 +318,8 @@ def _only_in(this: Alert, other: Alert | None) -> Sequence[Edit]:
         return tuple(block.text if block else None for block in (edit.old, edit.new))
 
     if this.value and other and other.value:
-        sizes = [len(each["before"] + each["after"]) for each in (this.value, other.value)]
+        shown = this.value.sections[0], other.value.sections[0]
+        sizes = [len(each["before"] + each["after"]) for each in shown]
         return this.edits if sizes[0] > sizes[1] else ()
     known = set(map(texts, other.edits if other else ()))
     return [edit for edit in this.edits if texts(edit) not in known]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from watcher.diff.describe import describe
-from watcher.records import Check, Edit, FieldChange, Page, SectionChange
+from watcher.records import Change, ChangeKind, Check, Edit, Page
 from watcher.verdicts.advance import Verdict, advance, evidence_of
 from watcher.verdicts.changes import value_changed
 from watcher.verdicts.compare import compare
@@ -23,12 +23,25 @@ class Alert:
     run: int
     pages: tuple[Page, ...]
     edits: Sequence[Edit]
-    value: SectionChange | None = None
+    value: Change | None = None
+    """For a target, which is told whole."""
     is_shared: bool = False
 
-    def said(self, edits: Sequence[Edit]) -> tuple[list[SectionChange], dict[str, FieldChange]]:
+    def said(self, edits: Sequence[Edit]) -> Change:
+        """The change that would tell of these among its edits."""
+        if self.value:
+            return self.value
         description = describe(edits)
-        return ([self.value], {}) if self.value else (description.sections, description.fields)
+        return Change(
+            kind=ChangeKind.SITEWIDE if self.is_shared else ChangeKind.CHANGED,
+            url=self.pages[0].url,
+            title="" if self.is_shared else self.pages[0].title or "",
+            pages=[page.url for page in self.pages] if self.is_shared else [],
+            sections=description.sections,
+            fields=description.fields,
+            items=description.items,
+            facts=description.facts,
+        )
 
 
 class Simulation:
@@ -65,9 +78,7 @@ class Simulation:
                 verdict = advance(read.page, comparison, policy, run)
                 self._remember(stored, check, verdict)
                 if verdict.edits:
-                    yield Alert(
-                        run, (stored,), verdict.edits, value_changed(comparison, policy).sections[0]
-                    )
+                    yield Alert(run, (stored,), verdict.edits, value_changed(comparison, policy))
         judged = judge_pages([read for _, _, read in reads.values()], self._policy, run, self._told)
         self._told |= dict.fromkeys(judged.signatures, run)
         for shared in judged.shared:
