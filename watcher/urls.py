@@ -16,6 +16,9 @@ SESSION = "session-id"
 CACHE_BUSTER = "cache-buster"
 SIGNED = "signed-url"
 
+_HOME_PATH = re.compile(
+    r"(?:/[a-z]{2}(?:-[a-z]{2})?)?/?(?:(?:index|default|home)(?:\.\w+)?)?", re.I
+)
 _TRACKING_NAME = re.compile(
     r"(utm|pk|mtm|hsa|matomo|piwik|itm)_\w+|ref|ref_(src|url)?|referr?er|[fgdy]b?clid|[gw]braid"
     r"|gclsrc|gad_\w+|msclkid|ttclid|twclid|igshid|srsltid|mc_[ce]id|mkt_tok|_ga|_gl|_hsenc|_hsmi"
@@ -142,6 +145,11 @@ def site_of(url: str) -> str:
     if ":" in host:
         host = f"[{host}]"
     return host if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{host}:{parts.port}"
+
+
+def is_home_page(url: str) -> bool:
+    """Of a site, or of one of its languages."""
+    return _HOME_PATH.fullmatch(urlsplit(url).path) is not None
 
 
 def host_of(url: str) -> str:

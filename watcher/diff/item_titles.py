@@ -11,6 +11,7 @@ from watcher.content.items import ItemBlocks, link_texts
 from watcher.noise.dates import find_dates
 from watcher.noise.phrases import word_count
 from watcher.records import CELL_SEPARATOR, Block, BlockKind
+from watcher.text import shortened
 
 LONGEST_TITLE = 200
 LONGEST_TEXT = 1000
@@ -53,10 +54,6 @@ def text_of_item(item: ItemBlocks) -> str:
         return shortened("\n".join(f"{b.slot}: {_value(b)}" for b in item.blocks), LONGEST_TEXT)
     separator = CELL_SEPARATOR if first.kind is BlockKind.ROW else "\n"
     return shortened(separator.join(item.lines), LONGEST_TEXT)
-
-
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def _has_words(text: str) -> bool:

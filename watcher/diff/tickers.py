@@ -3,9 +3,10 @@
 import re
 
 from watcher.content.items import link_texts
-from watcher.diff.item_titles import LONGEST_TITLE, shortened
+from watcher.diff.item_titles import LONGEST_TITLE
 from watcher.noise.phrases import word_count
 from watcher.records import Block, BlockKind, Edit, Item
+from watcher.text import shortened
 
 _SEPARATOR = re.compile(r" (?:[|•●◆★»]+|[*+]{2,}) ")
 

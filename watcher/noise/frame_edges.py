@@ -14,7 +14,7 @@ from watcher.noise.main_text import MainText
 from watcher.noise.phrases import PRICE, looks_like_notice, word_count
 from watcher.noise.structure import PageStructure
 from watcher.records import Block
-from watcher.urls import host_of, origin_of
+from watcher.urls import host_of, is_home_page, origin_of
 
 _LITTLE_PROSE = 100
 _MOST_ROWS_IN_A_PAGER = 3
@@ -157,13 +157,15 @@ def _logos(page: PageStructure) -> Iterator[int]:
     for index, block in enumerate(page.blocks[:_TOP_BLOCKS]):
         if not block.chrome and (block.level or page.prose(index, index + 1) > _LITTLE_PROSE):
             return
-        is_home = block.images and block.links and all(_is_home(x, page.url) for x in block.links)
+        is_home = (
+            block.images and block.links and all(_leads_home(x, page.url) for x in block.links)
+        )
         if is_home and page.is_menu_item(index) and not _may_be_news(block):
             yield index
 
 
-def _is_home(link: str, url: str) -> bool:
-    return urlsplit(link).path in ("", "/") and share_a_domain(host_of(link), host_of(url))
+def _leads_home(link: str, url: str) -> bool:
+    return is_home_page(link) and share_a_domain(host_of(link), host_of(url))
 
 
 def _after_footer(page: PageStructure) -> Iterator[int]:

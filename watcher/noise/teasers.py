@@ -25,6 +25,7 @@ from watcher.noise.phrases import (
 )
 from watcher.noise.structure import PageStructure
 from watcher.records import Block
+from watcher.urls import is_home_page
 
 TEASER = Rule(
     name="teaser",
@@ -40,9 +41,6 @@ _SHORTEST_LONG_TEXT = 2500
 _MOST_WORDS_IN_A_LINE = 12
 _FEWEST_WORDS_IN_A_HEADLINE = 4
 _ICON = re.compile(r"\.(?:gif|svg|ico)(?:$|\?)", re.I)
-_HOME_PATH = re.compile(
-    r"(?:/[a-z]{2}(?:-[a-z]{2})?)?/?(?:(?:index|default|home)(?:\.\w+)?)?", re.I
-)
 
 
 def find_cards(page: PageStructure) -> list[range]:
@@ -88,12 +86,12 @@ def label_teasers(
     length = sum(len(page.blocks[index].text) for card in cards for index in card)
     if main.length < length:
         return
-    is_long = main.length >= max(_SHORTEST_LONG_TEXT, 3 * length) and not _is_home(page.url)
+    is_long = main.length >= max(_SHORTEST_LONG_TEXT, 3 * length) and not is_home_page(page.url)
     for box in _boxes(page, [card for card in cards if main.is_beside(card)]):
         may_be_subject = not is_long and _may_be_subject(page, main, box, notices)
         if may_be_subject or _lists_subpages(page, box) or not _tells_stories(page, box):
             continue
-        if box[0].start < main.indices.start and _is_home(page.url):
+        if box[0].start < main.indices.start and is_home_page(page.url):
             continue
         heading = range(max(box[0].start - 1, 0), box[0].start)
         is_headed = main.is_beside(heading) and any(page.blocks[i].level > 1 for i in heading)
@@ -152,7 +150,7 @@ def _boxes(page: PageStructure, cards: list[range]) -> list[list[range]]:
             boxes[-1].append(card)
         else:
             boxes.append([card])
-    footer_end = len(page.blocks) if _is_home(page.url) else page.footer_end
+    footer_end = len(page.blocks) if is_home_page(page.url) else page.footer_end
     return [box for box in boxes if len(box) > 1 or box[0].start >= footer_end]
 
 
@@ -204,15 +202,11 @@ def is_official(block: Block) -> bool:
     return links_a_document(block) or names_an_official_document(text) or mentions_closure(text)
 
 
-def _is_home(url: str) -> bool:
-    return _HOME_PATH.fullmatch(urlsplit(url).path) is not None
-
-
 def _lists_subpages(page: PageStructure, box: list[range]) -> bool:
     """Whether the cards lead below this page, as from `/courses` to `/courses/law`."""
     folder = re.sub(r"(?:/index)?\.\w+$|/$", "", urlsplit(page.url).path) + "/"
     paths = (urlsplit(_destination(page, card) or "").path for card in box)
-    return not _is_home(page.url) and 2 * sum(p.startswith(folder) for p in paths) >= len(box)
+    return not is_home_page(page.url) and 2 * sum(p.startswith(folder) for p in paths) >= len(box)
 
 
 def _may_be_subject(

@@ -35,12 +35,9 @@ def _may_be_ignored(change: Change) -> bool:
 def _repeats(store: Store, change: Change, after: int) -> bool:
     """Whether all that it tells of was edited in each of the page's last alerts too."""
     lines = changed_lines(change)
-    own = _places(lines)
-    if (
-        not own
-        or len(own) > MOST_RULES
-        or not all(all(line) and text_patterns(*line) for line in lines)
-    ):
+    patterns = [text_patterns(*line) if all(line) else [] for line in lines]
+    own = {pattern for each in patterns for pattern in each}
+    if not own or len(own) > MOST_RULES or not all(patterns):
         return False
     topic = change.event["topic"] if change.event else None
     wanted = changes.ChangeFilter(watch=change.watch, url=change.url, topic=topic, after=after)

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from watcher.content.items import find_items, link_texts
-from watcher.diff.item_titles import LONGEST_TITLE, shortened
+from watcher.diff.item_titles import LONGEST_TITLE
 from watcher.records import CELL_SEPARATOR, Block, Document, Format
+from watcher.text import shortened
 from watcher.urls import page_key
 from watcher.verdicts.mentions import Words, without_dates, words
 

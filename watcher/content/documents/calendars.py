@@ -20,7 +20,6 @@ from watcher.content.documents.entries import (
     document_of,
     field,
     instant,
-    one_line,
     paragraphs,
     timed_field,
     written,
@@ -30,6 +29,7 @@ from watcher.content.html.inline import Addresses
 from watcher.content.html.selecting import Selectors
 from watcher.errors import TruncatedError
 from watcher.records import Block, Document, Format
+from watcher.text import one_line
 
 _EDGE = re.compile(r"^(BEGIN|END):([\w-]+)[ \t]*$", re.I | re.M)
 _EVENTS = ("VEVENT", "VTODO", "VJOURNAL")

@@ -10,9 +10,10 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from watcher.content.documents.data import check_size
-from watcher.content.html.inline import Addresses, escape, without_controls
+from watcher.content.html.inline import Addresses, escape
 from watcher.content.html.selecting import Selectors
 from watcher.records import Block, BlockKind, Document, Format
+from watcher.text import one_line, shortened
 from watcher.utils import digest
 
 TITLE, PUBLISHED, UPDATED, WHEN = "title", "Published", "Updated", "When"
@@ -38,7 +39,7 @@ def document_of(fmt: Format, title: str, about: list[Block], entries: Iterable[E
         seen[entry.identity] += 1
         owner = digest(entry.identity, str(seen[entry.identity]))
         opening = next((b.text for b in entry.blocks if b.text and not b.slot), "")
-        name = entry.title or _shortened(opening) or entry.link or "Untitled"
+        name = entry.title or shortened(opening, _LONGEST_TITLE) or entry.link or "Untitled"
         heading = _linked(Block(BlockKind.HEADING, name, slot=TITLE, level=2), name, entry.link)
         start = len(blocks)
         blocks += [replace(b, path=(name,), owner=owner) for b in (heading, *entry.blocks)]
@@ -47,21 +48,12 @@ def document_of(fmt: Format, title: str, about: list[Block], entries: Iterable[E
     return Document(format=fmt, title=title, blocks=tuple(blocks), cards=tuple(cards))
 
 
-def _shortened(text: str) -> str:
-    cut = text[:_LONGEST_TITLE]
-    return text if cut == text else f"{cut.rpartition(' ')[0] or cut} …"
-
-
 def _linked(block: Block, words: str, link: str | None) -> Block:
     """With a link on the words that it ends in."""
     if not link:
         return block
     markup = f'{escape(block.text.removesuffix(words))}<a href="{escape(link)}">{escape(words)}</a>'
     return replace(block, links=(link,), markup=markup)
-
-
-def one_line(text: str) -> str:
-    return " ".join(without_controls(text).split())
 
 
 def field(name: str, value: str) -> list[Block]:

@@ -21,7 +21,6 @@ from watcher.content.documents.entries import (
     attachments,
     document_of,
     field,
-    one_line,
     paragraphs,
     timed_field,
     written,
@@ -31,6 +30,7 @@ from watcher.content.html.inline import Addresses
 from watcher.content.html.selecting import Selectors
 from watcher.errors import TruncatedError
 from watcher.records import Block, Document, Format
+from watcher.text import one_line
 
 _END = re.compile(r"</(?:channel|rss|(?:\w+:)?feed|rdf:RDF)\s*>")
 _DECLARED = re.compile(r"<!ENTITY\s+([^\s%]+)")
