@@ -234,8 +234,8 @@ def test_a_run_that_only_ends_an_outage_does_not_read_as_quiet(client, site, wat
 
 
 def test_an_address_that_is_not_there_gets_one_notice(client, site, watcher):
-    watcher.create(site.url("/results"), alert_after=1)
-    watcher.run()
-    watcher.run()
-    shown = client.get("/watch/w").text
-    assert shown.count("If it is mistyped") - shown.count("Not there yet") == 1
+    there, missing = ({"url": site.url(path), "selector": "h1"} for path in ("/", "/results"))
+    site["/"] = page("Home")
+    watcher.create(targets=[there, missing])
+    (warning,) = watcher.run()["warnings"]
+    assert "HTTP 404" in warning and client.get("/watch/w").text.count("HTTP 404") == 1
