@@ -141,7 +141,7 @@ def _settings(given: Mapping[str, Any], old: Settings) -> Settings:
     settings = parse_settings(restore_secrets(given, old), old)
     if len(settings.notify) != 1:
         raise UsageError("A digest needs one receiver; for two receivers, create two digests.")
-    if any(each.kinds or each.url_patterns or each.match for each in receivers(settings)):
+    if any(r.kinds or r.url_patterns or r.match or r.when for r in receivers(settings)):
         raise UsageError("A digest's receiver takes no filters; choose its watches with tags.")
     return settings
 

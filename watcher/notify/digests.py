@@ -95,7 +95,11 @@ class DigestSender:
     def _notification(self, message: PendingMessage, groups: list[Group]) -> Notification:
         found = sorted((each for group in groups for each in group), key=lambda each: each.cursor)
         return Notification(
-            id=message.id, digest=self.digest.name, overview=message.overview, changes=found
+            id=message.id,
+            digest=self.digest.name,
+            overview=message.overview,
+            changes=found,
+            reasons=digests.reasons(self.store, message.cursors),
         )
 
     def _record(self, message: PendingMessage, result: DeliveryResult) -> None:

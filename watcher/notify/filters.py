@@ -1,6 +1,6 @@
 """Decides which changes each receiver gets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from watcher.config.receivers import receiver_key
 from watcher.config.schema import Receiver
@@ -9,7 +9,10 @@ from watcher.report.matching import MOST_REASONS, Matcher, Site
 from watcher.store.outbox import QueuedMessage
 
 _SECONDS_PER_PATTERN = 1
-_HEALTH = (ChangeKind.UNREACHABLE, ChangeKind.RECOVERED)
+HEALTH = (ChangeKind.UNREACHABLE, ChangeKind.RECOVERED)
+
+Met = Callable[[Receiver, Change], list[Reason] | None]
+"""Why a change meets a receiver's conditions. None if it does not, and empty if there are none."""
 
 
 def messages_for(
@@ -19,6 +22,7 @@ def messages_for(
     receivers: Sequence[Receiver],
     changes: Sequence[Change],
     site: Site | None = None,
+    met: Met = lambda receiver, change: [],
 ) -> list[QueuedMessage]:
     """For changes that have their ids."""
     chosen: dict[str, dict[str, list[Reason]]] = {}
@@ -26,7 +30,10 @@ def messages_for(
         passed = chosen.setdefault(receiver_key(receiver.url), {})
         matcher = Matcher(changes, receiver.match, site) if receiver.match else None
         for change in changes:
-            if (reasons := _passes(change, receiver, main_url, matcher)) is not None:
+            own = [] if change.kind in HEALTH else met(receiver, change)
+            reasons = None if own is None else _passes(change, receiver, main_url, matcher)
+            if own is not None and reasons is not None:
+                reasons = own + reasons
                 # Another entry for the same address may take the whole change.
                 is_whole = not reasons or passed.get(change.id) == []
                 passed[change.id] = [] if is_whole else passed.get(change.id, []) + reasons
@@ -48,11 +55,11 @@ def _passes(
     change: Change, receiver: Receiver, main_url: str, matcher: Matcher | None
 ) -> list[Reason] | None:
     """None if it does not. There are no reasons if it passes as a whole, and with no words."""
-    if change.kind in _HEALTH and change.url == main_url:
+    if change.kind in HEALTH and change.url == main_url:
         return []
-    if receiver.url_patterns and not _is_at(change, receiver.url_patterns):
+    if receiver.url_patterns and not is_at(change, receiver.url_patterns):
         return None
-    if change.kind in _HEALTH or (change.event and change.event["changeType"] == "removed"):
+    if change.kind in HEALTH or (change.event and change.event["changeType"] == "removed"):
         return []
     if not receiver.kinds or change.kind in receiver.kinds:
         return (matcher.reasons(change) or None) if matcher else []
@@ -67,7 +74,7 @@ def _passes(
     return matcher.item_reasons(change, new) or None
 
 
-def _is_at(change: Change, patterns: tuple[str, ...]) -> bool:
+def is_at(change: Change, patterns: tuple[str, ...]) -> bool:
     import regex
 
     urls = [change.url, *change.pages, *([change.to] if change.to else [])]

@@ -20,20 +20,26 @@ _PLACES = {
     "label": "in the label",
     "title": "in the title",
 }
+_MOST_NAMED = 10
 _LEFT_OUT = "The page has other edits, which did not pass your filter."
 
 
 def focused(notification: Notification) -> Notification:
     by_change = _by_entry(notification)
+    met = {each.change for each in notification.reasons if each.is_condition}
 
     def focus(change: Change) -> Change:
         reasons = by_change[change.id]
         own = [each for each in reasons if each.change == change.id]
-        narrowed = _narrowed(change, own) if own and not change.event else change
+        narrowed = _to_what_passed(change, own) if own and not change.event else change
         notes = [_why(own or reasons), change.note, _LEFT_OUT * (narrowed is not change)]
-        return replace(narrowed, note=" ".join(filter(None, notes)) or None)
+        # What met a condition is not shown as a mere part of another change.
+        part_of = None if change.id in met else change.part_of
+        return replace(narrowed, note=" ".join(filter(None, notes)) or None, part_of=part_of)
 
-    changes, related = (list(map(focus, x)) for x in (notification.changes, notification.related))
+    changes = list(map(focus, notification.changes))
+    shown = {each.part_of or each.id for each in changes}
+    related = [focus(each) for each in notification.related if (each.part_of or each.id) in shown]
     return structs.replace(notification, changes=changes, related=related)
 
 
@@ -47,11 +53,17 @@ def _by_entry(notification: Notification) -> defaultdict[str | None, list[Reason
     found = defaultdict[str | None, list[Reason]](list)
     for reason in notification.reasons:
         found[reason.change].append(reason)
-        found[parents.get(reason.change)].append(reason)
+        if not reason.is_condition:
+            found[parents.get(reason.change)].append(reason)
     return found
 
 
 def _why(reasons: Sequence[Reason]) -> str:
+    if met := list(dict.fromkeys(each for each in reasons if each.is_condition)):
+        named = [f"{x.text}: {x.word}" if x.where == "product" else x.word for x in met]
+        more = [f"and {len(met) - _MOST_NAMED:,} more"] * (len(met) > _MOST_NAMED)
+        said = met[0].word if len(met) == 1 else "; ".join(named[:_MOST_NAMED] + more)
+        return f"Your condition is met — {said}."
     for reason in reasons:
         if reason.where == "unread":
             return "The page could not be read for your words, so it is sent in any case."
@@ -61,11 +73,25 @@ def _why(reasons: Sequence[Reason]) -> str:
     return ""
 
 
+def _to_what_passed(change: Change, reasons: Sequence[Reason]) -> Change:
+    names = {each.text for each in reasons if each.where == "product"}
+    if not names:
+        return _narrowed(change, reasons)
+    facts = [fact for fact in change.facts if fact["product"] in names]
+    # On a product's own page, every edit is about the product.
+    if facts == change.facts and not change.items:
+        return change
+    places = [Reason(change.id, "", where, x) for x in names for where in ("item", "heading")]
+    narrowed = _narrowed(change, places)
+    return narrowed if facts == change.facts else replace(narrowed, headline="", facts=facts)
+
+
 def _narrowed(change: Change, reasons: Sequence[Reason]) -> Change:
     """The change itself if all of it passed, or if the part that did cannot be told apart."""
     if change.kind is ChangeKind.ADDED or len(reasons) >= MOST_REASONS:
         return change
-    said = {_words(each.text) for each in reasons if each.where in ("text", "item")} - {""}
+    said = {_words(each.text) for each in reasons if each.where in ("text", "item", "words")}
+    said.discard("")
     names = {each.text for each in reasons if each.where in ("heading", "column")}
     whole = [s for s in change.sections if any(_is_under(s, name) for name in names)]
     in_whole = _words("".join(each["before"] + each["after"] for each in whole))

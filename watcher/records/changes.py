@@ -119,10 +119,15 @@ class Reason(Record):
     change: str
     """Its id."""
     word: str
-    """As `match` has it. Empty for a new item that `kinds` passed."""
+    """As `match` has it. Empty for a new item that `kinds` passed. For `when`, what was met."""
     where: str
-    """One of text, item, heading, column, title and label; unread if the page could not be read."""
+    """One of text, item, heading, column, title and label; unread if the page could not be read.
+    For `when` it is product, and `text` is the product's name, or else words."""
     text: str
+
+    @property
+    def is_condition(self) -> bool:
+        return self.where in ("product", "words")
 
 
 @dataclass(frozen=True, slots=True)

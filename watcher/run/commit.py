@@ -9,6 +9,7 @@ from watcher.config.credentials import main_url
 from watcher.notify.filters import messages_for
 from watcher.notify.parts import messages_by_entry
 from watcher.records import Change, PageStatus, Summary, UrlState
+from watcher.run.conditions import RunConditions
 from watcher.run.health import HealthRecorder, stamped
 from watcher.run.judge import RunVerdict
 from watcher.run.messages import receivers_of
@@ -27,6 +28,7 @@ from watcher.store import (
     versions,
     watches,
 )
+from watcher.store.conditions import forget as forget_conditions
 from watcher.utils import timestamp
 from watcher.verdicts.health import SLOW_CAUSES
 from watcher.verdicts.incidents import incident_key
@@ -37,7 +39,8 @@ HELD_BACK_FOR = timedelta(days=90)
 PAGES_AT_ONCE = 500
 
 
-def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
+def commit(run: Run, judged: RunVerdict, summary: Summary) -> Summary:
+    """Returns the summary as it is stored."""
     store, watch_id, now = run.store, run.watch.id, clock.stamp()
     found = run.documents.sequence(Change)
     found += stamped(run.watch, run.number, judged.changes, now)
@@ -45,7 +48,12 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
     home = judged.site.crawl.home if judged.site else None
     text = SiteText(run.documents, (verdict.page for verdict in judged.verdicts), home)
     passing = partial(messages_for, watch_id, run.number, main_url(run.settings), site=text)
-    messages = list(messages_by_entry(store, receivers_of(run), found, passing))
+    receivers, conditions = receivers_of(run), None
+    if run.settings.when or any(each.when for each in (*receivers, *run.settings.targets)):
+        conditions = RunConditions(run, judged, receivers, found)
+        passing = partial(passing, met=conditions.met)
+        summary = summary.with_warnings(list(conditions.warnings()))
+    messages = list(messages_by_entry(store, receivers, found, passing))
     run.writer.flush()
     ids = [each.page.id for each in judged.verdicts]
     with store.transaction():
@@ -56,6 +64,10 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
             _drop_replaced(run, judged)
         changes.add(store, found)
         outbox.add(store, messages)
+        if conditions:
+            conditions.commit()
+        elif found and not run.is_trial:
+            forget_conditions(store, watch_id)
         with_ids = zip(judged.verdicts, ids, strict=True)
         held = ((each, page_id) for v, page_id in with_ids for each in v.held if page_id)
         runs.add_held_back(store, watch_id, run.number, now, held)
@@ -66,6 +78,7 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> None:
             _commit_health(run, judged)
         watches.save_memory(store, watch_id, run.watch.memory)
         runs.finish(store, summary, now)
+    return summary
 
 
 def _commit_site(run: Run, judged: SiteVerdict) -> None:

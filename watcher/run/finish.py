@@ -63,7 +63,7 @@ def _judge_and_commit(run: Run) -> Summary:
                 state = "Waiting" if incident.is_waiting else "Failed"
                 name = f"{incident.title}: " if incident.title else ""
                 run.add_to_log("warning", f"{state}: {name}{incident.reason}.", incident.url)
-            commit(run, judged, summary)
+            summary = commit(run, judged, summary)
         except Exception as error:
             _log(error)
             run.fail(error)

@@ -1,6 +1,6 @@
 """Digests, and the changes that wait for each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -9,7 +9,7 @@ from watcher.config.schema import Settings
 from watcher.config.tags import has_any
 from watcher.config.trust import Trust
 from watcher.errors import NotFoundError
-from watcher.records import Health
+from watcher.records import Health, Reason
 from watcher.store import watches
 from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
@@ -106,7 +106,7 @@ def restore(backup: Store, store: Store, restored: Collection[str]) -> None:
             rows = backup.execute(waiting, [digest.name]).fetchall()
             if not find(backup, digest.name):
                 # A backup of one watch has no queues. What came since the last send is owed.
-                newer = "SELECT watch, id FROM changes WHERE detected_at >= ?"
+                newer = "SELECT watch, id FROM changes WHERE detected_at >= ? AND met NOT NULL"
                 covered = {each for each in restored if _covers(store, digest, each)}
                 since = digest.sent_at or digest.created_at
                 rows = [row for row in backup.execute(newer, [since]) if row[0] in covered]
@@ -138,6 +138,25 @@ def enqueue(store: Store, after: int) -> None:
                 if _covers(store, digest, watch_id)
             ),
         )
+
+
+def narrow(store: Store, watch_id: str, met: Mapping[str, Sequence[Reason] | None]) -> None:
+    """By a change's id, why it meets the watch's conditions. With None it waits for no digest."""
+    one = "WHERE +watch = ? AND id = ?"
+    store.execute_many(
+        f"UPDATE changes SET met = nullif(?, 'null') {one}",
+        ((to_json(reasons), watch_id, change) for change, reasons in met.items()),
+    )
+    store.execute_many(
+        f"DELETE FROM digest_changes WHERE cursor IN (SELECT cursor FROM changes {one})",
+        ((watch_id, change) for change, reasons in met.items() if reasons is None),
+    )
+
+
+def reasons(store: Store, cursors: Sequence[int]) -> list[Reason]:
+    sql = "SELECT met FROM changes WHERE cursor IN (SELECT value FROM json_each(?))"
+    stored = store.column(sql, [to_json(cursors)])
+    return [each for text in stored for each in msgspec.json.decode(text, type=list[Reason])]
 
 
 def count_waiting(store: Store, name: str) -> int:

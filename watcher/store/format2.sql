@@ -151,3 +151,9 @@ FROM captures c JOIN captures r ON (r.watch, r.url, r.request) = (c.watch, c.url
 JOIN page_states p ON p.reference = r.id AND target = '' JOIN needs ON needs.watch = c.watch
 WHERE NOT c.is_version AND (c.id = r.id OR c.run < r.run AND NOT waits)
 ORDER BY 3, 4;
+-- Why a change met its watch's conditions, for digests. It is null if it did not.
+ALTER TABLE changes ADD COLUMN met TEXT DEFAULT '[]';
+CREATE TABLE condition_states (
+    watch TEXT PRIMARY KEY REFERENCES watches (id) ON DELETE CASCADE,
+    state TEXT NOT NULL
+);

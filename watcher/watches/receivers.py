@@ -66,7 +66,12 @@ class HandOver:
         changes = outbox.changes_of(self.store, message) if takers else []
         url = main_url(self.watch.settings)
         site = self._site if any(each.match for each in takers) else None
-        taken = messages_for(message.watch, message.run, url, takers, changes, site)
+        # Conditions are met at one moment, so they are not checked again.
+        met = [each for each in message.reasons if each.is_condition]
+        taken = messages_for(
+            *(message.watch, message.run, url, takers, changes, site),
+            met=lambda _, change: [each for each in met if each.change == change.id],
+        )
         for each in taken:
             reached = message.reached if each.receiver == successor else ()
             considered = sorted({*message.considered, *each.considered})

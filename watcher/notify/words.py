@@ -1,0 +1,107 @@
+"""Words that have just come or gone, for `contains`, `lacks` and `back_in_stock`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from watcher.content.patterns import deferred
+from watcher.content.phrases import Language, phrase_of
+from watcher.content.terms import composed, fold
+from watcher.records import Change, ChangeKind
+from watcher.report.sentences import markdown_sentences
+
+# "Not in stock" and "Tell me when it is in stock" do not say "in stock". For folded text.
+_DENIAL = deferred(
+    r"(?<![^\W_])(?:not|no|\w+n.t|never|0|when|once|nicht|keine?|pas|non|niet|nie|nao|inte|ikke)"
+    r"(?: +(?:yet|currently|longer|it|is|s|back|mehr|meer|plus|esta))*[ -]+$"
+)
+_DENIAL_LENGTH = 40
+_IN_STOCK = ("in stock", "add to cart", "add to basket", "auf lager", "en stock", "op voorraad")
+_SOLD_OUT = ("out of stock", "sold out", "unavailable", "discontinued", "ausverkauft", "épuisé")
+
+
+def times_said(word: str, text: str, *, denied: bool = False) -> int:
+    """How often the text has the word with no "not" before it or, with `denied`, with one."""
+    folded = fold(composed(text))
+    if (phrase := phrase_of(word)) is None:
+        return 0 if denied else text.count(word)
+    starts = (each.start() for each in phrase.pattern(Language.ENGLISH).finditer(folded))
+    denials = (_DENIAL.search(folded, max(0, at - _DENIAL_LENGTH), at) for at in starts)
+    return sum(bool(denial) == denied for denial in denials)
+
+
+def speaks_of_stock(text: str) -> bool:
+    return bool(_in_stock(text) or _sold_out(text))
+
+
+def _in_stock(text: str) -> int:
+    return sum(times_said(word, text) for word in _IN_STOCK)
+
+
+def _sold_out(text: str) -> int:
+    denials = sum(times_said(word, text, denied=True) for word in (*_IN_STOCK, "available"))
+    return denials + sum(times_said(word, text) for word in _SOLD_OUT)
+
+
+class Words:
+    """What a page or a target says now, and what `change` has edited in it."""
+
+    def __init__(self, text: Callable[[], str], change: Change | None = None) -> None:
+        self._read, self._change = text, change
+
+    @cached_property
+    def text(self) -> str:
+        return self._read()
+
+    def came(self, word: str) -> str | None:
+        """The text that it came in."""
+        return next((new for old, new in self._edits if _gain(word, old, new) > 0), None)
+
+    def went(self, word: str) -> str | None:
+        """The text that it stood in."""
+        return next((old for old, new in self._edits if _gain(word, old, new) < 0), None)
+
+    def is_in_stock(self) -> bool:
+        return self.is_back_in_stock or (_in_stock(self.text) > 0 and not _sold_out(self.text))
+
+    @cached_property
+    def is_back_in_stock(self) -> bool:
+        """A product that only came to a listing or left it is not."""
+        if self._change is None or self._change.kind is ChangeKind.ADDED:
+            return False
+        came, went = (
+            "\n".join(item["text"] for item in self._change.items if item["kind"] == kind)
+            for kind in ("added", "removed")
+        )
+        edits = self._edits
+        if came or went:
+            olds, news = ("\n".join(edit[side] for edit in edits) for side in (0, 1))
+            edits = [(f"{olds}\n{came}", f"{news}\n{went}")]
+        return any(
+            (_sold_out(old), _in_stock(new)) > (_sold_out(new), _in_stock(old))
+            for old, new in edits
+        )
+
+    @cached_property
+    def _edits(self) -> Sequence[tuple[str, str]]:
+        change = self._change
+        if change is None:
+            return ()
+        if change.kind is ChangeKind.ADDED:
+            return [("", self.text)]
+        if change.event:
+            return [(change.event["oldValue"] or "", change.event["newValue"] or "")]
+        fields = [(each["before"], each["after"]) for each in change.fields.values()]
+        return fields + [p for s in change.sections for p in _pairs(s["before"], s["after"])]
+
+
+def _gain(word: str, old: str, new: str) -> int:
+    return times_said(word, new) - times_said(word, old)
+
+
+def _pairs(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """Line by line where that can be done, as one product may gain a word that another loses."""
+    olds, news = ([each.text for each in markdown_sentences(x)] for x in (before, after))
+    if len(olds) == len(news):
+        yield from zip(olds, news, strict=True)
+    else:
+        yield "\n".join(olds), "\n".join(news)
