@@ -19,7 +19,7 @@ from watcher.records import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
 from watcher.web.pages.faults import located
-from watcher.web.pages.forms import Draft, Field, submitted, submitted_as_new, texts, unedited
+from watcher.web.pages.forms import WHEN, Draft, Field, submitted, submitted_as_new, texts, unedited
 from watcher.web.pages.receiver_forms import SERVICES, chosen_service, read_receiver
 from watcher.web.pages.requests import go_to, number, show
 from watcher.web.security import feed_url
@@ -32,11 +32,13 @@ _FIELDS = (
     Field("url", "Send to"),
     Field("name", "Name in the list"),
     Field("match", "Only when it mentions", kind="words", placeholder="exam, timetable"),
+    WHEN,
     Field("kinds", "Only these kinds", kind="ticks"),
     Field("url_patterns", "Only addresses that match", kind="lines"),
     Field("secret", "Signing secret"),
 )
-_FILTERS = ("match", "kinds", "url_patterns")
+_FILTERS = ("match", "when", "kinds", "url_patterns")
+_ANY_ADDRESS = "https://example.edu/"
 _BLANK = texts(_FIELDS, {})
 _FORM = {"kinds": list(ChangeKind), "filters": {field.name: field for field in _FIELDS}}
 
@@ -90,16 +92,23 @@ def _edited(
         raise SettingError("Only a webhook is signed; clear this field.", "secret")
     for other in others:
         is_same = table["url"].strip() in (other["url"], shown_receiver(other["url"]))
-        if is_same and all(set(table.get(key, ())) == set(other.get(key, ())) for key in _FILTERS):
+        if is_same and _filters(table) == _filters(other):
             raise SettingError("This receiver is in the list already.", service.fields[0].name)
     return table
 
 
-def _marked(draft: Draft, error: UsageError) -> UsageError:
+def _filters(receiver: Mapping[str, Any]) -> list[set[object]]:
+    entry = {key: receiver.get(key) for key in _FILTERS} | {"url": _ANY_ADDRESS}
+    (parsed,) = parse_settings({"notify": [entry]}).notify
+    return [set(getattr(parsed, key)) for key in _FILTERS]
+
+
+def _marked(watch_id: str, draft: Draft, error: UsageError) -> UsageError:
     """What is not the fault of a filter is that of the address."""
     filters = replace(draft, fields=[field for field in _FIELDS if field.name in _FILTERS])
-    entry = {"url": "https://example.edu/"}
-    error = located(filters, error, lambda each: parse_settings({"notify": [entry | each.edits()]}))
+    entry = {"url": _ANY_ADDRESS}
+    base = parse_settings({"when": server().get_watch(watch_id).settings.get("when")})
+    error = located(filters, error, lambda x: parse_settings({"notify": [entry | x.edits()]}, base))
     if isinstance(error, SettingError):
         return error
     message = re.sub(r"^(An entry|Entry \d+) of notify|^A webhook in notify", "This", str(error))
@@ -121,7 +130,8 @@ def add(watch_id: str) -> Response:
     try:
         return _save(watch_id, lambda old: [*old, _edited({}, draft, _stored(watch_id))], "saved")
     except UsageError as error:
-        return index(watch_id, values={**request.form, **draft.values}, error=_marked(draft, error))
+        values = {**request.form, **draft.values}
+        return index(watch_id, values=values, error=_marked(watch_id, draft, error))
 
 
 @pages.route("/<number:position>", methods=["GET", "POST"])
@@ -150,7 +160,7 @@ def change(watch_id: str, position: int) -> Response:
     except UsageError as error:
         _, draft = _find(_receivers(watch_id), position)
         draft = replace(draft, values={**request.form, **draft.values})
-        return draft.refused("watch/receiver.html", _marked(draft, error), **page)
+        return draft.refused("watch/receiver.html", _marked(watch_id, draft, error), **page)
 
 
 def _find(receivers: list[Any], position: int) -> tuple[int, Draft]:

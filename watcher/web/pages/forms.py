@@ -17,11 +17,12 @@ from werkzeug.wrappers import Response
 from watcher.config.schedule import typed_schedule
 from watcher.errors import UsageError
 from watcher.report.safety import one_line
+from watcher.web.pages.conditions import conditions_text, typed_conditions
 from watcher.web.pages.requests import lines, show
 
 Kind = Literal[
     "text", "number", "code", "password", "schedule", "words", "long", "lines", "headers",
-    "switch", "choice", "ticks",
+    "switch", "choice", "ticks", "conditions",
 ]  # fmt: skip
 
 
@@ -43,6 +44,8 @@ class Field:
             return ", ".join(value or ())
         if self.kind == "headers":
             return "\n".join(f"{name}: {text}" for name, text in (value or {}).items())
+        if self.kind == "conditions":
+            return conditions_text(value or ())
         if self.kind == "switch":
             return "true" if value else ""
         if isinstance(value, float) and value.is_integer():
@@ -56,6 +59,8 @@ class Field:
             return [word.strip() for word in lines(text.replace(",", "\n"))]
         if self.kind == "headers":
             return dict(map(_header, lines(text)))
+        if self.kind == "conditions":
+            return typed_conditions(text)
         if self.kind == "schedule" and text.strip():
             return typed_schedule(text)
         return bool(text) if self.kind == "switch" else text or None
@@ -70,11 +75,20 @@ class Field:
         """Ignores the changes that a browser makes by itself, such as to line endings."""
         if self.kind == "ticks":
             return set(lines(first)) != set(lines(second))
-        if self.kind in ("lines", "headers"):
+        if self.kind in ("lines", "headers", "conditions"):
             return lines(first) != lines(second)
         if self.kind == "long":
             return first.splitlines() != second.splitlines()
         return "".join(first.splitlines()) != "".join(second.splitlines())
+
+
+WHEN = Field(
+    "when",
+    "Notify only when",
+    'Such as below 200, above 5, drops by 10%, rises by 2, back in stock, contains "sale" or '
+    'lacks "sold out". Put “and” between those that must hold together. Any one line is enough.',
+    "conditions",
+)
 
 
 def _header(line: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from watcher.config.schema import Settings
 from watcher.errors import AlreadyRunningError, SettingError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.faults import located
-from watcher.web.pages.forms import Draft, Field, submitted, texts, unedited
+from watcher.web.pages.forms import WHEN, Draft, Field, submitted, texts, unedited
 from watcher.web.pages.requests import go_to, show
 from watcher.web.permissions import check_edit
 
@@ -38,6 +38,7 @@ GROUPS = {
             "words",
             placeholder="Every change",
         ),
+        WHEN,
     ),
     "Which pages": (
         Field("max_pages", "Most pages in a run", kind="number", placeholder="5,000, in turn"),

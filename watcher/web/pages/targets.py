@@ -13,7 +13,7 @@ from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherEr
 from watcher.records import Watch
 from watcher.web.context import server
 from watcher.web.pages.faults import located
-from watcher.web.pages.forms import Draft, Field, submitted, submitted_as_new, texts, unedited
+from watcher.web.pages.forms import WHEN, Draft, Field, submitted, submitted_as_new, texts, unedited
 from watcher.web.pages.requests import go_to, show
 from watcher.web.permissions import check_edit
 
@@ -29,6 +29,7 @@ MAIN_FIELDS = (
     Field("label", "Name", placeholder="Tuition fee"),
     Field("url", "Page", placeholder="https://example.edu/fees"),
     Field("selector", "Value or selector", "Such as £49.99, or CSS, XPath or JSONPath.", "code"),
+    WHEN,
 )
 MORE_FIELDS = (
     Field("selector_type", "Kind of selector", kind="choice", choices=_TYPES),
