@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.web import BEARER
 from watcher import get_watch
 
 TYPED = 'Below €199,99, back in stock or drops by 10 %\ncontains salt and pepper and lacks "a, b"'
@@ -45,6 +46,7 @@ def test_conditions_are_set_in_each_form_and_by_the_rest_api(site, watcher, clie
 def test_the_field_works_on_a_phone(site, watcher, serve, tab, check_accessibility):
     watcher.create(site.url())
     tab.set_viewport_size({"width": 375, "height": 800})
+    tab.set_extra_http_headers(BEARER)
     tab.goto(f"{serve()}/watch/w/settings")
     tab.get_by_label("Notify only when").focus()
     tab.keyboard.type("below 200\nback in stock")

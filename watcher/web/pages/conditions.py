@@ -13,7 +13,7 @@ from watcher.errors import UsageError
 _KEY = r"(below|above|drops[ _]by|rises[ _]by|contains|lacks|back[ _]in[ _]stock)\b"
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _PART = re.compile(
-    rf"{_KEY} ?[:=]? ?({_QUOTED}|.*?)(?:(?:,? and |, ?)(?={_KEY})|( or )(?={_KEY})|$)", re.I
+    rf"{_KEY}([ :=]*{_QUOTED}|.*?)(?:(?:,? and |, ?)(?={_KEY})|( or )(?={_KEY})|$)", re.I
 )
 
 
@@ -41,7 +41,7 @@ def typed_conditions(text: str) -> str | list[dict[str, Any]]:
                     f"{rest[:40]!r} is no condition; write one like below 200 or back in stock."
                 )
             tables += [{}] * is_new
-            _add(tables[-1], part[1], part[2])
+            _add(tables[-1], part[1], part[2].lstrip(" :="))
             rest, is_new = rest[part.end() :], bool(part[4])
     return tables
 
