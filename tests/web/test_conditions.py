@@ -37,8 +37,8 @@ def test_conditions_are_set_in_each_form_and_by_the_rest_api(site, watcher, clie
     assert settings(watcher)["targets"][0]["when"] == [{"below": 50}]
     assert settings(watcher)["notify"][0]["when"] == [{"above": 1.299}]
 
-    assert client.patch("/api/v1/watches/w", json={"when": {"below": 1}}).status_code == 400
-    edited = client.patch("/api/v1/watches/w", json={"when": {"below": 40}})
+    assert client.patch("/api/watch/w", json={"when": {"below": 1}}).status_code == 400
+    edited = client.patch("/api/watch/w", json={"when": {"below": 40}})
     assert edited.json["settings"]["when"] == [{"below": 40}]
 
 

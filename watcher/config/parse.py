@@ -134,7 +134,7 @@ def coerce_table(raw: Mapping[Any, object], kind: types.StructType, where: str) 
         if name is None:
             raise _unknown_setting(key, spellings, where)
         label = f"{where}.{name}" if where else name
-        value = _verbatim(name, given) if name in _VERBATIM else None
+        value: object = _verbatim(name, given) if name in _VERBATIM else None
         if name in LIMITS + STEPS and given is not None and str(given).strip():
             value = parse_amount(name, given, label)
         if value is None:

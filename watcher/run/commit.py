@@ -48,8 +48,8 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> Summary:
     home = judged.site.crawl.home if judged.site else None
     text = SiteText(run.documents, (verdict.page for verdict in judged.verdicts), home)
     passing = partial(messages_for, watch_id, run.number, main_url(run.settings), site=text)
-    receivers, conditions = receivers_of(run), None
-    if run.settings.when or any(each.when for each in (*receivers, *run.settings.targets)):
+    receivers, targets, conditions = receivers_of(run), run.settings.targets, None
+    if run.settings.when or any(r.when for r in receivers) or any(t.when for t in targets):
         conditions = RunConditions(run, judged, receivers, found)
         passing = partial(passing, met=conditions.met)
         summary = summary.with_warnings(list(conditions.warnings()))

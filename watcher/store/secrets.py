@@ -32,7 +32,8 @@ def _redactor(stored_settings: str | None, former: frozenset[Secret]) -> Redacto
     settings = msgspec.json.decode(stored_settings or "{}", type=Settings)
     # Hiding a word that the user waits for would silence the alert.
     matches = [settings.match, *(receiver.match for receiver in receivers(settings))]
-    whens = (settings.when, *(each.when for each in (*receivers(settings), *settings.targets)))
+    whens = [settings.when, *(receiver.when for receiver in receivers(settings))]
+    whens += (target.when for target in settings.targets)
     matches += (table.contains + table.lacks for when in whens for table in when)
     awaited = " ".join(word for match in matches for word in match).casefold()
     return Redactor(
