@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import io
+import json
 import lzma
 
 import pytest
@@ -9,7 +10,7 @@ from tests.store.first_release import ORIGIN, serve
 from tests.store.test_formats import FIXTURES
 from tests.support.commands import path_of
 from tests.support.shop import product_page
-from tests.support.site import page, redirect
+from tests.support.site import links, page, redirect
 from watcher import NotFoundError, list_values
 from watcher.store.codec import compress
 
@@ -59,6 +60,28 @@ def test_a_product_keeps_one_history_whatever_happens_to_its_page(site, watcher)
     assert history(watcher, "/kettle") == kettle
 
 
+def test_a_listed_product_has_one_history(site, watcher):
+    def listing(title, **prices):
+        items = [
+            {"@type": "Product", "name": name, "url": site.url(f"/{name}"), "offers": offer(price)}
+            for name, price in prices.items()
+        ]
+        data = json.dumps({"@type": "ItemList", "itemListElement": items})
+        head = f'<script type="application/ld+json">{data}</script>'
+        return page(title, links(*(f"/{name}" for name in prices)), to=["/sale"], head=head)
+
+    def offer(price):
+        return {"@type": "Offer", "price": price, "priceCurrency": "EUR"}
+
+    site["/"], site["/sale"] = listing("All", Jug=5, Pot=20, Pan=9), listing("Sale", Pot=20, Cup=2)
+    site["/Pot"] = product_page("Pot", 20)
+    watcher.baseline(site.url())
+    site["/"], site["/sale"] = listing("All", Pot=20, Pan=9), listing("Sale", Jug=4, Pot=20, Cup=2)
+    watcher.run()
+    found = sorted((name, value) for name, value, _ in history(watcher))
+    assert found == [("Cup", 2), ("Jug", 4), ("Jug", 5), ("Pan", 9), ("Pot", 20)]
+
+
 def test_a_value_that_was_never_confirmed_is_left_out(site, watcher):
     site["/"] = product_page("Kettle", 249)
     target = {"url": site.url(), "selector": ".price", "label": "Shown"}
@@ -103,6 +126,8 @@ def test_history_reaches_back_into_a_store_of_the_first_format(site, watcher):
     watcher.query("INSERT INTO bodies VALUES (?, ?, ?)", name, len(body), compress(body))
     watcher.query("UPDATE captures SET body_hash = ? WHERE id = ?", name, *reference)
     assert watcher.query("SELECT is_version FROM captures WHERE id = ?", *reference) == [(0,)]
+    first_fee = "SELECT min(v.id) FROM versions v JOIN pages p ON p.id = page WHERE target NOT NULL"
+    watcher.query(f"UPDATE versions SET capture = NULL, pruned_at = 1 WHERE id = ({first_fee})")
 
     watcher.env["http_proxy"] = site.origin
     serve(site, 4)

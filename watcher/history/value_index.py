@@ -1,14 +1,14 @@
 """Reading the facts of stored versions, once for each."""
 
-import re
 from functools import cached_property
 
+from watcher.content.facts.signs import may_have_facts
 from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError
 from watcher.history.documents import DocumentCache
-from watcher.records import Capture, Fact, Source
-from watcher.store import captures, facts, readings
+from watcher.records import Fact, Source
+from watcher.store import captures, facts, readings, search_index
 from watcher.store.database import Store
 from watcher.store.facts import VersionFacts
 from watcher.store.watches import StoredWatch
@@ -17,8 +17,7 @@ from watcher.verdicts.policy import WatchedValue
 from watcher.version import VERSION
 
 BATCH_VERSIONS = 500
-
-_NAMES_A_FACT = re.compile(r"[\"':=;](?:lowPrice|highPrice|price|availability)", re.IGNORECASE)
+_UNREADABLE = "unreadable"
 
 
 class ValueIndex:
@@ -57,7 +56,7 @@ class ValueIndex:
     def _read(self, row: VersionFacts) -> VersionFacts:
         selection = self._selection(row)
         try:
-            found = self._facts(captures.get(self._store, row.capture), row.target)
+            found = self._of_target(row) if row.target else self._of_page(row)
         except (NotFoundError, UnreadableError):
             # What was read before a version was pruned still holds, unless the selector is another.
             if row.facts is not None and row.selection == selection:
@@ -65,18 +64,25 @@ class ValueIndex:
             found, selection = (), _UNREADABLE
         return row._replace(facts=found, read_with=self.key, selection=selection)
 
-    def _facts(self, capture: Capture, target_id: str) -> tuple[Fact, ...]:
-        if target_id:
-            if (target := self.targets.get(target_id)) is None:
-                raise NotFoundError("The target has been removed.")
-            return tuple(self.documents.value_facts(capture, target.selection, target.label))
+    def _of_target(self, row: VersionFacts) -> tuple[Fact, ...]:
+        if (target := self.targets.get(row.target)) is None:
+            raise NotFoundError("The target has been removed.")
+        if not row.capture and (version := facts.version_of(self._store, row)):
+            # Imported late, since it loads the number formats of every language.
+            from watcher.verdicts.value_facts import read_value_facts
+
+            # The search index still has the value, under the target's label.
+            if value := search_index.text_of(self._store, version).partition("\n")[2]:
+                return read_value_facts(value, Source(b"", row.url), target.selection).facts
+        capture = captures.get(self._store, row.capture)
+        return self.documents.value_facts(capture, target.selection, target.label)
+
+    def _of_page(self, row: VersionFacts) -> tuple[Fact, ...]:
+        capture = captures.get(self._store, row.capture)
         cached = readings.facts(self._store, self._watch.id, self.documents.key(capture))
         if cached is not None:
             return cached
         source = Source(self.documents.body(capture), capture.url, capture.content_type)
-        if not _NAMES_A_FACT.search(decode(source)[0]):
+        if not may_have_facts(decode(source)[0]):
             return ()
         return self.documents.document(capture).facts
-
-
-_UNREADABLE = "unreadable"

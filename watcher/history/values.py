@@ -1,5 +1,6 @@
 """The history of prices, stock and targets' numbers, from a watch's stored versions."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +16,8 @@ from watcher.store.database import Store
 from watcher.store.facts import VersionFacts
 from watcher.store.watches import StoredWatch
 from watcher.urls import page_key
+
+PAGES_AT_ONCE = 200
 
 
 @dataclass
@@ -64,8 +67,9 @@ class ValueHistory:
         return sorted(steps, key=lambda row: row.run)
 
     def of_watch(self) -> list[ProductHistory]:
-        for page_id in facts.stale_pages(self._store, self._watch_id, self._index.key):
-            self._index.of_pages([page_id])
+        stale = facts.stale_pages(self._store, self._watch_id, self._index.key)
+        for start in range(0, len(stale), PAGES_AT_ONCE):
+            self._index.of_pages(stale[start : start + PAGES_AT_ONCE])
         found = [each for row in self._newest() for each in self.of_page(row.page)]
         return _each_once(found) + self.of_targets()
 
@@ -116,10 +120,23 @@ def _advance(products: list[ProductHistory], row: VersionFacts) -> None:
 
 
 def _each_once(found: list[ProductHistory]) -> list[ProductHistory]:
-    """A listed product is left out if its own page tells of it, or else an earlier listing."""
+    """A listed product is left out if its own page tells of it. Else its listings are joined."""
     own_pages = {page_key(each.url) for each in found if not each.own_page}
-    listed: dict[tuple[str, str], ProductHistory] = {}
-    for each in sorted(found, key=lambda each: not each.facts):
+    listed = defaultdict(list)
+    for each in found:
         if each.own_page and (key := page_key(each.own_page)) not in own_pages:
-            listed.setdefault((key, each.product), each)
-    return [each for each in found if not each.own_page] + list(listed.values())
+            listed[key, each.product].append(each)
+    return [each for each in found if not each.own_page] + list(map(_joined, listed.values()))
+
+
+def _joined(listings: list[ProductHistory]) -> ProductHistory:
+    """A product that leaves one listing may only have moved to another, so that is no row."""
+    if len(listings) == 1:
+        return listings[0]
+    last: dict[str, object] = {}
+    rows = []
+    for row in sorted((row for each in listings for row in each.rows), key=lambda row: row.at):
+        if row.value is not None and last.get(row.name) != (row.value, row.unit):
+            last[row.name] = row.value, row.unit
+            rows.append(row)
+    return replace(max(listings, key=lambda each: bool(each.facts)), rows=rows)

@@ -22,6 +22,7 @@ class VersionFacts(NamedTuple):
     at: str
     url: str
     capture: int
+    """0 for a target's version that was pruned before its facts were read."""
     read_with: str
     """A digest of the rules that they were read under."""
     selection: str
@@ -61,8 +62,8 @@ def save(store: Store, rows: Iterable[VersionFacts]) -> None:
 
 def _select(store: Store, condition: str, *values: Any) -> Iterator[VersionFacts]:
     rows = store.execute(
-        "SELECT f.id, page, target, run, at, f.url, capture, read_with, selection,"
-        " coalesce(seen_at, at), presence = 'live' AND status NOT NULL"
+        "SELECT f.id, page, target, run, at, iif(target = '', f.url, p.url), capture, read_with,"
+        " selection, coalesce(seen_at, at), presence = 'live' AND status NOT NULL"
         " AND f.id = (SELECT max(id) FROM facts WHERE page = p.id), facts"
         f" FROM facts f JOIN page_states p ON p.id = page WHERE {condition}",
         values,
@@ -84,6 +85,12 @@ def newest(store: Store, watch_id: str) -> list[VersionFacts]:
     """For each page that ever had facts, the last row that has some."""
     last = "SELECT max(id) FROM facts WHERE watch = ? AND facts IS NOT '[]' GROUP BY page"
     return list(_select(store, f"f.id IN ({last}) ORDER BY f.id", watch_id))
+
+
+def version_of(store: Store, row: VersionFacts) -> int | None:
+    sql = "SELECT id FROM versions WHERE page = ? AND run = ? AND captured_at = ?"
+    found: int | None = store.value(sql, [row.page, row.run, row.at])
+    return found
 
 
 def stale_pages(store: Store, watch_id: str, read_with: str) -> list[int]:

@@ -139,9 +139,9 @@ WITH needs AS (
     FROM versions WINDOW own AS (PARTITION BY page ORDER BY id)
 )
 INSERT INTO facts (watch, page, run, at, url, capture)
-SELECT v.watch, page, run, captured_at, v.url, capture
+SELECT v.watch, page, run, captured_at, v.url, coalesce(capture, 0)
 FROM kept v JOIN page_states p ON p.id = page JOIN needs ON needs.watch = v.watch
-WHERE capture NOT NULL AND (NOT waits OR target != '' OR previous IS NULL OR capture = reference
+WHERE target != '' OR capture NOT NULL AND (NOT waits OR previous IS NULL OR capture = reference
     OR EXISTS (SELECT 1 FROM changes c WHERE c.watch = v.watch AND c.run >= v.run
         AND c.run < coalesce(next_run, 1e18) AND c.kind != 'unreachable'
         AND (c.url = v.url OR instr(c.pages, json_quote(v.url)))))
