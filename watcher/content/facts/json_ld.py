@@ -27,18 +27,20 @@ def script_texts(nodes: Iterable[LexborNode]) -> list[str]:
 
 def parse_scripts(texts: Iterable[str]) -> Iterator[Any]:
     allowance = MOST_REPAIRED
-    for text in map(_unwrapped, texts):
-        try:
-            value = json.loads(text, strict=False)
-        except RecursionError:
-            continue
-        except ValueError:
-            if len(text) > allowance:
-                continue
+    for text in texts:
+        value = _parsed(text) or _parsed(text := _unwrapped(text))
+        if value is None and 0 < len(text) <= allowance:
             allowance -= len(text)
             value = _repaired(text)
         if value:
             yield value
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _unwrapped(text: str) -> str:

@@ -1,36 +1,47 @@
 """A page's microdata, in the shape of JSON-LD."""
 
 import re
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 import lxml.html
 from extruct import MicrodataExtractor
 
-MOST_PROPERTIES = 10_000
+from watcher.content.numbers import DECIMAL_POINT
+
+MOST_PROPERTIES = 25_000
+"""Each counts once for each item around it. extruct's time grows with the square of this."""
+_UNATTACHED_OFFERS = (
+    "//*[contains(@itemtype, 'Offer')][not(@itemprop)]"
+    "[ancestor::*[@itemscope][1][contains(@itemtype, 'Product')]]"
+)
 _MOST_REFERENCES = 20
 _MOST_PIECES = 30
 _THOUSANDS = re.compile(r"(?<=^[1-9])(\d{0,2})\.(?=\d{3}$)")
-_HIDDEN_OR_STRUCK = ("del", "s", "strike", "script", "style")
+_STRUCK_OR_CODE = ("del", "s", "strike", "script", "style")
 
 
 def microdata_values(html: str) -> list[Any]:
     parser = lxml.html.HTMLParser(encoding="utf-8")
     root: Any = lxml.html.document_fromstring(html.encode(errors="replace"), parser)
-    for element in list(root.iter(*_HIDDEN_OR_STRUCK)):
+    for element in list(root.iter(*_STRUCK_OR_CODE)):
         element.clear(keep_tail=True)
-    # extruct's time grows with the square of these numbers.
-    if root.xpath("count(//*[@itemprop or @itemscope])") > MOST_PROPERTIES:
+    root.set("itemscope", "")  # Some pages have properties and no item.
+    for element in root.xpath("//*[@itemtype]"):
+        element.set("itemscope", "")
+    if _is_too_large(root):
         return []
+    for offer in root.xpath(_UNATTACHED_OFFERS):
+        offer.set("itemprop", "offers")
+    for cents in root.xpath("//*[@itemprop='price']/sup"):
+        if re.fullmatch(r"\d\d", cents.text or ""):
+            cents.text = DECIMAL_POINT + cents.text
     references = root.xpath("//@itemref")
     if len(" ".join(references).split()) > _MOST_REFERENCES:
         for reference in references:
             reference.getparent().set("itemref", "")
-    for element in root.xpath("//*[@itemtype]"):
-        element.set("itemscope", "")
     for element in root.xpath("//*[@itemprop][not(@itemscope)]"):
         _spell_out_value(element)
-    root.set("itemscope", "")  # Some pages have properties and no item.
     try:
         items = MicrodataExtractor(add_html_node=True).extract_items(root, "")
         return [_as_json_ld(item) for item in items]
@@ -38,16 +49,23 @@ def microdata_values(html: str) -> list[Any]:
         return []
 
 
+def _is_too_large(root: Any) -> bool:
+    items = root.xpath("//*[@itemscope]")
+    sizes = (item.xpath("count(descendant::*[@itemprop or @itemscope])") for item in items)
+    return any(total > MOST_PROPERTIES for total in accumulate(sizes))
+
+
 def _spell_out_value(element: Any) -> None:
     """Shops put values in other attributes than the standard names for each tag."""
     name = element.get("itemprop")
-    address = None if "name" in name else element.get("href")
+    address = None if "name" in name or "price" in name else element.get("href")
     value = element.get("content") or address or element.get("value")
     if not value:
         value = _text(element)
         if "price" in name.lower():  # In text for people, 1.299 is over a thousand.
             value = _THOUSANDS.sub(r"\1", value)
     element.set("content", "".join(filter(str.isprintable, " ".join(value.split()))))
+    # extruct reads `content` from any tag that the standard has no rule for.
     element.tag = "a-property" if element.tag == "a" else "meta"
 
 

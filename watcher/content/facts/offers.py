@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from watcher.content.facts.schema import Item, children, is_a, term, text
+from watcher.content.numbers import find_numbers, plain
 from watcher.records.facts import Availability
 
 _SPELLINGS = {
@@ -18,9 +20,10 @@ _SPELLINGS = {
 _STATES = {word: state for state, words in _SPELLINGS.items() for word in words.split()}
 _DECIMAL = re.compile(r"\d+(?:\.\d+)?")
 _CODE = re.compile(r"[A-Za-z]{3}")
-_SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR"}
+_NO_PRICE = re.compile(r"^-|[{<]|\de[+-]?\d")
 # These have no cents in use, so 12.990 is thousands.
 _WHOLE = frozenset(("CLP", "COP", "HUF", "IDR", "ISK", "JPY", "KRW", "PYG", "VND"))
+_IN_THOUSANDTHS = frozenset(("BHD", "JOD", "KWD", "OMR", "TND"))
 _HIGHEST = 1e13
 _CODES = ("sku", "gtin13", "gtin", "gtin12", "gtin14", "gtin8", "isbn", "productid")
 
@@ -44,17 +47,17 @@ def code_of(item: Item) -> str:
 
 
 def offers_of(product: Item) -> Iterator[Offer]:
-    """Those that state anything. A product with none may state its price itself."""
+    """A product with no offers may state its price itself."""
     for item in children(product, "offers", "offer") or [product]:
         whole = _offer(item, text(product, "pricecurrency"))
-        inner = [] if item is product else children(item, "offers")
-        parts = [_offer(each, whole.currency or "") for each in inner]
-        if not any(part.price for part in parts):
-            parts = [whole]
-        for part in parts:
-            state = part.availability or whole.availability or _availability(product)
-            if part.price or state:
-                yield part._replace(availability=state)
+        state = whole.availability or _availability(product)
+        has_priced_part = False
+        for inner in [] if item is product else children(item, "offers"):
+            part = _offer(inner, whole.currency or "")
+            has_priced_part |= bool(part.price)
+            yield part._replace(availability=part.availability or (state if part.price else None))
+        if not has_priced_part:
+            yield whole._replace(availability=state)
 
 
 def _offer(item: Item, currency: str) -> Offer:
@@ -62,7 +65,7 @@ def _offer(item: Item, currency: str) -> Offer:
     prices = (
         _price(each, text(each, "pricecurrency") or currency) for each in _price_holders(item)
     )
-    price, unit = next((each for each in prices if each[0]), (None, _unit(currency)))
+    price, unit = next((each for each in prices if each[0]), (None, _unit(currency[:10])))
     offered = next(iter(children(item, "itemoffered")), {})
     condition = term(text(item, "itemcondition")).removesuffix("condition")
     return Offer(
@@ -82,7 +85,7 @@ def _price_holders(offer: Item) -> list[Item]:
     """First what anyone pays for one today: not the list price, a member's, or that for a kilo."""
     specifications = [
         each
-        for each in children(offer, "pricespecification")[:20]
+        for each in children(offer, "pricespecification")[:10]
         if not is_a(each, "charge") and not each.get("validformembertier")
     ]
     specifications.sort(key=lambda each: bool(children(each, "eligiblequantity")))
@@ -97,25 +100,36 @@ def _price_holders(offer: Item) -> list[Item]:
 def _price(item: Item, currency: str) -> tuple[float | None, str | None]:
     """A range counts by its lowest price. Zero stands for a price that is not given."""
     for name in ("price", "lowprice", "minprice"):
-        written = text(item, name)[:100]
-        if _DECIMAL.fullmatch(written) and currency.upper() not in _WHOLE:
-            amount = float(written)
-        elif written and not written.startswith("-") and "{" not in written:
-            from price_parser import Price
-
-            parsed = Price.fromstring(written)
-            amount, currency = parsed.amount_float or 0, currency or parsed.currency or ""
-        else:
-            continue
-        if 0 < amount < _HIGHEST:
-            return round(amount, 6), _unit(currency)
+        written = text(item, name)
+        for inner in children(item, name)[:1]:
+            amount = next(iter(children(inner, "sales")), inner)  # as Salesforce's shops have it
+            written = text(amount, "value", "price", "amount")
+            currency = currency or text(amount, "currency", "pricecurrency")
+        price, unit = _parse(written[:60], _unit(currency[:10]))
+        if 0 < price < _HIGHEST:
+            return round(price, 6), unit
     return None, None
 
 
+@lru_cache(maxsize=256)
+def _parse(written: str, unit: str | None) -> tuple[float, str | None]:
+    if _DECIMAL.fullmatch(written) and unit not in _WHOLE:
+        return float(written), unit
+    numbers = [] if _NO_PRICE.search(written) else find_numbers(plain(written))
+    if not numbers:
+        return 0, None
+    number = next((each for each in numbers if each.currency), numbers[0])
+    unit = unit or number.currency
+    # Of the two readings of 1,299, the one with thousands is nearly always meant.
+    choose = min if unit in _IN_THOUSANDTHS else max
+    return choose(number.values(lambda: ""), default=0), unit
+
+
+@lru_cache(maxsize=64)
 def _unit(currency: str) -> str | None:
     if _CODE.fullmatch(currency):
         return currency.upper()
-    return _SIGNS.get(currency, currency if 0 < len(currency) <= 4 else None)
+    return find_numbers(plain(f"1 {currency}"))[0].currency if currency else None
 
 
 def _availability(item: Item) -> Availability | None:

@@ -1,18 +1,24 @@
 """Finds the products among a page's items, each with its variants."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import islice
 
 from watcher.content.facts.offers import Offer, code_of, offers_of
-from watcher.content.facts.schema import Item, children, is_a, text
+from watcher.content.facts.schema import MOST_OFFERS, Item, children, is_a, text
 
-MOST_OFFERS = 5000
 _RECOMMENDED = ("isrelatedto", "issimilarto", "isaccessoryorsparepartfor", "isconsumablefor")
 _VARIANTS = ("hasvariant", "model")
 _TRAITS = ("color", "size", "material", "pattern", "startdate")
 _LONGEST_NAME = 200
+
+
+class Syntax(Enum):
+    JSON_LD = auto()
+    MICRODATA = auto()
+    OPEN_GRAPH = auto()
 
 
 @dataclass
@@ -29,46 +35,65 @@ class Variant:
 @dataclass
 class Product:
     name: str
+    code: str
     url: str
     is_listed: bool
     """It is an entry of an ItemList."""
     is_product: bool
     """Not an event, a course or a program, which have offers too."""
+    is_main: bool
+    """The page names it as its `mainEntity`."""
+    syntax: Syntax
     variants: list[Variant] = field(default_factory=list)
-    source: int = 0
-    """0 for JSON-LD, 1 for microdata."""
 
 
-def find_products(items: list[Item]) -> list[Product]:
+def find_products(items: list[Item], syntax: Syntax) -> list[Product]:
     """Also those with no offer, which show that the page is not about the others."""
-    found = list(_walk(items))
-    others = {id(e) for item, _ in found for e in children(item, *_RECOMMENDED) if e is not item}
+    found = list(islice(_walk(items), MOST_OFFERS))
+    mains = [children(item, "mainentity") for item in (*items, *_graphs(items))]
+    main = {id(each[0]) for each in mains if len(each) == 1}
+    others = {id(each) for _, each in _linked(found, *_RECOMMENDED)}
     members: defaultdict[int, dict[int, Item]] = defaultdict(dict)
-    for item, _ in found:
-        for variant in children(item, *_VARIANTS):
-            members[id(item)][id(variant)] = variant
-        for group in children(item, "isvariantof"):
-            members[id(group)][id(item)] = item
-    others.update(each for item, _ in found for each in members[id(item)] if each != id(item))
+    groups = [(group, variant) for variant, group in _linked(found, "isvariantof")]
+    for group, variant in (*_linked(found, *_VARIANTS), *groups):
+        members[id(group)][id(variant)] = variant
+    others.update(each for item, _ in found for each in members[id(item)])
     products, allowance = [], MOST_OFFERS
     for item, entry in found:
-        if id(item) in others or allowance <= 0:
+        if id(item) in others:
             continue
-        name = text(item, "name")[:_LONGEST_NAME] or text(entry or {}, "name")[:_LONGEST_NAME]
         product = Product(
-            name, _url(item) or text(entry or {}, "url"), entry is not None, is_a(item, "product")
+            name=(text(item, "name") or text(entry or {}, "name"))[:_LONGEST_NAME],
+            code=code_of(item),
+            url=_url(item) or text(entry or {}, "url"),
+            is_listed=entry is not None,
+            is_product=is_a(item, "product"),
+            is_main=id(item) in main,
+            syntax=syntax,
         )
         for each in (*members[id(item)].values(), item):
+            # A group's own offer only sums up those of its variants.
             if allowance <= 0 or (each is item and _has_price(product)):
                 break
             offers = list(islice(offers_of(each), allowance))
-            allowance -= len(offers) + (each is not item)
-            own_name = name if each is item and product.is_product else _variant_name(name, each)
-            product.variants += _variants(own_name, code_of(each), _url(each), offers)
+            allowance -= len(offers)
+            offers = [offer for offer in offers if offer.price or offer.availability]
+            is_whole = each is item and product.is_product
+            name = product.name if is_whole else _variant_name(product.name, each)
+            product.variants += _variants(name, code_of(each), _url(each), offers)
         if not product.url and len(product.variants) == 1:
             product.url = product.variants[0].url
         products.append(product)
     return products
+
+
+def _linked(found: list[tuple[Item, Item | None]], *names: str) -> list[tuple[Item, Item]]:
+    pairs = ((item, each) for item, _ in found for each in children(item, *names))
+    return [(item, each) for item, each in islice(pairs, MOST_OFFERS) if each is not item]
+
+
+def _graphs(items: list[Item]) -> list[Item]:
+    return [each for item in items for each in children(item, "@graph")]
 
 
 def _has_price(product: Product) -> bool:
@@ -77,25 +102,25 @@ def _has_price(product: Product) -> bool:
 
 def _walk(items: list[Item]) -> Iterator[tuple[Item, Item | None]]:
     """Each product, with the entry or the list that holds it."""
-    queue: deque[tuple[Item, Item | None]] = deque((item, None) for item in items)
+    stack: list[tuple[Item, Item | None]] = [(item, None) for item in reversed(items)]
     seen: set[int] = set()
-    while queue:
-        item, entry = queue.popleft()
+    while stack:
+        item, entry = stack.pop()
         if id(item) in seen:
             continue
         seen.add(id(item))
         if is_a(item, "offer") and not is_a(item, "catalog"):
             offered = next(iter(children(item, "itemoffered")), item)
             seen.add(id(offered))
-            yield {**offered, "offers": [item]}, entry
+            yield {**dict(islice(offered.items(), 100)), "offers": [item]}, entry
         elif is_a(item, "product") or children(item, "offers") or _has_one_price(item):
             seen.update(map(id, children(item, "offers")))
             yield item, entry
             if is_a(item, "product"):
                 continue
-        for name in (each for each in item if each not in (*_RECOMMENDED, "offers")):
-            for child in children(item, name):
-                queue.append((child, child if name == "itemlistelement" else entry))
+        for name in (each for each in reversed(item) if each not in (*_RECOMMENDED, "offers")):
+            for child in reversed(children(item, name)):
+                stack.append((child, child if name == "itemlistelement" else entry))
 
 
 def _has_one_price(item: Item) -> bool:
@@ -131,21 +156,21 @@ def _joined(product: str, variant: str) -> str:
 
 def _variants(name: str, code: str, url: str, offers: list[Offer]) -> list[Variant]:
     """Offers of several sellers are for one thing. One seller's are for its variants."""
-    has_sellers = len({offer.seller for offer in offers} - {""}) > 1
+    sellers = {offer.seller for offer in offers}
+    has_sellers = 1 < len(sellers) == len({(offer.seller, offer.code) for offer in offers})
+    has_sellers = has_sellers and len(sellers - {""}) > 1
     is_one = has_sellers or len({(each.name, each.code, each.url) for each in offers}) == 1
-    if len({each.currency for each in offers}) == len(offers):
+    if len({each.currency for each in offers}) == len(offers):  # Each may have an address.
         is_one = is_one or len({(each.name, each.code) for each in offers}) == 1
     if not is_one and any(each.code for each in offers):
         # An offer with nothing of its own sums up the others.
         offers = [e for e in offers if e.code or e.name or e.condition or e.url not in ("", url)]
+    if is_one and not has_sellers:
+        code, url = code or offers[0].code, url or min(offer.url for offer in offers)
     variants: dict[tuple[str, ...], Variant] = {}
     for offer in offers:
-        if has_sellers:
-            identity = name, code, url
-        elif is_one:
-            identity = name, code or offer.code, url or min(each.url for each in offers[:50])
-        else:
-            identity = _joined(name, offer.name), offer.code, offer.url
+        own = _joined(name, offer.name), offer.code, offer.url
+        identity = (name, code, url) if is_one else own
         variant = Variant(*identity, [], offer.condition)
         variants.setdefault((*identity, offer.condition), variant).offers.append(offer)
     return list(variants.values())

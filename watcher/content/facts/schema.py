@@ -7,6 +7,7 @@ from typing import Any
 Item = dict[str, list[Any]]
 """Each property's values, which are items, text or numbers. Its names are in lower case."""
 
+MOST_OFFERS = 5000
 MOST_VALUES = 200_000
 _DEEPEST = 40
 _LONGEST_TEXT = 2000
@@ -25,7 +26,7 @@ def items_of(values: Iterable[Any]) -> list[Item]:
         if isinstance(value, dict) and all(map(str.isdecimal, value)):
             value = list(value.values())  # PHP writes a list with a gap so.
         if isinstance(value, list):
-            return [each for member in value for each in convert(member, depth + 1)]
+            return [each for member in value for each in convert(member, depth + 1)][:MOST_OFFERS]
         if not isinstance(value, dict):
             return [value]
         if "@value" in value:
@@ -61,12 +62,12 @@ def text(item: Item, *names: str) -> str:
         for value in item.get(name, ())[:5]:
             if isinstance(value, dict):
                 value = next(iter(value.get("name") or value.get("@id") or ()), "")
-            if not isinstance(value, dict | bool) and (words := _plain(str(value))):
+            if not isinstance(value, dict | bool) and (words := plain_text(str(value))):
                 return words
     return ""
 
 
-def _plain(value: str) -> str:
+def plain_text(value: str) -> str:
     value = value[:_LONGEST_TEXT]
     if ";" in value:  # Without one, `&copy=1` is part of an address. Templates often escape twice.
         value = unescape(unescape(value))
