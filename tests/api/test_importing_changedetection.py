@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.importing.samples import zipped
+from tests.support.shop import product_page
 from tests.support.site import page
 from watcher import list_watches
 from watcher.api.importing import import_file
@@ -129,7 +130,6 @@ FOLLOW = {"follow_price_changes": True, "in_stock_processing": "off"}
     [
         ({}, [BACK, {"drops_by": 0.01}, {"rises_by": 0.01}]),
         ({"in_stock_processing": "in_stock_only", "price_change_min": 5}, [BACK]),
-        ({"in_stock_processing": "all_changes"}, [BACK, {"contains": ["out of stock"]}]),
         (
             {**FOLLOW, "price_change_min": 200, "price_change_max": 1.299},
             [{"below": 200}, {"above": 1.299}],
@@ -147,6 +147,19 @@ FOLLOW = {"follow_price_changes": True, "in_stock_processing": "off"}
 def test_restock_settings_become_conditions(imported, given, expected):
     settings, notes = imported(RESTOCK, {"a/restock_diff.json": {"restock_diff": given}})
     assert (settings["when"], settings.get("targets"), notes) == (expected, None, "")
+
+
+@pytest.mark.slow
+def test_a_restock_watch_sends_what_it_sent(imported, site, hook, watcher):
+    given = {**FOLLOW, "in_stock_processing": "all_changes", "price_change_min": 200}
+    imported({**RESTOCK, "url": site.url(), "restock_settings": given})
+    watcher.edit(notify=[hook.url()])
+    for price, in_stock in ((249, True), (229, True), (229, False), (229, True), (199, True)):
+        site["/"] = product_page("Kettle", price, in_stock=in_stock, shown=False)
+        watcher.run()
+    changes = [change for hit in hook.hits for change in json.loads(hit.body)["changes"]]
+    sent = [fact["after"] for change in changes for fact in change["facts"]]
+    assert sent == ["out_of_stock", "in_stock", 199]
 
 
 def test_a_tag_overrides_the_restock_settings(imported):

@@ -39,7 +39,7 @@ def _stock(settings: Fields) -> list[dict[str, object]]:
         case "in_stock_only":
             return [back]
         case "all_changes":
-            return [back, {"contains": ["out of stock"]}]
+            return [back, {"contains": ["out of stock"]}, {"lacks": ["in stock"]}]
     return []
 
 
