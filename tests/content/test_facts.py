@@ -90,6 +90,8 @@ THE_SAME_PRICE = {
     "tags": [meta(title="Kettle | Shop"), OPEN_GRAPH],
     "cards and tags": [meta(title="Kettle"), OPEN_GRAPH, card("Mug", "9 €", "/mug")],
     "unattached": [card("Kettle", "249 €").replace('itemprop="offers"', "")],
+    "React": [card("Kettle", "249 €").replace("itemprop", "itemProp")],
+    "escaped type": [script(KETTLE).replace("+", "&#x2B;")],
     "struck": [card("Kettle", "<del>299,00 €</del> 249<sup>00</sup> €")],
     "no item": ['<span itemprop="price" content="249 EUR">x</span>'],
     "repeated": [product(sku="K"), product("Acme Kettle", offer(1), url=URL), card("Kettle", 2)],

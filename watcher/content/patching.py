@@ -16,7 +16,7 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
-from watcher.content.facts.signs import may_have_facts
+from watcher.content.facts.signs import JSON_LD_TYPE, may_have_facts
 from watcher.content.patterns import deferred
 from watcher.records import Block, BlockKind, Document, Format
 
@@ -96,7 +96,7 @@ def patch_document(
     for start, old, new in pieces:
         is_invisible = _is_invisible_edit(old, new)
         # Facts are read from JSON-LD, and in microdata from text and hidden fields too.
-        is_data = not is_invisible or "ld+json" in old.lower() or "itemprop" in old
+        is_data = not is_invisible or JSON_LD_TYPE in old or "itemprop" in old.lower()
         if is_data and (has_facts() or may_have_facts(f"<{new}")):
             return None
         if not is_invisible:

@@ -81,7 +81,7 @@ def _as_json_ld(value: Any) -> Any:
     if "properties" not in value:
         return value.get("value")
     item = {name: _as_json_ld(each) for name, each in value["properties"].items()}
-    if "url" not in item and "offers" in item:
+    if "url" not in item and ("offers" in item or "price" in item):
         item["url"] = _link_named(item.get("name"), value["htmlNode"])
     return {"@type": value.get("type"), **item}
 
