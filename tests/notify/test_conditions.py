@@ -95,6 +95,8 @@ def test_steps_add_up_and_the_levels_count_together(site, hook, watcher):
     assert watcher("rename", "w", "v").code == 0
     assert after("v", Kettle=94) == [("/a", "Kettle"), ("/b", "Kettle")]
     assert after("v", Kettle=88) == []
+    assert watcher("backup", "v", "-o", "v.db").code == 0
+    assert watcher("delete", "v", "--yes").code == watcher("import", "v.db").code == 0
     assert after("v", Kettle=84.6) == [("/a", "Kettle")]
 
 
@@ -103,14 +105,14 @@ def test_a_message_leads_with_the_product_that_met_the_condition(site, mail, hoo
     shop = Shop(site, Kettle=205, Oven=900, Fridge=700)
     watcher.baseline(site.url(), notify=[mail.url()], when={"below": 200}, max_depth=0)
     assert watcher("digest", "create", "d", "--notify", hook.url()).code == 0
-    shop.set(Fridge=650)
+    shop.set(Fridge=650, Kettle=None)
     watcher.run()
     shop.set(Kettle=199, Oven=450)
     assert watcher.run()["changes"][0]["headline"].startswith("Oven")
 
     (message,) = mail.messages
     text = message.get_body(["html"]).get_content()
-    assert message["Subject"].startswith("Kettle: 205.00 → 199.00 EUR (−3%) — w")
+    assert message["Subject"].startswith("Kettle: 199.00 EUR, in stock — w")
     assert "below 200" in text
     assert "450" not in text
     assert watcher("digest", "send", "d").code == 0

@@ -144,7 +144,7 @@ def with_facts(
     for old, new in match_products(before.facts, after.facts):
         product = (new or old)[0]
         item = items.get(page_key(product.url)) if product.url else None
-        if product.url and not (old and new):
+        if product.url and not (old and new) and not (item and item.kind == "edited"):
             # The listing's text says whether a product is new to it, or only changed page.
             if new and item and item.kind == "added":
                 arrivals[item] = replace(item, facts=(*arrivals.get(item, item).facts, *new))

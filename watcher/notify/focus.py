@@ -38,7 +38,7 @@ def focused(notification: Notification) -> Notification:
         return replace(narrowed, note=" ".join(filter(None, notes)) or None, part_of=part_of)
 
     changes = list(map(focus, notification.changes))
-    shown = {each.part_of or each.id for each in changes}
+    shown = {each.part_of or each.id for each in changes} - met
     related = [focus(each) for each in notification.related if (each.part_of or each.id) in shown]
     return structs.replace(notification, changes=changes, related=related)
 

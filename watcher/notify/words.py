@@ -11,12 +11,15 @@ from watcher.report.sentences import markdown_sentences
 
 # "Not in stock" and "Tell me when it is in stock" do not say "in stock". For folded text.
 _DENIAL = deferred(
-    r"(?<![^\W_])(?:not|no|\w+n.t|never|0|when|once|nicht|keine?|pas|non|niet|nie|nao|inte|ikke)"
+    r"(?<![\w·])(?:not|no|\w+n.t|never|0|when|once|nicht|keine?|pas|non|niet|nie|nao|inte|ikke)"
     r"(?: +(?:yet|currently|longer|it|is|s|back|mehr|meer|plus|esta))*[ -]+$"
 )
 _DENIAL_LENGTH = 40
 _IN_STOCK = ("in stock", "add to cart", "add to basket", "auf lager", "en stock", "op voorraad")
-_SOLD_OUT = ("out of stock", "sold out", "unavailable", "discontinued", "ausverkauft", "épuisé")
+_SOLD_OUT = (
+    *("out of stock", "sold out", "unavailable", "discontinued", "coming soon", "pre-order"),
+    *("ausverkauft", "épuisé"),
+)
 
 
 def times_said(word: str, text: str, *, denied: bool = False) -> int:
