@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from watcher.content.facts.ignoring import without_ignored
-from watcher.content.facts.signs import may_have_facts
+from watcher.content.facts.signs import has_fact_elements, may_have_facts
 from watcher.content.html.attaching import attach_classes, attach_to_labels
 from watcher.content.html.inline import (
     UP_TO_HREF,
@@ -74,7 +74,7 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
         for node in tree.css("[data-cfemail]"):
             node.inner_html = escape(_decode_email(node.attrs.sget("data-cfemail")))
     marks = SelectorMarks(tree, selectors) if selectors else None
-    if may_have_facts(text):
+    if has_fact_elements(tree) and may_have_facts(text):
         from watcher.content.facts.reading import read_facts
 
         fields = replace(fields, facts=read_facts(text, tree, url, addresses, fields, marks))
