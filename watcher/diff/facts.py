@@ -18,6 +18,7 @@ from watcher.records import (
     FactChange,
     HeldBack,
     Item,
+    value_text,
 )
 from watcher.urls import page_key
 
@@ -26,24 +27,7 @@ PRODUCT_DATA = "product-data"
 FactPair = tuple[Fact | None, Fact | None]
 _Product = list[Fact]
 
-_WITHOUT_CENTS = frozenset(("CLP", "ISK", "JPY", "KRW", "VND"))
 _FIGURE = re.compile(r"\d+(?:[.,'’\s]\d+)*")
-
-
-def number_text(fact: Fact | FactChange, number: float) -> str:
-    """With no separator of thousands, which some readers would take for a decimal sign."""
-    name, unit = (fact.name, fact.unit) if isinstance(fact, Fact) else (fact["name"], fact["unit"])
-    whole, _, decimals = f"{number:.8f}".rstrip("0").partition(".")
-    if name == "price" and unit not in _WITHOUT_CENTS:
-        decimals = decimals.ljust(2, "0")
-    return f"{whole}.{decimals}" if decimals else whole
-
-
-def value_text(fact: Fact) -> str:
-    """For example "249.00 EUR" or "out of stock"."""
-    if isinstance(fact.value, str):
-        return fact.value.replace("_", " ")
-    return f"{number_text(fact, fact.value)} {fact.unit or ''}".rstrip()
 
 
 def fact_block(fact: Fact) -> Block:

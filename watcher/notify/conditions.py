@@ -14,12 +14,11 @@ from msgspec import structs
 
 from watcher.config.conditions import amount_text, combinations
 from watcher.config.schema import Condition
-from watcher.diff.facts import value_text
 from watcher.errors import UnreadableError
 from watcher.notify.filters import HEALTH
 from watcher.notify.products import Product, ProductState, product_of
 from watcher.notify.words import Words, times_said
-from watcher.records import Change, ChangeKind, Fact, FactChange, Reason
+from watcher.records import Change, ChangeKind, Fact, FactChange, Reason, value_text
 from watcher.report.matching import MOST_REASONS
 from watcher.report.safety import one_line
 from watcher.urls import page_key

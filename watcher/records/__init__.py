@@ -29,7 +29,15 @@ from watcher.records.documents import (
     first_h1,
     outline_of,
 )
-from watcher.records.facts import IN_STOCK, Availability, Fact, FactChange, FactName
+from watcher.records.facts import (
+    IN_STOCK,
+    Availability,
+    Fact,
+    FactChange,
+    FactName,
+    number_text,
+    value_text,
+)
 from watcher.records.fetches import NOT_REACHED, Fetch, FetchResult, Outcome, Reply
 from watcher.records.health import Cause, Failure, Health, Incident, Problem, Subject, Watch
 from watcher.records.pages import (

@@ -19,6 +19,7 @@ class Availability(StrEnum):
 
 
 IN_STOCK = frozenset({Availability.IN_STOCK, Availability.LIMITED})
+_WITHOUT_CENTS = frozenset(("CLP", "ISK", "JPY", "KRW", "VND"))
 
 
 class Fact(Struct, frozen=True, array_like=True, gc=False):
@@ -45,3 +46,19 @@ class FactChange(TypedDict):
     before: float | str | None
     after: float | str | None
     unit: str | None
+
+
+def number_text(fact: Fact | FactChange, number: float) -> str:
+    """With no separator of thousands, which some readers would take for a decimal sign."""
+    name, unit = (fact.name, fact.unit) if isinstance(fact, Fact) else (fact["name"], fact["unit"])
+    whole, _, decimals = f"{number:.8f}".rstrip("0").partition(".")
+    if name == "price" and unit not in _WITHOUT_CENTS:
+        decimals = decimals.ljust(2, "0")
+    return f"{whole}.{decimals}" if decimals else whole
+
+
+def value_text(fact: Fact) -> str:
+    """For example "249.00 EUR" or "out of stock"."""
+    if isinstance(fact.value, str):
+        return fact.value.replace("_", " ")
+    return f"{number_text(fact, fact.value)} {fact.unit or ''}".rstrip()

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from watcher.diff.facts import number_text, value_text
-from watcher.records import IN_STOCK, Fact, FactChange
+from watcher.records import IN_STOCK, Fact, FactChange, number_text, value_text
 from watcher.report.safety import one_line, shortened
 
 _NAME_ROOM = 56

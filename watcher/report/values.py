@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable
 
-from watcher.diff.facts import value_text
+from watcher.records import value_text
 from watcher.records.facts import Fact
 from watcher.records.values import ValueRow
 from watcher.report.records import csv_cell

@@ -5,8 +5,8 @@ from werkzeug.wrappers import Response
 
 from watcher.api import values
 from watcher.api.downloads import Download
-from watcher.diff.facts import value_text
 from watcher.history.values import ProductHistory
+from watcher.records import value_text
 from watcher.records.facts import IN_STOCK
 from watcher.report.values import shown_value, values_csv
 from watcher.web.context import server
