@@ -119,6 +119,10 @@ def test_a_message_leads_with_the_product_that_met_the_condition(site, mail, hoo
     (digest,) = posted(hook, "/")
     assert (len(digest["changes"]), digest["matches"][0]["text"]) == (1, "Kettle")
 
+    watcher.edit(max_depth=None)
+    assert all(change["backfill"] for change in watcher.run()["changes"])
+    assert len(mail.messages) == 1
+
 
 def test_not_in_stock_is_not_in_stock(site, hook, watcher):
     def after(text):

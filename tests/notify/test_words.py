@@ -16,6 +16,8 @@ CARDS = CARD.format("Mug", "In stock") + CARD.format("Pan", "In stock")
         ("Not currently in stock", "In stock", True, True),
         ("0 in stock", "10 in stock", True, True),
         ("Nicht auf Lager", "Auf Lager", True, False),
+        ("Agotado", "Disponible", True, False),
+        ("Sold out", "Pre-order", False, False),
         ("<button>Sold out</button>", "<button>Add to cart</button>", True, False),
         (ROWS.format("Sold out", "In stock"), ROWS.format("In stock", "Sold out"), True, True),
         ("In stock", "No longer in stock", False, False),

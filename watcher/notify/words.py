@@ -6,7 +6,7 @@ from functools import cached_property
 from watcher.content.patterns import deferred
 from watcher.content.phrases import Language, phrase_of
 from watcher.content.terms import composed, fold
-from watcher.records import Change, ChangeKind
+from watcher.records import IN_STOCK, Change, ChangeKind
 from watcher.report.sentences import markdown_sentences
 
 # "Not in stock" and "Tell me when it is in stock" do not say "in stock". For folded text.
@@ -15,11 +15,10 @@ _DENIAL = deferred(
     r"(?: +(?:yet|currently|longer|it|is|s|back|mehr|meer|plus|esta))*[ -]+$"
 )
 _DENIAL_LENGTH = 40
-_IN_STOCK = ("in stock", "add to cart", "add to basket", "auf lager", "en stock", "op voorraad")
-_SOLD_OUT = (
-    *("out of stock", "sold out", "unavailable", "discontinued", "coming soon", "pre-order"),
-    *("ausverkauft", "épuisé"),
-)
+# These count inside a sentence too.
+_IN_STOCK = ("in stock", "add to cart", "add to basket")
+_SOLD_OUT = ("out of stock", "sold out", "unavailable", "coming soon")
+_LONGEST_STATE = 50
 
 
 def times_said(word: str, text: str, *, denied: bool = False) -> int:
@@ -32,17 +31,18 @@ def times_said(word: str, text: str, *, denied: bool = False) -> int:
     return sum(bool(denial) == denied for denial in denials)
 
 
-def speaks_of_stock(text: str) -> bool:
-    return bool(_in_stock(text) or _sold_out(text))
+def stock_counts(text: str) -> tuple[int, int]:
+    """How often the text says that something is in stock, and how often that it is not."""
+    # Its libraries are slow to load, and few runs need them.
+    from watcher.verdicts.value_facts import availability_of
 
-
-def _in_stock(text: str) -> int:
-    return sum(times_said(word, text) for word in _IN_STOCK)
-
-
-def _sold_out(text: str) -> int:
-    denials = sum(times_said(word, text, denied=True) for word in (*_IN_STOCK, "available"))
-    return denials + sum(times_said(word, text) for word in _SOLD_OUT)
+    lines = [(x, len(x) <= _LONGEST_STATE and availability_of(x)) for x in text.splitlines()]
+    states = [state in IN_STOCK for _, state in lines if state]
+    rest = "\n".join(line for line, state in lines if not state)
+    has = sum(times_said(word, rest) for word in _IN_STOCK)
+    lacks = sum(times_said(word, rest) for word in _SOLD_OUT)
+    lacks += sum(times_said(word, rest, denied=True) for word in (*_IN_STOCK, "available"))
+    return has + states.count(True), lacks + states.count(False)
 
 
 class Words:
@@ -64,7 +64,12 @@ class Words:
         return next((old for old, new in self._edits if _gain(word, old, new) < 0), None)
 
     def is_in_stock(self) -> bool:
-        return self.is_back_in_stock or (_in_stock(self.text) > 0 and not _sold_out(self.text))
+        has, lacks = self._stock
+        return self.is_back_in_stock or (has > 0 and not lacks)
+
+    @cached_property
+    def _stock(self) -> tuple[int, int]:
+        return stock_counts(self.text)
 
     @cached_property
     def is_back_in_stock(self) -> bool:
@@ -79,10 +84,8 @@ class Words:
         if came or went:
             olds, news = ("\n".join(edit[side] for edit in edits) for side in (0, 1))
             edits = [(f"{olds}\n{came}", f"{news}\n{went}")]
-        return any(
-            (_sold_out(old), _in_stock(new)) > (_sold_out(new), _in_stock(old))
-            for old, new in edits
-        )
+        counts = ((*stock_counts(old), *stock_counts(new)) for old, new in edits)
+        return any((lacked, has) > (lacks, had) for had, lacked, has, lacks in counts)
 
     @cached_property
     def _edits(self) -> Sequence[tuple[str, str]]:

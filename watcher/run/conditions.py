@@ -15,7 +15,7 @@ from watcher.notify import conditions
 from watcher.notify.conditions import ConditionJudge, Key, Tables, needs_number
 from watcher.notify.filters import is_at
 from watcher.notify.products import Product, ProductState, product_of
-from watcher.notify.words import Words, speaks_of_stock
+from watcher.notify.words import Words, stock_counts
 from watcher.records import Change, Fact, Page, Reason
 from watcher.report.safety import one_line
 from watcher.run.judge import RunVerdict
@@ -141,7 +141,7 @@ class RunConditions:
             return "a price or a number"
         names = (fact.name for page in pages for fact in self._facts(page))
         needs_stock = any(table.back_in_stock for table in tables) and "availability" not in names
-        is_missing = needs_stock and not any(speaks_of_stock(self._text(each)) for each in pages)
+        is_missing = needs_stock and not any(sum(stock_counts(self._text(p))) for p in pages)
         return "to know what is in stock" if is_missing else None
 
     def _target_warning(self, page: Page, lack: str) -> str:

@@ -128,14 +128,25 @@ def _stands_alone(number: Number, text: str) -> bool:
     )
 
 
+def _words(line: str) -> str:
+    words = re.sub(r"^(?:availability|stock|status):", "", _SCHEMA_ORG.sub("", line).lower())
+    return " ".join(re.findall(r"[^\W_]+\+?|[?✗✘❌]", words))
+
+
+def availability_of(line: str) -> Availability | None:
+    """If the line says that and nothing else."""
+    words = _words(line)
+    found = [state for state, said in _STATES.items() if re.fullmatch(said, words)]
+    return found[-1] if found else None
+
+
 def _availability(text: str) -> tuple[Fact, ...]:
     """Only lines that say nothing else count: "Tell me when it is in stock" says the opposite."""
     states = set()
     for line in text.splitlines():
-        words = re.sub(r"^(?:availability|stock|status):", "", _SCHEMA_ORG.sub("", line).lower())
-        words = " ".join(re.findall(r"[^\W_]+\+?|[?✗✘❌]", words))
-        found = [state for state, said in _STATES.items() if re.fullmatch(said, words)]
-        if not found and _WORD.search(words) and not any(n.currency for n in find_numbers(line)):
+        found = availability_of(line)
+        has_other_words = not found and _WORD.search(_words(line))
+        if has_other_words and not any(n.currency for n in find_numbers(line)):
             return ()
-        states.update(found[-1:])
+        states.update([found] if found else [])
     return (Fact("", "availability", states.pop().value),) if len(states) == 1 else ()
