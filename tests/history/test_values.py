@@ -59,6 +59,11 @@ def test_a_product_keeps_one_history_whatever_happens_to_its_page(site, watcher)
     watcher.edit(ignore_selectors=[".advert"])
     assert history(watcher, "/kettle") == kettle
 
+    watcher("backup", "--output", "copy.db")
+    watcher("import", "copy.db", "--id", "copy")
+    restored = watcher("values", "copy", "--json")
+    assert (restored.err, restored.json) == ("", rows)
+
 
 def test_a_listed_product_has_one_history(site, watcher):
     def listing(title, **prices):
@@ -93,6 +98,11 @@ def test_a_value_that_was_never_confirmed_is_left_out(site, watcher):
     assert [value for name, value, _ in history(watcher, "/") if name == "Kettle"] == [249, 199]
     with pytest.raises(NotFoundError, match="no target 'Other'"):
         history(watcher, target="Other")
+
+    site["/"] = product_page("Kettle", 180).replace('class="price"', 'class="cost"')
+    watcher.edit(stability_checks=1, targets=[target | {"selector": ".cost"}])
+    watcher.run()
+    assert [value for _, value, _ in history(watcher, target="Shown")] == [249, 199, 180]
 
 
 def test_a_watch_without_values_says_so(site, watcher):

@@ -7,7 +7,7 @@ from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UnreadableError
 from watcher.history.documents import DocumentCache
-from watcher.records import Fact, Source
+from watcher.records import Capture, Fact, Source
 from watcher.store import captures, facts, readings, search_index
 from watcher.store.database import Store
 from watcher.store.facts import VersionFacts
@@ -58,11 +58,19 @@ class ValueIndex:
         try:
             found = self._of_target(row) if row.target else self._of_page(row)
         except (NotFoundError, UnreadableError):
-            # What was read before a version was pruned still holds, unless the selector is another.
-            if row.facts is not None and row.selection == selection:
-                return row._replace(read_with=self.key)
-            found, selection = (), _UNREADABLE
+            if row.facts is None or row.selection == _UNREADABLE:
+                selection = _UNREADABLE
+            # What was read before the version was pruned still holds.
+            found = row.facts or ()
+        if row.target:
+            # A selector that was edited after a redesign finds nothing in the older versions.
+            found = found or row.facts or ()
         return row._replace(facts=found, read_with=self.key, selection=selection)
+
+    def _capture(self, row: VersionFacts) -> Capture:
+        if row.capture is None:
+            raise NotFoundError("The version has been pruned.")
+        return captures.get(self._store, row.capture)
 
     def _of_target(self, row: VersionFacts) -> tuple[Fact, ...]:
         if (target := self.targets.get(row.target)) is None:
@@ -74,11 +82,11 @@ class ValueIndex:
             # The search index still has the value, under the target's label.
             if value := search_index.text_of(self._store, version).partition("\n")[2]:
                 return read_value_facts(value, Source(b"", row.url), target.selection).facts
-        capture = captures.get(self._store, row.capture)
+        capture = self._capture(row)
         return self.documents.value_facts(capture, target.selection, target.label)
 
     def _of_page(self, row: VersionFacts) -> tuple[Fact, ...]:
-        capture = captures.get(self._store, row.capture)
+        capture = self._capture(row)
         cached = readings.facts(self._store, self._watch.id, self.documents.key(capture))
         if cached is not None:
             return cached

@@ -9,7 +9,7 @@ from watcher.records import Check, Fact, Page
 from watcher.store.codec import to_json
 from watcher.store.database import Store
 
-UNREAD_CAPTURES = "SELECT capture FROM facts WHERE watch = :watch AND facts IS NULL"
+UNREAD_CAPTURES = "SELECT capture FROM facts WHERE watch = :watch AND facts IS NULL AND capture"
 
 _facts = msgspec.json.Decoder(tuple[Fact, ...])
 
@@ -21,8 +21,8 @@ class VersionFacts(NamedTuple):
     run: int
     at: str
     url: str
-    capture: int
-    """0 for a target's version that was pruned before its facts were read."""
+    capture: int | None
+    """None for a target's version that was pruned before its facts were read."""
     read_with: str
     """A digest of the rules that they were read under."""
     selection: str

@@ -114,13 +114,13 @@ CREATE TABLE digest_changes (
 ) WITHOUT ROWID;
 CREATE INDEX digest_changes_by_cursor ON digest_changes (cursor);
 CREATE TABLE facts (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
     page INTEGER NOT NULL,
     run INTEGER NOT NULL,
     at TEXT NOT NULL,
     url TEXT NOT NULL,
-    capture INTEGER NOT NULL,
+    capture INTEGER,
     read_with TEXT NOT NULL DEFAULT '',
     selection TEXT NOT NULL DEFAULT '',
     facts TEXT
@@ -139,7 +139,7 @@ WITH needs AS (
     FROM versions WINDOW own AS (PARTITION BY page ORDER BY id)
 )
 INSERT INTO facts (watch, page, run, at, url, capture)
-SELECT v.watch, page, run, captured_at, v.url, coalesce(capture, 0)
+SELECT v.watch, page, run, captured_at, v.url, capture
 FROM kept v JOIN page_states p ON p.id = page JOIN needs ON needs.watch = v.watch
 WHERE target != '' OR capture NOT NULL AND (NOT waits OR previous IS NULL OR capture = reference
     OR EXISTS (SELECT 1 FROM changes c WHERE c.watch = v.watch AND c.run >= v.run
