@@ -38,6 +38,8 @@ class PageItem:
         self.fetch = asked
         self.reply = answer if isinstance(answer, Reply) else None
         """None when no reply came."""
+        self.to_store = self.reply
+        """The reply, with its frames and pictures."""
         self.result = None if isinstance(answer, Reply) else answer
         """What the fetch came to. Each of watcher's pipelines adds to it."""
         self.document: Document | None = None

@@ -28,10 +28,11 @@ def test_links_honour_base_and_include_chrome_frames_and_maps():
         "<iframe src='three?a=1&b=2'></iframe><a href='http://[your-server/'>bad</a>"
         "<a href='/cdn-cgi/l/x'>c</a><a href='mailto:a@example.edu'>m</a><!-- <a href=no> -->"
     )
-    assert page.links == tuple(
-        f"https://example.edu/b/{x}" for x in ("one", "two", "three?a=1&b=2")
-    )
-    assert read("<frameset><frame src=/m></frameset>").links == ("https://example.edu/m",)
+    assert page.links == ("https://example.edu/b/one", "https://example.edu/b/two")
+    assert [each.url for each in page.embeds] == ["https://example.edu/b/three?a=1&b=2"]
+    framed = read("<iframe src=/fees.pdf></iframe><iframe src=/m style='display:none'></iframe>")
+    assert framed.links == ("https://example.edu/fees.pdf", "https://example.edu/m")
+    assert not framed.embeds
 
 
 def test_only_what_can_be_seen_is_text():

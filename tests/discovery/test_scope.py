@@ -2,7 +2,8 @@ import pytest
 
 from watcher.config.parse import parse_settings
 from watcher.discovery import scope as scope_module
-from watcher.discovery.scope import Scope, is_download, is_download_type, scope_after_redirect
+from watcher.discovery.scope import Scope, scope_after_redirect
+from watcher.file_types import is_download, is_download_type
 
 SITE = "https://example.edu"
 

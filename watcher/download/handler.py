@@ -26,7 +26,6 @@ from twisted.web.http_headers import Headers as TwistedHeaders
 from twisted.web.iweb import UNKNOWN_LENGTH
 
 from watcher.config.credentials import without_login
-from watcher.discovery.scope import is_download_type
 from watcher.download.connections import (
     FOLD_MARK,
     HttpEndpoint,
@@ -38,6 +37,7 @@ from watcher.download.context import REDIRECTED_TO_KEY, Refused, context_of
 from watcher.download.failures import BadAnswerError
 from watcher.download.guard import AddressGuard, look_up
 from watcher.download.pace import pace_of
+from watcher.file_types import is_download_type
 from watcher.records import Outcome
 from watcher.urls import site_of
 

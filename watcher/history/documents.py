@@ -61,6 +61,8 @@ class DocumentCache(DocumentLoader):
         return digest(*source, self.rules.reading_key, VERSION, *self.redactor.secrets)
 
     def cached_outline(self, capture: Capture) -> Outline | None:
+        if capture.embedded:
+            return None  # A page and each of its frames have a reading of their own.
         key = self.key(capture)
         if self._writer and key in self._writer.readings:
             return self._writer.readings[key][0]
@@ -92,7 +94,7 @@ class DocumentCache(DocumentLoader):
     def words(self, capture: Capture) -> Sequence[Block | readings.Words]:
         """The blocks, for a caller that needs only their text and labels."""
         stored = readings.words(self._store, self._watch_id, self.key(capture))
-        return self.document(capture).blocks if stored is None else stored
+        return self.document(capture).blocks if stored is None or capture.embedded else stored
 
     def patched(self, known: Capture, capture: Capture, body: bytes) -> Document | None:
         """The capture's document without a parse, if it differs from `known` in noise alone."""
@@ -111,11 +113,11 @@ class DocumentCache(DocumentLoader):
         difference = compare_documents(before, after, self.rules, capture_times(known, capture))
         if difference.edits:
             return None
-        self._differences[known, capture] = difference
+        self._differences[known.bare, capture] = difference
         return after
 
     def difference(self, before: Capture, after: Capture) -> Difference:
-        if before.body_hash == after.body_hash and before.content_type == after.content_type:
+        if before.content == after.content and before.content_type == after.content_type:
             return _NONE
         difference = self._differences.get((before, after))
         if difference is None:

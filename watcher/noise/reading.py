@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from watcher.content.formats import extract
 from watcher.content.html.inline import attributes_of
-from watcher.content.html.layout import Region
+from watcher.content.html.layout import IGNORE_SELECTOR, Region
 from watcher.content.patterns import caseless
 from watcher.noise.entries import ChromeRule
 from watcher.noise.frame_edges import frame_around
@@ -48,6 +48,10 @@ def read_document(source: Source, rules: Rules) -> Document:
         if main := _label_chrome(page, rules):
             layout.fields = replace(layout.fields, main_text=(main.start, main.stop))
         _mark_hidden(page)
+    if embeds := layout.fields.embeds:
+        ignored = {url for b in layout.blocks if b.chrome == IGNORE_SELECTOR for url in b.images}
+        wanted = tuple(each for each in embeds if each.url not in ignored)
+        layout.fields = replace(layout.fields, embeds=wanted)
     return layout.document()
 
 

@@ -65,7 +65,8 @@ class CanonicalizePipeline(RunPipeline):
         known = fetch.known
         if (
             known
-            and replace(capture, id=known.id, run=known.run, fetched_at=known.fetched_at) == known
+            and replace(capture, id=known.id, run=known.run, fetched_at=known.fetched_at)
+            == known.bare
         ):
             return known
         return replace(capture, id=self.run.writer.next_id())

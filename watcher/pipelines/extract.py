@@ -4,12 +4,26 @@ from dataclasses import replace
 
 from scrapy.crawler import Crawler
 
+from watcher import clock
+from watcher.download.context import Refused
 from watcher.errors import UnreadableError
 from watcher.history.documents import LARGE_BYTES
 from watcher.items import PageItem
 from watcher.noise.walls import is_wall_address
 from watcher.pipelines import RunPipeline
-from watcher.records import Capture, Cause, Document, Failure, FetchResult, Outcome
+from watcher.records import (
+    Capture,
+    Cause,
+    Document,
+    Failure,
+    FetchResult,
+    Outcome,
+    Outline,
+    Resource,
+    outline_of,
+)
+from watcher.spiders.embedded import EmbeddedFetcher
+from watcher.spiders.requests import result_of
 from watcher.urls import possible_keys
 from watcher.verdicts.compare import find_wall
 
@@ -28,12 +42,16 @@ class ExtractPipeline(RunPipeline):
         super().__init__(crawler)
         # Several at once would be no quicker, and would starve the other watches of the process.
         self._slow_parse = asyncio.Lock()
+        self._embedded = EmbeddedFetcher(crawler, self.run, self._parse_body)
 
     async def process_item(self, item: PageItem) -> PageItem:
         if item.result is None or item.fetch.for_target:
             return item
         try:
             failure = await self._extract(item, item.result)
+        except Refused as error:
+            item.result = result_of(item.fetch, error)
+            return item
         except UnreadableError as error:
             failure = Failure(Cause.UNREADABLE, str(error))
         except Exception as error:
@@ -51,27 +69,59 @@ class ExtractPipeline(RunPipeline):
         if capture is None:
             is_wall = result.outcome is Outcome.REDIRECTED and is_wall_address(result.url)
             return _TO_A_WALL if is_wall else None
-        if outline := documents.cached_outline(capture):
+        parsed: Document | None = None
+        read: Outline | Document | None = documents.cached_outline(capture.bare)
+        if isinstance(read, Outline):
             self.stats.inc_value("watcher/parse/spared")
-            item.result = replace(result, outline=outline)
+            item.result = result = replace(result, outline=read)
         else:
-            item.document = await self._parse(item, capture)
-        if reference and reference.body_hash == capture.body_hash:
+            read = parsed = await self._parse(item, capture)
+        if read.embeds or capture.embedded:
+            found = await self._embedded.fetch(item.fetch, capture, read.embeds)
+            if parsed and found:
+                self.run.writer.add_reading(documents.key(capture), outline_of(parsed), parsed)
+            capture = self._with_embedded(item, result, found)
+        item.document = None if capture.embedded else parsed
+        if reference and reference.content == capture.content:
             return None
         document = item.document or documents.document(capture)
         redirected = item.fetch.key not in possible_keys(result.url)
         return find_wall(reference, document, result.url, self.run.policy, redirected=redirected)
 
+    def _with_embedded(
+        self, item: PageItem, result: FetchResult, found: dict[Resource, bytes]
+    ) -> Capture:
+        """A page whose own bytes are as before is a new capture if a frame of it is not."""
+        assert result.capture and item.reply
+        capture, writer = replace(result.capture, embedded=tuple(sorted(found))), self.run.writer
+        if result.capture == item.fetch.known != capture:
+            if result.not_modified:
+                item.to_store = writer.stored_reply(capture, item.reply)
+            capture = replace(
+                capture, id=writer.next_id(), run=self.run.number, fetched_at=clock.stamp()
+            )
+        assert item.to_store
+        item.to_store = replace(item.to_store, resources={**item.to_store.resources, **found})
+        outline = self.run.documents.outline(capture) if found else result.outline
+        item.result = replace(result, capture=capture, outline=outline)
+        return capture
+
     async def _parse(self, item: PageItem, capture: Capture) -> Document:
         documents, known = self.run.documents, item.fetch.known
         body = item.reply.body if item.reply and capture != known else documents.body(capture)
-        is_slow = len(body) > LARGE_BYTES or b"%PDF-" in body[:1024]
-        may_patch = known and capture != known and not is_slow
+        may_patch = known and capture != known and not _is_slow(body)
         if known and may_patch and (document := documents.patched(known, capture, body)):
             self.stats.inc_value("watcher/parse/patched")
             return document
+        return await self._parse_body(capture, body)
+
+    async def _parse_body(self, capture: Capture, body: bytes) -> Document:
         self.stats.inc_value("watcher/parse/done")
-        if not is_slow:
-            return documents.parse(capture, body)
+        if not _is_slow(body):
+            return self.run.documents.parse(capture, body)
         async with self._slow_parse:
-            return await asyncio.to_thread(documents.parse, capture, body)
+            return await asyncio.to_thread(self.run.documents.parse, capture, body)
+
+
+def _is_slow(body: bytes) -> bool:
+    return len(body) > LARGE_BYTES or b"%PDF-" in body[:1024]

@@ -24,8 +24,8 @@ class StorePipeline(RunPipeline):
                 "watcher's pipelines did not all run, or not in their order; "
                 "give them their usual numbers in ITEM_PIPELINES."
             )
-        if result.capture and item.reply and result.capture != fetch.known:
-            writer.add(result.capture, item.reply)
+        if result.capture and item.to_store and result.capture != fetch.known:
+            writer.add(result.capture, item.to_store)
         if result.capture and result.outline and item.document:
             writer.add_reading(
                 self.run.documents.key(result.capture), result.outline, item.document

@@ -55,6 +55,7 @@ from watcher.records.pages import (
     UrlState,
     Version,
 )
+from watcher.records.resources import EMBEDDED, Embed, Resource, Role
 from watcher.records.runs import (
     Event,
     LogLine,

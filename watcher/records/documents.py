@@ -10,6 +10,7 @@ from msgspec import Struct, msgpack
 
 from watcher.records.changes import HeldBack
 from watcher.records.facts import Fact
+from watcher.records.resources import Embed
 
 CELL_SEPARATOR = " | "
 
@@ -108,6 +109,7 @@ class Document(Struct, frozen=True, kw_only=True):
     main_text: tuple[int, int] | None = None
     """The range of the blocks that the page is about, if that is plain."""
     facts: tuple[Fact, ...] = ()
+    embeds: tuple[Embed, ...] = ()
     has_password_field: bool = False
     needs_browser: bool = False
     """It has a script other than for counting visits, a `<noscript>`, or a refresh."""
@@ -161,6 +163,7 @@ class Outline(Struct, frozen=True, gc=False):
     links: tuple[str, ...]
     content_hash: str
     """A digest of the words of the content, without chrome and fields."""
+    embeds: tuple[Embed, ...] = ()
 
 
 def outline_of(document: Document) -> Outline:
@@ -171,6 +174,7 @@ def outline_of(document: Document) -> Outline:
         description=document.description,
         canonical=document.canonical,
         links=document.links,
+        embeds=document.embeds,
         content_hash=hashlib.sha256(content.encode(errors="replace")).hexdigest()[:32],
     )
 

@@ -1,11 +1,13 @@
 """Fetch requests and their results."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from watcher.records.documents import Outline
 from watcher.records.health import Cause, Failure
 from watcher.records.pages import Capture
+from watcher.records.resources import Resource
 
 NOT_REACHED = Failure(Cause.OUT_OF_TIME, "not reached in this run")
 
@@ -59,6 +61,8 @@ class Reply:
     rendered: bool
     built_from: tuple[str, ...]
     got_empty_list: bool = False
+    resources: Mapping[Resource, bytes] = field(default_factory=dict, repr=False)
+    """What is stored with it, and the body of each."""
 
     def header(self, name: str) -> str | None:
         """`name` is in lower case."""

@@ -1,6 +1,6 @@
 """Pages, their captures and their versions."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from watcher.records.changes import (
     Record,
 )
 from watcher.records.documents import Block, Edit
+from watcher.records.resources import Resource
 
 
 class PageStatus(StrEnum):
@@ -59,6 +60,22 @@ class Capture:
     request: str = ""
     """A digest of the method, headers, body and proxy that it was asked for with."""
     rendered: bool = False
+    embedded: tuple[Resource, ...] = ()
+    """The frames and pictures that were fetched as part of it, sorted."""
+
+    @property
+    def content(self) -> tuple[str, tuple[Resource, ...]]:
+        """Equal for captures with the same bytes."""
+        return self.body_hash, self.embedded
+
+    @property
+    def bare(self) -> "Capture":
+        return replace(self, embedded=()) if self.embedded else self
+
+    def part(self, resource: Resource) -> "Capture":
+        """A frame or a picture, to be read as a page is."""
+        url, body_hash = resource.final_url, resource.body_hash
+        return Capture(self.id, self.run, url, self.fetched_at, body_hash, resource.content_type)
 
 
 class Mark(Struct, frozen=True):

@@ -139,7 +139,8 @@ def _drop_replaced(run: Run, judged: RunVerdict) -> None:
     unjudged = (page for page in run.pages if page.id not in after)
     every = chain(unjudged, (each.page for each in judged.verdicts))
     live = (page for page in every if page.live_reference and not page.target)
-    in_use = {run.documents.key(c) for page in live for c in (page.reference, page.candidate) if c}
+    kept = (c for page in live for c in (page.reference, page.candidate) if c)
+    in_use = {run.documents.key(each) for c in kept for each in (c, *map(c.part, c.embedded))}
     readings.keep_only(store, watch_id, in_use)
 
 

@@ -1,7 +1,7 @@
 """The crawl of a site within one run: what to fetch next, and what each result means for that."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from sys import intern
@@ -215,13 +215,25 @@ class SiteCrawl:
             if outline.canonical and address.state is UrlState.UNFETCHED:
                 links = (*links, outline.canonical)
             is_new = self._newness(address)
-            keys = map(page_key, links if address.key in self._silent else ())
+            keys = map(page_key, self._there_all_along(address, capture, links))
             unmet = {key for key in keys if key not in self.frontier.addresses}
             self.frontier.add_links(address, links, is_new, partial(self._text, capture))
             for key in filter(self.frontier.addresses.__contains__, unmet):
                 self.take_as_baseline(self.frontier.addresses[key])
             doubtful = (link for link in links if "?" in link and len(possible_keys(link)) > 1)
             self.new_links.update(link for link in doubtful if is_new(possible_keys(link)[-1]))
+
+    def _there_all_along(
+        self, address: Address, capture: Capture, links: Sequence[str]
+    ) -> Iterable[str]:
+        """The links that no earlier run could see, such as those of a frame that none fetched."""
+        if address.key in self._silent:
+            return links
+        page = self.pages.get(address.key)
+        if not (capture.embedded and page and page.live_reference):
+            return ()
+        known = self._loader.comparable(capture, page.live_reference)
+        return set(links).difference(self._loader.outline(known).links) if known != capture else ()
 
     def _text(self, capture: Capture) -> str:
         return " ".join(b.text for b in self._loader.document(capture).blocks if not b.chrome)
@@ -272,6 +284,7 @@ def _without_links(result: FetchResult, page: Page | None = None) -> FetchResult
     outline = structs.replace(
         outline,
         links=(),
+        embeds=(),
         title=intern(outline.title),
         h1=intern(outline.h1),
         content_hash=page.state.content_hash if page and is_same else outline.content_hash,

@@ -219,7 +219,7 @@ class SpellingChecks:
     def _differs(self, check: _Check, link: str) -> bool:
         """Whether a line is in every fetch of one spelling, and in none of the other's."""
         captures = check.fetches[link]
-        if any(each.body_hash == captures[0].body_hash for each in check.others):
+        if any(each.content == captures[0].content for each in check.others):
             return False
         ours, theirs = (
             [self._lines(each, link, check.address.url) for each in own]

@@ -1,14 +1,15 @@
 """Captures and their bodies. A body is compressed and stored once, under its SHA-256."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from sys import intern
 from typing import Any
 
 import msgspec
 
 from watcher.errors import NotFoundError
-from watcher.records import Capture, Document, Outline, Reply
-from watcher.store import readings
+from watcher.records import EMBEDDED, Capture, Document, Outline, Reply, Resource
+from watcher.store import readings, resources
 from watcher.store.codec import compress, decompress, to_json, to_row
 from watcher.store.database import Store
 from watcher.store.facts import UNREAD_CAPTURES
@@ -26,14 +27,17 @@ TRANSLATIONS = (
 """The ids of the references that pages keep for their other languages."""
 COLUMNS = (
     "captures.id, captures.run, captures.url, fetched_at, captures.body_hash,"
-    " captures.content_type, etag, last_modified, request, rendered"
+    " captures.content_type, etag, last_modified, request, rendered,"
+    f" (SELECT json_group_array(json_array({resources.COLUMNS})) FROM resources"
+    f"  WHERE resources.capture = captures.id AND role IN {tuple(map(str, EMBEDDED))})"
 )
 
 
 def from_row(row: Any) -> Capture:
     """Texts are interned: on a large site each is otherwise held many times."""
     values: list[Any] = [intern(each) if isinstance(each, str) else each for each in row]
-    values[-1] = bool(values[-1])
+    embedded = msgspec.json.decode(values[-1], type=list[Resource]) if values[-1] != "[]" else ()
+    values[-2:] = bool(values[-2]), tuple(sorted(embedded))
     return Capture(*values)
 
 
@@ -45,6 +49,7 @@ class CaptureWriter:
         """By key, those that are not written yet."""
         self._store, self._watch_id = store, watch_id
         self._captures: list[tuple[Capture, Reply]] = []
+        self._bodies: dict[str, bytes] = {}
         self._ids: Iterator[int] = iter(())
 
     def next_id(self) -> int:
@@ -62,9 +67,18 @@ class CaptureWriter:
 
     def add(self, capture: Capture, reply: Reply) -> None:
         self._captures.append((capture, reply))
-        size = sum(len(each.body) for _, each in self._captures)
+        self._bodies[capture.body_hash] = reply.body
+        self._bodies |= {each.body_hash: body for each, body in reply.resources.items()}
+        size = sum(map(len, self._bodies.values()))
         if len(self._captures) >= BATCH_CAPTURES or size >= BATCH_BYTES:
             self.flush()
+
+    def stored_reply(self, capture: Capture, not_modified: Reply) -> Reply:
+        """What a 304 stands for."""
+        self.flush()
+        status, headers = status_and_headers(self._store, capture.id)
+        stored = body(self._store, capture.body_hash)
+        return replace(not_modified, status=status, headers=tuple(headers), body=stored)
 
     def add_reading(self, key: str, outline: Outline, document: Document) -> None:
         self.readings[key] = outline, document
@@ -73,7 +87,7 @@ class CaptureWriter:
 
     def body(self, body_hash: str) -> bytes | None:
         """A body that is not written yet, or None."""
-        return next((r.body for c, r in self._captures if c.body_hash == body_hash), None)
+        return self._bodies.get(body_hash)
 
     def flush(self) -> None:
         if not self._captures and not self.readings:
@@ -81,7 +95,7 @@ class CaptureWriter:
         store = self._store
         # Packed before the write lock is taken, since other watches wait for the lock.
         rows = [readings.packed(self._watch_id, key, *each) for key, each in self.readings.items()]
-        bodies = {capture.body_hash: reply.body for capture, reply in self._captures}
+        bodies = self._bodies
         packed = {name: compress(body) for name, body in bodies.items() if not self._has(name)}
         with store.transaction():
             # Asked again, since another run may have added or dropped a body meanwhile.
@@ -91,18 +105,26 @@ class CaptureWriter:
                 if not self._has(name)
             )
             store.table("captures").insert_all(
-                to_row(
-                    capture,
-                    watch=self._watch_id,
-                    last_run=capture.run,
-                    status=reply.status,
-                    headers=to_json(reply.headers),
-                )
-                for capture, reply in self._captures
+                self._row(capture, reply) for capture, reply in self._captures
             )
+            with_them = ((c.id, each) for c, reply in self._captures for each in reply.resources)
+            resources.add(store, self._watch_id, with_them)
             store.table("readings").insert_all(rows, replace=True)
         self._captures.clear()
+        self._bodies.clear()
         self.readings.clear()
+
+    def _row(self, capture: Capture, reply: Reply) -> dict[str, Any]:
+        headers = to_json(reply.headers)
+        row = to_row(
+            capture,
+            watch=self._watch_id,
+            last_run=capture.run,
+            status=reply.status,
+            headers=headers,
+        )
+        del row["embedded"]
+        return row
 
     def _has(self, body_hash: str) -> bool:
         return bool(self._store.value("SELECT 1 FROM bodies WHERE hash = ?", [body_hash]))
@@ -159,7 +181,8 @@ def body_hashes(store: Store, watch_id: str) -> set[str]:
 def drop_unused_bodies(store: Store, hashes: Iterable[str]) -> None:
     store.execute_many(
         "DELETE FROM bodies WHERE hash = :hash"
-        " AND NOT EXISTS (SELECT 1 FROM captures WHERE body_hash = :hash)",
+        " AND NOT EXISTS (SELECT 1 FROM captures WHERE body_hash = :hash)"
+        " AND NOT EXISTS (SELECT 1 FROM resources WHERE body_hash = :hash)",
         ({"hash": body_hash} for body_hash in hashes),
     )
 

@@ -92,8 +92,9 @@ def copy_watch(source: Path, store: Store, watch_id: str, settings: Settings) ->
                 )
             store.execute(
                 "INSERT OR IGNORE INTO main.bodies SELECT * FROM source.bodies"
-                " WHERE hash IN (SELECT body_hash FROM source.captures WHERE watch = ?)",
-                [watch_id],
+                " WHERE hash IN (SELECT body_hash FROM source.captures WHERE watch = :watch"
+                " UNION SELECT body_hash FROM source.resources WHERE watch = :watch)",
+                {"watch": watch_id},
             )
             watches.save_settings(store, new_id, settings)
             if new_id != watch_id:

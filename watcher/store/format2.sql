@@ -157,3 +157,19 @@ CREATE TABLE condition_states (
     watch TEXT PRIMARY KEY REFERENCES watches (id) ON DELETE CASCADE,
     state TEXT NOT NULL
 );
+CREATE TABLE resources (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    capture INTEGER NOT NULL REFERENCES captures (id) ON DELETE CASCADE,
+    role TEXT NOT NULL,
+    url TEXT NOT NULL,
+    final_url TEXT NOT NULL,
+    content_type TEXT NOT NULL,
+    body_hash TEXT NOT NULL,
+    UNIQUE (capture, role, url)
+);
+CREATE INDEX resources_by_watch ON resources (watch);
+CREATE INDEX resources_by_body ON resources (body_hash);
+CREATE TRIGGER drop_unused_resource_body AFTER DELETE ON resources BEGIN
+    DELETE FROM bodies WHERE hash = old.body_hash
+    AND NOT EXISTS (SELECT 1 FROM resources WHERE body_hash = old.body_hash)
+    AND NOT EXISTS (SELECT 1 FROM captures WHERE body_hash = old.body_hash); END;

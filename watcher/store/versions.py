@@ -36,7 +36,8 @@ def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None
     for page, check in made:
         capture = check.capture
         previous = next(_select(store, "page = ? ORDER BY v.id DESC LIMIT 1", page.id), None)
-        if previous and previous.body_hash == capture.body_hash and not previous.pruned_at:
+        kept = previous and previous.body_hash == capture.body_hash and previous.capture
+        if kept and captures.get(store, kept).content == capture.content:
             continue
         if previous:
             store.execute(_REPLACE, [previous.last_seen, previous.id])

@@ -124,7 +124,10 @@ def _compare_pages(
     candidate = evidence.candidate
     comparison = replace(
         comparison,
-        differs=bool(comparison.edits) or difference is not plain,
+        # A frame that is read for the first time is no news, but needs a version.
+        differs=bool(comparison.edits)
+        or difference is not plain
+        or loader.comparable(after, before) != after,
         repeats_candidate=bool(candidate and not loader.difference(candidate, after).edits),
     )
     for rule, edits in evidence.explained.items():

@@ -35,7 +35,7 @@ def in_language_of(page: Page, capture: Capture, loader: DocumentLoader) -> Page
     reference, others = page.live_reference, page.state.translations
     if not (others and reference and loader.rules.on(KNOWN_LANGUAGE)):
         return page
-    if reference.body_hash == capture.body_hash:
+    if reference.content == capture.content:
         return page
     words, language = _words_of(loader.document(capture)), _declared(capture, loader)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from msgspec import structs
 
 from watcher.config.redaction import Redactor
+from watcher.content.embedding import with_embedded
 from watcher.content.redaction import redacted
 from watcher.content.selectors.reading import is_markup, select, selected_markup
 from watcher.content.selectors.selection import Selection
@@ -89,10 +90,13 @@ class DocumentLoader:
 
     def document(self, capture: Capture, *, exact: bool = False) -> Document:
         """Without `exact`, a document that differs from the capture's in noise alone will do."""
-        key = capture.body_hash, capture.url, capture.content_type
+        key = capture.content, capture.url, capture.content_type
         document = self._recent.pop(key, None)
         if document is None or (exact and document.is_patched):
             document = self._load(capture, exact)
+            if capture.embedded:
+                parts = {each.url: capture.part(each) for each in capture.embedded}
+                document = self._with_parts(document, parts, exact)
         self._recent[key] = document
         if len(self._recent) > DOCUMENTS_IN_MEMORY:
             self._recent.popitem(last=False)
@@ -101,10 +105,29 @@ class DocumentLoader:
     def _load(self, capture: Capture, exact: bool) -> Document:
         return self.parse(capture, self.body(capture))
 
+    def _with_parts(self, page: Document, parts: dict[str, Capture], exact: bool) -> Document:
+        """Each part is used once, so that frames which show each other come to an end."""
+        for embed in page.embeds:
+            if part := parts.pop(embed.url, None):
+                inner = self._with_parts(self._load(part, exact), parts, exact)
+                page = with_embedded(page, embed.url, inner)
+        return page
+
+    def comparable(self, capture: Capture, other: Capture) -> Capture:
+        """Without the frames and pictures that `other` showed, but did not fetch."""
+        fetched = {embed_key(each.url) for each in other.embedded}
+        if fetched.issuperset(embed_key(each.url) for each in capture.embedded):
+            return capture
+        parts = (other.bare, *map(other.part, other.embedded))
+        shown = {embed_key(each.url) for part in parts for each in self.outline(part).embeds}
+        kept = (r for r in capture.embedded if embed_key(r.url) not in shown - fetched)
+        return replace(capture, embedded=tuple(kept))
+
     def outline(self, capture: Capture) -> Outline:
         return outline_of(self.document(capture))
 
     def difference(self, before: Capture, after: Capture) -> Difference:
+        before, after = self.comparable(before, after), self.comparable(after, before)
         difference = self._between(before, after)
         if difference.edits and before.url != after.url:
             # Relative links lead elsewhere from a new address, though nobody edited them.
@@ -188,6 +211,11 @@ class DocumentLoader:
             return mask_block(block, self.rules).key
         except UnreadableError:
             return block.text
+
+
+def embed_key(url: str) -> str:
+    """A frame's query often holds a token that is new at each fetch."""
+    return url.partition("?")[0]
 
 
 def capture_times(before: Capture, after: Capture) -> tuple[datetime, datetime] | None:

@@ -22,7 +22,7 @@ def request_change(crawl: CrawlResult, policy: Policy) -> Change | None:
         key
         for key, (old, new) in pairs.items()
         if old.request != new.request
-        and old.body_hash != new.body_hash
+        and old.content != new.content
         and old.rendered == new.rendered
         and mostly_differ(document(old), document(new))
     ]

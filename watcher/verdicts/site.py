@@ -23,6 +23,7 @@ from watcher.urls import key_among, page_key
 from watcher.verdicts import changes
 from watcher.verdicts.advance import Verdict, evidence_of, unread
 from watcher.verdicts.crawl import CrawlResult
+from watcher.verdicts.frames import fold_frames
 from watcher.verdicts.identity import canonical_merges
 from watcher.verdicts.languages import in_language_of
 from watcher.verdicts.loader import DocumentLoader
@@ -104,6 +105,7 @@ def judge_site(
     _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
     notices = ToldNotices(recent, home_key, crawl.run)
     fold_notices(found, origins, policy.loader, home, (read.capture for read in reads), notices)
+    fold_frames(found, origins)
     fold_moves(site.changes, lambda key: bool(crawl.reference(key)))
     for key, heir in heirs.items():
         # A replay of the page starts from what it inherited.

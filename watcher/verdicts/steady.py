@@ -125,6 +125,6 @@ def _differences(
 ) -> Iterator[tuple[Page, Difference, Times | None]]:
     for page, capture in reads:
         before = page.live_reference
-        if before and before.body_hash != capture.body_hash and before.rendered == capture.rendered:
+        if before and before.content != capture.content and before.rendered == capture.rendered:
             with suppress(UnreadableError):  # `compare` will report it.
                 yield page, loader.difference(before, capture), capture_times(before, capture)

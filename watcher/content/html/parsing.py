@@ -13,7 +13,9 @@ from watcher.content.html.attaching import attach_classes, attach_to_labels
 from watcher.content.html.inline import (
     UP_TO_HREF,
     Addresses,
+    attributes_of,
     escape,
+    picture_of,
     rename_hidden_spans,
     spell_out_appearance,
     unescape,
@@ -24,7 +26,8 @@ from watcher.content.html.shell import may_build
 from watcher.content.html.splitting import Splitter
 from watcher.content.html.states import rename_empty_spans
 from watcher.errors import UnreadableError
-from watcher.records import Document, Format
+from watcher.file_types import is_document, is_download
+from watcher.records import Document, Embed, Format, Role
 from watcher.urls import resolve
 
 _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
@@ -35,9 +38,9 @@ _SPAN_OR_COMMENT = re.compile(r'<(?:/span>|span(?: class="[a-z0-9]{1,4}")?>|!--.
 # Style sheets set these apart, and an age or a date must not run into the word before it.
 _TOUCHING_NOTE = re.compile(r"</(?:a|small|time)>(?=<(?:span|small|time)\b[^>]*+>\w)")
 _FOLLOWED = re.compile(
-    rf"<(?:a(?:rea)?{UP_TO_HREF}|(?:i?frame|embed) (?:[^>]*? )?src="
-    r'|object (?:[^>]*? )?data=)"([^"#]+)'
+    rf'<(?:a(?:rea)?{UP_TO_HREF}|embed (?:[^>]*? )?src=|object (?:[^>]*? )?data=)"([^"#]+)'
 )
+_FRAME = re.compile(r"<i?frame [^>]*>")
 _QUOTED_DOCUMENT = re.compile(
     r"""(?:(window\.open\(|location(?:\.href)?\s*=)|[(=,])\s*"""
     r"""['"]([^'"<>+]+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])(?:\?[^'"]*)?)['"]"""
@@ -91,18 +94,36 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
         html = _ENCODED_EMAIL_LINK.sub(lambda m: f'"mailto:{escape(_decode_email(m[1]))}"', html)
 
     pages = (addresses.page(unescape(href)) for href in dict.fromkeys(_FOLLOWED.findall(html)))
-    links = tuple(dict.fromkeys(p for p in pages if p and "/cdn-cgi/" not in p))
+    embeds, framed_pages = _frames(html, addresses) if "frame " in html else ((), [])
+    links = tuple(dict.fromkeys(p for p in (*pages, *framed_pages) if p and "/cdn-cgi/" not in p))
     splitter = Splitter(addresses, marks)
     splitter.split(html)
     attach_to_labels(splitter.blocks, splitter.regions, splitter.wordless)
     attach_classes(splitter.blocks, splitter.regions)
     regions = [r for r in splitter.regions if r.end > r.start or r.tag == "form"]
     fields = replace(
-        fields, links=links, cards=find_cards(regions), numbered=find_numbered(regions)
+        fields,
+        links=links,
+        embeds=embeds,
+        cards=find_cards(regions),
+        numbered=find_numbered(regions),
     )
     if marks:
         fields = replace(fields, facts=without_ignored(fields.facts, splitter.blocks))
     return Layout(fields, splitter.blocks, url, regions, splitter.link_lengths)
+
+
+def _frames(html: str, addresses: Addresses) -> tuple[tuple[Embed, ...], list[str]]:
+    """The frames that are part of the page. A hidden one, or a file in one, is a link instead."""
+    embeds, links = {}, []
+    for tag in _FRAME.findall(html):
+        shown, source = picture_of(tag, addresses), attributes_of(tag).get("src")
+        url = shown[0] if shown else source and addresses.page(source)
+        if url and shown and not (is_document(url) or is_download(url) or "/cdn-cgi/" in url):
+            embeds[url] = Embed(Role.FRAME, url)
+        elif url:
+            links.append(url)
+    return tuple(embeds.values()), links
 
 
 def with_shadow_roots(text: str) -> str:

@@ -1,0 +1,145 @@
+"""Fetching the frames and main pictures of a page. They are no pages, so they skip the cap."""
+
+import asyncio
+import hashlib
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from watcher.download.context import META_KEY, Refused
+from watcher.download.failures import failure_of
+from watcher.errors import UnreadableError
+from watcher.records import (
+    Capture,
+    Document,
+    Embed,
+    Failure,
+    Fetch,
+    Outcome,
+    Reply,
+    Resource,
+    Role,
+    outline_of,
+)
+from watcher.run.run import Run
+from watcher.spiders.requests import page_context, reply_of
+from watcher.urls import page_key, site_of
+from watcher.verdicts.compare import find_wall
+from watcher.verdicts.loader import embed_key
+
+MAX_EMBEDDED = 20
+_REPLIES_KEPT = 16
+
+Parse = Callable[[Capture, bytes], Awaitable[Document]]
+
+
+class EmbeddedFetcher:
+    def __init__(self, crawler: Crawler, run: Run, parse: Parse) -> None:
+        self._crawler, self._run, self._parse = crawler, run, parse
+        self._recent: OrderedDict[str, asyncio.Future[Reply]] = OrderedDict()
+        """Many pages may show one frame."""
+
+    async def fetch(
+        self, fetch: Fetch, capture: Capture, embeds: Sequence[Embed]
+    ) -> dict[Resource, bytes]:
+        """With the frames within frames. Raises Refused if one that was read before fails."""
+        found: dict[Resource, bytes] = {}
+        waiting = [each for each in embeds if self._is_wanted(each.url, capture)]
+        earlier = {embed_key(r.url): r for r in fetch.reference.embedded} if fetch.reference else {}
+        for number, embed in enumerate(waiting):
+            if number == MAX_EMBEDDED:
+                self._warn(f"{capture.url} shows over {MAX_EMBEDDED} frames and pictures; the rest")
+                break
+            known = earlier.get(embed_key(embed.url))
+            try:
+                resource, body, inner = await self._read(embed, fetch, capture, known)
+            except Refused as error:
+                self._failed(embed, error, was_read=known is not None)
+                continue
+            found[resource] = body
+            waiting += (e for e in inner if e not in waiting and self._is_wanted(e.url, capture))
+        return found
+
+    def _is_wanted(self, url: str, page: Capture) -> bool:
+        assert self._run.site
+        rules = self._run.site.scope.rules
+        is_ours = site_of(url) == site_of(page.url) or rules.on_site(url)
+        return is_ours and not rules.excluded(url) and url != page.url
+
+    async def _read(
+        self, embed: Embed, fetch: Fetch, page: Capture, known: Resource | None
+    ) -> tuple[Resource, bytes, Sequence[Embed]]:
+        reply = await self._reply(embed, fetch, page)
+        is_gone = reply.status in (404, 410)
+        if reply.status != 200 and not is_gone:
+            raise Refused.of(Failure.of_status(reply.status))
+        # One that is missing is kept as empty, so that its coming and going are told.
+        body = b"" if is_gone or reply.is_download else reply.body
+        content_type = reply.header("content-type") or "" if body else ""
+        body_hash = hashlib.sha256(body).hexdigest()
+        resource = Resource(embed.role, embed.url, reply.url, content_type, body_hash)
+        documents, part = self._run.documents, page.part(resource)
+        if (outline := documents.cached_outline(part)) is None:
+            try:
+                document = await self._parse(part, body)
+            except UnreadableError as error:
+                raise Refused(Outcome.FAILED, str(error)) from None
+            outline = outline_of(document)
+            self._run.writer.add_reading(documents.key(part), outline, document)
+        if known and known.body_hash != body_hash and body:
+            document, policy = documents.document(part), self._run.policy
+            redirected = page_key(reply.url) != page_key(known.final_url)
+            if wall := find_wall(
+                page.part(known), document, part.url, policy, redirected=redirected
+            ):
+                raise Refused.of(wall)
+        return resource, body, outline.embeds
+
+    async def _reply(self, embed: Embed, fetch: Fetch, page: Capture) -> Reply:
+        if fetch.repeat:
+            return await self._download(embed, fetch, page)
+        reply = self._recent.pop(embed.url, None)
+        reply = self._recent[embed.url] = reply or asyncio.ensure_future(
+            self._download(embed, fetch, page)
+        )
+        if len(self._recent) > _REPLIES_KEPT:
+            self._recent.popitem(last=False)
+        return await reply
+
+    async def _download(self, embed: Embed, fetch: Fetch, page: Capture) -> Reply:
+        assert self._run.site
+        headers = self._run.site.scope.headers_for(embed.url)
+        own = Fetch(page_key(embed.url), embed.url, fetch.request, headers=headers)
+        context = replace(
+            page_context(self._run, own), may_follow=lambda url: self._is_wanted(url, page)
+        )
+        if embed.role is Role.PICTURE:
+            context = replace(context, is_page=False, must_render=None)
+        asked = {"Cache-Control": "no-cache"} if fetch.repeat else {}
+        request = Request(embed.url, headers=asked, meta={META_KEY: context})
+        try:
+            return reply_of(await self._crawler.engine.download_async(request), self._run.secrets)
+        except Refused:
+            raise
+        except Exception as error:
+            raise Refused.of(failure_of(error)) from None
+
+    def _failed(self, embed: Embed, error: Refused, *, was_read: bool) -> None:
+        if error.outcome is Outcome.NOT_REACHED:
+            raise error.copy()
+        redirect = f"redirects to {error.url}" if error.outcome is Outcome.REDIRECTED else ""
+        reason = redirect or str(error)
+        if was_read:
+            failure = replace(failure_of(error), reason=f"its {embed.role} {embed.url}: {reason}")
+            raise Refused.of(failure)
+        if not redirect:
+            self._warn(f"The {embed.role} {embed.url} ({reason}) and any like it")
+
+    def _warn(self, subject: str) -> None:
+        """Once in a run."""
+        ending = " could not be read, and will not be compared."
+        if not any(each.endswith(ending) for each in self._run.warnings):
+            self._run.warnings.append(subject + ending)

@@ -1,0 +1,27 @@
+"""The frames, pictures, styles and screenshots of captures.
+
+A trigger drops a resource's body along with its last use.
+"""
+
+from collections.abc import Iterable
+
+from watcher.records import Resource, Role
+from watcher.store.database import Store
+
+COLUMNS = "role, url, final_url, content_type, body_hash"
+
+
+def add(store: Store, watch_id: str, found: Iterable[tuple[int, Resource]]) -> None:
+    """Each has its capture's id. Store the bodies in the same transaction."""
+    store.execute_many(
+        f"INSERT OR IGNORE INTO resources (watch, capture, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            (watch_id, capture, r.role, r.url, r.final_url, r.content_type, r.body_hash)
+            for capture, r in found
+        ),
+    )
+
+
+def of_capture(store: Store, capture_id: int | None) -> list[Resource]:
+    rows = store.execute(f"SELECT {COLUMNS} FROM resources WHERE capture = ?", [capture_id])
+    return [Resource(Role(role), *rest) for role, *rest in rows]
