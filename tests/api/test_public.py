@@ -67,6 +67,7 @@ def test_compare_needs_no_store(tmp_path):
         "sections",
         "fields",
         "items",
+        "facts",
         "suppressed",
     }
     assert result.sections[0]["after"] == "[Timetable](https://example.edu/fees/b.pdf)"
