@@ -45,6 +45,10 @@ _CALENDAR = deferred(r"[\s\ufeff]*BEGIN:VCALENDAR\s", re.I)
 _FOLD = deferred(rb"\r?\n[ \t]")
 # Zip (docx, xlsx, odt), the older office formats, RTF and gzip.
 _BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
+_PICTURE_START = deferred(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,9}[\0-\x08\x80-\xff]|RIFF....WEBP|\0...ftypavi[fs]", re.S
+)
+_PICTURE_TYPE = deferred(r"image/(a?png|p?jpe?g|gif|webp|avif)\b", re.I)
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _CONTROL_BYTE = deferred(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
@@ -86,6 +90,10 @@ def reread(text: str, wrong: str, right: str) -> str:
 
 def extract(source: Source, selectors: Selectors) -> Layout:
     """Every visible block of the source. Only what `ignore_selectors` match is chrome so far."""
+    if _PICTURE_START.match(source.body) or _PICTURE_TYPE.match(source.content_type):
+        from watcher.content.documents.pictures import read_picture
+
+        return Layout.of(read_picture(source))
     if _is_pdf(source.body):
         from watcher.content.documents.pdf import read_pdf
 
