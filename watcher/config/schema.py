@@ -111,6 +111,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     feed_dir: str | None = None
     topic_prefix: str = "change"
 
+    keep_assets: bool = False
     timestamps: bool = False
     timestamp_calendars: tuple[str, ...] = ()
     bitcoin_api: str | None = None
