@@ -1,7 +1,7 @@
 """Replacing known secrets by `(hidden)` in what is shown."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
 from html import escape
@@ -52,6 +52,13 @@ def _spellings_of(sign: str) -> str:
 def _any_of(values: Iterable[str]) -> str:
     longest_first = sorted(values, key=lambda value: (-len(value), value))
     return "|".join(map(spellings, longest_first)) or "(?!)"
+
+
+def shown_secrets(secrets: Collection[Secret]) -> re.Pattern[str] | None:
+    """A pattern for the secrets in a page's text, in any case."""
+    keys = _any_of(each.value for each in secrets if not each.is_word)
+    words = _any_of(each.value for each in secrets if each.is_word)
+    return re.compile(rf"{keys}|\b(?:{words})\b", re.I) if secrets else None
 
 
 class Redactor:

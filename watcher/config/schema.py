@@ -35,7 +35,7 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     selector: str | None = None
     selector_type: SelectorType | None = None
     mode: Literal["text", "json"] | None = None
-    extract_as: Literal["text", "html"] = "text"
+    extract_as: Literal["text", "html", "image"] = "text"
     join_with: str = "\n"
     label: str | None = None
     id: str | None = None
@@ -111,6 +111,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     feed_dir: str | None = None
     topic_prefix: str = "change"
 
+    screenshots: bool = False
     keep_assets: bool = False
     timestamps: bool = False
     timestamp_calendars: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -15,6 +16,17 @@ REDIRECTED_TO_KEY = "watcher_redirected_to"
 RENDERED_FLAG = "rendered"
 BUILT_FROM_KEY = "watcher_built_from"
 EMPTY_LIST_KEY = "watcher_got_empty_list"
+
+
+@dataclass(frozen=True)
+class Shot:
+    """Asks the browser for a PNG in the place of the page's HTML."""
+
+    selector: str | None = None
+    """As Playwright takes it. None for the whole page."""
+    ignored: tuple[str, ...] = ()
+    is_compared: bool = True
+    """Then a style or a picture that did not arrive is a failure, and not another look."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,9 @@ class Context:
     """Asked of a page as it was served."""
     wait_for: str | None = None
     built_from: tuple[str, ...] = ()
+    shot: Shot | None = None
+    secrets: Callable[[], re.Pattern[str] | None] = lambda: None
+    """Gives a pattern for what no screenshot may show."""
 
 
 def context_of(request: Request) -> Context:

@@ -1,11 +1,14 @@
 """From a run's fetches to Scrapy's requests, and from its responses to replies."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 from scrapy.http import Response
 
+from watcher.config.credentials import Secret
+from watcher.config.redaction import shown_secrets
 from watcher.config.secrets import Secrets
 from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, RENDERED_FLAG, Context, Refused
 from watcher.download.failures import failure_of
@@ -38,10 +41,15 @@ def page_context(run: Run, fetch: Fetch) -> Context:
         must_render=partial(must_render, run, fetch),
         wait_for=fetch.wait_for,
         built_from=fetch.built_from,
+        secrets=partial(_secrets, run),
     )
     if run.site and not fetch.for_target:
         return replace(context, may_follow=partial(run.site.scope.may_follow, fetch))
     return context
+
+
+def _secrets(run: Run) -> re.Pattern[str] | None:
+    return shown_secrets([*run.documents.redactor.secrets, *map(Secret, run.secrets.sent_values)])
 
 
 def reply_of(response: Response, secrets: Secrets) -> Reply:

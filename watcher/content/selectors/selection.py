@@ -33,7 +33,7 @@ class Selection:
     selector: str | None = None
     selector_type: SelectorType = "wholeBody"
     mode: Literal["text", "json"] = "text"
-    extract_as: Literal["text", "html"] = "text"
+    extract_as: Literal["text", "html", "image"] = "text"
     join_with: str = "\n"
     ignored: tuple[str, ...] = ()
     """CSS selectors for elements to leave out of the value."""
