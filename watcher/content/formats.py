@@ -13,7 +13,7 @@ from w3lib.encoding import (
 
 from watcher.content.documents.data import check_size, data_document
 from watcher.content.documents.json_text import parse_json
-from watcher.content.documents.opaque import NO_TEXT, read_opaque
+from watcher.content.documents.opaque import ENCRYPTED, NO_TEXT, read_opaque
 from watcher.content.html.layout import Layout
 from watcher.content.html.selecting import Selectors
 from watcher.content.patterns import deferred
@@ -43,8 +43,16 @@ _XML_PROLOGUE = r"(?:[\s\ufeff]|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\
 _FEED = deferred(_XML_PROLOGUE + _FEED_ROOT, re.S)
 _CALENDAR = deferred(r"[\s\ufeff]*BEGIN:VCALENDAR\s", re.I)
 _FOLD = deferred(rb"\r?\n[ \t]")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
+# The name of a part in the header of a zip's member, or the type that opens an OpenDocument.
+_OFFICE_PART = deferred(
+    rb"PK\x03\x04.{26}(?:\[Content_Types\]\.xml|_rels/\.rels|(?:word|xl|ppt)/[\w/]+\.xml"
+    rb"|mimetype.{0,64}application/vnd\.oasis\.opendocument|content\.xml)",
+    re.S,
+)
 # Zip (docx, xlsx, odt), the older office formats, RTF and gzip.
-_BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
+_BINARY_STARTS = (b"PK\x03\x04", _OLD_OFFICE, b"{\\rtf", b"\x1f\x8b")
 _PICTURE_START = deferred(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,9}[\0-\x08\x80-\xff]|RIFF....WEBP|\0...ftypavi[fs]", re.S
 )
@@ -98,6 +106,12 @@ def extract(source: Source, selectors: Selectors) -> Layout:
         from watcher.content.documents.pdf import read_pdf
 
         return Layout.of(read_pdf(source))
+    if is_office_file(source.body):
+        from watcher.content.documents.office.reading import read_office
+
+        return Layout.of(read_office(source))
+    if source.body.startswith(_OLD_OFFICE) and _ENCRYPTED_OFFICE in source.body:
+        return Layout.of(read_opaque(source, ENCRYPTED))
     if _is_binary(source):
         return Layout.of(read_opaque(source, NO_TEXT))
     text, guessed_encoding = decode(source)
@@ -125,6 +139,11 @@ def _is_pdf(body: bytes) -> bool:
     if start < 0 or body.startswith(_BINARY_STARTS):
         return False
     return not body[:start].strip(b"\xef\xbb\xbf \t\r\n") or b"%%EOF" in body[-32:]
+
+
+def is_office_file(body: bytes) -> bool:
+    """Also one that is cut short, and so has lost the list of its parts."""
+    return body.startswith(b"PK\x03\x04") and _OFFICE_PART.search(body) is not None
 
 
 def _is_binary(source: Source) -> bool:

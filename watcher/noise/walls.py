@@ -83,7 +83,11 @@ def wall(
     A wall is short and replaces the page: a notice that joins the page's own words is news. Its
     words or its structure show what it is. `earlier` gives the page as it was last accepted.
     """
-    is_never_a_wall = document.has_entries or document.format in (Format.PDF, Format.BINARY)
+    is_never_a_wall = document.has_entries or document.format in (
+        Format.PDF,
+        Format.OFFICE,
+        Format.BINARY,
+    )
     texts = None if is_never_a_wall else _short_content(document)
     if texts is None:
         return None

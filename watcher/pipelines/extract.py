@@ -124,4 +124,4 @@ class ExtractPipeline(RunPipeline):
 
 
 def _is_slow(body: bytes) -> bool:
-    return len(body) > LARGE_BYTES or b"%PDF-" in body[:1024]
+    return len(body) > LARGE_BYTES or b"%PDF-" in body[:1024] or body.startswith(b"PK")

@@ -32,6 +32,7 @@ class Format(StrEnum):
     FEED = "feed"
     CALENDAR = "calendar"
     PDF = "pdf"
+    OFFICE = "office"
     BINARY = "binary"
 
 

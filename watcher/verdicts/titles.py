@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from watcher.content.items import find_items, link_texts
 from watcher.diff.item_titles import LONGEST_TITLE
+from watcher.file_types import is_document
 from watcher.records import CELL_SEPARATOR, Block, Document, Format
 from watcher.text import shortened
 from watcher.urls import page_key
@@ -17,7 +18,7 @@ _ENDS = " \t:;,|·•–—-()[]"
 
 
 def is_file(document: Document) -> bool:
-    return document.format in (Format.PDF, Format.BINARY)
+    return document.format in (Format.PDF, Format.OFFICE, Format.BINARY)
 
 
 def page_title(document: Document, site: Words, linked_as: str = "") -> str:
@@ -41,12 +42,14 @@ def may_be_untitled(file: Document, site: Words) -> bool:
     """A PDF with no title of its own goes by its first line, which is often a letterhead."""
     title = words(file.title)
     is_first_line = any(words(block.text) == title for block in file.blocks[:1])
-    is_short = sum(map(str.isalpha, title)) < 2
+    is_short = sum(map(str.isalpha, title)) < 2 or is_document(f"/{file.title}")
     return file.format is Format.BINARY or is_first_line or is_short or _agree(site, title)
 
 
 def file_title(file: Document, site: Words, linked_as: str) -> str:
-    is_named = file.format is Format.PDF and _agree(words(linked_as), words(file.title) - site)
+    is_named = file.format is not Format.BINARY and _agree(
+        words(linked_as), words(file.title) - site
+    )
     return linked_as if linked_as and may_be_untitled(file, site) and not is_named else file.title
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.comparing import compare, held_by, read, rules, told
 from tests.support.pdfs import pdf
-from watcher.content.documents import pdf as pdf_module
+from watcher.content.documents import limited
 from watcher.diff.describe import opening
 from watcher.errors import UnreadableError
 
@@ -73,6 +73,6 @@ def test_a_broken_pdf_is_unreadable(body):
 
 
 def test_a_reader_that_runs_out_of_time_is_a_failure(monkeypatch):
-    monkeypatch.setattr(pdf_module, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(limited, "WAIT_SECONDS", 0)
     with pytest.raises(UnreadableError, match="too long"):
         read(pdf(["Fees"]))

@@ -17,5 +17,8 @@ def read_opaque(source: Source, reason: str) -> Document:
     size = len(source.body)
     text = f"{reason}, so it is compared by its bytes ({size:,} bytes, SHA-256 {digest}…)."
     blocks = (Block(BlockKind.BYTES, text),)
-    file_name = unquote(urlsplit(source.url).path.rpartition("/")[2])
-    return Document(format=Format.BINARY, title=without_controls(file_name), blocks=blocks)
+    return Document(format=Format.BINARY, title=file_name(source), blocks=blocks)
+
+
+def file_name(source: Source) -> str:
+    return without_controls(unquote(urlsplit(source.url).path.rpartition("/")[2]))

@@ -6,12 +6,10 @@ from collections import Counter
 
 from watcher.content.documents import opaque, pdf_worker
 from watcher.content.documents.data import check_size
+from watcher.content.documents.limited import read_limited
 from watcher.content.html.inline import without_controls
 from watcher.errors import UnreadableError
 from watcher.records import Block, BlockKind, Document, Format, Source
-from watcher.subprocesses import WorkerDiedError, WorkerProcess
-
-WAIT_SECONDS = 2 * pdf_worker.MAX_SECONDS
 
 _EDGE_LINES = 2
 _LONGEST_TITLE = 200
@@ -34,7 +32,7 @@ def read_pdf(source: Source) -> Document:
     # pdfium would make what it can of half a file, and the rest would seem to have been removed.
     if source.body.rfind(b"%%EOF") <= source.body.rfind(b"endobj"):
         raise UnreadableError(pdf_worker.BROKEN)
-    found = _extract(source.body)
+    found = read_limited(pdf_worker.read_text, source.body, "PDF")
     if found is None:
         return opaque.read_opaque(source, opaque.ENCRYPTED)
     check_size(blocks=sum(page.count("\n") for page in found.pages))
@@ -49,29 +47,14 @@ def read_pdf(source: Source) -> Document:
             f"bytes (SHA-256 {digest[: opaque.SHOWN_DIGITS]}…)."
         )
         blocks.append(Block(BlockKind.BYTES, text))
-    title = " ".join(_lines(found.title[:_LONGEST_TITLE]))
-    title = lines[0][:_LONGEST_TITLE] if _NO_TITLE.fullmatch(title) else title
+    title = own_title(found.title) or lines[0][:_LONGEST_TITLE]
     return Document(format=Format.PDF, title=title, blocks=tuple(blocks))
 
 
-def _extract(body: bytes) -> pdf_worker.PdfText | None:
-    """A failure here may be the machine's, so it must not turn into a comparison of bytes."""
-    memory, seconds = pdf_worker.MAX_MEMORY_BYTES, pdf_worker.MAX_SECONDS
-    worker = WorkerProcess(background=False, max_memory_bytes=memory, max_cpu_seconds=seconds)
-    try:
-        with worker:
-            return worker.call(pdf_worker.read_text, body, seconds=WAIT_SECONDS)
-    except TimeoutError:
-        raise UnreadableError(f"the PDF took too long to read (over {WAIT_SECONDS} s)") from None
-    except OSError as error:
-        raise UnreadableError(f"the PDF reader could not be started ({error.strerror})") from None
-    except Exception as error:
-        if isinstance(error, UnreadableError) and not isinstance(error, WorkerDiedError):
-            raise
-        raise UnreadableError(
-            "the PDF is damaged, or takes too much memory or time "
-            f"(over {memory // 2**30} GiB or {seconds} s)"
-        ) from None
+def own_title(text: str) -> str:
+    """Empty for a title that a program made up, such as a file name."""
+    title = " ".join(_lines(text[:_LONGEST_TITLE]))
+    return "" if _NO_TITLE.fullmatch(title) else title
 
 
 def _lines(text: str) -> list[str]:

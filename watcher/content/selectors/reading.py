@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from watcher.content.documents.json_text import canonical_json, parse_json
-from watcher.content.formats import decode, extract
+from watcher.content.formats import decode, extract, is_office_file
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors
 from watcher.content.selectors.selection import Selection
@@ -47,7 +47,7 @@ def selected_markup(source: Source, selection: Selection) -> Source | None:
     if selection.mode == "json" or _is_xml(text, source.content_type):
         return None
     if selection.selector_type == "wholeBody":
-        return None if text.lstrip().startswith(("{", "[", "%PDF")) else source
+        return None if text.lstrip().startswith(("{", "[", "%PDF", "PK\x03")) else source
     from watcher.content.selectors.html_values import html_fragment
 
     # `select` has shown that the selector is not too slow for this page.
@@ -89,6 +89,8 @@ def _matches(source: Source, selection: Selection, quoted: bool) -> Iterable[str
     if kind == "regex":
         from watcher.content.selectors.patterns import pattern_matches
 
+        if is_office_file(source.body):
+            text = _whole_body(source, text, ())
         return pattern_matches(text, selector)
     if selection.mode == "json":
         return [canonical_json(parse_json(text), indent=_INDENT)]
