@@ -21,6 +21,7 @@ _DOWNLOAD_TYPE = re.compile(
     r"|debian\.binary-package|microsoft\.portable-executable|apple\.mpegurl)"
 )
 _DOCUMENT = r"(pdf|rtf|txt|[ct]sv|doc[xm]?|xls[xmb]?|pp[ts]x?|od[tspg]|epub)"
+_GZIPPED_DATA = re.compile(r"\.(jsonl?|ndjson|geojson|xml|[ct]sv|txt)\.gz([?#\";]|$)", re.I)
 _DOCUMENT_PATH = re.compile(
     rf"/[^/:]*\.{_DOCUMENT}(;[^/]*|/[\da-f-]{{36}})?$|/[^/:]*\.(json|xml)$|/@@download(/|$)"
     r"|/(download|attachment|(get|download)[_-]?(file|document))s?/\d+/?$|/\d+/download/?$",
@@ -38,7 +39,12 @@ def is_download(url: str) -> bool:
     """Whether the address names media, a font, an archive, an installer, a style or a script."""
     name = urlsplit(url).path.rpartition("/")[2].partition(";")[0]
     # A wiki's File:Map.png is a page about the file.
-    return ":" not in name and _DOWNLOAD_ENDING.search(name) is not None
+    return ":" not in name and bool(_DOWNLOAD_ENDING.search(name)) and not is_gzipped_data(name)
+
+
+def is_gzipped_data(name: str) -> bool:
+    """Of an address, or of a Content-Disposition header."""
+    return _GZIPPED_DATA.search(name) is not None
 
 
 def is_download_type(content_type: str | None) -> bool:
@@ -49,7 +55,11 @@ def is_download_type(content_type: str | None) -> bool:
 
 def is_document(url: str) -> bool:
     parts = urlsplit(url)
-    if _DOCUMENT_PATH.search(parts.path) or _DOCUMENT_QUERY.search(parts.query):
+    if (
+        _DOCUMENT_PATH.search(parts.path)
+        or _DOCUMENT_QUERY.search(parts.query)
+        or is_gzipped_data(url)
+    ):
         return True
     names_one = re.search(r"(^|&)\w*(id|file|doc)=[^&]", parts.query, re.I)
     return bool(names_one and _DOWNLOAD_SCRIPT.search(parts.path))

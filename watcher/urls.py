@@ -168,6 +168,9 @@ def page_key(url: str) -> str:
     >>> page_key("http://www.example.edu:80/fees/index.html?b=2&utm_source=x&a=1#top")
     'example.edu/fees?a=1&b=2'
     """
+    if "#" in url and (route := route_of(url)):
+        view = without_noise(route[1:], _ALL_NOISE)[0].rstrip("/")
+        return f"{key_without_route(url)}#{view}"
     # Keys are stored, so w3lib's canonicalize_url cannot spell them: it writes a space in a query
     # as "+", and takes "/a,b" and "/a%2Cb" for two pages.
     parts = urlsplit(without_noise(url, _ALL_NOISE)[0])
@@ -175,6 +178,11 @@ def page_key(url: str) -> str:
     page = site_of(url) + (_INDEX_FILE.sub("/", path).rstrip("/") or "/")
     query = _sorted_query(parts.query)
     return f"{page}?{query}" if query else page
+
+
+def key_without_route(url: str) -> str:
+    """The key of the page that is served. A target has it, whichever view it names."""
+    return page_key(url.partition("#")[0])
 
 
 def possible_keys(url: str) -> tuple[str, ...]:
@@ -185,7 +193,7 @@ def possible_keys(url: str) -> tuple[str, ...]:
     >>> possible_keys("https://example.edu/c?v=1798500000&ref=7&utm_source=x")
     ('example.edu/c', 'example.edu/c?ref=7', 'example.edu/c?ref=7&v=1798500000')
     """
-    return _longer_keys(url) if "?" in url else (page_key(url),)
+    return _longer_keys(url) if "?" in url and "#" not in url else (page_key(url),)
 
 
 @lru_cache(maxsize=4096)

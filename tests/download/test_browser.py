@@ -332,9 +332,22 @@ def test_a_target_may_name_a_route(site, browser):
     assert (change["url"], change["event"]["newValue"]) == (site.url("/#/fees"), "Fee 45")
 
 
-def test_a_site_cannot_start_at_a_route(site, watcher):
-    done = watcher("run", site.url("/#/fees"))
-    assert (done.code, "watch this view as a target" in done.err, site.hits) == (2, True, [])
+@pytest.mark.slow
+def test_each_route_is_a_page(site, browser):
+    def app(fee):
+        return shell(f"""app.innerHTML = {{
+          "#/fees": "<h1>Fees</h1><p>Term fee: {fee} EUR<p><a href=#!staff>Staff</a>",
+          "#!staff": "<h1>Staff</h1><p>Ann teaches the piano for {fee} hours."}}[location.hash] ||
+          "<h1>Welcome</h1><p>We teach music.<p><a href=#/fees>Fees</a> <a href=#/home>Home</a>"
+        """)
+
+    site["/"] = app(40)
+    browser.baseline(site.url(), wait_for='div:has(p:contains("e"))')
+    site["/"] = app(45)
+    changed = sorted(change["url"] for change in browser.run()["changes"])
+    assert changed == [site.url("/#!staff"), site.url("/#/fees")]
+    assert len(browser("pages", "w", "--json").json) == 3
+    assert "Term fee" in browser("diff", "w", "/#/fees").out
 
 
 @pytest.mark.slow

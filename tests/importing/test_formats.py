@@ -44,7 +44,7 @@ def test_a_job_file():
         ("[{element-by-tag: main}, {css: p}]", ":is(main) :is(p)"),
         ("[{XPATH: {PATH: //ul}}, {xpath: //li}]", "(//ul)//li"),
         ("[{jq: {query: '.[0].\"a b\"[]'}}]", '$[0]["a b"][*]'),
-        ("[{css: 'p:contains(\"x\")'}]", "descendant-or-self::p[contains(., 'x')]"),
+        ("[{css: 'p:contains(\"x\")'}]", 'p:contains("x")'),
     ],
 )
 def test_selectors(filters, selector):

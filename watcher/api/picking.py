@@ -23,7 +23,7 @@ from watcher.records import Source
 from watcher.report.safety import one_line
 from watcher.store import captures, secrets, watches
 from watcher.store.database import Store, StorePath, store_path
-from watcher.urls import page_key
+from watcher.urls import page_key, route_of
 from watcher.utils import digest
 
 SAMPLED_PAGES = 20
@@ -115,7 +115,10 @@ def stored_page(
 ) -> tuple[Source, list[Source], Redactor]:
     """A page as the watch last accepted it, a sample of its other pages, and its redactor."""
     with Store(db) as store:
-        key = page_key(page_address(store, watches.get(store, watch_id).id, url))
+        key = page_key(
+            page_address(store, watches.get(store, watch_id).id, url).partition("#")[0]
+            + route_of(url)
+        )
         newest = {page_key(x.url): x for _, x in sorted(captures.in_use(store, watch_id).items())}
         if key not in newest:
             raise NotFoundError("The watch has not read that page; choose one from its Pages.")

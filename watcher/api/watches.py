@@ -14,7 +14,7 @@ from watcher.records import LogLine, PageRow, PageStatus, RunRecord, Watch
 from watcher.store import pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
-from watcher.urls import page_key, resolve, start_address
+from watcher.urls import key_without_route, page_key, resolve, route_of, start_address
 from watcher.watches import selection
 
 ORDERS = ("created", "unreviewed")
@@ -104,7 +104,9 @@ def id_of(name: str, *, db: StorePath = None) -> str:
             return name
         every = watches.every(store)
     by_site = [w.id for w in every if w.settings.url and page_key(w.settings.url) == key]
-    ids = by_site or [w.id for w in every if key in (page_key(t.url) for t in w.settings.targets)]
+    ids = by_site or [
+        w.id for w in every if key in (key_without_route(t.url) for t in w.settings.targets)
+    ]
     if len(ids) > 1:
         raise UsageError(f"Several watches have that address ({', '.join(ids)}); give one's id.")
     return ids[0] if ids else name
@@ -162,6 +164,8 @@ def run_log(watch_id: str, run: int | None = None, *, db: StorePath = None) -> l
 def page_address(store: Store, watch_id: str, typed: str) -> str:
     """The address of a page, which may be typed as it is shown, with its secrets hidden."""
     address = _typed_address(store, watch_id, typed)
+    if (route := route_of(typed)) and watches.get(store, watch_id).settings.url:
+        address += route
     if HIDDEN not in unquote(address):
         return address
     redactor, key = secrets.redactor(store, watch_id), page_key(address)
@@ -176,7 +180,7 @@ def _typed_address(store: Store, watch_id: str, typed: str) -> str:
         return start_address(typed)
     site, targets = watch.memory.home or watch.settings.url, [t.url for t in watch.settings.targets]
     found = [url for base in ([site] if site else targets) if (url := resolve(base, typed))]
-    watched = set(map(page_key, targets))
+    watched = set(map(key_without_route, targets))
     exact = {page_key(url): url for url in found if page_key(url) in watched}
     if len(exact) > 1:
         raise UsageError(f"Targets on several sites have the path {typed}; give the whole address.")

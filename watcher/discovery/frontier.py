@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
+from itertools import islice
 from sys import intern
 
 from watcher.discovery.address import UNLINKED, Address, Traps, is_late, may_count_as_new, path_of
@@ -136,8 +137,12 @@ class Frontier:
         urls: Iterable[str],
         is_new: Callable[[str], bool],
         text: Callable[[], str],
-    ) -> None:
-        """`is_new` says whether a key has only just appeared on the page; `text` is its words."""
+    ) -> list[Address]:
+        """Returns the addresses that are met for the first time.
+
+        `is_new` says whether a key has only just appeared on the page; `text` is its words.
+        """
+        known = len(self.addresses)
         depth = min(parent.depth + 1, UNLINKED)
         links = list(dict.fromkeys(filter(None, map(self._address_for, urls))))
         if unchecked := [link for link in links if self._needs_trap_check(link, parent)]:
@@ -150,6 +155,7 @@ class Frontier:
                 self._mark_new(link)
             if self._within_depth(link):
                 self._enqueue(link, _Tier.START_LINKS if depth == 1 else _Tier.DEEPER)
+        return list(islice(reversed(self.addresses.values()), len(self.addresses) - known))
 
     def _needs_trap_check(self, link: Address, parent: Address) -> bool:
         """An address that looked like a trap is checked again if an ordinary page is nearer."""

@@ -23,7 +23,7 @@ PATTERN_SECONDS = 0.25
 # A dot alone does not make a file: /3.11 and /~jane.doe are folders.
 _PAGE_ENDING = re.compile(
     r"\.([sxpdj]?html?|php\d?|as[hm]x|aspx?|jspx?|jsf|cfml?|cgi|pl|py|do|action|faces|nsf|page"
-    r"|txt|md|rst|[ct]sv|xml|rss|atom|rdf|json|ya?ml|ics|pdf|rtf|docx?|xlsx?|pptx?|od[tsp])$",
+    r"|txt|md|rst|[ct]sv|xml|rss|atom|rdf|json|ya?ml|ics|pdf|rtf|docx?|xlsx?|pptx?|od[tsp]|gz)$",
     re.I,
 )
 _LANDING_NAME = re.compile(r"home(page)?|index|default|welcome|start(seite)?|accueil|inicio", re.I)

@@ -37,7 +37,7 @@ from watcher.download.context import REDIRECTED_TO_KEY, Refused, context_of
 from watcher.download.failures import BadAnswerError
 from watcher.download.guard import AddressGuard, look_up
 from watcher.download.pace import pace_of
-from watcher.file_types import is_download_type
+from watcher.file_types import is_download_type, is_gzipped_data
 from watcher.records import Outcome
 from watcher.urls import site_of
 
@@ -182,7 +182,13 @@ class _ResponseReader(Protocol):
         content_type = (self._headers.get("Content-Type") or b"").decode("latin-1")
         length = self._answer.length
         self._signal(signals.headers_received, headers=self._headers, body_length=length)
-        if context_of(self._request).is_page and is_download_type(content_type):
+        context, disposition = context_of(self._request), self._headers.get("Content-Disposition")
+        names = context.url, self._request.url, (disposition or b"").decode("latin-1")
+        if (
+            context.is_page
+            and is_download_type(content_type)
+            and not any(map(is_gzipped_data, names))
+        ):
             self._stop()
         elif length is not UNKNOWN_LENGTH:
             self._check_size(length)

@@ -53,7 +53,7 @@ def fill_from_row(row: Row, job: ImportedJob) -> None:
             raise UsageError(f"its scope is {scope!r}; write page or site, or rename that column.")
         job.scope = _SCOPES[bare_key(scope)]
     job.overrides = _carried(row.get("settings") or "{}", job)
-    # Only a target can show the view that a route such as #/terms names.
+    # A target shows just the view that a route such as #/terms names.
     selector = row.get("selector") or ("body" if route_of(job.location) else None)
     match job.overrides.get("targets"):
         case [dict(first), *others] if "url" not in first:

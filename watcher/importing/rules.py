@@ -24,7 +24,7 @@ _XPATH_STEP = re.compile(
 def selection(kind: SelectorType, selector: str) -> Selection:
     """Raises UsageError."""
     if kind == "css" and not is_valid_selector(selector):
-        # Browsers have no :contains(), but XPath can say it.
+        # XPath can say some of what other tools add to CSS.
         with suppress(SelectorError):
             spelt = selector.replace(":-soup-contains(", ":contains(")
             kind, selector = "xpath", HTMLTranslator().css_to_xpath(spelt)

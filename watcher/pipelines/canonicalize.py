@@ -9,6 +9,7 @@ from watcher.content.html.shell import is_html
 from watcher.items import PageItem
 from watcher.pipelines import RunPipeline
 from watcher.records import Capture, Cause, Failure, Fetch, FetchResult, Outcome, Reply, Source
+from watcher.run.refreshes import refresh_link, replaces_stub
 from watcher.urls import adds_token, is_signed, key_among
 
 _NOT_THE_PAGE = (202, 206)
@@ -46,6 +47,8 @@ class CanonicalizePipeline(RunPipeline):
             is_detour=reply.is_detour,
             built_from=reply.built_from,
             got_empty_list=reply.got_empty_list,
+            refreshes_to=refresh_link(reply),
+            replaces_stub=replaces_stub(self.run, fetch, reply),
         )
 
     def _capture(self, fetch: Fetch, reply: Reply) -> Capture:

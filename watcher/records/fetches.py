@@ -100,6 +100,10 @@ class FetchResult:
     """The paths of its own site that gave a rendered page its scripts and data."""
     got_empty_list: bool = False
     """A script of the rendered page asked for data, and there was none."""
+    refreshes_to: str | None = None
+    """The page was read as itself, but a browser would go on to this address."""
+    replaces_stub: bool = False
+    """A target's last capture was of the refresh that this fetch followed."""
 
     @property
     def why_unread(self) -> Failure:

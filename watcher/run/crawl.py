@@ -55,6 +55,7 @@ class SiteCrawl:
             *(settings.allowed_hosts, settings.url_include_patterns, settings.url_exclude_patterns),
             *(settings.crawl_mode, settings.max_depth, settings.obey_robots),
         )
+        self._has_same_reach = memory.reach == self.reach and not self.is_baseline
         self.scope = SiteScope(settings, memory.home if is_same_site else None, memory.leads_to)
         self.frontier = Frontier(
             addresses,
@@ -188,7 +189,10 @@ class SiteCrawl:
             self.results[address.key] = FetchResult(Outcome.REDIRECTED, result.url)
             if not self._is_unvisited_page(result.url, was_page):
                 return was_page
-            address = self.frontier.landed(result.url, address)
+            landing = self.frontier.landed(result.url, address)
+            if address.key in self._silent and landing.key not in self.pages and not landing.new:
+                self.take_as_baseline(landing)
+            address = landing
         if result.capture:
             page = self.pages.get(address.key)
             address.scanned &= page is not None and not needs_scan(page, result, self._run)
@@ -211,17 +215,37 @@ class SiteCrawl:
             capture.url == scope.home or scope.rules.contains(capture.url) or not address.depth
         )
         if self._settings.crawl_mode != "sitemap" and is_inside:
-            links = outline.links
+            links = tuple(
+                link for link in outline.links if self._may_lead_on(link, address, capture)
+            )
+            refreshed = [result.refreshes_to] if result.refreshes_to else []
+            links = (*links, *refreshed)
             if outline.canonical and address.state is UrlState.UNFETCHED:
                 links = (*links, outline.canonical)
             is_new = self._newness(address)
-            keys = map(page_key, self._there_all_along(address, capture, links))
-            unmet = {key for key in keys if key not in self.frontier.addresses}
-            self.frontier.add_links(address, links, is_new, partial(self._text, capture))
-            for key in filter(self.frontier.addresses.__contains__, unmet):
-                self.take_as_baseline(self.frontier.addresses[key])
+            all_along = {
+                *map(page_key, (*self._there_all_along(address, capture, links), *refreshed))
+            }
+            page = self.pages.get(address.key)
+            was_followed = self._has_same_reach and page and page.live_reference
+            for met in self.frontier.add_links(
+                address, links, is_new, partial(self._text, capture)
+            ):
+                # An old link that no run has met is one that an older release did not follow.
+                if met.key in all_along or (was_followed and not is_new(met.key)):
+                    self.take_as_baseline(met)
             doubtful = (link for link in links if "?" in link and len(possible_keys(link)) > 1)
             self.new_links.update(link for link in doubtful if is_new(possible_keys(link)[-1]))
+
+    def _may_lead_on(self, link: str, address: Address, capture: Capture) -> bool:
+        """Scripts of ordinary pages use `#!tab` and `#/search` too, and show no other page."""
+        page, is_route, route = link.partition("#")
+        if not is_route or capture.rendered:
+            return True
+        is_own = page_key(page) == address.key
+        has_scripts = not address.depth and self._loader.document(capture).needs_browser
+        is_app = route.startswith(("/", "!/")) and (not is_own or has_scripts)
+        return is_app and self._settings.render != "never"
 
     def _there_all_along(
         self, address: Address, capture: Capture, links: Sequence[str]

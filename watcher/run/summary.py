@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from watcher.discovery.frontier import DEFAULT_PAGES_PER_RUN, MAX_PAGES_IN_TURN
+from watcher.errors import UnreadableError
 from watcher.records import (
     NOT_REACHED,
     Category,
     Cause,
     Outcome,
     PageStatus,
+    Role,
     StoppedBy,
     Subject,
     Summary,
@@ -18,6 +20,7 @@ from watcher.records import (
 from watcher.run.crawl import SiteCrawl
 from watcher.run.judge import RunVerdict
 from watcher.run.run import Run
+from watcher.urls import site_of
 from watcher.utils import count
 from watcher.verdicts.health import WAITING_REMEDY, grouped, remedy_for
 from watcher.verdicts.incidents import incident_key
@@ -129,7 +132,7 @@ def _outage(judged: RunVerdict) -> str | None:
 def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
     for target in judged.targets:
         incident = judged.incidents.get(incident_key(target.verdict.page))
-        yield from _target_warnings(target, is_waiting=bool(incident and incident.is_waiting))
+        yield from _target_warnings(run, target, is_waiting=bool(incident and incident.is_waiting))
     stored = [*(judged.site.crawl.pages.values() if judged.site else ())]
     stored += [] if run.resets else run.targets.pages.values()
     had_reference = {page.id for page in stored if page.live_reference}
@@ -165,7 +168,17 @@ def _not_there(url: str, reason: str) -> str:
     return f"{url} is not there: {reason}. {WAITING_REMEDY}"
 
 
-def _target_warnings(judged: TargetVerdict, *, is_waiting: bool) -> Iterator[str]:
+def _first_frame(run: Run, judged: TargetVerdict) -> str | None:
+    capture = judged.verdict.page.reference
+    try:
+        embeds = run.documents.outline(capture).embeds if capture else ()
+    except UnreadableError:
+        return None
+    frames = (each.url for each in embeds if each.role is Role.FRAME)
+    return next((url for url in frames if site_of(url) == site_of(judged.target.url)), None)
+
+
+def _target_warnings(run: Run, judged: TargetVerdict, *, is_waiting: bool) -> Iterator[str]:
     target, report = judged.target, judged.report
     name, text = f"The target {target.label!r}", judged.value.text if judged.value else None
     if report.error and is_waiting:
@@ -176,6 +189,8 @@ def _target_warnings(judged: TargetVerdict, *, is_waiting: bool) -> Iterator[str
         mend = "waiting for" if is_waiting else "check"
         selector = target.selection.selector
         yield f"{name} matches nothing on {target.url}; {mend} its selector {selector!r}."
+        if frame := _first_frame(run, judged):
+            yield f"A selector does not look into frames; a value in one needs the url {frame}."
     elif (
         report.baseline
         and not (text or "").strip()

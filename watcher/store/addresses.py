@@ -11,7 +11,7 @@ from sys import intern
 from watcher.discovery.address import Address
 from watcher.records import UrlState
 from watcher.store.database import Store
-from watcher.urls import page_key, possible_keys
+from watcher.urls import key_without_route, possible_keys
 
 # In the order of the fields of an Address.
 _COLUMNS = (
@@ -82,7 +82,7 @@ def move_target(store: Store, watch_id: str, old_id: str, new_id: str, url: str)
     store.execute(
         "UPDATE OR IGNORE page_states SET target = ?, key = ?, url = ?"
         " WHERE watch = ? AND target = ? AND status NOT NULL",
-        [new_id, page_key(url), url, watch_id, old_id],
+        [new_id, key_without_route(url), url, watch_id, old_id],
     )
 
 

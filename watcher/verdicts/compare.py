@@ -23,7 +23,7 @@ from watcher.records import (
     HeldBack,
     Mark,
 )
-from watcher.urls import page_key
+from watcher.urls import key_without_route
 from watcher.verdicts.loader import Value
 from watcher.verdicts.moves import MOVED_LINK, relinked_difference
 from watcher.verdicts.policy import Policy
@@ -251,7 +251,7 @@ def _compare_values(
         # An API's error page may have JSON-LD of its own.
         raise UnreadableError("invalid JSON: the reply is now an HTML page")
     if policy.finds_walls and not is_same and is_page:
-        redirected = page_key(after.url) != target.key
+        redirected = key_without_route(after.url) != target.key
         document = policy.loader.document(after)
         failure = find_wall(reference, document, after.url, policy, redirected=redirected)
         # A value may stand in a script or an attribute of a page that shows no text.

@@ -27,9 +27,11 @@ def canonical_merges(crawl: CrawlResult, loader: DocumentLoader) -> dict[str, in
 
     for key in sorted(crawl.results, key=lambda key: (is_new(key), key.count("&"), key)):
         result = crawl.results[key]
-        if key in merged or result.outline is None or not result.outline.canonical:
+        # One of an app's routes mostly shows what its bare address does.
+        served = result.url.partition("#")[0] if "#" in key else None
+        if key in merged or not (named := result.outline and (served or result.outline.canonical)):
             continue
-        canonical = key_among(result.outline.canonical, crawl.urls)
+        canonical = key_among(named, crawl.urls)
         if key == canonical or canonical in merged:
             continue
         other = crawl.results.get(canonical)

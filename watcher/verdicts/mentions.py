@@ -10,7 +10,7 @@ from watcher.content.terms import composed, spaced_terms
 from watcher.diff.tickers import ticker_entries, ticker_items
 from watcher.noise.dates import find_dates
 from watcher.records import NOT_TEXT, Block, BlockKind, Edit, Item
-from watcher.urls import page_key
+from watcher.urls import key_without_route
 
 Words = frozenset[str]
 
@@ -56,7 +56,7 @@ def likeness(first: Words, second: Words) -> float:
 
 def link_key(url: str) -> str:
     """Notices may be told apart by a fragment alone."""
-    return page_key(url) + "".join(url.partition("#")[1:])
+    return key_without_route(url) + "".join(url.partition("#")[1:])
 
 
 def edited_words(edits: Iterable[Edit]) -> Words:

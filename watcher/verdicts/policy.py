@@ -8,7 +8,7 @@ from typing import Self
 from watcher.config.credentials import address_of
 from watcher.config.schema import Settings, Target
 from watcher.content.selectors.selection import Selection
-from watcher.urls import page_key
+from watcher.urls import key_without_route
 from watcher.utils import digest
 from watcher.verdicts.loader import DocumentLoader
 
@@ -56,4 +56,4 @@ class WatchedValue:
 
     @property
     def key(self) -> str:
-        return page_key(self.url)
+        return key_without_route(self.url)

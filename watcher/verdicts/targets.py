@@ -65,7 +65,7 @@ def judge_target(
         if result.capture is None:
             failure, page = result.why_unread, with_absence(page, result, target.url)
             continue
-        before = page.reference if asks_alike(page, target) else None
+        before = page.reference if asks_alike(page, target) and not result.replaces_stub else None
         steady = steady_in_value(before, result.capture, policy, page.state)
         evidence = replace(evidence_of(page), steady=steady)
         comparison = compare(before, result.capture, policy, evidence)

@@ -18,7 +18,6 @@ from watcher.noise.rules import Rules
 from watcher.store import secrets, watches
 from watcher.store.database import Store
 from watcher.store.watches import StoredWatch
-from watcher.urls import route_of
 from watcher.watches import receivers
 from watcher.watches.privacy import label_captures
 
@@ -30,11 +29,6 @@ def checked(options: Options, base: Settings | None = None) -> Settings:
     settings = parse_settings(options, base)
     if settings.url is None and not settings.targets:
         raise UsageError("A watch needs something to watch; give it a url or targets.")
-    if settings.url and (route := route_of(settings.url)):
-        raise UsageError(
-            f"A site is not crawled by routes such as {route}; leave that off to watch its first "
-            "view, or watch this view as a target, as with --css body."
-        )
     Rules.from_settings(settings)
     watched_values(settings)
     for selector in (settings.wait_for, *(target.wait_for for target in settings.targets)):

@@ -6,10 +6,13 @@ and `<` and `>` occur only as tag brackets.
 
 from __future__ import annotations
 
+import codecs
 import html
 import re
 from functools import lru_cache
 from itertools import islice
+from string import punctuation
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
@@ -28,6 +31,7 @@ _CONTACT = re.compile(r"(mailto|tel|sms|ftp|magnet|webcal):", re.I)
 PIXEL = re.compile(
     r' (?:width|height)="[01](?:px)?"|[ ";]width: ?[01]px|display: ?none|visibility: ?hidden'
 )
+_AS_REFERENCE = "watcher-as-reference"
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "src", "data")
 
 _resolve = lru_cache(maxsize=20_000)(resolve)
@@ -114,17 +118,31 @@ def picture_of(tag: str, addresses: Addresses) -> tuple[str, str] | None:
     return address, " ".join(attributes.get("alt", "").split())
 
 
+def _as_reference(error: UnicodeError) -> tuple[str, int]:
+    """How a browser writes, in a query, a character that the page's encoding lacks."""
+    assert isinstance(error, UnicodeEncodeError)
+    return f"%26%23{ord(error.object[error.start])}%3B", error.start + 1
+
+
+codecs.register_error(_AS_REFERENCE, _as_reference)
+
+
 class Addresses:
     """Resolves the links of one page. Pages in one folder share the work."""
 
-    def __init__(self, base: str) -> None:
+    def __init__(self, base: str, encoding: str = "utf-8") -> None:
         self.base = base
+        self._query_encoding = None if encoding.startswith("utf") else encoding
         self._folder = _resolve(base, "./") or base
         self._pages: dict[str, str | None] = {}
 
     def page(self, href: str) -> str | None:
         """Where a crawler would go."""
         href = href.partition("#")[0].strip()
+        if self._query_encoding and not href.isascii():
+            path, mark, query = href.partition("?")
+            encoded = query.encode(self._query_encoding, _AS_REFERENCE)
+            href = path + mark + quote(encoded, safe=punctuation)
         needs_whole_base = not href or href[0] in "?;" or href.endswith(":")
         return _resolve(self.base if needs_whole_base else self._folder, href)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import accumulate
 
 from msgspec.structs import replace
@@ -11,16 +12,20 @@ from watcher.content.facts.ignoring import without_ignored
 from watcher.content.facts.signs import has_fact_elements, may_have_facts
 from watcher.content.html.attaching import attach_classes, attach_to_labels
 from watcher.content.html.inline import (
+    HREF,
+    PIXEL,
     UP_TO_HREF,
     Addresses,
     attributes_of,
     escape,
+    hides,
     picture_of,
     rename_hidden_spans,
     spell_out_appearance,
     unescape,
 )
 from watcher.content.html.layout import Layout, find_cards, find_numbered
+from watcher.content.html.scripted_links import looks_like_action, scripted_links
 from watcher.content.html.selecting import SelectorMarks, Selectors, without_marks
 from watcher.content.html.shell import may_build
 from watcher.content.html.splitting import Splitter
@@ -28,7 +33,7 @@ from watcher.content.html.states import rename_empty_spans
 from watcher.errors import UnreadableError
 from watcher.file_types import is_document, is_download
 from watcher.records import Document, Embed, Format, Role
-from watcher.urls import resolve
+from watcher.urls import resolve, route_of
 
 _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
 _OF_INTEREST = f"{_UNSEEN},meta,link,base,input,noscript,iframe,xmp,plaintext"
@@ -41,13 +46,7 @@ _FOLLOWED = re.compile(
     rf'<(?:a(?:rea)?{UP_TO_HREF}|embed (?:[^>]*? )?src=|object (?:[^>]*? )?data=)"([^"#]+)'
 )
 _FRAME = re.compile(r"<i?frame [^>]*>")
-_QUOTED_DOCUMENT = re.compile(
-    r"""(?:(window\.open\(|location(?:\.href)?\s*=)|[(=,])\s*"""
-    r"""['"]([^'"<>+]+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])(?:\?[^'"]*)?)['"]"""
-    r"\s*(?=[),;]|$)",
-    re.I,
-)
-_LONGEST_SCRIPT = 600
+_MOST_NESTED_FRAMES = 3
 _OPENING_BUTTON = re.compile(
     r'(<button[^>]* data-opens="([^"]*)"[^>]*>)((?:[^<]++|<(?!/button>))*+)'
 )
@@ -65,12 +64,12 @@ _CLOSED_BY_SAME_TAG = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "t
 _OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 
-def read_html(text: str, url: str, selectors: Selectors) -> Layout:
+def read_html(text: str, url: str, selectors: Selectors, encoding: str = "utf-8") -> Layout:
     check_nesting(text)
     text = _FRAME_LEFT_OPEN.sub(r"\g<0></iframe>", with_shadow_roots(text))
     tree = LexborHTMLParser(without_marks(text) if selectors else text)
     nodes = tree.css(_OF_INTEREST)
-    addresses = Addresses(_base(nodes, url))
+    addresses = Addresses(_base(nodes, url), encoding)
     fields = _read_fields(nodes, addresses)
     has_encoded_email = "email-protection" in text or "data-cfemail" in text
     if has_encoded_email:
@@ -81,9 +80,9 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
         from watcher.content.facts.reading import read_facts
 
         fields = replace(fields, facts=read_facts(text, tree, url, addresses, fields, marks))
-    if "onclick" in text or "onClick" in text or "javascript:" in text:
-        for node in tree.css('a[onclick],button[onclick],a[href^="javascript:"]'):
-            _link_scripted_document(node)
+    if "srcdoc" in text:
+        nodes += _show_inline_frames(nodes, _MOST_NESTED_FRAMES)
+    scripted = scripted_links(tree)
     for node in reversed(nodes):  # children before their parents
         _drop_unseen(node)
     html = rename_hidden_spans(spell_out_appearance(_TOUCHING_NOTE.sub(r"\g<0> ", tree.html or "")))
@@ -95,7 +94,10 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
 
     pages = (addresses.page(unescape(href)) for href in dict.fromkeys(_FOLLOWED.findall(html)))
     embeds, framed_pages = _frames(html, addresses) if "frame " in html else ((), [])
-    links = tuple(dict.fromkeys(p for p in (*pages, *framed_pages) if p and "/cdn-cgi/" not in p))
+    opened = [*map(addresses.page, scripted), *_routes(html, scripted, addresses)]
+    links = tuple(
+        dict.fromkeys(p for p in (*pages, *framed_pages, *opened) if p and "/cdn-cgi/" not in p)
+    )
     splitter = Splitter(addresses, marks)
     splitter.split(html)
     attach_to_labels(splitter.blocks, splitter.regions, splitter.wordless)
@@ -111,6 +113,34 @@ def read_html(text: str, url: str, selectors: Selectors) -> Layout:
     if marks:
         fields = replace(fields, facts=without_ignored(fields.facts, splitter.blocks))
     return Layout(fields, splitter.blocks, url, regions, splitter.link_lengths)
+
+
+def _routes(html: str, scripted: list[str], addresses: Addresses) -> Iterator[str]:
+    """Such as `#/fees`. The browser would run one that acts, and one that is an id is an anchor."""
+    linked = map(unescape, HREF.findall(html)) if "#/" in html or "#!" in html else ()
+    for href in dict.fromkeys((*linked, *scripted)):
+        route = route_of(href)
+        is_view = route and not looks_like_action(route) and f' id="{route[1:]}"' not in html
+        if is_view and (page := addresses.page(href)):
+            yield page + route
+
+
+def _show_inline_frames(nodes: list[LexborNode], depth: int) -> list[LexborNode]:
+    """Puts each `srcdoc` before its frame. Returns the nodes of interest that this adds."""
+    added: list[LexborNode] = []
+    for frame in (node for node in nodes if node.tag == "iframe" and depth):
+        html, attributes = frame.attrs.sget("srcdoc"), frame.attributes
+        tag = "".join(f' {k}="{escape(v or "")}"' for k, v in attributes.items() if k != "srcdoc")
+        if html and not (PIXEL.search(tag) or hides(tag)):
+            check_nesting(html)
+            # With the frame's names, so that the rules know an advertisement.
+            frame.insert_before(LexborHTMLParser(f"<div{tag}></div>").css("div")[0])
+            box = frame.prev
+            assert box
+            box.inner_html = without_marks(html)
+            inner = box.css(_OF_INTEREST)
+            added += inner + _show_inline_frames(inner, depth - 1)
+    return added
 
 
 def _frames(html: str, addresses: Addresses) -> tuple[tuple[Embed, ...], list[str]]:
@@ -172,19 +202,6 @@ def _is_in_svg(node: LexborNode) -> bool:
     while parent and parent.tag != "svg":
         parent = parent.parent
     return parent is not None
-
-
-def _link_scripted_document(node: LexborNode) -> None:
-    """Makes a link to a file that a script opens. Not to a page: that could perform an action."""
-    href = node.attrs.sget("href").strip()
-    if href and not href.startswith(("#", "javascript:")):
-        return
-    script = f"{href} {node.attrs.sget('onclick')}"[:_LONGEST_SCRIPT].replace("\\/", "/")
-    for opening, address in _QUOTED_DOCUMENT.findall(script):
-        # A bare name that is passed to some function may be only a label.
-        if opening or "/" in address:
-            node.attrs["href" if node.tag == "a" else "data-opens"] = address
-            return
 
 
 def _drop_unseen(node: LexborNode) -> None:

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
+from watcher.content.html.contains import select_nodes
+
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -37,7 +39,7 @@ def is_valid_selector(selector: str) -> bool:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
     try:
-        LexborHTMLParser("<p>").css(selector)
+        select_nodes(LexborHTMLParser("<p>"), selector)
     except SelectolaxError:
         return False
     return bool(selector.strip())
@@ -57,7 +59,7 @@ class SelectorMarks:
             node.mem_id: (node, mark)
             for mark, group in groups.items()
             for selector in group
-            for node in tree.css(selector)
+            for node in select_nodes(tree, selector)
         }
         self._chosen = {identity: mark for identity, (_, mark) in chosen.items()}
         for node, mark in chosen.values():

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from watcher.content.html.classes import HEX, LONGEST_NAME, stable_classes
+from watcher.content.html.contains import select_nodes
 from watcher.content.html.inline import escape
 from watcher.content.html.parsing import check_nesting, read_html, with_shadow_roots
 from watcher.content.html.selecting import Selectors
@@ -72,14 +73,14 @@ def _find(tree: LexborHTMLParser, selection: Selection) -> list[LexborNode | str
 
         return list(browser_matches(tree.root, selector))
     # lexbor gives an element once for each selector in a list that it matches.
-    return list({node.mem_id: node for node in tree.css(selector)}.values())
+    return list({node.mem_id: node for node in select_nodes(tree, selector)}.values())
 
 
 def _without_ignored(
     tree: LexborHTMLParser, matches: list[LexborNode | str], selection: Selection
 ) -> list[LexborNode | str]:
     """Elements are found first, so that taking some out moves no `:nth-child`."""
-    ignored = {node.mem_id: node for each in selection.ignored for node in tree.css(each)}
+    ignored = {node.mem_id: node for each in selection.ignored for node in select_nodes(tree, each)}
     for node in ignored.values():
         if node.tag != "html":
             node.decompose(recursive=False)

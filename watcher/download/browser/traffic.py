@@ -19,7 +19,7 @@ from watcher.content.formats import decode
 from watcher.download.browser.resources import Resources, is_own
 from watcher.download.context import META_KEY, Context, context_of, merged_cookies
 from watcher.records import Source
-from watcher.urls import host_of, page_key, resolve, site_of
+from watcher.urls import host_of, key_without_route, page_key, resolve, site_of
 
 MAX_REQUESTS = 1000
 MAX_RELOADS = 5
@@ -169,7 +169,7 @@ class Traffic:
                 await self._open(route, served)
             elif url is None or _type_of(asked) not in _ANSWERED or self._closed:
                 await route.abort()
-            elif is_main and page_key(url) != page_key(self._url):
+            elif is_main and page_key(url) != key_without_route(self._url):
                 self.navigated_to = url
                 await route.fulfill(status=204)
             elif is_main and self._reloads >= MAX_RELOADS:

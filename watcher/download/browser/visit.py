@@ -9,6 +9,7 @@ from playwright.async_api import Error, Page
 from scrapy import Request
 from scrapy.http import Response
 
+from watcher.content.html.contains import for_playwright
 from watcher.content.html.shell import is_unfilled
 from watcher.download.browser import Navigated
 from watcher.download.browser.resources import Resources
@@ -198,7 +199,7 @@ class Visit:
     @staticmethod
     async def _has(page: Page, selector: str) -> bool:
         try:
-            return await page.locator(f"css={selector}").count() > 0
+            return await page.locator(f"css={for_playwright(selector)}").count() > 0
         except Error as error:
             if "selector" not in error.message:
                 raise

@@ -20,7 +20,7 @@ from watcher.records import Version
 from watcher.store import services
 from watcher.store.services import Copy
 from watcher.subprocesses import run_program
-from watcher.urls import page_key
+from watcher.urls import key_without_route
 from watcher.utils import timestamp
 
 COMMAND_SECONDS = 900
@@ -147,7 +147,7 @@ def _needs_more_than_a_url(version: Version, settings: Settings) -> bool:
     targets = [target for target in settings.targets if target.id == version.target] or [
         target
         for target in settings.targets
-        if not target.id and page_key(target.url) == version.key
+        if not target.id and key_without_route(target.url) == version.key
     ]
     if not targets:
         # The target was removed from the watch, so its request is no longer known.

@@ -1,0 +1,60 @@
+"""Reads a page's refresh to another address, from its `Refresh` header or its `<meta>`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+
+from w3lib.html import get_meta_refresh
+
+from watcher.content.formats import decode, extract
+from watcher.content.html.selecting import Selectors
+from watcher.content.html.shell import is_html
+from watcher.errors import UnreadableError
+from watcher.records import Source
+from watcher.urls import key_without_route, page_key, resolve
+
+BY_REFRESH = "meta refresh"
+"""As a reason in Scrapy's `redirect_reasons`."""
+_HEAD_BYTES = 64 * 1024
+_META = re.compile(rb"""equiv\s*=\s*["']?refresh""", re.I)
+_MOST_CHARACTERS_OF_A_STUB = 400
+_SECONDS_TO_READ_A_STUB = 15
+
+
+@dataclass(frozen=True)
+class Refresh:
+    url: str
+    delay: float
+    page: Source
+
+    def is_stub(self, *, at_any_delay: bool = False) -> bool:
+        """Whether the page only says where to go. A real page may refresh when a session ends."""
+        try:
+            document = extract(self.page, Selectors()).document()
+        except UnreadableError:
+            return False
+        if sum(len(block.text) for block in document.blocks) > _MOST_CHARACTERS_OF_A_STUB:
+            return False
+        return (
+            at_any_delay or self.delay <= _SECONDS_TO_READ_A_STUB or document.links == (self.url,)
+        )
+
+
+def refresh_of(
+    page: Source, header: str | None, ignore_tags: Iterable[str] = ("noscript",)
+) -> Refresh | None:
+    has_meta = _META.search(page.body, 0, _HEAD_BYTES)
+    if not (header or has_meta) or (page.body.strip() and not is_html(page)):
+        return None
+    text, _ = decode(Source(page.body[:_HEAD_BYTES], page.url, page.content_type))
+    # The header has the syntax of the element, and comes first.
+    for html in (f'<meta http-equiv="refresh" content="{escape(header or "")}">', text):
+        try:
+            delay, to = get_meta_refresh(html, page.url, ignore_tags=("script", *ignore_tags))
+        except ValueError:
+            continue
+        url = to and resolve("", to)
+        if url and page_key(url) != key_without_route(page.url):
+            return Refresh(url, delay or 0, page)
+    return None
