@@ -20,6 +20,7 @@ _DOWNLOAD_TYPE = re.compile(
     r"|application/vnd\.(rar|ms-fontobject|ms-cab-compressed|android\.package-archive"
     r"|debian\.binary-package|microsoft\.portable-executable|apple\.mpegurl)"
 )
+_PICTURE_TYPE = re.compile(r"image/(a?png|p?jpe?g|gif|webp|avif|svg)\b", re.I)
 _DOCUMENT = r"(pdf|rtf|txt|[ct]sv|doc[xm]?|xls[xmb]?|pp[ts]x?|od[tspg]|epub)"
 _GZIPPED_DATA = re.compile(r"\.(jsonl?|ndjson|geojson|xml|[ct]sv|txt)\.gz([?#\";]|$)", re.I)
 _DOCUMENT_PATH = re.compile(
@@ -51,6 +52,11 @@ def is_download_type(content_type: str | None) -> bool:
     """The same as `is_download`, for a Content-Type header."""
     media_type = re.split("[;,]", content_type or "")[0].strip().lower()
     return _DOWNLOAD_TYPE.fullmatch(media_type) is not None
+
+
+def is_picture_type(content_type: str) -> bool:
+    """Whether it names a kind of picture that can be compared."""
+    return _PICTURE_TYPE.match(content_type) is not None
 
 
 def is_document(url: str) -> bool:

@@ -41,6 +41,8 @@ class Context:
     may_follow: Callable[[str], bool] = lambda _: True
     is_page: bool = False
     """A site's page, as opposed to a target, a robots.txt or a sitemap."""
+    may_be_picture: bool = False
+    """The user named its address. A picture that a page only links to is not downloaded."""
     must_render: Callable[[Source], bool] | None = None
     """Asked of a page as it was served."""
     wait_for: str | None = None

@@ -37,7 +37,7 @@ from watcher.download.context import REDIRECTED_TO_KEY, Refused, context_of
 from watcher.download.failures import BadAnswerError
 from watcher.download.guard import AddressGuard, look_up
 from watcher.download.pace import pace_of
-from watcher.file_types import is_download_type, is_gzipped_data
+from watcher.file_types import is_download_type, is_gzipped_data, is_picture_type
 from watcher.records import Outcome
 from watcher.urls import site_of
 
@@ -188,6 +188,7 @@ class _ResponseReader(Protocol):
             context.is_page
             and is_download_type(content_type)
             and not any(map(is_gzipped_data, names))
+            and not (context.may_be_picture and is_picture_type(content_type))
         ):
             self._stop()
         elif length is not UNKNOWN_LENGTH:
