@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 
 import pytest
 
-from tests.support.comparing import compare, read, told
+from tests.support.comparing import compare, read, source, told
 from tests.support.office import (
     archive,
     docx,
@@ -19,6 +19,8 @@ from tests.support.site import Reply, page
 from watcher.content.documents.office import archive as archive_module
 from watcher.content.documents.office import reading
 from watcher.content.documents.office.cells import shown
+from watcher.content.selectors.reading import select
+from watcher.content.selectors.selection import Selection
 from watcher.errors import UnreadableError
 
 FEES = [["Course", "Fee", "Due"], ["Law", 40, date(2027, 5, 4)], ["Art", 30, date(2027, 6, 1)]]
@@ -89,6 +91,11 @@ def test_a_workbook_is_read_as_its_cells_show(in_this_process):
     ]
     assert read(xlsx(FEES, edit)).blocks[2].links == ("https://example.edu/law",)
     assert compare(xlsx([*FEES, ["Lab", 5, None]]), xlsx([*FEES, ["Lab", None, 5]])).changed
+
+
+def test_a_target_searches_the_text(in_this_process):
+    fee = Selection(selector=r"Art \| (\d+)", selector_type="regex")
+    assert select(source(xlsx(FEES)), fee) == "30"
 
 
 def test_the_clock_in_a_cell_is_no_news(in_this_process):

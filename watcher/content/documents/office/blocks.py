@@ -18,7 +18,7 @@ Row = dict[int, str]
 Picture = tuple[float, str]
 """Its area in square centimetres, and its digest."""
 
-_LARGE_PICTURE = 100
+LARGE_PICTURE = 100
 _HALF_A_PAGE = 300
 _ADDRESS = re.compile(r"(?:https?|ftp|mailto|tel):", re.I)
 _HREF = re.compile(r'<a href="([^"]*)">')
@@ -122,7 +122,7 @@ def margins(blocks: Iterable[Block]) -> list[Block]:
 def with_pictures(blocks: list[Block], pictures: Sequence[Picture]) -> list[Block]:
     """A text, a sheet or a slide with few words may say the rest in pictures."""
     length = sum(len(block.text) for block in blocks if not block.level)
-    large = [digest for area, digest in pictures if area >= _LARGE_PICTURE or not length]
+    large = [digest for area, digest in pictures if area >= LARGE_PICTURE or not length]
     if length >= SPARSE_CHARACTERS * len(large):
         large = [digest for area, digest in pictures if area >= _HALF_A_PAGE]
     if not large:

@@ -11,7 +11,7 @@ from watcher.content.documents.office.text import PAGE_IN_CONTENTS, text_table
 from watcher.records import Block, BlockKind
 
 # Tracked changes are read as if accepted. The rest is not shown, or repeats what is.
-_UNSEEN = frozenset(("tracked-changes", "note-citation", "title", "desc", "binary-data", "number"))
+_UNSEEN = frozenset(("tracked-changes", "note-citation", "number"))
 _CHANGING_FIELD = re.compile(
     r"(?:(?:print|modification|creation)-)?(?:date|time)|page-number|\w+-count|editing-\w+"
     r"|(?:file|sheet)-name|creator|printed-by"

@@ -4,12 +4,14 @@ python-docx and python-pptx pass over text boxes, footnotes, fields, diagrams an
 insertions. This visits every element, so that what it does not know is still read.
 """
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from watcher.content.documents.office.archive import Archive, Element, attribute, name_of
 from watcher.content.documents.office.blocks import (
+    LARGE_PICTURE,
     Picture,
     Row,
     check_cells,
@@ -66,11 +68,11 @@ class Text:
                 yield from Text(self.files, target).read()
             elif name == "ser":
                 yield from _series(element)
-            elif name in ("blip", "imagedata"):
+            elif name in ("blip", "imagedata", "altChunk"):
                 digest = self.files.digest(self._target(element, "embed", "link", "id"))
                 self.pictures.append((_area(element), digest))
-            elif name == "textpath":
-                yield from line(escape(element.get("string", "")))
+            elif name in ("textpath", "text"):  # A watermark, or a comment on a slide.
+                yield from line(escape(element.get("string") or element.text or ""))
             elif name not in _UNSEEN or _is_only_picture(element):
                 yield from self.blocks(element)
 
@@ -225,8 +227,11 @@ def _number(text: str) -> str:
 
 
 def _area(picture: Element) -> float:
-    """A picture whose size is not given, such as a background, counts as large."""
+    """A picture whose size is not given, such as a background, counts as large.
+
+    An altChunk is a whole file within the text, so it is always compared.
+    """
     for around in picture.iterancestors("{*}pic", "{*}sp", "{*}wsp", "{*}oneCellAnchor"):
         if (size := around.find(".//{*}ext[@cx]")) is not None:
             return int(size.get("cx", 0)) * int(size.get("cy", 0)) / _SQUARE_CENTIMETRE
-    return 100
+    return math.inf if name_of(picture) == "altChunk" else LARGE_PICTURE
