@@ -130,17 +130,25 @@ _WAITING = "FROM copies WHERE watch = :watch AND service = :service AND state = 
 _WITHHELD = "watch = ? AND service = ? AND state = 'withheld'"
 
 
+def has_unqueued(store: Store, watch_id: str, service: Service) -> bool:
+    return bool(store.value(f"SELECT 1 {_UNQUEUED}", {"watch": watch_id, "service": service}))
+
+
 def queue_copies(store: Store, watch_id: str, service: Service) -> list[int]:
-    """Queue the new versions. Returns all that wait, those that failed most last."""
+    """Queue the new versions. Returns all that wait, those that failed most last.
+
+    ArchiveBox needs the live page, so a version that is new must not wait behind a backlog.
+    """
     names = {"watch": watch_id, "service": service}
-    if store.value(f"SELECT 1 {_UNQUEUED}", names):
+    if has_unqueued(store, watch_id, service):
         with store.transaction():
             store.execute(
                 "INSERT INTO copies (watch, service, version, state)"
                 f" SELECT watch, :service, id, 'waiting' {_UNQUEUED}",
                 names,
             )
-    return store.column(f"SELECT version {_WAITING} ORDER BY tries, version", names)
+    order = "DESC" if service is Service.ARCHIVEBOX else "ASC"
+    return store.column(f"SELECT version {_WAITING} ORDER BY tries, version {order}", names)
 
 
 def count_queued_copies(store: Store, watch_id: str, service: Service) -> int:

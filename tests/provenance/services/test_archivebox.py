@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 from tests.support.commands import wait_until
-from tests.support.site import page
+from tests.support.site import in_turn, page
 from tests.support.tools import program
 
 # Only wget and the headers: the others need a browser, or contact outside hosts.
@@ -43,6 +43,15 @@ def test_a_missing_or_failing_archivebox_leaves_the_work_queued(
     assert "did not finish" in queue.work().error
     assert queue.waiting()[0].count == 2
     assert queue.copies(1).archivebox is None
+
+
+@pytest.mark.slow
+def test_a_run_does_not_wait_long_for_archivebox(archived, watcher, queue, tmp_path, monkeypatch):
+    monkeypatch.setattr("watcher.provenance.services.queue.ARCHIVEBOX_SECONDS_AFTER_RUN", 1)
+    hanging = python("import time; time.sleep(600)")
+    watcher.edit(archivebox_dir=str(tmp_path), archivebox_command=hanging)
+    assert "did not finish" in queue.after_run()[0]
+    assert (queue.after_run(), queue.waiting()[0].count) == ([], 2)
 
 
 def test_a_later_release_is_refused_by_name_and_gets_no_address(archived, watcher, queue, tmp_path):
@@ -108,16 +117,13 @@ def test_the_real_archivebox_snapshots_each_version(collection, site, watcher, q
     path = f"/fees?from={site.url('/inner')}"
     site[path] = page("Fees", "<p>The fee is ten pounds.</p>")
     watcher.baseline(targets=[{"url": site.url(path), "selector": "p"}], **collection)
-    assert queue.after_run() == []
-    assert queue.copies(1).archivebox is None
-    done = watcher("proof-worker")
-    assert done.code == 0, done.err
     assert "ten pounds" in saved_text(queue.copies(1))
 
-    site[path] = second = page("Fees", "<p>The fee is twenty pounds.</p>")
-    assert watcher.run()["changes"]
-    site[path] = 404
-    assert "HTTP 404" in queue.work().error
+    second = page("Fees", "<p>The fee is twenty pounds.</p>")
+    site[path] = in_turn(second, 404)
+    summary = watcher.run()
+    assert (len(summary["changes"]), summary["error"]) == (1, None)
+    assert "HTTP 404" in summary["warnings"][0]
     assert (queue.waiting()[0].count, queue.copies(2).archivebox) == (1, None)
 
     site[path] = second

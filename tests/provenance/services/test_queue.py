@@ -29,9 +29,9 @@ def test_services_that_never_answer_leave_their_work_queued(
         timestamps=True,
         timestamp_calendars=[stalled.url()],
         ipfs_api=stalled.url(),
-        archivebox_dir=str(watcher.folder),
+        archivebox_dir=str(watcher.folder / "absent"),
     )
-    assert ["did not answer in time" in warning for warning in queue.after_run()] == [True, True]
+    assert ["did not answer in time" in each for each in queue.after_run()] == [True, True, False]
     assert [(each.service, each.count, "in time" in each.reason) for each in queue.waiting()] == [
         ("timestamps", 1, True),
         ("ipfs", 2, True),

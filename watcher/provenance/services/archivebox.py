@@ -56,7 +56,7 @@ class _Headers(msgspec.Struct):
 
 class ArchiveBox:
     def __init__(self, task: ServiceTask) -> None:
-        self._store, self._settings = task.store, task.settings
+        self._task, self._store, self._settings = task, task.store, task.settings
         self._folder = Path(task.settings.archivebox_dir or "").expanduser().absolute()
 
     def reason_to_skip(self, version: Version) -> str | None:
@@ -120,13 +120,12 @@ class ArchiveBox:
             )
         command = [*shlex.split(self._settings.archivebox_command), *arguments]
         command[0] = os.path.expanduser(command[0])  # noqa: PTH111 - keeps a leading ./
+        seconds = COMMAND_SECONDS if self._task.deadline is None else self._task.seconds()
         with TemporaryFile() as out, TemporaryFile() as err:
             try:
-                code = run_program(command, self._folder, out, err, COMMAND_SECONDS)
+                code = run_program(command, self._folder, out, err, seconds)
             except TimeoutError:
-                raise ServiceError(
-                    f"ArchiveBox did not finish in {COMMAND_SECONDS} seconds"
-                ) from None
+                raise ServiceError("ArchiveBox did not finish in time") from None
             except OSError as error:
                 raise ServiceError(
                     f"ArchiveBox cannot be started as {command[0]!r} ({error.strerror}: "

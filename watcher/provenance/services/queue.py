@@ -21,6 +21,7 @@ from watcher.store.database import Store
 from watcher.store.services import Service
 
 SECONDS_AFTER_RUN = 3.0
+ARCHIVEBOX_SECONDS_AFTER_RUN = 60.0
 _QUEUED = "Queued for `watcher proof-worker`."
 
 logger = logging.getLogger(__name__)
@@ -106,18 +107,25 @@ def copies_of(store: Store, version_id: int, settings: Settings) -> Copies:
 
 
 def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
-    """Do what fits into a few seconds, and return warnings. ArchiveBox never fits."""
+    """Do what fits into a few seconds, and return warnings. ArchiveBox has its own time."""
     quick = [service for service in enabled_services(settings) if service is not Service.ARCHIVEBOX]
     end = monotonic() + SECONDS_AFTER_RUN
-    warnings = []
+    passes = []
     for turn, service in enumerate(quick):
         # Each gets a share of the time, so that a dead service leaves some for the next.
         deadline = monotonic() + (end - monotonic()) / (len(quick) - turn)
-        progress = _work_on(store, watch_id, settings, service, deadline)
+        passes.append(_work_on(store, watch_id, settings, service, deadline))
+    # Only for new versions, so that an ArchiveBox that hangs does not slow the quiet runs.
+    if settings.archivebox_dir and services.has_unqueued(store, watch_id, Service.ARCHIVEBOX):
+        deadline = monotonic() + ARCHIVEBOX_SECONDS_AFTER_RUN
+        passes.append(_work_on(store, watch_id, settings, Service.ARCHIVEBOX, deadline))
+    warnings = []
+    for progress in passes:
         if progress.error:
             warnings.append(progress.error)
         if PRIVATE in progress.skipped:
-            warnings.append(f"IPFS did not get every new version: {PRIVATE}.")
+            name = "IPFS" if progress.service == Service.IPFS else "ArchiveBox"
+            warnings.append(f"{name} did not get every new version: {PRIVATE}.")
     return warnings
 
 
