@@ -136,7 +136,7 @@ def test_another_file_is_a_mistake(data):
 
 def test_a_newer_format_asks_for_an_upgrade(bundle):
     with pytest.raises(UsageError, match="upgrade"):
-        verify_bundle(bundle.replace(b"watcher-proof-1", b"watcher-proof-2"))
+        verify_bundle(bundle.replace(b"watcher-proof-1", b"watcher-proof-3"))
 
 
 def test_rewriting_the_json_does_no_harm(bundle):

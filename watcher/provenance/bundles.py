@@ -3,7 +3,7 @@
 import json
 import re
 from hashlib import sha256
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, Final, Literal, get_args
 
 import msgspec
 
@@ -12,13 +12,13 @@ from watcher.provenance import chain, merkle
 from watcher.provenance.chain import BrokenProofError, VerificationResult, name_of
 from watcher.provenance.sealing import AlteredError, stored_subtrees
 from watcher.provenance.timestamps import check_ots
-from watcher.provenance.verifying import stored_body
-from watcher.records import Version
+from watcher.provenance.verifying import stored_body, stored_parts
+from watcher.records import Resource, Role, Version
 from watcher.store import seals, services, versions
 from watcher.store.database import Store
 from watcher.store.seals import Leaf
 
-FORMAT: Final = "watcher-proof-1"
+Format = Literal["watcher-proof-1", "watcher-proof-2"]
 CAUTION: Final = "No hash binds this object, nor any size or position."
 
 Hash = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
@@ -37,8 +37,22 @@ class Link(_StrictStruct, frozen=True):
     captured_at: str
     content_type: str
     body_hash: Hash
-    record: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{320}\Z")]
+    record: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{320}([0-9a-f]{64})?\Z")]
     chain_hash: Hash
+
+
+class Part(_StrictStruct, frozen=True):
+    """A frame or a main picture."""
+
+    role: Role
+    url: str
+    final_url: str
+    content_type: str
+    body: bytes
+
+    def resource(self) -> Resource:
+        body_hash = sha256(self.body).hexdigest()
+        return Resource(self.role, self.url, self.final_url, self.content_type, body_hash)
 
 
 class Inclusion(_StrictStruct, frozen=True):
@@ -60,8 +74,8 @@ class NotProved(_StrictStruct, frozen=True):
     sealed_at: str
 
 
-class Bundle(_StrictStruct, frozen=True):
-    format: Literal["watcher-proof-1"]
+class Bundle(_StrictStruct, frozen=True, omit_defaults=True):
+    format: Format
     version: Link
     earlier_versions: list[Link]
     seal: Inclusion
@@ -69,6 +83,13 @@ class Bundle(_StrictStruct, frozen=True):
     not_proved: NotProved
     ots: bytes | None
     body: bytes
+    embedded: tuple[Part, ...] = ()
+
+
+def _format_of(links: list[Link]) -> Format:
+    """The first wherever it will do, so that older verifiers can check the bundle."""
+    has_parts = any(chain.embedded_in(bytes.fromhex(link.record)) for link in links)
+    return "watcher-proof-2" if has_parts else "watcher-proof-1"
 
 
 def verify(
@@ -92,7 +113,7 @@ def _decode(data: bytes, name: str) -> Bundle:
     try:
         fields = json.loads(data, object_pairs_hook=_refuse_duplicate_keys)
         stated = str(fields.get("format")) if isinstance(fields, dict) else ""
-        if stated != FORMAT and re.fullmatch(r"watcher-proof-[1-9]\d*", stated):
+        if stated not in get_args(Format) and re.fullmatch(r"watcher-proof-[1-9]\d*", stated):
             raise UsageError(f"{name} is in a newer format; upgrade watcher to check it.")
         # Encoding it again refuses the lone surrogates that `json` lets through.
         return msgspec.json.decode(msgspec.json.encode(fields), type=Bundle)
@@ -118,6 +139,11 @@ def _check_chain(bundle: Bundle) -> None:
             raise BrokenProofError(f"The chain hash of {name_of(link)} does not fit its record.")
         if fact := chain.altered_fact(link, record):
             raise BrokenProofError(f"The {fact} of {name_of(link)} was altered.")
+    parts = chain.embedded_hash([each.resource() for each in bundle.embedded])
+    if parts != chain.embedded_in(bytes.fromhex(bundle.version.record)):
+        raise chain.altered_part(bundle.version)
+    if bundle.format != _format_of(links):
+        raise BrokenProofError("The bundle is damaged: its format does not fit its records.")
     known = [chain.NO_PREVIOUS.hex(), *(link.chain_hash for link in links)]
     for link, before in zip(links, known, strict=False):
         previous = chain.previous_in(bytes.fromhex(link.record)).hex()
@@ -157,6 +183,7 @@ def _findings(bundle: Bundle) -> list[str]:
         f"It is version {len(bundle.earlier_versions) + 1} of {version.url}, "
         f"recorded as captured at {version.captured_at}.",
         f"Its body has the SHA-256 {version.body_hash}.",
+        *(f"It holds the {each.role} {each.url}." for each in bundle.embedded),
         f"It is sealed under the root {bundle.seal.root}.",
     ]
     if bundle.newest_seal:
@@ -209,15 +236,18 @@ def _assemble(store: Store, version: Version) -> Bundle:
         later = Consistency(newest.root.hex(), newest.size, _hex(consistency))
     by_id = {each.id: each for each in versions.of_page(store, version.page)}
     earlier = [each for each in seals.leaves_of_page(store, leaf)[:-1] if each.version in by_id]
+    links = [*(_link(by_id[each.version], each) for each in earlier), _link(version, leaf)]
+    parts = stored_parts(store, version, leaf).items()
     return Bundle(
-        format=FORMAT,
-        version=_link(version, leaf),
-        earlier_versions=[_link(by_id[each.version], each) for each in earlier],
+        format=_format_of(links),
+        version=links[-1],
+        earlier_versions=links[:-1],
         seal=Inclusion(seal.root.hex(), seal.size, leaf.position, _hex(inclusion)),
         newest_seal=later,
         not_proved=NotProved(CAUTION, watch_id, seal.sealed_at),
         ots=anchor.ots if anchor else None,
         body=body,
+        embedded=tuple(Part(r.role, r.url, r.final_url, r.content_type, data) for r, data in parts),
     )
 
 

@@ -7,7 +7,7 @@ from watcher.errors import WatcherError
 from watcher.provenance import chain
 from watcher.provenance.merkle import HASH_BYTES, CompactTree, Subtree
 from watcher.records import Record, Version
-from watcher.store import seals, services, versions
+from watcher.store import resources, seals, services, versions
 from watcher.store.database import Store
 from watcher.store.seals import Leaf, Seal
 
@@ -36,7 +36,8 @@ def seal(store: Store, watch_id: str, now: str) -> Seal | None:
         for version in versions.of_watch(store, watch_id, after=last.version if last else 0):
             before = seals.last_leaf_of_page(store, version.page)
             previous = chain.chain_hash(before.record) if before else chain.NO_PREVIOUS
-            record, position = chain.record_of(version, previous), tree.size
+            embedded = resources.embedded_in_version(store, version.id)
+            record, position = chain.record_of(version, previous, embedded), tree.size
             subtrees = b"".join(tree.append(chain.chain_hash(record)))
             leaf = Leaf(position, version.id, version.page, size, record, subtrees)
             seals.add_leaf(store, watch_id, leaf)

@@ -9,7 +9,8 @@ from watcher.provenance import chain
 from watcher.provenance.chain import BrokenProofError, VerificationResult, name_of
 from watcher.provenance.merkle import CompactTree
 from watcher.provenance.timestamps import check_ots
-from watcher.store import captures, seals, services
+from watcher.records import Resource, Version
+from watcher.store import captures, resources, seals, services
 from watcher.store.codec import CorruptError
 from watcher.store.database import Store
 from watcher.store.seals import Leaf, VersionRow
@@ -34,14 +35,33 @@ def verify(store: Store, watch_ids: Sequence[str]) -> VerificationResult:
 
 def stored_body(store: Store, facts: chain.Facts) -> bytes | None:
     """None if it is not there. Raises BrokenProofError if it is not what its hash says."""
+    altered = BrokenProofError(f"The body of {name_of(facts)} was altered.")
+    return _checked_body(store, facts.body_hash, altered)
+
+
+def stored_parts(store: Store, version: Version | VersionRow, leaf: Leaf) -> dict[Resource, bytes]:
+    """Its frames and main pictures. Raises BrokenProofError if they are not as sealed."""
+    embedded, altered = (
+        resources.embedded_in_version(store, version.id),
+        chain.altered_part(version),
+    )
+    if chain.embedded_hash(embedded) != chain.embedded_in(leaf.record):
+        raise altered
+    bodies = {each: _checked_body(store, each.body_hash, altered) for each in embedded}
+    if None in bodies.values():
+        raise altered
+    return {each: body or b"" for each, body in bodies.items()}
+
+
+def _checked_body(store: Store, body_hash: str, altered: BrokenProofError) -> bytes | None:
     try:
-        body = captures.body(store, facts.body_hash)
+        body = captures.body(store, body_hash)
     except NotFoundError:
         return None
     except (TypeError, CorruptError):
         body = None
-    if body is None or sha256(body).hexdigest() != facts.body_hash:
-        raise BrokenProofError(f"The body of {name_of(facts)} was altered.")
+    if body is None or sha256(body).hexdigest() != body_hash:
+        raise altered
     return body
 
 
@@ -65,6 +85,8 @@ class _StoreVerifier:
                 self._check_version(entry, leaf)
                 self._check_leaf(entry, leaf)
             self._check_content(entry)
+            if leaf and not entry.is_pruned:
+                stored_parts(store, entry, leaf)
             unsealed += leaf is None
             pruned += entry.is_pruned
         self._check_end()

@@ -5,7 +5,7 @@ A trigger drops a resource's body along with its last use.
 
 from collections.abc import Iterable
 
-from watcher.records import Resource, Role
+from watcher.records import EMBEDDED, Resource, Role
 from watcher.store.database import Store
 
 COLUMNS = "role, url, final_url, content_type, body_hash"
@@ -20,6 +20,17 @@ def add(store: Store, watch_id: str, found: Iterable[tuple[int, Resource]]) -> N
             for capture, r in found
         ),
     )
+
+
+def embedded_in_version(store: Store, version_id: int) -> list[Resource]:
+    """Its frames and main pictures, sorted. A row that was altered is read as it stands."""
+    texts = ", ".join(f"CAST({name} AS TEXT)" for name in COLUMNS.split(", ")[1:])
+    rows = store.execute(
+        f"SELECT role, {texts} FROM resources WHERE role IN (?, ?)"
+        " AND capture = (SELECT capture FROM versions WHERE id = ?)",
+        [*EMBEDDED, version_id],
+    )
+    return sorted(Resource(Role(role), *rest) for role, *rest in rows)
 
 
 def of_capture(store: Store, capture_id: int | None) -> list[Resource]:
