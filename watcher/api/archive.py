@@ -14,11 +14,12 @@ from watcher import clock
 from watcher.api.watches import one_or_all
 from watcher.config.redaction import Redactor
 from watcher.errors import UnreadableError, UsageError, WatcherError
+from watcher.history.stored_files import StoredFiles
 from watcher.history.value_index import ValueIndex
 from watcher.history.versions import History
 from watcher.provenance.sealing import seal
 from watcher.provenance.warc import Archived, write_warc
-from watcher.records import Record, Version
+from watcher.records import Record, Role, Version
 from watcher.report.records import json_text
 from watcher.report.safety import printable
 from watcher.search.indexing import index_versions
@@ -138,6 +139,19 @@ def _archived(store: Store, watch: StoredWatch) -> Iterator[Archived]:
                 *(redactor.address(capture.url), capture.fetched_at, status, shown),
                 *(capture.content_type, redactor.body(body), capture.rendered),
             )
+            yield from _archived_parts(StoredFiles(store, capture, redactor), redactor)
+
+
+def _archived_parts(files: StoredFiles, redactor: Redactor) -> Iterator[Archived]:
+    """Of their headers only the content type is stored, and where a redirect ended."""
+    for each in files.resources:
+        at = (each.role is Role.ASSET and files.assets_at) or files.capture.fetched_at
+        url, final_url = redactor.address(each.url), redactor.address(each.final_url)
+        if url != final_url:
+            yield Archived(url, at, 302, [("Location", final_url)], "", b"", is_version=False)
+        if body := files.body(each):
+            headers = [("Content-Type", redactor.address(each.content_type))]
+            yield Archived(final_url, at, 200, headers, each.content_type, body, is_version=False)
 
 
 def export_markdown(watch_id: str | None, folder: Path, *, db: StorePath = None) -> int:

@@ -39,6 +39,7 @@ class Context:
     """Puts in the value of each `${NAME}`, at the last moment, so that nothing else sees it."""
     redact_url: Callable[[str], str] = str
     may_follow: Callable[[str], bool] = lambda _: True
+    gets_cookies: Callable[[str], bool] = lambda _: True
     is_page: bool = False
     """A site's page, as opposed to a target, a robots.txt or a sitemap."""
     may_be_picture: bool = False

@@ -154,7 +154,8 @@ class _ResponseReader(Protocol):
     def __init__(self, crawler: Crawler, request: Request) -> None:
         self._crawler = crawler
         self._request = request
-        self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        usual = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        self._max_bytes = request.meta.get("download_maxsize", usual)
         self._body = BytesIO()
         self._flags: list[str] = []
         self._done: Deferred[None] = Deferred(lambda _: self._hang_up())

@@ -63,7 +63,7 @@ class LazyCookiesMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        if self._cookies:
+        if self._cookies and context_of(request).gets_cookies(request.url):
             self._cookies.process_request(request)
         else:
             request.headers.pop("Cookie", None)

@@ -22,17 +22,20 @@ class Archived:
     headers: list[tuple[str, str]]
     content_type: str
     body: bytes
-    rendered: bool
+    rendered: bool = False
+    is_version: bool = True
+    """As opposed to a frame, a picture or an asset of one."""
 
 
 def write_warc(file: BinaryIO, name: str, records: Iterable[Archived], *, gzip: bool) -> int:
-    """Returns how many were written. A rendered page is a resource: no server sent those bytes."""
+    """Returns the count of versions. A rendered page is a resource: no server sent those bytes."""
     from warcio.statusandheaders import StatusAndHeaders
     from warcio.warcwriter import WARCWriter
 
     writer = WARCWriter(file, gzip=gzip, warc_version="1.1")
     writer.write_record(writer.create_warcinfo_record(name, {"software": f"watcher/{VERSION}"}))
     written = 0
+    first_dates: dict[tuple[str, str], str] = {}
     for each in records:
         headers = [
             (quote(header), quote(value, safe=_ASCII_TEXT, encoding="latin-1", errors="replace"))
@@ -51,6 +54,15 @@ def write_warc(file: BinaryIO, name: str, records: Iterable[Archived], *, gzip: 
             warc_content_type="" if http else each.content_type,
             warc_headers_dict={"WARC-Date": each.captured_at},
         )
+        if not each.is_version and each.body:
+            digest = record.rec_headers.get_header("WARC-Payload-Digest")
+            # A replay tool takes the record that is nearest in time, so each use needs one.
+            if first := first_dates.get((each.url, digest)):
+                dates = {"WARC-Date": each.captured_at}
+                record = writer.create_revisit_record(
+                    each.url, digest, each.url, first, http, dates
+                )
+            first_dates.setdefault((each.url, digest), each.captured_at)
         writer.write_record(record)
-        written += 1
+        written += each.is_version
     return written

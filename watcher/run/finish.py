@@ -27,31 +27,50 @@ Step = Callable[[Run, Summary], Summary]
 def finish(run: Run) -> Summary:
     """Never raises: a failure is in the summary."""
     with run.resources:
-        summary = _judge_and_commit(run)
-        _forget_pages(run)
-        saved = summary
-        for step in _steps(run):
-            try:
-                summary = step(run, summary)
-            except Exception as error:
-                _log(error)
-                run.record_error(error)
-                summary = replace(summary, error=summary.error or describe_error(error))
-        if (summary.error, summary.warnings) != (saved.error, saved.warnings):
-            _save_quietly(run, summary)
+        summary = _take_steps(run, run.summary or announce(run), _closing_steps(run))
         with suppress(WatcherError):
             after_commit.save_log(run.store, run.log, summary)
     return run.documents.redactor.record(summary)
 
 
-def _steps(run: Run) -> list[Step]:
-    publishing: list[Step] = [after_commit.load_changes, after_commit.write_feeds]
+def announce(run: Run) -> Summary:
+    """The first half of `finish`. A run that keeps assets fetches them between the two."""
+    summary = _judge_and_commit(run)
+    _forget_pages(run)
+    steps: list[Step] = [after_commit.load_changes, after_commit.write_feeds]
+    if run.stopped_by is not StoppedBy.CANCELLED:
+        steps += messages.pass_on_orphans, messages.send_waiting
+    run.summary = _take_steps(run, summary, steps)
+    return run.summary
+
+
+def add_warnings(run: Run, warnings: list[str]) -> None:
+    """After `announce`."""
+    assert run.summary
+    run.summary = run.summary.with_warnings(warnings)
+    _save_quietly(run, run.summary)
+
+
+def _closing_steps(run: Run) -> list[Step]:
     if run.stopped_by is StoppedBy.CANCELLED:
-        return publishing
-    sending: list[Step] = [*publishing, messages.pass_on_orphans, messages.send_waiting]
+        return []
     if run.cut_short:
-        return [*sending, after_commit.tell_health]
-    return [*sending, *after_commit.ARCHIVING, after_commit.tell_health, messages.send_heartbeat]
+        return [after_commit.tell_health]
+    return [*after_commit.ARCHIVING, after_commit.tell_health, messages.send_heartbeat]
+
+
+def _take_steps(run: Run, summary: Summary, steps: list[Step]) -> Summary:
+    saved = summary
+    for step in steps:
+        try:
+            summary = step(run, summary)
+        except Exception as error:
+            _log(error)
+            run.record_error(error)
+            summary = replace(summary, error=summary.error or describe_error(error))
+    if (summary.error, summary.warnings) != (saved.error, saved.warnings):
+        _save_quietly(run, summary)
+    return summary
 
 
 def _judge_and_commit(run: Run) -> Summary:

@@ -22,6 +22,7 @@ from watcher.records import (
     PageEventData,
     StartEventData,
     StoppedBy,
+    Summary,
 )
 from watcher.run.crawl import SiteCrawl
 from watcher.run.sitemaps import SitemapWalk
@@ -61,6 +62,8 @@ class Run:
     error: str | None = None
     log: list[LogLine] = field(default_factory=list)
     fetched: int = 0
+    summary: Summary | None = None
+    """Set once the run is committed and its changes are told."""
     _results: dict[Fetch, FetchResult] = field(default_factory=dict)
 
     @property

@@ -157,6 +157,8 @@ CREATE TABLE condition_states (
     watch TEXT PRIMARY KEY REFERENCES watches (id) ON DELETE CASCADE,
     state TEXT NOT NULL
 );
+-- When the last of its assets was fetched.
+ALTER TABLE captures ADD COLUMN assets_at TEXT;
 CREATE TABLE resources (
     watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
     capture INTEGER NOT NULL REFERENCES captures (id) ON DELETE CASCADE,

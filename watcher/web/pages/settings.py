@@ -85,7 +85,13 @@ GROUPS = {
             "code",
         ),
     ),
-    "Proofs": (
+    "Archive and proofs": (
+        Field(
+            "keep_assets",
+            "Keep styles and pictures",
+            "With each version, so that “As it was” looks like the page. This takes more room.",
+            "switch",
+        ),
         Field(
             "timestamps",
             "Anchor versions in Bitcoin",
