@@ -71,6 +71,8 @@ THE_SAME_PRICE = {
     "graph": [{"@graph": [product(offers={"@id": "#o"}), offer(**{"@id": "#o"})]}],
     "types": [product(**{"@type": ["Thing", "https://schema.org/Product"]})],
     "offer first": [offer(itemOffered={"@type": "Product", "name": "Kettle"})],
+    "wrapped": [{"@type": "WebPage", "offers": {"@type": "Offer", "itemOffered": [product()]}}],
+    "bare list price": [product(offers=[offer(299, url=URL), offer()])],
     "text": [product(offers={"price": "249,00&nbsp;€"})],
     "range": [product(offers={"lowPrice": "249", "highPrice": 300, "priceCurrency": "EUR"})],
     "nested amount": [product(offers={"lowprice": {"sales": {"value": 249, "currency": "EUR"}}})],
@@ -167,7 +169,8 @@ def test_a_listing_has_each_product_with_its_address():
     category = product("Kitchen", {"@type": "AggregateOffer", "lowPrice": 5})
     cards = card("Mug", "9 €", "/mug") + card("Pot &amp; lid", "5 €", "/pot")
     shop = {"@type": "Product", "name": "Shop", "aggregateRating": {"ratingValue": 5}}
-    for parts in ([items], [MUG, pot], [shop, cards], [category, items], [items, cards]):
+    wrapped = {"@type": "AggregateOffer", "lowPrice": 5, "itemOffered": [MUG, pot]}
+    for parts in ([items], [MUG, pot], [shop, cards], [category, items], [items, cards], [wrapped]):
         assert [(f.product, f.value, f.url) for f in read(*parts, heading="Kitchen").facts] == [
             ("Mug", 9, "https://shop.example/mug"),
             ("Pot & lid", 5, "https://shop.example/pot"),
@@ -179,6 +182,18 @@ def test_a_product_page_without_a_price_does_not_take_another():
     assert stated({"@type": "Product", "name": "Kettle"}, card("Mug", 9, "/mug")) == []
     assert stated(meta(type="product"), MUG, card("Pot", 5, "/pot")) == []
     assert stated({"@type": "MobileApplication", "name": "App", "offers": offer()}) == []
+
+
+def test_a_product_page_s_only_product_is_its_own_wherever_the_offer_leads():
+    [fact] = read(meta(type="product"), product("Wasserkocher", offer(url="/de/7"))).facts
+    assert (fact.value, fact.url) == (249, None)
+    assert stated(meta(type="product"), MUG) == []
+
+
+def test_events_are_followed_in_a_calendar_and_not_beside_an_article():
+    events = [product(name, url=f"/{name}", **{"@type": "Event"}) for name in ("Gig", "Fair")]
+    assert len(stated(events)) == 2
+    assert stated(events, '<meta property="article:published_time" content="2026-01-02">') == []
 
 
 def test_what_is_ignored_is_not_read():
@@ -213,9 +228,12 @@ def test_only_an_edit_that_cannot_touch_a_fact_spares_the_parse():
 def test_cycles_and_great_sizes_are_read():
     loop = product(hasVariant={"@id": "#k"}, isVariantOf={"@id": "#k"}, **{"@id": "#k"})
     assert stated(loop) == [("Kettle", 249, "EUR")]
-    assert len(stated(product(offers=[offer(sku=str(n)) for n in range(6000)]))) == 5000
+    many = read(product(offers=[offer(sku=str(n)) for n in range(6000)]))
+    assert (len(many.facts), many.too_much) == (5000, "offers")
     assert stated('<div itemscope itemprop="price">' * 2000) == []
-    assert stated("<div itemscope>" * 200 + '<i itemprop="price">1</i>' * 9000) == []
+    assert (
+        read("<div itemscope>" * 200 + '<i itemprop="price">1</i>' * 9000).too_much == "microdata"
+    )
     assert stated(product("Kettle \ud83d\0")) == [("Kettle", 249, "EUR")]
 
 

@@ -124,6 +124,55 @@ def test_a_message_leads_with_the_product_that_met_the_condition(site, mail, hoo
     assert len(mail.messages) == 1
 
 
+def test_a_limit_holds_in_its_currency_and_a_new_receiver_keeps_to_its_own(site, hook, watcher):
+    shop = Shop(site, Kettle="249 USD", Mug="249 USD", Pan="249 USD")
+    hook["/"] = 503
+    ran = watcher.baseline(site.url(), notify=[hook.url()], when={"below": "€200"}, max_depth=0)
+    assert "needs a price in EUR" in ran["warnings"][0]
+    shop.set(Kettle="190 USD", Mug=150, Pan=90)
+    assert [name for *_, name in sent(watcher, hook)][:2] == ["Mug", "Pan"]
+    limits = {"/a": 100, "/b": 50}
+    watcher.edit(notify=[{"url": hook.url(x), "when": {"below": n}} for x, n in limits.items()])
+    assert sent(watcher, hook) == [("/a", "/", "Pan")]
+
+
+def test_steps_add_up_while_variants_come_and_a_listed_product_changes_page(site, hook, watcher):
+    def offer(price, **more):
+        return {"price": price, "priceCurrency": "EUR", **more}
+
+    def serve(variants, **listed):
+        offers = [offer(price, name=name, sku=name) for name, price in variants.items()]
+        data = _script({"@type": "Product", "name": "Kettle", "offers": offers})
+        site["/"] = page("Kettle", data, to=("/all", "/all?page=2"))
+        names = sorted(listed, key=listed.get)
+        for path, own in (("/all", names[:3]), ("/all?page=2", names[3:])):
+            items = [
+                {"@type": "Product", "name": n, "url": f"/p/{n}", "offers": offer(listed[n])}
+                for n in own
+            ]
+            rows = (
+                f"<li><a href='/p/{n}'>The model {n}</a><p>{listed[n]} EUR</p></li>" for n in own
+            )
+            site[path] = page("All", f"{_script({'@graph': items})}<ul>{''.join(rows)}</ul>")
+
+    listed = {"A": 100, "B": 110, "C": 120, "D": 130, "E": 140, "F": 150}
+    serve({"Red": 100}, **listed)
+    watcher.baseline(site.url(), notify=[hook.url()], when={"drops_by": "10%"}, max_depth=1)
+    serve({"Red": 94}, **listed | {"F": 90})
+    assert sent(watcher, hook) == [("/", "/all", "F")]
+    serve({"Red": 94, "Blue": 100}, **listed | {"F": 145})
+    assert sent(watcher, hook) == []
+    serve({"Red": 88, "Blue": 100}, **listed | {"F": 115})
+    assert sent(watcher, hook) == [("/", "/", "Kettle (Red)"), ("/", "/all", "F")]
+
+
+def test_prices_past_a_limit_are_not_left_out_in_silence(site, watcher):
+    broken = _script({"name": "x" * 100_000, "offers": {"price": 5}}).replace("}}", ",}}")
+    site["/"] = page("Kettle", broken)
+    for ran in (watcher.baseline(site.url()), watcher.run()):
+        assert "were not read, for the amount of broken JSON" in ran["warnings"][0]
+
+
 def test_not_in_stock_is_not_in_stock(site, hook, watcher):
     def after(text):
         site["/"] = page("Kettle", f"<p>A good kettle.</p><p id=s>{text}</p>")

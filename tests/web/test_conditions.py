@@ -5,7 +5,7 @@ from watcher import get_watch
 
 TYPED = 'Below €199,99, back in stock or drops by 10 %\ncontains salt and pepper and lacks "a, b"'
 TABLES = [
-    {"below": 199.99, "back_in_stock": True},
+    {"below": "199.99 EUR", "back_in_stock": True},
     {"drops_by": "10%"},
     {"contains": ["salt and pepper"], "lacks": ["a, b"]},
 ]
@@ -19,7 +19,7 @@ def test_conditions_are_set_in_each_form_and_by_the_rest_api(site, watcher, clie
     watcher.create(site.url())
     assert client.post("/watch/w/settings", data={"when": TYPED}).status_code == 303
     assert settings(watcher)["when"] == TABLES
-    assert "below 199.99 and back in stock\ndrops by 10%" in client.get("/watch/w/settings").text
+    assert "199.99 EUR and back in stock\ndrops by 10%" in client.get("/watch/w/settings").text
     for typed, message in [
         ("cheap", "is no condition"),
         ("below", "needs a value"),

@@ -2,9 +2,8 @@
 
 import math
 import re
-import unicodedata
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, product
 
 from watcher.config.schema import Condition, Settings, receivers
 from watcher.errors import UsageError
@@ -13,47 +12,45 @@ LIMITS = ("below", "above")
 STEPS = ("drops_by", "rises_by")
 MAX_TABLES = 20
 
-_CURRENCY = r"(?:[A-Z]{0,3}¤|[A-Z]{3}|(?i:eur|usd|gbp|chf|kr\.?|zł|kč))?"
-_AMOUNT = re.compile(rf"([+-]?){_CURRENCY} ?([\d.,' ]*\d)(?:[.,]-)? ?{_CURRENCY}(%?)", re.A)
-_DIGITS = re.compile(r"(\d*|[1-9]\d{0,2}([.,' ])(?:\d\d\2)*\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
-_AMBIGUOUS = re.compile(r"([1-9]\d{0,2})[.,](\d{3})")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 def parse_amount(key: str, given: object, label: str) -> float | str:
-    """A number, or for a step a share like "10%". A currency is left out.
+    """A number, a price like "200 EUR", or for a step a share like "10%".
 
     >>> [parse_amount("drops_by", each, "") for each in ("1.299,50 €", "199,99", "10 %")]
-    [1299.5, 199.99, '10%']
+    ['1299.5 EUR', 199.99, '10%']
     """
-    number, is_share = math.nan, False
+    number, unit = math.nan, None
     if isinstance(given, str):
-        number, is_share = _typed_number(given, label)
+        number, unit = _typed_number(given, label)
     elif isinstance(given, int | float) and not isinstance(given, bool) and abs(given) < 2**53:
         number = float(given)
-    if not math.isfinite(number) or (is_share and key in LIMITS):
+    if not math.isfinite(number) or (unit == "%" and key in LIMITS):
         share = ', or a share like "10%"' if key in STEPS else ""
         shown = f", not {given!r:.40}" if isinstance(given, str | float) else ""
         raise UsageError(f"{label} must be a number like 200 or 199.99{share}{shown}.")
     if key in STEPS and number <= 0:
         raise UsageError(f"{label} must be more than 0; its name says which way the number goes.")
-    if key == "drops_by" and is_share and number > 100:
+    if key == "drops_by" and unit == "%" and number > 100:
         raise UsageError(f"{label} could never hold, as no price drops by over 100%; give less.")
-    return f"{amount_text(number)}%" if is_share else number
+    return f"{amount_text(number)} {unit}".replace(" %", "%") if unit else number
 
 
-def _typed_number(given: str, label: str) -> tuple[float, bool]:
-    plain = unicodedata.normalize("NFKC", given[:100]).strip().replace("−", "-").replace("’", "'")
-    found = _AMOUNT.fullmatch("".join("¤" if unicodedata.category(c) == "Sc" else c for c in plain))
-    digits = _DIGITS.fullmatch(found[2]) if found else None
-    if not found or not digits:
-        return math.nan, False
-    if parts := _AMBIGUOUS.fullmatch(found[2]):
-        raise UsageError(
-            f"{given!r} in {label} can be read in two ways; "
-            f"write {parts[1]}{parts[2]} or {parts[1]}.{parts[2]}0."
-        )
-    whole = re.sub(r"\D", "", digits[1])
-    return float(f"{found[1]}{whole}.{digits[3] or 0}"), bool(found[3])
+def _typed_number(given: str, label: str) -> tuple[float, str | None]:
+    from watcher.numerals import find_numbers, plain
+
+    typed = re.sub(r"(?<![^\W\d])[a-z]{3}(?![^\W\d])", lambda code: code[0].upper(), given[:100])
+    typed = plain(typed).strip().removeprefix("+")
+    text = typed.removesuffix("%").rstrip()
+    number = next((n for n in find_numbers(text) if (n.start, n.end) == (0, len(text))), None)
+    values = number.values(lambda: "") if number else ()
+    if not number or not values or (number.currency and text != typed):
+        return math.nan, None
+    if len(values) > 1:
+        small, large = map(amount_text, sorted(values, key=abs))
+        raise UsageError(f"{given!r} in {label} can be read in two ways; write {large} or {small}.")
+    return values[0], number.currency if text == typed else "%"
 
 
 def amount_text(amount: float | str) -> str:
@@ -62,6 +59,25 @@ def amount_text(amount: float | str) -> str:
         return amount
     text = f"{amount:.10f}".rstrip("0").rstrip(".")
     return text + "0" * bool(_AMBIGUOUS.fullmatch(text.lstrip("-")))
+
+
+def split_amount(amount: float | str) -> tuple[float, str | None]:
+    """The number, and its currency or "%" if it has one."""
+    if not isinstance(amount, str):
+        return amount, None
+    number, unit = amount.replace("%", " %").split(" ")
+    return float(number), unit
+
+
+def amounts(
+    tables: Iterable[Condition], keys: Sequence[str] = LIMITS + STEPS
+) -> list[tuple[float, str | None]]:
+    given = (getattr(table, key) for table in tables for key in keys)
+    return [split_amount(each) for each in given if each is not None]
+
+
+def currencies(tables: Iterable[Condition]) -> list[str]:
+    return sorted({unit for _, unit in amounts(tables) if unit and unit != "%"})
 
 
 def combinations(*levels: Sequence[Condition]) -> list[tuple[Condition, ...]]:
@@ -106,8 +122,13 @@ def _conflict(*levels: Sequence[Condition]) -> str:
 
 def conflict(tables: Sequence[Condition]) -> str:
     """Why the tables cannot all hold at once. Empty if they can."""
-    below = min((each.below for each in tables if each.below is not None), default=math.inf)
-    above = max((each.above for each in tables if each.above is not None), default=-math.inf)
+    for one, other in pairwise(currencies(tables)):
+        from watcher.numerals import may_be_same_currency
+
+        if not may_be_same_currency(one, other):
+            return f"no price is in both {one} and {other}"
+    below = min((number for number, _ in amounts(tables, ["below"])), default=math.inf)
+    above = max((number for number, _ in amounts(tables, ["above"])), default=-math.inf)
     if below <= above:
         return f"no number is below {amount_text(below)} and above {amount_text(above)}"
     if any(each.drops_by for each in tables) and any(each.rises_by for each in tables):

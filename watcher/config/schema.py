@@ -18,10 +18,11 @@ AcceptedState = Literal["no-match", "login-page", "robot-check", "error-page", "
 class Condition(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """One table of `when`. All its keys must hold."""
 
-    below: float | None = None
-    above: float | None = None
+    below: float | str | None = None
+    """A number, or a price like "200 EUR"."""
+    above: float | str | None = None
     drops_by: float | str | None = None
-    """A number, or a share like "10%"."""
+    """The same, or a share like "10%"."""
     rises_by: float | str | None = None
     contains: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()

@@ -5,16 +5,18 @@ the target and the receiver count together, as if they were one.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
-from watcher.config.conditions import amount_text, combinations
+from watcher.config.conditions import amount_text, amounts, combinations, currencies, split_amount
 from watcher.config.schema import Condition
+from watcher.diff.facts import changed_facts
 from watcher.errors import UnreadableError
+from watcher.notify.content import Content
 from watcher.notify.filters import HEALTH
 from watcher.notify.products import Product, ProductState, product_of
 from watcher.notify.words import Words, times_said
@@ -22,6 +24,7 @@ from watcher.records import Change, ChangeKind, Fact, FactChange, Reason, value_
 from watcher.report.matching import MOST_REASONS
 from watcher.report.safety import one_line
 from watcher.urls import page_key
+from watcher.verdicts.listings import listing_of
 
 Tables = tuple[Condition, ...]
 """Tables that must all hold."""
@@ -33,14 +36,6 @@ _ROUNDING = 1e-9
 _F = TypeVar("_F", Fact, FactChange)
 
 
-class Content(Protocol):
-    """What a change's page or target holds now. The methods may raise UnreadableError."""
-
-    def facts(self, change: Change) -> Sequence[Fact]: ...
-
-    def text(self, change: Change) -> str: ...
-
-
 class Key(NamedTuple):
     """One key of a table, for one product."""
 
@@ -49,11 +44,6 @@ class Key(NamedTuple):
     said: str
     text: str | None = None
     """Where a word came or went."""
-
-
-def needs_number(tables: Iterable[Condition]) -> bool:
-    amounts = (each for t in tables for each in (t.below, t.above, t.drops_by, t.rises_by))
-    return any(each is not None for each in amounts)
 
 
 def keys_of(tables: Tables, product: Product, words: Words, stock: Key | None) -> Iterator[Key]:
@@ -72,24 +62,35 @@ def keys_of(tables: Tables, product: Product, words: Words, stock: Key | None) -
 
 
 def _number_keys(table: Condition, product: Product) -> Iterator[Key]:
-    price, earlier = product.price, product.earlier
-    if price is None or product.number is None:
-        yield from [Key(False, False, "")] * needs_number([table])
+    if not amounts([table]):
         return
-    for name, limit, sign in (("below", table.below, -1), ("above", table.above, 1)):
-        if limit is not None:
-            # A price in a new currency has crossed nothing.
-            is_new = sign * (earlier.last - limit) <= 0 if earlier else not product.was.prices
-            yield Key(sign * (price - limit) > 0, is_new, f"{name} {amount_text(limit)}")
+    price, earlier = product.price, product.earlier
+    if price is None or product.number is None or not is_in(product.number, currencies([table])):
+        yield Key(False, False, "")
+        return
+    for name, given, sign in (("below", table.below, -1), ("above", table.above, 1)):
+        if given is not None:
+            limit, unit = split_amount(given)
+            # A price in a new currency has crossed nothing, unless the limit is in that one.
+            is_first = bool(unit) or not product.was.prices
+            is_new = sign * (earlier.last - limit) <= 0 if earlier else is_first
+            yield Key(sign * (price - limit) > 0, is_new, f"{name} {amount_text(given)}")
     last, high, low = earlier or (price, price, price)
     steps = (("down", table.drops_by, -1, high), ("up", table.rises_by, 1, low))
-    for name, step, sign, start in steps:
-        if step is not None:
-            least = abs(start) * float(step[:-1]) / 100 if isinstance(step, str) else step
+    for name, given, sign, start in steps:
+        if given is not None:
+            step, unit = split_amount(given)
+            least = abs(start) * step / 100 if unit == "%" else step
             moved, was = sign * (price - start), structs.replace(product.number, value=start)
             holds = moved > 0 and moved >= least * (1 - _ROUNDING)
-            said = f"{name} by {amount_text(step)} or more from {value_text(was)}"
+            said = f"{name} by {amount_text(given)} or more from {value_text(was)}"
             yield Key(holds, sign * (price - last) > 0, said)
+
+
+def is_in(number: Fact, units: Iterable[str]) -> bool:
+    from watcher.numerals import may_be_same_currency
+
+    return all(may_be_same_currency(number.unit, unit) for unit in units)
 
 
 def described(keys: Iterable[Key], product: Product | None = None) -> str:
@@ -111,7 +112,6 @@ class ConditionJudge:
 
     shared: Sequence[Sequence[Condition]]
     """The watch's `when` and the receiver's."""
-    of_targets: Mapping[str, Sequence[Condition]]
     content: Content
     main_url: str
     states: dict[str, ProductState]
@@ -140,8 +140,8 @@ class ConditionJudge:
         return {each: reasons for each, reasons in found.items() if reasons is not None}
 
     def _reasons(self, change: Change) -> list[Reason] | None:
-        own = self.of_targets.get(change.event["watcherId"], ()) if change.event else ()
-        ways = combinations(*self.shared, own)
+        target = self.content.targets.get(change.event["watcherId"]) if change.event else None
+        ways = combinations(*self.shared, target.target.when if target else ())
         if not ways or change.kind in HEALTH:
             return []
         if change.kind not in _WITH_CONTENT:
@@ -155,8 +155,8 @@ class ConditionJudge:
         return [] if change.event and change.event["changeType"] == "removed" else reasons or None
 
     def _met(self, change: Change, ways: Sequence[Tables]) -> Iterator[Reason]:
-        words = Words(lambda: self.content.text(change), change)
-        facts = () if change.kind is ChangeKind.SITEWIDE else self.content.facts(change)
+        words = Words(lambda: self.content.text(self.content.page_of(change)), change)
+        facts = () if change.kind is ChangeKind.SITEWIDE else self._facts(change)
         now, changed = by_product(facts), by_product(change.facts)
         names = list(dict.fromkeys([*changed, *now]))
         has_stock = any(fact.name == "availability" for fact in facts) or (
@@ -166,8 +166,10 @@ class ConditionJudge:
         source = change.event["watcherId"] if change.event else page_key(change.url)
         edited = {item["url"] for item in change.items}
         for name in names:
-            key = source if len(names) == 1 else f"{source} {name}"
-            product = product_of(name, now[name], changed[name], self.states.get(key))
+            places = _places(source, name, now[name], is_alone=len(names) == 1)
+            known = filter(None, map(self.states.get, places))
+            steps = self._steps(change, now[name], changed[name])
+            product = product_of(name, now[name], steps, max(known, key=_run, default=None))
             if product.url and not changed[name] and product.url not in edited:
                 continue
             stock = _stock_key(change, product, words) if has_stock else None
@@ -177,22 +179,34 @@ class ConditionJudge:
             state = product.state(change.run, sent_as, is_listed=is_listed)
             if keys and (change.event or not self._is_repeated(source, product, state)):
                 yield Reason(change.id, described(keys, product), "product", name)
-            if keys or changed[name]:
-                self._keep(key, state)
+            for place in places if keys or changed[name] else ():
+                self._keep(place, state)
         others = [way for way in ways if way not in of_products]
         if keys := _first_met(others, Product(""), words, None):
             text = next((key.text for key in keys if key.text), "")
             yield Reason(change.id, described(keys), "words", one_line(text, _TEXT_LENGTH))
 
+    def _steps(
+        self, change: Change, facts: Sequence[Fact], changed: Sequence[FactChange]
+    ) -> Sequence[FactChange]:
+        """In a listing that is sorted by price, a new price may bring a product to another page."""
+        has_come = changed and facts and facts[0].url and all(f["before"] is None for f in changed)
+        before = self.content.listed_before(change, facts[0]) if has_come else ()
+        return changed_facts(before, facts) if before else changed
+
+    def _facts(self, change: Change) -> Sequence[Fact]:
+        return self.content.facts(self.content.page_of(change))
+
     def _lists_products(self, change: Change) -> bool:
         with suppress(UnreadableError):
-            return not change.event and any(fact.url for fact in self.content.facts(change))
+            return not change.event and any(fact.url for fact in self._facts(change))
         return False
 
     def _is_repeated(self, source: str, product: Product, state: ProductState) -> bool:
         """Whether another page has sent the same since this one last changed, even a run ago."""
+        own = (source, listing_of(source)) if product.url else (source,)
         for alias in state.sent_as:
-            others = (self.states[k] for k in self._sent_as[alias] if k.split(" ")[0] != source)
+            others = (self.states[k] for k in self._sent_as[alias] if k.split(" ")[0] not in own)
             for other in others:
                 # Two products with pages of their own may have one name and one price.
                 is_twin = alias in other.sent_as and (state.is_listed or other.is_listed)
@@ -200,6 +214,18 @@ class ConditionJudge:
                 if is_twin and other.run > product.was.run and not stocks >= {True, False}:
                     return True
         return False
+
+
+def _places(source: str, name: str, facts: Sequence[Fact], *, is_alone: bool) -> list[str]:
+    """Where a product's state is kept. Its name changes as it is edited, or as variants come."""
+    if facts and facts[0].url:
+        source, is_alone = listing_of(source), False
+    names = dict.fromkeys((name, *(fact.key for fact in facts if fact.key)))
+    return [f"{source} {each}" for each in names] + [source] * is_alone
+
+
+def _run(state: ProductState) -> int:
+    return state.run
 
 
 def _aliases(source: str, product: Product) -> tuple[str, ...]:
@@ -210,7 +236,7 @@ def _aliases(source: str, product: Product) -> tuple[str, ...]:
 
 
 def _is_about_products(tables: Tables, *, has_stock: bool) -> bool:
-    return needs_number(tables) or (has_stock and any(each.back_in_stock for each in tables))
+    return bool(amounts(tables)) or (has_stock and any(each.back_in_stock for each in tables))
 
 
 def _stock_key(change: Change, product: Product, words: Words) -> Key:

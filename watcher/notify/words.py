@@ -5,6 +5,7 @@ from functools import cached_property
 
 from watcher.content.patterns import deferred
 from watcher.content.phrases import Language, phrase_of
+from watcher.content.stock import IN_STOCK_PHRASES, SOLD_OUT_PHRASES, availability_of
 from watcher.content.terms import composed, fold
 from watcher.records import IN_STOCK, Change, ChangeKind
 from watcher.report.sentences import markdown_sentences
@@ -15,10 +16,6 @@ _DENIAL = deferred(
     r"(?: +(?:yet|currently|longer|it|is|s|back|mehr|meer|plus|esta))*[ -]+$"
 )
 _DENIAL_LENGTH = 40
-# These count inside a sentence too.
-_IN_STOCK = ("in stock", "add to cart", "add to basket")
-_SOLD_OUT = ("out of stock", "sold out", "unavailable", "coming soon")
-_LONGEST_STATE = 50
 
 
 def times_said(word: str, text: str, *, denied: bool = False) -> int:
@@ -33,15 +30,12 @@ def times_said(word: str, text: str, *, denied: bool = False) -> int:
 
 def stock_counts(text: str) -> tuple[int, int]:
     """How often the text says that something is in stock, and how often that it is not."""
-    # Its libraries are slow to load, and few runs need them.
-    from watcher.verdicts.value_facts import availability_of
-
-    lines = [(x, len(x) <= _LONGEST_STATE and availability_of(x)) for x in text.splitlines()]
+    lines = [(x, availability_of(x)) for x in text.splitlines()]
     states = [state in IN_STOCK for _, state in lines if state]
     rest = "\n".join(line for line, state in lines if not state)
-    has = sum(times_said(word, rest) for word in _IN_STOCK)
-    lacks = sum(times_said(word, rest) for word in _SOLD_OUT)
-    lacks += sum(times_said(word, rest, denied=True) for word in (*_IN_STOCK, "available"))
+    has = sum(times_said(word, rest) for word in IN_STOCK_PHRASES)
+    lacks = sum(times_said(word, rest) for word in SOLD_OUT_PHRASES)
+    lacks += sum(times_said(word, rest, denied=True) for word in (*IN_STOCK_PHRASES, "available"))
     return has + states.count(True), lacks + states.count(False)
 
 

@@ -110,6 +110,8 @@ class Document(Struct, frozen=True, kw_only=True):
     main_text: tuple[int, int] | None = None
     """The range of the blocks that the page is about, if that is plain."""
     facts: tuple[Fact, ...] = ()
+    too_much: str = ""
+    """What it has too much of for all its facts to be read, such as "offers"."""
     embeds: tuple[Embed, ...] = ()
     has_password_field: bool = False
     needs_browser: bool = False
@@ -165,6 +167,7 @@ class Outline(Struct, frozen=True, gc=False):
     content_hash: str
     """A digest of the words of the content, without chrome and fields."""
     embeds: tuple[Embed, ...] = ()
+    too_much: str = ""
 
 
 def outline_of(document: Document) -> Outline:
@@ -176,6 +179,7 @@ def outline_of(document: Document) -> Outline:
         canonical=document.canonical,
         links=document.links,
         embeds=document.embeds,
+        too_much=document.too_much,
         content_hash=hashlib.sha256(content.encode(errors="replace")).hexdigest()[:32],
     )
 

@@ -210,6 +210,16 @@ def _site_warnings(run: Run, site: SiteCrawl, left_out: int) -> Iterator[str]:
     barred = (key for key, each in site.results.items() if each.outcome is Outcome.BARRED)
     if known := sum(key in site.pages and bool(site.pages[key].live_reference) for key in barred):
         yield f"robots.txt now bars {count(known, 'page')} that used to be read; see obey_robots."
+    if cut := [
+        (r.url, r.outline.too_much)
+        for r in site.results.values()
+        if r.outline and r.outline.too_much
+    ]:
+        others = f" and {count(len(cut) - 1, 'other page')}" if cut[1:] else ""
+        yield (
+            f"Some prices and stock on {cut[0][0]}{others} were not read, for the amount of "
+            f"{cut[0][1]}; only the text is compared there. Watch a shorter list, or a target."
+        )
     if site.scope.leads_to:
         yield (
             f"The start URL now leads to {site.scope.leads_to}, which is not watched; "

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
-from watcher.content.numbers import Number, find_numbers, plain
 from watcher.content.selectors import Selection
 from watcher.content.selectors.prices import json_currency, page_language, price_texts
+from watcher.content.stock import availability_of, stock_words
 from watcher.noise.dates import has_date
-from watcher.records import Availability, Fact, Source
+from watcher.numerals import Number, find_numbers, plain
+from watcher.records import Fact, Source
 
 _LONGEST_TEXT = 400
 _WORDS_FOR_A_PRICE = 7
@@ -21,21 +22,6 @@ _JSON_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})(?:\.\d+)?(?:[eE][+-]?\d\d?)?")
 _LABEL = re.compile(r"(?:(?!.*(?:version|release|build))\D{1,40}:\s*|only )?[(+~≈]?", re.I)
 _UNIT = re.compile(r"(?:\s*[%°][^\W\d]?)?(?:[ /]?[^\W\d]+\.?){0,3}[).!*]?(?<! ago)")
 _MULTIPLE = re.compile(r" ?(?:[kKM]|bn|Mio|Mrd|[mb]illion|lakh|crore)\b|m\b| ?[万萬億亿만]")
-_SCHEMA_ORG = re.compile(r"https?://(?:www\.)?schema\.org/|schema:")
-_STATES = {
-    Availability.IN_STOCK: r"in ?stock|available|online ?only|in ?store ?only"
-    r"|(?:\d+\+? |back |now )in stock|in stock (?:now|online|\d+ available)"
-    r"|auf lager|(?:sofort )?lieferbar|en stock|disponib(?:le|ile)|op voorraad|i lager",
-    Availability.LIMITED: r"limited ?(?:availability|stock)|low stock"
-    r"|(?:only \d+ left|only \d+(?= in)|\d+ left(?= in))(?: in stock)?(?: order soon)?",
-    Availability.PRE_ORDER: r"pre ?(?:order|sale)",
-    Availability.BACK_ORDER: r"(?:(?:available )?on )?back ?order",
-    Availability.OUT_OF_STOCK: r"(?:currently |temporarily )?"
-    r"(?:out ?of ?stock|sold ?out|(?:not|0) in stock|(?:un|not )available)"
-    r"|ausverkauft|nicht (?:auf lager|lieferbar|verfügbar)|rupture de stock|épuisé|agotado"
-    r"|esaurito|uitverkocht|niet op voorraad",
-    Availability.DISCONTINUED: r"discontinued|no longer available",
-}
 
 
 @dataclass(frozen=True)
@@ -128,24 +114,12 @@ def _stands_alone(number: Number, text: str) -> bool:
     )
 
 
-def _words(line: str) -> str:
-    words = re.sub(r"^(?:availability|stock|status):", "", _SCHEMA_ORG.sub("", line).lower())
-    return " ".join(re.findall(r"[^\W_]+\+?|[?✗✘❌]", words))
-
-
-def availability_of(line: str) -> Availability | None:
-    """If the line says that and nothing else."""
-    words = _words(line)
-    found = [state for state, said in _STATES.items() if re.fullmatch(said, words)]
-    return found[-1] if found else None
-
-
 def _availability(text: str) -> tuple[Fact, ...]:
     """Only lines that say nothing else count: "Tell me when it is in stock" says the opposite."""
     states = set()
     for line in text.splitlines():
         found = availability_of(line)
-        has_other_words = not found and _WORD.search(_words(line))
+        has_other_words = not found and _WORD.search(stock_words(line))
         if has_other_words and not any(n.currency for n in find_numbers(line)):
             return ()
         states.update([found] if found else [])

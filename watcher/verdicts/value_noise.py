@@ -22,7 +22,7 @@ def noise_between(
     selection, times = policy.target.selection, capture_times(before, after)
     old, new = (policy.loader.value(each, selection) for each in (before, after))
     if old.exact == new.exact:
-        return "unicode-variant"
+        return None if _has_new_currency(before, after, policy) else "unicode-variant"
     if overruled_spans(before, after, policy, steady):
         return None
     if old.key == new.key:
@@ -39,6 +39,17 @@ def noise_between(
     # Only the user's own pattern may hide a price.
     facts = () if NOISE_PATTERN in new.rules else value_fact_changes(before, after, policy)
     return None if any(each["name"] == "price" for each in facts) else rule
+
+
+def _has_new_currency(before: Capture, after: Capture, policy: Policy) -> bool:
+    """A JSONPath picks a price without the currency that stands beside it."""
+    assert policy.target
+    selection = policy.target.selection
+    if selection.mode != "json" or before.body_hash == after.body_hash:
+        return False
+    from watcher.content.selectors.prices import picks_a_price
+
+    return picks_a_price(selection) and bool(value_fact_changes(before, after, policy))
 
 
 def value_fact_changes(before: Capture | None, after: Capture, policy: Policy) -> list[FactChange]:

@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from watcher.config.credentials import main_url
 from watcher.config.receivers import is_http, receiver_key, scheme_of, successors
-from watcher.config.schema import Receiver, Settings, receivers
+from watcher.config.schema import Condition, Receiver, Settings, receivers
 from watcher.config.trust import Trust
 from watcher.errors import UsageError
 from watcher.notify.filters import messages_for
 from watcher.notify.messages import Message, send_message
+from watcher.records import Change, Reason
 from watcher.report.matching import Site
 from watcher.store import outbox, pages
 from watcher.store.database import Store
 from watcher.store.outbox import QueuedMessage
 from watcher.store.watches import StoredWatch
+
+if TYPE_CHECKING:
+    from watcher.history.documents import DocumentCache
 
 
 def check_new(settings: Settings, old: Settings | None = None) -> None:
@@ -43,8 +48,9 @@ def follow_edit(store: Store, watch: StoredWatch, new: Settings) -> None:
         # The successor of another receiver has had these changes, or has its own message.
         of_others = set(successor_of.values()) - {successor}
         takers = [receiver for receiver in added if receiver.url not in of_others] or added
+        whens = [each.when for each in receivers(watch.settings) if each.url == removed]
         for message in outbox.waiting(store, watch.id, receiver_key(removed)):
-            hand_over.give(message, takers, successor and receiver_key(successor))
+            hand_over.give(message, takers, successor and receiver_key(successor), whens)
 
 
 def drop_removed(store: Store, watch_id: str, old: Settings, new: Settings) -> int:
@@ -60,18 +66,28 @@ class HandOver:
     watch: StoredWatch
 
     def give(
-        self, message: QueuedMessage, takers: Sequence[Receiver], successor: str | None = None
+        self,
+        message: QueuedMessage,
+        takers: Sequence[Receiver],
+        successor: str | None = None,
+        whens: Sequence[Sequence[Condition]] = (),
     ) -> None:
-        """The message stays where it is if no receiver takes any of its changes."""
+        """The message stays where it is if no receiver takes any of its changes.
+
+        `whens` are the conditions of the receiver that it waited for, if they are known.
+        """
         changes = outbox.changes_of(self.store, message) if takers else []
         url = main_url(self.watch.settings)
         site = self._site if any(each.match for each in takers) else None
-        # Conditions are met at one moment, so they are not checked again.
-        met = [each for each in message.reasons if each.is_condition]
-        taken = messages_for(
-            *(message.watch, message.run, url, takers, changes, site),
-            met=lambda _, change: [each for each in met if each.change == change.id],
-        )
+        # Small steps that added up cannot be seen in one change, so what was met stays met.
+        judged = {r.when: self._judged(r, changes) for r in takers if r.when not in ((), *whens)}
+
+        def met(receiver: Receiver, change: Change) -> list[Reason] | None:
+            if receiver.when in judged:
+                return judged[receiver.when].get(change.id)
+            return [r for r in message.reasons if r.is_condition and r.change == change.id]
+
+        taken = messages_for(message.watch, message.run, url, takers, changes, site, met)
         for each in taken:
             reached = message.reached if each.receiver == successor else ()
             considered = sorted({*message.considered, *each.considered})
@@ -79,15 +95,29 @@ class HandOver:
         if taken:
             outbox.remove(self.store, message)
 
+    def _judged(self, receiver: Receiver, changes: Sequence[Change]) -> dict[str, list[Reason]]:
+        from watcher.discovery.targets import watched_values
+        from watcher.notify.conditions import ConditionJudge
+        from watcher.notify.content import Content
+
+        settings, stored = self.watch.settings, pages.load(self.store, self.watch.id)
+        content = Content(self._documents, stored, watched_values(settings))
+        levels = settings.when, receiver.when
+        return ConditionJudge(levels, content, main_url(settings), {}).met(changes)
+
     @cached_property
     def _site(self) -> Site:
-        # Imported late: they load the noise rules and the diff, which most commands do not need.
-        from watcher.history.documents import DocumentCache
         from watcher.verdicts.site_text import SiteText
 
-        store, watch = self.store, self.watch
-        documents = DocumentCache(store, watch.id, watch.settings)
-        return SiteText(documents, pages.load(store, watch.id), watch.memory.home)
+        stored = pages.load(self.store, self.watch.id)
+        return SiteText(self._documents, stored, self.watch.memory.home)
+
+    @cached_property
+    def _documents(self) -> "DocumentCache":
+        # Imported late: it loads the noise rules and the diff, which most commands do not need.
+        from watcher.history.documents import DocumentCache
+
+        return DocumentCache(self.store, self.watch.id, self.watch.settings)
 
 
 def _urls(settings: Settings) -> list[str]:

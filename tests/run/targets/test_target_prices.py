@@ -41,6 +41,16 @@ def test_a_jsonpath_reaches_the_json_in_a_page(body, path, expected):
     assert select(source, Selection(path, "jsonpath", "json")) == expected
 
 
+def test_a_new_currency_is_a_change_of_a_jsonpath_s_price(site, watcher):
+    def serve(price, unit):
+        site["/"] = page("Kettle", scripts(product(price)).replace("EUR", unit))
+
+    serve(249, "EUR")
+    watcher.baseline(targets=[{"url": site.url(), "selector": "$.offers.price", "label": "Kettle"}])
+    serve(249, "USD")
+    assert [c["headline"] for c in watcher.run()["changes"]] == ["Kettle: 249.00 EUR → 249.00 USD"]
+
+
 def test_a_change_holds_the_target_s_facts(site, watcher):
     sides = {
         "drop": ("Price: 1.299,00 € incl. VAT", "Price: 1.298,00 € incl. VAT"),

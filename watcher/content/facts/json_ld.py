@@ -7,6 +7,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.facts.schema import Limit
+from watcher.content.facts.signs import speaks_of_offers
 from watcher.content.patterns import deferred
 
 MOST_REPAIRED = 100_000
@@ -17,7 +19,7 @@ _START = deferred(r"(?<!CDATA)\[\s*+\{|\{")
 
 def json_ld_values(html: str) -> list[Any]:
     """One value for each script that can be read, in the page's order."""
-    return list(parse_scripts(script_texts(LexborHTMLParser(html).css("script"))))
+    return list(parse_scripts(script_texts(LexborHTMLParser(html).css("script")), set()))
 
 
 def script_texts(nodes: Iterable[LexborNode]) -> list[str]:
@@ -25,13 +27,15 @@ def script_texts(nodes: Iterable[LexborNode]) -> list[str]:
     return [node.text() for node in scripts if "ld+json" in node.attrs.sget("type").lower()]
 
 
-def parse_scripts(texts: Iterable[str]) -> Iterator[Any]:
+def parse_scripts(texts: Iterable[str], passed: set[Limit]) -> Iterator[Any]:
     allowance = MOST_REPAIRED
     for text in texts:
         value = _parsed(text) or _parsed(text := _unwrapped(text))
         if value is None and 0 < len(text) <= allowance:
             allowance -= len(text)
             value = _repaired(text)
+        elif value is None and speaks_of_offers(text):
+            passed.add(Limit.BROKEN_JSON)
         if value:
             yield value
 

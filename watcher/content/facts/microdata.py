@@ -7,7 +7,8 @@ from typing import Any
 import lxml.html
 from extruct import MicrodataExtractor
 
-from watcher.content.numbers import DECIMAL_POINT
+from watcher.content.facts.schema import Limit
+from watcher.numerals import DECIMAL_POINT
 
 MOST_PROPERTIES = 25_000
 """Each counts once for each item around it. extruct's time grows with the square of this."""
@@ -21,7 +22,7 @@ _THOUSANDS = re.compile(r"(?<=^[1-9])(\d{0,2})\.(?=\d{3}$)")
 _STRUCK_OR_CODE = ("del", "s", "strike", "script", "style")
 
 
-def microdata_values(html: str) -> list[Any]:
+def microdata_values(html: str, passed: set[Limit]) -> list[Any]:
     parser = lxml.html.HTMLParser(encoding="utf-8")
     root: Any = lxml.html.document_fromstring(html.encode(errors="replace"), parser)
     for element in list(root.iter(*_STRUCK_OR_CODE)):
@@ -30,6 +31,7 @@ def microdata_values(html: str) -> list[Any]:
     for element in root.xpath("//*[@itemtype]"):
         element.set("itemscope", "")
     if _is_too_large(root):
+        passed.add(Limit.MICRODATA)
         return []
     for offer in root.xpath(_UNATTACHED_OFFERS):
         offer.set("itemprop", "offers")
@@ -46,6 +48,7 @@ def microdata_values(html: str) -> list[Any]:
         items = MicrodataExtractor(add_html_node=True).extract_items(root, "")
         return [_as_json_ld(item) for item in items]
     except RecursionError:
+        passed.add(Limit.MICRODATA)
         return []
 
 

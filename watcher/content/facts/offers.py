@@ -6,18 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from watcher.content.facts.schema import Item, children, is_a, term, text
-from watcher.content.numbers import find_numbers, plain
+from watcher.content.stock import availability_of
+from watcher.numerals import find_numbers, plain
 from watcher.records.facts import Availability
 
-_SPELLINGS = {
-    Availability.IN_STOCK: "instock instoreonly onlineonly available availablefororder madetoorder",
-    Availability.LIMITED: "limitedavailability limitedstock lowstock",
-    Availability.PRE_ORDER: "preorder presale",
-    Availability.BACK_ORDER: "backorder backordered onbackorder",
-    Availability.OUT_OF_STOCK: "outofstock oos soldout reserved unavailable notavailable",
-    Availability.DISCONTINUED: "discontinued",
-}
-_STATES = {word: state for state, words in _SPELLINGS.items() for word in words.split()}
 _DECIMAL = re.compile(r"\d+(?:\.\d+)?")
 _CODE = re.compile(r"[A-Za-z]{3}")
 _NO_PRICE = re.compile(r"^-|[{<]|\de[+-]?\d")
@@ -133,4 +125,4 @@ def _unit(currency: str) -> str | None:
 
 
 def _availability(item: Item) -> Availability | None:
-    return _STATES.get(re.sub("[^a-z]", "", term(text(item, "availability"))))
+    return availability_of(term(text(item, "availability")))

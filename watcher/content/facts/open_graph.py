@@ -11,7 +11,9 @@ def open_graph_tags(nodes: Iterable[LexborNode]) -> dict[str, str]:
     tags: dict[str, str] = {}
     for attribute in (node.attrs.sget for node in nodes if node.tag == "meta"):
         name = (attribute("property") or attribute("name")).lower()
-        if name.startswith(("og:", "product:")) and (value := attribute("content").strip()):
+        if name.startswith(("og:", "product:", "article:")) and (
+            value := attribute("content").strip()
+        ):
             tags.setdefault(name.removeprefix("og:").removeprefix("product:"), value)
     return tags
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from watcher.content.facts.offers import Offer, code_of, offers_of
-from watcher.content.facts.schema import MOST_OFFERS, Item, children, is_a, text
+from watcher.content.facts.schema import MOST_OFFERS, Item, Limit, children, is_a, text
 
 _RECOMMENDED = ("isrelatedto", "issimilarto", "isaccessoryorsparepartfor", "isconsumablefor")
 _VARIANTS = ("hasvariant", "model")
@@ -43,11 +43,13 @@ class Product:
     """Not an event, a course or a program, which have offers too."""
     is_main: bool
     """The page names it as its `mainEntity`."""
+    has_address: bool
+    """`url` is its own, and not only its offer's."""
     syntax: Syntax
     variants: list[Variant] = field(default_factory=list)
 
 
-def find_products(items: list[Item], syntax: Syntax) -> list[Product]:
+def find_products(items: list[Item], syntax: Syntax, passed: set[Limit]) -> list[Product]:
     """Also those with no offer, which show that the page is not about the others."""
     found = list(islice(_walk(items), MOST_OFFERS))
     mains = [children(item, "mainentity") for item in (*items, *_graphs(items))]
@@ -62,13 +64,15 @@ def find_products(items: list[Item], syntax: Syntax) -> list[Product]:
     for item, entry in found:
         if id(item) in others:
             continue
+        url = _url(item) or text(entry or {}, "url")
         product = Product(
             name=(text(item, "name") or text(entry or {}, "name"))[:_LONGEST_NAME],
             code=code_of(item),
-            url=_url(item) or text(entry or {}, "url"),
+            url=url,
             is_listed=entry is not None,
             is_product=is_a(item, "product"),
             is_main=id(item) in main,
+            has_address=bool(url),
             syntax=syntax,
         )
         for each in (*members[id(item)].values(), item):
@@ -84,6 +88,8 @@ def find_products(items: list[Item], syntax: Syntax) -> list[Product]:
         if not product.url and len(product.variants) == 1:
             product.url = product.variants[0].url
         products.append(product)
+    if allowance <= 0 or len(found) == MOST_OFFERS:
+        passed.add(Limit.OFFERS)
     return products
 
 
@@ -109,7 +115,10 @@ def _walk(items: list[Item]) -> Iterator[tuple[Item, Item | None]]:
         if id(item) in seen:
             continue
         seen.add(id(item))
-        if is_a(item, "offer") and not is_a(item, "catalog"):
+        if offered_apart := _offered_apart(item):
+            is_list = len(offered_apart) > 1
+            stack += [(each, each if is_list else entry) for each in reversed(offered_apart)]
+        elif is_a(item, "offer") and not is_a(item, "catalog"):
             offered = next(iter(children(item, "itemoffered")), item)
             seen.add(id(offered))
             yield {**dict(islice(offered.items(), 100)), "offers": [item]}, entry
@@ -121,6 +130,15 @@ def _walk(items: list[Item]) -> Iterator[tuple[Item, Item | None]]:
         for name in (each for each in reversed(item) if each not in (*_RECOMMENDED, "offers")):
             for child in reversed(children(item, name)):
                 stack.append((child, child if name == "itemlistelement" else entry))
+
+
+def _offered_apart(item: Item) -> list[Item]:
+    """An offer with no price may only wrap products that have offers of their own."""
+    offers = [item, *children(item, "offers")]
+    if any(text(offer, "price") for offer in offers):
+        return []
+    offered = [each for offer in offers for each in children(offer, "itemoffered")]
+    return [each for each in offered if each is not item and children(each, "offers")]
 
 
 def _has_one_price(item: Item) -> bool:
@@ -159,14 +177,15 @@ def _variants(name: str, code: str, url: str, offers: list[Offer]) -> list[Varia
     sellers = {offer.seller for offer in offers}
     has_sellers = 1 < len(sellers) == len({(offer.seller, offer.code) for offer in offers})
     has_sellers = has_sellers and len(sellers - {""}) > 1
-    is_one = has_sellers or len({(each.name, each.code, each.url) for each in offers}) == 1
-    if len({each.currency for each in offers}) == len(offers):  # Each may have an address.
-        is_one = is_one or len({(each.name, each.code) for each in offers}) == 1
+    urls = {offer.url for offer in offers} - {""}
+    # Each currency may have an address.
+    is_at_one = len(urls) <= 1 or len({each.currency for each in offers}) == len(offers)
+    is_one = has_sellers or (is_at_one and len({(e.name, e.code) for e in offers}) == 1)
     if not is_one and any(each.code for each in offers):
         # An offer with nothing of its own sums up the others.
         offers = [e for e in offers if e.code or e.name or e.condition or e.url not in ("", url)]
     if is_one and not has_sellers:
-        code, url = code or offers[0].code, url or min(offer.url for offer in offers)
+        code, url = code or offers[0].code, url or min(urls, default="")
     variants: dict[tuple[str, ...], Variant] = {}
     for offer in offers:
         own = _joined(name, offer.name), offer.code, offer.url

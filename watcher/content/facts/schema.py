@@ -1,6 +1,7 @@
 """schema.org items as shops write them, where any property may be a list or a reference."""
 
 from collections.abc import Iterable
+from enum import StrEnum
 from html import unescape
 from typing import Any
 
@@ -13,7 +14,15 @@ _DEEPEST = 40
 _LONGEST_TEXT = 2000
 
 
-def items_of(values: Iterable[Any]) -> list[Item]:
+class Limit(StrEnum):
+    """What a page has too much of for all its facts to be read."""
+
+    OFFERS = "offers"
+    MICRODATA = "microdata"
+    BROKEN_JSON = "broken JSON"
+
+
+def items_of(values: Iterable[Any], passed: set[Limit]) -> list[Item]:
     """All that have one `@id` become one item, so items may form cycles."""
     by_id: dict[str, Item] = {}
     allowance = MOST_VALUES
@@ -40,7 +49,10 @@ def items_of(values: Iterable[Any]) -> list[Item]:
             known[name] = known.get(name) or members
         return [known]
 
-    return [each for each in convert(list(values), 0) if isinstance(each, dict)]
+    items = [each for each in convert(list(values), 0) if isinstance(each, dict)]
+    if allowance < 0:
+        passed.add(Limit.OFFERS)
+    return items
 
 
 def _differ(one: Item, other: Item, name: str) -> bool:

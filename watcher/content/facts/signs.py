@@ -24,7 +24,7 @@ def has_microdata(html: str) -> bool:
 
 
 def may_have_facts(html: str) -> bool:
-    has_json_ld = any(map(_speaks_of_offers, _JSON_LD.findall(html)))
+    has_json_ld = any(map(speaks_of_offers, _JSON_LD.findall(html)))
     return has_json_ld or has_microdata(html) or _TAG.search(html) is not None
 
 
@@ -32,11 +32,11 @@ def has_fact_elements(tree: LexborHTMLParser) -> bool:
     """Several times quicker than a search of the markup."""
     return any(
         node.tag != "script"
-        or (JSON_LD_TYPE in node.attrs.sget("type") and _speaks_of_offers(node.text()))
+        or (JSON_LD_TYPE in node.attrs.sget("type") and speaks_of_offers(node.text()))
         for node in tree.css(_ELEMENTS)
     )
 
 
-def _speaks_of_offers(script: str) -> bool:
+def speaks_of_offers(script: str) -> bool:
     words = script.lower().replace("pricerange", "")  # as a restaurant has
     return "price" in words or "availability" in words

@@ -77,9 +77,9 @@ def read_html(text: str, url: str, selectors: Selectors, encoding: str = "utf-8"
             node.inner_html = escape(_decode_email(node.attrs.sget("data-cfemail")))
     marks = SelectorMarks(tree, selectors) if selectors else None
     if has_fact_elements(tree) and may_have_facts(text):
-        from watcher.content.facts.reading import read_facts
+        from watcher.content.facts.reading import with_facts_read
 
-        fields = replace(fields, facts=read_facts(text, tree, url, addresses, fields, marks))
+        fields = with_facts_read(text, tree, url, addresses, fields, marks)
     if "srcdoc" in text:
         nodes += _show_inline_frames(nodes, _MOST_NESTED_FRAMES)
     scripted = scripted_links(tree)

@@ -6,9 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from watcher.content.formats import decode
 from watcher.content.html.parsing import check_nesting
-from watcher.content.numbers import DECIMAL_POINT
 from watcher.content.selectors.reading import select, selected_markup
 from watcher.content.selectors.selection import Selection
+from watcher.numerals import DECIMAL_POINT
 from watcher.records import Source
 
 _STRUCK = 'del, s, strike, [style*="line-through"], [class~="line-through"], [data-a-strike]'
@@ -58,16 +58,21 @@ def _mark_cents(tree: LexborHTMLParser) -> None:
             before = before[-20:] + text
 
 
+def picks_a_price(selection: Selection) -> bool:
+    """Whether it is a JSONPath that ends in the name of one."""
+    last = re.findall(r"[^\W\d]+", f"root {selection.selector}")[-1]
+    return selection.mode == "json" and bool(re.search(r"price|amount", last, re.I))
+
+
 def json_currency(source: Source, selection: Selection) -> str | None:
     """The code beside a price that a JSONPath picks, as in `priceCurrency`."""
-    path = selection.selector or ""
-    if not re.search(r"price|amount", re.findall(r"[^\W\d]+", f"root {path}")[-1], re.I):
+    if not picks_a_price(selection):
         return None
     from watcher.content.selectors.json_values import json_matches
 
     codes = {
         value.upper()
-        for _, parent in json_matches(decode(source)[0], path)
+        for _, parent in json_matches(decode(source)[0], selection.selector or "")
         if isinstance(parent, dict)
         for name, value in parent.items()
         if "currency" in name.lower() and isinstance(value, str) and _CODE.fullmatch(value)

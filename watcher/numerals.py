@@ -1,12 +1,11 @@
 """Finds the numbers in a short text, each with its currency, however they are written."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-
-from watcher.content.patterns import deferred
 
 DECIMAL_POINT = "\u2396"
 """Unicode's decimal separator, for where only the markup shows that cents follow."""
@@ -14,20 +13,20 @@ DECIMAL_POINT = "\u2396"
 _SPELLINGS = str.maketrans(
     {"٫": DECIMAL_POINT, "٬": "'", "’": "'", "ʼ": "'", "−": "-", "–": "-", "—": "-"}
 )
-_RAISED_CENTS = deferred(r"(?<=[\d.,])(?=[⁰¹²³⁴-⁹]{2})")
-_MARKED_POINT = deferred(rf"\s?[.,]?\s?{DECIMAL_POINT}|(?<=\d) [.,] ?(?=\d\d\b)")
-_FOOTNOTE = deferred(r"(?<![⁰¹²³⁴-⁹])[¹²³⁴-⁹](?![⁰¹²³⁴-⁹])")
-_EURO_AS_POINT = deferred(r"(?<![€\d.,])(\d+(?:[ .]\d{3})*) ?€ ?(\d\d)(?![\d.,]| ?[€%\w])")
-_NUMBER = deferred(
+_RAISED_CENTS = re.compile(r"(?<=[\d.,])(?=[⁰¹²³⁴-⁹]{2})")
+_MARKED_POINT = re.compile(rf"\s?[.,]?\s?{DECIMAL_POINT}|(?<=\d) [.,] ?(?=\d\d\b)")
+_FOOTNOTE = re.compile(r"(?<![⁰¹²³⁴-⁹])[¹²³⁴-⁹](?![⁰¹²³⁴-⁹])")
+_EURO_AS_POINT = re.compile(r"(?<![€\d.,])(\d+(?:[ .]\d{3})*) ?€ ?(\d\d)(?![\d.,]| ?[€%\w])")
+_NUMBER = re.compile(
     rf"(?:\d{{1,3}}(?: \d{{3}}(?!\d))+|\d+|(?<![^\s$£€])(?<!\d[$£€])(?=\.\d))"
     rf"(?:[.,'{DECIMAL_POINT}]\d+)*(?P<no_cents>[.,:]-+|/-)?"
 )
-_SEPARATOR = deferred(rf"[ .,'{DECIMAL_POINT}]")
+_SEPARATOR = re.compile(rf"[ .,'{DECIMAL_POINT}]")
 # In threes, or as in India. A number that starts with 0 has no thousands.
-_GROUPED = deferred(r"\d*|(?!0)\d{1,3}([ .,'])(?:\d{3}\1)*\d{3}|(?!0)\d\d?(?:,\d\d)+,\d{3}")
-_WORD_BEFORE = deferred(r"([^\s\d(:~*/-]+) ?-?$")
-_WORD_AFTER = deferred(r" ?([^\s\d,;)*/-]+)")
-_MINUS = deferred(r"(?:^|[ (:])-$")
+_GROUPED = re.compile(r"\d*|(?!0)\d{1,3}([ .,'])(?:\d{3}\1)*\d{3}|(?!0)\d\d?(?:,\d\d)+,\d{3}")
+_WORD_BEFORE = re.compile(r"([^\s\d(:~*/-]+) ?-?$")
+_WORD_AFTER = re.compile(r" ?([^\s\d,;)*/-]+)")
+_MINUS = re.compile(r"(?:^|[ (:])-$")
 # Signs that CLDR's English data lacks, and that stand for one currency each.
 _LOCAL_SIGNS = {
     "US$": "USD", "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "₽": "RUB", "руб": "RUB", "₴": "UAH",
@@ -37,6 +36,12 @@ _LOCAL_SIGNS = {
 }  # fmt: skip
 # Where these are the money, a comma is hardly ever a decimal point.
 _COMMA_GROUPS = frozenset(("$", "USD", "GBP", "INR", "Rs", "¥", "CNY", "AUD", "NZD", "HKD"))
+_SHARED_SIGNS = {
+    "$": "USD CAD AUD NZD MXN SGD HKD TWD ARS BRL CLP COP UYU",
+    "kr": "SEK NOK DKK ISK",
+    "¥": "JPY CNY",
+    "Rs": "INR PKR LKR NPR",
+}
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,15 @@ class Number:
         if has_no_cents or (has_comma and self.currency in _COMMA_GROUPS):
             return "." if has_comma else ","
         return _decimal_point(language())
+
+
+def may_be_same_currency(one: str | None, other: str | None) -> bool:
+    """One that is not named may be any, and "$" may be any dollar or peso."""
+    if not one or not other or one == other:
+        return True
+    return (
+        one in _SHARED_SIGNS.get(other, "").split() or other in _SHARED_SIGNS.get(one, "").split()
+    )
 
 
 def plain(text: str) -> str:
