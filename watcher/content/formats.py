@@ -14,6 +14,7 @@ from w3lib.encoding import (
 from watcher.content.documents.data import check_size, data_document
 from watcher.content.documents.json_text import parse_json
 from watcher.content.documents.opaque import ENCRYPTED, NO_TEXT, read_opaque
+from watcher.content.gzipped import gunzipped
 from watcher.content.html.layout import Layout
 from watcher.content.html.selecting import Selectors
 from watcher.content.patterns import deferred
@@ -73,13 +74,18 @@ codecs.register_error(_KEEP_BYTES, _keep_bytes)
 
 def decode(source: Source) -> tuple[str, str]:
     """The text, and the encoding if it had to be guessed."""
-    body, header = source.body, source.content_type
+    text, encoding, is_guess = _decoded(source)
+    return text, encoding if is_guess else ""
+
+
+def _decoded(source: Source) -> tuple[str, str, bool]:
+    body, header = gunzipped(source).body, source.content_type
     encoding = html_encoding(header, body)
     is_guess = encoding != "utf-8" and not (
         read_bom(body)[0] or http_content_type_encoding(header) or html_body_declared_encoding(body)
     )
     codec = "utf-8" if is_guess and _is_mostly_utf8(body) else _CODECS.get(encoding, encoding)
-    return body.decode(codec, _KEEP_BYTES).removeprefix("\ufeff"), codec if is_guess else ""
+    return body.decode(codec, _KEEP_BYTES).removeprefix("\ufeff"), codec, is_guess
 
 
 def _is_mostly_utf8(body: bytes) -> bool:
@@ -98,6 +104,7 @@ def reread(text: str, wrong: str, right: str) -> str:
 
 def extract(source: Source, selectors: Selectors) -> Layout:
     """Every visible block of the source. Only what `ignore_selectors` match is chrome so far."""
+    source = gunzipped(source)
     if _PICTURE_START.match(source.body) or _PICTURE_TYPE.match(source.content_type):
         from watcher.content.documents.pictures import read_picture
 
@@ -114,7 +121,7 @@ def extract(source: Source, selectors: Selectors) -> Layout:
         return Layout.of(read_opaque(source, ENCRYPTED))
     if _is_binary(source):
         return Layout.of(read_opaque(source, NO_TEXT))
-    text, guessed_encoding = decode(source)
+    text, encoding, is_guess = _decoded(source)
     is_html = _is_html(text, source.content_type)
     if document := (
         _read_json(text)
@@ -126,10 +133,10 @@ def extract(source: Source, selectors: Selectors) -> Layout:
     elif is_html:
         from watcher.content.html.parsing import read_html
 
-        layout = read_html(text, source.url, selectors)
+        layout = read_html(text, source.url, selectors, encoding)
     else:
         layout = Layout.of(_read_text(text))
-    layout.fields = replace(layout.fields, guessed_encoding=guessed_encoding)
+    layout.fields = replace(layout.fields, guessed_encoding=encoding if is_guess else "")
     return layout
 
 

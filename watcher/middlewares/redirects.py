@@ -1,6 +1,6 @@
-"""Redirects, by status or by meta refresh, followed only where the run allows."""
+"""Redirects, by status or by refresh, followed only where the run allows."""
 
-from typing import Self
+from typing import Any, Self, cast
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
@@ -12,9 +12,11 @@ from scrapy.downloadermiddlewares.redirect import (
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from watcher.content.html.refresh import BY_REFRESH, refresh_of
 from watcher.download.context import REDIRECTED_TO_KEY, BadRedirect, Refused, context_of
-from watcher.records import Outcome
-from watcher.urls import page_key, resolve, site_of
+from watcher.records import Outcome, Source
+from watcher.run.refreshes import follows_refresh
+from watcher.urls import key_without_route, page_key, resolve, route_of, site_of
 
 # Validators vouch for one address only.
 _VALIDATORS = ("If-None-Match", "If-Modified-Since")
@@ -49,14 +51,28 @@ class ScopedMetaRefreshMiddleware(_WithoutReferer, MetaRefreshMiddleware):
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
-        if not context_of(request).is_page or b"refresh" not in response.body[:4096].lower():
+        fetch = request.cb_kwargs.get("fetch")
+        if response.status != 200 or not (fetch or context_of(request).is_page):
+            return response
+        header, content_type = (
+            (response.headers.get(name) or b"").decode("latin-1")
+            for name in ("Refresh", "Content-Type")
+        )
+        refresh = refresh_of(
+            Source(response.body, response.url, content_type), header, self._ignore_tags
+        )
+        if refresh is None:
+            return response
+        url = resolve("", context_of(request).redact_url(refresh.url))
+        if url is None or page_key(url) == key_without_route(request.url):
+            return response
+        run = cast(Any, self.crawler.spider).run
+        if not follows_refresh(run, fetch, refresh, refresh.delay < self._maxdelay):
             return response
         try:
-            result = super().process_response(request, response)
+            redirected = self._redirect_request_using_get(request, response, refresh.url)
+            result = self._redirect(redirected, request, BY_REFRESH)
         except (ValueError, IgnoreRequest):
-            return response
-        url = resolve("", context_of(request).redact_url(result.url))
-        if response.status != 200 or url is None or page_key(url) == page_key(request.url):
             return response
         return _checked(result)
 
@@ -70,6 +86,8 @@ def _checked(result: Request | Response) -> Request | Response:
         raise ValueError(result.url)
     result.meta[REDIRECTED_TO_KEY] = url
     url = context.redact_url(url)
+    if context.is_page:
+        url += route_of(context.url)
     if not context.may_follow(url):
         raise Refused(Outcome.REDIRECTED, url=url)
     if result.body and site_of(url) != site_of(context.url):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from scrapy.crawler import Crawler
 
 from watcher import clock
+from watcher.content.gzipped import GZIP
 from watcher.download.context import Refused
 from watcher.errors import UnreadableError
 from watcher.history.documents import LARGE_BYTES
@@ -124,4 +125,4 @@ class ExtractPipeline(RunPipeline):
 
 
 def _is_slow(body: bytes) -> bool:
-    return len(body) > LARGE_BYTES or b"%PDF-" in body[:1024] or body.startswith(b"PK")
+    return len(body) > LARGE_BYTES or b"%PDF-" in body[:1024] or body.startswith((b"PK", GZIP))

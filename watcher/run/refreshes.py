@@ -13,15 +13,16 @@ from watcher.store.captures import status_and_headers
 _TIME_OUT = re.compile(r"time[_-]?d?[_-]?out|expired", re.I)
 
 
-def follows_refresh(run: Run, fetch: Fetch, refresh: Refresh, is_quick: bool) -> bool:
+def follows_refresh(run: Run, fetch: Fetch | None, refresh: Refresh, is_quick: bool) -> bool:
+    """A frame has no fetch. A quick refresh leaves no time to read the page."""
     if not is_quick and _ends_a_session(refresh.url):
         return False
-    if fetch.for_target:
+    if fetch and fetch.for_target:
         if run.targets.are_all_in(fetch, refresh.page):
             return is_quick and refresh.is_stub()
         is_selected = any(each.selection.selector for each in run.targets.sharing[fetch.request])
         return is_quick or refresh.is_stub(at_any_delay=is_selected)
-    if fetch.reference is None:
+    if fetch is None or fetch.reference is None:
         return is_quick or refresh.is_stub()
     # A page that has been read with this refresh has not moved.
     before = _stored_refresh(run, fetch.reference) if is_quick else None

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from watcher.content.documents.json_text import canonical_json, parse_json
 from watcher.content.formats import decode, extract, is_office_file
+from watcher.content.gzipped import gunzipped
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors
 from watcher.content.selectors.selection import Selection
@@ -30,6 +31,7 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     With `quoted`, a JSON string that reads like another value keeps its quotes, so that
     `"40"` is told from `40`.
     """
+    source = gunzipped(source)
     if _needs_time_limit(selection):
         try:
             with WorkerProcess() as worker:
