@@ -61,6 +61,10 @@ class TruncatedError(UnreadableError):
     """A feed or a calendar stops before its end, so its last entries would seem to be removed."""
 
 
+class DamagedError(UnreadableError):
+    """The bytes are at fault, so no later try will read them."""
+
+
 class TooLargeError(UnreadableError):
     """A document is past one of the limits on reading. The message names the limit."""
 

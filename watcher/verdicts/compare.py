@@ -8,7 +8,7 @@ from typing import Self
 from watcher.diff.alignment import change_ratio
 from watcher.diff.masked_edits import overruled
 from watcher.diff.values import diff_values, value_ratio
-from watcher.errors import UnreadableError
+from watcher.errors import DamagedError, TooLargeError, UnreadableError
 from watcher.noise.walls import BLANK, wall
 from watcher.records import (
     NOT_TEXT,
@@ -96,7 +96,18 @@ def compare(
                 return replace(comparison, failure=failure)
         return _compare_pages(comparable, comparison, policy) if comparable else comparison
     except UnreadableError as error:
+        if before and policy.finds_walls and not policy.target and _never_reads(before, policy):
+            # It was accepted by its bytes alone, and must not fail each file that follows it.
+            return compare(None, after, policy, evidence)
         return replace(comparison, failure=Failure(Cause.UNREADABLE, str(error)))
+
+
+def _never_reads(capture: Capture, policy: Policy) -> bool:
+    try:
+        policy.loader.document(capture)
+    except UnreadableError as error:
+        return isinstance(error, DamagedError | TooLargeError)
+    return False
 
 
 def find_wall(

@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 
 import pytest
 
-from tests.support.comparing import compare, read, source, told
+from tests.support.comparing import URL, compare, read, rules, source, told
 from tests.support.office import (
     archive,
     docx,
@@ -16,12 +16,17 @@ from tests.support.office import (
     xlsx,
 )
 from tests.support.site import Reply, page
+from watcher.config.redaction import Redactor
 from watcher.content.documents.office import archive as archive_module
 from watcher.content.documents.office import reading
 from watcher.content.documents.office.cells import shown
 from watcher.content.selectors.reading import select
 from watcher.content.selectors.selection import Selection
 from watcher.errors import UnreadableError
+from watcher.records import Capture, Evidence
+from watcher.verdicts.compare import Policy
+from watcher.verdicts.compare import compare as compare_captures
+from watcher.verdicts.loader import DocumentLoader
 
 FEES = [["Course", "Fee", "Due"], ["Law", 40, date(2027, 5, 4)], ["Art", 30, date(2027, 6, 1)]]
 
@@ -176,6 +181,16 @@ def test_files_that_cannot_be_read(in_this_process, monkeypatch):
     monkeypatch.setattr(archive_module, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(UnreadableError, match="over the limit of 1 MiB when unpacked"):
         read(docx(" " * 2**20))
+
+
+def test_a_damaged_reference_gives_way_to_a_baseline(in_this_process):
+    bodies = [xlsx(FEES)[:-100], xlsx(FEES)]
+    cut, whole = (Capture(n, n, URL, "", str(n), "") for n in range(2))
+    policy = Policy(DocumentLoader(rules(), lambda capture: bodies[capture.id], Redactor(())))
+    mended = compare_captures(cut, whole, policy, Evidence())
+    assert (mended.failure, mended.before) == (None, None)
+    assert compare_captures(whole, cut, policy, Evidence()).failure
+    assert compare_captures(cut, cut, policy, Evidence()).failure
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from watcher.errors import TooLargeError, UnreadableError
+from watcher.errors import DamagedError, TooLargeError
 
 MAX_UNPACKED_BYTES = 512 * 1024 * 1024
 
@@ -18,8 +18,8 @@ Element = etree._Element
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
 
 
-def broken() -> UnreadableError:
-    return UnreadableError("the office file is damaged or cut short")
+def broken() -> DamagedError:
+    return DamagedError("the office file is damaged or cut short")
 
 
 def name_of(element: Element) -> str:
@@ -56,7 +56,7 @@ class Archive:
         with self.zip.open(name) as part:
             tree = etree.parse(part, _PARSER)
         if next(tree.iter(etree.Entity), None) is not None:
-            raise UnreadableError("the office file declares XML entities, which are not read")
+            raise DamagedError("the office file declares XML entities, which are not read")
         return tree.getroot()
 
     def kind(self, name: str) -> str:
