@@ -1,20 +1,22 @@
 """A page's versions: listed, read and compared."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from watcher.api.changes import moment
 from watcher.api.watches import page_address
 from watcher.config.schema import Settings
-from watcher.content.formats import decode
 from watcher.discovery.targets import watched_values
 from watcher.errors import NotFoundError, UsageError
 from watcher.history.side_by_side import SideBySide, side_by_side
+from watcher.history.stored_files import StoredFiles
 from watcher.history.timelines import PageEvent, Timelines
 from watcher.history.versions import History
 from watcher.provenance.sealing import ProofState, proof_of
 from watcher.provenance.services import copies_of
-from watcher.records import Change, Record, Source, Version
+from watcher.records import Change, Record, Version
 from watcher.report.lines import Line, markdown_lines
 from watcher.store import pages, runs, secrets, versions, watches
 from watcher.store.database import Store, StorePath
@@ -233,12 +235,12 @@ def stored_version(store: Store, watch_id: str, version_id: int) -> Version:
     return version
 
 
-def version_source(watch_id: str, version_id: int, *, db: StorePath = None) -> str:
-    """The body as text."""
+@contextmanager
+def version_files(watch_id: str, version_id: int, *, db: StorePath = None) -> Iterator[StoredFiles]:
     with Store(db) as store:
         watch, version = watches.get(store, watch_id), stored_version(store, watch_id, version_id)
-        source = Source(History(store, watch).raw(version), version.url, version.content_type)
-        return secrets.redactor(store, watch_id).html(decode(source)[0])
+        capture = History(store, watch).capture(version)
+        yield StoredFiles(store, capture, secrets.redactor(store, watch_id))
 
 
 def version_lines(watch_id: str, version_id: int, *, db: StorePath = None) -> list[Line]:

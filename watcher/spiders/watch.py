@@ -23,6 +23,7 @@ from watcher.records import Cause, Failure, Fetch, FetchResult, Outcome, Stopped
 from watcher.run.confirmation import confirmation_fetches, pending_pages
 from watcher.run.containers import BrowserTries
 from watcher.run.crawl import SiteCrawl
+from watcher.run.finish import add_warnings, announce
 from watcher.run.run import Run
 from watcher.run.spellings import SpellingChecks
 from watcher.scrapy_settings import apply_watch_settings, check_settings
@@ -88,6 +89,22 @@ class WatchSpider(Spider):
             await self._until_in_flight(0)
             self.settle()
         self.completed = True
+        if self.run.settings.keep_assets and not self.run.is_trial:
+            await self._keep_assets()
+
+    async def _keep_assets(self) -> None:
+        """Only the commit says which captures are versions, and no alert waits for assets."""
+        from watcher.spiders.assets import AssetKeeper
+
+        run = self.run
+        keeper = AssetKeeper(
+            self.crawler, run, run.site.scope if run.site else None, self.in_thread
+        )
+        await self.in_thread(announce, run)
+        if self.crawler.engine.running and not run.cut_short:
+            self._allow_grace()
+            if warnings := await keeper.keep_all():
+                await self.in_thread(add_warnings, run, warnings)
 
     def settle(self) -> None:
         wave, self._wave = self._wave, []
@@ -209,7 +226,7 @@ class WatchSpider(Spider):
         self.pace.halt()
 
     def _allow_grace(self) -> None:
-        """Confirmation fetches get a little time beyond `max_seconds`."""
+        """Confirmation fetches and assets get a little time beyond `max_seconds`."""
         if max_seconds := self.run.settings.max_seconds:
             grace = max(MIN_GRACE_SECONDS, max_seconds / 10)
             self._deadline = max(self._deadline, monotonic() + grace)

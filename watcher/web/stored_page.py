@@ -1,19 +1,27 @@
 """Shows a stored page, so that it runs nothing, loads nothing and can still be read."""
 
 import re
+from contextlib import suppress
+from html import escape
 from importlib.resources import files
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from werkzeug.wrappers import Response
 
+from watcher.content import assets
 from watcher.content.html.parsing import check_nesting, with_shadow_roots
+from watcher.errors import UnreadableError
+from watcher.history.stored_files import StoredFiles
+from watcher.records import Capture, Role
+from watcher.web.inlining import Inliner
 
 _POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 )
-_ACTIVE = "script, link, base, meta, iframe, frame, object, embed, template"
-_MEDIA = "video, audio, canvas, source"
+_ACTIVE = "script, link, base, meta, iframe:not([srcdoc]), frame, object, embed, template"
+_MEDIA = 'video:not([poster^="data:"]), audio, canvas, source:not([srcset^="data:"])'
+_FRAME_SIZE = re.compile(r"([\d.]*)\s*([*%]?)")
 # These say something about the text, and need no other style to make sense.
 _TELLING_STYLE = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|(?:text-decoration(?:-line)?|font-weight|font-style"
@@ -40,10 +48,70 @@ def sandboxed(tree: LexborHTMLParser, *, same_origin: bool = False) -> Response:
 
 
 def make_readable(tree: LexborHTMLParser) -> None:
-    """A page keeps its own design only if all of that is in the page. Half a design hides text."""
+    """For a page without any of its files."""
+    for node in tree.css("iframe"):
+        node.decompose()
+    _make_readable(tree, _holds_its_design(tree))
+
+
+def as_it_was(files: StoredFiles, *, plain: bool) -> LexborHTMLParser:
+    return _with_its_files(Inliner(files), (files.capture,), plain)
+
+
+def _with_its_files(inliner: Inliner, path: tuple[Capture, ...], plain: bool) -> LexborHTMLParser:
+    """`path` leads from the page to the frame that is meant."""
+    capture, html = path[-1], inliner.files.html(path[-1])
+    is_text = len(path) > 1 and "html" not in (capture.content_type or "html").lower()
+    tree = parse(f"<pre>{escape(html)}</pre>" if is_text else html)
+    base = assets.base_of(tree, capture.url)
+    if frameset := tree.css_first("frameset"):
+        tree = parse(f'<body style="margin:0;height:100vh;max-width:none">{_grid(frameset)}')
+    assets.load_lazy(tree)
+    for node in tree.css("iframe"):
+        if "srcdoc" in node.attrs:
+            del node.attrs["srcdoc"]
+        frame = inliner.take(base, node.attrs.sget("data-src") or node.attrs.sget("src"))
+        if frame and frame.role is Role.FRAME and (part := path[0].part(frame)) not in path:
+            with suppress(UnreadableError):
+                inner = _with_its_files(inliner, (*path, part), plain)
+                for link in inner.css("a[href], area[href]"):
+                    link.attrs["href"] = "about:srcdoc#"
+                node.attrs["srcdoc"] = inliner.counted(inner.html or "")
+    inliner.pictures(tree, base)
+    has_sheets = not plain and inliner.has_sheets(tree, base)
+    keeps_design = has_sheets or bool(frameset) or (not plain and _holds_its_design(tree))
+    if has_sheets:
+        inliner.styles(tree, base)
+    _make_readable(tree, keeps_design)
+    return tree
+
+
+def _grid(node: LexborNode) -> str:
+    """A `frame` cannot hold its page, as an `iframe` can."""
+    if node.tag == "frame":
+        source = escape(node.attrs.sget("src"))
+        return (
+            f'<div><iframe src="{source}" style="border:0;width:100%;height:100%"></iframe></div>'
+        )
+
+    def tracks(name: str) -> str:
+        sizes = (_FRAME_SIZE.match(each.strip()) for each in node.attrs.sget(name).split(","))
+        units = {"*": "fr", "%": "%", "": "px"}
+        return " ".join(f"{s[1] or 1}{units[s[2] if s[1] else '*']}" for s in sizes if s)
+
+    inner = "".join(_grid(each) for each in node.iter() if each.tag in ("frame", "frameset"))
+    style = f"display:grid;height:100%;grid-template:{tracks('rows')}/{tracks('cols')}"
+    return f'<div style="{style}">{inner}</div>'
+
+
+def _holds_its_design(tree: LexborHTMLParser) -> bool:
+    """Whether all of it is in the page. Half a design hides text."""
     styles = [node.text() for node in tree.css("style")]
     is_whole = not tree.css_first('link[rel~="stylesheet" i], link[as="style"], script[src]')
-    keeps_design = bool(styles) and is_whole and not any("@import" in each for each in styles)
+    return bool(styles) and is_whole and not any("@import" in each for each in styles)
+
+
+def _make_readable(tree: LexborHTMLParser, keeps_design: bool) -> None:
     _disarm(tree)
     if not keeps_design:
         _remove_design(tree)

@@ -82,9 +82,8 @@ def one(watch_id: str, version_id: int) -> Response:
 
 @pages.get("/watch/<watch_id>/version/<number:version_id>/page")
 def as_it_was(watch_id: str, version_id: int) -> Response:
-    tree = stored_page.parse(versions.version_source(watch_id, version_id, db=server().db))
-    stored_page.make_readable(tree)
-    return stored_page.sandboxed(tree)
+    with versions.version_files(watch_id, version_id, db=server().db) as files:
+        return stored_page.sandboxed(stored_page.as_it_was(files, plain="plain" in request.args))
 
 
 @pages.get("/watch/<watch_id>/version/<number:version_id>/original")
