@@ -146,7 +146,15 @@ def _fetch_only(settings: Settings, watched: WatchedValue) -> Settings:
     url = with_login_of(None if "authorization" in watched.headers else settings.url, given.url)
     return Settings(
         id="preview",
-        targets=(Target(url=url, method=given.method, headers=watched.headers, body=given.body),),
+        targets=(
+            Target(
+                url=url,
+                method=given.method,
+                headers=watched.headers,
+                body=given.body,
+                steps=given.steps,
+            ),
+        ),
         timeout=min(settings.timeout, LONGEST_WAIT_SECONDS),
         retries=0,
         obey_robots=settings.obey_robots,

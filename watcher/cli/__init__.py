@@ -26,6 +26,7 @@ _COMMANDS = {
     "show": "watches",
     "status": "watches",
     "log": "watches",
+    "failed-steps": "failed_steps",
     "edit": "editing",
     "rename": "editing",
     "delete": "editing",

@@ -2,13 +2,13 @@
 
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from watcher.config.checks import PLACEHOLDER
-from watcher.config.schema import Settings, Target
+from watcher.config.schema import Settings, Step, Target
 from watcher.urls import site_of
 
 HIDDEN = "(hidden)"
@@ -49,7 +49,18 @@ def is_secret_name(name: str) -> bool:
 
 def watched_requests(settings: Settings) -> list[Target]:
     """What the settings give for each request: the site's start page first, then each target."""
-    return [Target(url=settings.url or "", headers=settings.headers), *settings.targets]
+    start = Target(url=settings.url or "", headers=settings.headers, steps=settings.steps)
+    return [start, *settings.targets]
+
+
+def typed_secrets(steps: Iterable[Step]) -> list[Secret]:
+    """The values of `fill` that no page may show. A word that is searched for is not one."""
+    return [
+        Secret(step.value)
+        for step in steps
+        if step.fill and step.value
+        if is_secret_name(step.fill) or PLACEHOLDER.search(step.value)
+    ]
 
 
 def carries_secret(url: str, headers: Mapping[str, str], body: str | None = None) -> bool:
@@ -79,6 +90,7 @@ def _is_to_hide(secret: Secret) -> bool:
 def _in_settings(settings: Settings) -> Iterator[Secret]:
     for request in watched_requests(settings):
         yield from _in_request(request.url, request.headers, request.body)
+        yield from typed_secrets(request.steps)
     yield from _in_login(settings.proxy or "")
 
 

@@ -26,6 +26,7 @@ from watcher.config.checks import MAX_ID_LENGTH, checked
 from watcher.config.conditions import LIMITS, STEPS, check_conditions, parse_amount
 from watcher.config.credentials import shown_url
 from watcher.config.schema import Condition, Settings
+from watcher.config.steps import check_steps
 from watcher.errors import UsageError
 from watcher.urls import page_key, resolve
 
@@ -51,7 +52,7 @@ _SHAPES: dict[type, type | tuple[type, ...]] = {
     types.VarTupleType: (list, tuple),
 }
 # These are kept as typed, even if they are blank.
-_VERBATIM = frozenset(("join_with", "body"))
+_VERBATIM = frozenset(("join_with", "body", "value"))
 
 
 def parse_settings(raw: Mapping[str, object], base: Settings | None = None) -> Settings:
@@ -65,6 +66,7 @@ def parse_settings(raw: Mapping[str, object], base: Settings | None = None) -> S
     except msgspec.ValidationError as error:
         raise UsageError(f"A setting is not valid: {error}.") from None
     check_conditions(settings)
+    check_steps(settings)
     return settings
 
 

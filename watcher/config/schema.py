@@ -29,6 +29,19 @@ class Condition(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_un
     back_in_stock: bool | None = None
 
 
+class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One thing that is done in the browser before a page is read. It has one action."""
+
+    fill: str | None = None
+    select: str | None = None
+    click: str | None = None
+    press: str | None = None
+    scroll: str | None = None
+    wait_for: str | None = None
+    value: str | None = None
+    repeat: Annotated[int, Meta(ge=1, le=100)] | None = None
+
+
 class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """One value on one page."""
 
@@ -45,6 +58,7 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     headers: dict[str, str] = {}
     body: str | None = None
     wait_for: str | None = None
+    steps: tuple[Step, ...] = ()
     when: tuple[Condition, ...] = ()
 
 
@@ -85,6 +99,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     verify_tls: bool = True
     render: Literal["auto", "never", "always"] = "auto"
     wait_for: str | None = None
+    steps: tuple[Step, ...] = ()
+    """For the start page."""
 
     noise: bool = True
     noise_patterns: tuple[str, ...] = ()

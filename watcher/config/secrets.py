@@ -8,6 +8,8 @@ from functools import cached_property, partial
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from msgspec.structs import replace
+
 from watcher.config.checks import PLACEHOLDER, checked
 from watcher.config.credentials import (
     HIDDEN,
@@ -23,7 +25,7 @@ from watcher.config.credentials import (
 from watcher.config.parse import bare_key, settings_to_dict
 from watcher.config.receivers import receiver_key
 from watcher.config.redaction import edit_body, spellings
-from watcher.config.schema import Settings, receivers
+from watcher.config.schema import Settings, Step, receivers
 from watcher.errors import UsageError
 from watcher.urls import site_of
 
@@ -39,6 +41,8 @@ def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
     """Each text that holds a `${NAME}`, with the place where it is used."""
     uses: set[tuple[str, ...]] = {("proxy", settings.proxy or ""), *settings.headers.items()}
     uses.update(("url", request.url) for request in watched_requests(settings))
+    for request in watched_requests(settings):
+        uses.update((request.url, step.fill or "", step.value or "") for step in request.steps)
     for target in settings.targets:
         uses.add((target.url, target.body or ""))
         uses.update((target.url, *header) for header in target.headers.items())
@@ -60,6 +64,7 @@ def request_secrets(settings: Settings) -> Iterator[str]:
             yield login[1] or login[0]
         if request.body:
             yield request.body
+        yield from (step.value for step in request.steps if step.fill and step.value)
     if settings.proxy and ("@" in settings.proxy or PLACEHOLDER.search(settings.proxy)):
         yield settings.proxy
 
@@ -99,6 +104,9 @@ class Secrets:
         elif PLACEHOLDER.search(body) and _is_json(body):
             escape = _in_json
         return PLACEHOLDER.sub(lambda match: escape(self.fill(match[0])), body)
+
+    def fill_steps(self, steps: Iterable[Step]) -> tuple[Step, ...]:
+        return tuple(replace(step, value=step.value and self.fill(step.value)) for step in steps)
 
     def proxy(self) -> str | None:
         proxy = self._settings.proxy
@@ -194,6 +202,7 @@ def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
         "headers": _hidden_headers,
         "proxy": lambda proxy: re.sub(r"(?<=//).*(?=@)", HIDDEN, proxy),
         "body": _hidden,
+        "steps": lambda steps: list(map(_hidden_step, steps)),
         "targets": lambda targets: list(map(hide_secrets, targets)),
         "heartbeat_url": shown_receiver,
         "notify": lambda entries: list(map(_hidden_receiver, entries)),
@@ -205,6 +214,10 @@ def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _hidden_headers(headers: Mapping[str, str]) -> dict[str, str]:
     return {k: v if k.lower() in _HARMLESS_HEADERS else _hidden(v) for k, v in headers.items()}
+
+
+def _hidden_step(step: Mapping[str, Any]) -> Mapping[str, Any]:
+    return {**step, "value": _hidden(step["value"])} if step.get("fill") and step["value"] else step
 
 
 def _hidden_receiver(receiver: str | Mapping[str, Any]) -> str | dict[str, Any]:
@@ -255,10 +268,10 @@ def _restored(given: Any, shown: Any, stored: Any) -> Any:
 
 
 def _restored_item(item: Any, place: int | None, shown: list[Any], stored: list[Any]) -> Any:
-    """Finds the stored target or receiver by its address, then by its values and its position."""
+    """Finds the stored item by its address or its field, then by its values and its position."""
 
     def address(each: Any) -> Any:
-        return each.get("url") if isinstance(each, Mapping) else each
+        return each.get("url", each.get("fill")) if isinstance(each, Mapping) else each
 
     alike = [n for n, each in enumerate(shown) if address(each) == address(item)]
     if not alike:

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import to_builtins
+
 from watcher.config.credentials import without_login
 from watcher.config.schema import Settings, Target
 from watcher.config.secrets import is_form
@@ -46,6 +48,7 @@ def watched_values(settings: Settings) -> list[WatchedValue]:
                 headers=headers,
                 body=target.body,
                 wait_for=wait_for,
+                steps=to_builtins(target.steps),
             ),
         )
     return list(values.values())
@@ -55,7 +58,8 @@ def _derived_id(target: Target, selection: Selection, taken: dict[str, WatchedVa
     # Not the headers' values: a new key must not give the target a new id.
     request = (without_login(target.url), target.method, sorted(target.headers), target.body)
     chosen = (selection.selector, selection.selector_type, selection.extract_as)
-    derived = digest(request, chosen)[:12]
+    steps = [step.fill or to_builtins(step) for step in target.steps]
+    derived = digest(request, chosen, *steps)[:12]
     twins = sum(known.startswith(derived) for known in taken)
     return f"{derived}-{twins + 1}" if twins else derived
 
@@ -83,18 +87,26 @@ def request_digest(settings: Settings, **parts: object) -> str:
     return digest({name: part for name, part in parts.items() if part})
 
 
-def site_request(settings: Settings) -> str:
-    return request_digest(settings, headers=settings.headers, wait_for=settings.wait_for)
+def site_request(settings: Settings, **parts: object) -> str:
+    return request_digest(settings, headers=settings.headers, wait_for=settings.wait_for, **parts)
+
+
+def start_request(settings: Settings) -> str:
+    return site_request(settings, steps=to_builtins(settings.steps))
 
 
 def pages_of_targets(targets: list[WatchedValue], stored: list[Page]) -> dict[WatchedValue, Page]:
-    """A target whose selector was edited has a new id, and takes over the page of the old one."""
+    """A target whose selector or steps changed has a new id, and takes over the old page."""
     unclaimed = {(page.key, page.target): page for page in stored if page.target}
     found = {target: unclaimed.pop((target.key, target.id), None) for target in targets}
     pages = {}
     for target, page in found.items():
         if page is None:
-            alike = (p for p in unclaimed.values() if p.key == target.key and asks_alike(p, target))
+            here = (p for p in unclaimed.values() if p.key == target.key)
+            has_steps = bool(target.target.steps)
+            alike = (
+                p for p in here if asks_alike(p, target) or (has_steps and p.title == target.label)
+            )
             orphans = sorted((p for p in alike if p.status), key=lambda p: p.title != target.label)
             page = unclaimed.pop((orphans[0].key, orphans[0].target)) if orphans else None
         pages[target] = page or Page(target.key, target.url, target.id)

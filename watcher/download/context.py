@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
+from watcher.config.schema import Step
 from watcher.records import Cause, Failure, Outcome, Source
 
 META_KEY = "watcher"
@@ -47,6 +48,8 @@ class Context:
     must_render: Callable[[Source], bool] | None = None
     """Asked of a page as it was served."""
     wait_for: str | None = None
+    steps: tuple[Step, ...] = field(default=(), repr=False)
+    """With each `${NAME}` filled in."""
     built_from: tuple[str, ...] = ()
     shot: Shot | None = None
     secrets: Callable[[], re.Pattern[str] | None] = lambda: None
@@ -86,6 +89,12 @@ class Refused(IgnoreRequest):
 class BadRedirect(Refused):
     def __init__(self, reason: str) -> None:
         super().__init__(Outcome.FAILED, reason, cause=Cause.REDIRECT)
+
+
+class StepFailed(Refused):
+    def __init__(self, reason: str, screenshot: bytes | None) -> None:
+        super().__init__(Outcome.FAILED, reason, cause=Cause.STEP)
+        self.screenshot = screenshot
 
 
 def merged_cookies(older: bytes, newer: bytes) -> bytes:

@@ -11,6 +11,7 @@ from functools import partial
 from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
+from watcher.importing.browser_steps import import_steps
 from watcher.importing.job import TEMPLATE, Fields, ImportedJob, first_word, read_job
 from watcher.importing.restock import import_restock
 
@@ -91,6 +92,7 @@ def _fill(datastore: Datastore, uuid: str, job: ImportedJob) -> None:
         _import_selectors(job, [watch, *tags], application, is_source=url.startswith("source:"))
         _import_ignored_text(job, [watch, *tags], application)
     _import_receivers(job, watch, tags, application)
+    import_steps(job, watch)
     _list_the_rest(job, watch, tags)
     _list_global_options(job, application)
 
@@ -270,11 +272,6 @@ def _list_the_rest(job: ImportedJob, watch: Fields, tags: list[Fields]) -> None:
     for name, why in _UNSUPPORTED.items():
         if any(owner.get(name) for owner in (watch, *tags)):
             job.skip(name, why)
-    steps = (
-        Fields(step, "a browser step").text("operation") for step in watch.items("browser_steps")
-    )
-    if any(step not in ("", "Choose one", "Goto site") for step in steps):
-        job.skip("browser_steps", "watcher does not click or type")
     if watch.text("processor") not in ("", "text_json_diff", "restock_diff"):
         job.skip("processor", "the page's text is watched")
     if job.selections and watch.get("sort_text_alphabetically"):

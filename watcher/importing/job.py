@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from watcher.config.checks import PLACEHOLDER
@@ -235,10 +236,11 @@ class ImportedJob:
                 "extract_as": selection.extract_as,
                 "method": self.method,
                 "body": self.body,
+                "steps": to_builtins(self.options.steps),
             }
             for n, selection in enumerate(selections, 1)
         ]
-        return parse_settings({**self.overrides, "targets": targets}, self.options)
+        return parse_settings({**self.overrides, "targets": targets, "steps": None}, self.options)
 
     def use_defaults(self, scope: Scope, defaults: Settings) -> None:
         """Add the tags, and take the scope and schedule that the file does not give."""

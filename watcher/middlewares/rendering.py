@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
 from watcher import extras
-from watcher.download.browser import BrowserError, Navigated
+from watcher.download.browser import OR_DO_WITHOUT, BrowserError, Navigated
 from watcher.download.context import RENDERED_FLAG, Refused, context_of
 from watcher.download.pace import pace_of
 from watcher.middlewares.redirects import ScopedRedirectMiddleware
@@ -37,6 +37,8 @@ class RenderingMiddleware:
             return response
         content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
         if not must_render(Source(response.body, response.url, content_type)):
+            if context_of(request).steps:
+                raise Refused(Outcome.FAILED, "is no HTML page, so it cannot have steps")
             return response
         try:
             rendering = self._started_browser().render(request, response)
@@ -44,8 +46,11 @@ class RenderingMiddleware:
         except Navigated as navigated:
             return self._redirect(request, navigated.url)
         except BrowserError as error:
-            self._warn(f"Pages built by JavaScript could not be read: {error}.")
-            raise Refused(Outcome.FAILED, str(error)) from None
+            reason = str(error)
+            if context_of(request).steps:
+                reason = "steps need the browser: " + reason.removesuffix(OR_DO_WITHOUT)
+            self._warn(f"Pages built by JavaScript could not be read: {reason}.")
+            raise Refused(Outcome.FAILED, reason) from None
         self._crawler.stats.inc_value("watcher/rendered")
         headers = response.headers.copy()
         for name in _OF_THE_SERVED_BODY:
@@ -58,8 +63,8 @@ class RenderingMiddleware:
         if self._browser is None:
             if not extras.is_installed("browser"):
                 raise BrowserError(
-                    f"rendering is not installed; {extras.how_to_install('browser')},"
-                    " or set render to never"
+                    f"rendering is not installed; {extras.how_to_install('browser')}"
+                    + OR_DO_WITHOUT
                 )
             from watcher.download.browser.chromium import Chromium
 

@@ -34,6 +34,7 @@ class Fetch:
     method: str = "GET"
     body: str | None = field(default=None, repr=False)
     wait_for: str | None = None
+    has_steps: bool = False
     was_rendered: bool = False
     """Its reference was, so an unchanged shell proves nothing."""
     built_from: tuple[str, ...] = ()
@@ -41,7 +42,7 @@ class Fetch:
 
     @property
     def validators(self) -> dict[str, bytes]:
-        if not (self.conditional and self.known) or self.was_rendered:
+        if not (self.conditional and self.known) or self.was_rendered or self.has_steps:
             return {}
         values = {"If-None-Match": self.known.etag, "If-Modified-Since": self.known.last_modified}
         return {name: value.encode("latin-1") for name, value in values.items() if value}

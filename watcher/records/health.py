@@ -29,6 +29,7 @@ class Cause(StrEnum):
     EMPTY_PAGE = "empty-page"
     UNREADABLE = "unreadable"
     NO_MATCH = "no-match"
+    STEP = "step"
     RUN_FAILED = "run-failed"
     UNDELIVERED = "undelivered"
 

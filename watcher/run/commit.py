@@ -21,6 +21,7 @@ from watcher.store import (
     changes,
     checks,
     facts,
+    failed_steps,
     outbox,
     pages,
     readings,
@@ -76,6 +77,7 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> Summary:
         runs.drop_held_back(store, watch_id, timestamp(began - HELD_BACK_FOR))
         if not run.is_trial:
             _commit_health(run, judged)
+        failed_steps.replace_all(store, watch_id, run.number, run.failed_steps.values())
         watches.save_memory(store, watch_id, run.watch.memory)
         runs.finish(store, summary, now)
     return summary

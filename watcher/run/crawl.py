@@ -13,7 +13,7 @@ from watcher.config.schema import Settings
 from watcher.discovery.address import UNLINKED, Address
 from watcher.discovery.frontier import DEFAULT_PAGES_PER_RUN, Frontier
 from watcher.discovery.scope import SiteScope
-from watcher.discovery.targets import site_request
+from watcher.discovery.targets import site_request, start_request
 from watcher.records import Capture, Cause, Fetch, FetchResult, Outcome, Page, PageState, UrlState
 from watcher.run.fetches import may_send_validators, needs_scan
 from watcher.store.watches import WatchMemory
@@ -91,20 +91,28 @@ class SiteCrawl:
     def _fetch(self, address: Address) -> Fetch:
         page = self.pages.get(address.key)
         last = (page.candidate or page.reference) if page else None
-        last = last if last and last.request == self._request else None
+        request = self._request_for(address.key)
+        last = last if last and last.request == request else None
         known = last if last and last.url == address.url else None
         return Fetch(
             address.key,
             address.url,
-            self._request,
+            request,
             reference=page.live_reference if page else None,
             known=known,
             conditional=bool(page and not self._resets and may_send_validators(page, self._run)),
             headers=self.scope.headers_for(address.url),
             wait_for=self._settings.wait_for,
+            has_steps=request != self._request,
             was_rendered=bool(last and last.rendered),
             built_from=page.state.built_from if page and last and last.rendered else (),
         )
+
+    def _request_for(self, key: str) -> str:
+        """The watch's steps are for its start page, wherever that redirects to."""
+        starts = (self.scope.first_url, self.scope.home) if self._settings.steps else ()
+        is_start = any(url and key in possible_keys(url) for url in starts)
+        return start_request(self._settings) if is_start else self._request
 
     def again(self, key: str, *, is_check: bool = False) -> Fetch:
         fetch = self._fetch(self.frontier.addresses[key])
@@ -113,11 +121,12 @@ class SiteCrawl:
 
     def probe(self, key: str, url: str, *, in_browser: bool = False) -> Fetch:
         capture = self.results[key].capture
-        fetch = Fetch(key, url, self._request, repeat=True, is_probe=True)
+        fetch = Fetch(key, url, self._request_for(key), repeat=True, is_probe=True)
         return replace(
             fetch,
             headers=self.scope.headers_for(url),
             wait_for=self._settings.wait_for,
+            has_steps=fetch.request != self._request,
             was_rendered=in_browser or bool(capture and capture.rendered),
         )
 
@@ -195,6 +204,10 @@ class SiteCrawl:
             address = landing
         if result.capture:
             page = self.pages.get(address.key)
+            was = page.reference.request if page and page.reference else None
+            if was and result.capture.request not in (was, self._request):
+                # What only the edited steps reveal was there all along.
+                self._silent.add(address.key)
             address.scanned &= page is not None and not needs_scan(page, result, self._run)
             self._follow_links(address, result)
             result = _without_links(result, page)

@@ -31,7 +31,7 @@ def must_render(run: "Run", fetch: Fetch, served: Source) -> bool:
     mode = run.settings.render
     if mode == "never" or fetch.method != "GET":
         return False
-    if mode == "always" or fetch.was_rendered or route_of(fetch.url):
+    if mode == "always" or fetch.was_rendered or fetch.has_steps or route_of(fetch.url):
         return is_html(served)
     if fetch.known and fetch.known.body_hash == hashlib.sha256(served.body).hexdigest():
         return False

@@ -61,6 +61,8 @@ class Run:
     """The Scrapy setting that ended the crawl early."""
     error: str | None = None
     log: list[LogLine] = field(default_factory=list)
+    failed_steps: dict[str, tuple[str, str, bytes | None]] = field(default_factory=dict)
+    """By request: the address, the reason and the screenshot."""
     fetched: int = 0
     summary: Summary | None = None
     """Set once the run is committed and its changes are told."""

@@ -11,7 +11,7 @@ from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
 from watcher.config.trust import Trust, hosts_in
-from watcher.discovery.targets import site_request, watched_values
+from watcher.discovery.targets import start_request, watched_values
 from watcher.errors import NotDueError, UsageError, WatcherError, describe_error
 from watcher.extras import require
 from watcher.history.documents import DocumentCache
@@ -89,9 +89,9 @@ def _begin(store: Store, watch: StoredWatch, settings: Settings, *, reset: bool)
         site = SiteCrawl(
             settings, watch.memory, number, documents, urls, known, slow, resets=resets
         )
-    requests = {site_request(settings), *(target.request for target in targets)}
+    requests = {start_request(settings), *(target.request for target in targets)}
     made_with = {page.reference.request for page in stored if page.reference}
-    is_overridden = site_request(settings) != site_request(watch.settings)
+    is_overridden = start_request(settings) != start_request(watch.settings)
     return Run(
         store=store,
         watch=watch,

@@ -57,6 +57,7 @@ class TargetChecks:
             method=first.target.method,
             body=first.target.body,
             wait_for=first.wait_for,
+            has_steps=bool(first.target.steps),
             was_rendered=was_rendered,
             built_from=pages[0].state.built_from if was_rendered else (),
         )

@@ -43,6 +43,9 @@ def page_context(run: Run, fetch: Fetch) -> Context:
         built_from=fetch.built_from,
         secrets=partial(_secrets, run),
     )
+    if fetch.has_steps:
+        owner = run.targets.sharing[fetch.request][0].target if fetch.for_target else run.settings
+        context = replace(context, steps=run.secrets.fill_steps(owner.steps))
     if run.site and not fetch.for_target:
         return replace(context, may_follow=partial(run.site.scope.may_follow, fetch))
     return context

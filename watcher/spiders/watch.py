@@ -14,7 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.http import Response
 
-from watcher.download.context import META_KEY, Refused
+from watcher.download.context import META_KEY, Refused, StepFailed
 from watcher.download.guard import AddressGuard
 from watcher.download.pace import Pace
 from watcher.errors import WatcherError
@@ -170,7 +170,11 @@ class WatchSpider(Spider):
             callback=self.parse_reply,
             errback=self.parse_failure,
             cb_kwargs={"fetch": fetch},
-            meta={META_KEY: page_context(self.run, fetch)},
+            meta={
+                META_KEY: page_context(self.run, fetch),
+                # What one page's steps put in the site's session must not alter other pages.
+                "cookiejar": fetch if fetch.has_steps else None,
+            },
         )
 
     def parse_reply(self, response: Response, fetch: Fetch) -> Iterator[PageItem]:
@@ -181,6 +185,8 @@ class WatchSpider(Spider):
             self.logger.error("Could not fetch a page\n%s", failure.getTraceback())
             self.run.record_error(failure.value)
         fetch = failure.request.cb_kwargs["fetch"]
+        if isinstance(error := failure.value, StepFailed):
+            self.run.failed_steps[fetch.request] = fetch.url, str(error), error.screenshot
         yield PageItem(fetch, result_of(fetch, failure.value))
 
     def _item_scraped(self) -> None:

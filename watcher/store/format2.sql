@@ -159,6 +159,15 @@ CREATE TABLE condition_states (
 );
 -- When the last of its assets was fetched.
 ALTER TABLE captures ADD COLUMN assets_at TEXT;
+CREATE TABLE failed_steps (
+    watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    screenshot BLOB,
+    PRIMARY KEY (watch, number)
+);
 CREATE TABLE resources (
     watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
     capture INTEGER NOT NULL REFERENCES captures (id) ON DELETE CASCADE,

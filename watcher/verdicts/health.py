@@ -34,6 +34,7 @@ _REMEDIES = {
     Cause.EMPTY_PAGE: "If scripts fill the page, set render to auto or always.",
     Cause.UNREADABLE: "Try the page with `watcher preview`.",
     Cause.NO_MATCH: "Correct the selector.",
+    Cause.STEP: "Mend the step; `watcher failed-steps {id}` has a screenshot.",
     Cause.RUN_FAILED: "`watcher log {id}` shows the details.",
     Cause.UNDELIVERED: "Mend or replace the receiver, then run `watcher notify {id}`.",
 }

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Self
 
+from msgspec import to_builtins
+
 from watcher.config.credentials import address_of
 from watcher.config.schema import Settings, Target
 from watcher.content.selectors.selection import Selection
@@ -51,7 +53,7 @@ class WatchedValue:
     @property
     def payload(self) -> str:
         """Equal for requests to one address that differ at most in their headers and proxy."""
-        asked = self.target.method, self.target.body
+        asked = self.target.method, self.target.body, *to_builtins(self.target.steps)
         return "" if asked == ("GET", None) else digest(*asked)
 
     @property

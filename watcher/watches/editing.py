@@ -7,9 +7,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from watcher import clock
-from watcher.config.credentials import main_url
+from watcher.config.credentials import main_url, watched_requests
 from watcher.config.parse import derive_id, parse_settings
 from watcher.config.schema import Settings
+from watcher.config.steps import selector_of, step_name
 from watcher.config.trust import Trust
 from watcher.content.html.selecting import is_valid_selector
 from watcher.discovery.targets import watched_values
@@ -36,6 +37,7 @@ def checked(options: Options, base: Settings | None = None) -> Settings:
             raise UsageError(
                 f"wait_for {selector!r} is not a CSS selector; write one like '#news'."
             )
+    _check_steps(settings)
     # A later run may start in another folder.
     return replace(
         settings,
@@ -43,6 +45,17 @@ def checked(options: Options, base: Settings | None = None) -> Settings:
         ca_bundle=_absolute(settings.ca_bundle),
         archivebox_dir=_absolute(settings.archivebox_dir),
     )
+
+
+def _check_steps(settings: Settings) -> None:
+    if settings.steps and not settings.url:
+        raise UsageError("A watch's steps are for its start page; give a target its own steps.")
+    for request in watched_requests(settings):
+        for number, step in enumerate(request.steps, 1):
+            if (selector := selector_of(step)) and not is_valid_selector(selector):
+                raise UsageError(
+                    f"The selector of {step_name(number, step)} is not CSS; write one like '#news'."
+                )
 
 
 def _absolute(path: str | None) -> str | None:

@@ -1,8 +1,8 @@
 """Private pages: those that were fetched with a secret."""
 
-from watcher.config.credentials import carries_secret, with_login_of
+from watcher.config.credentials import carries_secret, typed_secrets, with_login_of
 from watcher.config.schema import Settings
-from watcher.discovery.targets import site_request, watched_values
+from watcher.discovery.targets import site_request, start_request, watched_values
 from watcher.errors import UsageError
 from watcher.store import captures
 from watcher.store.database import Store
@@ -47,9 +47,12 @@ def _requests(settings: Settings) -> dict[str, bool]:
         value.request: carries_secret(
             with_login_of(settings.url, value.target.url), value.headers, value.target.body
         )
+        or bool(typed_secrets(value.target.steps))
         for value in watched_values(settings)
     }
     if settings.url:
         requests[site_request(Settings())] = carries_secret(settings.url, {})
         requests[site_request(settings)] = carries_secret(settings.url, settings.headers)
+        is_typed = bool(typed_secrets(settings.steps))
+        requests[start_request(settings)] = requests[site_request(settings)] or is_typed
     return requests

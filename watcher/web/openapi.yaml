@@ -269,6 +269,31 @@ paths:
         "400": *error
         "404": *error
         default: *error
+  /api/watch/{id}/failed-steps:
+    parameters: *id
+    get:
+      operationId: listFailedSteps
+      summary: List the steps that failed in the last run
+      responses:
+        "200":
+          description: The failed steps.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/FailedStep"}}}}
+        "404": *error
+        default: *error
+  /api/watch/{id}/failed-steps/screenshot:
+    parameters: *id
+    get:
+      operationId: getStepScreenshot
+      summary: Get the screenshot of a failed step
+      parameters:
+        - {name: number, in: query, description: As in the list., schema: {type: integer, default: 1}}
+      responses:
+        "200":
+          description: The page when the step failed, with what was typed hidden.
+          content: {image/png: {}}
+        "400": *error
+        "404": *error
+        default: *error
   /api/watch/{id}/runs:
     parameters: *id
     get:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from watcher.api.health import describe
 from watcher.api.selection import describe_edited
-from watcher.config.credentials import without_login
+from watcher.config.credentials import typed_secrets, watched_requests, without_login
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.receivers import refuse_local_features
 from watcher.config.schema import Settings, receivers
@@ -134,6 +134,7 @@ def _checked_settings(
     _refuse_server_features(old, new)
     fresh = _addresses(new) - _addresses(old)
     _refuse_moving_secrets(old, new, read)
+    _refuse_steps_with_secrets(old, new)
     hosts = {host for address in fresh for host in hosts_in(address[0])}
     if allow_private:
         trust |= Trust(named_hosts(new))
@@ -202,6 +203,18 @@ def _refuse_moving_secrets(old: Settings, new: Settings, read: Callable[[], set[
         raise UsageError(
             "This watch holds secrets, so it cannot be pointed at another address through the web; "
             "choose a page that it reads already, take them out first, or use `watcher edit`."
+        )
+
+
+def _refuse_steps_with_secrets(old: Settings, new: Settings) -> None:
+    """A step could act in the owner's name. A word that is searched for gives no such power."""
+    before, after = ({(r.url, r.steps) for r in watched_requests(s) if r.steps} for s in (old, new))
+    steps = [step for _, each in before for step in each]
+    words = {step.value for step in steps if step.fill and not typed_secrets([step])}
+    if after - before and (set(request_secrets(old)) - words).intersection(request_secrets(new)):
+        raise UsageError(
+            "This watch holds secrets, so its steps cannot be changed through the web; "
+            "take the secrets out first, or use `watcher edit`."
         )
 
 

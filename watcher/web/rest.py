@@ -24,6 +24,7 @@ from watcher.config.schema import Settings
 from watcher.content.picking.choices import Choice
 from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.records import Change, PageRow, RunRecord, Summary, Watch
+from watcher.records.steps import FailedStep
 from watcher.records.values import ValueRow
 from watcher.report.feeds import FeedFormat
 from watcher.search.results import SearchResult
@@ -374,7 +375,7 @@ def _schemas() -> dict[str, Any]:
                 Review,
                 Reviewed,
             ),
-            *(Digest, DigestResult),
+            *(Digest, DigestResult, FailedStep),
         ),
         ref_template="#/components/schemas/{name}",
     )

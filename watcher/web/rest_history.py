@@ -4,7 +4,7 @@ import msgspec
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api import downloads
+from watcher.api import downloads, failed_steps
 from watcher.api.values import list_values
 from watcher.api.versions import PageName, list_versions
 from watcher.errors import UsageError
@@ -36,6 +36,18 @@ def download(watch_id: str) -> Response:
     if version_id is None or write is None:
         raise UsageError(f"Give a version's id, and one of the formats {', '.join(_FORMATS)}.")
     return attachment(write(watch_id, version_id, db=server().db))
+
+
+@api.get("/api/watch/<watch_id>/failed-steps")
+def steps(watch_id: str) -> Response:
+    found = failed_steps.list_failed_steps(watch_id, db=server().db)
+    return Response(msgspec.json.encode(found) + b"\n", mimetype="application/json")
+
+
+@api.get("/api/watch/<watch_id>/failed-steps/screenshot")
+def step_screenshot(watch_id: str) -> Response:
+    png = failed_steps.step_screenshot(watch_id, number("number") or 1, db=server().db)
+    return Response(png, mimetype="image/png")
 
 
 @api.get("/api/watch/<watch_id>/values")

@@ -1,5 +1,7 @@
 """Pages that JavaScript builds. Playwright is not imported until one is met."""
 
+OR_DO_WITHOUT = ", or set render to never"
+
 
 class BrowserError(Exception):
     """The browser is at fault and the site is not. The message says how to mend it."""

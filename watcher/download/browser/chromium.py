@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from watcher.download.background import in_background
-from watcher.download.browser import BrowserError, Navigated
+from watcher.download.browser import OR_DO_WITHOUT, BrowserError, Navigated
 from watcher.download.browser.resources import Resources
 from watcher.download.browser.traffic import Redirects
 from watcher.download.browser.visit import CLOSING_SECONDS, Visit
@@ -121,4 +121,4 @@ async def _launch(playwright: Playwright) -> Browser:
             )
     is_found = on_path or shutil.which(playwright.chromium.executable_path)
     cause = "the browser does not start" if is_found else "no browser was found"
-    raise BrowserError(f"{cause}; {_ADVICE}, or set render to never")
+    raise BrowserError(f"{cause}; {_ADVICE}{OR_DO_WITHOUT}")

@@ -130,6 +130,7 @@ class Traffic:
         self._answered: Counter[str] = Counter()
         self._paused: Counter[str] = Counter()
         self._url, self._context = page.url, context_of(page)
+        self._cookie_jar = page.meta.get("cookiejar")
         self._served: Response | None = served
         self._resources, self._redirects = resources, redirects
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
@@ -137,6 +138,8 @@ class Traffic:
         self._downloads: set[asyncio.Future[Response | str]] = set()
         self._reloads = 0
         self._closed = False
+        self.step_began = 0.0
+        """When the last step acted. From the first on, the page may go to another address."""
 
     @property
     def idle_seconds(self) -> float:
@@ -152,6 +155,13 @@ class Traffic:
         """A 401 or 403 from a path that the page was built from before, if no retry succeeded."""
         lost = (name for name in self._context.built_from if name not in self.built_from)
         return next((self._denied[name] for name in lost if name in self._denied), None)
+
+    def begin_step(self) -> None:
+        """What a step asks for is waited for, however often the page has asked for it before."""
+        self.step_began = self._last_activity = self._last_new_path = monotonic()
+        self._reloads = self.delayed_requests = 0
+        for earlier in (self.awaited, self._asked, self._answered, self._paused):
+            earlier.clear()
 
     def close(self) -> None:
         self._closed = True
@@ -169,7 +179,7 @@ class Traffic:
                 await self._open(route, served)
             elif url is None or _type_of(asked) not in _ANSWERED or self._closed:
                 await route.abort()
-            elif is_main and page_key(url) != key_without_route(self._url):
+            elif is_main and not self.step_began and page_key(url) != key_without_route(self._url):
                 self.navigated_to = url
                 await route.fulfill(status=204)
             elif is_main and self._reloads >= MAX_RELOADS:
@@ -185,7 +195,12 @@ class Traffic:
         headers = self._headers_of(served)
         text, _ = decode(Source(served.body, served.url, headers.get("content-type", "")))
         kept = {name: value for name, value in headers.items() if name == "set-cookie"}
-        await route.fulfill(headers=kept, content_type="text/html; charset=utf-8", body=text)
+        if self._context.steps and text != served.body.decode(errors="replace"):
+            # A form is sent in the encoding of its page.
+            own_type = headers.get("content-type", "text/html")
+            await route.fulfill(headers=kept, content_type=own_type, body=served.body)
+        else:
+            await route.fulfill(headers=kept, content_type="text/html; charset=utf-8", body=text)
         # The time that the browser took to open the page is not time in which the page was idle.
         self._last_activity = self._last_new_path = monotonic()
 
@@ -217,9 +232,12 @@ class Traffic:
                 self.got_empty_list |= _is_empty_list(
                     answer, may_be_blank=own and asked.method == "GET"
                 )
-            if isinstance(answer, str):
+            if is_main and self.step_began and (fault := _why_no_page(answer)):
+                self.failure = f"it leads to {name}: {fault}"
+                await route.fulfill(status=204)
+            elif isinstance(answer, str):
                 await route.abort()
-            elif is_redirected(url, answer) and not is_main:
+            elif is_redirected(url, answer) and (self.step_began or not is_main):
                 await self._redirects.lead(route, answer, self._headers_of(answer))
             else:
                 headers = self._headers_of(answer)
@@ -245,7 +263,7 @@ class Traffic:
                 if name not in _NOT_SENT and not name.startswith((":", "sec-ch-"))
             },
             body=asked.post_data_buffer,
-            meta={META_KEY: context},
+            meta={META_KEY: context, "cookiejar": self._cookie_jar},
         )
         if self._closed:
             return "the page is closed"
@@ -302,6 +320,17 @@ class Traffic:
             self.failure = self.failure or failure
         else:
             self.minor_failure = self.minor_failure or failure
+
+
+def _why_no_page(answer: Response | str) -> str | None:
+    if isinstance(answer, str):
+        return answer
+    if answer.status >= 400:
+        return f"HTTP {answer.status}"
+    kind = (answer.headers.get("Content-Type") or b"html").lower()
+    is_file = (answer.headers.get("Content-Disposition") or b"").lower().startswith(b"attachment")
+    is_shown = any(word in kind for word in (b"html", b"json", b"text/plain"))
+    return None if is_shown and not is_file else "a download, which steps cannot read"
 
 
 def _is_empty_list(answer: Response, *, may_be_blank: bool) -> bool:

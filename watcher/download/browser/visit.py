@@ -3,18 +3,19 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 
 from playwright.async_api import Error, Page
 from scrapy import Request
 from scrapy.http import Response
 
-from watcher.content.html.contains import for_playwright
 from watcher.content.html.shell import is_unfilled
-from watcher.download.browser import Navigated
+from watcher.download.browser import Navigated, screenshot
 from watcher.download.browser.resources import Resources
+from watcher.download.browser.steps import Steps, locate
 from watcher.download.browser.traffic import QUIET_SECONDS, Redirects, Traffic
-from watcher.download.context import Refused, context_of
+from watcher.download.context import Refused, StepFailed, context_of
 from watcher.records import Outcome
 from watcher.urls import route_of
 
@@ -96,7 +97,9 @@ class Visit:
     ) -> None:
         """`request_delay` is added to the timeout for each request that waits for its turn."""
         self.url = page.url.partition("#")[0] + route_of(context_of(page).url)
-        self._wait_for = context_of(page).wait_for
+        self._context = context_of(page)
+        self._wait_for: str | None = None
+        self._steps: Steps | None = None
         self._redirects = redirects
         self._traffic = Traffic(page, served, resources, redirects)
         self._timeout, self._request_delay = timeout, request_delay
@@ -116,7 +119,8 @@ class Visit:
     @property
     def _deadline(self) -> float:
         delayed = min(self._traffic.delayed_requests, MAX_DELAYED_REQUESTS)
-        return self._began + self._timeout + self._request_delay * delayed
+        began = max(self._began, self._traffic.step_began)
+        return began + self._timeout + self._request_delay * delayed
 
     def _crashed(self, _: Page) -> None:
         self._has_crashed = True
@@ -128,7 +132,9 @@ class Visit:
             while not reading.done():
                 left = self._deadline + STUCK_SECONDS - monotonic()
                 if left <= 0:
-                    raise self._timed_out("the page's scripts did not finish")
+                    stuck = self._timed_out("the page's scripts did not finish")
+                    step = self._steps and self._steps.current
+                    raise StepFailed(f"{step} failed: {stuck}", None) if step else stuck
                 await asyncio.wait([reading], timeout=left)
             return reading.result()
         finally:
@@ -144,6 +150,8 @@ class Visit:
         await page.route("**/*", self._traffic.answer)
         await page.context.route("**/*", lambda popup: popup.abort())
         await page.context.add_init_script(INIT_SCRIPT)
+        if self._context.steps and not self._context.shot:
+            await page.context.add_init_script(screenshot.INIT_SCRIPT)
         self._began = monotonic()
         # The page's own script may interrupt this, by going to another page.
         with suppress(Error):
@@ -152,6 +160,15 @@ class Visit:
     async def _read(self, new_page: Callable[[], Awaitable[Page]]) -> bytes:
         page = self._page = await new_page()
         await self._open(page)
+        settle = partial(self._settled_body, page)
+        if not self._context.steps:
+            return await settle(self._context.wait_for)
+        self._steps = Steps(page, self._context, self._traffic, settle, self._timeout)
+        return await self._steps.run()
+
+    async def _settled_body(self, page: Page, wait_for: str | None) -> bytes:
+        """Each wait has the whole of the timeout."""
+        self._wait_for, self._found_at, self._began = wait_for, None, monotonic()
         while True:
             try:
                 body = await self._finished_body(page)
@@ -175,12 +192,16 @@ class Visit:
     async def _finished_body(self, page: Page) -> bytes | None:
         """The page, unless it is worth waiting longer."""
         is_late = monotonic() >= self._deadline
+        if self._traffic.failure and self._steps:
+            return None
         if not page.url.startswith("http"):
             raise Refused(Outcome.FAILED, "the page's script leaves for something that is no page")
         if self._wait_for and self._found_at is None:
             if not await self._has(page, self._wait_for):
                 if is_late:
-                    raise self._timed_out(f"wait_for {self._wait_for!r} did not appear")
+                    is_step = self._steps and self._steps.current
+                    what = "it" if is_step else f"wait_for {self._wait_for!r}"
+                    raise self._timed_out(f"{what} did not appear")
                 return None
             self._found_at = monotonic()
         quiet: float | None = await page.evaluate(QUIET_SECONDS_SCRIPT)
@@ -199,7 +220,7 @@ class Visit:
     @staticmethod
     async def _has(page: Page, selector: str) -> bool:
         try:
-            return await page.locator(f"css={for_playwright(selector)}").count() > 0
+            return await locate(page, selector).count() > 0
         except Error as error:
             if "selector" not in error.message:
                 raise

@@ -19,10 +19,11 @@ from watcher.errors import UsageError
 from watcher.report.safety import one_line
 from watcher.web.pages.conditions import conditions_text, typed_conditions
 from watcher.web.pages.requests import lines, show
+from watcher.web.pages.steps import steps_text, typed_steps
 
 Kind = Literal[
     "text", "number", "code", "password", "schedule", "words", "long", "lines", "headers",
-    "switch", "choice", "ticks", "conditions",
+    "switch", "choice", "ticks", "conditions", "steps",
 ]  # fmt: skip
 
 
@@ -46,6 +47,8 @@ class Field:
             return "\n".join(f"{name}: {text}" for name, text in (value or {}).items())
         if self.kind == "conditions":
             return conditions_text(value or ())
+        if self.kind == "steps":
+            return steps_text(value or ())
         if self.kind == "switch":
             return "true" if value else ""
         if isinstance(value, float) and value.is_integer():
@@ -61,6 +64,8 @@ class Field:
             return dict(map(_header, lines(text)))
         if self.kind == "conditions":
             return typed_conditions(text)
+        if self.kind == "steps":
+            return typed_steps(text)
         if self.kind == "schedule" and text.strip():
             return typed_schedule(text)
         return bool(text) if self.kind == "switch" else text or None
@@ -75,7 +80,7 @@ class Field:
         """Ignores the changes that a browser makes by itself, such as to line endings."""
         if self.kind == "ticks":
             return set(lines(first)) != set(lines(second))
-        if self.kind in ("lines", "headers", "conditions"):
+        if self.kind in ("lines", "headers", "conditions", "steps"):
             return lines(first) != lines(second)
         if self.kind == "long":
             return first.splitlines() != second.splitlines()
@@ -88,6 +93,12 @@ WHEN = Field(
     'Such as below 200, above 5, drops by 10%, rises by 2, back in stock, contains "sale" or '
     'lacks "sold out". Put “and” between those that must hold together. Any one line is enough.',
     "conditions",
+)
+
+STEPS_HINT = (
+    "Done in the browser first, one a line: “fill #postcode = LS1”, “select #size = Large”, "
+    "“click #search”, “press Enter”, “scroll bottom” or “wait for #results”. To repeat: "
+    "“click .more, up to 20 times”. (hidden) keeps what is filled in."
 )
 
 

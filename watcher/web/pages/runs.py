@@ -5,6 +5,7 @@ from collections import Counter
 from flask import Blueprint, g, request, url_for
 from werkzeug.wrappers import Response
 
+from watcher.api import failed_steps
 from watcher.api.auditing import explain
 from watcher.api.run_states import run_states
 from watcher.api.watches import filter_pages, list_runs, list_watches, page_counts
@@ -89,6 +90,18 @@ def of_runs(watch_id: str) -> Response:
     return show(
         "watch/runs.html", watch=server().get_watch(watch_id), runs=paginated(runs, ROWS_PER_PAGE)
     )
+
+
+@pages.get("/watch/<watch_id>/failed-steps")
+def of_steps(watch_id: str) -> Response:
+    failures = failed_steps.list_failed_steps(watch_id, db=server().db)
+    return show("watch/failed_steps.html", watch=server().get_watch(watch_id), failures=failures)
+
+
+@pages.get("/watch/<watch_id>/failed-steps/<int:number>")
+def step_screenshot(watch_id: str, number: int) -> Response:
+    png = failed_steps.step_screenshot(watch_id, number, db=server().db)
+    return Response(png, mimetype="image/png")
 
 
 @pages.get("/watch/<watch_id>/held")

@@ -10,7 +10,7 @@ from watcher.config.schema import Settings
 from watcher.errors import AlreadyRunningError, SettingError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.faults import located
-from watcher.web.pages.forms import WHEN, Draft, Field, submitted, texts, unedited
+from watcher.web.pages.forms import STEPS_HINT, WHEN, Draft, Field, submitted, texts, unedited
 from watcher.web.pages.requests import go_to, show
 from watcher.web.permissions import check_edit
 
@@ -71,6 +71,7 @@ GROUPS = {
         Field("timeout", "Seconds to wait for a reply", kind="number"),
         Field("retries", "Retries", kind="number"),
         Field("wait_for", "Wait for", "A CSS selector that a rendered page must show.", "code"),
+        Field("steps", "Steps on the start page", STEPS_HINT, "steps"),
         Field("headers", "Headers", "Name: value, one a line. (hidden) keeps a secret.", "headers"),
         Field("proxy", "Proxy", placeholder="None"),
         Field("obey_robots", "Obey robots.txt", kind="switch"),

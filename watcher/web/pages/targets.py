@@ -13,7 +13,16 @@ from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherEr
 from watcher.records import Watch
 from watcher.web.context import server
 from watcher.web.pages.faults import located
-from watcher.web.pages.forms import WHEN, Draft, Field, submitted, submitted_as_new, texts, unedited
+from watcher.web.pages.forms import (
+    STEPS_HINT,
+    WHEN,
+    Draft,
+    Field,
+    submitted,
+    submitted_as_new,
+    texts,
+    unedited,
+)
 from watcher.web.pages.requests import go_to, show
 from watcher.web.permissions import check_edit
 
@@ -36,6 +45,7 @@ MORE_FIELDS = (
     Field("extract_as", "Compare", kind="choice", choices=(("", "Text"), ("html", "HTML"))),
     Field("method", "Method", kind="choice", choices=_METHODS),
     Field("wait_for", "Wait for", "A CSS selector that a rendered page must show.", "code"),
+    Field("steps", "Steps", STEPS_HINT, "steps"),
     Field("headers", "Headers", "Name: value, one a line. (hidden) keeps a secret.", "headers"),
     Field("body", "Request body", kind="long"),
 )
