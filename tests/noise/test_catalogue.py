@@ -7,6 +7,7 @@ import pytest
 from scripts.noise_docs import MANUAL, with_tables
 from tests.support.comparing import ARTICLE, read, rules
 from tests.support.entries import calendar, event, item, rss
+from tests.support.pictures import served, timetable
 from tests.support.site import in_turn, page, redirect
 from tests.verdicts.test_pushed_items import notices
 from tests.verdicts.test_rotation import STORIES, with_box
@@ -128,7 +129,14 @@ def an_event_is_over(site, watcher):
     site["/"] = calendar(event("Exam"))
 
 
+def a_picture_is_compressed(site, watcher):
+    site["/"], site["/bus"] = page("Buses", "<img src=/bus>"), served(timetable())
+    watcher.baseline(site.url())
+    site["/bus"] = served(timetable(), "JPEG")
+
+
 SITE_EXAMPLES = {
+    "recompressed": a_picture_is_compressed,
     "build-date": a_feed_is_built_again,
     "past-event": an_event_is_over,
     "pushed-off-the-end": a_notice_leaves_the_latest,

@@ -42,6 +42,7 @@ _FEED_ROOT = (
 )
 _XML_PROLOGUE = r"(?:[\s\ufeff]|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+"
 _FEED = deferred(_XML_PROLOGUE + _FEED_ROOT, re.S)
+_DRAWING = deferred(rf"{_XML_PROLOGUE}<svg\s[^>]*?xmlns=", re.S)
 _CALENDAR = deferred(r"[\s\ufeff]*BEGIN:VCALENDAR\s", re.I)
 _FOLD = deferred(rb"\r?\n[ \t]")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -105,7 +106,7 @@ def reread(text: str, wrong: str, right: str) -> str:
 def extract(source: Source, selectors: Selectors) -> Layout:
     """Every visible block of the source. Only what `ignore_selectors` match is chrome so far."""
     source = gunzipped(source)
-    if _PICTURE_START.match(source.body) or _PICTURE_TYPE.match(source.content_type):
+    if is_raster(source):
         from watcher.content.documents.pictures import read_picture
 
         return Layout.of(read_picture(source))
@@ -125,6 +126,7 @@ def extract(source: Source, selectors: Selectors) -> Layout:
     is_html = _is_html(text, source.content_type)
     if document := (
         _read_json(text)
+        or _read_drawing(text, source.content_type)
         or _read_feed(text, source, selectors)
         or _read_calendar(text, source, selectors)
         or _read_xml(text, source.content_type, is_html)
@@ -138,6 +140,11 @@ def extract(source: Source, selectors: Selectors) -> Layout:
         layout = Layout.of(_read_text(text))
     layout.fields = replace(layout.fields, guessed_encoding=encoding if is_guess else "")
     return layout
+
+
+def is_raster(source: Source) -> bool:
+    """Whether it is a picture made of pixels, or is sent as one."""
+    return bool(_PICTURE_START.match(source.body) or _PICTURE_TYPE.match(source.content_type))
 
 
 def _is_pdf(body: bytes) -> bool:
@@ -174,6 +181,14 @@ def _read_json(text: str) -> Document | None:
         raise
     except UnreadableError:
         return None
+
+
+def _read_drawing(text: str, content_type: str) -> Document | None:
+    if "html" in content_type.lower() or not _DRAWING.match(text[:_SNIFFED_LENGTH]):
+        return None
+    from watcher.content.documents.drawings import read_drawing
+
+    return read_drawing(text)
 
 
 def _read_feed(text: str, source: Source, selectors: Selectors) -> Document | None:

@@ -16,6 +16,7 @@ from watcher.content.html.layout import IGNORE_SELECTOR, Region
 from watcher.content.patterns import caseless
 from watcher.noise.entries import ChromeRule
 from watcher.noise.frame_edges import frame_around
+from watcher.noise.main_pictures import main_pictures
 from watcher.noise.main_text import find_main_text
 from watcher.noise.phrases import is_notice_heading, looks_like_notice, word_count
 from watcher.noise.rules import CHROME_RULES, Rules
@@ -48,6 +49,8 @@ def read_document(source: Source, rules: Rules) -> Document:
         if main := _label_chrome(page, rules):
             layout.fields = replace(layout.fields, main_text=(main.start, main.stop))
         _mark_hidden(page)
+        if pictures := main_pictures(layout):
+            layout.fields = replace(layout.fields, embeds=(*layout.fields.embeds, *pictures))
     if embeds := layout.fields.embeds:
         ignored = {url for b in layout.blocks if b.chrome == IGNORE_SELECTOR for url in b.images}
         wanted = tuple(each for each in embeds if each.url not in ignored)

@@ -23,7 +23,7 @@ from watcher.noise.widget_rules import WIDGET_RULES
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 33
+READER_VERSION = 34
 """Raise it whenever the same bytes would be read into a different Document."""
 
 NOISE_PATTERN = "noise-pattern"
@@ -121,6 +121,12 @@ _STEPS = (
         kind=RuleKind.SITE,
         description="A link that follows a page to its new address.",
         example="A link to /fees.html becomes one to /fees/, where the old address redirects",
+    ),
+    Rule(
+        name="recompressed",
+        kind=RuleKind.SITE,
+        description="A picture that looks the same in another format, quality, size or place.",
+        example="The timetable goes from a PNG to a smaller JPEG",
     ),
     Rule(
         name="known-language",

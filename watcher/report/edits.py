@@ -1,5 +1,6 @@
 """Picks the edit or the item of a change that its headline names, and labels it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -26,6 +27,7 @@ _LABEL_ROOM = 36
 _SECTIONS, _LINES, _CHARACTERS = 20, 30, 12_000
 _ALIKE = 60
 _VALUE = 60  # two lines this short, in the same place, are a value before and after
+_CHANGED_PICTURE = re.compile(r"Picture ?(.*) \(\d+ x \d+ pixels, \w+\) (changed .*)")
 
 
 def main_edit(change: Change, name: str) -> str:
@@ -135,6 +137,9 @@ def _pair(old: Line | None, new: Line | None, label: str, change: Change) -> Phr
             return Phrase(f"picture {'added' if new else 'removed'}", 0.1, label)
         text = shortened(text, _ROOM - len(label) - 8)
         return Phrase(f"{'added' if new else 'removed'} “{text}”", weight(before, after), label)
+    if picture := _CHANGED_PICTURE.fullmatch(after):
+        name, where = picture.groups()
+        return Phrase(f"{'picture' if name in ('', label) else name} {where}", 0.8, label)
     if before == after:
         return _link_phrase(old, new, label)
     was, now = cell_texts(old), cell_texts(new)

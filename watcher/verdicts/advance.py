@@ -19,6 +19,7 @@ from watcher.records import (
 )
 from watcher.verdicts.compare import CaptureComparison, held_back
 from watcher.verdicts.held_back_edits import track_held_back
+from watcher.verdicts.pictures import is_recompressed
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.pushed_items import MOST_REMEMBERED
 from watcher.verdicts.steady import with_read
@@ -110,7 +111,8 @@ def advance(page: Page, comparison: CaptureComparison, policy: Policy, run: int)
         else page.state
     )
     if is_pending or comparison.keeps_reference:
-        page = replace(page, candidate=after if comparison.differs else None)
+        is_other = comparison.differs or is_recompressed(comparison.held)
+        page = replace(page, candidate=after if is_other else None)
         state = structs.replace(state, marks=comparison.marks_if_kept)
     else:
         page = replace(page, reference=after, candidate=None)

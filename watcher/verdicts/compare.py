@@ -26,6 +26,7 @@ from watcher.records import (
 from watcher.urls import key_without_route
 from watcher.verdicts.loader import Value
 from watcher.verdicts.moves import MOVED_LINK, relinked_difference
+from watcher.verdicts.pictures import RECOMPRESSED, is_recompressed
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.pushed_items import PUSHED_OFF, without_pushed_off
 from watcher.verdicts.steady import in_evidence
@@ -132,14 +133,16 @@ def _compare_pages(
     has_settled = False
     if loader.rules.on(VOLATILE) and (evidence.marks or evidence.confirmations):
         comparison, has_settled = _hold_volatile(comparison, policy)
-    candidate = evidence.candidate
+    since = loader.difference(evidence.candidate, after) if evidence.candidate else None
+    # The candidate of a picture that drifted was no version.
+    has_drifted = since and comparison.edits and is_recompressed(since.held)
     comparison = replace(
         comparison,
         # A frame that is read for the first time is no news, but needs a version.
         differs=bool(comparison.edits)
         or difference is not plain
         or loader.comparable(after, before) != after,
-        repeats_candidate=bool(candidate and not loader.difference(candidate, after).edits),
+        repeats_candidate=bool(since and not since.edits and not has_drifted),
     )
     for rule, edits in evidence.explained.items():
         if loader.rules.on(rule):
@@ -149,7 +152,9 @@ def _compare_pages(
         comparison = comparison.holding(PUSHED_OFF, pushed_off)
         comparison = replace(comparison, edits=remaining, pushed_off=checksums)
     if not comparison.edits:
-        return comparison
+        # The reference stays, so that a picture's slow drift adds up.
+        drifts = is_recompressed(comparison.held) and not comparison.differs
+        return replace(comparison, keeps_reference=True) if drifts else comparison
     if _is_small(before, comparison, policy):
         # The reference stays, so that small differences are told once they add up.
         return replace(
@@ -275,7 +280,8 @@ def _compare_values(
     if is_same:
         if old.text == new.text:
             return comparison
-        return replace(comparison, held=[_held_value(noise or "", old, new, target.label)])
+        held = _held_value(noise or "", old, new, target.label)
+        return replace(comparison, held=[held], keeps_reference=noise == RECOMPRESSED)
     last = comparison.evidence.candidate
     candidate = _stored(last, policy)
     repeats = bool(last and candidate and noise_between(last, after, policy) and not spell(last))

@@ -22,6 +22,7 @@ from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
 from watcher.noise.values import MaskedValue, mask_value
 from watcher.records import Block, Capture, Difference, Document, Fact, Outline, Source, outline_of
+from watcher.verdicts.pictures import compare_with_pictures, picture_values
 
 if TYPE_CHECKING:
     from watcher.verdicts.value_facts import ValueFacts
@@ -74,6 +75,7 @@ class DocumentLoader:
         self.rules, self.body, self.redactor = rules, body, redactor
         self._values: dict[tuple[str, str, Selection], Value] = {}
         self._facts: dict[tuple[str, str, Selection], ValueFacts] = {}
+        self._places: dict[tuple[str, str], str] = {}
         self._recent: OrderedDict[Hashable, Document] = OrderedDict()
 
     def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
@@ -136,11 +138,24 @@ class DocumentLoader:
         return difference
 
     def _between(self, before: Capture, after: Capture) -> Difference:
-        old, new = self.document(before, exact=True), self.document(after, exact=True)
-        size = BYTES_PER_BLOCK * (len(old.blocks) + len(new.blocks))
-        arguments = old, new, self.rules, capture_times(before, after)
-        difference: Difference = self._call(compare_documents, size, *arguments)
-        return difference
+        def compare(old: Document, new: Document) -> Difference:
+            size = BYTES_PER_BLOCK * (len(old.blocks) + len(new.blocks))
+            arguments = old, new, self.rules, capture_times(before, after)
+            difference: Difference = self._call(compare_documents, size, *arguments)
+            return difference
+
+        return compare_with_pictures(before, after, self, compare)
+
+    def where_changed(self, before: Capture, after: Capture) -> str:
+        """Of two pictures. Empty if they look alike."""
+        from watcher.diff.pixels import where_changed
+
+        key = before.body_hash, after.body_hash
+        if key not in self._places:
+            bodies = self.body(before), self.body(after)
+            # A picture is far larger than its bytes.
+            self._places[key] = self._call(where_changed, 10 * len(bodies[1]), *bodies)
+        return self._places[key]
 
     def _call(self, work: Callable[..., Any], size: int, *arguments: object) -> Any:
         """`size` is in bytes, for a loader that does long work elsewhere."""
@@ -189,6 +204,8 @@ class DocumentLoader:
         old, new = self.value(before, selection), self.value(after, selection)
         if old is new or old.text is None or new.text is None:
             return None
+        if pictures := picture_values(before, after, selection, self):
+            return _spelled(old, new, pictures)
         selection = replace(selection, ignored=self.rules.selectors.ignore)
         # With one address for both, since a redirect edits no relative link.
         sources = (
@@ -199,11 +216,7 @@ class DocumentLoader:
             return None
         size = sum(len(part.body) for part in parts)
         texts = self._call(spelled_texts, size, *parts, self.rules, self.redactor)
-        if texts is None:
-            return None
-        return replace(old, text=texts[0], exact=texts[0]), replace(
-            new, text=texts[1], exact=texts[1]
-        )
+        return _spelled(old, new, texts) if texts else None
 
     def block_key(self, block: Block) -> str:
         """Equal for blocks that differ in noise alone."""
@@ -211,6 +224,10 @@ class DocumentLoader:
             return mask_block(block, self.rules).key
         except UnreadableError:
             return block.text
+
+
+def _spelled(old: Value, new: Value, texts: tuple[str, str]) -> tuple[Value, Value]:
+    return replace(old, text=texts[0], exact=texts[0]), replace(new, text=texts[1], exact=texts[1])
 
 
 def embed_key(url: str) -> str:

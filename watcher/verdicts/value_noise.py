@@ -10,6 +10,7 @@ from watcher.noise.rules import NOISE_PATTERN
 from watcher.noise.values import differs_in_request_times
 from watcher.records import Block, BlockKind, Capture, Edit, FactChange, MaskedEdit, PageState
 from watcher.verdicts.loader import Value, capture_times
+from watcher.verdicts.pictures import RECOMPRESSED, looks_alike
 from watcher.verdicts.policy import Policy
 from watcher.verdicts.steady import evidence_for, in_evidence, is_date, that_had_held
 
@@ -23,6 +24,8 @@ def noise_between(
     old, new = (policy.loader.value(each, selection) for each in (before, after))
     if old.exact == new.exact:
         return None if _has_new_currency(before, after, policy) else "unicode-variant"
+    if looks_alike(before, after, selection, policy.loader):
+        return RECOMPRESSED
     if overruled_spans(before, after, policy, steady):
         return None
     if old.key == new.key:

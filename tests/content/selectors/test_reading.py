@@ -83,7 +83,7 @@ def test_quotes_tell_a_string_from_its_lookalike():
 
 
 def test_a_binary_file_is_its_digest():
-    first, second = (value(b"\x89PNG\r\n\x1a\n\0\0\0" + end) for end in (b"a", b"b"))
+    first, second = (value(b"\x7fELF\2\1\1\0\0\0\0" + end) for end in (b"a", b"b"))
     assert first.startswith("12 bytes, SHA-256 ")
     assert first != second
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from PIL import Image, ImageOps
 
-from watcher.errors import TooLargeError, UnreadableError
+from watcher.errors import DamagedError, TooLargeError
 from watcher.records import Block, BlockKind, Document, Format, Source
 
 MAX_PIXELS = 50_000_000
@@ -18,13 +18,17 @@ _TOO_MANY_PIXELS = f"the picture has over {MAX_PIXELS // 10**6} million pixels"
 
 
 def read_picture(source: Source) -> Document:
-    width, height = frames_of(source.body)[0].size
+    width, height = size_of(source.body)
     name = unquote(urlsplit(source.url).path.rpartition("/")[2])
     name = "".join(filter(str.isprintable, name))
     digest = hashlib.sha256(source.body).hexdigest()[:16]
     text = " ".join(f"Picture {name} ({width} x {height} pixels, {digest})".split())
     block = Block(BlockKind.BYTES, text, slot="picture")
     return Document(format=Format.BINARY, title=name, blocks=(block,))
+
+
+def size_of(body: bytes) -> tuple[int, int]:
+    return frames_of(body)[0].size
 
 
 def frames_of(body: bytes) -> list[Image.Image]:
@@ -39,7 +43,7 @@ def frames_of(body: bytes) -> list[Image.Image]:
     except Image.DecompressionBombError:
         raise TooLargeError(_TOO_MANY_PIXELS) from None
     except Exception:  # Each decoder has errors of its own.
-        raise UnreadableError("the picture is damaged or cut short") from None
+        raise DamagedError("the picture is damaged or cut short") from None
 
 
 def _decoded(picture: Image.Image) -> list[Image.Image]:
