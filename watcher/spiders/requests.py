@@ -15,7 +15,7 @@ from watcher.download.failures import failure_of
 from watcher.records import Fetch, FetchResult, Outcome, Reply
 from watcher.run.fetches import must_render
 from watcher.run.run import Run
-from watcher.urls import site_of
+from watcher.urls import page_key, site_of
 
 _NOT_STORED = (b"set-cookie", b"set-cookie2")
 
@@ -47,7 +47,10 @@ def page_context(run: Run, fetch: Fetch) -> Context:
         owner = run.targets.sharing[fetch.request][0].target if fetch.for_target else run.settings
         context = replace(context, steps=run.secrets.fill_steps(owner.steps))
     if run.site and not fetch.for_target:
-        return replace(context, may_follow=partial(run.site.scope.may_follow, fetch))
+        scope = run.site.scope
+        is_start = fetch.key in (page_key(scope.start_url), page_key(scope.home or scope.start_url))
+        may_follow = partial(scope.may_follow, fetch)
+        return replace(context, may_follow=may_follow, may_be_picture=is_start)
     return context
 
 
