@@ -22,9 +22,9 @@ from watcher.discovery.scope import SiteScope
 from watcher.download.context import META_KEY, Context, Refused
 from watcher.download.failures import failure_of
 from watcher.download.pace import pace_of
-from watcher.errors import UnreadableError, WatcherError
+from watcher.errors import UnreadableError, describe_error
 from watcher.records import Capture, Cause, Failure, Reply, Resource, Role, Source
-from watcher.run.run import Run
+from watcher.run.run import Run, traceback_lines
 from watcher.spiders.requests import plain_context, reply_of
 from watcher.store import assets, captures, resources
 from watcher.urls import site_of
@@ -65,16 +65,21 @@ class AssetKeeper:
         """Returns warnings."""
         run = self._run
         waiting = await self._in_thread(assets.lacking, run.store, run.watch.id, run.number)
-        self._deadline = monotonic() + MAX_SECONDS
+        self._deadline, warnings = monotonic() + MAX_SECONDS, []
         for done, capture_id in enumerate(waiting):
             try:
                 is_done = self._has_time() and await self._keep(capture_id)
-            except WatcherError as error:
-                return [f"Assets could not be kept: {error}"]
+            except Exception as error:
+                # What this version fetched may not be stored, so the next ones must not rely on it.
+                self._seen.clear()
+                run.log += traceback_lines(error)
+                warnings = [f"The assets of a version were not kept: {describe_error(error)}"]
+                continue
             if not is_done:
                 left = count(len(waiting) - done, "version")
-                return [f"There was no time to keep the assets of {left}; the next run goes on."]
-        return []
+                late = f"There was no time to keep the assets of {left}; the next run goes on."
+                return [*warnings, late]
+        return warnings
 
     def _has_time(self) -> bool:
         return not self._pace.halted and monotonic() < self._deadline
