@@ -53,6 +53,7 @@ __all__ = [  # noqa: F405
     "list_values",
     "list_watches",
     "rename_watch",
+    "retry_login",
     "review_changes",
     "run_watch",
     "run_watches",

@@ -8,6 +8,7 @@ from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.misc import load_object
 
 from watcher.config import schema
+from watcher.discovery.logout import has_session
 from watcher.errors import UsageError
 
 FROM_THE_WATCH = {
@@ -98,6 +99,12 @@ def apply_watch_settings(settings: BaseSettings, watch_settings: schema.Settings
         settings.set(name, value, "default" if value == getattr(unset, field) else "spider")
     settings.set("WATCHER_CA_BUNDLE", watch_settings.ca_bundle, "spider")
     settings.set("WATCHER_START_URL", watch_settings.url, "spider")
+    # They come before robots.txt, which often bars the addresses that they look out for.
+    middlewares = settings["DOWNLOADER_MIDDLEWARES_BASE"]
+    if has_session(watch_settings):
+        middlewares["watcher.middlewares.logout.LogoutMiddleware"] = 40
+    if watch_settings.login:
+        middlewares["watcher.middlewares.login.LoginMiddleware"] = 50
     # The store is a run's only state, whatever scrapyd's jobs_dir says.
     settings.set("JOBDIR", None, "cmdline")
     for name, extension in _OPTIONAL_EXTENSIONS.items():

@@ -8,8 +8,10 @@ from typing import Any
 
 from watcher.api.editing import create_watch
 from watcher.api.health import last_run
+from watcher.api.logins import trial_login
 from watcher.api.running import run_watch
 from watcher.api.watches import page_address
+from watcher.config.parse import parse_settings
 from watcher.errors import NotFoundError, WatcherError
 from watcher.history import replay
 from watcher.history.documents import DocumentCache
@@ -90,13 +92,14 @@ class Preview(Record):
     blocks: list[PreviewBlock]
 
 
-def preview(url: str, settings: Mapping[str, Any]) -> Preview:
+def preview(url: str, settings: Mapping[str, Any], *, saved_in: StorePath = None) -> Preview:
     """Fetch one page with the real spider, into a store that is thrown away."""
     one_page = {"id": "preview", "max_depth": 0, "crawl_mode": "links", "feed_dir": None}
     with TemporaryDirectory() as folder:
         db = Path(folder) / "preview.db"
         create_watch(url, {**settings, **one_page}, db=db)
-        summary = run_watch("preview", db=db)
+        with trial_login(parse_settings(settings), db, saved_in):
+            summary = run_watch("preview", db=db)
         with Store(db) as store:
             captures = [page.reference for page in pages.load(store, "preview") if page.reference]
             if not captures:

@@ -80,7 +80,7 @@ class ValuePicker:
         return self.settings.render == "auto" and is_get and has_scripts and not is_rendered
 
     def _fetched(self) -> tuple[Source, bool]:
-        source, capture = fetch_page(self.settings, self.trust, self.position, self.period)
+        source, capture = fetch_page(self.settings, self.trust, self.position, self.period, self.db)
         body = self.redactor().source(source.body)
         return replace(source, body=body), capture.rendered
 

@@ -8,6 +8,7 @@ from watcher.api.editing import create_watch as create_watch
 from watcher.api.editing import delete_watch as delete_watch
 from watcher.api.editing import edit_watch as edit_watch
 from watcher.api.editing import rename_watch as rename_watch
+from watcher.api.logins import retry_login as retry_login
 from watcher.api.review import review_changes as review_changes
 from watcher.api.running import run_watch as run_watch
 from watcher.api.running import run_watches as run_watches

@@ -47,7 +47,7 @@ def check_dispatchable(settings: Settings) -> None:
 
 def _place_of_literal_secret(settings: Settings) -> str | None:
     if has_literal_secret(settings):
-        return "address, headers, body or proxy"
+        return "address, headers, body, login or proxy"
     for receiver in receivers(settings):
         if _is_literal(receiver.url) or _is_literal(receiver.secret):
             return "notify setting"

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from watcher import clock
+from watcher.api.logins import trial_login
 from watcher.api.running import run_watch
 from watcher.config.credentials import literal_secrets, with_login_of
 from watcher.config.redaction import Redactor
@@ -102,7 +103,7 @@ def preview_target(
     watched = watched_values(settings)[position]
     with Store(db) as store:
         stored = _stored(store, settings.id, watched.request)
-    source, capture = stored or fetch_page(settings, trust, position, current_period())
+    source, capture = stored or fetch_page(settings, trust, position, current_period(), db)
     redactor = redactor_for(settings, db)
     value = select(replace(source, body=redactor.source(source.body)), watched.selection)
     return TargetPreview(
@@ -115,11 +116,13 @@ def current_period() -> int:
 
 
 def fetch_page(
-    settings: Settings, trust: Trust, position: int, period: int
+    settings: Settings, trust: Trust, position: int, period: int, db: StorePath
 ) -> tuple[Source, Capture]:
     """The page of one target. It is fetched once in each `period`, and is not redacted."""
     watched = watched_values(settings)[position]
-    return _fetched(msgspec.json.encode(_fetch_only(settings, watched)), trust, period)
+    return _fetched(
+        msgspec.json.encode(_fetch_only(settings, watched)), trust, period, store_path(db)
+    )
 
 
 def redactor_for(settings: Settings, db: StorePath) -> Redactor:
@@ -158,6 +161,7 @@ def _fetch_only(settings: Settings, watched: WatchedValue) -> Settings:
         timeout=min(settings.timeout, LONGEST_WAIT_SECONDS),
         retries=0,
         obey_robots=settings.obey_robots,
+        login=settings.login,
         proxy=settings.proxy,
         ca_bundle=settings.ca_bundle,
         verify_tls=settings.verify_tls,
@@ -167,12 +171,13 @@ def _fetch_only(settings: Settings, watched: WatchedValue) -> Settings:
 
 
 @lru_cache(maxsize=8)
-def _fetched(settings: bytes, trust: Trust, _period: int) -> tuple[Source, Capture]:
+def _fetched(settings: bytes, trust: Trust, _period: int, saved_in: Path) -> tuple[Source, Capture]:
     with TemporaryDirectory() as folder:
         db = Path(folder) / "preview.db"
         with Store(db) as store:
             watch = editing.create(store, msgspec.json.decode(settings, type=Settings), trust)
-        summary = run_watch(watch.id, db=db)
+        with trial_login(watch.settings, db, saved_in):
+            summary = run_watch(watch.id, db=db)
         with Store(db) as store:
             if found := _stored(store, watch.id, None):
                 return found

@@ -29,6 +29,7 @@ _COMMANDS = {
     "failed-steps": "failed_steps",
     "edit": "editing",
     "rename": "editing",
+    "retry-login": "editing",
     "delete": "editing",
     "explain": "auditing",
     "preview": "auditing",

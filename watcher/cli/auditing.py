@@ -76,7 +76,7 @@ def preview_command(
     settings = parse_settings(stored)
     for edit in options.edits_from(config, flags):
         settings = parse_settings(edit, settings)
-    seen = api.preview(url, settings_to_dict(settings))
+    seen = api.preview(url, settings_to_dict(settings), saved_in=options.db())
     if as_json:
         terminal.emit_json(seen, indent=2)
     else:

@@ -7,6 +7,7 @@ import click
 
 from watcher.api import editing as api
 from watcher.api import selection
+from watcher.api.logins import retry_login
 from watcher.api.watches import fetch_settings, get_watch, select_watches
 from watcher.cli import options, terminal
 from watcher.config.secrets import shown_receiver
@@ -98,6 +99,14 @@ def rename_command(watch_id: str, new_id: str) -> None:
     after = api.rename_watch(watch_id, new_id, db=options.db())
     if after.feed_dir != before.feed_dir:
         terminal.print_note(f"Its feed folder is now {after.feed_dir}.")
+
+
+@click.command("retry-login")
+@options.id_argument
+def retry_login_command(watch_id: str) -> None:
+    """Let the next run send a login that was refused, once."""
+    retry_login(watch_id, db=options.db())
+    click.echo(f"The next run of {watch_id} will try to log in.")
 
 
 @click.command("delete")

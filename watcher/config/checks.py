@@ -151,6 +151,15 @@ def _headers(headers: dict[str, str]) -> dict[str, str]:
     return dict(seen.values())
 
 
+def _fields(fields: dict[str, str]) -> dict[str, str]:
+    if not fields or "" in fields:
+        raise UsageError(
+            "login needs the names and values of the form's fields, like "
+            '{username = "me", password = "${PASSWORD}"}.'
+        )
+    return dict(fields)
+
+
 def _proxy(text: str) -> str:
     if "://" not in text:
         if PLACEHOLDER.match(text):
@@ -216,6 +225,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "tags": parse_tags,
     "allowed_hosts": _hosts,
     "headers": _headers,
+    "fields": _fields,
     "proxy": _proxy,
     "schedule": checked_schedule,
     "notify": _notify,

@@ -27,6 +27,7 @@ _NO_SECRET = re.compile(
     r"(sort|order|cache|idempotency|public|page|next|continuation) (key|token)$"
     r"| (type|name|method|mode|version|url|uri)$"
 )
+_NO_PASSWORD = re.compile(r"user|log|mail|name|account|remember|lang|domain|realm|\bu?id\b", re.I)
 _LOGIN = re.compile(r"^([^/]*//)([^/?#]*)@")
 _PARAMETER = re.compile(r"(?<=[?&])[^?&#=]+=[^&#]*")
 _JSON_MEMBER = re.compile(r'"([^"\\]+)"\s*:\s*"((?:[^"\\]|\\.)*)"')
@@ -47,10 +48,21 @@ def is_secret_name(name: str) -> bool:
     return any(map(_SECRET_WORD.fullmatch, words)) and not _NO_SECRET.search(" ".join(words))
 
 
+def is_password_field(name: str) -> bool:
+    """A login's field is one unless its name says otherwise, since it may be in any language."""
+    says_so = is_secret_name(name) or re.search(r"pass|pwd|pin", name, re.I)
+    return bool(says_so) or not _NO_PASSWORD.search(name)
+
+
+def login_fields(settings: Settings) -> dict[str, str]:
+    return settings.login.fields if settings.login else {}
+
+
 def watched_requests(settings: Settings) -> list[Target]:
-    """What the settings give for each request: the site's start page first, then each target."""
+    """What the settings give for each request: the start page, each target, and the login."""
     start = Target(url=settings.url or "", headers=settings.headers, steps=settings.steps)
-    return [start, *settings.targets]
+    login = [Target(url=settings.login.url)] if settings.login else []
+    return [start, *settings.targets, *login]
 
 
 def typed_secrets(steps: Iterable[Step]) -> list[Secret]:
@@ -92,6 +104,9 @@ def _in_settings(settings: Settings) -> Iterator[Secret]:
         yield from _in_request(request.url, request.headers, request.body)
         yield from typed_secrets(request.steps)
     yield from _in_login(settings.proxy or "")
+    for name, value in login_fields(settings).items():
+        if value and is_password_field(name):
+            yield Secret(value, _is_word(value) and not is_secret_name(name))
 
 
 def _in_request(url: str, headers: Mapping[str, str], body: str | None) -> Iterator[Secret]:

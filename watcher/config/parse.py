@@ -52,7 +52,7 @@ _SHAPES: dict[type, type | tuple[type, ...]] = {
     types.VarTupleType: (list, tuple),
 }
 # These are kept as typed, even if they are blank.
-_VERBATIM = frozenset(("join_with", "body", "value"))
+_VERBATIM = frozenset(("join_with", "body", "fields", "value"))
 
 
 def parse_settings(raw: Mapping[str, object], base: Settings | None = None) -> Settings:
@@ -153,7 +153,11 @@ def coerce_table(raw: Mapping[Any, object], kind: types.StructType, where: str) 
     return values
 
 
-def _verbatim(name: str, value: object) -> str | None:
+def _verbatim(name: str, value: object) -> object:
+    if name == "fields":
+        # A password may begin or end with a space.
+        is_text = isinstance(value, Mapping) and all(_verbatim("", v) for v in value.values())
+        return value if is_text else None
     if name == "body" and isinstance(value, Mapping | list):
         return json.dumps(value, ensure_ascii=False, default=str)
     return value if isinstance(value, str) and not _NOT_TEXT.search(value) else None

@@ -74,6 +74,13 @@ class Receiver(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     secret: str | None = None
 
 
+class Login(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The page with the login form, and what to type into its fields, by their names."""
+
+    url: str
+    fields: dict[str, str]
+
+
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     id: str | None = None
     url: str | None = None
@@ -94,6 +101,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     retries: Annotated[int, Meta(ge=0, le=10)] = 2
     obey_robots: bool = True
     headers: dict[str, str] = {}
+    login: Login | None = None
     proxy: str | None = None
     ca_bundle: str | None = None
     verify_tls: bool = True

@@ -16,6 +16,7 @@ from watcher.config.credentials import (
     MIN_SECRET_LENGTH,
     address_of,
     basic_token,
+    login_fields,
     login_of,
     parameter_secrets,
     shown_url,
@@ -46,6 +47,8 @@ def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
     for target in settings.targets:
         uses.add((target.url, target.body or ""))
         uses.update((target.url, *header) for header in target.headers.items())
+    if login := settings.login:
+        uses.update((login.url, "login", *field) for field in login.fields.items())
     uses.add(("heartbeat_url", settings.heartbeat_url or ""))
     for receiver in receivers(settings):
         uses.update((("notify", receiver.url), (receiver.url, "secret", receiver.secret or "")))
@@ -65,6 +68,7 @@ def request_secrets(settings: Settings) -> Iterator[str]:
         if request.body:
             yield request.body
         yield from (step.value for step in request.steps if step.fill and step.value)
+    yield from login_fields(settings).values()
     if settings.proxy and ("@" in settings.proxy or PLACEHOLDER.search(settings.proxy)):
         yield settings.proxy
 
@@ -157,6 +161,14 @@ class Secrets:
             if self._values[name] in self.sent_values
         ]
 
+    @cached_property
+    def _typed(self) -> re.Pattern[str] | None:
+        """The login's variables, however a page spells them when it fills its form in again."""
+        names = _names_in(login_fields(self._settings).values())
+        values = self.sent_values.intersection(self._values[name] for name in names)
+        longest_first = sorted(values, key=lambda value: (-len(value), value))
+        return re.compile("|".join(map(spellings, longest_first))) if values else None
+
     def redact_url(self, url: str) -> str:
         """The address to store, which `fill_url` turns back."""
         for pattern, placeholder in self._in_urls:
@@ -167,6 +179,8 @@ class Secrets:
         """Done before a body is stored, so that nothing made from it can show a secret."""
         for pattern, placeholder in self._in_urls:
             body = edit_body(body, partial(pattern.sub, partial(_replacement, placeholder)))
+        if self._typed:
+            body = edit_body(body, partial(self._typed.sub, HIDDEN))
         spelt = {s.encode() for v in self.sent_values for s in (v, _in_json(v), quote_plus(v))}
         for value in sorted(spelt, key=lambda value: (-len(value), value)):
             body = body.replace(value, HIDDEN.encode())
@@ -201,6 +215,8 @@ def hide_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
         "url": shown_url,
         "headers": _hidden_headers,
         "proxy": lambda proxy: re.sub(r"(?<=//).*(?=@)", HIDDEN, proxy),
+        "login": hide_secrets,
+        "fields": lambda fields: {name: _hidden(value) for name, value in fields.items()},
         "body": _hidden,
         "steps": lambda steps: list(map(_hidden_step, steps)),
         "targets": lambda targets: list(map(hide_secrets, targets)),

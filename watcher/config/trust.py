@@ -50,6 +50,7 @@ def plain_host(host: str) -> str:
 def named_hosts(settings: Settings) -> tuple[str, ...]:
     urls = [settings.url, settings.proxy, *(target.url for target in settings.targets)]
     urls += [settings.heartbeat_url, *(receiver.url for receiver in receivers(settings))]
+    urls += [settings.login.url] if settings.login else []
     hosts = {host for url in urls if url for host in hosts_in(url)}
     for rule in map(HostRule.parse, settings.allowed_hosts):
         hosts.add(f"*.{rule.host}" if rule.subdomains else plain_host(rule.host))

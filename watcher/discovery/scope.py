@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 from watcher.config.checks import HostRule
 from watcher.config.credentials import address_of
 from watcher.config.schema import Settings
+from watcher.discovery.logout import has_session, is_login_address, is_logout_address
 from watcher.domains import share_a_domain
 from watcher.file_types import is_document, is_download
 from watcher.records import Fetch, FetchResult
@@ -43,6 +45,7 @@ class Scope:
         self._hosts = [HostRule.parse(entry) for entry in settings.allowed_hosts]
         self._includes = list(map(_compiled, settings.url_include_patterns))
         self._excludes = list(map(_compiled, settings.url_exclude_patterns))
+        self._has_session = has_session(settings)
         self.slow_patterns: set[str] = set()
 
     def contains(self, url: str) -> bool:
@@ -75,6 +78,8 @@ class Scope:
         return any(rule.matches(_host_of(url), port) for rule in self._hosts)
 
     def excluded(self, url: str) -> bool:
+        if self._has_session and is_logout_address(url):
+            return True
         return self._search(self._excludes, url, if_slow=True)
 
     def _search(self, patterns: list[regex.Pattern[str]], url: str, *, if_slow: bool) -> bool:
@@ -155,6 +160,8 @@ class SiteScope:
         """Where it redirects out of scope: as of the last run, and as of this one."""
         self.rules = Scope(scope_after_redirect(self.start_url, home or self.start_url), settings)
         self.has_started = False
+        self.logout_links: Collection[str] = ()
+        """The keys of the links whose text says that they log out."""
         self._start_scope = Scope(self.start_url, settings)
         self._settings = settings
 
@@ -170,6 +177,10 @@ class SiteScope:
         return url == self.home or self.rules.contains(url) or self.rules.holds_document(url)
 
     def wants(self, url: str) -> bool:
+        if self.logout_links and page_key(url) in self.logout_links:
+            return False
+        if self._settings.login and is_login_address(self._settings.login.url, url):
+            return url == self.first_url
         return self.covers(url) and not is_download(url)
 
     def headers_for(self, url: str) -> dict[str, str]:

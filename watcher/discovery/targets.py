@@ -84,6 +84,8 @@ def _slug(text: str) -> str:
 def request_digest(settings: Settings, **parts: object) -> str:
     """What a capture records of its request. Defaults are left out, so that parts can be added."""
     parts |= {"proxy": settings.proxy, "render": settings.render != "auto" and settings.render}
+    # Not its fields: a new password must not start a new baseline.
+    parts["login"] = settings.login is not None
     return digest({name: part for name, part in parts.items() if part})
 
 

@@ -41,6 +41,10 @@ class Context:
     redact_url: Callable[[str], str] = str
     may_follow: Callable[[str], bool] = lambda _: True
     gets_cookies: Callable[[str], bool] = lambda _: True
+    may_get_body: Callable[[str], bool] | None = None
+    """Where a redirect may take the request's body, if not just to its own site."""
+    retry: Callable[[Request], Request | None] = lambda _: None
+    """Asked when the browser fails on a page, which a new login may mend."""
     is_page: bool = False
     """A site's page, as opposed to a target, a robots.txt or a sitemap."""
     may_be_picture: bool = False

@@ -62,6 +62,15 @@ class LazyCookiesMiddleware:
             raise NotConfigured
         return cls(crawler)
 
+    def clear(self) -> None:
+        self._cookies = None
+
+    def copy_to(self, jar: object) -> None:
+        """Starts a request's own `cookiejar` with the run's cookies."""
+        if self._cookies:
+            for cookie in list(self._cookies.jars[None]):
+                self._cookies.jars[jar].set_cookie(cookie)
+
     def process_request(self, request: Request) -> None:
         if self._cookies and context_of(request).gets_cookies(request.url):
             self._cookies.process_request(request)

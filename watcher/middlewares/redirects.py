@@ -90,7 +90,8 @@ def _checked(result: Request | Response) -> Request | Response:
         url += route_of(context.url)
     if not context.may_follow(url):
         raise Refused(Outcome.REDIRECTED, url=url)
-    if result.body and site_of(url) != site_of(context.url):
+    may_get_body = context.may_get_body or (lambda to: site_of(to) == site_of(context.url))
+    if result.body and not may_get_body(url):
         raise BadRedirect("redirects the request's body to another host")
     for name in (*_VALIDATORS, *context.headers):
         result.headers.pop(name, None)

@@ -41,10 +41,14 @@ class RenderingMiddleware:
                 raise Refused(Outcome.FAILED, "is no HTML page, so it cannot have steps")
             return response
         try:
-            rendering = self._started_browser().render(request, response)
+            rendering = self.started_browser().render(request, response)
             body = await pace_of(self._crawler.spider).download(rendering, may_be_dropped=False)
         except Navigated as navigated:
             return self._redirect(request, navigated.url)
+        except Refused:
+            if again := context_of(request).retry(request):
+                return again
+            raise
         except BrowserError as error:
             reason = str(error)
             if context_of(request).steps:
@@ -59,7 +63,7 @@ class RenderingMiddleware:
         flags = [*response.flags, RENDERED_FLAG]
         return HtmlResponse(response.url, headers=headers, body=body, flags=flags, encoding="utf-8")
 
-    def _started_browser(self) -> Chromium:
+    def started_browser(self) -> Chromium:
         if self._browser is None:
             if not extras.is_installed("browser"):
                 raise BrowserError(

@@ -24,6 +24,8 @@ class Cause(StrEnum):
     ROBOTS_TXT = "robots-txt"
     REDIRECT = "redirect"
     LOGIN_PAGE = "login-page"
+    LOGIN_FORM = "login-form"
+    LOGIN_REFUSED = "login-refused"
     ROBOT_CHECK = "robot-check"
     ERROR_PAGE = "error-page"
     EMPTY_PAGE = "empty-page"

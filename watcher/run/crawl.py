@@ -12,6 +12,7 @@ from watcher.config.credentials import main_url
 from watcher.config.schema import Settings
 from watcher.discovery.address import UNLINKED, Address
 from watcher.discovery.frontier import DEFAULT_PAGES_PER_RUN, Frontier
+from watcher.discovery.logout import has_session
 from watcher.discovery.scope import SiteScope
 from watcher.discovery.targets import site_request, start_request
 from watcher.records import Capture, Cause, Fetch, FetchResult, Outcome, Page, PageState, UrlState
@@ -57,6 +58,7 @@ class SiteCrawl:
         )
         self._has_same_reach = memory.reach == self.reach and not self.is_baseline
         self.scope = SiteScope(settings, memory.home if is_same_site else None, memory.leads_to)
+        self.scope.logout_links = memory.logout_links if has_session(settings) else ()
         self.frontier = Frontier(
             addresses,
             run=run,
@@ -76,6 +78,12 @@ class SiteCrawl:
     def first_wave(self) -> list[Fetch]:
         self._wave_size = 1
         return [self._fetch(self.frontier.start(self.scope.first_url))]
+
+    @property
+    def is_locked_out(self) -> bool:
+        """The login has failed, so nothing else can be read either."""
+        causes = (result.why_unread.cause for result in self.results.values())
+        return any(cause in (Cause.LOGIN_FORM, Cause.LOGIN_REFUSED) for cause in causes)
 
     def next_wave(self) -> list[Fetch]:
         # `/page` may be missing while `/page/`, which is also linked, is there.

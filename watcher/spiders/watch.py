@@ -115,7 +115,7 @@ class WatchSpider(Spider):
         yield run.targets.fetches(slow=False)
         if site:
             yield site.first_wave()
-            if not self.pace.halted:
+            if not (self.pace.halted or site.is_locked_out):
                 await read_sitemaps(self.crawler, run, site)
             async for wave in self._site_waves(site, tries):
                 yield wave

@@ -184,3 +184,8 @@ CREATE TRIGGER drop_unused_resource_body AFTER DELETE ON resources BEGIN
     DELETE FROM bodies WHERE hash = old.body_hash
     AND NOT EXISTS (SELECT 1 FROM resources WHERE body_hash = old.body_hash)
     AND NOT EXISTS (SELECT 1 FROM captures WHERE body_hash = old.body_hash); END;
+CREATE TABLE logins (
+    watch TEXT PRIMARY KEY REFERENCES watches (id) ON DELETE CASCADE,
+    state TEXT NOT NULL,
+    fingerprint TEXT NOT NULL
+);

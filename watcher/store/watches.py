@@ -36,6 +36,8 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     filled_templates: set[str] = set()
     retry_after: dict[str, str] = {}
     """Until when each host, or the digest of each address, has asked to be left alone."""
+    logout_links: list[str] = []
+    """The keys of the links that only their text shows to log out."""
     reset_state_done: bool = False
     config_file: str | None = None
     """The settings file that the watch is named after."""

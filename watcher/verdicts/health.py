@@ -28,7 +28,11 @@ _REMEDIES = {
     Cause.HTTP_ERROR: "Wait for the site to mend it.",
     Cause.ROBOTS_TXT: "Turn obey_robots off if the site allows you to.",
     Cause.REDIRECT: "If it has moved, give the new address to `watcher edit {id} --url`.",
-    Cause.LOGIN_PAGE: "Put a signed-in Cookie in headers.",
+    Cause.LOGIN_PAGE: "Give the watch a login, or put a signed-in Cookie in headers.",
+    Cause.LOGIN_FORM: "Correct the login's url and fields, or set render to always.",
+    Cause.LOGIN_REFUSED: (
+        "Correct the user name or password. If they are right, use `watcher retry-login {id}`."
+    ),
     Cause.ROBOT_CHECK: "Set a delay or another User-Agent, or ask the site for access.",
     Cause.ERROR_PAGE: "Wait for the site to come back.",
     Cause.EMPTY_PAGE: "If scripts fill the page, set render to auto or always.",
@@ -119,7 +123,9 @@ def _counted(before: Mapping[str, Incident], results: Results, run: int) -> dict
 def _is_due(incident: Incident, alert_after: int) -> bool:
     # That a value has gone is told by the target's own change.
     is_quiet = incident.is_waiting and incident.cause is Cause.NO_MATCH
-    return incident.told_run is None and incident.runs >= alert_after and not is_quiet
+    # Waiting cannot mend a wrong password.
+    has_lasted = incident.runs >= alert_after or incident.cause is Cause.LOGIN_REFUSED
+    return incident.told_run is None and has_lasted and not is_quiet
 
 
 def _is_failing_page(incident: Incident) -> bool:
@@ -147,7 +153,8 @@ def _apart(incidents: Sequence[Incident]) -> list[list[Incident]]:
 
 
 def _unreachable(incidents: list[Incident], policy: AlertPolicy, is_all_down: bool) -> HealthAlert:
-    runs = f"{policy.alert_after} runs in a row" if policy.alert_after > 1 else "this run"
+    number = min(policy.alert_after, *(each.runs for each in incidents))
+    runs = f"{number} runs in a row" if number > 1 else "this run"
     by_reason = grouped(incidents)
     first = incidents[0]
     if len(by_reason) == 1:
@@ -213,6 +220,7 @@ def remedy_for(incident: Incident, watch_id: str) -> str:
     remedy = _REMEDIES[incident.cause].format(id=watch_id)
     if incident.cause in get_args(AcceptedState):
         return f"{remedy} If it is meant, use `watcher edit {watch_id} --accept {incident.cause}`."
-    if incident.subject in (Subject.PAGE, Subject.LINK):
+    is_of_login = incident.cause in (Cause.LOGIN_FORM, Cause.LOGIN_REFUSED)
+    if incident.subject in (Subject.PAGE, Subject.LINK) and not is_of_login:
         return f"{remedy} Or leave the page out with url_exclude_patterns."
     return remedy

@@ -55,4 +55,7 @@ def _requests(settings: Settings) -> dict[str, bool]:
         requests[site_request(settings)] = carries_secret(settings.url, settings.headers)
         is_typed = bool(typed_secrets(settings.steps))
         requests[start_request(settings)] = requests[site_request(settings)] or is_typed
+    if settings.login:
+        own = requests.keys() - {site_request(Settings())}
+        requests |= dict.fromkeys(own, True)
     return requests

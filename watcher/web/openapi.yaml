@@ -114,6 +114,12 @@ paths:
           application/json:
             schema: {type: object, required: [id], properties: {id: {type: string}}}
       responses: {"200": *watch, "400": *error, "404": *error, "409": *error, default: *error}
+  /api/watch/{id}/retry-login:
+    parameters: *id
+    post:
+      operationId: retryLogin
+      summary: Let the next run send a login that was refused, once
+      responses: {"204": {description: Done}, "400": *error, "404": *error, default: *error}
   /api/watch/{id}/run:
     parameters: *id
     post:

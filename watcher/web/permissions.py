@@ -170,6 +170,7 @@ def _requests(settings: Settings) -> set[tuple[str, ...]]:
         for t in settings.targets
     }
     requests |= {(url,) for url in (settings.url, settings.proxy) if url}
+    requests |= {(settings.login.url, "login")} if settings.login else set()
     requests |= {(f"//{host.rpartition('//')[2]}",) for host in settings.allowed_hosts}
     return requests if settings.verify_tls else requests | {("", "unverified")}
 

@@ -12,7 +12,7 @@ import msgspec
 from flask import Blueprint, Response, abort, request, url_for
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from watcher.api import changes, watches
+from watcher.api import changes, logins, watches
 from watcher.api.changes import Feed
 from watcher.api.diffs import Diff, diff
 from watcher.api.digests import Digest, DigestResult
@@ -131,6 +131,12 @@ def rename_watch(watch_id: str) -> Response:
     if set(body) != {"id"}:
         raise UsageError('The body must hold the new id alone; send one like {"id": "acme"}.')
     return json_response(_shown(server().rename_watch(watch_id, body["id"])))
+
+
+@api.post("/api/watch/<watch_id>/retry-login")
+def retry_login(watch_id: str) -> Response:
+    logins.retry_login(watch_id, db=server().db)
+    return Response(status=204)
 
 
 def _shown(watch: Watch) -> object:

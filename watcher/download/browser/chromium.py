@@ -5,6 +5,7 @@ import os
 import shutil
 from contextlib import suppress
 from itertools import product
+from typing import TYPE_CHECKING
 
 from playwright.async_api import Browser, Error, Page, Playwright, async_playwright
 from scrapy import Request
@@ -17,6 +18,10 @@ from watcher.download.browser.resources import Resources
 from watcher.download.browser.traffic import Redirects
 from watcher.download.browser.visit import CLOSING_SECONDS, Visit
 from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, Refused
+
+if TYPE_CHECKING:
+    from watcher.download.browser.login import BrowserState
+    from watcher.download.login.session import Session
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 LAUNCH_MILLISECONDS = 30_000
@@ -48,6 +53,7 @@ class Chromium:
         self._tabs = asyncio.Semaphore(min(concurrency, MAX_TABS))
         self._crashes = 0
         self._playwright: Playwright | None = None
+        self._state: BrowserState | None = None
         self._launching = asyncio.Lock()
         self._starting = asyncio.wrap_future(in_background(self._start()))
 
@@ -73,6 +79,18 @@ class Chromium:
             request.meta[EMPTY_LIST_KEY] = visit.got_empty_list
             return body
 
+    async def log_in(self, session: "Session") -> tuple[Response, list[tuple[str, str]]]:
+        """The page that is shown in the end, and the cookies that scripts have set."""
+        from watcher.download.browser.login import BrowserLogin
+
+        if problem := await asyncio.shield(self._starting):
+            raise BrowserError(problem)
+        self._state, timeout = None, self._settings.getfloat("DOWNLOAD_TIMEOUT")
+        login = BrowserLogin(session, self._resources, self._redirects, timeout)
+        shown = await asyncio.wrap_future(in_background(login.run(self._new_page)))
+        self._state = login.state
+        return shown, list(login.state.script_cookies())
+
     async def close(self) -> None:
         await self._starting
         # Should this fail, the driver ends the browser when this process's pipe to it closes.
@@ -97,13 +115,16 @@ class Chromium:
             if self._playwright and not self._browser.is_connected():
                 self._browser = await _launch(self._playwright)
         # The page gets a context of its own, so that what it stores cannot alter the next.
-        return await self._browser.new_page(
+        page = await self._browser.new_page(
             user_agent=self._settings["USER_AGENT"],
             service_workers="block",
             accept_downloads=False,
             bypass_csp=True,
             reduced_motion="reduce",
         )
+        if self._state:
+            await self._state.restore(page)
+        return page
 
 
 async def _launch(playwright: Playwright) -> Browser:

@@ -140,6 +140,8 @@ class ArchiveBox:
 
 
 def _needs_more_than_a_url(version: Version, settings: Settings) -> bool:
+    if settings.login:
+        return True
     if not version.target:
         return _holds_secrets(settings.headers)
     # An id that was derived is not in the settings, so all such targets of the page count.

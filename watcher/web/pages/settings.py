@@ -1,6 +1,7 @@
 """A watch's settings, as a form."""
 
 from functools import partial
+from typing import Any
 
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
@@ -11,7 +12,7 @@ from watcher.errors import AlreadyRunningError, SettingError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.faults import located
 from watcher.web.pages.forms import STEPS_HINT, WHEN, Draft, Field, submitted, texts, unedited
-from watcher.web.pages.requests import go_to, show
+from watcher.web.pages.requests import go_to, lines, show
 from watcher.web.permissions import check_edit
 
 pages = Blueprint("settings", __name__)
@@ -77,6 +78,15 @@ GROUPS = {
         Field("obey_robots", "Obey robots.txt", kind="switch"),
         Field("verify_tls", "Check certificates", kind="switch"),
     ),
+    "Login": (
+        Field("login_url", "Login page", "The address of the page with the form."),
+        Field(
+            "login_fields",
+            "Login fields",
+            "One a line, such as username = me. (hidden) keeps a saved value.",
+            "lines",
+        ),
+    ),
     "Heartbeat": (
         Field(
             "heartbeat_url",
@@ -109,6 +119,7 @@ GROUPS = {
     ),
 }
 _ID = Field("id", "New name", "Letters, digits, dots, dashes and underscores.")
+_LOGIN = ("login_url", "login_fields")
 _FIELDS = [field for group in GROUPS.values() for field in group]
 
 
@@ -118,7 +129,7 @@ def form(watch_id: str) -> Response:
     if request.method != "POST":
         return show("watch/settings.html", draft=unedited(_FIELDS, _saved(watch_id)), **page)
     try:
-        server().edit_watch(watch_id, lambda: _draft(watch_id).edits())
+        server().edit_watch(watch_id, lambda: _edits(_draft(watch_id)))
     except UsageError as error:
         draft = _draft(watch_id)
         marked = located(draft, error, partial(_check, watch_id))
@@ -127,7 +138,7 @@ def form(watch_id: str) -> Response:
 
 
 def _check(watch_id: str, draft: Draft) -> None:
-    check_edit(watch_id, draft.edits(), allow_private=server().allow_private, db=server().db)
+    check_edit(watch_id, _edits(draft), allow_private=server().allow_private, db=server().db)
 
 
 @pages.route("/watch/<watch_id>/rename", methods=["GET", "POST"])
@@ -147,7 +158,25 @@ def rename(watch_id: str) -> Response:
 
 def _saved(watch_id: str) -> dict[str, str]:
     defaults = settings_to_dict(Settings(), defaults=True)
-    return texts(_FIELDS, defaults | server().get_watch(watch_id).settings)
+    values = defaults | server().get_watch(watch_id).settings
+    if login := values["login"]:
+        values["login_url"] = login["url"]
+        values["login_fields"] = [f"{name} = {text}" for name, text in login["fields"].items()]
+    return texts(_FIELDS, values)
+
+
+def _edits(draft: Draft) -> dict[str, Any]:
+    """The login is one setting, and two fields of the form."""
+    edits = draft.edits()
+    if edits.keys().isdisjoint(_LOGIN):
+        return edits
+    url, typed = (draft.values[name].strip() for name in _LOGIN)
+    pairs = [line.partition("=") for line in lines(typed)]
+    if not all(sign for _, sign, _ in pairs):
+        raise SettingError("Write each login field like username = me.", "login_fields")
+    fields = {name.strip(): value.strip() for name, _, value in pairs}
+    others = {name: value for name, value in edits.items() if name not in _LOGIN}
+    return others | {"login": {"url": url, "fields": fields} if url or fields else None}
 
 
 def _draft(watch_id: str) -> Draft:

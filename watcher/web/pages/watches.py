@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, redirect, request, url_for
 from werkzeug.wrappers import Response
 
+from watcher.api import logins
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.web.context import server
 from watcher.web.pages import selection
@@ -62,6 +63,12 @@ def _new_settings() -> dict[str, Any]:
 def run(watch_id: str) -> Response:
     _start(watch_id)
     return _back(watch_id)
+
+
+@pages.post("/watch/<watch_id>/retry-login")
+def retry_login(watch_id: str) -> Response:
+    logins.retry_login(watch_id, db=server().db)
+    return run(watch_id)
 
 
 def _start(watch_id: str) -> None:

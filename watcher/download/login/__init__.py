@@ -1,0 +1,1 @@
+"""Logging in. Only a watch that has a `login` imports this."""
