@@ -75,7 +75,8 @@ def publish(site, cdn, private):
     cdn["/new/f.woff2"] = Reply(b"wOF2", content_type="font/woff2")
     head = HEAD.format(cdn=cdn.origin)
     site["/hours"] = page("Hours", f"<p>Open at nine. Key {SECRET}</p>", head=head)
-    site["/about"] = page("About", '<p>We are a college.</p><img src="/b.png">')
+    site["/about"] = page("Menu", '<p style="background: url(d.png)">Now</p><img src="/menu">')
+    site["/menu"] = png(600)
 
     def publish(fee, colour):
         body = BODY.format(fee=fee, cdn=cdn.origin, private=private.origin)
@@ -105,6 +106,7 @@ def test_assets_are_kept_once_and_exported(publish, site, cdn, watcher, client, 
     plain = client.get("/watch/w/version/1/page").text
     assert "Open at nine" in plain
     assert SECRET not in plain
+    assert '<img src="data:image/png' in client.get("/watch/w/version/2/page").text
 
     watcher.edit(keep_assets=True)
     summary = watcher.run()
@@ -132,9 +134,12 @@ def test_assets_are_kept_once_and_exported(publish, site, cdn, watcher, client, 
         "response",
         "revisit",
     ]
-    assert {site.url("/hours"), cdn.url("/old/cdn.css"), cdn.url("/new/f.woff2")} < {
-        url for _, url, _ in records
-    }
+    assert {
+        site.url("/hours"),
+        site.url("/menu"),
+        cdn.url("/old/cdn.css"),
+        cdn.url("/new/f.woff2"),
+    } < {url for _, url, _ in records}
     assert not any(SECRET.encode() in body for _, _, body in records)
 
     assert watcher("backup", "w", "-o", tmp_path / "copy.db").code == 0
