@@ -37,7 +37,8 @@ def _block(block: Block, redactor: Redactor) -> Block:
     everything = "\n".join(
         (*texts, block.classes, *block.links, *block.images, *block.header, *block.path)
     )
-    if block.kind is BlockKind.BYTES or not redactor.finds(everything):
+    is_only_a_digest = block.kind is BlockKind.BYTES and block.slot != "picture"
+    if is_only_a_digest or not redactor.finds(everything):
         return block
     markup = redactor.text(block.markup)
     # Tags may stand in the middle of a secret.

@@ -1,7 +1,5 @@
 import hashlib
 from dataclasses import replace
-from datetime import timedelta
-from email.utils import parsedate_to_datetime
 from sys import intern
 
 from watcher import clock
@@ -9,6 +7,7 @@ from watcher.content.html.shell import is_html
 from watcher.items import PageItem
 from watcher.pipelines import RunPipeline
 from watcher.records import Capture, Cause, Failure, Fetch, FetchResult, Outcome, Reply, Source
+from watcher.run.fetches import trusted_last_modified
 from watcher.run.refreshes import refresh_link, replaces_stub
 from watcher.urls import adds_token, is_signed, key_among
 
@@ -61,7 +60,7 @@ class CanonicalizePipeline(RunPipeline):
             body_hash=hashlib.sha256(reply.body).hexdigest(),
             content_type=intern(reply.header("content-type") or ""),
             etag=reply.header("etag"),
-            last_modified=_trusted_last_modified(reply),
+            last_modified=trusted_last_modified(reply),
             request=fetch.request,
             rendered=reply.rendered,
         )
@@ -82,15 +81,3 @@ def _is_handed_out(fetch: Fetch, reply: Reply) -> bool:
     is_ticketed = reply.is_detour and adds_token(reply.url, fetch.url)
     source = Source(reply.body, reply.url, reply.header("content-type") or "")
     return (is_ticketed or is_signed(reply.url)) and not is_html(source)
-
-
-def _trusted_last_modified(reply: Reply) -> str | None:
-    """A page edited again within the second of its Last-Modified would get a false 304."""
-    last_modified, date = reply.header("last-modified"), reply.header("date")
-    if not last_modified or not date:
-        return last_modified
-    try:
-        age = parsedate_to_datetime(date) - parsedate_to_datetime(last_modified)
-    except (TypeError, ValueError, OverflowError):
-        return last_modified
-    return last_modified if age >= timedelta(seconds=1) else None

@@ -44,8 +44,15 @@ class Fetch:
     def validators(self) -> dict[str, bytes]:
         if not (self.conditional and self.known) or self.was_rendered or self.has_steps:
             return {}
-        values = {"If-None-Match": self.known.etag, "If-Modified-Since": self.known.last_modified}
-        return {name: value.encode("latin-1") for name, value in values.items() if value}
+        return _validators(self.known)
+
+    def validators_for(self, part: Resource) -> dict[str, bytes]:
+        return _validators(part) if self.conditional else {}
+
+
+def _validators(known: Capture | Resource) -> dict[str, bytes]:
+    values = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
+    return {name: value.encode("latin-1") for name, value in values.items() if value}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

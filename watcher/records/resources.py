@@ -35,3 +35,5 @@ class Resource(Struct, frozen=True, array_like=True, gc=False, order=True):
     """Where that redirected to, or the same."""
     content_type: str
     body_hash: str
+    etag: str | None = None
+    last_modified: str | None = None

@@ -1,10 +1,12 @@
 """How a page is fetched: with validators or without, and as served or by the browser."""
 
 import hashlib
+from datetime import timedelta
+from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING
 
 from watcher.content.html.shell import is_html, is_shell
-from watcher.records import Fetch, FetchResult, Page, Source
+from watcher.records import Fetch, FetchResult, Page, Reply, Source
 from watcher.urls import route_of
 
 if TYPE_CHECKING:
@@ -16,6 +18,18 @@ RUNS_BETWEEN_FULL_FETCHES = 10
 def may_send_validators(page: Page, run: int) -> bool:
     """Some servers answer 304 to anything, so a tenth of the pages go without in each run."""
     return not _is_its_turn(page, run) and run - page.state.full_run < RUNS_BETWEEN_FULL_FETCHES
+
+
+def trusted_last_modified(reply: Reply) -> str | None:
+    """A page edited again within the second of its Last-Modified would get a false 304."""
+    last_modified, date = reply.header("last-modified"), reply.header("date")
+    if not last_modified or not date:
+        return last_modified
+    try:
+        age = parsedate_to_datetime(date) - parsedate_to_datetime(last_modified)
+    except (TypeError, ValueError, OverflowError):
+        return last_modified
+    return last_modified if age >= timedelta(seconds=1) else None
 
 
 def needs_scan(page: Page, result: FetchResult, run: int) -> bool:

@@ -6,12 +6,16 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from msgspec import structs
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from watcher.content.formats import is_raster
 from watcher.download.context import META_KEY, Refused
 from watcher.download.failures import failure_of
 from watcher.errors import UnreadableError
+from watcher.file_types import is_picture_type
+from watcher.noise.main_pictures import is_large
 from watcher.records import (
     Capture,
     Document,
@@ -22,8 +26,10 @@ from watcher.records import (
     Reply,
     Resource,
     Role,
+    Source,
     outline_of,
 )
+from watcher.run.fetches import trusted_last_modified
 from watcher.run.run import Run
 from watcher.spiders.requests import page_context, reply_of
 from watcher.urls import page_key, site_of
@@ -48,7 +54,8 @@ class EmbeddedFetcher:
         """With the frames within frames. Raises Refused if one that was read before fails."""
         found: dict[Resource, bytes] = {}
         waiting = [each for each in embeds if self._is_wanted(each.url, capture)]
-        earlier = {embed_key(r.url): r for r in fetch.reference.embedded} if fetch.reference else {}
+        read = (r for each in (fetch.known, fetch.reference) if each for r in each.embedded)
+        earlier = {embed_key(r.url): r for r in read}
         for number, embed in enumerate(waiting):
             if number == MAX_EMBEDDED:
                 self._warn(f"{capture.url} shows over {MAX_EMBEDDED} frames and pictures; the rest")
@@ -56,6 +63,8 @@ class EmbeddedFetcher:
             known = earlier.get(embed_key(embed.url))
             try:
                 resource, body, inner = await self._read(embed, fetch, capture, known)
+                if embed.role is Role.PICTURE and not _is_content(resource, body, known):
+                    continue
             except Refused as error:
                 self._failed(embed, error, was_read=known is not None)
                 continue
@@ -72,7 +81,12 @@ class EmbeddedFetcher:
     async def _read(
         self, embed: Embed, fetch: Fetch, page: Capture, known: Resource | None
     ) -> tuple[Resource, bytes, Sequence[Embed]]:
-        reply = await self._reply(embed, fetch, page)
+        kept = fetch.known.embedded if fetch.known else ()
+        last = next((each for each in kept if each.url == each.final_url == embed.url), None)
+        validators = fetch.validators_for(last) if last else {}
+        reply = await self._reply(embed, fetch, page, validators)
+        if last and validators and reply.status == 304 and not reply.redirects:
+            return last, self._run.documents.body(page.part(last)), ()
         is_gone = reply.status in (404, 410)
         if reply.status != 200 and not is_gone:
             raise Refused.of(Failure.of_status(reply.status))
@@ -81,6 +95,8 @@ class EmbeddedFetcher:
         content_type = reply.header("content-type") or "" if body else ""
         body_hash = hashlib.sha256(body).hexdigest()
         resource = Resource(embed.role, embed.url, reply.url, content_type, body_hash)
+        if embed.role is Role.PICTURE and body:
+            resource = _as_picture(resource, reply)
         documents, part = self._run.documents, page.part(resource)
         if (outline := documents.cached_outline(part)) is None:
             try:
@@ -98,18 +114,22 @@ class EmbeddedFetcher:
                 raise Refused.of(wall)
         return resource, body, outline.embeds
 
-    async def _reply(self, embed: Embed, fetch: Fetch, page: Capture) -> Reply:
-        if fetch.repeat:
-            return await self._download(embed, fetch, page)
+    async def _reply(
+        self, embed: Embed, fetch: Fetch, page: Capture, validators: dict[str, bytes]
+    ) -> Reply:
+        if fetch.repeat or validators:
+            return await self._download(embed, fetch, page, validators)
         reply = self._recent.pop(embed.url, None)
         reply = self._recent[embed.url] = reply or asyncio.ensure_future(
-            self._download(embed, fetch, page)
+            self._download(embed, fetch, page, {})
         )
         if len(self._recent) > _REPLIES_KEPT:
             self._recent.popitem(last=False)
         return await reply
 
-    async def _download(self, embed: Embed, fetch: Fetch, page: Capture) -> Reply:
+    async def _download(
+        self, embed: Embed, fetch: Fetch, page: Capture, validators: dict[str, bytes]
+    ) -> Reply:
         assert self._run.site
         headers = self._run.site.scope.headers_for(embed.url)
         own = Fetch(page_key(embed.url), embed.url, fetch.request, headers=headers)
@@ -118,7 +138,7 @@ class EmbeddedFetcher:
         )
         if embed.role is Role.PICTURE:
             context = replace(context, is_page=False, must_render=None)
-        asked = {"Cache-Control": "no-cache"} if fetch.repeat else {}
+        asked = {"Cache-Control": b"no-cache"} if fetch.repeat else validators
         request = Request(embed.url, headers=asked, meta={META_KEY: context})
         try:
             return reply_of(await self._crawler.engine.download_async(request), self._run.secrets)
@@ -143,3 +163,21 @@ class EmbeddedFetcher:
         ending = " could not be read, and will not be compared."
         if not any(each.endswith(ending) for each in self._run.warnings):
             self._run.warnings.append(subject + ending)
+
+
+def _as_picture(resource: Resource, reply: Reply) -> Resource:
+    """With what a conditional request needs. Raises Refused for an error page."""
+    source = Source(reply.body, reply.url, resource.content_type)
+    if not (is_raster(source) or is_picture_type(resource.content_type)):
+        raise Refused(Outcome.FAILED, "is not a picture that watcher can read")
+    etag, last_modified = reply.header("etag"), trusted_last_modified(reply)
+    return structs.replace(resource, etag=etag, last_modified=last_modified)
+
+
+def _is_content(picture: Resource, body: bytes, known: Resource | None) -> bool:
+    """Markup need not give a picture's size, so it may turn out to be an icon."""
+    from watcher.content.documents.pictures import size_of
+
+    was_content = known and known.content_type
+    is_measured = is_raster(Source(body, picture.url, picture.content_type)) and not was_content
+    return not is_measured or is_large(*size_of(body))

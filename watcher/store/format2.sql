@@ -176,6 +176,8 @@ CREATE TABLE resources (
     final_url TEXT NOT NULL,
     content_type TEXT NOT NULL,
     body_hash TEXT NOT NULL,
+    etag TEXT,
+    last_modified TEXT,
     UNIQUE (capture, role, url)
 );
 CREATE INDEX resources_by_watch ON resources (watch);

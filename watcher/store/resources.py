@@ -5,20 +5,19 @@ A trigger drops a resource's body along with its last use.
 
 from collections.abc import Iterable
 
+from msgspec.structs import astuple
+
 from watcher.records import EMBEDDED, Resource, Role
 from watcher.store.database import Store
 
-COLUMNS = "role, url, final_url, content_type, body_hash"
+COLUMNS = "role, url, final_url, content_type, body_hash, etag, last_modified"
 
 
 def add(store: Store, watch_id: str, found: Iterable[tuple[int, Resource]]) -> None:
     """Each has its capture's id. Store the bodies in the same transaction."""
     store.execute_many(
-        f"INSERT OR IGNORE INTO resources (watch, capture, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (
-            (watch_id, capture, r.role, r.url, r.final_url, r.content_type, r.body_hash)
-            for capture, r in found
-        ),
+        f"INSERT OR IGNORE INTO resources (watch, capture, {COLUMNS}) VALUES (?{', ?' * 8})",
+        ((watch_id, capture, *astuple(resource)) for capture, resource in found),
     )
 
 
