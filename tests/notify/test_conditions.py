@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.commands import path_of
 from tests.support.receivers import posted
-from tests.support.site import page
+from tests.support.shop import product_page
+from tests.support.site import in_turn, page
 
 pytestmark = pytest.mark.slow
 
@@ -164,6 +165,17 @@ def test_steps_add_up_while_variants_come_and_a_listed_product_changes_page(site
     assert sent(watcher, hook) == []
     serve({"Red": 88, "Blue": 100}, **listed | {"F": 115})
     assert sent(watcher, hook) == [("/", "/", "Kettle (Red)"), ("/", "/all", "F")]
+
+
+def test_a_drop_is_sent_though_the_new_price_differs_between_fetches(site, hook, watcher):
+    def after(*prices):
+        site["/"] = in_turn(*(product_page("Kettle", price) for price in prices * 12))
+        return sent(watcher, hook)
+
+    watcher.create(site.url(), notify=[hook.url()], when={"drops_by": 1})
+    assert after(249) == after(190, 249) == []
+    assert after(180, 185) == [("/", "/", "Kettle")]
+    assert after(185, 180) == after(178, 179) == []
 
 
 def test_prices_past_a_limit_are_not_left_out_in_silence(site, watcher):

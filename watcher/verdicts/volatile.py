@@ -15,6 +15,8 @@ RUNS_TO_TRUST = 3
 """Used in place of those fetches when a run cannot make them."""
 RUNS_TO_FORGET = 30
 MAX_VARIANTS = 16
+_REAL_STEP = 0.05
+"""A price that differs between fetches is still told once all of them are this far off."""
 
 BlockKey = Callable[[Block], str]
 
@@ -74,7 +76,7 @@ class _Sieve:
     ) -> None:
         self._key = key
         self._fetches = 1 + len(confirmations)
-        between = [edit for edits in confirmations for edit in edits]
+        self._between = between = [edit for edits in confirmations for edit in edits]
         self._only_first = {key(edit.old): edit.new for edit in between if edit.old}
         self._only_second = {key(edit.new) for edit in between if edit.new}
         self._filled_in_second = {edit.anchor for edit in between if edit.new and not edit.old}
@@ -138,11 +140,26 @@ class _Sieve:
         else:
             mark = Mark(edit.path, edit.anchor, edit.old, edit.old, flickers=0)
         latest = self._optional_key(edit.new) or ""
+        has_stepped = differs and self._has_stepped(mark, edit.new)
         mark = self._aged(mark, edit.new, flickers=differs, is_same=mark.latest == latest)
         mark = structs.replace(mark, path=edit.path, anchor=edit.anchor)
         self._result.marks_if_kept.append(structs.replace(mark, shown=edit.old, latest=latest))
-        if not self._settle(mark, replace(edit, old=mark.accepted)):
+        if not self._settle(mark, replace(edit, old=mark.accepted), is_trusted=has_stepped):
             self._result.volatile.append(edit)
+
+    def _has_stepped(self, mark: Mark, new: Block | None) -> bool:
+        """As when 249 becomes 190 and 195 by turns. Prices that it has shown before are no news."""
+        was = mark.accepted.fact if mark.accepted else None
+        if not was or was.name != "price":
+            return False
+        shown = [each.new for each in self._between if each.old == new]
+        steps = []
+        for block in (new, *shown):
+            now = block.fact if block and self._checksum(block) not in mark.variants else None
+            if not now or now.unit != was.unit or isinstance(now.value, str):
+                return False
+            steps.append(now.value / float(was.value) - 1)
+        return min(steps) >= _REAL_STEP or max(steps) <= -_REAL_STEP
 
     def _covers(self, mark: Mark, edit: Edit) -> bool:
         if mark.shown is not None:
@@ -182,9 +199,8 @@ class _Sieve:
             variants=tuple(dict.fromkeys(seen))[-MAX_VARIANTS:],
         )
 
-    def _settle(self, mark: Mark, untold: Edit) -> bool:
+    def _settle(self, mark: Mark, untold: Edit, *, is_trusted: bool = False) -> bool:
         """Tell the place's edit if its text can be trusted. Returns whether it was told."""
-        is_trusted = False
         if mark.steady_runs and self._has_untold_text(mark):
             may_be_random = mark.flickers > 1 or self._checksum(mark.shown) in mark.variants
             is_confirmed = self._fetches >= (FETCHES_TO_TRUST if may_be_random else 2)
