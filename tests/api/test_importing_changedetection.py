@@ -61,6 +61,29 @@ def test_the_proxy_is_the_one_that_was_used(imported, own, shared, expected):
     assert (settings.get("proxy"), notes) == (expected, "")
 
 
+@pytest.mark.parametrize("filters", [[], ["#slots"]])
+def test_browser_steps_are_carried_up_to_one_with_no_equal(imported, filters):
+    given = [
+        ("Goto site", "", ""),
+        ("Click element if exists", "#accept", ""),
+        ("Enter text in field", "#postcode", "LS1"),
+        ("Wait for seconds", "", "3"),
+        ("Click element containing text", "", 'Find "all"'),
+        ("Press Enter", None, None),
+        ("Execute JS", "", "more()"),
+        ("Click element", "#next", ""),
+    ]
+    steps = [dict(zip(("operation", "selector", "optional_value"), s, strict=True)) for s in given]
+    settings, notes = imported({"browser_steps": steps, "include_filters": filters})
+    assert (settings["targets"][0] if filters else settings)["steps"] == [
+        {"click": "#accept", "repeat": 1},
+        {"fill": "#postcode", "value": "(hidden)"},
+        {"click": r':contains("Find \"all\"")'},
+        {"press": "Enter"},
+    ]
+    assert notes == "browser_steps from step 7 on: watcher has no such step."
+
+
 def test_the_proxies_in_proxies_json_come_first(imported):
     files = {"proxies.json": {"mine": {"label": "Mine", "url": LISTED}}}
     assert imported({}, files, requests={"extra_proxies": PROXIES})[0]["proxy"] == LISTED

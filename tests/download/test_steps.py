@@ -103,6 +103,15 @@ def test_the_start_page_alone_has_the_steps_of_a_watch(browser, site):
     assert browser.run().told == [("changed", "/")]
 
 
+def test_a_missing_browser_is_named(watcher, site):
+    site["/"] = page("List", MORE)
+    watcher.create(site.url(), steps=[{"click": ".more"}])
+    watcher.run(prelude="from watcher import extras; extras.is_installed = lambda name: False")
+    error = watcher.pages()["/"]["error"]
+    assert error.startswith("steps need the browser: rendering is not installed")
+    assert "never" not in error
+
+
 def test_a_failed_step_names_itself_with_a_screenshot(browser, site, tmp_path):
     from PIL import Image
 
@@ -125,7 +134,7 @@ def test_a_failed_step_names_itself_with_a_screenshot(browser, site, tmp_path):
     }
     targets = [{"label": label, "url": site.url(), "steps": own} for label, own in steps.items()]
     browser.create(targets=targets, timeout=3)
-    assert browser.run().code != 0
+    assert "watcher failed-steps w" in " ".join(browser.run()["warnings"])
     other.close()
     errors = values(browser)
     assert errors["missing"].startswith("step 2 (click '#search') failed: nothing matched within 3")

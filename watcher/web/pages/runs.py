@@ -74,6 +74,11 @@ def may_miss_any() -> bool:
     return any(map(may_miss_changes, list_watches(db=server().db)))
 
 
+@pages.app_template_global()
+def has_failed_steps(watch_id: str) -> bool:
+    return bool(failed_steps.list_failed_steps(watch_id, db=server().db))
+
+
 @pages.get("/watch/<watch_id>/pages")
 def of_pages(watch_id: str) -> Response:
     db, start = server().db, offset(ROWS_PER_PAGE)
