@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from watcher.api.proofs import prove_version
-from watcher.api.versions import stored_version
+from watcher.api.versions import screenshot_of, stored_version
 from watcher.errors import UnreadableError
 from watcher.history.file_names import file_name
 from watcher.history.timelines import Timelines
@@ -31,6 +31,12 @@ def download_markdown(watch_id: str, version_id: int, *, db: StorePath = None) -
         version = stored_version(store, watch_id, version_id)
         text = History(store, watches.get(store, watch_id)).markdown(version)
         return Download(_name(store, version, ".md"), f"{text}\n".encode(errors="replace"))
+
+
+def download_screenshot(watch_id: str, version_id: int, *, db: StorePath = None) -> Download:
+    with Store(db) as store:
+        version = stored_version(store, watch_id, version_id)
+        return Download(_name(store, version, ".png"), screenshot_of(store, version))
 
 
 def download_proof(watch_id: str, version_id: int, *, db: StorePath = None) -> Download:

@@ -97,6 +97,7 @@ def _problems(store: Store, watch: StoredWatch) -> list[Problem]:
         each
         for each in watches.incidents(store, watch.id).values()
         if not each.has_ended and (each.subject is not Subject.RECEIVER or each.key in owed)
+        if each.subject is not Subject.SCREENSHOTS or watch.settings.screenshots
     ]
     lasting = watch.settings.alert_after
     problems = [
@@ -138,11 +139,12 @@ def _health(
     # One cancelled run says nothing of how the watch is doing.
     last = next((run.summary for run in recent if not run.was_interrupted), None)
     failing = [each for each in problems if not each.waiting]
-    # A selector that has never matched is a mistake, which waiting will not mend.
+    # Waiting mends neither a selector that has never matched, nor a missing browser.
     lasting = [
         each
         for each in failing
-        if each.runs >= watch.settings.alert_after or each.cause is Cause.NO_MATCH
+        if each.runs >= watch.settings.alert_after
+        or each.cause in (Cause.NO_MATCH, Cause.NO_BROWSER)
     ]
     awaited = [each for each in problems if each.waiting]
     is_degraded = _degrades(lasting, known - len(watch.settings.targets))

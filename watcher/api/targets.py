@@ -105,7 +105,12 @@ def preview_target(
         stored = _stored(store, settings.id, watched.request)
     source, capture = stored or fetch_page(settings, trust, position, current_period(), db)
     redactor = redactor_for(settings, db)
-    value = select(replace(source, body=redactor.source(source.body)), watched.selection)
+    selection = watched.selection
+    if selection.is_image and not stored:
+        selection = replace(selection, extract_as="html")
+    value = select(replace(source, body=redactor.source(source.body)), selection)
+    if value is not None and selection is not watched.selection:
+        value = "(its picture, which the next run takes)"
     return TargetPreview(
         value and redactor.text(value), watched.selection.selector_type, capture.fetched_at
     )

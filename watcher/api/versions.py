@@ -18,7 +18,7 @@ from watcher.provenance.sealing import ProofState, proof_of
 from watcher.provenance.services import copies_of
 from watcher.records import Change, Record, Version
 from watcher.report.lines import Line, markdown_lines
-from watcher.store import pages, runs, secrets, versions, watches
+from watcher.store import captures, pages, runs, screenshots, secrets, versions, watches
 from watcher.store.database import Store, StorePath
 
 
@@ -34,6 +34,7 @@ class PageVersion(Record):
     last_seen: str
     sha256: str
     pruned: bool
+    has_screenshot: bool
     held_back: bool
     """It differs from the version before only in edits that were held back."""
     proof: str
@@ -109,6 +110,7 @@ def _describe(
         last_seen=version.last_seen,
         sha256=version.body_hash,
         pruned=version.pruned_at is not None,
+        has_screenshot=screenshots.of_capture(store, version.capture) is not None,
         held_back=bool(version.is_held_back),
         proof=proof.state,
         ipfs_cid=copies.ipfs_cid,
@@ -136,6 +138,19 @@ def read_version(name: PageName, which: str | None, *, raw: bool, db: StorePath 
         if raw:
             return history.raw(version)
         return f"{history.markdown(version)}\n".encode(errors="replace")
+
+
+def read_screenshot(name: PageName, which: str | None, *, db: StorePath = None) -> bytes:
+    with Store(db) as store:
+        own = _versions(store, name)
+        return screenshot_of(store, _pick(own, which, is_end=True) if which else own[-1])
+
+
+def screenshot_of(store: Store, version: Version) -> bytes:
+    if found := screenshots.of_capture(store, version.capture):
+        return captures.body(store, found.body_hash)
+    why = "it has been pruned" if version.pruned_at else "the setting screenshots takes them"
+    raise NotFoundError(f"The version from {version.captured_at} has no screenshot; {why}.")
 
 
 def diff_page(

@@ -9,6 +9,7 @@ import click
 from watcher.api import versions as api
 from watcher.api.search import search
 from watcher.cli import options, terminal
+from watcher.errors import UsageError
 from watcher.report.safety import one_line, printable, shown_url
 from watcher.report.text import Piece, Row
 from watcher.search.results import SearchHit, SearchResult
@@ -28,13 +29,25 @@ target_option = click.option(
 @click.argument("url")
 @click.argument("version", required=False)
 @click.option("--raw", is_flag=True, help="Print the bytes that were served, not Markdown.")
+@click.option("--screenshot", is_flag=True, help="Print its screenshot, as a PNG.")
 @target_option
 @options.json_option
 def history_command(
-    watch_id: str, url: str, version: str | None, raw: bool, target: str | None, as_json: bool
+    watch_id: str,
+    url: str,
+    version: str | None,
+    raw: bool,
+    screenshot: bool,
+    target: str | None,
+    as_json: bool,
 ) -> None:
     """List a page's versions, or print one, given by its number or by a time."""
     name = api.PageName(watch_id, url, target)
+    if screenshot:
+        if raw or as_json or sys.stdout.isatty():
+            raise UsageError("A screenshot is a PNG; use `--screenshot > FILE.png` by itself.")
+        sys.stdout.buffer.write(api.read_screenshot(name, version, db=options.db()))
+        return
     if version or raw:
         data = api.read_version(name, version, raw=raw, db=options.db())
         if raw and not sys.stdout.isatty():

@@ -33,7 +33,9 @@ def watched_values(settings: Settings) -> list[WatchedValue]:
         topic = ".".join((settings.topic_prefix, _slug(host_of(target.url)), _slug(label)))
         headers = _headers(settings, target)
         wait_for = target.wait_for or settings.wait_for
+        framing = _framing(settings, selection, label) if selection.is_image else ""
         values[target_id] = WatchedValue(
+            framing=framing,
             id=target_id,
             label=label,
             topic=target.topic or topic,
@@ -47,11 +49,19 @@ def watched_values(settings: Settings) -> list[WatchedValue]:
                 method=target.method,
                 headers=headers,
                 body=target.body,
+                framing=framing,
                 wait_for=wait_for,
                 steps=to_builtins(target.steps),
             ),
         )
     return list(values.values())
+
+
+def _framing(settings: Settings, selection: Selection, label: str) -> str:
+    """A stored image cannot be read again with other selectors, so those take a new baseline."""
+    if settings.render == "never":
+        raise UsageError(f"Target {label!r}: an image needs a browser; set render to auto.")
+    return digest(selection.selector, settings.noise and settings.ignore_selectors)
 
 
 def _derived_id(target: Target, selection: Selection, taken: dict[str, WatchedValue]) -> str:

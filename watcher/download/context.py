@@ -24,7 +24,7 @@ class Shot:
     """Asks the browser for a PNG in the place of the page's HTML."""
 
     selector: str | None = None
-    """As Playwright takes it. None for the whole page."""
+    """After `css=` or `xpath=`. None for the whole page."""
     ignored: tuple[str, ...] = ()
     is_compared: bool = True
     """Then a style or a picture that did not arrive is a failure, and not another look."""

@@ -7,11 +7,12 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
 from watcher import extras
-from watcher.download.browser import OR_DO_WITHOUT, BrowserError, Navigated
+from watcher.content.selectors.images import is_png
+from watcher.download.browser import OR_DO_WITHOUT, BrowserError, Navigated, NoBrowserError
 from watcher.download.context import RENDERED_FLAG, Refused, context_of
 from watcher.download.pace import pace_of
 from watcher.middlewares.redirects import ScopedRedirectMiddleware
-from watcher.records import Outcome, Source
+from watcher.records import Cause, Outcome, Source
 
 if TYPE_CHECKING:
     from watcher.download.browser.chromium import Chromium
@@ -51,6 +52,10 @@ class RenderingMiddleware:
             raise
         except BrowserError as error:
             reason = str(error)
+            if context_of(request).shot:
+                cause = Cause.NO_BROWSER if isinstance(error, NoBrowserError) else Cause.UNREADABLE
+                reason = reason.removesuffix(OR_DO_WITHOUT)
+                raise Refused(Outcome.FAILED, reason, cause=cause) from None
             if context_of(request).steps:
                 reason = "steps need the browser: " + reason.removesuffix(OR_DO_WITHOUT)
             self._warn(f"Pages built by JavaScript could not be read: {reason}.")
@@ -59,14 +64,17 @@ class RenderingMiddleware:
         headers = response.headers.copy()
         for name in _OF_THE_SERVED_BODY:
             headers.pop(name, None)
-        headers["Content-Type"] = "text/html; charset=utf-8"
         flags = [*response.flags, RENDERED_FLAG]
+        if is_png(body):
+            headers["Content-Type"] = "image/png"
+            return Response(response.url, headers=headers, body=body, flags=flags)
+        headers["Content-Type"] = "text/html; charset=utf-8"
         return HtmlResponse(response.url, headers=headers, body=body, flags=flags, encoding="utf-8")
 
     def started_browser(self) -> Chromium:
         if self._browser is None:
             if not extras.is_installed("browser"):
-                raise BrowserError(
+                raise NoBrowserError(
                     f"rendering is not installed; {extras.how_to_install('browser')}"
                     + OR_DO_WITHOUT
                 )

@@ -53,6 +53,8 @@ class MaskedValue:
 
 
 def mask_value(value: str, selection: Selection, rules: Rules) -> MaskedValue:
+    if selection.is_image:
+        return MaskedValue(value, ())
     masker = _Masker(selection, rules_for([value], selection, rules))
     keys = [key for key in masker.line_keys(value) if key is not None]
     key = "\n".join(keys) or (GAP if masker.took_text else "")

@@ -32,6 +32,7 @@ class Cause(StrEnum):
     UNREADABLE = "unreadable"
     NO_MATCH = "no-match"
     STEP = "step"
+    NO_BROWSER = "no-browser"
     RUN_FAILED = "run-failed"
     UNDELIVERED = "undelivered"
 
@@ -76,6 +77,7 @@ class Subject(StrEnum):
     TARGET = "target"
     SITEMAP = "sitemap"
     RECEIVER = "receiver"
+    SCREENSHOTS = "screenshots"
     PAGE = "page"
     LINK = "link"
     """A page that has never been read."""

@@ -17,6 +17,7 @@ _SUBJECTS = {
     Subject.TARGET: "The target on",
     Subject.SITEMAP: "The sitemap",
     Subject.RECEIVER: "Sending",
+    Subject.SCREENSHOTS: "Screenshots",
     Subject.PAGE: "The page",
     Subject.LINK: "The link to",
 }

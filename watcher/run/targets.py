@@ -42,7 +42,7 @@ class TargetChecks:
             c for p in pages for c in (p.reference, p.candidate) if c and c.request == first.request
         ]
         known = this_run[-1] if this_run else max(stored, key=lambda c: c.id, default=None)
-        was_rendered = bool(known and known.rendered)
+        was_rendered = first.selection.is_image or bool(known and known.rendered)
         return Fetch(
             first.request,
             first.url,

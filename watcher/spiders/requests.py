@@ -10,7 +10,14 @@ from scrapy.http import Response
 from watcher.config.credentials import Secret
 from watcher.config.redaction import shown_secrets
 from watcher.config.secrets import Secrets
-from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, RENDERED_FLAG, Context, Refused
+from watcher.download.context import (
+    BUILT_FROM_KEY,
+    EMPTY_LIST_KEY,
+    RENDERED_FLAG,
+    Context,
+    Refused,
+    Shot,
+)
 from watcher.download.failures import failure_of
 from watcher.records import Fetch, FetchResult, Outcome, Reply
 from watcher.run.fetches import must_render
@@ -41,6 +48,7 @@ def page_context(run: Run, fetch: Fetch) -> Context:
         must_render=partial(must_render, run, fetch),
         wait_for=fetch.wait_for,
         built_from=fetch.built_from,
+        shot=_shot(run, fetch),
         secrets=partial(_secrets, run),
     )
     if fetch.has_steps:
@@ -52,6 +60,15 @@ def page_context(run: Run, fetch: Fetch) -> Context:
         may_follow = partial(scope.may_follow, fetch)
         return replace(context, may_follow=may_follow, may_be_picture=is_start)
     return context
+
+
+def _shot(run: Run, fetch: Fetch) -> Shot | None:
+    """An image target shares its fetch with no other kind."""
+    selection = run.targets.sharing[fetch.request][0].selection if fetch.for_target else None
+    if not (selection and selection.is_image):
+        return None
+    selector = selection.selector and f"{selection.selector_type}={selection.selector}"
+    return Shot(selector, run.documents.rules.selectors.ignore)
 
 
 def _secrets(run: Run) -> re.Pattern[str] | None:

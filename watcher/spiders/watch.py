@@ -36,6 +36,7 @@ T = TypeVar("T")
 REQUESTS_PER_CONNECTION = 4
 TICK_SECONDS = 0.1
 MIN_GRACE_SECONDS = 2
+SCREENSHOT_GRACE_SECONDS = 20
 # No server can cause these, so one that reaches an errback is a fault in our own code.
 _OUR_FAULTS = (AssertionError, AttributeError, KeyError, NameError, TypeError)
 _DROPPED = Failure(Cause.UNREADABLE, "dropped by a pipeline")
@@ -89,19 +90,23 @@ class WatchSpider(Spider):
             await self._until_in_flight(0)
             self.settle()
         self.completed = True
-        if self.run.settings.keep_assets and not self.run.is_trial:
-            await self._keep_assets()
+        settings = self.run.settings
+        if (settings.screenshots or settings.keep_assets) and not self.run.is_trial:
+            await self._keep_looks()
 
-    async def _keep_assets(self) -> None:
-        """Only the commit says which captures are versions, and no alert waits for assets."""
+    async def _keep_looks(self) -> None:
+        """Only the commit says which captures are versions, and no alert waits for these."""
         from watcher.spiders.assets import AssetKeeper
+        from watcher.spiders.screenshots import Screenshots
 
-        run = self.run
-        keeper = AssetKeeper(
-            self.crawler, run, run.site.scope if run.site else None, self.in_thread
-        )
+        run, site = self.run, self.run.site
+        keeper = AssetKeeper(self.crawler, run, site.scope if site else None, self.in_thread)
         await self.in_thread(announce, run)
-        if self.crawler.engine.running and not run.cut_short:
+        if run.settings.screenshots and self.crawler.engine.running and not run.cut_short:
+            self._allow_grace(SCREENSHOT_GRACE_SECONDS)
+            if warnings := await Screenshots(self.crawler, run, site).take_all(self.in_thread):
+                await self.in_thread(add_warnings, run, warnings)
+        if run.settings.keep_assets and self.crawler.engine.running and not run.cut_short:
             self._allow_grace()
             if warnings := await keeper.keep_all():
                 await self.in_thread(add_warnings, run, warnings)
@@ -231,10 +236,10 @@ class WatchSpider(Spider):
             await asyncio.sleep(TICK_SECONDS)
         self.pace.halt()
 
-    def _allow_grace(self) -> None:
+    def _allow_grace(self, least: float = MIN_GRACE_SECONDS) -> None:
         """Confirmation fetches and assets get a little time beyond `max_seconds`."""
         if max_seconds := self.run.settings.max_seconds:
-            grace = max(MIN_GRACE_SECONDS, max_seconds / 10)
+            grace = max(least, max_seconds / 10)
             self._deadline = max(self._deadline, monotonic() + grace)
             self.pace.resume()
 

@@ -21,7 +21,7 @@ from watcher.records import (
 )
 from watcher.verdicts.compare import CaptureComparison
 from watcher.verdicts.loader import DocumentLoader, Value, capture_times
-from watcher.verdicts.policy import Policy
+from watcher.verdicts.policy import Policy, WatchedValue
 from watcher.verdicts.value_noise import overruled_spans, value_fact_changes
 
 _REQUEST = "its headers, proxy or rendering"
@@ -127,6 +127,28 @@ def shown_values(comparison: CaptureComparison) -> tuple[Value, Value]:
     return old, new
 
 
+def _look_changed(
+    change: Change, target: WatchedValue, old: str | None, new: str | None, note: str | None
+) -> Change:
+    section = SectionChange(
+        heading=target.label,
+        path=[target.label],
+        kind="added" if old is None else "removed" if new is None else "edited",
+        before=old or "",
+        after=new or "",
+    )
+    note = note or "It looks different. The web app shows it before and after."
+    said = {"added": "has appeared", "removed": "is no longer shown", "edited": "looks different"}
+    return replace(
+        change,
+        url=target.url,
+        category=Category.BODY,
+        headline=f"{' '.join(target.label.split())[:90]} {said[section['kind']]}",
+        sections=[section],
+        note=" ".join(filter(None, (note, change.note))),
+    )
+
+
 def value_changed(comparison: CaptureComparison, policy: Policy) -> Change:
     assert policy.target
     target, (old, new) = policy.target, shown_values(comparison)
@@ -136,6 +158,8 @@ def value_changed(comparison: CaptureComparison, policy: Policy) -> Change:
         change, began = replace(change, before_hash=None), "The page has been published."
     ended = "The selector no longer matches anything." if new.text is None else None
     before, after = comparison.before or comparison.after, comparison.after
+    if target.selection.is_image:
+        return _look_changed(change, target, old.text, new.text, began or ended)
     told = overruled_spans(before, after, policy, comparison.evidence.steady)
     sections = value_sections(
         target.label,

@@ -9,7 +9,7 @@ from watcher.diff.alignment import change_ratio
 from watcher.diff.masked_edits import overruled
 from watcher.diff.values import diff_values, value_ratio
 from watcher.errors import DamagedError, TooLargeError, UnreadableError
-from watcher.noise.walls import BLANK, wall
+from watcher.noise.walls import BLANK, suspected_wall, wall
 from watcher.records import (
     NOT_TEXT,
     Block,
@@ -269,7 +269,11 @@ def _compare_values(
     if policy.finds_walls and not is_same and is_page:
         redirected = key_without_route(after.url) != target.key
         document = policy.loader.document(after)
+        # An image has no words to set a page against.
+        reference = None if target.selection.is_image else reference
         failure = find_wall(reference, document, after.url, policy, redirected=redirected)
+        if target.selection.is_image and (suspected := suspected_wall(document, after.url)):
+            failure = None if suspected.cause in policy.accept else suspected
         # A value may stand in a script or an attribute of a page that shows no text.
         if failure and not (failure == BLANK and new.text):
             return replace(comparison, failure=failure)
@@ -289,7 +293,7 @@ def _compare_values(
         comparison = replace(comparison, plain_values=None if noise else (old, new))
         old, new = spelled
     comparison = replace(comparison, differs=True, repeats_candidate=repeats)
-    least = policy.min_change_ratio
+    least = 0 if target.selection.is_image else policy.min_change_ratio
     if (
         least
         and old.key is not None

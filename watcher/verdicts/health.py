@@ -39,6 +39,7 @@ _REMEDIES = {
     Cause.UNREADABLE: "Try the page with `watcher preview`.",
     Cause.NO_MATCH: "Correct the selector.",
     Cause.STEP: "Mend the step; `watcher failed-steps {id}` has a screenshot.",
+    Cause.NO_BROWSER: "The next run then takes what is missing.",
     Cause.RUN_FAILED: "`watcher log {id}` shows the details.",
     Cause.UNDELIVERED: "Mend or replace the receiver, then run `watcher notify {id}`.",
 }
@@ -123,6 +124,8 @@ def _counted(before: Mapping[str, Incident], results: Results, run: int) -> dict
 def _is_due(incident: Incident, alert_after: int) -> bool:
     # That a value has gone is told by the target's own change.
     is_quiet = incident.is_waiting and incident.cause is Cause.NO_MATCH
+    # Without screenshots, every change is still told.
+    is_quiet |= incident.subject is Subject.SCREENSHOTS
     # Waiting cannot mend a wrong password.
     has_lasted = incident.runs >= alert_after or incident.cause is Cause.LOGIN_REFUSED
     return incident.told_run is None and has_lasted and not is_quiet

@@ -90,7 +90,7 @@ def looks_alike(
 def _target_pair(
     before: Capture, after: Capture, selection: Selection, loader: DocumentLoader
 ) -> PicturePair | None:
-    if selection.selector_type != "wholeBody":
+    if selection.selector_type != "wholeBody" or selection.is_image:
         return None
     is_one = is_raster(Source(loader.body(after), after.url, after.content_type))
     return _pair(before, after, loader, {}) if is_one else None

@@ -45,6 +45,8 @@ class WatchedValue:
     wait_for: str | None
     request: str
     """Equal for targets that can share a fetch."""
+    framing: str = ""
+    """For an image, a digest of what decides which part of the page it shows."""
 
     @property
     def url(self) -> str:
@@ -54,6 +56,8 @@ class WatchedValue:
     def payload(self) -> str:
         """Equal for requests to one address that differ at most in their headers and proxy."""
         asked = self.target.method, self.target.body, *to_builtins(self.target.steps)
+        if self.framing:
+            return digest(*asked, self.framing)
         return "" if asked == ("GET", None) else digest(*asked)
 
     @property

@@ -40,6 +40,8 @@ _SEVERAL = ValueFacts(
 
 def read_value_facts(text: str, source: Source, selection: Selection) -> ValueFacts:
     """`text` is the value that the selection has in the source."""
+    if selection.is_image:
+        return ValueFacts()
     is_json = selection.mode == "json"
     lines = dict.fromkeys(text.split(selection.join_with or "\n"))
     if sum(map(len, lines)) > _LONGEST_TEXT or (is_json and text.startswith(("{", "["))):

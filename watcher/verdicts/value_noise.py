@@ -24,6 +24,9 @@ def noise_between(
     old, new = (policy.loader.value(each, selection) for each in (before, after))
     if old.exact == new.exact:
         return None if _has_new_currency(before, after, policy) else "unicode-variant"
+    if selection.is_image:
+        may_be_alike = old.text and new.text and policy.loader.rules.on(RECOMPRESSED)
+        return RECOMPRESSED if may_be_alike and _is_same_look(before, after, policy) else None
     if looks_alike(before, after, selection, policy.loader):
         return RECOMPRESSED
     if overruled_spans(before, after, policy, steady):
@@ -53,6 +56,12 @@ def _has_new_currency(before: Capture, after: Capture, policy: Policy) -> bool:
     from watcher.content.selectors.prices import picks_a_price
 
     return picks_a_price(selection) and bool(value_fact_changes(before, after, policy))
+
+
+def _is_same_look(before: Capture, after: Capture, policy: Policy) -> bool:
+    from watcher.diff.screenshots import is_same_look
+
+    return is_same_look(policy.loader.body(before), policy.loader.body(after))
 
 
 def value_fact_changes(before: Capture | None, after: Capture, policy: Policy) -> list[FactChange]:

@@ -267,7 +267,7 @@ paths:
       summary: Download a version or its proof
       parameters:
         - {name: version, in: query, required: true, description: The version's id., schema: {type: integer}}
-        - {name: format, in: query, schema: {enum: [original, markdown, proof], default: original}}
+        - {name: format, in: query, schema: {enum: [original, markdown, screenshot, proof], default: original}}
       responses:
         "200":
           description: The file. Content-Disposition gives its name.

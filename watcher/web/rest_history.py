@@ -19,6 +19,7 @@ _FORMATS = {
     "original": downloads.download_original,
     "markdown": downloads.download_markdown,
     "proof": downloads.download_proof,
+    "screenshot": downloads.download_screenshot,
 }
 
 

@@ -9,6 +9,7 @@ from watcher.content.formats import decode, extract, is_office_file
 from watcher.content.gzipped import gunzipped
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors
+from watcher.content.selectors.images import image_value
 from watcher.content.selectors.selection import Selection
 from watcher.errors import UnreadableError
 from watcher.records import Format, Source
@@ -32,6 +33,8 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
     `"40"` is told from `40`.
     """
     source = gunzipped(source)
+    if selection.is_image:
+        return image_value(source.body)
     if _needs_time_limit(selection):
         try:
             with WorkerProcess() as worker:
@@ -43,7 +46,7 @@ def select(source: Source, selection: Selection, *, quoted: bool = False) -> str
 
 def selected_markup(source: Source, selection: Selection) -> Source | None:
     """The page, or the part of one, that a value is the text of. None for any other value."""
-    if selection.selector_type in ("jsonpath", "regex") or selection.extract_as == "html":
+    if selection.selector_type in ("jsonpath", "regex") or selection.extract_as != "text":
         return None
     text, _ = decode(source)
     if selection.mode == "json" or _is_xml(text, source.content_type):

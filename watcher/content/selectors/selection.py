@@ -38,6 +38,10 @@ class Selection:
     ignored: tuple[str, ...] = ()
     """CSS selectors for elements to leave out of the value."""
 
+    @property
+    def is_image(self) -> bool:
+        return self.extract_as == "image"
+
     @classmethod
     def of(cls, target: Target) -> Selection:
         """Raises UsageError for a selector that is unclear, unparsable or contradicted."""
@@ -48,6 +52,8 @@ class Selection:
         mode = target.mode or ("json" if kind == "jsonpath" else "text")
         selection = cls(selector or None, kind, mode, target.extract_as, target.join_with)
         _check_fields(selection)
+        if selection.is_image and target.method != "GET":
+            raise UsageError("A browser opens a page with GET; remove method or extract_as.")
         _check_syntax(selector, kind)
         return selection
 
@@ -83,9 +89,11 @@ def _check_fields(selection: Selection) -> None:
         raise UsageError(f"A {kind} target needs a selector; add one, or remove selector_type.")
     if kind != "wholeBody" and is_json != (kind == "jsonpath"):
         raise UsageError(f"A {kind} selector does not work in {selection.mode} mode; remove mode.")
-    if selection.extract_as == "html" and (is_json or kind == "regex"):
+    if selection.extract_as != "text" and (is_json or kind == "regex"):
         given = "JSON" if is_json else "A regex"
-        raise UsageError(f"{given} has no elements to extract as html; remove extract_as.")
+        raise UsageError(
+            f"{given} has no elements to extract as {selection.extract_as}; remove extract_as."
+        )
 
 
 def _check_syntax(selector: str, kind: SelectorType) -> None:

@@ -7,6 +7,10 @@ class BrowserError(Exception):
     """The browser is at fault and the site is not. The message says how to mend it."""
 
 
+class NoBrowserError(BrowserError):
+    """None is installed, or it does not start."""
+
+
 class Navigated(Exception):
     """The page's script went to another page."""
 

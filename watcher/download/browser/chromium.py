@@ -13,11 +13,12 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from watcher.download.background import in_background
-from watcher.download.browser import OR_DO_WITHOUT, BrowserError, Navigated
+from watcher.download.browser import OR_DO_WITHOUT, BrowserError, Navigated, NoBrowserError
 from watcher.download.browser.resources import Resources
+from watcher.download.browser.shooting import ScreenshotVisit
 from watcher.download.browser.traffic import Redirects
 from watcher.download.browser.visit import CLOSING_SECONDS, Visit
-from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, Refused
+from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, Refused, context_of
 
 if TYPE_CHECKING:
     from watcher.download.browser.login import BrowserState
@@ -36,6 +37,7 @@ _ARGUMENTS = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-gpu",
+    "--blink-settings=imageAnimationPolicy=2",  # An animated picture keeps its first frame.
 )
 _ADVICE = "install Chromium with `playwright install --with-deps chromium` or put one on PATH"
 _CRASHED = "the browser crashed; give it more memory, or lower concurrency"
@@ -59,13 +61,14 @@ class Chromium:
 
     async def render(self, request: Request, served: Response) -> bytes:
         if problem := await asyncio.shield(self._starting):
-            raise BrowserError(problem)
+            raise NoBrowserError(problem)
         async with self._tabs:
             if self._crashes >= CRASHES_BEFORE_GIVING_UP:
                 raise BrowserError(_CRASHED)
             request_delay = self._resources.begin_page(request)
             timeout = self._settings.getfloat("DOWNLOAD_TIMEOUT")
-            visit = Visit(request, served, self._resources, self._redirects, timeout, request_delay)
+            kind = ScreenshotVisit if context_of(request).shot else Visit
+            visit = kind(request, served, self._resources, self._redirects, timeout, request_delay)
             try:
                 body = await asyncio.wrap_future(in_background(visit.read(self._new_page)))
             except (Refused, Navigated):

@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import accumulate
 
-from playwright.async_api import Error, FloatRect, Page
+from playwright.async_api import Error, FloatRect, Locator, Page
 
 from watcher.config.credentials import HIDDEN
-from watcher.download.context import Refused, Shot
+from watcher.download.context import Refused
 from watcher.records import Outcome
 
 MAX_HEIGHT = 10_000
@@ -114,17 +114,21 @@ async def take(page: Page, secrets: re.Pattern[str] | None, area: FloatRect | No
 
 
 async def shoot(
-    page: Page, shot: Shot, secrets: re.Pattern[str] | None, settle: Callable[[], Awaitable[None]]
+    page: Page,
+    matches: Locator | None,
+    ignored: Sequence[Locator],
+    secrets: re.Pattern[str] | None,
+    settle: Callable[[], Awaitable[None]],
 ) -> tuple[bytes, str] | None:
     """The PNG, and the addresses of an element's pictures. None if the element is not shown."""
     await page.evaluate(_SCROLL, MAX_HEIGHT)
     await settle()
     try:
-        for selector in shot.ignored:
-            await page.locator(f"css={selector}").evaluate_all(_HIDE)
-        if shot.selector is None:
+        for each in ignored:
+            await each.evaluate_all(_HIDE)
+        if matches is None:
             return await take(page, secrets), ""
-        element = page.locator(shot.selector).filter(visible=True).first
+        element = matches.filter(visible=True).first
         if not await element.count():
             return None
     except Error as error:

@@ -31,6 +31,8 @@ FOLLOWING_SECONDS = 5
 _ESSENTIAL = frozenset(("script", "xhr", "fetch"))
 _SHARED = frozenset(("script", "stylesheet"))
 _ANSWERED = _ESSENTIAL | _SHARED | {"document"}
+_SEEN = frozenset(("image", "font"))
+"""Only a screenshot needs these."""
 _NOT_SENT = frozenset(("host", "cookie", "user-agent", "accept-encoding", "content-length"))
 _NOT_RETURNED = frozenset(("content-encoding", "content-length", "transfer-encoding", "location"))
 
@@ -120,6 +122,8 @@ class Traffic:
         """Any other request that failed. It matters only if the page stays empty."""
         self.built_from: set[str] = set()
         self.got_empty_list = False
+        self.unloaded: dict[str, tuple[bool, str]] = {}
+        """The styles and pictures that an outage holds up: whether it is a picture, and why."""
         self._denied: dict[str, str] = {}
         self.awaited: dict[Route, str | None] = {}
         """The requests under way, each with its name if the page cannot do without it."""
@@ -131,6 +135,7 @@ class Traffic:
         self._paused: Counter[str] = Counter()
         self._url, self._context = page.url, context_of(page)
         self._cookie_jar = page.meta.get("cookiejar")
+        self._types = _ANSWERED | _SEEN if self._context.shot else _ANSWERED
         self._served: Response | None = served
         self._resources, self._redirects = resources, redirects
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
@@ -177,7 +182,7 @@ class Traffic:
             if is_main and self._served:
                 served, self._served = self._served, None
                 await self._open(route, served)
-            elif url is None or _type_of(asked) not in _ANSWERED or self._closed:
+            elif url is None or _type_of(asked) not in self._types or self._closed:
                 await route.abort()
             elif is_main and not self.step_began and page_key(url) != key_without_route(self._url):
                 self.navigated_to = url
@@ -225,7 +230,7 @@ class Traffic:
             if site_of(url) == site_of(self._url):
                 self.delayed_requests += 1
         try:
-            answer = await self._download(asked, url)
+            answer = await self._download_noting_outage(asked, url, name)
             if builds:
                 self._note(name, answer, own or is_main)
             if _type_of(asked) in ("xhr", "fetch") and not isinstance(answer, str):
@@ -251,6 +256,17 @@ class Traffic:
                 self._to_new_paths.remove(route)
                 self._last_new_path = monotonic()
 
+    async def _download_noting_outage(
+        self, asked: BrowserRequest, url: str, name: str
+    ) -> Response | str:
+        is_picture = _type_of(asked) == "image"
+        if is_picture or (_type_of(asked) in ("stylesheet", "font") and is_own(self._url, url)):
+            self.unloaded[asked.url] = is_picture, f"the page's request for {name} failed"
+        answer = await self._download(asked, url)
+        if not _is_outage(answer):
+            self.unloaded.pop(asked.url, None)
+        return answer
+
     async def _download(self, asked: BrowserRequest, url: str) -> Response | str:
         headers = await asked.all_headers()
         context = self._context_for(url, headers)
@@ -267,7 +283,7 @@ class Traffic:
         )
         if self._closed:
             return "the page is closed"
-        shared = _type_of(asked) in _SHARED
+        shared = _type_of(asked) in _SHARED | _SEEN
         download = asyncio.ensure_future(self._resources.get(self._url, request, shared=shared))
         self._downloads.add(download)
         await asyncio.wait([download])
@@ -304,11 +320,9 @@ class Traffic:
 
     def _note(self, name: str, answer: Response | str, own: bool) -> None:
         if isinstance(answer, str):
-            reason, is_outage = answer, True
+            reason = answer
         elif answer.status >= 400:
-            # A working page may well be told 401 or 404, as when it asks who is signed in.
             reason = f"HTTP {answer.status}"
-            is_outage = answer.status >= 500 or answer.status in (408, 429)
         else:
             if own:
                 self.built_from.add(name)
@@ -316,7 +330,7 @@ class Traffic:
         failure = f"the page's request for {name} failed: {reason}"
         if not isinstance(answer, str) and answer.status in (401, 403):
             self._denied[name] = failure
-        if own and is_outage:
+        if own and _is_outage(answer):
             self.failure = self.failure or failure
         else:
             self.minor_failure = self.minor_failure or failure
@@ -331,6 +345,11 @@ def _why_no_page(answer: Response | str) -> str | None:
     is_file = (answer.headers.get("Content-Disposition") or b"").lower().startswith(b"attachment")
     is_shown = any(word in kind for word in (b"html", b"json", b"text/plain"))
     return None if is_shown and not is_file else "a download, which steps cannot read"
+
+
+def _is_outage(answer: Response | str) -> bool:
+    """A working page may well be told 401 or 404, as when it asks who is signed in."""
+    return isinstance(answer, str) or answer.status >= 500 or answer.status in (408, 429)
 
 
 def _is_empty_list(answer: Response, *, may_be_blank: bool) -> bool:

@@ -3,6 +3,7 @@
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
+from watcher.api import pictures
 from watcher.api.changes import activity, entry_of, get_change, newest_changes
 from watcher.api.ignoring import IgnoreRule, RuleSetting, explained_proposals, try_rule
 from watcher.api.watches import fetch_settings
@@ -60,9 +61,10 @@ def _requested_changes(watch_id: str | None) -> Paginated:
 def one(watch_id: str, cursor: int) -> Response:
     change = get_change(watch_id, cursor, db=server().db)
     entry = entry_of(change, db=server().db)
+    shown = pictures.of_change(change, db=server().db)
     if change.part_of:
-        return show("change.html", change=change, parent=entry)
-    return show("change.html", change=entry, parent=None)
+        return show("change.html", change=change, parent=entry, pictures=shown)
+    return show("change.html", change=entry, parent=None, pictures=shown)
 
 
 @pages.route("/watch/<watch_id>/change/<number:cursor>/ignore", methods=["GET", "POST"])

@@ -67,6 +67,7 @@ GROUPS = {
     ),
     "Fetching": (
         Field("render", "Use a browser", kind="choice", choices=_RENDERING),
+        Field("screenshots", "Take screenshots", "One of each version, in a browser.", "switch"),
         Field("concurrency", "Requests at once", kind="number"),
         Field("delay", "Seconds between requests", kind="number"),
         Field("timeout", "Seconds to wait for a reply", kind="number"),

@@ -32,6 +32,7 @@ _TYPES = (
     *(("", "Work it out"), ("css", "CSS"), ("xpath", "XPath"), ("jsonpath", "JSONPath")),
     *(("regex", "Regular expression"), ("wholeBody", "The whole page")),
 )
+_EXTRACTS = (("", "Text"), ("html", "HTML"), ("image", "Its look, as an image"))
 _METHODS = (("", "GET"), ("POST", "POST"), ("PUT", "PUT"), ("PATCH", "PATCH"))
 
 MAIN_FIELDS = (
@@ -42,7 +43,7 @@ MAIN_FIELDS = (
 )
 MORE_FIELDS = (
     Field("selector_type", "Kind of selector", kind="choice", choices=_TYPES),
-    Field("extract_as", "Compare", kind="choice", choices=(("", "Text"), ("html", "HTML"))),
+    Field("extract_as", "Compare", kind="choice", choices=_EXTRACTS),
     Field("method", "Method", kind="choice", choices=_METHODS),
     Field("wait_for", "Wait for", "A CSS selector that a rendered page must show.", "code"),
     Field("steps", "Steps", STEPS_HINT, "steps"),

@@ -7,7 +7,7 @@ from itertools import groupby
 from flask import Blueprint, request, send_file
 from werkzeug.wrappers import Response
 
-from watcher.api import versions
+from watcher.api import pictures, versions
 from watcher.api.downloads import Download, download_original, download_proof
 from watcher.api.search import search as search_versions
 from watcher.api.versions import PageName
@@ -49,6 +49,7 @@ def compare(watch_id: str) -> Response:
         old=versions.get_version(watch_id, first, db=db),
         new=versions.get_version(watch_id, second, db=db),
         has_edits=compared.has_edits,
+        pictures=pictures.between_versions(watch_id, first, second, db=db),
         stretches=[(same, list(run)) for same, run in groupby(compared.rows, lambda r: r.is_same)],
     )
 
@@ -75,9 +76,15 @@ def one(watch_id: str, version_id: int) -> Response:
     title = plain_lines(one_line(found.version.title, 200))
     if query := request.args.get("q", "").strip():
         mark_query([*lines, *title], parse_query(query))
-    return show(
-        "version.html", watch_id=watch_id, found=found, title=title, lines=lines, problem=problem
-    )
+    page = {"found": found, "title": title, "lines": lines, "problem": problem}
+    shown = pictures.pictures_of(watch_id, version_id, db=server().db)
+    return show("version.html", watch_id=watch_id, pictures=shown, **page)
+
+
+@pages.get("/watch/<watch_id>/version/<number:version_id>/picture/<sha256>")
+def picture(watch_id: str, version_id: int, sha256: str) -> Response:
+    found = pictures.get_picture(watch_id, version_id, sha256, db=server().db)
+    return Response(found.body, mimetype=found.content_type)
 
 
 @pages.get("/watch/<watch_id>/version/<number:version_id>/page")
