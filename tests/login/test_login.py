@@ -9,6 +9,9 @@ from tests.support.portal import PASSWORD, Portal
 from tests.support.site import Reply, page, redirect
 from watcher import get_watch, retry_login
 from watcher.api.auditing import preview
+from watcher.config.parse import parse_settings
+from watcher.config.secrets import Secrets
+from watcher.download.login.credentials import Credentials
 from watcher.errors import UsageError, WatcherError
 from watcher.store.codec import decompress
 
@@ -126,6 +129,15 @@ def test_forms_that_cannot_be_sent_and_one_on_two_pages(portal, site, make_site,
     site.routes |= {"/login": first.format("/next"), "/next": portal.form, "/session": portal.check}
     assert watcher.run().code == 0
     assert site.asked_for("/next")[0].body == b"username=me"
+
+
+def test_the_password_never_goes_from_https_to_http_or_to_another_domain():
+    login = {"url": "https://portal.example.com/login", "fields": {"password": PASSWORD}}
+    settings = parse_settings({"login": login, "allowed_hosts": ["api.example.com", "example.org"]})
+    credentials = Credentials(settings, Secrets(settings, {}), None, "w")
+    allowed = ["https://portal.example.com/session", "https://api.example.com/"]
+    others = ["http://portal.example.com/", "https://cdn.example.com/", "https://example.org/"]
+    assert list(filter(credentials.may_go_to, allowed + others)) == allowed
 
 
 def test_a_refusal_without_a_form_is_not_taken_for_an_expired_session(portal, site, watcher):

@@ -22,6 +22,8 @@ _IN_ADDRESS = deferred(
     r"(user|all|now|action|servlet|handler|page|confirm)?"
 )
 _AS_LABEL = deferred(rf"({_WORDS})(now|here|everywhere|of(your|my|this|all)\w+)?")
+_MOST_WORDS = 6
+"""A longer label is a headline."""
 _ENDING = deferred(r"\.[a-z]{2,6}$")
 # These name where to go afterwards, or what to look for.
 _NO_COMMAND = deferred(r"(?<=[?&])(q|s|query|search|tag|next|return\w*|redirect\w*)=[^&]*")
@@ -56,6 +58,8 @@ def is_logout_address(url: str) -> bool:
 
 def _is_logout_label(label: str) -> bool:
     """The user's name may follow, as in "Log out (ann)"."""
+    if len(label.split()) > _MOST_WORDS:
+        return False
     parts = re.split(r"[(),:|\n]| - ", label.lower())
     return any(_AS_LABEL.fullmatch(_letters(part)) for part in parts)
 

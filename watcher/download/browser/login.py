@@ -211,8 +211,9 @@ class BrowserLogin:
     async def _relay(self, route: Route) -> None:
         asked, credentials = route.request, self._credentials
         url, body = asked.url, asked.post_data_buffer or b""
+        sent = f"{url.partition('?')[2]} {body.decode('latin-1')}"
         headers = await asked.all_headers()
-        has_password = credentials.are_in(f"{url} {body.decode('latin-1')}")
+        has_password = self._has_typed and credentials.are_in(sent)
         is_own = url.startswith("http") and credentials.may_go_to(url)
         is_submission = self._has_typed and (has_password or asked.method != "GET")
         is_submission |= self._has_typed and headers.get("authorization", "").startswith("Basic")
