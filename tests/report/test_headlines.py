@@ -131,7 +131,7 @@ def test_a_target_is_named_by_its_label_in_a_run_a_diff_and_a_feed(site, watcher
     site["/"] = page("Shop", "<p id=price>€249.00</p>")
     watcher.baseline(targets=[{"url": site.url(), "selector": "#price", "label": "Kettle"}])
     site["/"] = page("Shop", "<p id=price>€199.00</p>")
-    said = "Kettle: €249.00 → €199.00"
+    said = "Kettle: 249.00 → 199.00 EUR (−20%)"
     assert [each["headline"] for each in watcher.run()["changes"]] == [said]
     assert [each["headline"] for each in watcher("diff", "w", "--json").json] == [said]
     assert json.loads(watcher("changes", "--format", "jsonfeed").out)["items"][0]["title"] == said

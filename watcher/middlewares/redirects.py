@@ -6,7 +6,6 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.redirect import (
     BaseRedirectMiddleware,
-    MetaRefreshMiddleware,
     RedirectMiddleware,
 )
 from scrapy.exceptions import IgnoreRequest
@@ -47,7 +46,11 @@ class ScopedRedirectMiddleware(_WithoutReferer, RedirectMiddleware):
             raise BadRedirect("redirects too many times") from None
 
 
-class ScopedMetaRefreshMiddleware(_WithoutReferer, MetaRefreshMiddleware):
+class ScopedMetaRefreshMiddleware(_WithoutReferer, RedirectMiddleware):
+    """Scrapy's own does not know the Refresh header. Here a refresh is followed as a 303 is."""
+
+    enabled_setting = "METAREFRESH_ENABLED"
+
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
@@ -58,22 +61,25 @@ class ScopedMetaRefreshMiddleware(_WithoutReferer, MetaRefreshMiddleware):
             (response.headers.get(name) or b"").decode("latin-1")
             for name in ("Refresh", "Content-Type")
         )
-        refresh = refresh_of(
-            Source(response.body, response.url, content_type), header, self._ignore_tags
-        )
+        source, settings = Source(response.body, response.url, content_type), self.crawler.settings
+        refresh = refresh_of(source, header, settings.getlist("METAREFRESH_IGNORE_TAGS"))
         if refresh is None:
             return response
         url = resolve("", context_of(request).redact_url(refresh.url))
         if url is None or page_key(url) == key_without_route(request.url):
             return response
         run = cast(Any, self.crawler.spider).run
-        if not follows_refresh(run, fetch, refresh, refresh.delay < self._maxdelay):
+        is_quick = refresh.delay < settings.getint("METAREFRESH_MAXDELAY")
+        if not follows_refresh(run, fetch, refresh, is_quick):
             return response
+        see_other = Response(response.url, status=303, headers={"Location": refresh.url})
         try:
-            redirected = self._redirect_request_using_get(request, response, refresh.url)
-            result = self._redirect(redirected, request, BY_REFRESH)
+            result = super().process_response(request, see_other)
         except (ValueError, IgnoreRequest):
             return response
+        if isinstance(result, Response):
+            return response
+        result.meta["redirect_reasons"][-1] = BY_REFRESH
         return _checked(result)
 
 
