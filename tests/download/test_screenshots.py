@@ -49,10 +49,12 @@ def test_each_version_has_a_screenshot(browser, site):  # noqa: F811
     def publish(fee):
         below = '<div style="height: 5000px"></div><img loading="lazy" src="/a.png">'
         body = f'<p>The fee is {fee}.</p>{below}<div style="height: 9000px"></div>'
+        body += '<script src="/down.js"></script><script>location = "/away"</script>'
         site["/"] = page("Fees", body, head='<link rel="stylesheet" href="/a.css">')
 
     watcher, app = browser, site.url("/app")
     publish(40)
+    site["/down.js"] = 500
     site["/a.css"], site["/a.png"] = css("h1 { background: red }"), png(BLUE)
     site["/app"] = '<div id="a"></div><script src="/a.js"></script>'
     site["/a.js"] = Reply('a.innerHTML = "<p style=background:green>Open</p>"')

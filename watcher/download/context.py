@@ -28,6 +28,8 @@ class Shot:
     ignored: tuple[str, ...] = ()
     is_compared: bool = True
     """Then a style or a picture that did not arrive is a failure, and not another look."""
+    is_stored: bool = False
+    """The page has been read already, so a script of it that fails or leaves does not matter."""
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ class Screenshots:
     async def _png(self, wanted: Wanted) -> bytes | Failure:
         """A page as served is shown from its stored bytes, so it is not asked for again."""
         shown, context = wanted.shown, page_context(self._run, wanted.fetch)
-        context = replace(context, shot=Shot(is_compared=False), must_render=lambda _: True)
+        shot = Shot(is_compared=False, is_stored=not shown.rendered)
+        context = replace(context, shot=shot, must_render=lambda _: True)
         answer: Request | Response
         if shown.rendered:
             if self._site and not wanted.fetch.for_target:
@@ -83,6 +84,5 @@ class Screenshots:
             answer = await rendering.process_response(
                 request, Response(shown.url, headers=headers, body=body)
             )
-        if isinstance(answer, Request):
-            return Failure(Cause.REDIRECT, "its script leaves for another page")
+        assert isinstance(answer, Response)
         return answer.body if answer.status == 200 else Failure.of_status(answer.status)

@@ -15,10 +15,9 @@ from scrapy.http import Response
 from watcher.download.background import in_background
 from watcher.download.browser import OR_DO_WITHOUT, BrowserError, Navigated, NoBrowserError
 from watcher.download.browser.resources import Resources
-from watcher.download.browser.shooting import ScreenshotVisit
 from watcher.download.browser.traffic import Redirects
 from watcher.download.browser.visit import CLOSING_SECONDS, Visit
-from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, Refused, context_of
+from watcher.download.context import BUILT_FROM_KEY, EMPTY_LIST_KEY, Refused
 
 if TYPE_CHECKING:
     from watcher.download.browser.login import BrowserState
@@ -67,8 +66,7 @@ class Chromium:
                 raise BrowserError(_CRASHED)
             request_delay = self._resources.begin_page(request)
             timeout = self._settings.getfloat("DOWNLOAD_TIMEOUT")
-            kind = ScreenshotVisit if context_of(request).shot else Visit
-            visit = kind(request, served, self._resources, self._redirects, timeout, request_delay)
+            visit = Visit(request, served, self._resources, self._redirects, timeout, request_delay)
             try:
                 body = await asyncio.wrap_future(in_background(visit.read(self._new_page)))
             except (Refused, Navigated):

@@ -13,6 +13,7 @@ from scrapy.http import Response
 from watcher.content.html.shell import is_unfilled
 from watcher.download.browser import Navigated, screenshot
 from watcher.download.browser.resources import Resources
+from watcher.download.browser.shooting import SHOOTING_SECONDS, png_of
 from watcher.download.browser.steps import Steps, locate
 from watcher.download.browser.traffic import QUIET_SECONDS, Redirects, Traffic
 from watcher.download.context import Refused, StepFailed, context_of
@@ -150,7 +151,7 @@ class Visit:
         await page.route("**/*", self._traffic.answer)
         await page.context.route("**/*", lambda popup: popup.abort())
         await page.context.add_init_script(INIT_SCRIPT)
-        if self._context.steps and not self._context.shot:
+        if self._context.steps or self._context.shot:
             await page.context.add_init_script(screenshot.INIT_SCRIPT)
         self._began = monotonic()
         # The page's own script may interrupt this, by going to another page.
@@ -161,10 +162,14 @@ class Visit:
         page = self._page = await new_page()
         await self._open(page)
         settle = partial(self._settled_body, page)
-        if not self._context.steps:
-            return await settle(self._context.wait_for)
-        self._steps = Steps(page, self._context, self._traffic, settle, self._timeout)
-        return await self._steps.run()
+        if self._context.steps:
+            self._steps = Steps(page, self._context, self._traffic, settle, self._timeout)
+        html = await (self._steps.run() if self._steps else settle(self._context.wait_for))
+        if not self._context.shot:
+            return html
+        self._timeout += SHOOTING_SECONDS
+        # Without the element, the HTML shows whether this is a login page.
+        return await png_of(page, self._context, self._traffic) or html
 
     async def _settled_body(self, page: Page, wait_for: str | None) -> bytes:
         """Each wait has the whole of the timeout."""
@@ -179,6 +184,8 @@ class Visit:
                 if monotonic() >= self._deadline:
                     raise self._timed_out("the page could not be read") from None
                 body = None
+            if self._context.shot and self._context.shot.is_stored:
+                self._traffic.navigated_to = self._traffic.failure = None
             if self._traffic.navigated_to:
                 raise Navigated(self._traffic.navigated_to)
             if self._traffic.failure:
