@@ -138,6 +138,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
     screenshots: bool = False
     keep_assets: bool = False
+    seo: bool = False
     timestamps: bool = False
     timestamp_calendars: tuple[str, ...] = ()
     bitcoin_api: str | None = None

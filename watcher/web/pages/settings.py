@@ -53,6 +53,7 @@ GROUPS = {
     "What counts as a change": (
         Field("noise", "Hold back noise", "Menus, counters, clocks and your own rules.", "switch"),
         Field("order_matters", "Order matters", "Tell of blocks that only moved.", "switch"),
+        Field("seo", "Search ranking", "Tell of canonical, hreflang and broken links.", "switch"),
         Field("noise_patterns", "Ignore text that matches", _PATTERNS, "lines"),
         Field("ignore_selectors", "Ignore these parts", "CSS selectors, one a line.", "lines"),
         Field("content_selectors", "Always count these parts", "Such as a legal footer.", "lines"),
