@@ -110,7 +110,7 @@ class Batch(AsyncCrawlerProcess):
         async with host, places:
             if self._stopping:
                 return
-            crawler = self.create_crawler(WatchSpider)
+            crawler = self.create_crawler(_spider_for(job))
             # Signals hold their receivers weakly.
             _progress = self._listener and _Progress(crawler, self._listener)
             if len(self._jobs) > 1:
@@ -141,6 +141,14 @@ class Batch(AsyncCrawlerProcess):
     def cancel(self) -> None:
         """May be called from any thread."""
         self._loop.call_soon_threadsafe(lambda: self._loop.create_task(self.stop()))
+
+
+def _spider_for(job: Job) -> type[WatchSpider]:
+    if "_side" not in job.arguments:
+        return WatchSpider
+    from watcher.spiders.side import SideSpider
+
+    return SideSpider
 
 
 def _use_worker_process(run: Run) -> None:

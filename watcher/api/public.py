@@ -15,6 +15,7 @@ from watcher.api.running import run_watches as run_watches
 from watcher.api.running import stream_watch as stream_watch
 from watcher.api.selection import delete_watches as delete_watches
 from watcher.api.selection import edit_watches as edit_watches
+from watcher.api.sites import compare_sites as compare_sites
 from watcher.api.values import list_values as list_values
 from watcher.api.watches import get_watch as get_watch
 from watcher.api.watches import list_pages as list_pages
@@ -32,4 +33,6 @@ from watcher.records import StoppedBy as StoppedBy
 from watcher.records import Summary as Summary
 from watcher.records import TargetReport as TargetReport
 from watcher.records import Watch as Watch
+from watcher.records.sites import SiteComparison as SiteComparison
+from watcher.records.sites import UnreadPage as UnreadPage
 from watcher.records.values import ValueRow as ValueRow

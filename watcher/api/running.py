@@ -66,10 +66,19 @@ class RunProcess:
     """The process of one run. It starts when its first event is asked for."""
 
     def __init__(
-        self, watch_id: str, overrides: Mapping[str, Any], db: StorePath, *, only_due: bool = False
+        self,
+        watch_id: str,
+        overrides: Mapping[str, Any],
+        db: StorePath,
+        *,
+        only_due: bool = False,
+        side: Mapping[str, Any] | None = None,
     ) -> None:
+        """With `side`, the run reads one side of a comparison in the place of the watch's site."""
         with Store(db) as store:
             self._job = job_for(store, watches.get(store, watch_id), overrides, only_due=only_due)
+        if side:
+            self._job.arguments["_side"] = side
         self._worker = WorkerProcess(background=False)
 
     def events(self) -> Generator[Event, None, None]:

@@ -21,6 +21,7 @@ _COMMANDS = {
     "changes": "changes",
     "review": "review",
     "diff": "diffs",
+    "compare": "sites",
     "pages": "changes",
     "list": "watches",
     "show": "watches",

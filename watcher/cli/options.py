@@ -100,10 +100,16 @@ noise_options = _flags(
     click.option("--noise/--no-noise", default=None, help="--no-noise reports every difference."),
     _list_flag("--set", "assignments", "KEY=VALUE", "Any other setting."),
 )
-setting_options = _flags(
+include_option = _list_flag(
+    "--include", "url_include_patterns", "REGEX", "Read only addresses that match."
+)
+limit_options = _flags(
     click.option("--max-pages", metavar="N", help="Read at most this many pages in a run."),
     click.option("--max-seconds", metavar="N", help="Stop reading after this long."),
     click.option("--max-depth", metavar="N", help="Follow at most this many links from the start."),
+)
+setting_options = _flags(
+    limit_options,
     click.option(
         "--schedule", metavar="WHEN", help="How often it is due, such as 2h, a cron line or off."
     ),
@@ -116,7 +122,7 @@ setting_options = _flags(
     _list_flag(
         "--accept", "accept", "STATE", "Do not count no-match, login-page or such as failing."
     ),
-    _list_flag("--include", "url_include_patterns", "REGEX", "Read only addresses that match."),
+    include_option,
     noise_options,
 )
 

@@ -15,7 +15,7 @@ from watcher.discovery.logout import has_session, is_login_address, is_logout_ad
 from watcher.domains import share_a_domain
 from watcher.file_types import is_document, is_download
 from watcher.records import Fetch, FetchResult
-from watcher.urls import host_of, is_signed, page_key, site_of
+from watcher.urls import host_of, is_signed, origin_of, page_key, site_of
 
 if TYPE_CHECKING:
     import regex
@@ -146,6 +146,13 @@ def _folder_of(url: str) -> str:
     parent, _, name = path[:-1].rpartition("/")
     is_file = _PAGE_ENDING.search(name) and not urlsplit(url).path.endswith("/")
     return f"{parent}/" if is_file else path
+
+
+def folder_url(start_url: str) -> str:
+    """The address of the folder that a start URL covers."""
+    path = urlsplit(start_url).path.rstrip("/")
+    is_file = _folder_of(start_url) != _path_of(start_url)
+    return f"{origin_of(start_url)}{path.rpartition('/')[0] if is_file else path}/"
 
 
 class SiteScope:
