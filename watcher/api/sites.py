@@ -94,7 +94,7 @@ def compare_sites(
     if has_session(old.settings) or has_session(new.settings):
         given["headers"] = {"Cookie": "a=b"}  # Never sent. It keeps the run off logout links.
     # With alert_after = 1, lost pages are not taken for an outage that may pass.
-    defaults = {"id": _WATCH, "seo": True, "alert_after": 1, "max_pages": MAX_PAGES_IN_TURN}
+    defaults = {"id": _WATCH, "alert_after": 1, "max_pages": MAX_PAGES_IN_TURN}
     with TemporaryDirectory(prefix="watcher-") as folder:
         db = Path(folder) / "compare.db"
         create_watch(shared, defaults | given, db=db)
