@@ -1,7 +1,10 @@
+import re
+
 import pytest
 
 from tests.download.test_browser import browser  # noqa: F401
-from tests.support.site import page
+from tests.support.office import docx, paragraph, xlsx
+from tests.support.site import Reply, page
 from tests.support.web import BEARER
 
 
@@ -49,3 +52,21 @@ def test_a_change_shows_before_and_after_with_only_what_changed_marked(
         assert [tab.locator(f".{side} rect").count() for side in ("before", "after")] == marks
         if path.startswith("compare"):
             check_accessibility()
+
+
+@pytest.mark.slow
+def test_office_files_side_by_side_have_only_their_edit_marked(site, watcher, client):
+    def publish(fee):
+        site["/a.xlsx"] = Reply(xlsx([["Course", "Fee"], ["Law", fee], ["<b>Art", 30]]))
+        site["/a.docx"] = Reply(docx(paragraph(f"Law costs {fee} now.") + paragraph("&lt;b>Art")))
+
+    site["/"] = page("Fees", to=["/a.xlsx", "/a.docx"])
+    publish(40)
+    watcher.baseline(site.url())
+    publish(45)
+    watcher.run()
+    for path in ("/a.xlsx", "/a.docx"):
+        old, new = (each["id"] for each in client.get(f"/api/watch/w/history?url={path}").json)
+        html = client.get(f"/watch/w/compare?from={old}&to={new}").text
+        assert re.findall(r"<(del|ins)\b[^>]*>(\d+)<", html) == [("del", "40"), ("ins", "45")]
+        assert "&lt;b&gt;Art" in html

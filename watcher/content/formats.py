@@ -19,6 +19,7 @@ from watcher.content.html.layout import Layout
 from watcher.content.html.selecting import Selectors
 from watcher.content.patterns import deferred
 from watcher.errors import TooLargeError, UnreadableError
+from watcher.file_types import is_picture_type
 from watcher.records import Block, BlockKind, Document, Format, Source
 
 _KEEP_BYTES = "watcher-keep-bytes"
@@ -58,7 +59,6 @@ _BINARY_STARTS = (b"PK\x03\x04", _OLD_OFFICE, b"{\\rtf", b"\x1f\x8b")
 _PICTURE_START = deferred(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,9}[\0-\x08\x80-\xff]|RIFF....WEBP|\0...ftypavi[fs]", re.S
 )
-_PICTURE_TYPE = deferred(r"image/(a?png|p?jpe?g|gif|webp|avif)\b", re.I)
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _CONTROL_BYTE = deferred(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
@@ -110,7 +110,7 @@ def extract(source: Source, selectors: Selectors) -> Layout:
         from watcher.content.documents.pictures import read_picture
 
         return Layout.of(read_picture(source))
-    if _is_pdf(source.body):
+    if is_pdf(source.body):
         from watcher.content.documents.pdf import read_pdf
 
         return Layout.of(read_pdf(source))
@@ -144,10 +144,11 @@ def extract(source: Source, selectors: Selectors) -> Layout:
 
 def is_raster(source: Source) -> bool:
     """Whether it is a picture made of pixels, or is sent as one."""
-    return bool(_PICTURE_START.match(source.body) or _PICTURE_TYPE.match(source.content_type))
+    kind = source.content_type.lower()
+    return bool(_PICTURE_START.match(source.body)) or (is_picture_type(kind) and "svg" not in kind)
 
 
-def _is_pdf(body: bytes) -> bool:
+def is_pdf(body: bytes) -> bool:
     """A few stray bytes may come before a PDF. A page that only quotes `%PDF-` is not one."""
     start = body.find(b"%PDF-", 0, 1024)
     if start < 0 or body.startswith(_BINARY_STARTS):

@@ -15,6 +15,7 @@ from tests.support.office import (
     saved_again,
     xlsx,
 )
+from tests.support.pdfs import pdf
 from tests.support.site import Reply, page
 from watcher.config.redaction import Redactor
 from watcher.content.documents.office import archive as archive_module
@@ -101,6 +102,8 @@ def test_a_workbook_is_read_as_its_cells_show(in_this_process):
 def test_a_target_searches_the_text(in_this_process):
     fee = Selection(selector=r"Art \| (\d+)", selector_type="regex")
     assert select(source(xlsx(FEES)), fee) == "30"
+    assert select(source(pdf(["Art | 35"])), fee) == "35"
+    assert select(source(pdf(["Art"])), Selection(selector="obj", selector_type="regex")) is None
 
 
 def test_the_clock_in_a_cell_is_no_news(in_this_process):
@@ -113,6 +116,23 @@ def test_the_clock_in_a_cell_is_no_news(in_this_process):
 
     assert not compare(on(46000, 4), on(46001, 4)).changed
     assert compare(on(46000, 4), on(46001, 5)).changed
+
+
+@pytest.mark.parametrize(
+    ("formula", "text"),
+    [
+        ("IF(TODAY()=46000,45,40)", "45"),
+        ("40+5*(A1=46000)", "45"),
+        ("VLOOKUP(A1,F1:G9,2)", "45"),
+        ('COUNTIF(F1:F9,"="&A1)', "45"),
+        ("$F$1-TODAY()", "=…-TODAY()"),
+        ('IF(F1="a,(",0,F1-A1)', '=IF(…="a,(",0,…-…)'),
+    ],
+)
+def test_a_number_that_the_date_only_chooses_is_read(in_this_process, formula, text):
+    body = xlsx([["=TODAY()", f"={formula}+0"]])
+    body = edited(body, "xl/worksheets/sheet1.xml", "+0</f><v>", "</f><v>45")
+    assert texts(body)[-1] == f"=TODAY() | {text}"
 
 
 @pytest.mark.parametrize(

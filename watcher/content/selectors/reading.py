@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from watcher.content.documents.json_text import canonical_json, parse_json
-from watcher.content.formats import decode, extract, is_office_file
+from watcher.content.formats import decode, extract, is_office_file, is_pdf
 from watcher.content.gzipped import gunzipped
 from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.html.selecting import Selectors
@@ -94,7 +94,7 @@ def _matches(source: Source, selection: Selection, quoted: bool) -> Iterable[str
     if kind == "regex":
         from watcher.content.selectors.patterns import pattern_matches
 
-        if is_office_file(source.body):
+        if is_pdf(source.body) or is_office_file(source.body):
             text = _whole_body(source, text, ())
         return pattern_matches(text, selector)
     if selection.mode == "json":

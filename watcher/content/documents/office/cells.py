@@ -15,6 +15,8 @@ _DATE_IN_DIGITS = re.compile(r"(?:(?:y{2,4}|mm?|dd?)\\?[-/.]){2}(?:y{2,4}|mm?|dd
 _DATE_CODES = {"yy": "%y", "yyyy": "%Y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A"}
 _VOLATILE = re.compile(r"\b(?:NOW|TODAY|RAND|RANDBETWEEN|RANDARRAY|INFO)\(|CELL\(.filename", re.I)
 _REFERENCE = re.compile(r"(?:('[^']+'|\w+)[!.])?\b([A-Z]{1,3}\d+)\b(?!\()")
+_TOKEN = re.compile(r""""[^"]*"|'[^']*'|[\w.]*\(|\w+|.""", re.S)
+_LOOKUP = re.compile(r"[\w.]*(?:LOOKUP|MATCH|(?:COUNT|SUM|AVERAGE|MAX|MIN)IFS?)\(", re.I)
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 
 Place = tuple[str, str]
@@ -92,10 +94,13 @@ def _moment(value: datetime, code: str) -> str:
 
 
 def volatile_cells(formulas: dict[Place, str]) -> set[Place]:
-    """Those that use NOW() or the like, or name a cell that does."""
+    """Those that calculate with NOW() or the like, or with a cell that does."""
+    if not any(map(_VOLATILE.search, formulas.values())):
+        return set()
+    formulas = {place: _without_choices(formula) for place, formula in formulas.items()}
     waiting = [place for place, formula in formulas.items() if _VOLATILE.search(formula)]
     users = defaultdict(list)
-    for place, formula in formulas.items() if waiting else ():
+    for place, formula in formulas.items():
         for sheet, cell in _REFERENCE.findall(formula.replace("$", "")):
             users[sheet.strip("'") or place[0], cell].append(place)
     found = set()
@@ -105,6 +110,31 @@ def volatile_cells(formulas: dict[Place, str]) -> set[Place]:
     return found
 
 
+def _without_choices(formula: str) -> str:
+    """Without its comparisons and lookups. A fee that the date only chooses is news.
+
+    >>> _without_choices("=IF(TODAY()>A1,B1,B2)+VLOOKUP(TODAY(),C1:D9,2)")
+    'IF(,B1,B2)+'
+    """
+    calls, text, is_test = [], "", False
+    for token in _TOKEN.findall(formula.removeprefix("=")):
+        if token.endswith("("):
+            calls.append((text, is_test, [token]))
+            text, is_test = "", False
+        elif calls and token in (",", ";", ")"):
+            calls[-1][2].append(token if is_test else text + token)
+            text, is_test = "", False
+            if token == ")":
+                text, is_test, call = calls.pop()
+                text += "" if _LOOKUP.fullmatch(call[0]) else "".join(call)
+        else:
+            text, is_test = text + token, is_test or token in ("<", ">", "=")
+    return "" if is_test else text
+
+
 def steady(text: str, formula: str) -> str:
     """For a volatile cell. A word such as "Closed" is news, but today's date is not."""
-    return formula.replace(" ", "") if any(map(str.isdigit, text)) else text
+    if not any(map(str.isdigit, text)):
+        return text
+    # The names of cells change whenever a row is put in above them.
+    return _REFERENCE.sub("…", formula.replace("$", "")).replace(" ", "")
