@@ -1,8 +1,10 @@
+from contextlib import closing
+
 import pytest
 from PIL import Image
 
 from tests.support.pictures import saved, served, timetable
-from tests.support.site import Reply, page
+from tests.support.site import Reply, Site, page
 
 pytestmark = pytest.mark.slow
 
@@ -70,3 +72,19 @@ def test_slow_drift_adds_up(site, watcher):
     with_grey(112)
     assert len(watcher.run()["changes"]) == 2
     assert "changed throughout" in watcher("diff", "w", site.url()).out
+
+
+def test_a_main_picture_on_another_host_is_told_once(site, watcher):
+    with closing(Site()) as cdn:
+        host = cdn.origin.removeprefix("http://")
+        site["/"] = page("Buses", f'<p><img src="{cdn.url("/bus.png")}" alt="Times"></p>')
+        cdn["/bus.png"] = served(timetable())
+        watcher.create(site.url())
+        (warning,) = watcher.run()["warnings"]
+        assert f"add {host} to allowed_hosts" in warning
+        site["/"] += "<!-- Built again -->"
+        assert watcher.run()["warnings"] == watcher.run()["warnings"] == cdn.hits == []
+        watcher.edit(allowed_hosts=[host])
+        assert not watcher.run()["changes"]
+        cdn["/bus.png"] = served(timetable("08:16"))
+        assert watcher.run().told == [("changed", "/")]

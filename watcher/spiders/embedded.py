@@ -5,6 +5,7 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from msgspec import structs
 from scrapy import Request
@@ -47,6 +48,7 @@ class EmbeddedFetcher:
         self._crawler, self._run, self._parse = crawler, run, parse
         self._recent: OrderedDict[str, asyncio.Future[Reply]] = OrderedDict()
         """Many pages may show one frame."""
+        self._has_told_of_host = False
 
     async def fetch(
         self, fetch: Fetch, capture: Capture, embeds: Sequence[Embed]
@@ -54,6 +56,7 @@ class EmbeddedFetcher:
         """With the frames within frames. Raises Refused if one that was read before fails."""
         found: dict[Resource, bytes] = {}
         waiting = [each for each in embeds if self._is_wanted(each.url, capture)]
+        self._tell_of_other_hosts(fetch, capture, [e for e in embeds if e not in waiting])
         read = (r for each in (fetch.known, fetch.reference) if each for r in each.embedded)
         earlier = {embed_key(r.url): r for r in read}
         for number, embed in enumerate(waiting):
@@ -71,6 +74,23 @@ class EmbeddedFetcher:
             found[resource] = body
             waiting += (e for e in inner if e not in waiting and self._is_wanted(e.url, capture))
         return found
+
+    def _tell_of_other_hosts(self, fetch: Fetch, page: Capture, left_out: list[Embed]) -> None:
+        """When a page first shows a main picture from one, and of one page in a run."""
+        assert self._run.site
+        is_excluded = self._run.site.scope.rules.excluded
+        pictures = [e.url for e in left_out if e.role is Role.PICTURE and not is_excluded(e.url)]
+        if not pictures or self._has_told_of_host:
+            return
+        known = fetch.known and replace(fetch.known, embedded=())
+        before = known and self._run.documents.cached_outline(known)
+        sites = {site_of(page.url), *(site_of(e.url) for e in (before.embeds if before else ()))}
+        if new := next((url for url in pictures if site_of(url) not in sites), None):
+            self._has_told_of_host = True
+            self._run.warnings.append(
+                f"The main picture of {page.url} is on another host, so it is not compared; "
+                f"to compare it, add {urlsplit(new).netloc.rpartition('@')[2]} to allowed_hosts."
+            )
 
     def _is_wanted(self, url: str, page: Capture) -> bool:
         assert self._run.site
