@@ -92,6 +92,8 @@ def test_only_what_a_plain_get_still_shows_is_sent(site, watcher, queue, tmp_pat
     assert (sorted(progress.skipped.values()), progress.waiting) == ([1, 2], 1)
     (asked,) = set((tmp_path / "asked").read_text().split()) - {"--quiet"}
     assert asked.startswith(site.url("/plain#"))
+    site["/plain"] = page("Changed again")
+    assert any("will not get 1 version" in each for each in watcher.run()["warnings"])
 
 
 @pytest.fixture

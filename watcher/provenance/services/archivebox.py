@@ -15,7 +15,7 @@ from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
 from watcher.config.secrets import hide_secrets
 from watcher.discovery.scope import Scope
-from watcher.provenance.services.task import CopyError, ServiceError, ServiceTask
+from watcher.provenance.services.task import REPLACED, CopyError, ServiceError, ServiceTask
 from watcher.records import Version
 from watcher.store import services
 from watcher.store.services import Copy
@@ -63,7 +63,7 @@ class ArchiveBox:
         if _needs_more_than_a_url(version, self._settings):
             return "the request needs secret headers, a body or a method other than GET"
         if not services.is_live(self._store, version.id):
-            return "the page has changed again or gone, so a snapshot would not show it"
+            return REPLACED
         return None
 
     def copy(self, version: Version) -> Copy:

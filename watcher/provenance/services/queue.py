@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from time import monotonic
 
-from watcher import extras
+from watcher import extras, utils
 from watcher.config.schema import Settings
 from watcher.errors import WatcherError, describe_error
 from watcher.provenance.services.task import (
     PRIVATE,
+    REPLACED,
     Progress,
     ServiceError,
     ServiceTask,
@@ -126,6 +127,9 @@ def after_run(store: Store, watch_id: str, settings: Settings) -> list[str]:
         if PRIVATE in progress.skipped:
             name = "IPFS" if progress.service == Service.IPFS else "ArchiveBox"
             warnings.append(f"{name} did not get every new version: {PRIVATE}.")
+        if missed := progress.skipped.get(REPLACED):
+            versions = utils.count(missed, "version")
+            warnings.append(f"ArchiveBox will not get {versions}: {REPLACED}.")
     return warnings
 
 

@@ -12,6 +12,7 @@ from watcher.store.database import Store
 from watcher.store.services import Copy, Service
 
 PRIVATE = "private pages are sent only once the watch has share_private = true"
+REPLACED = "the page has changed again or gone, so a snapshot would not show it"
 REQUEST_SECONDS = 30
 # With less time than this, even a healthy service would not answer.
 MIN_SECONDS = 0.25
