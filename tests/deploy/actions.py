@@ -1,10 +1,12 @@
-"""Plays the example workflow: its own shell steps, with folders for the cache and for issues."""
+"""Plays the example watch and the action: their own shell steps, with folders for the rest."""
 
 import json
 import os
 import re
 import shutil
 import sys
+import tempfile
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from tests.support.checkout import ROOT
 WORKFLOWS = ROOT / ".github" / "workflows"
 WORKFLOW = yaml.safe_load((WORKFLOWS / "example-watch.yml").read_text())
 STEPS = WORKFLOW["jobs"]["watch"]["steps"]
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 GH = """
 import argparse, json, os, pathlib, sys
@@ -43,6 +46,7 @@ class Job:
     """Each as [title, body]."""
     artifact: list = field(default_factory=list)
     has_watched: bool = False
+    outputs: dict = field(default_factory=dict)
 
     @property
     def commands(self):
@@ -104,10 +108,7 @@ class Actions:
             "github.token": "token",
             "github.repository": "owner/repository",
         }
-        return {
-            key: re.sub(r"\$\{\{ (.*?) \}\}", lambda found: context[found[1]], value)
-            for key, value in table.items()
-        }
+        return _filled(table, context)
 
     def _use(self, action, inputs, job):
         path = job.workspace / inputs["path"]
@@ -120,6 +121,45 @@ class Actions:
         else:
             assert action == "actions/upload-artifact"
             job.artifact = [file.name for file in path.glob("*")]
+
+
+def use_action(workspace, inputs, programs=BIN):
+    """Plays action.yml after its install, for which the folder `programs` stands in."""
+    job, temp = Job(workspace), Path(tempfile.mkdtemp(dir=workspace))
+    (temp / "watcher").mkdir()
+    (temp / "watcher" / "bin").symlink_to(programs)
+    summary, written = workspace / "step-summary.md", temp / "output"
+    summary.write_text("")
+    env = {
+        "PATH": os.defpath,
+        "PYTHONPATH": str(ROOT),
+        "HOME": str(workspace),
+        "RUNNER_TEMP": str(temp),
+        "GITHUB_STEP_SUMMARY": str(summary),
+        "GITHUB_OUTPUT": str(written),
+    }
+    given = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()} | inputs
+    context = defaultdict(str, {f"inputs.{name}": value for name, value in given.items()})
+    for step in ACTION["runs"]["steps"][2:]:
+        if job.failures or ("if" in step and not context[step["if"].removesuffix(" != ''")]):
+            continue
+        written.write_text("")
+        if "run" in step:
+            _shell(step["run"], job, env | _filled(step["env"], context))
+        else:
+            folder = Path(_filled(step["with"], context)["path"])
+            job.artifact = sorted(file.name for file in folder.iterdir())
+        for name, _, value in (line.partition("=") for line in written.read_text().splitlines()):
+            context[f"steps.{step['id']}.outputs.{name}"] = value
+    job.outputs = _filled({name: out["value"] for name, out in ACTION["outputs"].items()}, context)
+    return job
+
+
+def _filled(table, context):
+    return {
+        key: re.sub(r"\$\{\{ (.*?) \}\}", lambda found: context[found[1]], str(value))
+        for key, value in table.items()
+    }
 
 
 def _applies(step, job, env):

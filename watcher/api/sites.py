@@ -31,6 +31,7 @@ from watcher.report.headlines import with_headlines
 from watcher.store import pages, watches
 from watcher.store.database import Store
 from watcher.urls import origin_of, page_key, site_of
+from watcher.watches.privacy import sends_secrets
 
 Place = str | os.PathLike[str]
 
@@ -172,6 +173,7 @@ def _comparison(old: _Site, new: _Site, first: _Reading, second: _Reading | None
     return SiteComparison(
         a=old.shown,
         b=new.shown,
+        private=any(site.url and sends_secrets(site.settings) for site in (old, new)),
         pages_a=first.summary.pages_ok,
         pages_b=second.summary.pages_ok if second else 0,
         stopped_by=first.summary.stopped_by or last.summary.stopped_by,

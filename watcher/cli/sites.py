@@ -12,11 +12,13 @@ from watcher.errors import UsageError
 from watcher.records.sites import FailOn, SiteComparison
 from watcher.report import sites as report
 from watcher.report.records import json_text
+from watcher.report.sites_html import comparison_html
 
 _FORMATS: dict[str, Callable[[SiteComparison], str]] = {
     "text": report.comparison_text,
     "md": report.comparison_markdown,
     "json": lambda comparison: f"{json_text(comparison)}\n",
+    "html": comparison_html,
 }
 
 
@@ -40,6 +42,12 @@ def _header_option(flag: str, purpose: str) -> Callable[[Any], Any]:
     default="-",
     help="Write to this file.",
 )
+@click.option(
+    "--report-dir",
+    metavar="DIR",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    help="Also write report.html, report.md and report.json here.",
+)
 @_header_option("--header", "Send it to both sites.")
 @_header_option("--header-a", "Send it to A alone.")
 @_header_option("--header-b", "Send it to B alone.")
@@ -54,6 +62,7 @@ def compare_command(
     fmt: str,
     fail_on: FailOn | None,
     output: str,
+    report_dir: Path | None,
     as_json: bool,
     config: str | None,
     **flags: Any,
@@ -76,6 +85,9 @@ def compare_command(
         terminal.print_rows(report.comparison_rows(found))
     else:
         terminal.emit(_FORMATS[fmt](found))
+    if report_dir:
+        for each in ("html", "md", "json"):
+            _write(report_dir / f"report.{each}", _FORMATS[each](found))
     if found.error and (fmt, output) != ("text", "-"):
         terminal.print_note(found.error)
     return found.exit_code(fail_on)

@@ -26,6 +26,8 @@ class SiteComparison(Record):
     a: str
     """The site's address. A folder has a file:// address."""
     b: str
+    private: bool = False
+    """Whether a site was read with a secret, so that the changes may quote private pages."""
     pages_a: int = 0
     """How many pages were read."""
     pages_b: int = 0

@@ -3,7 +3,7 @@
 Mail clients drop style sheets, so each style is inline. The file runs and loads nothing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from html import escape
 from itertools import groupby
@@ -49,18 +49,26 @@ _Pair = tuple[Line | None, Line | None]
 
 def redline(title: str, period: str, changes: Sequence[Change]) -> str:
     """Every change in full, each entry followed by its parts."""
-    key = (
+    parts = [_tag("h1", escape(one_line(title))), _faint(escape(period))]
+    parts.append(key() if changes else _tag("p", "No changes."))
+    parts += (each for change in entries(changes, opened=True) for each in _change(change))
+    return document(title, parts)
+
+
+def key() -> str:
+    return _faint(
         f"{_tag('del', 'Removed text')} is struck through. {_tag('ins', 'New text')} is underlined."
     )
-    parts = [_tag("h1", escape(one_line(title))), _faint(escape(period))]
-    parts.append(_faint(key) if changes else _tag("p", "No changes."))
-    parts += (each for change in entries(changes, opened=True) for each in _change(change))
+
+
+def document(title: str, parts: Iterable[str], head: str = "") -> str:
+    """`parts` and `head` are HTML."""
     body = "\n".join(parts)
     return (
         (
             f'{OPENING}<meta charset="utf-8">\n'
             '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-            f"<title>{escape(one_line(title))}</title>\n</head>\n<body>\n"
+            f"<title>{escape(one_line(title))}</title>\n{head}</head>\n<body>\n"
             f'<div role="main" style="{_BODY}">\n{body}\n</div>\n</body>\n</html>\n'
         )
         .encode("ascii", "xmlcharrefreplace")
@@ -77,7 +85,7 @@ def _faint(inner: str) -> str:
     return f'<p style="{_FAINT}">{inner}</p>'
 
 
-def _link(url: str) -> str:
+def link(url: str) -> str:
     text, href = escape(shown_url(url)), escape(link_target(url))
     return f'<a href="{href}" rel="nofollow noreferrer">{text}</a>' if href else text
 
@@ -87,18 +95,18 @@ def _change(change: Change) -> Iterator[str]:
     if context := wording.context(change):
         yield _faint(escape(context))
     pages, more = wording.listed_pages(change)
-    yield from (_faint(_link(url)) for url in pages or [change.url])
+    yield from (_faint(link(url)) for url in pages or [change.url])
     if more:
         yield _faint(more)
     if change.to:
-        yield _faint(f"now at {_link(change.to)}")
+        yield _faint(f"now at {link(change.to)}")
     if note := wording.note(change):
         yield _tag("p", escape(note))
     for excerpt in change_excerpts(change, None)[0]:
-        yield from _excerpt(excerpt)
+        yield from excerpt_html(excerpt)
 
 
-def _excerpt(excerpt: Excerpt) -> Iterator[str]:
+def excerpt_html(excerpt: Excerpt) -> Iterator[str]:
     if excerpt.heading:
         yield _tag("h3", escape(excerpt.heading))
     if excerpt.columns:
