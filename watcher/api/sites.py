@@ -15,22 +15,31 @@ import msgspec
 
 from watcher.api.editing import create_watch
 from watcher.api.running import RunProcess
-from watcher.config.credentials import address_of, literal_secrets, shown_url
+from watcher.config.checks import PLACEHOLDER
+from watcher.config.credentials import (
+    MIN_SECRET_LENGTH,
+    Secret,
+    address_of,
+    literal_secrets,
+    shown_url,
+)
 from watcher.config.parse import parse_settings, setting_names, settings_to_dict
 from watcher.config.redaction import Redactor
 from watcher.config.schema import Settings
-from watcher.config.secrets import Secrets
+from watcher.config.secrets import Secrets, request_secrets
 from watcher.discovery.frontier import MAX_PAGES_IN_TURN
 from watcher.discovery.logout import has_session
 from watcher.discovery.scope import folder_url
 from watcher.discovery.sides import Alias, prefix_of
 from watcher.errors import UsageError
-from watcher.records import Change, ChangeKind, Event, PageRow, PageStatus, Summary
+from watcher.records import Change, ChangeKind, Event, Outcome, PageRow, PageStatus, Summary
 from watcher.records.sites import SiteComparison, UnreadPage
 from watcher.report.headlines import with_headlines
 from watcher.store import pages, watches
 from watcher.store.database import Store
 from watcher.urls import origin_of, page_key, site_of
+from watcher.utils import count
+from watcher.verdicts.health import WAITING_REMEDY
 from watcher.watches.privacy import sends_secrets
 
 Place = str | os.PathLike[str]
@@ -44,6 +53,7 @@ _ONLY_FOR_WATCHES = re.compile(
     r"|screenshots|keep_assets|timestamp.*|bitcoin_api|ipfs_api|archivebox.*"
 )
 _UNREAD = (PageStatus.FAILED, PageStatus.UNVERIFIED)
+_NOT_COMPARED = (PageStatus.FAILED, PageStatus.BASELINE)
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,13 @@ class _Site:
     def shown(self) -> str:
         return f"{self.folder.as_uri()}/" if self.folder else shown_url(self.url or "")
 
+    @property
+    def secrets(self) -> set[Secret]:
+        """A header with any name may open a preview. The crawl has hidden each `${NAME}`."""
+        values = (v for v in request_secrets(self.settings) if len(v) >= MIN_SECRET_LENGTH)
+        sent = {Secret(v, v.isalpha()) for v in values if not PLACEHOLDER.search(v)}
+        return sent | literal_secrets(self.settings)
+
     def address(self, url: str, shared: str) -> str:
         """Where this site has the page that was read as `url`."""
         if self.url:
@@ -71,6 +88,13 @@ class _Site:
         if self.url:
             return Alias(shared, self.url).shared_text(text, is_own=False)
         return text.replace(_NOWHERE, "/")
+
+    def message(self, text: str, shared: str) -> str:
+        """A run's error or warning, less its advice about a watch that is gone by now."""
+        text = text.removesuffix(f" {WAITING_REMEDY}")
+        text = re.sub(r"[;.] [^;.]*`watcher .*| in each run\.$", ".", text)
+        text = self.text(text, shared) if self.url else text.replace(folder_url(shared), self.shown)
+        return f"Site {self.name.upper()}: {text}"
 
 
 def compare_sites(
@@ -92,18 +116,22 @@ def compare_sites(
     # It is easier to take a prefix out of a page's links than to put one in.
     urls = sorted(filter(None, (old.url, new.url)), key=lambda url: len(prefix_of(url)))
     shared = urls[0].partition("?")[0] if urls else _NOWHERE
+    if len(set(map(prefix_of, urls))) > 1 and folder_url(shared) == f"{shared}/":
+        shared += "/"
     if has_session(old.settings) or has_session(new.settings):
         given["headers"] = {"Cookie": "a=b"}  # Never sent. It keeps the run off logout links.
     # With alert_after = 1, lost pages are not taken for an outage that may pass.
-    defaults = {"id": _WATCH, "alert_after": 1, "max_pages": MAX_PAGES_IN_TURN}
+    defaults = {"id": _WATCH, "seo": True, "alert_after": 1, "max_pages": MAX_PAGES_IN_TURN}
+    if old.folder:
+        # Every file is a page, and a folder's robots.txt may name sitemaps on other hosts.
+        defaults |= {"obey_robots": False, "crawl_mode": "links" if new.folder else "auto"}
     with TemporaryDirectory(prefix="watcher-") as folder:
         db = Path(folder) / "compare.db"
         create_watch(shared, defaults | given, db=db)
         first = _read(old, new, shared, db, on_event)
         shared = first.shared
         second = None if first.summary.error else _read(new, old, shared, db, on_event)
-    secrets = literal_secrets(old.settings) | literal_secrets(new.settings)
-    return Redactor(secrets).record(_comparison(old, new, first, second))
+    return Redactor(old.secrets | new.secrets).record(_comparison(old, new, first, second))
 
 
 def _checked(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -136,6 +164,8 @@ def _site(
 class _Reading:
     summary: Summary
     rows: list[PageRow]
+    barred: set[str]
+    """The keys of the addresses that robots.txt bars."""
     shared: str
 
 
@@ -151,9 +181,12 @@ def _read(
         "other_folder": other.folder,
         "robots_file": db.with_name("robots.txt"),
     }
+    barred = set()
     with closing(RunProcess(_WATCH, {}, db, side=side).events()) as events:
         for event in events:
             if event.type == "page":
+                if event.data["outcome"] == Outcome.BARRED.value:
+                    barred.add(page_key(event.data["url"]))
                 url = site.address(event.data["url"], shared)
                 on_event(Event("page", {**event.data, "watch": site.name.upper(), "url": url}))
     with Store(db) as store:
@@ -162,13 +195,24 @@ def _read(
     if site_of(home) == site_of(shared):
         # As the site itself spells it, with https or www.
         shared = origin_of(home) + shared.removeprefix(origin_of(shared))
-    return _Reading(msgspec.convert(event.data, Summary), rows, shared)
+    summary = msgspec.convert(event.data, Summary)
+    rest = [warning for warning in summary.warnings if WAITING_REMEDY not in warning]
+    if site.folder and rest != summary.warnings:
+        # A folder need not have an index.html.
+        summary = replace(summary, warnings=rest)
+        rows = [row for row in rows if page_key(row.url) != page_key(shared)]
+    if barred and site.name == "a":
+        warning = (
+            f"robots.txt keeps {count(len(barred), 'page')} out of the comparison; see obey_robots."
+        )
+        summary = summary.with_warnings([warning])
+    return _Reading(summary, rows, barred, shared)
 
 
 def _comparison(old: _Site, new: _Site, first: _Reading, second: _Reading | None) -> SiteComparison:
     shared, readings = first.shared, [(old, first), *([(new, second)] if second else [])]
     site, last = readings[-1]
-    error = last.summary.error and site.text(last.summary.error, shared)
+    error = last.summary.error and site.message(last.summary.error, shared)
     found = _changes(first, second) if second and second.summary.pages_ok else ()
     return SiteComparison(
         a=old.shown,
@@ -177,14 +221,14 @@ def _comparison(old: _Site, new: _Site, first: _Reading, second: _Reading | None
         pages_a=first.summary.pages_ok,
         pages_b=second.summary.pages_ok if second else 0,
         stopped_by=first.summary.stopped_by or last.summary.stopped_by,
-        error=error and f"Site {site.name.upper()}: {_without_remedy(error)}",
+        error=error,
         warnings=[
-            f"Site {site.name.upper()}: {_without_remedy(site.text(warning, shared))}"
+            site.message(warning, shared)
             for site, reading in readings
             for warning in reading.summary.warnings
         ],
         unread=[
-            UnreadPage(site.name, site.address(row.url, shared), row.error or "not read")
+            UnreadPage(site.name, site.address(row.url, shared), site.text(row.error or "", shared))
             for site, reading in readings
             for row in reading.rows
             if row.status in _UNREAD and reading.summary.pages_ok
@@ -193,25 +237,28 @@ def _comparison(old: _Site, new: _Site, first: _Reading, second: _Reading | None
     )
 
 
-def _without_remedy(message: str) -> str:
-    """Some advice is about the watch, which is gone by the time that anyone reads it."""
-    return re.sub(r"[;.] [^;.]*`watcher .*| in each run\.$", ".", message)
-
-
 def _changes(first: _Reading, second: _Reading) -> Iterator[Change]:
+    """A run waits for a later one to tell of some pages. Here there is no later one."""
     before = {page_key(row.url): row for row in first.rows}
+
+    def is_new(url: str) -> bool:
+        """A may have the page too, if it failed there, is barred or lay beyond a limit."""
+        key = page_key(url)
+        return not (key in before or key in first.barred or first.summary.stopped_by)
+
     for change in second.summary.changes:
         if change.kind is ChangeKind.ADDED:
-            # A may have the page too, if it failed there or lay beyond a limit.
-            if page_key(change.url) not in before and not first.summary.stopped_by:
-                yield replace(change, backfill=False, headline="")
+            if is_new(change.url):
+                yield replace(change, backfill=False, headline="") if change.backfill else change
         elif change.kind not in (ChangeKind.UNREACHABLE, ChangeKind.RECOVERED):
             yield change
     for row in second.rows:
         was = before.get(page_key(row.url))
-        if row.status is PageStatus.FAILED and was and was.status not in _UNREAD:
-            title, note = was.title or "", f"Site B: {row.error}."
-            yield Change(kind=ChangeKind.UNREACHABLE, url=row.url, title=title, note=note)
+        if row.status is PageStatus.BASELINE and is_new(row.url):
+            yield Change(kind=ChangeKind.ADDED, url=row.url, title=row.title or "")
+        elif was and was.status not in _UNREAD and row.status in _NOT_COMPARED:
+            note = f"Site B: {row.error or 'it needs the browser there; set render to always'}."
+            yield Change(kind=ChangeKind.UNREACHABLE, url=row.url, title=was.title or "", note=note)
 
 
 def _placed(change: Change, old: _Site, new: _Site, shared: str) -> Change:

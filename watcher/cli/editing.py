@@ -13,6 +13,7 @@ from watcher.cli import options, terminal
 from watcher.config.secrets import shown_receiver
 from watcher.errors import UsageError
 from watcher.report.text import dropped_note
+from watcher.urls import site_of
 from watcher.utils import count
 
 
@@ -68,7 +69,8 @@ def edit_command(
     if not (edits or add or remove):
         giving = " To give a watch the tag, name the watch too." * bool(tags)
         raise UsageError(f"Say what to change, as in --max-pages 200 or --config FILE.{giving}")
-    before = {w.id: _receivers(w.id) for w in select_watches(watch_ids, tags=tags, db=db)}
+    urls = {watch.id: watch.url for watch in select_watches(watch_ids, tags=tags, db=db)}
+    before = {watch_id: _receivers(watch_id) for watch_id in urls}
     edited = selection.apply_edits(
         list(before), edits, add_tags=add, remove_tags=remove, db=db, from_file=bool(config)
     )
@@ -78,6 +80,11 @@ def edit_command(
             terminal.print_note(
                 f"Removed {count(len(removed), 'receiver')}{whose}: {', '.join(removed)}. "
                 "The list is replaced as a whole, so give --notify for each one to keep."
+            )
+        if (was := urls[watch.id]) and watch.url and site_of(was) != site_of(watch.url):
+            terminal.print_note(
+                f"{watch.id} now watches another host, and its next run may only take a baseline. "
+                "To see how two sites differ, use `watcher compare URL_A URL_B`."
             )
         if watch.dropped_messages:
             click.echo(dropped_note(watch.id, watch.dropped_messages), err=True)

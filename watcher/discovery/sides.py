@@ -30,19 +30,20 @@ class Alias:
     def __init__(self, own: str, shared: str) -> None:
         self.own, self.shared = own, shared
         self._own_prefix, self._shared_prefix = prefix_of(own), prefix_of(shared)
+        self._starts_at_folder = all(folder_url(url) in (url, f"{url}/") for url in (own, shared))
         self.is_same = (site_of(own), self._own_prefix) == (site_of(shared), self._shared_prefix)
 
     def own_url(self, url: str) -> str:
         if site_of(url) != site_of(self.shared):
             return url
-        if page_key(url) == page_key(self.shared):
+        if page_key(url) == page_key(self.shared) and not self._starts_at_folder:
             return self.own
         if self.is_same:
             return url
         path = url.removeprefix(origin_of(url))
         if re.match(rf"{re.escape(self._shared_prefix)}(/|\?|$)", path):
             path = self._own_prefix + path.removeprefix(self._shared_prefix)
-        return origin_of(self.own) + path
+        return f"{origin_of(self.own)}/{path.removeprefix('/')}"
 
     def shared_text(self, text: str, *, is_own: bool = True) -> str:
         """With `is_own` the text came from this site's host, so its paths are this site's too."""

@@ -23,6 +23,7 @@ from watcher.download.folder import Folder
 from watcher.urls import origin_of, page_key, resolve, site_of
 
 _IS_MAPPED = "watcher_is_mapped"
+_MOST_HOPS = 4
 _TEXT_TYPE = re.compile(rb"^$|^text/|html|[/+](xml|json)|javascript", re.I)
 _SITEMAP_LINE = re.compile(rb"^\s*sitemap\s*:.*", re.I | re.M)
 # One side's validators say nothing of the other's pages.
@@ -82,23 +83,37 @@ class SideMiddleware:
     async def _download(self, request: Request, url: str) -> Response:
         # The inner request has the retries.
         request.meta["max_retry_times"] = 0
-        response = await self._crawler.engine.download_async(self._inner(request, url))
-        if not (to := _location(response)):
-            return response
-        own, is_start = self._alias.own, page_key(request.url) == page_key(self._side.shared)
-        if site_of(url) == site_of(own) != site_of(to) and is_start:
-            raise BadRedirect(f"redirects to another site, {shown_url(to.partition('?')[0])}")
-        if site_of(to) != site_of(url) or site_of(url) != site_of(own):
-            return response
-        # Under the shared address, a redirect to https or to www would lead back to itself.
-        is_twin = origin_of(to) != origin_of(url) and not self._alias.is_same
-        if is_twin and is_start:
+        for _ in range(_MOST_HOPS):
+            response = await self._crawler.engine.download_async(self._inner(request, url))
+            if not (again := self._next_url(request, response)):
+                break
+            url = again
+        return response
+
+    def _next_url(self, request: Request, response: Response) -> str | None:
+        """Where to ask again, for an answer that would mislead under the shared address."""
+        url, own, to = response.url, self._alias.own, _location(response)
+        if site_of(url) != site_of(own):
+            return None
+        if response.status == 404 and not context_of(request).is_page:
+            # Sitemaps and scripts often lie outside the site's folder.
+            outside = origin_of(url) + request.url.removeprefix(origin_of(request.url))
+            return outside if outside != url else None
+        if to is None:
+            return None
+        is_start = page_key(request.url) == page_key(self._side.shared)
+        if site_of(to) != site_of(own):
+            if is_start:
+                raise BadRedirect(f"redirects to another site, {shown_url(to.partition('?')[0])}")
+            return None
+        if is_start:
+            # The site may prefer https or www.
             self._alias = Alias(origin_of(to) + own.removeprefix(origin_of(own)), self._side.shared)
+        leads_back = urlsplit(self._alias.shared_text(to))[2:] == urlsplit(request.url)[2:]
+        is_seen_by_the_run = self._alias.is_same and origin_of(to) != origin_of(request.url)
         # A folder cannot show that its host will drop the ending.
         drops_ending = self._side.other_folder and url == f"{to}.html"
-        if drops_ending or (is_twin and urlsplit(to)[2:] == urlsplit(url)[2:]):
-            return await self._crawler.engine.download_async(self._inner(request, to))
-        return response
+        return to if drops_ending or (leads_back and not is_seen_by_the_run) else None
 
     def _inner(self, request: Request, url: str) -> Request:
         outer, own, secrets = context_of(request), self._alias.own, self._secrets

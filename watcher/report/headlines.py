@@ -46,7 +46,8 @@ def _built(change: Change) -> str:
     if kind is ChangeKind.MOVED and change.to:
         is_same_host = urlsplit(change.to).netloc == urlsplit(change.url).netloc
         to = short_url(change.to)
-        return f"Moved: {shortened(name, 60)} to {to[to.find('/') :] if is_same_host else to}"
+        path = "/" + to.partition("/")[2]
+        return f"Moved: {shortened(name, 60)} to {path if is_same_host else to}"
     if kind is ChangeKind.UNREACHABLE:
         reason = one_line(change.note or "").partition(": ")[2].partition(". ")[0].rstrip(".")
         return f"Unreachable: {pages or shortened(name, 60)}" + f" — {reason}" * bool(reason)

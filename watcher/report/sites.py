@@ -35,9 +35,11 @@ def coverage(comparison: SiteComparison) -> str:
 
 def notes(comparison: SiteComparison) -> list[str]:
     """The warnings, and the pages that were not compared."""
-    shown = comparison.unread[:_UNREAD_SHOWN]
+    told = {change.url for change in comparison.changes}
+    unread = [page for page in comparison.unread if page.url not in told]
+    shown = unread[:_UNREAD_SHOWN]
     found = [f"{shown_url(page.url)} was not read: {page.reason}." for page in shown]
-    if rest := len(comparison.unread) - len(shown):
+    if rest := len(unread) - len(shown):
         found.append(f"{count(rest, 'more page')} went unread; --format json lists them all.")
     return list(map(one_line, (*comparison.warnings, *found)))
 

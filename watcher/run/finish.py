@@ -52,7 +52,7 @@ def add_warnings(run: Run, warnings: list[str]) -> None:
 
 
 def _closing_steps(run: Run) -> list[Step]:
-    if run.stopped_by is StoppedBy.CANCELLED:
+    if run.stopped_by is StoppedBy.CANCELLED or run.is_temporary:
         return []
     if run.cut_short:
         return [after_commit.tell_health]

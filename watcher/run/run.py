@@ -54,6 +54,8 @@ class Run:
     is_trial: bool
     """Its overrides alter the requests, so it moves no reference."""
     warnings: list[str]
+    is_temporary: bool = False
+    """Its store is about to be deleted, so nothing is sealed or indexed."""
     resources: ExitStack = field(default_factory=ExitStack)
     """The watch's lock and the store's connection, held until the run has finished."""
     stopped_by: StoppedBy | None = None

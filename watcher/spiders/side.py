@@ -25,6 +25,7 @@ class SideSpider(WatchSpider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.side = msgspec.convert(kwargs["_side"], Side)
+        spider.run.is_temporary = True
         own = Trust(tuple(hosts_in(spider.side.url or "")))
         spider.guard = AddressGuard(spider.run.watch.trust | own)
         # After rendering, so that the browser gets the page under its shared address.
