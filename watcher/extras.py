@@ -7,6 +7,7 @@ from watcher.errors import UsageError
 _MODULES = {
     "browser": ("playwright",),
     "web": ("flask", "waitress", "apscheduler", "prometheus_client"),
+    "mcp": ("mcp",),
     "provenance": ("opentimestamps",),
 }
 

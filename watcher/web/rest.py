@@ -19,6 +19,7 @@ from watcher.api.digests import Digest, DigestResult
 from watcher.api.importing import ImportedWatch
 from watcher.api.review import Reviewed, review_changes
 from watcher.api.search import search as search_versions
+from watcher.api.server_paths import PATH_SETTINGS, ServerPaths
 from watcher.api.versions import PageVersion
 from watcher.config.schema import Settings
 from watcher.content.picking.choices import Choice
@@ -36,7 +37,7 @@ from watcher.web.permissions import OPERATORS_SETTINGS
 from watcher.web.rest_json import flag, json_body, json_response
 from watcher.web.runner import LiveRun
 from watcher.web.security import feed_url
-from watcher.web.server_paths import PATH_SETTINGS, ServerPaths, server_paths
+from watcher.web.server_paths import server_paths
 
 DEFAULT_LIMIT = 100
 DEFAULT_HITS = 20

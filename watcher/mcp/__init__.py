@@ -1,0 +1,1 @@
+"""`watcher mcp`: the API as tools of the Model Context Protocol."""
