@@ -64,14 +64,18 @@ def test_forms_lists_and_edits(browser, site):
             ],
         ),
         "more": ("/list", [{"click": "button:contains('More >>')", "repeat": 20}]),
-        "endless": ("/endless", [{"scroll": "bottom", "repeat": 100}]),
+        "endless": (
+            "/endless",
+            [{"click": ".mroe", "repeat": 5}, {"scroll": "bottom", "repeat": 100}],
+        ),
     }
     targets = [
         {"label": label, "url": site.url(path), "selector": "#slots, li", "steps": own}
         for label, (path, own) in steps.items()
     ]
     browser.env["PLACE"] = "Secret Lane"
-    browser.baseline(targets=targets)
+    [warning] = browser.baseline(targets=targets)["warnings"]
+    assert "step 1 (click '.mroe') has never matched" in warning
     assert values(browser) == {
         "leeds": "LS1 4AP 2 at 9:00",
         "york": "(hidden) Mon at 9:00",
@@ -83,6 +87,10 @@ def test_forms_lists_and_edits(browser, site):
     browser.edit(targets=[targets[0], targets[2]])
     assert browser.run().told == [("changed", "/slots")]
     assert values(browser) == {"leeds": "LS1 4AP 2 at 10:00", "more": "Item 0\nItem 1"}
+
+    site["/list"] = page("List", "<ul><li>Item 0<li>Item 1</ul>")
+    browser.edit(targets=[targets[2]])
+    assert browser.run()["warnings"] == []
 
 
 def test_the_start_page_alone_has_the_steps_of_a_watch(browser, site):

@@ -1,14 +1,21 @@
 import json
+import re
+from collections import Counter
 from html import escape
+from io import BytesIO
+from urllib.parse import quote
 
 import pytest
+from PIL import Image
 
+from tests.download.test_screenshots import BLUE, GREEN, RED, colours, css, png, shot
 from tests.guides.harness import Guide
 from tests.support.commands import wait_until
 from tests.support.portal import PASSWORD, Portal
-from tests.support.site import Reply, page, redirect
+from tests.support.site import Reply, in_turn, page, redirect
 from watcher import get_watch, retry_login
 from watcher.api.auditing import preview
+from watcher.api.versions import PageName, read_version
 from watcher.config.parse import parse_settings
 from watcher.config.secrets import Secrets
 from watcher.download.login.credentials import Credentials
@@ -84,13 +91,16 @@ def test_a_wrong_password_is_sent_once_and_an_outage_is_none(portal, site, watch
     assert "could not log in: HTTP 503" in watcher.run()["error"]
     assert len(site.asked_for("/session")) == 1
 
-    site["/session"] = lambda hit: portal.check(hit) and site.closing.wait() and None
-    started = watcher.start("run", "w")
-    wait_until(lambda: portal.tries)
-    started.process.kill()
-    started.wait()
-    site["/session"] = portal.check
-    assert "ended before the site answered" in watcher.run()["error"]
+    def after_a_kill():
+        site["/session"] = lambda hit: portal.check(hit) and site.closing.wait() and None
+        tries, started = len(portal.tries), watcher.start("run", "w")
+        wait_until(lambda: portal.tries[tries:])
+        started.process.kill()
+        started.wait()
+        site["/session"] = portal.check
+        return watcher.run()
+
+    assert "ended before the site answered" in after_a_kill()["error"]
 
     retry_login("w", db=watcher.db)
     assert watcher.run().code == watcher("run", "--all").code != 0
@@ -101,6 +111,81 @@ def test_a_wrong_password_is_sent_once_and_an_outage_is_none(portal, site, watch
 
     watcher.env["PW"] = PASSWORD
     assert watcher.run().code == 0
+
+    watcher.env["PW"] = "wrong-two"
+    assert "ended before the site answered" in after_a_kill()["error"]
+
+
+def test_variables_in_addresses_are_followed_and_not_stored(portal, site, watcher):
+    watcher.env |= {"ME": "ann.smith", "PW": PASSWORD}
+    echo = f"/t?p={quote(PASSWORD)}"
+    portal.pages |= {"/": page("Home", to=["/u/ann.smith"]), "/u/ann.smith": page("Mine")}
+    portal.pages |= {"/r": redirect(echo), echo: page("Target")}
+    login = with_fields(portal, username="${ME}", password="${PW}")
+    watcher.baseline(site.url(), login=login, targets=[{"url": site.url("/r")}])
+    assert "All about Mine" in stored(watcher) and "All about Target" in stored(watcher)
+    assert not re.search(rb"tr0ub|ann\.smith", watcher.db.read_bytes() + stored(watcher).encode())
+
+
+def test_a_login_without_a_verdict_is_sent_ever_more_rarely(portal, site, watcher):
+    def error(days=0):
+        later = f"lambda now=c.now: now() + __import__('datetime').timedelta({days})"
+        return watcher.run(prelude=f"import watcher.clock as c; c.now = {later}")["error"]
+
+    watcher.create(site.url(), login=portal.login)
+    site["/session"] = 500
+    assert ["HTTP 500" in error(days) for days in (0, 0, 0, 2, 4)] == [1, 1, 0, 1, 1]
+    assert "not tried again" in error(99)
+    assert len(site.asked_for("/session")) == 4
+
+
+def test_watches_that_share_a_wrong_password_send_it_once(portal, site, watcher):
+    portal.password = "another"
+    for name in "abc":
+        watcher.create(site.url(), id=name, login=portal.login)
+
+    def slow(hit):
+        # Time for the others to get the form, were they let.
+        site.closing.wait(0.5)
+        return portal.check(hit)
+
+    site["/session"] = slow
+    started = [watcher.start("run", name) for name in "abc"]
+    assert (all(each.wait().code for each in started), len(portal.tries)) == (True, 1)
+
+
+@pytest.mark.parametrize("way_in", ['<a href="/login">Members</a>', ""])
+def test_the_public_page_is_not_taken_for_the_private_one(portal, site, watcher, way_in):
+    def home(hit):
+        if portal.cookie(hit, "sid") not in portal.sessions:
+            return page("Home", f"<p>Members pay less.</p>{way_in}")
+        field = '<input type="password" value="4711">'
+        return page("Home", f'<p>You pay 4711 pounds.</p>{field}<a href="/logout">Leave</a>')
+
+    def check(hit):
+        reply = portal.check(hit)
+        return reply if reply.status == 302 else redirect("/", **{"Set-Cookie": "flash=1"})
+
+    def expire(hit):
+        site["/"] = home
+        if way_in:
+            portal.sessions.clear()
+        return home(hit)
+
+    site.routes |= {"/": home, "/session": check}
+    watcher.env["PIN"] = portal.password = "4711"
+    watcher.baseline(site.url(), login=with_fields(portal, password="${PIN}"))
+    assert stored(watcher).count("4711") == stored(watcher).count("You pay 4711") == 1
+    turn = in_turn(home, expire)
+    site["/"] = lambda hit: turn(hit)(hit)
+    assert watcher.run().told == []
+
+    portal.password, portal.tries[:] = "another", []
+    assert watcher.run().told == [("unreachable", "/")]
+    if way_in:
+        retry_login("w", db=watcher.db)
+    assert "not tried again" in watcher.run()["error"]
+    assert len(portal.tries) == 1 + bool(way_in)
 
 
 def test_a_preview_logs_in_and_its_watch_learns_of_a_refusal(portal, site, watcher):
@@ -188,11 +273,69 @@ def test_a_login_that_scripts_build_and_keep_in_storage(portal, site, make_site,
     assert len(portal.tries) == 3
 
 
-def test_a_served_form_in_the_browser(portal, site, watcher):
-    target = {"url": site.url("/fees"), "selector": "main p", "steps": [{"wait_for": "main"}]}
-    watcher.baseline(targets=[target], login=portal.login, render="always")
-    assert "40 pounds" in stored(watcher)
-    assert (portal.tries, site.asked_for("/join")) == ([PASSWORD], [])
+def expiring(portal, path, answer):
+    """The session ends when the path is next asked for."""
+
+    def expire(hit):
+        del portal.site[path]
+        portal.sessions.clear()
+        return answer(hit)
+
+    portal.site[path] = expire
+
+
+def test_the_session_reaches_frames_pictures_and_assets(portal, site, make_site, watcher):
+    other = make_site()
+    other["/b.css"] = css("p { margin: 0 }")
+    sheets = "".join(f'<link rel="stylesheet" href="{to}">' for to in ("/a.css", "/away.css"))
+    body = '<iframe src="/frame"></iframe><img src="/menu.png" width="800" height="600">'
+    Image.new("RGB", (800, 600), BLUE).save(menu := BytesIO(), "PNG")
+    portal.pages |= {
+        "/": page("Home", body + '<a href="/logout">Leave</a>', head=sheets),
+        "/frame": page("Rota", "<p>Ann is on call.</p>"),
+        "/menu.png": Reply(menu.getvalue(), content_type="image/png"),
+        "/a.css": css("h1 { color: red }"),
+        "/away.css": redirect(other.url("/b.css")),
+    }
+    expiring(portal, "/a.css", lambda _: 401)
+    watcher.baseline(site.url(), login=portal.login, keep_assets=True)
+    roles = Counter(role for (role,) in watcher.query("SELECT role FROM resources"))
+    assert roles == {"frame": 1, "picture": 1, "asset": 2}
+    assert not any("cookie" in hit.headers for hit in other.hits)
+    for path, answer in (("/frame", portal.form), ("/menu.png", lambda _: 401)):
+        expiring(portal, path, answer)
+        ran = watcher.run()
+        assert (ran.told, ran["pages_failed"], ran["warnings"]) == ([], 0, [])
+
+
+def test_a_served_form_in_the_browser_then_steps_and_pictures(portal, site, make_site, watcher):
+    other = make_site()
+    read = f'fetch("{site.url("/fees")}", {{credentials: "include"}}).then(r => r.text())'
+    other["/"] = f'<script>{read}.then(body => fetch("/got", {{method: "POST", body}}))</script>'
+    portal.pages["/a.png"] = png(BLUE)
+    portal.pages["/"] = page("Home", '<a id="go" href="/form">Go</a><a href="/logout">Leave</a>')
+    portal.pages["/form"] = page(
+        "Form",
+        f"""<input id=a type=password oninput="echo.innerText = this.value"><img src=/a.png>
+        <input id=b style="color: green; font-size: 50px"><iframe src={other.url()}></iframe>
+        <p><span id=echo style="background: red"></span></p>""",
+    )
+    typed = [{"fill": "#a", "value": "W" * 30}, {"fill": "#b", "value": "ZZZZ"}]
+    steps, look = [{"click": "#go"}, *typed], {"extract_as": "image", "selector": "main"}
+    expiring(portal, "/form", portal.private)
+    watcher.baseline(site.url(), steps=steps, login=portal.login, render="always", screenshots=True)
+    assert (portal.tries, site.asked_for("/join")) == ([PASSWORD] * 2, [])
+    assert other.asked_for("/") and not any(b"40 pounds" in hit.body for hit in other.hits)
+    taken = Image.open(BytesIO(shot(watcher, "/"))).convert("RGB")
+    pixels = {rgb: n for n, rgb in taken.getcolors(2**24)}
+    # The red echo is as wide as "(hidden)", and the green field shows nothing.
+    assert (pixels[RED] < 1200, BLUE in pixels, GREEN in pixels) == (True, True, False)
+
+    watcher.edit(url=None, steps=[], targets=[{"url": site.url("/form"), "steps": typed, **look}])
+    expiring(portal, "/form", portal.form)
+    assert watcher.run().code == 0
+    image = read_version(PageName("w", site.url("/form")), None, raw=True, db=watcher.db)
+    assert {BLUE, GREEN} & colours(image) == {BLUE}
 
 
 def test_the_guide_runs_as_written(portal, site, watcher):

@@ -43,7 +43,8 @@ def test_the_form_sets_steps_and_hides_what_is_filled_in(watcher, client):
     assert shown in client.get("/watch/w/settings").text
     assert "LS1" not in client.get("/api/watch/w").text + watcher("show", "w").out
 
-    assert client.post("/watch/w/settings", data={"steps": f"press a\n{shown}"}).status_code == 303
+    for steps, status in ((shown, 303), (f"press a\n{shown}", 400), (f"press a\n{typed}", 303)):
+        assert client.post("/watch/w/settings", data={"steps": steps}).status_code == status
     assert [step.value or step.repeat for step in stored(watcher)] == [None, "LS1 4AP", 20, None]
 
 
@@ -55,6 +56,7 @@ def test_a_visitor_cannot_use_steps_to_get_at_secrets(watcher, client):
     assert "no secret is stored" in refusal(steps=[{"fill": "#comment", "value": "(hidden)"}])
     assert "cannot be used through the web" in refusal(steps=[FILL | {"value": "${HOME}"}])
     assert "another address" in refusal(url="https://example.org/")
+    assert "type its value again" in refusal(steps=[{"click": "a"}, FILL | {"value": "(hidden)"}])
     watcher.edit(headers={"Cookie": "session=abc123def"})
     assert "steps cannot be changed" in refusal(steps=[{"click": "#delete-account"}])
     assert [step.value for step in stored(watcher)] == ["LS1 4AP"]

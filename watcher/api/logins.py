@@ -8,7 +8,6 @@ from watcher.config.schema import Settings
 from watcher.errors import UsageError
 from watcher.store import logins, watches
 from watcher.store.database import Store, StorePath, store_path
-from watcher.store.logins import Attempt
 
 
 def retry_login(watch_id: str, *, db: StorePath = None) -> None:
@@ -33,7 +32,7 @@ def trial_login(settings: Settings, trial_db: Path, db: StorePath) -> Iterator[N
         with Store(db) as store:
             alike = (w.id for w in watches.every(store) if w.settings.login == settings.login)
             owners = [(watch_id, logins.last(store, watch_id)) for watch_id in alike]
-    if {attempt for _, attempt in owners if attempt} != {Attempt("accepted")}:
+    if {attempt.state for _, attempt in owners if attempt} != {"accepted"}:
         raise UsageError(
             "A preview uses a login only if it worked in the last run; save the watch and run it."
         )

@@ -7,7 +7,7 @@ from enum import Enum
 from html import escape
 from typing import Any, TypeVar, cast
 
-from watcher.config.credentials import HIDDEN, Secret
+from watcher.config.credentials import HIDDEN, MIN_SECRET_LENGTH, Secret
 from watcher.config.split_text import edit_split_text
 
 T = TypeVar("T")
@@ -47,6 +47,14 @@ def _spellings_of(sign: str) -> str:
     percent = "".join(f"%(?:25)?{byte:02x}" for byte in data)
     coded = rf"(?i:{percent}|&#0*{code};|&#x0*{code:x};|\\u{code:04x})"
     return f"(?:{'|'.join([coded, *map(re.escape, sorted(plain, key=len, reverse=True))])})"
+
+
+def without_password(password: str, html: str) -> str:
+    """A short one is hidden only in a field. To blank each "2024" in the text would tell it."""
+    if len(password) >= MIN_SECRET_LENGTH:
+        return re.sub(spellings(password), HIDDEN, html)
+    in_field = rf"""((?i:<input\s[^<>]{{,999}}?\bvalue)=["']?){spellings(password)}(?=["'\s>])"""
+    return re.sub(in_field, rf"\1{HIDDEN}", html)
 
 
 def _any_of(values: Iterable[str]) -> str:

@@ -16,19 +16,22 @@ from watcher.config.credentials import (
     MIN_SECRET_LENGTH,
     address_of,
     basic_token,
+    is_password_field,
     login_fields,
     login_of,
     parameter_secrets,
     shown_url,
+    typed_secrets,
     watched_requests,
     without_login,
 )
 from watcher.config.parse import bare_key, settings_to_dict
 from watcher.config.receivers import receiver_key
-from watcher.config.redaction import edit_body, spellings
+from watcher.config.redaction import edit_body, spellings, without_password
 from watcher.config.schema import Settings, Step, receivers
+from watcher.domains import share_a_domain
 from watcher.errors import UsageError
-from watcher.urls import site_of
+from watcher.urls import host_of, site_of
 
 _HARMLESS_HEADERS = frozenset(("accept", "accept-language", "content-type", "user-agent"))
 _FORM = re.compile(r"(?![{\[])[^\s=&]+=[^\s&]*(&[^\s&]+)*")
@@ -122,10 +125,19 @@ class Secrets:
         return f"Basic {basic_token(*map(self.fill, login))}" if login else None
 
     @cached_property
+    def _user_names(self) -> set[str]:
+        """The login's variables that are no password. Links often hold one, as in /users/ann."""
+        fields = login_fields(self._settings).items()
+        passwords = _names_in(text for name, text in fields if is_password_field(name))
+        return _names_in(text for _, text in fields) - passwords
+
+    @cached_property
     def _names_by_site(self) -> dict[str, set[str]]:
-        names = defaultdict(set)
+        names, login = defaultdict(set), self._settings.login
         for url in map(without_login, self._urls):
             names[site_of(url)].update(PLACEHOLDER.findall(url))
+            if login and share_a_domain(host_of(url), host_of(login.url)):
+                names[site_of(url)].update(self._user_names)
         return {site: found for site, found in names.items() if found}
 
     def fill_url(self, url: str) -> str:
@@ -154,7 +166,7 @@ class Secrets:
     @cached_property
     def _in_urls(self) -> list[tuple[re.Pattern[str], str]]:
         """A pattern for the value of each variable in a URL, and what stands for it there."""
-        names = _names_in(map(without_login, self._urls))
+        names = _names_in(map(without_login, self._urls)) | self._user_names
         return [
             (re.compile(spellings(self._values[name])), address_of(f"${{{name}}}"))
             for name in sorted(names, key=lambda name: (-len(self._values[name]), name))
@@ -169,11 +181,22 @@ class Secrets:
         longest_first = sorted(values, key=lambda value: (-len(value), value))
         return re.compile("|".join(map(spellings, longest_first))) if values else None
 
+    @cached_property
+    def _short_passwords(self) -> set[str]:
+        fields, requests = login_fields(self._settings), watched_requests(self._settings)
+        texts = [text for name, text in fields.items() if is_password_field(name)]
+        texts += (secret.value for each in requests for secret in typed_secrets(each.steps))
+        return {value for value in map(self.fill, texts) if 0 < len(value) < MIN_SECRET_LENGTH}
+
     def redact_url(self, url: str) -> str:
         """The address to store, which `fill_url` turns back."""
         for pattern, placeholder in self._in_urls:
             url = pattern.sub(placeholder, url)
         return url
+
+    def without_password(self, url: str) -> str:
+        """For the address that a redirect has led to."""
+        return self._typed.sub(HIDDEN, url) if self._typed else url
 
     def redact(self, body: bytes) -> bytes:
         """Done before a body is stored, so that nothing made from it can show a secret."""
@@ -181,6 +204,8 @@ class Secrets:
             body = edit_body(body, partial(pattern.sub, partial(_replacement, placeholder)))
         if self._typed:
             body = edit_body(body, partial(self._typed.sub, HIDDEN))
+        for password in self._short_passwords:
+            body = edit_body(body, partial(without_password, password))
         spelt = {s.encode() for v in self.sent_values for s in (v, _in_json(v), quote_plus(v))}
         for value in sorted(spelt, key=lambda value: (-len(value), value)):
             body = body.replace(value, HIDDEN.encode())

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
 
 from watcher.config.schema import Step
 from watcher.records import Cause, Failure, Outcome, Source
@@ -47,6 +48,8 @@ class Context:
     """Where a redirect may take the request's body, if not just to its own site."""
     retry: Callable[[Request], Request | None] = lambda _: None
     """Asked when the browser fails on a page, which a new login may mend."""
+    is_logged_out: Callable[[Response], bool] = lambda _: False
+    """A login form in the page's place gets no steps and no screenshot."""
     is_page: bool = False
     """A site's page, as opposed to a target, a robots.txt or a sitemap."""
     may_be_picture: bool = False
@@ -56,6 +59,8 @@ class Context:
     wait_for: str | None = None
     steps: tuple[Step, ...] = field(default=(), repr=False)
     """With each `${NAME}` filled in."""
+    note_repeat: Callable[[int, bool], None] = lambda _number, _has_matched: None
+    """Told whether the selector of a step with `repeat` has matched."""
     built_from: tuple[str, ...] = ()
     shot: Shot | None = None
     secrets: Callable[[], re.Pattern[str] | None] = lambda: None

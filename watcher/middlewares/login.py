@@ -27,6 +27,7 @@ MAX_LOGINS = 2
 _FIRST_KEY = "watcher_before_login"
 _LOGIN_KEY = "watcher_login_number"
 _EXPIRED = (401, 419, 440)
+_SIGNED_OUT = Failure(Cause.LOGIN_PAGE, "redirects to the login form")
 _SHUT_OUT = Failure(Cause.LOGIN_PAGE, "the site asks to log in, though watcher has done so twice")
 
 
@@ -68,6 +69,7 @@ class LoginMiddleware:
             request.meta[META_KEY] = replace(
                 context,
                 may_follow=lambda url: is_login(url) or context.may_follow(url),
+                is_logged_out=self._session.asks_to_log_in,
                 retry=lambda failed: self._again(failed) if self._is_stale(failed) else None,
             )
         else:
@@ -79,6 +81,9 @@ class LoginMiddleware:
         if _FIRST_KEY not in request.meta:
             if response.status in _EXPIRED and self._is_on_site(request.url):
                 self._script_was_denied()
+            elif self._leads_step_to_login(request, response):
+                self._script_was_denied()
+                raise Refused.of(_SIGNED_OUT)
             return response
         # A site may well have pages that this user must not see. A target is not one.
         is_watched = context_of(request).must_render is not None
@@ -86,10 +91,24 @@ class LoginMiddleware:
         is_denied = response.status in _EXPIRED or (is_target and response.status == 403)
         if self._is_stale(request) or self._session.asks_to_log_in(response):
             return self._again(request)
-        if is_watched and is_denied and len(self._logins) < MAX_LOGINS:
-            return self._again(request)
+        if len(self._logins) < MAX_LOGINS:
+            if is_denied and (is_watched or self._session.signs >= 2):
+                return self._again(request)
+            if is_watched and self._is_public(response):
+                return self._again(request)
         self._has_read |= is_watched and response.status < 400
         return response
+
+    def _leads_step_to_login(self, request: Request, response: Response) -> bool:
+        """The steps that follow must not be done on the login form."""
+        is_logging_in = context_of(request).may_get_body is not None
+        is_page = (request.headers.get("Accept") or b"").startswith(b"text/html")
+        is_led = is_page and not is_logging_in and "redirect_times" in request.meta
+        return is_led and self._session.asks_to_log_in(response)
+
+    def _is_public(self, page: Response) -> bool:
+        """A site may end a session in silence, and serve what it shows to anyone."""
+        return self._credentials.offered_logout and self._session.offers_login(page)
 
     def _is_on_site(self, url: str) -> bool:
         """A target on an unrelated site does not depend on the login."""

@@ -34,7 +34,8 @@ class RenderingMiddleware:
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         must_render = context_of(request).must_render
-        if must_render is None or response.status != 200 or "download_stopped" in response.flags:
+        is_whole = response.status == 200 and "download_stopped" not in response.flags
+        if must_render is None or not is_whole or context_of(request).is_logged_out(response):
             return response
         content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
         if not must_render(Source(response.body, response.url, content_type)):

@@ -140,8 +140,8 @@ def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
     if again := sum(page.id in had_reference for page in baselines):
         yield (
             f"{count(again, 'page')} took a new baseline, having been fetched in another way than "
-            "before (render, steps, or a target's method or body) or having had no readable "
-            "version; edits since the last run are not reported."
+            "before (render, steps, a refresh that is now followed, or a target's method or body) "
+            "or having had no readable version; edits since the last run are not reported."
         )
     if unchecked := sum(not run.targets.was_asked(each.target) for each in judged.targets):
         yield f"Time ran out before {unchecked:,} of the targets; the next run checks them first."

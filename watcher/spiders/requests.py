@@ -1,7 +1,7 @@
 """From a run's fetches to Scrapy's requests, and from its responses to replies."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +9,9 @@ from scrapy.http import Response
 
 from watcher.config.credentials import Secret
 from watcher.config.redaction import shown_secrets
+from watcher.config.schema import Step
 from watcher.config.secrets import Secrets
+from watcher.config.steps import selector_of, step_name
 from watcher.download.context import (
     BUILT_FROM_KEY,
     EMPTY_LIST_KEY,
@@ -23,6 +25,7 @@ from watcher.records import Fetch, FetchResult, Outcome, Reply
 from watcher.run.fetches import must_render
 from watcher.run.run import Run
 from watcher.urls import page_key, site_of
+from watcher.utils import digest
 
 _NOT_STORED = (b"set-cookie", b"set-cookie2")
 
@@ -53,13 +56,25 @@ def page_context(run: Run, fetch: Fetch) -> Context:
     )
     if fetch.has_steps:
         owner = run.targets.sharing[fetch.request][0].target if fetch.for_target else run.settings
-        context = replace(context, steps=run.secrets.fill_steps(owner.steps))
+        note = partial(_note_repeat, run, fetch.url, owner.steps)
+        context = replace(context, steps=run.secrets.fill_steps(owner.steps), note_repeat=note)
     if run.site and not fetch.for_target:
         scope = run.site.scope
         is_start = fetch.key in (page_key(scope.start_url), page_key(scope.home or scope.start_url))
         may_follow = partial(scope.may_follow, fetch)
         return replace(context, may_follow=may_follow, may_be_picture=is_start)
     return context
+
+
+def _note_repeat(run: Run, url: str, steps: Sequence[Step], number: int, has_matched: bool) -> None:
+    """A button may well be missing today. One that was never there is most likely mistyped."""
+    step, matched = steps[number - 1], run.watch.memory.matched_steps
+    key = digest(url, selector_of(step))
+    warning = f"{url}: {step_name(number, step)} has never matched; check its selector."
+    if has_matched:
+        matched.add(key)
+    elif key not in matched and warning not in run.warnings:
+        run.warnings.append(warning)
 
 
 def _shot(run: Run, fetch: Fetch) -> Shot | None:
@@ -78,7 +93,7 @@ def _secrets(run: Run) -> re.Pattern[str] | None:
 def reply_of(response: Response, secrets: Secrets) -> Reply:
     """Without any `${NAME}` that the server echoes."""
     return Reply(
-        url=response.url,
+        url=secrets.without_password(response.url),
         status=response.status,
         headers=tuple(
             (name.decode("latin-1"), secrets.redact(value).decode("latin-1"))

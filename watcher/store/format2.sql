@@ -189,5 +189,8 @@ CREATE TRIGGER drop_unused_resource_body AFTER DELETE ON resources BEGIN
 CREATE TABLE logins (
     watch TEXT PRIMARY KEY REFERENCES watches (id) ON DELETE CASCADE,
     state TEXT NOT NULL,
-    fingerprint TEXT NOT NULL
+    fingerprint TEXT NOT NULL,
+    failures INTEGER NOT NULL,
+    sent_at TEXT NOT NULL,
+    offered_logout INTEGER NOT NULL
 );

@@ -38,6 +38,8 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     """Until when each host, or the digest of each address, has asked to be left alone."""
     logout_links: list[str] = []
     """The keys of the links that only their text shows to log out."""
+    matched_steps: set[str] = set()
+    """Digests of the steps with `repeat` whose selector has matched."""
     reset_state_done: bool = False
     config_file: str | None = None
     """The settings file that the watch is named after."""

@@ -1,6 +1,6 @@
 """Creating and editing watches for a web request, which has none of the operator's rights."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -134,7 +134,7 @@ def _checked_settings(
     _refuse_server_features(old, new)
     fresh = _addresses(new) - _addresses(old)
     _refuse_moving_secrets(old, new, read)
-    _refuse_steps_with_secrets(old, new)
+    _refuse_steps_with_secrets(old, new, given)
     hosts = {host for address in fresh for host in hosts_in(address[0])}
     if allow_private:
         trust |= Trust(named_hosts(new))
@@ -207,7 +207,7 @@ def _refuse_moving_secrets(old: Settings, new: Settings, read: Callable[[], set[
         )
 
 
-def _refuse_steps_with_secrets(old: Settings, new: Settings) -> None:
+def _refuse_steps_with_secrets(old: Settings, new: Settings, given: Mapping[str, Any]) -> None:
     """A step could act in the owner's name. A word that is searched for gives no such power."""
     before, after = ({(r.url, r.steps) for r in watched_requests(s) if r.steps} for s in (old, new))
     steps = [step for _, each in before for step in each]
@@ -217,6 +217,21 @@ def _refuse_steps_with_secrets(old: Settings, new: Settings) -> None:
             "This watch holds secrets, so its steps cannot be changed through the web; "
             "take the secrets out first, or use `watcher edit`."
         )
+    # Any hidden value may be a password, which other steps could make the page show.
+    filled = {step.value for _, each in after - before for step in each if step.fill and step.value}
+    if (filled & words).difference(_texts_in(given)):
+        raise UsageError(
+            "Steps with a hidden fill cannot be changed through the web; "
+            "type its value again, or use `watcher edit`."
+        )
+
+
+def _texts_in(given: Any) -> Iterator[str]:
+    if isinstance(given, Mapping | list | tuple):
+        for each in given.values() if isinstance(given, Mapping) else given:
+            yield from _texts_in(each)
+    else:
+        yield str(given)
 
 
 def _refuse_exposing_stored_keys(store: Store, watch_id: str, old: Settings, new: Settings) -> None:

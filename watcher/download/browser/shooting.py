@@ -7,7 +7,7 @@ from time import monotonic
 from playwright.async_api import Page
 
 from watcher.download.browser import screenshot
-from watcher.download.browser.steps import locate
+from watcher.download.browser.steps import Steps, locate
 from watcher.download.browser.traffic import QUIET_SECONDS, Traffic
 from watcher.download.context import Context, Refused
 from watcher.records import Outcome
@@ -18,14 +18,17 @@ SHOOTING_SECONDS = LOADING_SECONDS + 20
 _TICK_SECONDS = 0.1
 
 
-async def png_of(page: Page, context: Context, traffic: Traffic) -> bytes | None:
+async def png_of(
+    page: Page, context: Context, traffic: Traffic, steps: Steps | None
+) -> bytes | None:
     """None if the element is not shown."""
     assert context.shot
     kind, _, selector = (context.shot.selector or "").partition("=")
     matches = locate(page, selector) if kind == "css" else page.locator(f"xpath={selector}")
     ignored = [locate(page, each) for each in context.shot.ignored]
+    secrets = await steps.before_screenshot() if steps else context.secrets()
     taken = await screenshot.shoot(
-        page, matches if selector else None, ignored, context.secrets(), partial(_settle, traffic)
+        page, matches if selector else None, ignored, secrets, partial(_settle, traffic)
     )
     if taken is None:
         return None

@@ -1,14 +1,14 @@
 """Fills, clicks and scrolls a page before it is read."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
-from playwright.async_api import Error, Locator, Page, TimeoutError
+from playwright.async_api import ElementHandle, Error, Locator, Page, TimeoutError
 
-from watcher.config.credentials import HIDDEN, MIN_SECRET_LENGTH, Secret
-from watcher.config.redaction import edit_body, shown_secrets, spellings
+from watcher.config.credentials import MIN_SECRET_LENGTH, Secret
+from watcher.config.redaction import edit_body, shown_secrets, without_password
 from watcher.config.schema import Step
 from watcher.config.steps import selector_of, step_name
 from watcher.content.html.contains import for_playwright
@@ -31,6 +31,10 @@ _SAME_TAB_SCRIPT = """for (const type of ["click", "submit"]) addEventListener(t
 _SCROLL_SCRIPT = """element => {
   element.scrollIntoView({block: "end", behavior: "instant"});
   element.scrollTo({top: element.scrollHeight, behavior: "instant"});
+}"""
+_BLANK_SCRIPT = """({style}) => {
+  style.setProperty("-webkit-text-fill-color", "transparent", "important");
+  style.setProperty("text-shadow", "none", "important");
 }"""
 # The page's links are resolved against the watched address, unless it names another base.
 _BASE_SCRIPT = """() => {
@@ -56,6 +60,7 @@ class Steps:
         self._page, self._context, self._traffic, self._settle = page, context, traffic, settle
         self._timeout = timeout
         self._passwords: list[str] = []
+        self._fields: list[ElementHandle] = []
         self.current = ""
         """The name of the step that is under way."""
 
@@ -76,7 +81,7 @@ class Steps:
                     await page.evaluate(_SAME_TAB_SCRIPT)
                     began_at = page.url
                 if step.repeat:
-                    body = await self._repeat(step, body)
+                    body = await self._repeat(number, step, body)
                 elif not step.wait_for:
                     await self._act(step)
                     body = body if is_awaited else await self._settle(None)
@@ -89,11 +94,26 @@ class Steps:
             await page.evaluate(_BASE_SCRIPT)
             body = await self._settle(self._context.wait_for or steps[-1].wait_for)
         for password in self._passwords:
-            body = edit_body(body, partial(re.sub, spellings(password), HIDDEN))
+            body = edit_body(body, partial(without_password, password))
         return body
 
-    async def _repeat(self, step: Step, body: bytes) -> bytes:
+    async def before_screenshot(self) -> re.Pattern[str] | None:
+        """Blanks the fields that were filled. Returns a pattern for what must not show."""
+        for field in self._fields:
+            # It is gone if a step has left its page.
+            with suppress(Error):
+                await field.evaluate(_BLANK_SCRIPT)
+        return self._secrets(Secret(p) for p in self._passwords if len(p) >= MIN_SECRET_LENGTH)
+
+    def _secrets(self, typed: Iterable[Secret]) -> re.Pattern[str] | None:
+        patterns = (self._context.secrets(), shown_secrets(list(typed)))
+        pattern = "|".join(each.pattern for each in patterns if each)
+        return re.compile(pattern, re.I) if pattern else None
+
+    async def _repeat(self, number: int, step: Step, body: bytes) -> bytes:
         selector = selector_of(step)
+        if selector:
+            self._context.note_repeat(number, await locate(self._page, selector).count() > 0)
         for _ in range(step.repeat or 0):
             if selector and not await self._can_be_used(self._first_visible(selector)):
                 break
@@ -135,8 +155,9 @@ class Steps:
             raise Refused(
                 Outcome.FAILED, f"nothing is typed on {host_of(self._page.url)}, another site"
             )
-        if len(value) >= MIN_SECRET_LENGTH and await field.get_attribute("type") == "password":
+        if value and await field.get_attribute("type") == "password":
             self._passwords.append(value)
+        self._fields.append(field)
         await field.fill(value)
 
     async def _failure(self, step: Step, error: Refused | Error) -> Exception:
@@ -162,9 +183,8 @@ class Steps:
     async def _screenshot(self) -> bytes | None:
         """It shows nothing that was typed, whether that is a secret or not."""
         values = (step.value for step in self._context.steps if step.fill and step.value)
-        typed = shown_secrets([Secret(each, len(each) < MIN_SECRET_LENGTH) for each in values])
-        pattern = "|".join(each.pattern for each in (self._context.secrets(), typed) if each)
+        secrets = self._secrets(Secret(each, len(each) < MIN_SECRET_LENGTH) for each in values)
         self._traffic.begin_step()  # For a timeout of its own.
         with suppress(Error, Refused):
-            return await screenshot.take(self._page, re.compile(pattern, re.I) if pattern else None)
+            return await screenshot.take(self._page, secrets)
         return None

@@ -269,7 +269,7 @@ class Traffic:
 
     async def _download(self, asked: BrowserRequest, url: str) -> Response | str:
         headers = await asked.all_headers()
-        context = self._context_for(url, headers)
+        context = self._context_for(url, headers, is_navigation=asked.is_navigation_request())
         request = Request(
             url,
             method=asked.method,
@@ -290,14 +290,20 @@ class Traffic:
         self._downloads.discard(download)
         return "the page is closed" if download.cancelled() else download.result()
 
-    def _context_for(self, url: str, sent: dict[str, str]) -> Context:
+    def _context_for(self, url: str, sent: dict[str, str], *, is_navigation: bool) -> Context:
         """The watch's secrets, with the cookies that scripts set; the server's are in the jar."""
         page = self._context
         home = site_of(page.url)
         # Another site's frame must not read this one with the watch's credentials.
         asker = resolve("", sent.get("origin") or sent.get("referer") or self._url)
         if asker is None or site_of(asker) != home or site_of(url) != home:
-            return Context(page.url, {}, page.proxy)
+            may_read = is_navigation or (asker is not None and is_own(page.url, asker))
+            return Context(
+                page.url,
+                {},
+                page.proxy,
+                gets_cookies=lambda to: may_read or not is_own(page.url, to),
+            )
         headers = {name.lower(): value for name, value in page.headers.items()}
         pairs = sent.get("cookie", "").split("; ")
         cookies = [pair for pair in pairs if pair.partition("=")[0] not in self._server_cookies]

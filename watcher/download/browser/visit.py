@@ -169,7 +169,7 @@ class Visit:
             return html
         self._timeout += SHOOTING_SECONDS
         # Without the element, the HTML shows whether this is a login page.
-        return await png_of(page, self._context, self._traffic) or html
+        return await png_of(page, self._context, self._traffic, self._steps) or html
 
     async def _settled_body(self, page: Page, wait_for: str | None) -> bytes:
         """Each wait has the whole of the timeout."""

@@ -108,5 +108,11 @@ def has_script(form: Form, page: TextResponse) -> bool:
     )
 
 
+def links_of(page: Response) -> list[str]:
+    if not isinstance(page, TextResponse) or page.selector.type != "html":
+        return []
+    return list(filter(None, (resolve(page.url, to) for to in page.xpath("//a/@href").getall())))
+
+
 def offers_logout(page: Response) -> bool:
     return isinstance(page, TextResponse) and bool(logout_links(page.text, page.url))

@@ -11,17 +11,26 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
 
 from watcher import extras
+from watcher.config.credentials import main_url
 from watcher.discovery.logout import is_login_address
 from watcher.download.context import META_KEY, Context, Refused
 from watcher.download.failures import failure_of
 from watcher.download.login import forms
 from watcher.download.login.credentials import Credentials, unusable
-from watcher.records import Failure, Outcome
+from watcher.download.pace import pace_of
+from watcher.records import Cause, Failure, Outcome
 from watcher.urls import origin_of, site_of
 
 MAX_PAGES = 3
 """A user name and a password may be asked for on pages of their own."""
 _REFUSALS = (400, 401, 403, 406, 409, 412, 419, 422, 423)
+_STILL_OUT = Failure(
+    Cause.LOGIN_REFUSED, "the site showed its public page after the login, so it is not tried again"
+)
+
+
+def _paths(page: Response) -> set[str]:
+    return {link.partition("?")[0] for link in forms.links_of(page)}
 
 
 def outage(failure: Failure) -> Refused:
@@ -35,7 +44,7 @@ class Session:
         self.signs = 0
         """Of a login that has worked: a new cookie, a redirect and, worth two, a way to log out."""
         self._crawler = crawler
-        self._render = cast(Any, crawler.spider).run.settings.render
+        self._settings = cast(Any, crawler.spider).run.settings
         self._forms: list[forms.Form] = []
         self._always_offers_logout = False
 
@@ -50,9 +59,14 @@ class Session:
         is_shown = any(form.is_like(known) for form in shown for known in self._forms)
         return is_shown and not self._offers_logout(page)
 
+    def offers_login(self, page: Response) -> bool:
+        """As a page does for a visitor who is not logged in."""
+        has_way_in = any(map(self.is_login_address, forms.links_of(page)))
+        return has_way_in and not forms.offers_logout(page)
+
     async def log_in(self, in_browser: Callable[[], Awaitable[Response]]) -> None:
         """Raises Refused."""
-        with self.credentials.attempt():
+        async with self.credentials.attempt(pace_of(self._crawler.spider).sleep):
             page = await self._download(Request(self.credentials.url))
             form = forms.choose(page, self.credentials.fields)
             if not (form and form.passwords) and forms.offers_logout(page):
@@ -63,11 +77,13 @@ class Session:
             self.credentials.is_secure |= page.url.startswith("https:")
             self._always_offers_logout = forms.offers_logout(page)
             self.signs = 0
-            if self._needs_browser(page, form):
-                page = await in_browser()
-            else:
-                page = await self._submit(page)
+            needs_browser = self._needs_browser(page, form)
+            page = await (in_browser() if needs_browser else self._submit(page))
             self._judge(page)
+            offers_logout = self._offers_logout(page) or await self._check_start_page(page)
+            self.signs += 2 * offers_logout
+            # A script may add its way out at any time, so the lack of that one shows nothing.
+            self.credentials.accepted(offers_logout=offers_logout and not needs_browser)
 
     def found(self, form: forms.Form, unsent: set[str]) -> dict[str, str]:
         """What to type into a form. The names are taken out of `unsent`."""
@@ -77,9 +93,9 @@ class Session:
         return values
 
     def _needs_browser(self, page: Response, form: forms.Form | None) -> bool:
-        if self._render == "never" or not isinstance(page, TextResponse):
+        if self._settings.render == "never" or not isinstance(page, TextResponse):
             return False
-        if self._render == "always":
+        if self._settings.render == "always":
             return True
         if form is None:
             return bool(page.xpath("//script"))
@@ -136,18 +152,33 @@ class Session:
         )
 
     def _judge(self, page: Response) -> None:
-        if self._offers_logout(page):
-            self.signs += 2
-        elif page.status in _REFUSALS or self.asks_to_log_in(page) or self._leads_back(page):
+        is_refused = page.status in _REFUSALS or self.asks_to_log_in(page) or self._leads_back(page)
+        if is_refused and not self._offers_logout(page):
             raise self.credentials.refused()
-        self.credentials.accepted()
+
+    async def _check_start_page(self, landing: Response) -> bool:
+        """Whether it offers to log out. A refusal, too, may set a cookie and redirect."""
+        if not (self.credentials.offered_logout or self.offers_login(landing)):
+            return False
+        url = main_url(self._settings)
+        page = await self._download(Request(url))
+        if page.status >= 500 or page.status in (408, 429):
+            raise outage(Failure.of_status(page.status))
+        if self._offers_logout(page):
+            return True
+        if self.credentials.offered_logout:
+            raise self.credentials.refused(_STILL_OUT)
+        is_in_doubt = self.offers_login(page) and page.status == 200
+        if is_in_doubt and "login-page" not in self._settings.accept:
+            public = await self._download(Request(url, meta={"dont_merge_cookies": True}))
+            if public.status == 200 and _paths(public) == _paths(page):
+                raise self.credentials.refused(_STILL_OUT)
+        return False
 
     def _leads_back(self, page: Response) -> bool:
         """As in "Wrong password. Try again"."""
-        if self.signs > 1 or not isinstance(page, TextResponse) or page.selector.type != "html":
-            return False
-        links = page.xpath("//a/@href").getall()
-        return len(links) == 1 and self.is_login_address(page.urljoin(links[0]))
+        links = forms.links_of(page)
+        return self.signs < 2 and len(links) == 1 and self.is_login_address(links[0])
 
     def _offers_logout(self, page: Response) -> bool:
         return not self._always_offers_logout and forms.offers_logout(page)
