@@ -66,6 +66,7 @@ def test_staging_under_a_prefix_is_compared_with_production(make_site, watcher):
         ("removed", live.url("/gone")),
         ("unreachable", staging.url("/pr-12/broken")),
     ]
+    assert [c["kind"] for c in done.json["changes"]][:3] == ["removed", "unreachable", "moved"]
     (moved,) = (change for change in done.json["changes"] if change["to"])
     assert (moved["to"], moved["headline"]) == (staging.url("/pr-12/"), "Moved: Page /old to /")
     assert "key-for-staging" not in done.out and "opensesame9" not in done.out

@@ -233,7 +233,9 @@ def _comparison(old: _Site, new: _Site, first: _Reading, second: _Reading | None
             for row in reading.rows
             if row.status in _UNREAD and reading.summary.pages_ok
         ],
-        changes=with_headlines(_placed(change, old, new, shared) for change in found),
+        changes=with_headlines(
+            _placed(change, old, new, shared) for change in sorted(found, key=_rank)
+        ),
     )
 
 
@@ -261,17 +263,24 @@ def _changes(first: _Reading, second: _Reading) -> Iterator[Change]:
             yield Change(kind=ChangeKind.UNREACHABLE, url=row.url, title=was.title or "", note=note)
 
 
+def _rank(change: Change) -> tuple[int, bool]:
+    """What fails a deploy comes first."""
+    order = (ChangeKind.REMOVED, ChangeKind.UNREACHABLE, ChangeKind.MOVED)
+    place = order.index(change.kind) if change.kind in order else len(order)
+    return place, not change.fields
+
+
 def _placed(change: Change, old: _Site, new: _Site, shared: str) -> Change:
     """With each site's own addresses, and nothing of the watch."""
+    site = old if change.kind is ChangeKind.REMOVED else new
 
     def sided(pair: Any) -> Any:
-        texts = old.text(pair["before"], shared), new.text(pair["after"], shared)
-        return {**pair, "before": texts[0], "after": texts[1]}
+        # On one host, or each link to the site itself would be marked as edited.
+        return {**pair, **{key: site.text(pair[key], shared) for key in ("before", "after")}}
 
     def on(site: _Site, url: str | None) -> Any:
         return url and site.address(url, shared)
 
-    site = old if change.kind is ChangeKind.REMOVED else new
     return replace(
         change,
         watch="",
