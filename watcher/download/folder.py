@@ -4,7 +4,7 @@ import mimetypes
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit, urlunsplit
 
 from scrapy.http import Response
 
@@ -45,7 +45,7 @@ class Folder:
         if file is None and (index or page):
             # Relative links need the slash to be right.
             other = f"{parts.path}/" if index else parts.path.rstrip("/")
-            location = parts._replace(path=other).geturl()
+            location = urlunsplit((*parts[:2], other, *parts[3:]))
             return Response(url, status=301, headers={"Location": location})
         if file is None:
             return Response(url, status=404)
