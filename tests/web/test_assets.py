@@ -35,8 +35,8 @@ def css(text):
     return Reply(text, content_type="text/css")
 
 
-def png(width):
-    Image.new("RGB", (width, 4), "blue").save(file := io.BytesIO(), "png")
+def png(width, height=4):
+    Image.new("RGB", (width, height), "blue").save(file := io.BytesIO(), "png")
     return Reply(file.getvalue(), content_type="image/png")
 
 
@@ -76,7 +76,7 @@ def publish(site, cdn, private):
     head = HEAD.format(cdn=cdn.origin)
     site["/hours"] = page("Hours", f"<p>Open at nine. Key {SECRET}</p>", head=head)
     site["/about"] = page("Menu", '<p style="background: url(d.png)">Now</p><img src="/menu">')
-    site["/menu"] = png(600)
+    site["/menu"] = png(600, 400)
 
     def publish(fee, colour):
         body = BODY.format(fee=fee, cdn=cdn.origin, private=private.origin)
@@ -222,3 +222,16 @@ def test_the_next_run_fetches_the_assets_that_one_had_no_time_for(site, watcher)
     site["/slow.png"] = png(6)
     site.hits.clear()
     assert (watcher.run()["warnings"], asset_hits(site)) == ([], ["/slow.png"])
+
+
+@pytest.mark.slow
+def test_an_asset_that_failed_is_tried_again_a_few_times(site, watcher):
+    site["/"] = page("Fees", '<p style="background: url(a.png), url(b.png), url(c.png)">Ten</p>')
+    site["/a.png"], site["/b.png"], site["/c.png"] = png(5), 500, 500
+    watcher.baseline(site.url(), keep_assets=True, render="never")
+    site["/b.png"] = png(6)
+    once = "import watcher.store.assets as a; a.MAX_RETRIES = 1"
+    for asked in ({"/b.png", "/c.png"}, set()):
+        site.hits.clear()
+        assert (watcher.run(prelude=once)["changes"], set(asset_hits(site))) == ([], asked)
+    assert watcher.query("SELECT count(*) FROM resources") == [(2,)]

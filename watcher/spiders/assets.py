@@ -36,6 +36,7 @@ MAX_PAGE_BYTES = 50 * 2**20
 MAX_SECONDS = 600
 TIMEOUTS_BEFORE_GIVING_UP = 3
 _AT_ONCE = 8
+_TEMPORARY = (Cause.CONNECTION, Cause.TLS, Cause.TIMEOUT, Cause.RATE_LIMITED, Cause.HTTP_ERROR)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class _Kept:
 
 
 class AssetKeeper:
-    """What a run has no time for is left to the next."""
+    """What a run has no time for, or a host fails to serve, is left to the next."""
 
     def __init__(
         self,
@@ -60,6 +61,7 @@ class AssetKeeper:
         self._seen: dict[str, _Kept | None] = {}
         self._unsaved: dict[str, bytes] = {}
         self._timeouts: Counter[str] = Counter()
+        self._may_come_back: set[str] = set()
 
     async def keep_all(self) -> list[str]:
         """Returns warnings."""
@@ -85,7 +87,7 @@ class AssetKeeper:
         return not self._pace.halted and monotonic() < self._deadline
 
     async def _keep(self, capture_id: int) -> bool:
-        """Returns whether the capture now has all that it is going to get."""
+        """Returns whether there was time to ask for all of them."""
         page, waiting, earlier = await self._in_thread(self._read, capture_id)
         found: dict[str, _Kept | None] = {}
         size = 0
@@ -108,8 +110,10 @@ class AssetKeeper:
         is_done, run = self._has_time(), self._run
         rows = [kept.resource for url, kept in found.items() if kept and url not in earlier]
         bodies, self._unsaved = self._unsaved, {}
-        at = clock.stamp() if is_done else None
-        await self._in_thread(assets.save, run.store, run.watch.id, page.id, rows, bodies, at)
+        await self._in_thread(resources.add_later, run.store, run.watch.id, page.id, rows, bodies)
+        if is_done:
+            has_failed = not self._may_come_back.isdisjoint(found)
+            await self._in_thread(assets.record_try, run.store, page.id, clock.stamp(), has_failed)
         return is_done
 
     def _read(self, capture_id: int) -> tuple[Capture, list[Asset], dict[str, Resource]]:
@@ -137,6 +141,8 @@ class AssetKeeper:
             except Exception as error:
                 failure = failure_of(error)
                 self._timeouts[site_of(url)] += failure.cause is Cause.TIMEOUT
+                if failure.cause in _TEMPORARY:
+                    self._may_come_back.add(url)
                 self._run.add_to_log("info", f"Asset not kept: {failure.reason}.", url)
                 self._seen[url] = None
             else:

@@ -1,11 +1,8 @@
-"""Which versions still lack their assets, and saving those."""
+"""Which versions still lack their assets."""
 
-from collections.abc import Mapping, Sequence
-
-from watcher.records import Resource
-from watcher.store import resources
-from watcher.store.codec import compress
 from watcher.store.database import Store
+
+MAX_RETRIES = 5
 
 
 def lacking(store: Store, watch_id: str, run: int) -> list[int]:
@@ -15,28 +12,22 @@ def lacking(store: Store, watch_id: str, run: int) -> list[int]:
     """
     return store.column(
         "SELECT DISTINCT c.id FROM versions v JOIN captures c ON c.id = v.capture"
-        " JOIN page_states p ON p.id = v.page WHERE v.watch = :watch AND assets_at IS NULL"
+        " JOIN page_states p ON p.id = v.page WHERE v.watch = :watch"
+        " AND (assets_at IS NULL OR asset_failures BETWEEN 1 AND :retries)"
         " AND (v.run = :run OR json_extract(memory, '$.read_run') = :run"
         "  AND NOT EXISTS (SELECT 1 FROM versions WHERE page = v.page AND id > v.id))"
         " ORDER BY v.run DESC, v.id",
-        {"watch": watch_id, "run": run},
+        {"watch": watch_id, "run": run, "retries": MAX_RETRIES},
     )
 
 
-def save(
-    store: Store,
-    watch_id: str,
-    capture_id: int,
-    found: Sequence[Resource],
-    bodies: Mapping[str, bytes],
-    complete_at: str | None,
-) -> None:
-    """`bodies` has, by hash, those that may be new to the store."""
-    rows = [(name, len(body), compress(body)) for name, body in bodies.items()]
+def record_try(store: Store, capture_id: int, at: str, has_failed: bool) -> None:
     with store.transaction():
-        store.execute_many("INSERT OR IGNORE INTO bodies (hash, size, zstd) VALUES (?, ?, ?)", rows)
-        resources.add(store, watch_id, ((capture_id, each) for each in found))
-        store.execute("UPDATE captures SET assets_at = ? WHERE id = ?", [complete_at, capture_id])
+        store.execute(
+            "UPDATE captures SET assets_at = ?, asset_failures = (asset_failures + 1) * ?"
+            " WHERE id = ?",
+            [at, has_failed, capture_id],
+        )
 
 
 def fetched_at(store: Store, capture_id: int) -> str | None:

@@ -159,6 +159,8 @@ CREATE TABLE condition_states (
 );
 -- When the last of its assets was fetched.
 ALTER TABLE captures ADD COLUMN assets_at TEXT;
+-- In how many runs in a row a host has failed to serve one of them.
+ALTER TABLE captures ADD COLUMN asset_failures INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE failed_steps (
     watch TEXT NOT NULL REFERENCES watches (id) ON DELETE CASCADE,
     number INTEGER NOT NULL,

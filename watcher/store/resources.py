@@ -3,11 +3,12 @@
 A trigger drops a resource's body along with its last use.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import astuple
 
 from watcher.records import EMBEDDED, Resource, Role
+from watcher.store.codec import compress
 from watcher.store.database import Store
 
 COLUMNS = "role, url, final_url, content_type, body_hash, etag, last_modified"
@@ -19,6 +20,16 @@ def add(store: Store, watch_id: str, found: Iterable[tuple[int, Resource]]) -> N
         f"INSERT OR IGNORE INTO resources (watch, capture, {COLUMNS}) VALUES (?{', ?' * 8})",
         ((watch_id, capture, *astuple(resource)) for capture, resource in found),
     )
+
+
+def add_later(
+    store: Store, watch_id: str, capture_id: int, found: list[Resource], bodies: Mapping[str, bytes]
+) -> None:
+    """To a stored capture. `bodies` has, by hash, those that may be new to the store."""
+    rows = [(name, len(body), compress(body)) for name, body in bodies.items()]
+    with store.transaction():
+        store.execute_many("INSERT OR IGNORE INTO bodies (hash, size, zstd) VALUES (?, ?, ?)", rows)
+        add(store, watch_id, ((capture_id, each) for each in found))
 
 
 def embedded_in_version(store: Store, version_id: int) -> list[Resource]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from watcher.records import Capture, Resource, Role
 from watcher.store import captures, resources
-from watcher.store.codec import compress
 from watcher.store.database import Store
 
 
@@ -17,11 +16,8 @@ class Lacking(NamedTuple):
 
 def add(store: Store, watch_id: str, capture: Capture, png: bytes) -> None:
     body_hash = hashlib.sha256(png).hexdigest()
-    body = {"hash": body_hash, "size": len(png), "zstd": compress(png)}
     resource = Resource(Role.SCREENSHOT, capture.url, capture.url, "image/png", body_hash)
-    with store.transaction():
-        store.table("bodies").insert(body, ignore=True)
-        resources.add(store, watch_id, [(capture.id, resource)])
+    resources.add_later(store, watch_id, capture.id, [resource], {body_hash: png})
 
 
 def of_capture(store: Store, capture_id: int | None) -> Resource | None:
