@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.download.test_browser import browser  # noqa: F401
-from tests.support.site import Reply, page
+from tests.support.site import Reply, in_turn, page
 from watcher import get_watch
 from watcher.api.versions import PageName, list_versions, read_screenshot, read_version
 from watcher.errors import UsageError
@@ -170,3 +170,25 @@ def test_an_image_target_compares_the_look_of_one_element(browser, site):  # noq
 def test_what_cannot_be_an_image_is_refused(watcher, site, target, settings, said):
     with pytest.raises(UsageError, match=said):
         watcher.create(targets=[{"url": site.url(), "extract_as": "image", **target}], **settings)
+
+
+@pytest.mark.slow
+def test_a_version_that_is_replaced_within_its_run_is_told(browser, site):  # noqa: F811
+    site["/"] = '<div id="a"></div><script src="/a.js"></script>'
+    site["/a.js"] = Reply('a.innerHTML = "<p>Open</p>"')
+    browser.baseline(targets=[{"url": site.url(), "selector": "p"}], render="always")
+    built = (f"<p></p><script>document.querySelector('p').append({n})</script>" for n in (1, 2))
+    site["/"] = in_turn(*built)
+    browser.edit(screenshots=True, checks_per_run=2, check_interval_seconds=0)
+    (warning,) = browser.run()["warnings"]
+    assert "replaced before its screenshot" in warning and shot(browser, "/")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("needs", [{"extract_as": "image"}, {"steps": [{"click": "h1"}]}])
+def test_a_watch_that_lacks_only_the_browser_is_degraded(watcher, site, needs):
+    site["/"] = page("Fees")
+    watcher.create(targets=[{"url": site.url(), "selector": "h1", **needs}])
+    assert watcher.run(prelude=NO_BROWSER).code == 3
+    watch = get_watch("w", db=watcher.db)
+    assert watch.health == "degraded" and "[browser]" in watch.problem

@@ -149,7 +149,8 @@ def _health(
     awaited = [each for each in problems if each.waiting]
     is_degraded = _degrades(lasting, known - len(watch.settings.targets))
     has_failed = last and last.error and (failing or not awaited)
-    if last and has_failed and not (is_degraded and last.pages_ok):
+    lacks_only_browser = all(each.cause is Cause.NO_BROWSER for each in failing)
+    if last and has_failed and not (is_degraded and (last.pages_ok or lacks_only_browser)):
         remedies = (each.remedy for each in failing if each.reason in (last.error or ""))
         return Health.FAILING, f"{last.error} {next(remedies, '')}".rstrip()
     message = _sentences([each for each in lasting if each.subject is not Subject.LINK] + awaited)

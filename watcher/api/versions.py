@@ -149,7 +149,7 @@ def read_screenshot(name: PageName, which: str | None, *, db: StorePath = None) 
 def screenshot_of(store: Store, version: Version) -> bytes:
     if found := screenshots.of_capture(store, version.capture):
         return captures.body(store, found.body_hash)
-    why = "it has been pruned" if version.pruned_at else "the setting screenshots takes them"
+    why = "it has been pruned" if version.pruned_at else "with screenshots on, HTML pages get one"
     raise NotFoundError(f"The version from {version.captured_at} has no screenshot; {why}.")
 
 

@@ -53,14 +53,14 @@ class RenderingMiddleware:
             raise
         except BrowserError as error:
             reason = str(error)
+            cause = Cause.NO_BROWSER if isinstance(error, NoBrowserError) else Cause.UNREADABLE
             if context_of(request).shot:
-                cause = Cause.NO_BROWSER if isinstance(error, NoBrowserError) else Cause.UNREADABLE
                 reason = reason.removesuffix(OR_DO_WITHOUT)
                 raise Refused(Outcome.FAILED, reason, cause=cause) from None
             if context_of(request).steps:
                 reason = "steps need the browser: " + reason.removesuffix(OR_DO_WITHOUT)
             self._warn(f"Pages built by JavaScript could not be read: {reason}.")
-            raise Refused(Outcome.FAILED, reason) from None
+            raise Refused(Outcome.FAILED, reason, cause=cause) from None
         self._crawler.stats.inc_value("watcher/rendered")
         headers = response.headers.copy()
         for name in _OF_THE_SERVED_BODY:

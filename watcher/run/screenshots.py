@@ -19,8 +19,8 @@ class Wanted:
     fetch: Fetch
 
 
-def wanted_screenshots(run: Run, site: SiteCrawl | None) -> list[Wanted]:
-    """Of the run's new versions, and then of the present ones that have none."""
+def wanted_screenshots(run: Run, site: SiteCrawl | None) -> tuple[list[Wanted], list[str]]:
+    """Of the run's new versions, and then of the present ones that have none. Also warnings."""
     lacking = screenshots.lacking(run.store, run.watch.id, run.number)
     lacking = [each for each in lacking if _is_page(run, each.capture)]
     stored = pages.load(run.store, run.watch.id) if lacking else []
@@ -28,6 +28,7 @@ def wanted_screenshots(run: Run, site: SiteCrawl | None) -> list[Wanted]:
     sharing = run.targets.sharing
     of_targets = {t.id: fetch for fetch in run.targets.fetches() for t in sharing[fetch.request]}
     found: dict[int, Wanted] = {}
+    warnings = []
     for page_id, version, is_newest in lacking:
         if (page := read.get(page_id)) is None:
             continue
@@ -36,12 +37,14 @@ def wanted_screenshots(run: Run, site: SiteCrawl | None) -> list[Wanted]:
         shown = present if present and is_newest else version
         # What scripts built can only be fetched again, so it must be what the site still shows.
         if shown.rendered and (not is_newest or (page.target and page.candidate)):
+            if not is_newest:
+                warnings.append(f"A version of {page.url} was replaced before its screenshot.")
             continue
         if page.target:
             found[version.id] = Wanted(version, shown, of_targets[page.target])
         elif site and page.key in site.results:
             found[version.id] = Wanted(version, shown, site.again(page.key))
-    return list(found.values())
+    return list(found.values()), list(dict.fromkeys(warnings))
 
 
 def _is_page(run: Run, capture: Capture) -> bool:

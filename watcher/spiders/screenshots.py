@@ -34,16 +34,17 @@ class Screenshots:
     async def take_all(self, in_thread: Callable[..., Awaitable[Any]]) -> list[str]:
         """Returns warnings."""
         try:
-            waiting = iter(await in_thread(wanted_screenshots, self._run, self._site))
+            wanted, warnings = await in_thread(wanted_screenshots, self._run, self._site)
+            waiting = iter(wanted)
             await asyncio.gather(*(self._work(waiting) for _ in range(AT_ONCE)))
             await in_thread(record_browser, self._run, self._missing_browser)
         except WatcherError as error:
             return [f"Screenshots could not be taken: {error}"]
         if not self._failed:
-            return []
+            return list(warnings)
         (url, failure), missed = self._failed[0], len(self._failed) + len(list(waiting))
         said = f"{count(missed, 'screenshot')} could not be taken ({url}: {failure.reason})."
-        return [f"{said} The next run tries again."]
+        return [*warnings, f"{said} The next run tries again."]
 
     async def _work(self, waiting: Iterator[Wanted]) -> None:
         run = self._run

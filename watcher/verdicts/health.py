@@ -39,7 +39,7 @@ _REMEDIES = {
     Cause.UNREADABLE: "Try the page with `watcher preview`.",
     Cause.NO_MATCH: "Correct the selector.",
     Cause.STEP: "Mend the step; `watcher failed-steps {id}` has a screenshot.",
-    Cause.NO_BROWSER: "The next run then takes what is missing.",
+    Cause.NO_BROWSER: "The next run then catches up.",
     Cause.RUN_FAILED: "`watcher log {id}` shows the details.",
     Cause.UNDELIVERED: "Mend or replace the receiver, then run `watcher notify {id}`.",
 }

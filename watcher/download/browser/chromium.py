@@ -85,7 +85,7 @@ class Chromium:
         from watcher.download.browser.login import BrowserLogin
 
         if problem := await asyncio.shield(self._starting):
-            raise BrowserError(problem)
+            raise NoBrowserError(problem)
         self._state, timeout = None, self._settings.getfloat("DOWNLOAD_TIMEOUT")
         login = BrowserLogin(session, self._resources, self._redirects, timeout)
         shown = await asyncio.wrap_future(in_background(login.run(self._new_page)))
