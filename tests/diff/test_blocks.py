@@ -66,7 +66,6 @@ def test_what_moves_within_a_renamed_section_is_held_back():
         ("<title>{}</title><p>a", "title"),
         ("<h1>{}</h1><p>a", "h1"),
         ("<meta name=description content={}><p>a", "meta_description"),
-        ("<meta name=robots content={}><p>a", "noindex"),
     ],
 )
 def test_fields_are_structural(template, field):

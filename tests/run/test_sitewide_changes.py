@@ -75,6 +75,7 @@ def test_near_duplicates_are_named_and_counted(site, watcher):
     site["/a"], site["/a-copy"] = page("A", f"<p>{words}</p>"), page("B", f"<p>{words} more</p>")
     assert watcher.baseline(site.url())["near_duplicates"] == 1
     assert watcher.pages()["/a-copy"]["near_duplicate_of"] == site.url("/a")
+    assert watcher.pages()["/a"]["near_duplicate_of"] == site.url("/a-copy")
     del site["/a"]
     assert watcher.run()["near_duplicates"] == 0
 

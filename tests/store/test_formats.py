@@ -91,4 +91,4 @@ def test_requests_and_target_ids_are_stored_so_their_digests_stay():
 
 def test_a_new_setting_or_default_needs_a_migration():
     defaults = settings_to_dict(Settings(), defaults=True)
-    assert (len(MIGRATIONS), digest(defaults)) == (2, "6a039e790dae1c62")
+    assert (len(MIGRATIONS), digest(defaults)) == (2, "07287a9877d47270")

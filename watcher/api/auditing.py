@@ -20,6 +20,7 @@ from watcher.noise.rules import Rules
 from watcher.records import Block, Record
 from watcher.store import pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath
+from watcher.verdicts.indexing import noindex_text
 from watcher.watches.editing import checked
 
 
@@ -107,6 +108,7 @@ def preview(url: str, settings: Mapping[str, Any], *, saved_in: StorePath = None
             documents = DocumentCache(store, "preview", watches.get(store, "preview").settings)
             document = documents.document(captures[0])
     fields = {block.slot: block.text for block in document.field_blocks()}
+    fields["noindex"] = noindex_text(captures[0], document)
     blocks = _preview_blocks(document.blocks, documents.rules)
     return Preview(documents.redactor.address(captures[0].url), fields, blocks)
 

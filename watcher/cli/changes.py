@@ -59,4 +59,4 @@ def pages_command(watch_id: str, fmt: str, only_changes: bool, as_json: bool) ->
 
 def _note(row: PageRow) -> str:
     duplicate = row.near_duplicate_of and f"nearly the same as {row.near_duplicate_of}"
-    return row.error or row.category or duplicate or ""
+    return "; ".join(filter(None, (row.error or row.category, duplicate)))

@@ -50,6 +50,8 @@ def describe(edits: Sequence[Edit]) -> Description:
         block = edit.new or edit.old
         if block and block.kind is BlockKind.FIELD:
             before, after = (side.text if side else "" for side in (edit.old, edit.new))
+            if block.slot == "broken_links" and block.slot in fields:
+                after = f"{fields[block.slot]['after']}\n{after}"
             fields[block.slot] = FieldChange(before=before, after=after)
         elif block:
             body.append(edit)

@@ -99,6 +99,7 @@ class DocumentCache(DocumentLoader):
     def patched(self, known: Capture, capture: Capture, body: bytes) -> Document | None:
         """The capture's document without a parse, if it differs from `known` in noise alone."""
         is_alike = (known.url, known.content_type) == (capture.url, capture.content_type)
+        is_alike &= known.indexing == capture.indexing
         before = self._cached(self.key(known)) if is_alike else None
         if before is None:
             return None
@@ -113,12 +114,14 @@ class DocumentCache(DocumentLoader):
         difference = compare_documents(before, after, self.rules, capture_times(known, capture))
         if difference.edits:
             return None
-        self._differences[known.bare, capture] = difference
+        self._differences[known.bare.unchecked, capture] = difference
         return after
 
     def difference(self, before: Capture, after: Capture) -> Difference:
-        if before.content == after.content and before.content_type == after.content_type:
+        is_alike = (before.content_type, before.indexing) == (after.content_type, after.indexing)
+        if is_alike and before.content == after.content:
             return _NONE
+        before, after = before.unchecked, after.unchecked
         difference = self._differences.get((before, after))
         if difference is None:
             difference = self._differences[before, after] = super().difference(before, after)

@@ -101,7 +101,12 @@ class Simulation:
         return PageRead(
             page,
             check.capture,
-            replace(evidence, moved=check.evidence.moved, steady=check.evidence.steady),
+            replace(
+                evidence,
+                moved=check.evidence.moved,
+                steady=check.evidence.steady,
+                sitewide_fields=check.evidence.sitewide_fields,
+            ),
         )
 
     def _remember(self, stored: Page, check: Check, verdict: Verdict) -> None:

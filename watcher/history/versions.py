@@ -76,6 +76,12 @@ class History:
             marks=marks.get(before.run, ()),
             confirmations=confirmations_from(marks.get(after.run, ()), self.documents.block_key),
             explained=explained,
+            sitewide_fields=tuple(
+                text
+                for each in stored
+                if each.run > first
+                for text in each.evidence.sitewide_fields
+            ),
             steady=tuple(s for each in stored if each.run > first for s in each.evidence.steady),
         )
         # A run would take a new baseline where only one side was rendered. Here they are compared.

@@ -23,7 +23,7 @@ from watcher.noise.widget_rules import WIDGET_RULES
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 35
+READER_VERSION = 36
 """Raise it whenever the same bytes would be read into a different Document."""
 
 NOISE_PATTERN = "noise-pattern"
@@ -174,6 +174,7 @@ class Rules:
     active: frozenset[str]
     selectors: Selectors
     patterns: tuple[regex.Pattern[str], ...]
+    seo: bool = False
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Rules:
@@ -196,6 +197,7 @@ class Rules:
             frozenset(active),
             Selectors(tuple(ignored), tuple(settings.content_selectors)),
             patterns if NOISE_PATTERN in active else (),
+            settings.seo,
         )
 
     def on(self, name: str) -> bool:

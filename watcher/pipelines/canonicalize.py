@@ -4,6 +4,7 @@ from sys import intern
 
 from watcher import clock
 from watcher.content.html.shell import is_html
+from watcher.content.indexing import read_headers
 from watcher.items import PageItem
 from watcher.pipelines import RunPipeline
 from watcher.records import Capture, Cause, Failure, Fetch, FetchResult, Outcome, Reply, Source
@@ -31,7 +32,13 @@ class CanonicalizePipeline(RunPipeline):
 
     def _result(self, fetch: Fetch, reply: Reply) -> FetchResult:
         if reply.status == 304 and fetch.validators and not reply.redirects:
-            return FetchResult(Outcome.READ, fetch.url, capture=fetch.known, not_modified=True)
+            return FetchResult(
+                Outcome.READ,
+                fetch.url,
+                capture=fetch.known,
+                not_modified=True,
+                has_other_headers=self._has_other_headers(fetch, reply),
+            )
         if not 200 <= reply.status < 300 or reply.status in _NOT_THE_PAGE:
             outcome = Outcome.GONE if reply.status in (404, 410) else Outcome.FAILED
             return FetchResult(outcome, fetch.url, Failure.of_status(reply.status))
@@ -50,6 +57,11 @@ class CanonicalizePipeline(RunPipeline):
             replaces_stub=replaces_stub(self.run, fetch, reply),
         )
 
+    def _has_other_headers(self, fetch: Fetch, reply: Reply) -> bool:
+        assert fetch.known
+        was, now = fetch.known.indexing, read_headers(reply.headers)
+        return was != now if self.run.settings.seo else was.noindex != now.noindex
+
     def _capture(self, fetch: Fetch, reply: Reply) -> Capture:
         # Texts are interned: on a large site each is otherwise held many times.
         capture = Capture(
@@ -63,12 +75,13 @@ class CanonicalizePipeline(RunPipeline):
             last_modified=trusted_last_modified(reply),
             request=fetch.request,
             rendered=reply.rendered,
+            indexing=read_headers(reply.headers),
         )
         known = fetch.known
         if (
             known
             and replace(capture, id=known.id, run=known.run, fetched_at=known.fetched_at)
-            == known.bare
+            == known.bare.unchecked
         ):
             return known
         return replace(capture, id=self.run.writer.next_id())

@@ -40,6 +40,7 @@ from watcher.records.facts import (
 )
 from watcher.records.fetches import NOT_REACHED, Fetch, FetchResult, Outcome, Reply
 from watcher.records.health import Cause, Failure, Health, Incident, Problem, Subject, Watch
+from watcher.records.indexing import INDEXING_FIELDS, NO_HEADERS, BrokenLinks, IndexingHeaders
 from watcher.records.pages import (
     Capture,
     Check,

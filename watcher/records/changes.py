@@ -45,7 +45,7 @@ class ItemChange(TypedDict):
 
 
 class FieldChange(TypedDict):
-    """Plain text; `noindex` is "true" or "false"."""
+    """Plain text; `noindex` is "true" or "false", and a list has one entry on each line."""
 
     before: str
     after: str

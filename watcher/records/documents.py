@@ -100,6 +100,8 @@ class Document(Struct, frozen=True, kw_only=True):
     description: str = ""
     noindex: bool = False
     canonical: str | None = None
+    hreflang: tuple[tuple[str, str], ...] = ()
+    """Each language, and its address."""
     links: tuple[str, ...] = ()
     """Every address that a crawler may follow from here: resolved, once each, in order."""
     blocks: tuple[Block, ...] = ()
@@ -140,12 +142,7 @@ class Document(Struct, frozen=True, kw_only=True):
 
     def field_blocks(self) -> list[Block]:
         """What is compared apart from the body, as blocks."""
-        fields = {
-            "title": self.title,
-            "h1": self.h1,
-            "meta_description": self.description,
-            "noindex": "true" if self.noindex else "false",
-        }
+        fields = {"title": self.title, "h1": self.h1, "meta_description": self.description}
         return [Block(BlockKind.FIELD, text, slot=name) for name, text in fields.items()]
 
 
@@ -207,8 +204,8 @@ class Item:
 class Edit:
     """One block that came (`old` is None), went (`new` is None) or was rewritten.
 
-    The title, first H1, description and noindex are edits too, of blocks of kind FIELD. So are
-    prices and stock, of kind FACT.
+    The title, first H1, description and INDEXING_FIELDS are edits too, of blocks of kind FIELD.
+    So are prices and stock, of kind FACT.
     """
 
     path: tuple[str, ...]

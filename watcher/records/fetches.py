@@ -102,6 +102,8 @@ class FetchResult:
     capture: Capture | None = None
     outline: Outline | None = None
     not_modified: bool = False
+    has_other_headers: bool = False
+    """A 304 whose indexing headers are not the stored ones. It may only have left them out."""
     is_detour: bool = False
     """A redirect on the way was not permanent."""
     built_from: tuple[str, ...] = ()

@@ -10,6 +10,7 @@ from watcher.records.changes import (
     Record,
 )
 from watcher.records.documents import Block, Edit
+from watcher.records.indexing import NO_HEADERS, BrokenLinks, IndexingHeaders
 from watcher.records.resources import Resource
 
 
@@ -62,6 +63,9 @@ class Capture:
     rendered: bool = False
     embedded: tuple[Resource, ...] = ()
     """The frames and pictures that were fetched as part of it, sorted."""
+    indexing: IndexingHeaders = NO_HEADERS
+    broken_links: BrokenLinks | None = None
+    """None if its links were not checked."""
 
     @property
     def content(self) -> tuple[str, tuple[Resource, ...]]:
@@ -71,6 +75,14 @@ class Capture:
     @property
     def bare(self) -> "Capture":
         return replace(self, embedded=()) if self.embedded else self
+
+    @property
+    def broke(self) -> tuple[str, ...]:
+        return self.broken_links.broke if self.broken_links else ()
+
+    @property
+    def unchecked(self) -> "Capture":
+        return replace(self, broken_links=None) if self.broken_links else self
 
     def part(self, resource: Resource) -> "Capture":
         """A frame or a picture, to be read as a page is."""
@@ -131,6 +143,8 @@ class Evidence:
     """For links that followed a page to its new address, the old address and the new."""
     steady: tuple[int, ...] = ()
     """Checksums of the masked spans whose edits the page's history shows to be content."""
+    sitewide_fields: tuple[str, ...] = ()
+    """The `noindex` and the broken links that every page of a small site now has."""
     replaced: tuple[int, ...] = ()
     candidate: Capture | None = None
     was_pending: bool = False

@@ -7,7 +7,7 @@ from itertools import product
 
 from rapidfuzz import fuzz
 
-from watcher.records import Change, ItemChange, SectionChange
+from watcher.records import INDEXING_FIELDS, Change, ItemChange, SectionChange
 from watcher.report.items import ItemFinder, members
 from watcher.report.lines import (
     Line,
@@ -88,9 +88,27 @@ def _item_phrase(item: ItemChange) -> Phrase:
 
 def _field_phrases(change: Change) -> Iterator[Phrase]:
     for name, sides in change.fields.items():
+        if name in INDEXING_FIELDS:
+            yield _indexing_phrase(name, sides["before"].splitlines(), sides["after"].splitlines())
+            continue
         label = field_name(name)
         phrase = _edit(one_line(sides["before"]), one_line(sides["after"]), label)
         yield replace(phrase, weight=phrase.weight / 2)
+
+
+def _indexing_phrase(name: str, old: list[str], new: list[str]) -> Phrase:
+    if name == "noindex":
+        said = "added: hidden from" if new == ["true"] else "removed: open to"
+        return Phrase(f"noindex {said} search engines", 2)
+    went, came = [x for x in old if x not in new], [x for x in new if x not in old]
+    if name == "broken_links":
+        return Phrase(short_url(came[0]), 0.9, "Broken link", len(came) - 1)
+    if name == "canonical":
+        return Phrase(f"now {came[0]}" if came else "removed", 0.9, field_name(name))
+    lost, gained = ({line.partition(": ")[0] for line in lines} for lines in (went, came))
+    kinds = ("removed", lost - gained), ("added", gained - lost), ("changed", lost & gained)
+    parts = (f"{', '.join(sorted(languages))} {kind}" for kind, languages in kinds if languages)
+    return Phrase("; ".join(parts), 0.8, field_name(name))
 
 
 def _section_phrases(

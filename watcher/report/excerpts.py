@@ -56,7 +56,9 @@ def change_excerpts(change: Change, room: int | None) -> tuple[list[Excerpt], st
     shown = parts if room is None else min(parts, max(1, room // _MIN_ROOM))
     share = None if room is None else room // max(1, shown)
     excerpts = [
-        _excerpt(field_name(name), plain_lines(sides["before"]), plain_lines(sides["after"]), share)
+        _excerpt(
+            field_name(name), _field_lines(sides["before"]), _field_lines(sides["after"]), share
+        )
         for name, sides in list(change.fields.items())[:shown]
     ]
     items = getattr(change, "items", [])  # the web app shows a replayed alert too
@@ -80,6 +82,10 @@ def _append(excerpts: list[Excerpt], new: Excerpt) -> None:
         excerpts[-1] = replace(last, shortened=new.shortened)
     else:
         excerpts.append(new)
+
+
+def _field_lines(text: str) -> list[Line]:
+    return [line for each in text.split("\n") for line in plain_lines(each)]
 
 
 def _section_excerpts(

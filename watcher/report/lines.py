@@ -15,7 +15,14 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_FIELDS = {"title": "Title", "h1": "Main heading", "meta_description": "Description"}
+_FIELDS = {
+    "title": "Title",
+    "h1": "Main heading",
+    "meta_description": "Description",
+    "canonical": "Canonical link",
+    "hreflang": "Language links (hreflang)",
+    "broken_links": "Broken links",
+}
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,7 @@ class SiteCrawl:
         self._is_catching_up = memory.has_unread_pages and settings.max_pages is None
         self._wave_size = 0
         self._missing: dict[str, Address] = {}
+        self._in_full: list[Fetch] = []
         for address in () if is_same_site else addresses.values():
             address.depth = UNLINKED
 
@@ -86,6 +87,9 @@ class SiteCrawl:
         return any(cause in (Cause.LOGIN_FORM, Cause.LOGIN_REFUSED) for cause in causes)
 
     def next_wave(self) -> list[Fetch]:
+        if self._in_full:
+            fetches, self._in_full, self._wave_size = self._in_full, [], len(self._in_full)
+            return fetches
         # `/page` may be missing while `/page/`, which is also linked, is there.
         wave = [
             address for address in self._missing.values() if self.frontier.try_other_url(address)
@@ -180,6 +184,10 @@ class SiteCrawl:
                 continue
             if fetch.repeat:
                 self._record_repeat(fetch, result)
+                continue
+            if result.has_other_headers:
+                self.results[fetch.key] = FetchResult(Outcome.NOT_REACHED, fetch.url)
+                self._in_full.append(replace(fetch, conditional=False))
                 continue
             address, is_barred = (
                 self.frontier.addresses[fetch.key],

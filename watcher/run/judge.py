@@ -6,11 +6,13 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from watcher import clock
-from watcher.records import Change, Incident, Subject
+from watcher.records import BrokenLinks, Change, Incident, Subject
+from watcher.run.crawl import SiteCrawl
 from watcher.run.run import Run
-from watcher.store import changes, pages
+from watcher.store import captures, changes, pages
 from watcher.utils import timestamp
 from watcher.verdicts.advance import Verdict, unread
+from watcher.verdicts.broken_links import find_broken_links
 from watcher.verdicts.duplicates import mark_near_duplicates, renewed, sketch
 from watcher.verdicts.incidents import site_incidents, target_incidents
 from watcher.verdicts.rebase import rebase
@@ -41,11 +43,32 @@ def _recent(run: Run) -> Iterator[Change]:
     yield from changes.newest(run.store, wanted, _MOST_RECENT_CHANGES)
 
 
+def _check_links(run: Run, site: SiteCrawl) -> None:
+    """A page whose bytes are as before is a new capture if other links of it are broken."""
+    found: Mapping[str, BrokenLinks] = {}
+    if run.settings.seo:
+        found = dict(find_broken_links(site.result(), run.documents, run.settings.alert_after))
+    checked = []
+    for key, result in site.results.items():
+        if (old := result.capture) and old.broken_links != found.get(key):
+            new = replace(old, broken_links=found.get(key))
+            if old.run != run.number:
+                new = replace(
+                    new, id=run.writer.next_id(), run=run.number, fetched_at=clock.stamp()
+                )
+            site.results[key] = replace(result, capture=new)
+            checked.append((old, new))
+    if checked:
+        run.writer.flush()
+        captures.save_broken_links(run.store, checked)
+
+
 def judge_run(run: Run) -> RunVerdict:
     site, verdicts, sketches = None, list[Verdict](), run.documents.mapping(bytes)
     found: MutableSequence[Change] = []
     incidents: dict[str, Incident | None] = {}
     if run.site:
+        _check_links(run, run.site)
         # The extract pipeline has looked for walls.
         policy, told = (
             replace(run.policy, finds_walls=False),

@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
+from watcher.content.indexing import read_headers
 from watcher.errors import NotFoundError
-from watcher.records import EMBEDDED, Capture, Document, Outline, Reply, Resource
+from watcher.records import EMBEDDED, BrokenLinks, Capture, Document, Outline, Reply, Resource
 from watcher.store import readings, resources
 from watcher.store.codec import compress, decompress, to_json, to_row
 from watcher.store.database import Store
@@ -29,15 +30,20 @@ COLUMNS = (
     "captures.id, captures.run, captures.url, fetched_at, captures.body_hash,"
     " captures.content_type, etag, last_modified, request, rendered,"
     f" (SELECT json_group_array(json_array({resources.COLUMNS})) FROM resources"
-    f"  WHERE resources.capture = captures.id AND role IN {tuple(map(str, EMBEDDED))})"
+    f"  WHERE resources.capture = captures.id AND role IN {tuple(map(str, EMBEDDED))}),"
+    " CASE WHEN headers LIKE '%x-robots-tag%' OR headers LIKE '%canonical%'"
+    "  OR headers LIKE '%hreflang%' THEN headers END, broken_links"
 )
 
 
 def from_row(row: Any) -> Capture:
     """Texts are interned: on a large site each is otherwise held many times."""
     values: list[Any] = [intern(each) if isinstance(each, str) else each for each in row]
+    links, headers = values.pop(), values.pop()
     embedded = msgspec.json.decode(values[-1], type=list[Resource]) if values[-1] != "[]" else ()
     values[-2:] = bool(values[-2]), tuple(sorted(embedded))
+    values.append(read_headers(msgspec.json.decode(headers) if headers else ()))
+    values.append(links and msgspec.json.decode(links, type=BrokenLinks))
     return Capture(*values)
 
 
@@ -123,7 +129,7 @@ class CaptureWriter:
             status=reply.status,
             headers=headers,
         )
-        del row["embedded"]
+        del row["embedded"], row["indexing"]
         return row
 
     def _has(self, body_hash: str) -> bool:
@@ -146,6 +152,26 @@ def in_use(store: Store, watch_id: str) -> dict[int, Capture]:
         {"watch": watch_id},
     )
     return {row[0]: from_row(row) for row in rows}
+
+
+def save_broken_links(store: Store, checked: Iterable[tuple[Capture, Capture]]) -> None:
+    """Each is a stored capture, and the same with its links checked. A new id makes a copy."""
+    kept = (
+        "watch, url, body_hash, content_type, etag, last_modified, request, rendered, status,"
+        " headers, private"
+    )
+    with store.transaction():
+        for old, new in checked:
+            if new.id != old.id:
+                store.execute(
+                    f"INSERT INTO captures (id, run, last_run, fetched_at, {kept})"
+                    f" SELECT ?, ?, ?, ?, {kept} FROM captures WHERE id = ?",
+                    [new.id, new.run, new.run, new.fetched_at, old.id],
+                )
+                watch_id = store.value("SELECT watch FROM captures WHERE id = ?", [new.id])
+                resources.add(store, watch_id, ((new.id, each) for each in new.embedded))
+            links = new.broken_links and to_json(new.broken_links)
+            store.execute("UPDATE captures SET broken_links = ? WHERE id = ?", [links, new.id])
 
 
 def set_last_run(store: Store, replaced: Iterable[tuple[Capture, int]]) -> None:

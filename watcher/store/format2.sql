@@ -45,6 +45,7 @@ WHERE json_extract(settings, '$.max_pages') IS NULL AND (
 );
 UPDATE page_states SET memory = json_set(memory, '$.was_reset', json('true'))
 WHERE json_extract(memory, '$.failed_at_baseline') AND id IN (SELECT page FROM versions);
+ALTER TABLE captures ADD COLUMN broken_links TEXT;
 ALTER TABLE captures ADD COLUMN private INTEGER;
 CREATE INDEX captures_unlabelled ON captures (watch) WHERE private IS NULL;
 ALTER TABLE outbox ADD COLUMN considered TEXT NOT NULL DEFAULT '[]';

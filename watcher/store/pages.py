@@ -93,8 +93,24 @@ def rows(store: Store, watch_id: str, changed_in_run: int | None = None) -> Iter
     if changed_in_run is not None:
         where += f" AND run = :run AND status IN {tuple(map(str, _CHANGED_STATUSES))}"
     redactor, values = secrets.redactor(store, watch_id), {"watch": watch_id, "run": changed_in_run}
-    for row in store.table("pages").rows_where(where, values, order_by="key, id"):
-        yield redactor.record(from_row(PageRow, row))
+    found = store.table("pages").rows_where(where, values, order_by="key, id")
+    yield from map(redactor.record, _page_rows(store, watch_id, found))
+
+
+def _page_rows(store: Store, watch_id: str, found: Iterable[dict[str, Any]]) -> Iterator[PageRow]:
+    """The page that others nearly repeat names the first of them, so that all are marked."""
+    copies = store.execute(
+        "SELECT near_duplicate_of, url FROM pages WHERE watch = ? AND near_duplicate_of NOT NULL"
+        " ORDER BY length(key) DESC, key DESC",
+        [watch_id],
+    )
+    first_copy = dict(copies.fetchall())
+    for row in found:
+        if not row["target"]:
+            row["near_duplicate_of"] = row["near_duplicate_of"] or first_copy.get(row["url"])
+        if row["status"] in (PageStatus.REMOVED, PageStatus.MOVED):
+            row |= {f"previous_{name}": row[name] for name in ("title", "h1", "meta_description")}
+        yield from_row(PageRow, row)
 
 
 def some_rows(
@@ -117,7 +133,7 @@ def some_rows(
         limit=int(limit),
         offset=int(offset),
     )
-    return redactor.record([from_row(PageRow, row) for row in found])
+    return redactor.record(list(_page_rows(store, watch_id, found)))
 
 
 def folded(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from watcher.errors import NotFoundError
-from watcher.records import Check, Page, Version
+from watcher.records import Capture, Check, Page, Version
 from watcher.store import captures
 from watcher.store.database import Store
 
@@ -37,7 +37,7 @@ def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None
         capture = check.capture
         previous = next(_select(store, "page = ? ORDER BY v.id DESC LIMIT 1", page.id), None)
         kept = previous and previous.body_hash == capture.body_hash and previous.capture
-        if kept and captures.get(store, kept).content == capture.content:
+        if kept and _is_same(captures.get(store, kept), capture):
             continue
         if previous:
             store.execute(_REPLACE, [previous.last_seen, previous.id])
@@ -50,6 +50,10 @@ def add(store: Store, watch_id: str, made: Iterable[tuple[Page, Check]]) -> None
             ],
         )
         store.execute("UPDATE captures SET is_version = 1 WHERE id = ?", [capture.id])
+
+
+def _is_same(old: Capture, new: Capture) -> bool:
+    return (old.content, old.indexing, old.broke) == (new.content, new.indexing, new.broke)
 
 
 def _select(store: Store, condition: str, *parameters: Any) -> Iterator[Version]:

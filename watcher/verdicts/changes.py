@@ -20,6 +20,7 @@ from watcher.records import (
     SectionChange,
 )
 from watcher.verdicts.compare import CaptureComparison
+from watcher.verdicts.indexing import newly_broken
 from watcher.verdicts.loader import DocumentLoader, Value, capture_times
 from watcher.verdicts.policy import Policy, WatchedValue
 from watcher.verdicts.value_noise import overruled_spans, value_fact_changes
@@ -42,8 +43,10 @@ class AddedPages:
         own = (
             b for b in document.blocks if b.kind is BlockKind.HEADING or b.text not in self.template
         )
+        links = [] if backfill or not rules.seo else newly_broken(None, capture)
         return Change(
             kind=ChangeKind.ADDED,
+            fields=describe(links).fields,
             url=capture.url,
             title=document.title or document.h1,
             after_hash=capture.body_hash,

@@ -24,6 +24,7 @@ from watcher.records import (
     Mark,
 )
 from watcher.urls import key_without_route
+from watcher.verdicts.indexing import after_fields, as_the_sites, newly_broken
 from watcher.verdicts.loader import Value
 from watcher.verdicts.moves import MOVED_LINK, relinked_difference
 from watcher.verdicts.pictures import RECOMPRESSED, is_recompressed
@@ -133,7 +134,14 @@ def _compare_pages(
     has_settled = False
     if loader.rules.on(VOLATILE) and (evidence.marks or evidence.confirmations):
         comparison, has_settled = _hold_volatile(comparison, policy)
+    if loader.rules.seo and (links := newly_broken(before, after)):
+        comparison = replace(
+            comparison, edits=after_fields(comparison.edits, links), keeps_reference=False
+        )
+    if texts := evidence.sitewide_fields:
+        comparison = replace(comparison, edits=list(as_the_sites(comparison.edits, texts)))
     since = loader.difference(evidence.candidate, after) if evidence.candidate else None
+    has_same_links = evidence.candidate and evidence.candidate.broke == after.broke
     # The candidate of a picture that drifted was no version.
     has_drifted = since and comparison.edits and is_recompressed(since.held)
     comparison = replace(
@@ -141,8 +149,10 @@ def _compare_pages(
         # A frame that is read for the first time is no news, but needs a version.
         differs=bool(comparison.edits)
         or difference is not plain
-        or loader.comparable(after, before) != after,
-        repeats_candidate=bool(since and not since.edits and not has_drifted),
+        or loader.comparable(after, before) != after
+        # Likewise a mended link, which may break again.
+        or before.broke != after.broke,
+        repeats_candidate=bool(since and not since.edits and not has_drifted and has_same_links),
     )
     for rule, edits in evidence.explained.items():
         if loader.rules.on(rule):

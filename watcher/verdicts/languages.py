@@ -14,7 +14,16 @@ from msgspec import structs
 
 from watcher.diff.alignment import align, gaps
 from watcher.diff.terms import figures_in, has_other_figure, overlap, words_in
-from watcher.records import Block, Capture, Document, Edit, HeldBack, Page, Translation
+from watcher.records import (
+    INDEXING_FIELDS,
+    Block,
+    Capture,
+    Document,
+    Edit,
+    HeldBack,
+    Page,
+    Translation,
+)
 from watcher.verdicts.compare import ALREADY_TOLD, CaptureComparison
 from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.sides import Side, both_sides, common_texts, every_side, is_field, sides_of
@@ -218,7 +227,7 @@ def _in_other_words(
     for position, edit in enumerate(edits):
         sides = both_sides(position, edit)
         texts, fits = {side.block.text for side in sides}, list(map(vocabulary.fit, sides))
-        if len(texts) < len(sides) or sides[0].block.slot == "noindex" or min(fits) < 0:
+        if len(texts) < len(sides) or sides[0].block.slot in INDEXING_FIELDS or min(fits) < 0:
             continue
         if is_whole or (len(sides) == 2 and min(fits) > 0) or (max(fits) > 0 and texts <= common):
             yield from sides

@@ -22,6 +22,7 @@ from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
 from watcher.noise.values import MaskedValue, mask_value
 from watcher.records import Block, Capture, Difference, Document, Fact, Outline, Source, outline_of
+from watcher.verdicts.indexing import with_indexing_edits
 from watcher.verdicts.pictures import compare_with_pictures, picture_values
 
 if TYPE_CHECKING:
@@ -134,8 +135,8 @@ class DocumentLoader:
         if difference.edits and before.url != after.url:
             # Relative links lead elsewhere from a new address, though nobody edited them.
             rebased = self._between(replace(before, url=after.url), after)
-            return min(difference, rebased, key=lambda each: len(each.edits))
-        return difference
+            difference = min(difference, rebased, key=lambda each: len(each.edits))
+        return with_indexing_edits(difference, before, after, self)
 
     def _between(self, before: Capture, after: Capture) -> Difference:
         def compare(old: Document, new: Document) -> Difference:

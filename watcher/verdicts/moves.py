@@ -12,6 +12,7 @@ from watcher.errors import UnreadableError
 from watcher.records import Block, Capture, Difference, FetchResult, HeldBack, Outcome, Page
 from watcher.urls import origin_of, page_key, resolve
 from watcher.verdicts.crawl import CrawlResult
+from watcher.verdicts.indexing import with_indexing_edits
 from watcher.verdicts.loader import DocumentLoader, capture_times
 
 MOVED_LINK = "moved-link"
@@ -110,7 +111,8 @@ def relinked_difference(
     relinked = structs.replace(old, blocks=blocks)
     difference = compare_documents(relinked, new, loader.rules, capture_times(before, after))
     held = (HeldBack(MOVED_LINK, was, now) for was, now in moved.items())
-    return replace(difference, held=(*difference.held, *held))
+    difference = replace(difference, held=(*difference.held, *held))
+    return with_indexing_edits(difference, before, after, loader)
 
 
 def _relinked(block: Block, moved: Mapping[str, str]) -> Block:

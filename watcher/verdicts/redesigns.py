@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from watcher.diff.alignment import find_alike
 from watcher.diff.terms import has_other_figure
-from watcher.records import Capture, Change, ChangeKind, Edit
+from watcher.records import INDEXING_FIELDS, Capture, Change, ChangeKind, Edit
 from watcher.urls import page_key
 from watcher.utils import count, stable_id
 from watcher.verdicts import changes
@@ -112,7 +112,7 @@ def _is_news(edit: Edit, is_everywhere: bool) -> bool:
     """Whether an edit that pages share needs an entry of its own."""
     old, new = edit.old, edit.new
     if old and new and is_field(edit):
-        return new.slot == "noindex" or has_other_figure([old.text], [new.text])
+        return new.slot in INDEXING_FIELDS or has_other_figure([old.text], [new.text])
     if old and new:
         has_figure = has_other_figure([old.text], [new.text]) and bool(find_alike([old], [new]))
         return has_figure or not is_everywhere

@@ -22,6 +22,7 @@ from watcher.records import (
 from watcher.urls import key_among, page_key
 from watcher.verdicts import changes
 from watcher.verdicts.advance import Verdict, evidence_of, unread
+from watcher.verdicts.broken_links import with_sitewide_fields
 from watcher.verdicts.crawl import CrawlResult
 from watcher.verdicts.frames import fold_frames
 from watcher.verdicts.identity import canonical_merges
@@ -102,6 +103,7 @@ def judge_site(
         reads = [_with_moved_links(read, leads_to, policy.loader) for read in reads]
     if steady := steady_spans([(read.page, read.capture) for read in reads], policy.loader):
         reads = [_with_steady(read, steady.get(read.page.key, ())) for read in reads]
+    reads = with_sitewide_fields(reads, policy.loader)
     _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
     notices = ToldNotices(recent, home_key, crawl.run)
     fold_notices(found, origins, policy.loader, home, (read.capture for read in reads), notices)

@@ -149,7 +149,7 @@ def _signature(edit: Edit, key: BlockKey) -> Signature:
     old, new = edit.old, edit.new
     if old and new and old.kind is BlockKind.FIELD:
         # Titles differ from page to page, so only the words that changed are the edit.
-        went, came = _differing_words(old.text, new.text)
+        went, came = _differing_words(old.owner or old.text, new.owner or new.text)
         return _digest("-", f"{old.slot} {went}\0{came}"), _digest(
             "+", f"{old.slot} {went}\0{came}"
         )

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from watcher.content.html.inline import text_of
 from watcher.diff.terms import has_other_figure
 from watcher.noise.masks import mask_block
-from watcher.records import Block, BlockKind, Capture, Edit
+from watcher.records import INDEXING_FIELDS, Block, BlockKind, Capture, Edit
 from watcher.verdicts.loader import DocumentLoader
 from watcher.verdicts.sides import Side, both_sides, common_texts, every_side, is_field, split_edits
 from watcher.verdicts.sitewide import MIN_PAGES
@@ -257,7 +257,7 @@ class _Page:
     def _field_pattern(self, edit: Edit, names: set[Words], is_themed: bool) -> Pattern | None:
         assert edit.old and edit.new
         name, old, new = edit.new.slot, edit.old.text, edit.new.text
-        if name == "noindex" or has_other_figure([old], [new]):
+        if name in INDEXING_FIELDS or has_other_figure([old], [new]):
             return None
         if name == "meta_description":
             return (name, bool(new)) if is_themed or not old else None

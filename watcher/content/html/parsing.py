@@ -30,6 +30,7 @@ from watcher.content.html.selecting import SelectorMarks, Selectors, without_mar
 from watcher.content.html.shell import may_build
 from watcher.content.html.splitting import Splitter
 from watcher.content.html.states import rename_empty_spans
+from watcher.content.indexing import SEARCH_ROBOTS, says_noindex
 from watcher.errors import UnreadableError
 from watcher.file_types import is_document, is_download
 from watcher.records import Document, Embed, Format, Role
@@ -169,7 +170,7 @@ def _base(nodes: list[LexborNode], url: str) -> str:
 def _read_fields(nodes: list[LexborNode], addresses: Addresses) -> Document:
     title = description = canonical = ""
     needs_browser = has_password_field = False
-    robots: set[str] = set()
+    noindex, hreflang = False, []
     for node in reversed(nodes):  # so that the first of each kind wins
         tag, attribute = node.tag, node.attrs.sget
         if tag in ("script", "noscript"):
@@ -180,17 +181,21 @@ def _read_fields(nodes: list[LexborNode], addresses: Addresses) -> Document:
             title = node.text()
         elif tag == "link" and "canonical" in attribute("rel").lower().split():
             canonical = attribute("href")
+        elif tag == "link" and (language := attribute("hreflang").strip().lower()):
+            if "alternate" in attribute("rel").lower().split() and (href := attribute("href")):
+                hreflang.append((language, addresses.page(href)))
         elif tag == "meta" and attribute("http-equiv").lower() == "refresh":
             needs_browser = True
         elif tag == "meta" and attribute("name").lower() == "description":
             description = attribute("content")
-        elif tag == "meta" and attribute("name").lower() == "robots":
-            robots.update(re.findall(r"[\w:-]+", attribute("content").lower()))
+        elif tag == "meta" and attribute("name").lower() in SEARCH_ROBOTS:
+            noindex = noindex or says_noindex(attribute("content"))
     return Document(
         format=Format.HTML,
         title=" ".join(title.split()),
         description=" ".join(description.split()),
-        noindex="noindex" in robots or "none" in robots,
+        noindex=noindex,
+        hreflang=tuple((language, url) for language, url in hreflang if url),
         canonical=addresses.page(canonical) if canonical else None,
         has_password_field=has_password_field,
         needs_browser=needs_browser,
