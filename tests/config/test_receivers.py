@@ -1,9 +1,9 @@
 import pytest
 
 from watcher import create_watch
+from watcher.api.permissions import create_for_visitor
 from watcher.config.receivers import refuse_local_features, successors
 from watcher.errors import UsageError
-from watcher.web.permissions import create_for_visitor
 
 URL = "https://example.test/"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.site import Reply, page, redirect
-from watcher.web.permissions import create_for_visitor
+from watcher.api.permissions import create_for_visitor
 
 EVERY_NAME_IS_LOOPBACK = """
 import socket

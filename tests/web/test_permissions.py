@@ -1,8 +1,8 @@
 import pytest
 
 from watcher import UsageError, create_watch, get_watch
+from watcher.api.permissions import create_for_visitor, edit_for_visitor
 from watcher.api.watches import fetch_settings
-from watcher.web.permissions import create_for_visitor, edit_for_visitor
 
 URL = "https://example.test/"
 SECRETS = {

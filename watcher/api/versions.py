@@ -259,10 +259,14 @@ def version_files(watch_id: str, version_id: int, *, db: StorePath = None) -> It
 
 
 def version_lines(watch_id: str, version_id: int, *, db: StorePath = None) -> list[Line]:
+    return markdown_lines(version_markdown(watch_id, version_id, db=db))
+
+
+def version_markdown(watch_id: str, version_id: int, *, db: StorePath = None) -> str:
     """The content of a page, or the value of a target."""
     with Store(db) as store:
         history = History(store, watches.get(store, watch_id))
-        return markdown_lines(history.markdown(stored_version(store, watch_id, version_id)))
+        return history.markdown(stored_version(store, watch_id, version_id))
 
 
 def compare_versions(watch_id: str, first: int, second: int, *, db: StorePath = None) -> SideBySide:

@@ -47,6 +47,7 @@ _COMMANDS = {
     "prove": "proofs",
     "verify": "proofs",
     "web": "web",
+    "mcp": "mcp",
     "dispatch": "dispatch",
     "check-sharing": "run",
     "notify": "notify",

@@ -10,18 +10,18 @@ from typing import Any
 from flask import current_app, request
 
 from watcher.api import editing, running, selection, watches
-from watcher.config.schema import Settings
-from watcher.config.trust import Trust
-from watcher.errors import AlreadyRunningError
-from watcher.records import Watch
-from watcher.web.credentials import GuessLimit
-from watcher.web.permissions import (
+from watcher.api.permissions import (
     Edits,
     create_for_visitor,
     edit_for_visitor,
     edit_many_for_visitor,
     trust_for_receivers,
 )
+from watcher.config.schema import Settings
+from watcher.config.trust import Trust
+from watcher.errors import AlreadyRunningError
+from watcher.records import Watch
+from watcher.web.credentials import GuessLimit
 from watcher.web.runner import Runner
 
 EXTENSION = "watcher"

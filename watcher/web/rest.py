@@ -17,6 +17,7 @@ from watcher.api.changes import Feed
 from watcher.api.diffs import Diff, diff
 from watcher.api.digests import Digest, DigestResult
 from watcher.api.importing import ImportedWatch
+from watcher.api.permissions import OPERATORS_SETTINGS
 from watcher.api.review import Reviewed, review_changes
 from watcher.api.search import search as search_versions
 from watcher.api.server_paths import PATH_SETTINGS, ServerPaths
@@ -33,7 +34,6 @@ from watcher.version import VERSION
 from watcher.web import rest_picking
 from watcher.web.context import server
 from watcher.web.metrics import StoreCollector
-from watcher.web.permissions import OPERATORS_SETTINGS
 from watcher.web.rest_json import flag, json_body, json_response
 from watcher.web.runner import LiveRun
 from watcher.web.security import feed_url

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from watcher.api.permissions import check_edit, check_new
 from watcher.api.picking import ValuePicker, with_selectors
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust
 from watcher.content.picking.choices import Choice
 from watcher.errors import UsageError
 from watcher.web.context import server
-from watcher.web.permissions import check_edit, check_new
 
 
 def resolved(given: Mapping[str, Any], watch_id: str | None = None) -> Mapping[str, Any]:

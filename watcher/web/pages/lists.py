@@ -9,6 +9,7 @@ from werkzeug.wrappers import Response
 
 from watcher.api.exporting import ListFormat, list_bytes, list_rows
 from watcher.api.importing import Defaults, Imported, ImportedWatch, import_upload
+from watcher.api.permissions import check_new
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust
@@ -16,7 +17,6 @@ from watcher.errors import UsageError
 from watcher.importing.job import Scope
 from watcher.web.context import server
 from watcher.web.pages.requests import choice, show
-from watcher.web.permissions import check_new
 from watcher.web.security import MAX_FILE_BYTES, TOO_LARGE_FILE
 
 pages = Blueprint("lists", __name__)

@@ -8,6 +8,7 @@ from flask import Blueprint, request, url_for
 from werkzeug.wrappers import Response
 
 from watcher.api.ignoring import IgnoreRule, RuleSetting
+from watcher.api.permissions import check_new
 from watcher.api.picking import ValuePicker, hidden_elsewhere, redacted, stored_page
 from watcher.api.watches import fetch_settings
 from watcher.config.parse import parse_settings
@@ -23,7 +24,6 @@ from watcher.web import stored_page as frames
 from watcher.web.context import server
 from watcher.web.pages.requests import go_to, number, show
 from watcher.web.pages.targets import target_picker
-from watcher.web.permissions import check_new
 
 pages = Blueprint("picker", __name__)
 

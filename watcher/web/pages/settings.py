@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
+from watcher.api.permissions import check_edit
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import AlreadyRunningError, SettingError, UsageError
@@ -13,7 +14,6 @@ from watcher.web.context import server
 from watcher.web.pages.faults import located
 from watcher.web.pages.forms import STEPS_HINT, WHEN, Draft, Field, submitted, texts, unedited
 from watcher.web.pages.requests import go_to, lines, show
-from watcher.web.permissions import check_edit
 
 pages = Blueprint("settings", __name__)
 

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, redirect, request, url_for
 from werkzeug.wrappers import Response
 
+from watcher.api.permissions import check_edit
 from watcher.api.picking import ValuePicker
 from watcher.api.targets import preview_target, target_values
 from watcher.content.selectors.selection import is_selector
@@ -24,7 +25,6 @@ from watcher.web.pages.forms import (
     unedited,
 )
 from watcher.web.pages.requests import go_to, show
-from watcher.web.permissions import check_edit
 
 pages = Blueprint("targets", __name__, url_prefix="/watch/<watch_id>")
 

@@ -1,4 +1,4 @@
-"""Creating and editing watches for a web request, which has none of the operator's rights."""
+"""Creating and editing watches for a web visitor or an agent, who lacks the operator's rights."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
@@ -125,7 +125,9 @@ def _checked_settings(
     new = parse_settings(restore_secrets(given, old), old)
     for name in OPERATORS_SETTINGS:
         if getattr(new, name) != getattr(old, name):
-            raise UsageError(f"{name} cannot be set through the web; use `watcher edit` for it.")
+            raise UsageError(
+                f"{name} cannot be set through the web or MCP; use `watcher edit` for it."
+            )
     if new.share_private and not old.share_private and trust.environment:
         raise UsageError(
             "share_private cannot be turned on through the web for a watch that was made or "
@@ -148,7 +150,7 @@ def _checked_settings(
 def _refuse_server_features(old: Settings, new: Settings) -> None:
     if not placeholder_uses(new) <= placeholder_uses(old):
         raise UsageError(
-            "${NAME} cannot be used through the web; give the value, or use `watcher edit`."
+            "${NAME} cannot be used through the web or MCP; give the value, or use `watcher edit`."
         )
     for url in {each.url for each in receivers(new)} - {each.url for each in receivers(old)}:
         refuse_local_features(url)
@@ -250,6 +252,6 @@ def _refuse_private(hosts: set[str]) -> None:
     for host in sorted(hosts):
         if is_plainly_private(host):
             raise UsageError(
-                f"{host} is a private address; to watch such hosts through the web, "
-                "start `watcher web` with --allow-private."
+                f"{host} is a private address; to watch such hosts, "
+                "start `watcher web` or `watcher mcp` with --allow-private."
             )
