@@ -12,13 +12,13 @@ from scrapy.http import Response
 from watcher.config.credentials import main_url
 from watcher.discovery.scope import Scope
 from watcher.domains import share_a_domain
-from watcher.download.browser import BrowserError
+from watcher.download.browser import BrowserError, NoBrowserError
 from watcher.download.context import META_KEY, Refused, context_of
 from watcher.download.login.credentials import Credentials, unusable
 from watcher.download.login.session import Session
 from watcher.middlewares.headers import LazyCookiesMiddleware
 from watcher.middlewares.rendering import RenderingMiddleware
-from watcher.records import Cause, Failure, Outcome
+from watcher.records import Cause, Failure
 from watcher.run.run import Run
 from watcher.spiders.requests import plain_context
 from watcher.urls import host_of, page_key
@@ -167,7 +167,8 @@ class LoginMiddleware:
         try:
             shown, cookies = await rendering.started_browser().log_in(self._session)
         except BrowserError as error:
-            raise Refused(Outcome.FAILED, f"the login needs a browser: {error}") from None
+            cause = Cause.NO_BROWSER if isinstance(error, NoBrowserError) else Cause.UNREADABLE
+            raise Refused.of(Failure(cause, f"the login needs a browser: {error}")) from None
         for url, cookie in cookies:
             jar.process_response(Request(url), Response(url, headers={"Set-Cookie": cookie}))
         return shown
