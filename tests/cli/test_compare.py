@@ -97,13 +97,14 @@ def test_a_folder_answers_as_a_static_host(site, tmp_path):
 
 def test_a_deploy_that_loses_most_pages_fails(watcher, tmp_path):
     files = {f"{number}.html": page(f"Page {number}") for number in range(20)}
+    files["1.html"] = files["2.html"] = page("Copied", head='<link rel="canonical" href="1.html">')
     old, new = write(tmp_path / "a", files), write(tmp_path / "b", {"1.html": files["1.html"]})
     report = tmp_path / "out" / "report.md"
 
     done = watcher("compare", old, new, "--fail-on", "structural", "--format", "md", "-o", report)
 
     assert done.code == 1, done.err
-    assert "19" in report.read_text() and "site.invalid" not in report.read_text()
+    assert "19 removed" in report.read_text() and "site.invalid" not in report.read_text()
     assert "Warning" not in report.read_text()
 
 

@@ -1,6 +1,7 @@
 """The spider for one side of `watcher compare`."""
 
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import msgspec
@@ -26,6 +27,7 @@ class SideSpider(WatchSpider):
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.side = msgspec.convert(kwargs["_side"], Side)
         spider.run.is_temporary = True
+        spider.run.policy = replace(spider.run.policy, merges_copies=False)
         own = Trust(tuple(hosts_in(spider.side.url or "")))
         spider.guard = AddressGuard(spider.run.watch.trust | own)
         # After rendering, so that the browser gets the page under its shared address.

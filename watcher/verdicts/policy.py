@@ -27,6 +27,8 @@ class Policy:
     """Compare this value, and not the page."""
     holds_pushed_off: bool = True
     """Off while the pages of a listing are searched for the items that one gave to another."""
+    merges_copies: bool = True
+    """Off between two sites, where losing a copy of a page at another path is a loss too."""
 
     @classmethod
     def of(cls, settings: Settings, loader: DocumentLoader, *, finds_walls: bool = True) -> Self:

@@ -74,6 +74,8 @@ def judge_site(
     `recent` has the changes of the last days, oldest first.
     """
     merged = canonical_merges(crawl, policy.loader)
+    if not policy.merges_copies:
+        merged = {key: run for key, run in merged.items() if "?" in key or "#" in key}
     results = {key: each for key, each in crawl.results.items() if key not in merged}
     crawl = with_mass_failures(replace(crawl, results=results), policy.loader, alert_after)
     if not any(each.outcome is Outcome.READ for each in crawl.results.values()):
