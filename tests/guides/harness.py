@@ -38,7 +38,7 @@ class Guide:
             text = text.replace(real, example)
         return text
 
-    def run_block(self):
+    def run_block(self, exit_code=0):
         block = self.blocks.pop(0).replace("\\\n", "")
         for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, _, output = step.partition("\n")
@@ -46,7 +46,7 @@ class Guide:
                 command = command.replace(example, real)
             program, *arguments = shlex.split(command)
             done = self._watcher(*arguments, program=program)
-            assert done.code == 0, done
+            assert done.code == exit_code, done
             printed, expected = _steady(self.as_written(done.out + done.err)), _steady(output)
             if expected[-1:] == ["..."]:
                 printed[len(expected) - 1 :] = ["..."]
