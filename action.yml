@@ -16,6 +16,9 @@ inputs:
   fail-on:
     description: structural, any or never. A site that cannot be read always fails the step.
     default: structural
+  expect-noindex:
+    description: Set to true if B is hidden from search engines on purpose.
+    default: "false"
   config:
     description: A settings file, for such settings as exclude and max_pages.
   share-private:
@@ -65,6 +68,7 @@ runs:
         HEADERS_A: ${{ inputs.headers-a }}
         HEADERS_B: ${{ inputs.headers-b }}
         FAIL_ON: ${{ inputs.fail-on }}
+        EXPECT_NOINDEX: ${{ inputs.expect-noindex }}
         CONFIG: ${{ inputs.config }}
         SHARE_PRIVATE: ${{ inputs.share-private }}
       run: |
@@ -72,6 +76,7 @@ runs:
         folder=$(mktemp -d "$RUNNER_TEMP/comparison.XXXXXX")
         options=(--report-dir "$folder")
         [ "$FAIL_ON" = never ] || options+=("--fail-on=$FAIL_ON")
+        [ "$EXPECT_NOINDEX" != true ] || options+=(--expect-noindex)
         [ -z "$CONFIG" ] || options+=("--config=$CONFIG")
         add_headers() {
           while read -r line; do

@@ -8,7 +8,7 @@ import yaml
 
 from tests.deploy.actions import ACTION, use_action
 from tests.deploy.programs import check
-from tests.support.site import page
+from tests.support.site import Reply, page
 from tests.support.tools import program
 
 REPORTS = ["report.html", "report.json", "report.md"]
@@ -18,9 +18,12 @@ REPORTS = ["report.html", "report.json", "report.md"]
 def test_a_lost_page_fails_the_job_and_secrets_need_consent(make_site, tmp_path):
     live, staging = make_site(), make_site()
     token = "$(touch ran) `touch ran` 'x' \"y\" \\n"
-    live["/"] = page("Home", "<p>Welcome.</p>", to=["/fees"])
+    live["/"] = page("Home", "<p>Welcome.</p>", to=["/fees", "/team"])
     live["/fees"] = page("Fees", "<p>The fee is 40 a term.</p>")
     staging["/"] = page("Home", "<p>Welcome.</p><h2>::error::Planted</h2><p>Unreleased plan.</p>")
+    staging["/"] = Reply(body=staging["/"], headers={"X-Robots-Tag": "noindex"})
+    live["/team"] = page("Team")
+    staging["/team"] = page("Team", head='<meta name="robots" content="noindex">')
     inputs = {
         "a": live.url(),
         "b": staging.url(),
@@ -31,16 +34,18 @@ def test_a_lost_page_fails_the_job_and_secrets_need_consent(make_site, tmp_path)
 
     job = use_action(tmp_path, inputs | {"share-private": "true"})
     assert (job.failures, job.commands) == ([1], ["error title=The sites differ"]), job.log
-    assert (job.artifact, job.outputs["exit-code"], job.outputs["changes"]) == (REPORTS, "1", "2")
+    assert (job.artifact, job.outputs["exit-code"], job.outputs["changes"]) == (REPORTS, "1", "3")
     assert "::error::Planted" in job.log
     assert "Removed: Fees" in summary.read_text()
-    assert "Lost pages (1)" in Path(job.outputs["report-dir"], "report.html").read_text()
+    html = Path(job.outputs["report-dir"], "report.html").read_text()
+    assert "Lost pages (1)" in html
+    assert "Noindex (1)" in html
     names = ("x-live", "x-token", "x-stage")
     for site, sent in ((live, ("1", None, None)), (staging, (None, token, "blue"))):
         assert {tuple(map(hit.headers.get, names)) for hit in site.hits} == {sent}
     assert not list(tmp_path.rglob("ran"))
 
-    job = use_action(tmp_path, inputs | {"fail-on": "never"})
+    job = use_action(tmp_path, inputs | {"fail-on": "never", "expect-noindex": "true"})
     assert (job.failures, job.commands, job.artifact) == ([], ["warning title=Private pages"], [])
     assert (job.outputs["changes"], job.outputs["report-dir"]) == ("2", "")
     assert "Unreleased" not in job.log + summary.read_text()

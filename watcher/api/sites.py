@@ -32,7 +32,16 @@ from watcher.discovery.logout import has_session
 from watcher.discovery.scope import folder_url
 from watcher.discovery.sides import Alias, prefix_of
 from watcher.errors import UsageError
-from watcher.records import Change, ChangeKind, Event, Outcome, PageRow, PageStatus, Summary
+from watcher.records import (
+    Category,
+    Change,
+    ChangeKind,
+    Event,
+    Outcome,
+    PageRow,
+    PageStatus,
+    Summary,
+)
 from watcher.records.sites import SiteComparison, UnreadPage
 from watcher.report.headlines import with_headlines
 from watcher.store import pages, watches
@@ -104,11 +113,13 @@ def compare_sites(
     *,
     headers_a: Mapping[str, str] | None = None,
     headers_b: Mapping[str, str] | None = None,
+    expect_noindex: bool = False,
     on_event: Callable[[Event], None] = lambda _: None,
 ) -> SiteComparison:
     """What a run would report if site `a` became site `b`. Each is an address or a folder.
 
-    A site that cannot be read sets the result's `error`. Nothing is stored or sent.
+    A site that cannot be read sets the result's `error`. Nothing is stored or sent. With
+    `expect_noindex`, `b` is hidden from search engines on purpose, so a new noindex is not told.
     """
     given = _checked(settings or {})
     common = given.pop("headers", {})
@@ -131,7 +142,22 @@ def compare_sites(
         first = _read(old, new, shared, db, on_event)
         shared = first.shared
         second = None if first.summary.error else _read(new, old, shared, db, on_event)
+    if second and expect_noindex:
+        kept = [rest for change in second.summary.changes if (rest := _without_noindex(change))]
+        second = replace(second, summary=replace(second.summary, changes=kept))
     return Redactor(old.secrets | new.secrets).record(_comparison(old, new, first, second))
+
+
+def _without_noindex(change: Change) -> Change | None:
+    """None if a new noindex is all that it tells."""
+    if change.fields.get("noindex") != {"before": "false", "after": "true"}:
+        return change
+    fields = {name: pair for name, pair in change.fields.items() if name != "noindex"}
+    has_body = bool(change.sections or change.items or change.facts or change.note)
+    if not (fields or has_body or change.to):
+        return None
+    category = change.category if fields else Category.BODY if has_body else None
+    return replace(change, fields=fields, category=category, headline="")
 
 
 def _checked(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -34,6 +34,7 @@ def _header_option(flag: str, purpose: str) -> Callable[[Any], Any]:
     type=click.Choice(("any", "structural"), case_sensitive=False),
     help="Exit 1 on any change, or on a lost page, a new redirect or a changed field.",
 )
+@click.option("--expect-noindex", is_flag=True, help="B sends noindex on purpose; do not tell it.")
 @click.option(
     "--output",
     "-o",
@@ -61,6 +62,7 @@ def compare_command(
     b: str,
     fmt: str,
     fail_on: FailOn | None,
+    expect_noindex: bool,
     output: str,
     report_dir: Path | None,
     as_json: bool,
@@ -75,7 +77,13 @@ def compare_command(
     settings = {k: v for edit in options.edits_from(config, flags) for k, v in edit.items()}
     with terminal.progress() as update_bar:
         found = compare_sites(
-            a, b, settings, headers_a=both | for_a, headers_b=both | for_b, on_event=update_bar
+            a,
+            b,
+            settings,
+            headers_a=both | for_a,
+            headers_b=both | for_b,
+            expect_noindex=expect_noindex,
+            on_event=update_bar,
         )
     fmt = "json" if as_json else fmt
     if output != "-":

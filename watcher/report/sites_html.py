@@ -24,8 +24,10 @@ nav a { display: inline-block; padding: 3px 0 }
 summary { padding: 3px 0; cursor: pointer }
 .entries { margin: 0; padding: 0; list-style: none }
 .entries > li { padding: 8px 0; border-top: 1px solid #c3c0b8 }
-/* Entries out of sight are not laid out, so that thousands open quickly. */
-.entries > li { content-visibility: auto; contain-intrinsic-size: auto 90px; overflow-x: auto }
+/* A long list is laid out as it comes into sight, so that thousands open quickly. */
+.entries > :nth-child(n+50) {
+  content-visibility: auto; contain-intrinsic-size: auto 90px; overflow-x: auto
+}
 .entries li li { padding: 2px 0 }
 dl { display: grid; grid-template-columns: 1.5em minmax(0, 1fr); gap: 4px; margin: 6px 0 }
 dt { font-weight: bold }
