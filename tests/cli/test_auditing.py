@@ -1,3 +1,4 @@
+from tests.support.shop import product_page
 from tests.support.site import page
 
 
@@ -35,6 +36,8 @@ def test_preview_shows_sections_chrome_and_masks_and_stores_nothing(site, watche
     assert "[chrome: navigation]" in shown
     assert "[mask: counter]" in shown
     assert "7 mugs left" in next(line for line in shown.splitlines() if "ignore" in line)
+    site["/kettle"] = product_page("Kettle", 249, shown=False)
+    assert "price of Kettle: 249.00 EUR" in watcher("preview", site.url("/kettle")).out
     assert not watcher.db.exists()
 
 

@@ -1,7 +1,7 @@
 """The HTML report of `watcher compare`. It is here for the browser's fixtures."""
 
 import pytest
-from parsel import Selector
+from scrapy import Selector
 
 from watcher.records import Change, ChangeKind
 from watcher.records.sites import SiteComparison, UnreadPage
@@ -37,7 +37,7 @@ def full_report():
 
 
 def test_losses_come_first_and_text_stays_text():
-    html = Selector(full_report())
+    html = Selector(text=full_report())
     assert html.css("h2::text").getall() == [
         "Lost pages (1)",
         "Pages that fail on B (1)",
@@ -57,7 +57,7 @@ def test_losses_come_first_and_text_stays_text():
 def test_a_long_report_folds_its_text_and_leaves_out_no_page():
     urls = [f"https://b.example/{number}" for number in range(100)]
     everywhere = Change(kind=ChangeKind.REMOVED, url=urls[0], pages=urls[:50])
-    html = Selector(report(everywhere, *map(edit, urls[50:])))
+    html = Selector(text=report(everywhere, *map(edit, urls[50:])))
     assert html.css(".entries a::attr(href)").getall() == urls
     assert html.css("details[open]") == []
 

@@ -17,7 +17,7 @@ from watcher.history import replay
 from watcher.history.documents import DocumentCache
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import Rules
-from watcher.records import Block, Record
+from watcher.records import Block, Record, value_text
 from watcher.store import pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.verdicts.indexing import noindex_text
@@ -91,6 +91,8 @@ class Preview(Record):
     url: str
     fields: dict[str, str]
     blocks: list[PreviewBlock]
+    facts: list[dict[str, str]]
+    """The prices and stock in its data, each with `product`, `name` and `text`."""
 
 
 def preview(url: str, settings: Mapping[str, Any], *, saved_in: StorePath = None) -> Preview:
@@ -110,7 +112,8 @@ def preview(url: str, settings: Mapping[str, Any], *, saved_in: StorePath = None
     fields = {block.slot: block.text for block in document.field_blocks()}
     fields["noindex"] = noindex_text(captures[0], document)
     blocks = _preview_blocks(document.blocks, documents.rules)
-    return Preview(documents.redactor.address(captures[0].url), fields, blocks)
+    facts = [{"product": f.product, "name": f.name, "text": value_text(f)} for f in document.facts]
+    return Preview(documents.redactor.address(captures[0].url), fields, blocks, facts)
 
 
 def _preview_blocks(blocks: tuple[Block, ...], rules: Rules) -> list[PreviewBlock]:

@@ -73,10 +73,12 @@ def preview_command(
     url = with_login_of(stored.get("url"), parse_settings({"url": url}).url or url)
     if site_of(stored.get("url") or start_address(url)) != site_of(start_address(url)):
         stored.pop("headers", None)
+    if url != stored.get("url"):
+        stored.pop("steps", None)  # They are for the start page, and may type a secret.
     settings = parse_settings(stored)
     for edit in options.edits_from(config, flags):
         settings = parse_settings(edit, settings)
-    seen = api.preview(url, settings_to_dict(settings), saved_in=options.db())
+    seen = api.preview(url, settings_to_dict(settings), saved_in=options.db_to_fill())
     if as_json:
         terminal.emit_json(seen, indent=2)
     else:
@@ -86,6 +88,8 @@ def preview_command(
 def _preview_lines(seen: api.Preview) -> Iterator[str]:
     yield seen.url
     yield from (f"{name}: {one_line(text)}" for name, text in seen.fields.items() if text)
+    for fact in seen.facts:
+        yield f"{fact['name']} of {one_line(fact['product'])}: {one_line(fact['text'])}"
     yield ""
     for rule, blocks in groupby(seen.blocks, lambda block: block.chrome):
         if rule:
