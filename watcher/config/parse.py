@@ -85,12 +85,18 @@ def settings_to_dict(settings: Settings, *, defaults: bool = False) -> dict[str,
     return cast(dict[str, Any], _plain(settings, defaults))
 
 
+@cache
+def _fields(kind: type[msgspec.Struct]) -> tuple[structs.FieldInfo, ...]:
+    """msgspec resolves the annotations anew on each call."""
+    return structs.fields(kind)
+
+
 def _plain(value: object, defaults: bool) -> Any:
     """`msgspec.to_builtins` omits a default by identity, so it would keep `timeout = 30.0`."""
     if isinstance(value, msgspec.Struct):
         return {
             field.name: _plain(item, defaults)
-            for field, item in zip(structs.fields(value), structs.astuple(value), strict=True)
+            for field, item in zip(_fields(type(value)), structs.astuple(value), strict=True)
             if defaults or item not in (field.default, {})
         }
     if isinstance(value, list | tuple):

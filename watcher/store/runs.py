@@ -50,8 +50,8 @@ def locked(store: Store, name: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator
 
 
 def is_running(store: Store, watch_id: str) -> bool:
-    newest = recent(store, watch_id, limit=1)
-    if not newest or newest[0].finished_at:
+    sql = "SELECT finished_at IS NULL FROM runs WHERE watch = ? ORDER BY run DESC LIMIT 1"
+    if not store.value(sql, [watch_id]):
         return False
     try:
         with locked(store, watch_id, wait=0):
