@@ -5,13 +5,20 @@ from tests.support.mail import MailServer
 from tests.support.site import Site
 
 SLOW_TEST_SECONDS = 900
+ALWAYS_RUN = ("tests/cli/test_run.py", "tests/verdicts/test_agreement.py", "tests/web/test_api.py")
 
 
-def pytest_collection_modifyitems(items):
-    """The limit is there to end a hang, and must not fail a long test on a busy machine."""
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """In a run of the whole suite, a test that drives the real command counts as slow."""
+    is_whole_suite = config.args_source is not pytest.Config.ArgsSource.ARGS
     for item in items:
         if item.get_closest_marker("slow"):
+            # The limit is there to end a hang, and must not fail a long test on a busy machine.
             item.add_marker(pytest.mark.timeout(SLOW_TEST_SECONDS))
+        elif is_whole_suite and "watcher" in item.fixturenames:
+            if not item.nodeid.startswith(ALWAYS_RUN):
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture
