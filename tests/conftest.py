@@ -16,9 +16,12 @@ def pytest_collection_modifyitems(config, items):
         if item.get_closest_marker("slow"):
             # The limit is there to end a hang, and must not fail a long test on a busy machine.
             item.add_marker(pytest.mark.timeout(SLOW_TEST_SECONDS))
-        elif is_whole_suite and "watcher" in item.fixturenames:
-            if not item.nodeid.startswith(ALWAYS_RUN):
-                item.add_marker(pytest.mark.slow)
+        elif is_whole_suite and not item.nodeid.startswith(ALWAYS_RUN) and _runs_commands(item):
+            item.add_marker(pytest.mark.slow)
+
+
+def _runs_commands(item):
+    return "watcher" in item.fixturenames
 
 
 @pytest.fixture
