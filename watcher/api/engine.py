@@ -90,6 +90,7 @@ class Batch(AsyncCrawlerProcess):
         self._stopping = False
         self._results: dict[int, Result] = {}
         self._jobs: list[asyncio.Task[None]] = []
+        self._crawler_of: dict[str, Crawler] = {}
 
     def run(self, jobs: Sequence[Job]) -> list[Result]:
         if len(jobs) > 1:
@@ -110,13 +111,7 @@ class Batch(AsyncCrawlerProcess):
         async with host, places:
             if self._stopping:
                 return
-            crawler = self.create_crawler(_spider_for(job))
-            # Signals hold their receivers weakly.
-            _progress = self._listener and _Progress(crawler, self._listener)
-            if len(self._jobs) > 1:
-                crawler.signals.connect(_use_worker_process, signals.run_began)
-            crawl = WatchCrawl(self, crawler, job.arguments)
-            await asyncio.wait([crawl.task])
+            crawl = await self._crawl(job, self._listener, is_shared=len(self._jobs) > 1)
         try:
             self._results[position] = crawl.summary()
         except WatcherError as error:
@@ -124,6 +119,23 @@ class Batch(AsyncCrawlerProcess):
             self._results[position] = (
                 type(error)(f"{job.watch_id}: {error}") if is_unnamed else error
             )
+
+    async def _crawl(self, job: Job, listener: Listener | None, *, is_shared: bool) -> WatchCrawl:
+        crawler = self._crawler_of[job.watch_id] = self.create_crawler(_spider_for(job))
+        # Signals hold their receivers weakly.
+        _progress = listener and _Progress(crawler, listener)
+        if is_shared:
+            crawler.signals.connect(_use_worker_process, signals.run_began)
+        crawl = WatchCrawl(self, crawler, job.arguments)
+        await asyncio.wait([crawl.task])
+        self._crawler_of.pop(job.watch_id, None)
+        return crawl
+
+    async def _stop_watch(self, watch_id: str) -> None:
+        while crawler := self._crawler_of.get(watch_id):
+            if _is_running(crawler):
+                await crawler.stop_async()
+            await asyncio.sleep(0.05)
 
     async def join(self) -> None:
         if self._jobs:
