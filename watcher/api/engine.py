@@ -111,7 +111,7 @@ class Batch(AsyncCrawlerProcess):
         async with host, places:
             if self._stopping:
                 return
-            crawl = await self._crawl(job, self._listener, is_shared=len(self._jobs) > 1)
+            crawl = await self._run_watch(job, self._listener, is_shared=len(self._jobs) > 1)
         try:
             self._results[position] = crawl.summary()
         except WatcherError as error:
@@ -120,7 +120,9 @@ class Batch(AsyncCrawlerProcess):
                 type(error)(f"{job.watch_id}: {error}") if is_unnamed else error
             )
 
-    async def _crawl(self, job: Job, listener: Listener | None, *, is_shared: bool) -> WatchCrawl:
+    async def _run_watch(
+        self, job: Job, listener: Listener | None, *, is_shared: bool
+    ) -> WatchCrawl:
         crawler = self._crawler_of[job.watch_id] = self.create_crawler(_spider_for(job))
         # Signals hold their receivers weakly.
         _progress = listener and _Progress(crawler, listener)
