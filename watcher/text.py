@@ -1,8 +1,12 @@
-"""Making text printable, one line long, or short."""
+"""Making text printable, one line long or short, and cutting it into pieces."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
+PIECE_LENGTH = 100_000
+
+_GAP = re.compile("[ \n]")
 _LINE_BREAKS = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _ESCAPE_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SEPARATORS = re.compile("[\x1c-\x1f]")
@@ -38,3 +42,12 @@ def shortened(text: str, room: int) -> str:
         starts = (i for i in range(room - 1, 0, -1) if unicodedata.category(text[i])[0] != "M")
         end = next(starts, 0)
     return text[:end].rstrip(" ,;:-–—|…") + "…"
+
+
+def pieces(text: str) -> Iterator[str]:
+    """Cut before spaces or line breaks, so that work on a huge text copies little at a time."""
+    start = 0
+    while gap := _GAP.search(text, start + PIECE_LENGTH):
+        yield text[start : gap.start()]
+        start = gap.start()
+    yield text[start:]

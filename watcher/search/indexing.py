@@ -42,13 +42,14 @@ def index_versions(
             if size >= BATCH_CHARACTERS:
                 break
         search_index.add_texts(store, texts)
+        texts.clear()
     search_index.catch_up(store, watch.id)
 
 
 def _text(
     version: VersionWithoutText, documents: DocumentCache, selection: Selection | None
 ) -> str:
-    body = ""
+    body: list[str] = []
     # A version that can no longer be read is still found by its title.
     with suppress(UnreadableError, NotFoundError):
         if version.capture and not version.target:
@@ -58,16 +59,18 @@ def _text(
                 body = _with_paths((b.path, b.text) for b in blocks if not b.chrome)
             else:
                 shown = (b for b in words if not b.chrome and b.kind is not BlockKind.BYTES)
-                body = "\n".join(block.text for block in shown)
+                body = [block.text for block in shown]
         elif version.capture and selection is not None:
             lines = (documents.value(version.capture, selection).text or "").split("\n")
             body = _with_paths(zip(line_paths(lines), lines, strict=True))
-    body = "\n".join(filter(None, (body, version.held_back_text)))
+    if version.held_back_text:
+        body = [*(body if body != [""] else ()), version.held_back_text]
     # Line by line, since `composed` is quick on a line of ASCII, and most lines are.
-    return "\n".join(map(composed, (" ".join(version.title.split()), *body.split("\n"))))
+    lines = [composed(line) for text in body for line in text.split("\n")] or [""]
+    return "\n".join((composed(" ".join(version.title.split())), *lines))
 
 
-def _with_paths(lines: Iterable[tuple[tuple[str, ...], str]]) -> str:
+def _with_paths(lines: Iterable[tuple[tuple[str, ...], str]]) -> list[str]:
     """Each record of JSON or XML opens with its path."""
     found, above = [], tuple[str, ...]()
     for path, line in lines:
@@ -75,4 +78,4 @@ def _with_paths(lines: Iterable[tuple[tuple[str, ...], str]]) -> str:
             found.append(f"{PATH_OPENING}{' › '.join(path) or '$'}{PATH_CLOSING}")
             above = path
         found.append(line)
-    return "\n".join(found)
+    return found

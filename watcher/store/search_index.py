@@ -19,6 +19,7 @@ from watcher.store import captures
 from watcher.store.codec import compress, decompress, to_json
 from watcher.store.database import Store
 from watcher.store.migrations import wipe_search_index
+from watcher.text import pieces
 
 BATCH_VERSIONS = 1000
 BATCH_CHARACTERS = 4_000_000
@@ -144,7 +145,9 @@ def catch_up(store: Store, watch_id: str) -> None:
 def _entry(version: int, text: str) -> _Entry:
     title, _, body = text.partition("\n")
     mark = "" if language_of(text) is Language.ENGLISH else _NOT_ENGLISH
-    return version, spaced_terms(title), f"{spaced_terms(body)} {mark}"
+    terms = [*map(spaced_terms, pieces(body)), f" {mark}"]
+    del body  # It may be 50 MB.
+    return version, spaced_terms(title), "".join(terms)
 
 
 def _add_to_index(store: Store, watch_id: str, batch: list[_Entry]) -> None:

@@ -15,6 +15,7 @@ from itertools import pairwise
 from typing import Protocol
 
 from watcher.records import Capture, UrlState
+from watcher.text import pieces
 from watcher.verdicts.site import SiteVerdict
 
 SIMILAR = 0.8
@@ -35,14 +36,14 @@ class _Words(Protocol):
 
 
 def sketch(blocks: Iterable[_Words]) -> bytes:
-    text = " ".join([block.text for block in blocks if not block.chrome])
-    if not text.isascii():
-        text = _UNSPACED.sub(r" \1 ", text)
-    words = text.lower().encode(errors="replace").split()
-    hashes = list(map(zlib.crc32, words))
-    # The hash of a tuple of numbers, unlike that of text, is the same in every process.
-    shingles = list(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False)))
-    lowest = _lowest(shingles or ([hash(tuple(hashes))] if hashes else []))
+    hashes, lowest = list[int](), list[int]()
+    for piece in pieces(" ".join([block.text for block in blocks if not block.chrome])):
+        text = piece if piece.isascii() else _UNSPACED.sub(r" \1 ", piece)
+        hashes = [*hashes[-2:], *map(zlib.crc32, text.lower().encode(errors="replace").split())]
+        # The hash of a tuple of numbers, unlike that of text, is the same in every process.
+        shingles = list(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False)))
+        lowest = sorted({*lowest, *_lowest(shingles)})[:SKETCH_SIZE]
+    lowest = lowest or ([hash(tuple(hashes))] if hashes else [])
     return struct.pack(f"<{len(lowest)}i", *(value >> 32 for value in lowest))
 
 
