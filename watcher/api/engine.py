@@ -3,15 +3,19 @@
 import asyncio
 import logging
 import os
+import pickle
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self, cast
 
+from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
-from watcher import signals
+from watcher import clock, signals
 from watcher.api.jobs import Job, Result
+from watcher.download.sharing import Shared
 from watcher.errors import UsageError, WatcherError, describe_error
 from watcher.records import Event, PageEventData, Summary
 from watcher.run.run import Run
@@ -22,6 +26,8 @@ from watcher.tuning import collect_garbage_rarely, switch_threads_often
 logger = logging.getLogger(__name__)
 
 WATCHES_AT_ONCE = 16
+IDLE_HOSTS = 32
+OUR_SETTINGS = "watcher.settings"
 
 Listener = Callable[[Event], None]
 
@@ -72,17 +78,9 @@ class Batch(AsyncCrawlerProcess):
     """Runs several watches at once. Those on one host take turns."""
 
     def __init__(self, listener: Listener | None = None, *, verbose: bool = False) -> None:
-        settings = Settings()
-        for module in ("watcher.settings", os.environ.get("SCRAPY_SETTINGS_MODULE")):
-            try:
-                settings.setmodule(module or "watcher.settings", priority="project")
-            except ImportError as error:
-                raise UsageError(
-                    f"SCRAPY_SETTINGS_MODULE cannot be imported ({error}); put it on PYTHONPATH."
-                ) from error
-        settings.setdict({"LOG_ENABLED": verbose, "LOG_LEVEL": "DEBUG" if verbose else "CRITICAL"})
-        settings["LOG_VERSIONS"] = []
-        super().__init__(settings)
+        module = os.environ.get("SCRAPY_SETTINGS_MODULE") or OUR_SETTINGS
+        self._has_usual_settings = module == OUR_SETTINGS
+        super().__init__(_settings(module, verbose=verbose))
         if not verbose:
             logging.disable(logging.CRITICAL)
         self._listener = listener
@@ -91,34 +89,46 @@ class Batch(AsyncCrawlerProcess):
         self._results: dict[int, Result] = {}
         self._jobs: list[asyncio.Task[None]] = []
         self._crawler_of: dict[str, Crawler] = {}
+        self._idle: dict[str, Shared] = {}
+        """What each host's last watch left for the next, the oldest first."""
+
+    def create_crawler(self, crawler_or_spidercls: type[Spider] | str | Crawler) -> Crawler:
+        """Scrapy would give a crawler that was made here each of our settings once more."""
+        if isinstance(crawler_or_spidercls, Crawler):
+            return crawler_or_spidercls
+        return super().create_crawler(crawler_or_spidercls)
 
     def run(self, jobs: Sequence[Job]) -> list[Result]:
         if len(jobs) > 1:
             switch_threads_often()
         places = asyncio.Semaphore(WATCHES_AT_ONCE)
-        hosts: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        by_host: dict[str, dict[int, Job]] = defaultdict(dict)
+        for position, job in enumerate(jobs):
+            arguments = {**job.arguments, "_asked_at": clock.now()}
+            by_host[job.host][position] = replace(job, arguments=arguments)
         self._jobs = [
-            self._loop.create_task(self._run_job(position, job, hosts[job.host], places))
-            for position, job in enumerate(jobs)
+            self._loop.create_task(self._run_host(own, places, is_shared=len(jobs) > 1))
+            for own in by_host.values()
         ]
         self.start()
         not_run = WatcherError("The run was cancelled; the next one will report what it missed.")
         return [self._results.get(position, not_run) for position in range(len(jobs))]
 
-    async def _run_job(
-        self, position: int, job: Job, host: asyncio.Lock, places: asyncio.Semaphore
+    async def _run_host(
+        self, jobs: Mapping[int, Job], places: asyncio.Semaphore, *, is_shared: bool
     ) -> None:
-        async with host, places:
-            if self._stopping:
-                return
-            crawl = await self._run_watch(job, self._listener, is_shared=len(self._jobs) > 1)
-        try:
-            self._results[position] = crawl.summary()
-        except WatcherError as error:
-            is_unnamed = len(self._jobs) > 1 and repr(job.watch_id) not in str(error)
-            self._results[position] = (
-                type(error)(f"{job.watch_id}: {error}") if is_unnamed else error
-            )
+        async with places:
+            for position, job in jobs.items():
+                if self._stopping:
+                    return
+                crawl = await self._run_watch(job, self._listener, is_shared=is_shared)
+                try:
+                    self._results[position] = crawl.summary()
+                except WatcherError as error:
+                    is_unnamed = is_shared and repr(job.watch_id) not in str(error)
+                    self._results[position] = (
+                        type(error)(f"{job.watch_id}: {error}") if is_unnamed else error
+                    )
 
     async def _run_watch(
         self, job: Job, listener: Listener | None, *, is_shared: bool
@@ -128,9 +138,16 @@ class Batch(AsyncCrawlerProcess):
         _progress = listener and _Progress(crawler, listener)
         if is_shared:
             crawler.signals.connect(_use_worker_process, signals.run_began)
-        crawl = WatchCrawl(self, crawler, job.arguments)
+        shared = (self._idle.pop(job.host, None) or Shared()) if is_shared else None
+        own = {"_shared": shared, "_has_usual_settings": self._has_usual_settings}
+        crawl = WatchCrawl(self, crawler, job.arguments | own)
         await asyncio.wait([crawl.task])
         self._crawler_of.pop(job.watch_id, None)
+        if shared:
+            shared.pass_on()
+            self._idle[job.host] = shared
+            if len(self._idle) > IDLE_HOSTS:
+                await self._idle.pop(next(iter(self._idle))).close()
         return crawl
 
     async def _stop_watch(self, watch_id: str) -> None:
@@ -155,6 +172,35 @@ class Batch(AsyncCrawlerProcess):
     def cancel(self) -> None:
         """May be called from any thread."""
         self._loop.call_soon_threadsafe(lambda: self._loop.create_task(self.stop()))
+
+
+class _PlainSettings(Settings):
+    """Each crawler takes a copy, and for plain values pickle is much quicker than deepcopy."""
+
+    def copy(self) -> Self:
+        return cast(Self, pickle.loads(pickle.dumps(self)))
+
+
+def _settings(module: str, *, verbose: bool) -> Settings:
+    settings = _PlainSettings() if module == OUR_SETTINGS else Settings()
+    try:
+        for name in (OUR_SETTINGS, module):
+            settings.setmodule(name, priority="project")
+    except ImportError as error:
+        raise UsageError(
+            f"SCRAPY_SETTINGS_MODULE cannot be imported ({error}); put it on PYTHONPATH."
+        ) from error
+    settings.setdict({"LOG_ENABLED": verbose, "LOG_LEVEL": "DEBUG" if verbose else "CRITICAL"})
+    settings["LOG_VERSIONS"] = []
+    if module == OUR_SETTINGS and not verbose:
+        # No setting asks for Scrapy's extensions, and nothing reads the stats.
+        settings["STATS_DUMP"] = False
+        extensions = settings.getdict("EXTENSIONS_BASE").items()
+        settings["EXTENSIONS_BASE"] = {k: v for k, v in extensions if k.startswith("watcher.")}
+        del settings["DOWNLOADER_MIDDLEWARES_BASE"][
+            "scrapy.downloadermiddlewares.stats.DownloaderStats"
+        ]
+    return settings
 
 
 def _spider_for(job: Job) -> type[WatchSpider]:

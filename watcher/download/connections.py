@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from io import BytesIO
 from pathlib import Path
 from ssl import get_default_verify_paths
@@ -186,15 +186,15 @@ def _status_of(line: bytes) -> int:
         return 0
 
 
+@dataclass(frozen=True, kw_only=True)
 class TlsPolicy:
     """TLS for a crawl. Scrapy has no setting for the trusted certificates."""
 
-    def __init__(self, *, verify: bool, ca_bundle: str | None) -> None:
-        self._verify = verify
-        self._ca_bundle = ca_bundle
+    verify: bool
+    ca_bundle: str | None
 
     def wrap(self, endpoint: Any, host: str) -> Any:
-        verifying = ssl.optionsForClientTLS(host, self._trust_root) if self._verify else None
+        verifying = ssl.optionsForClientTLS(host, self._trust_root) if self.verify else None
         creator: Any = _ConnectionCreator(host, verifying)
         return wrapClientTLS(creator, endpoint)
 
@@ -203,10 +203,16 @@ class TlsPolicy:
         """The watch's own certificates, else the system's, else those of certifi."""
         import certifi
 
-        path = self._ca_bundle or get_default_verify_paths().cafile or certifi.where()
-        begin = b"-----BEGIN CERTIFICATE-----"
-        pems = Path(path).read_bytes().split(begin)[1:]
-        return ssl.trustRootFromCertificates([ssl.Certificate.loadPEM(begin + pem) for pem in pems])
+        path = self.ca_bundle or get_default_verify_paths().cafile or certifi.where()
+        return _trust_root_of(Path(path).read_bytes())
+
+
+@lru_cache(maxsize=4)
+def _trust_root_of(bundle: bytes) -> Any:
+    """Parsing the system's certificates costs more than all the rest of a small watch."""
+    begin = b"-----BEGIN CERTIFICATE-----"
+    pems = bundle.split(begin)[1:]
+    return ssl.trustRootFromCertificates([ssl.Certificate.loadPEM(begin + pem) for pem in pems])
 
 
 @implementer(IOpenSSLClientConnectionCreator)

@@ -15,6 +15,8 @@ from watcher.records import Cause, Failure, Outcome, Source
 
 META_KEY = "watcher"
 REDIRECTED_TO_KEY = "watcher_redirected_to"
+MAY_SHARE_KEY = "watcher_may_share"
+"""The reply that another watch has just got to the same request will do."""
 RENDERED_FLAG = "rendered"
 BUILT_FROM_KEY = "watcher_built_from"
 EMPTY_LIST_KEY = "watcher_got_empty_list"

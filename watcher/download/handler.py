@@ -6,6 +6,8 @@ certificate. This one uses Twisted's HTTP client, which reads more sloppy server
 
 import asyncio
 import logging
+from collections.abc import Hashable
+from datetime import datetime
 from io import BytesIO
 from time import monotonic
 from typing import Any, cast
@@ -25,6 +27,7 @@ from twisted.web.http import PotentialDataLoss
 from twisted.web.http_headers import Headers as TwistedHeaders
 from twisted.web.iweb import UNKNOWN_LENGTH
 
+from watcher import clock
 from watcher.config.credentials import without_login
 from watcher.download.connections import (
     FOLD_MARK,
@@ -33,17 +36,17 @@ from watcher.download.connections import (
     TunnelEndpoint,
     tcp_endpoint,
 )
-from watcher.download.context import REDIRECTED_TO_KEY, Refused, context_of
+from watcher.download.context import MAY_SHARE_KEY, REDIRECTED_TO_KEY, Refused, context_of
 from watcher.download.failures import BadAnswerError
 from watcher.download.guard import AddressGuard, look_up
 from watcher.download.pace import pace_of
+from watcher.download.sharing import Connections, Shared
 from watcher.file_types import is_download_type, is_gzipped_data, is_picture_type
 from watcher.records import Outcome
 from watcher.urls import site_of
 
 logger = logging.getLogger(__name__)
 
-CLOSING_SECONDS = 1
 IDLE_SECONDS = 15
 
 
@@ -54,18 +57,49 @@ class PoliteHandler(BaseDownloadHandler):
         super().__init__(crawler)
         self._settings = crawler.settings
         self._pace = pace_of(crawler.spider)
-        self._guard: AddressGuard = cast(Any, crawler.spider).guard
+        spider: Any = crawler.spider
+        self._guard: AddressGuard = spider.guard
         self._tls = TlsPolicy(
             verify=self._settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
             ca_bundle=self._settings.get("WATCHER_CA_BUNDLE"),
         )
-        self._agents: dict[tuple[object, ...], Any] = {}
-        self._pools: list[client.HTTPConnectionPool] = []
+        self._own = Connections()
+        self._wanted_at: datetime = spider.run.wanted_at
+        self._route = spider.run.watch.trust, spider.run.settings.proxy, self._tls
+        # A server may tie a login to a connection, so a watch with one shares only its turns.
+        self._shared: Shared | None = None if spider.run.settings.login else spider.shared
+        if spider.shared:
+            self._pace.hosts = spider.shared.turns[self._route]
         self._semaphores = WeakValueDictionary[str, asyncio.Semaphore]()
         self._pace.on_halt = self._refuse_queued
         crawler.signals.connect(self._queued, signals.request_reached_downloader)
 
     async def download_request(self, request: Request) -> Response:
+        shared = self._shared_for(request)
+        if not (shared and request.meta.get(MAY_SHARE_KEY) and request.method == "GET"):
+            return await self._download_in_turn(request)
+        key, sent_at = self._reply_key(request), clock.now()
+        # robots.txt is not what is watched, so it may be a little older.
+        since = None if request.meta.get("dont_obey_robotstxt") else self._wanted_at
+        if not self._pace.halted and (known := shared.reply(key, since)):
+            return known
+        response = await self._download_in_turn(request)
+        shared.keep(key, sent_at, response)
+        return response
+
+    def _shared_for(self, request: Request) -> Shared | None:
+        """None for a request with cookies, headers or a secret of its watch's own."""
+        if self._shared is None or (context := context_of(request)).headers:
+            return None
+        has_login = any(name in request.headers for name in ("Cookie", "Authorization"))
+        return None if has_login or context.fill_url(request.url) != request.url else self._shared
+
+    def _reply_key(self, request: Request) -> Hashable:
+        headers = tuple((name, *values) for name, values in request.headers.items())
+        meta = map(request.meta.get, (REDIRECTED_TO_KEY, "proxy", "download_maxsize"))
+        return self._route, request.url, headers, request.body, *meta
+
+    async def _download_in_turn(self, request: Request) -> Response:
         # When one download ends, Scrapy starts all that wait in its slot, whatever its concurrency.
         name = request.meta["download_slot"]
         concurrency = self.crawler.engine.downloader.slots[name].concurrency
@@ -97,19 +131,22 @@ class PoliteHandler(BaseDownloadHandler):
 
         proxy = request.meta.get("proxy")
         key = url.scheme, url.netloc, proxy, request.headers.get("Proxy-Authorization")
-        if key not in self._agents:
+        shared = self._shared_for(request)
+        concurrency = self._settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        connections = shared.connections[self._route, concurrency] if shared else self._own
+        if key not in connections.agents:
             endpoint = HttpEndpoint(await self._endpoint(request, url))
             pool = client.HTTPConnectionPool(reactor)
-            pool.maxPersistentPerHost = self._settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+            pool.maxPersistentPerHost = concurrency
             # The reactor keeps a cancelled timer for each request until this long has passed.
             pool.cachedConnectionTimeout = IDLE_SECONDS
-            self._pools.append(pool)
+            connections.pools.append(pool)
             if proxy and url.scheme == "http":
                 agent = client.ProxyAgent(endpoint, reactor, pool)
             else:
                 agent = client.Agent.usingEndpointFactory(reactor, endpoint, pool)
-            self._agents.setdefault(key, agent)
-        return self._agents[key]
+            connections.agents.setdefault(key, agent)
+        return connections.agents[key]
 
     async def _endpoint(self, request: Request, url: SplitResult) -> Any:
         host = url.hostname or ""
@@ -143,9 +180,7 @@ class PoliteHandler(BaseDownloadHandler):
                 waiting.errback(Refused(Outcome.NOT_REACHED))
 
     async def close(self) -> None:
-        loop = asyncio.get_running_loop()
-        if closing := [pool.closeCachedConnections().asFuture(loop) for pool in self._pools]:
-            await asyncio.wait(closing, timeout=CLOSING_SECONDS)
+        await self._own.close()
 
 
 class _ResponseReader(Protocol):

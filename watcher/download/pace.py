@@ -23,12 +23,12 @@ T = TypeVar("T")
 
 
 @dataclass
-class _Host:
-    crawl_delay: float = 0
+class Turns:
+    """When a host may be asked next. Watches that run together keep to it together."""
+
     slowdown: float = 0
     last_request: float = -inf
     paused_until: float = -inf
-    given_up: Failure | None = None
 
 
 class Pace:
@@ -36,32 +36,35 @@ class Pace:
         self.halted = False
         self.on_halt: Callable[[], None] = lambda: None
         self._delay = delay
-        self._hosts: dict[str, _Host] = defaultdict(_Host)
+        self.hosts: dict[str, Turns] = defaultdict(Turns)
+        self._crawl_delays: dict[str, float] = {}
+        self._given_up: dict[str, Failure] = {}
         self._waits: set[asyncio.Future[Any]] = set()
         self._stalled_after = (max_seconds or inf) * STALLED_SHARE
         self._downloads: dict[asyncio.Future[Any], float] = {}
         """The downloads in progress, each with its start time."""
 
     async def wait_for_turn(self, name: str) -> None:
-        host = self._hosts[name]
-        while not (self.halted or host.given_up):
-            gap = max(self._delay, host.crawl_delay, host.slowdown)
+        host = self.hosts[name]
+        while not (self.halted or name in self._given_up):
+            gap = max(self.delay_for(name), host.slowdown)
             wait = max(host.last_request + gap, host.paused_until) - monotonic()
             if wait <= 0:
                 host.last_request = monotonic()
                 return
             await self.sleep(wait)
-        raise Refused.of(host.given_up) if host.given_up else Refused(Outcome.NOT_REACHED)
+        given_up = self._given_up.get(name)
+        raise Refused.of(given_up) if given_up else Refused(Outcome.NOT_REACHED)
 
     def delay_for(self, name: str) -> float:
-        return max(self._delay, self._hosts[name].crawl_delay)
+        return max(self._delay, self._crawl_delays.get(name, 0))
 
     def set_crawl_delay(self, name: str, seconds: float) -> None:
-        self._hosts[name].crawl_delay = seconds
+        self._crawl_delays[name] = seconds
 
     def back_off(self, name: str, seconds: float) -> None:
         """Wait as the host asks, then go on more slowly."""
-        host, now = self._hosts[name], monotonic()
+        host, now = self.hosts[name], monotonic()
         # Requests that were refused together slow the pace once.
         if now >= host.paused_until:
             host.slowdown = min(
@@ -70,10 +73,10 @@ class Pace:
         host.paused_until = max(host.paused_until, now + seconds)
 
     def answered(self, name: str) -> None:
-        self._hosts[name].slowdown *= RECOVERY
+        self.hosts[name].slowdown *= RECOVERY
 
     def give_up(self, name: str, failure: Failure) -> None:
-        self._hosts[name].given_up = failure
+        self._given_up[name] = failure
 
     async def sleep(self, seconds: float) -> None:
         await self.unless_halted(asyncio.sleep(seconds))

@@ -6,7 +6,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from watcher.discovery.robots import Robots
-from watcher.download.context import META_KEY, BadRedirect, Context, Refused, context_of
+from watcher.download.context import (
+    MAY_SHARE_KEY,
+    META_KEY,
+    BadRedirect,
+    Context,
+    Refused,
+    context_of,
+)
 from watcher.download.failures import failure_of
 from watcher.download.pace import pace_of
 from watcher.records import Cause, Failure, Outcome
@@ -47,9 +54,8 @@ class RobotsMiddleware:
 
     async def _fetch(self, origin: str, context: Context) -> Robots | Refused:
         context = replace(context, may_follow=lambda _: True, is_page=False, must_render=None)
-        request = Request(
-            f"{origin}/robots.txt", meta={META_KEY: context, "dont_obey_robotstxt": True}
-        )
+        meta = {META_KEY: context, MAY_SHARE_KEY: True, "dont_obey_robotstxt": True}
+        request = Request(f"{origin}/robots.txt", meta=meta)
         try:
             response = await self._crawler.engine.download_async(request)
         except BadRedirect:

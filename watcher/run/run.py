@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import datetime
 from traceback import format_exception
 from typing import Literal
 
@@ -54,6 +55,8 @@ class Run:
     is_trial: bool
     """Its overrides alter the requests, so it moves no reference."""
     warnings: list[str]
+    wanted_at: datetime = field(default_factory=clock.now)
+    """When it fell due or was asked for. It takes no reply that another watch got before that."""
     is_temporary: bool = False
     """Its store is about to be deleted, so nothing is sealed or indexed."""
     resources: ExitStack = field(default_factory=ExitStack)

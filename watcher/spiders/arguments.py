@@ -13,6 +13,7 @@ from watcher.run.start import start_run
 from watcher.store.database import Store
 from watcher.store.watches import find
 from watcher.watches import editing, resolve
+from watcher.watches.due import due_since
 
 _ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "")
 
@@ -46,10 +47,14 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
             )
         if "_feed_root" in arguments and not watch.settings.feed_dir:
             options.setdefault("feed_dir", Path(arguments["_feed_root"]) / watch.id)
+        only_due = is_on(arguments, "_only_due")
+        wanted_at = due_since(store, watch) if only_due else arguments.get("_asked_at")
     except BaseException:
         store.close()
         raise
-    return start_run(store, watch.id, options, reset=reset, only_due=is_on(arguments, "_only_due"))
+    run = start_run(store, watch.id, options, reset=reset, only_due=only_due)
+    run.wanted_at = wanted_at or run.wanted_at
+    return run
 
 
 def _check_history(store: Store, config: str) -> None:

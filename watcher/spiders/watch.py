@@ -14,9 +14,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.http import Response
 
-from watcher.download.context import META_KEY, Refused, StepFailed
+from watcher.download.context import MAY_SHARE_KEY, META_KEY, Refused, StepFailed
 from watcher.download.guard import AddressGuard
 from watcher.download.pace import Pace
+from watcher.download.sharing import Shared
 from watcher.errors import WatcherError
 from watcher.items import PageItem
 from watcher.records import Cause, Failure, Fetch, FetchResult, Outcome, StoppedBy
@@ -56,7 +57,9 @@ class WatchSpider(Spider):
         self.run = run
         self.pace = Pace(run.settings.delay, run.settings.max_seconds)
         self.guard = AddressGuard(run.watch.trust)
+        self.shared: Shared | None = None
         self.completed = False
+        self._is_first_check = True
         self._worker = ThreadPoolExecutor(1)
         self._timer: asyncio.Future[None] | None = None
         self._wave: list[Fetch] = []
@@ -66,8 +69,10 @@ class WatchSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        check_settings(crawler.settings, kwargs.get("_job"))
+        if not kwargs.get("_has_usual_settings"):
+            check_settings(crawler.settings, kwargs.get("_job"))
         spider = super().from_crawler(crawler, begin_run(kwargs))
+        spider.shared = kwargs.get("_shared")
         apply_watch_settings(crawler.settings, spider.run.settings)
         crawler.signals.connect(spider._item_scraped, signals.item_scraped)
         crawler.signals.connect(spider._item_dropped, signals.item_dropped)
@@ -127,6 +132,7 @@ class WatchSpider(Spider):
         yield run.targets.fetches(slow=True)
         async for wave in self._rounds(tries.target_rounds()):
             yield wave
+        self._is_first_check = False
         for _ in range(run.settings.checks_per_run - 1):
             if self.pace.halted or not (wave := await self.in_thread(self._further_checks, site)):
                 break
@@ -177,6 +183,7 @@ class WatchSpider(Spider):
             cb_kwargs={"fetch": fetch},
             meta={
                 META_KEY: page_context(self.run, fetch),
+                MAY_SHARE_KEY: self._is_first_check and not (fetch.repeat or fetch.has_steps),
                 # What one page's steps put in the site's session must not alter other pages.
                 "cookiejar": fetch if fetch.has_steps else None,
             },
