@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tests.support.site import page
 from watcher.config.schema import Settings
-from watcher.content.patching import patch_document
+from watcher.content.patching import abridged, patch_document
 from watcher.diff.blocks import compare_documents
 from watcher.noise.masks import mask_block
 from watcher.noise.reading import read_document
@@ -46,6 +46,33 @@ def test_stamps_counters_and_tokens_need_no_parse():
     for old, new in {"May 12": "October 7", "1041": "998", "0.31": "12.5", "a1b2": "zz"}.items():
         edited = edited.replace(old, new)
     assert seen(patch(edited)) == seen(read(edited))
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"June 3": "October 7"},
+        {"a1b2": "zz"},
+        {"1041": "998"},
+        {"June 3": "May 13", "1041": "998"},
+        {"June 3": "May 13", "Views: 5": "Views: 6"},
+        {"Views: 5": "Views: 6"},
+    ],
+)
+def test_an_abridged_comparison_is_that_of_the_whole_pages(edits):
+    known = PAGE.replace("<main>", "<nav><p>Views: 5</p></nav><main>")
+    known = known.replace("<table>", "<p>Paid monthly.</p>" * 6 + "<table>")
+    known = edited = known.replace(
+        "</main>", "</main><footer><p>Built on June 3, 2026</p></footer>"
+    )
+    for old, new in edits.items():
+        edited = edited.replace(old, new)
+    before = read(known)
+    after = patch_document(before, known.encode(), edited.encode(), lambda old, new: True)
+    pair = abridged(before, after)
+    assert compare_documents(*pair, RULES) == compare_documents(before, read(edited), RULES)
+    if len(edits) == 1:
+        assert (len(pair[0].blocks) < len(before.blocks)) == ("1041" not in edits)
 
 
 def test_nor_does_a_hidden_field():

@@ -12,7 +12,8 @@ import html
 import re
 from collections.abc import Callable
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, compress, count
+from operator import is_not
 
 from msgspec.structs import replace
 
@@ -58,6 +59,9 @@ def _closed_element(name: str, children: str) -> str:
 
 _SPECIAL = "|".join(("script", *_RAW_TEXT, *_CLOSED, _NEVER_SCANNED))
 _PARTS = (
+    # This only takes the commonest tags sooner.
+    r"(?-i:(?:<(?:/[a-z]++|(?:span|a|p|li|div|code|t[dhr]|em|d[dt]|[uo]l|img|br|strong)"
+    r'(?: [a-z-]++="[^"]*+")*+)>[^<]*+)++)',
     "[^<]++",
     rf"<(?:/|(?!(?:{_SPECIAL}){_NAME_ENDS}))[a-z][^{_SPACE}/>]*+{_REST_OF_TAG}",
     _COMMENT,
@@ -78,6 +82,7 @@ _TOKEN = deferred(r"[A-Za-z0-9]+")
 _ENTITY = deferred(r"&[#\w]*;?")
 _PLAIN_ASCII = b"\t\n\r" + bytes(range(32, 127))
 _CHUNK = 4096
+_BESIDE = 2
 
 
 def patch_document(
@@ -110,6 +115,24 @@ def patch_document(
             return None
         scanned = start
     return replace(document, blocks=tuple(blocks), is_patched=True)
+
+
+def abridged(before: Document, after: Document) -> tuple[Document, Document]:
+    """A document and its patched form, without the content that their comparison has no use for.
+
+    An edit in chrome is judged by the blocks beside it and by the rest of the chrome.
+    """
+    olds, news = before.blocks, after.blocks
+    edited = list(compress(count(), map(is_not, olds, news)))
+    if not all(olds[index].chrome for index in edited):
+        return before, after
+    near = range(edited[0] - _BESIDE, edited[-1] + _BESIDE + 1) if edited else ()
+    kept = [i for i, block in enumerate(olds) if block.chrome or block.level or i in near]
+    bare = replace(before, cards=(), numbered=(), main_text=None)
+    return (
+        replace(bare, blocks=tuple(olds[i] for i in kept)),
+        replace(bare, blocks=tuple(news[i] for i in kept)),
+    )
 
 
 def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]] | None:

@@ -22,6 +22,9 @@ def without_serials(before: Document, after: Document) -> tuple[Document, Docume
     So a row that passes another is still told. A row's markup keeps its number, to be shown.
     """
     old_tables, new_tables = _tables(before), _tables(after)
+    olds = [before.blocks[i].text for table in old_tables for i, _ in table]
+    if olds == [after.blocks[j].text for table in new_tables for j, _ in table]:
+        return before, after, []
     numbers = {_rest(before.blocks[i]): (i, n) for table in old_tables for i, n in table}
     for j, number in (row for table in new_tables for row in table):
         i, former = numbers.get(_rest(after.blocks[j]), (0, number))

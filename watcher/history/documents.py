@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from watcher.config.schema import Settings
 from watcher.content.documents.opaque import read_opaque
-from watcher.content.patching import patch_document
+from watcher.content.patching import abridged, patch_document
 from watcher.diff.blocks import compare_documents
 from watcher.errors import TooLargeError, TruncatedError
 from watcher.noise.rules import Rules
@@ -111,7 +111,8 @@ class DocumentCache(DocumentLoader):
         after = patch_document(before, *bodies, lambda a, b: key(a) == key(b))
         if after is None:
             return None
-        difference = compare_documents(before, after, self.rules, capture_times(known, capture))
+        times = capture_times(known, capture)
+        difference = compare_documents(*abridged(before, after), self.rules, times)
         if difference.edits:
             return None
         self._differences[known.bare.unchecked, capture] = difference

@@ -30,6 +30,8 @@ from watcher.verdicts.compare import find_wall
 
 logger = logging.getLogger(__name__)
 
+_MOST_BYTES_PATCHED = 5_000_000
+"""Patching is far quicker than parsing, but the other watches of the process wait for it."""
 _TO_A_WALL = Failure(Cause.LOGIN_PAGE, "redirects to a login page or robot check")
 
 
@@ -110,7 +112,7 @@ class ExtractPipeline(RunPipeline):
     async def _parse(self, item: PageItem, capture: Capture) -> Document:
         documents, known = self.run.documents, item.fetch.known
         body = item.reply.body if item.reply and capture != known else documents.body(capture)
-        may_patch = known and capture != known and not _is_slow(body)
+        may_patch = known and capture != known and len(body) <= _MOST_BYTES_PATCHED
         if known and may_patch and (document := documents.patched(known, capture, body)):
             self.stats.inc_value("watcher/parse/patched")
             return document

@@ -17,7 +17,7 @@ from watcher.urls import key_without_route, page_key, resolve
 BY_REFRESH = "meta refresh"
 """As a reason in Scrapy's `redirect_reasons`."""
 _HEAD_BYTES = 64 * 1024
-_META = re.compile(rb"""equiv\s*=\s*["']?refresh""", re.I)
+_META = re.compile(rb"""equiv\s*=\s*["']?refresh""")
 _MOST_CHARACTERS_OF_A_STUB = 400
 _SECONDS_TO_READ_A_STUB = 15
 
@@ -44,7 +44,7 @@ class Refresh:
 def refresh_of(
     page: Source, header: str | None, ignore_tags: Iterable[str] = ("noscript",)
 ) -> Refresh | None:
-    has_meta = _META.search(page.body, 0, _HEAD_BYTES)
+    has_meta = _META.search(page.body[:_HEAD_BYTES].lower())  # Far quicker than `re.I`.
     if not (header or has_meta) or (page.body.strip() and not is_html(page)):
         return None
     text, _ = decode(Source(page.body[:_HEAD_BYTES], page.url, page.content_type))
