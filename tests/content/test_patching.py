@@ -60,11 +60,9 @@ def test_stamps_counters_and_tokens_need_no_parse():
     ],
 )
 def test_an_abridged_comparison_is_that_of_the_whole_pages(edits):
-    known = PAGE.replace("<main>", "<nav><p>Views: 5</p></nav><main>")
-    known = known.replace("<table>", "<p>Paid monthly.</p>" * 6 + "<table>")
-    known = edited = known.replace(
-        "</main>", "</main><footer><p>Built on June 3, 2026</p></footer>"
-    )
+    footer = "<footer><p>Built on June 3, 2026</p><p>Views: 5</p></footer>"
+    known = PAGE.replace("<table>", "<p>Paid monthly.</p>" * 6 + "<table>")
+    known = edited = known.replace("</main>", f"</main>{footer}")
     for old, new in edits.items():
         edited = edited.replace(old, new)
     before = read(known)
