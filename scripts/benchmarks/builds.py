@@ -1,12 +1,13 @@
 """A real site in two builds, read from an archive or a folder."""
 
+import re
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from benchmarks import BenchError
-from benchmarks.server import Asked, sitemap
+from benchmarks.server import Asked, file_at, sitemap
 
 BUILDS = ("before", "after")
 
@@ -14,7 +15,7 @@ BUILDS = ("before", "after")
 class TwoBuilds:
     """Serves `before` as edition 0 and `after` as edition 1, with a sitemap of the HTML files."""
 
-    def __init__(self, source: Path) -> None:
+    def __init__(self, source: Path, size: int | None) -> None:
         if not source.exists():
             raise BenchError(
                 f"There is no site at {source}; give --site an archive or a folder that holds two "
@@ -28,7 +29,17 @@ class TwoBuilds:
                 self._builds[BUILDS.index(parts[at])]["/" + "/".join(parts[at + 1 :])] = body
         if not all("/index.html" in build for build in self._builds):
             raise BenchError(f"{source} must hold before/index.html and after/index.html.")
-        self.paths = sorted(path for path in self._builds[0] if path.endswith(".html"))
+        pages = [path for path in self._builds[0] if path.endswith(".html")]
+        self.paths = sorted(pages, key=lambda path: (path != "/index.html", path))[:size]
+        for build in self._builds:
+            for path in set(pages) - set(self.paths):
+                build.pop(path, None)
+
+    def word(self) -> str:
+        """One that a search must find: the longest in the home page's title."""
+        title = re.search(rb"<title>([^<]*)", self._builds[0]["/index.html"])
+        words = re.findall(r"\w+", title[1].decode(errors="replace")) if title else []
+        return max(words, key=len, default="the")
 
     def urls(self, origin: str) -> list[str]:
         return [origin + quote(path) for path in self.paths]
@@ -37,10 +48,6 @@ class TwoBuilds:
         if asked.path == "/sitemap.xml":
             return sitemap(self.urls(asked.origin))
         return self._builds[asked.edition].get(file_at(asked.path))
-
-
-def file_at(path: str) -> str:
-    return f"{path}index.html" if path.endswith("/") else path
 
 
 def _files(source: Path) -> Iterator[tuple[str, bytes]]:

@@ -1,139 +1,112 @@
-"""`run --all` on many small watches, beside a slow host and a long comparison."""
+"""Many one-page watches: running them, listing them, and waiting for them to be due."""
 
-import json
-import shutil
 import time
 from collections import defaultdict
-from contextlib import ExitStack
-from itertools import combinations, pairwise
-from pathlib import Path
+from functools import partial
 
-from benchmarks import prose
+from benchmarks import BenchError
+from benchmarks.measuring import Measured, best
+from benchmarks.options import Options
 from benchmarks.product import Watcher
-from benchmarks.server import Asked, Served, Server, Site, serve
-from benchmarks.tables import Target, at_most, print_table, print_targets, progress
+from benchmarks.tables import print_table, progress
+from benchmarks.web_app import web_app
 
-HOSTS = 8
-PAGES = ("", "news.html", "contact.html")
-# Named so that they start first, where they could do most harm.
-SLOW, HEAVY = "a-slow-host", "a-long-comparison"
-HEAVY_TABLES = 10
-LONGEST_PAUSE = 1
-MOST_SLOWDOWN = 1.5
+RUN_ALL, SCHEDULER = "`watcher run --all`", "the scheduler in `watcher web`"
+LISTS = ("/watch", "/api/watch", "/metrics")
+SETTLE_SECONDS, IDLE_SECONDS = 2, 5
 
 
-def small_sites(asked: Asked) -> bytes | None:
-    """Each folder is one watch's site, whose news page changes with the edition."""
-    watch, slash, name = asked.path[1:].partition("/")
-    if not slash or name not in PAGES:
-        return None
-    body = prose.article(asked.path, asked.edition if name == "news.html" else 0)
-    menu = "" if name else prose.links([f"/{watch}/{other}" for other in PAGES[1:]])
-    return prose.page(prose.words(3, asked.path), body + menu, f"/{watch}/")
+def running(options: Options) -> None:
+    stores, size = options.stores, options.size
+    peers = [peer(options.folder, stores.urls(size)) for peer in options.peers]
+    for peer in peers:
+        peer.run(is_first=True)
+    tools = {peer.name: partial(peer.run, False) for peer in peers}
+    tools |= {RUN_ALL: partial(_run_all, options), SCHEDULER: partial(_schedule, options)}
+    stores.build(size)
+    tries = defaultdict(list)
+    for _ in range(options.repeat):
+        for name, run in tools.items():
+            stores.server.publish(0)
+            tries[name].append(run())
+            stores.server.expect(stores.paths(size), name)
+            progress(f"{name}: {tries[name][-1].cpu:.2f} s")
+    used = {name: best(each) for name, each in tries.items()}
+    bases = [*(peer.name for peer in peers), RUN_ALL]
+    print_table(
+        (f"{size:,} watches, nothing changed", "CPU s", "peak MB", *(f"÷ {b}" for b in bases)),
+        [
+            (
+                name,
+                f"{own.cpu:.2f}",
+                f"{own.peak_mb:.0f}",
+                *(f"{own.cpu / used[base].cpu:.2f}" for base in bases),
+            )
+            for name, own in used.items()
+        ],
+    )
 
 
-def slow_site(seconds: float) -> Site:
-    def site(asked: Asked) -> bytes | None:
-        time.sleep(seconds * asked.edition)
-        return small_sites(asked)
-
-    return site
-
-
-def heavy_site(rows: int) -> Site:
-    home = f"/{HEAVY}/"
-    paths = [f"{home}{prose.words(1, n).lower()}-{n}.html" for n in range(HEAVY_TABLES)]
-    bodies = {
-        (path, edition): prose.page(path, prose.table(rows, edition, path), home)
-        for path in paths
-        for edition in (0, 1)
-    }
-    bodies[home, 0] = bodies[home, 1] = prose.page("Registers", prose.links(paths), home)
-    return lambda asked: bodies.get((asked.path, asked.edition))
+def _run_all(options: Options) -> Measured:
+    watcher = options.stores.due_copy(options.size)
+    used = watcher.measure("run", "--all")
+    _expect_runs(watcher, options, 2)
+    return used
 
 
-def run(folder: Path, small: bool) -> None:
-    count, delay, rows = (20, 1, 2000) if small else (200, 10, 20_000)
-    watcher = Watcher(folder / "together")
-    others = [f"watch-{number:03}" for number in range(count - 2)]
-    with ExitStack() as stack:
-        sites = [slow_site(delay), heavy_site(rows), *[small_sites] * HOSTS]
-        servers = [
-            stack.enter_context(serve(site, folder, f"127.0.0.{number}"))
-            for number, site in enumerate(sites, 1)
-        ]
-        slow, heavy, *ordinary = servers
-        homes = {SLOW: slow, HEAVY: heavy}
-        # Neighbours share a host, so that they would overlap if nothing kept them apart.
-        homes |= {watch: ordinary[n * HOSTS // len(others)] for n, watch in enumerate(others)}
-        progress(f"Taking the baselines of {count} watches ...")
-        watcher.measure("run", *(_settings_file(folder, *home) for home in homes.items()))
-        shutil.copytree(folder / "together", folder / "alone")
-        for server in servers:
-            server.publish(1)
-        progress("Running the small ones alone ...")
-        alone = Watcher(folder / "alone").measure("run", *others).wall
-        for server in servers:
-            server.publish(1)
-        progress("Running them all ...")
-        began = time.time()
-        used = watcher.measure("run", "--all")
-    for watch in (SLOW, *others):
-        watcher.expect(watch, read=len(PAGES), changed=1)
-    watcher.expect(HEAVY, read=HEAVY_TABLES + 1, changed=HEAVY_TABLES)
-
-    ended = {w: watcher.feed_file(w, "summary.json").stat().st_mtime - began for w in homes}
-    figures = {
-        "wall s": used.wall,
-        "CPU s": used.cpu,
-        "peak MB": used.peak_mb,
-        "the others ended at, s": max(ended[watch] for watch in others),
-        "without those two": alone,
-        "the slow host": ended[SLOW],
-        "the long comparison": ended[HEAVY],
-    }
-    print_table(("watches", *figures), [(str(count), *(f"{n:.1f}" for n in figures.values()))])
-    print_targets(_targets([server.served() for server in ordinary], others, ended, alone))
+def _schedule(options: Options) -> Measured:
+    watcher = options.stores.due_copy(options.size)
+    with web_app(watcher) as app:
+        for watch in options.stores.ids(options.size):
+            app.wait_until(partial(_has_run_again, watcher, watch), f"run {watch}")
+    _expect_runs(watcher, options, 2)
+    return app.wait()
 
 
-def _settings_file(folder: Path, watch: str, server: Server) -> str:
-    path = folder / f"{watch}.json"
-    path.write_text(json.dumps({"id": watch, "url": f"{server.origin}/{watch}/"}))
-    return str(path)
+def _has_run_again(watcher: Watcher, watch: str) -> bool:
+    # A run writes a summary with an error when it starts, in case it is killed.
+    summary = watcher.summary(watch)
+    return summary.run > 1 and not summary.error
 
 
-def _targets(
-    logs: list[list[Served]], others: list[str], ended: dict[str, float], alone: float
-) -> list[Target]:
-    spans = [_spans(log) for log in logs]
-    overlaps = sum(one[1] > other[0] for host in spans for one, other in combinations(host, 2))
-    every = [span for host in spans for span in host]
-    at_once = max(sum(first <= moment <= last for first, last in every) for moment, _ in every)
-    moments = sorted(request.began for log in logs for request in log)
-    pause = max(later - earlier for earlier, later in pairwise(moments))
-    sooner = sum(ended[other] < ended[SLOW] for other in others)
-    slowdown = max(ended[other] for other in others) / alone
-    return [
-        Target("pairs of watches that overlapped on one host", "0", str(overlaps), overlaps == 0),
-        Target("most small watches at once", "more than 1", str(at_once), at_once > 1),
-        at_most("longest pause in the others' requests", pause, LONGEST_PAUSE, " s"),
-        Target(
-            "others that ended before the slow host",
-            str(len(others)),
-            str(sooner),
-            sooner == len(others),
-        ),
-        at_most(
-            "the others' time, against running without those two", slowdown, MOST_SLOWDOWN, "×"
-        ),
-    ]
+def _expect_runs(watcher: Watcher, options: Options, runs: int) -> None:
+    for watch in options.stores.ids(options.size):
+        watcher.expect(watch, read=1, changed=0)
+        if (made := watcher.summary(watch).run) != runs:
+            raise BenchError(f"The watch {watch} has run {made} times, not {runs}.")
 
 
-def _spans(log: list[Served]) -> list[tuple[float, float]]:
-    """From each watch's first request for a page to its last reply, earliest first."""
-    moments: dict[str, list[float]] = defaultdict(list)
-    for request in log:
-        watch, slash, _ = request.path[1:].partition("/")
-        if slash:
-            moments[watch] += (request.began, request.ended)
-    return sorted((min(times), max(times)) for times in moments.values())
+def listing(options: Options) -> None:
+    sizes = sorted({max(options.size * percent // 100, 1) for percent in (3, 30, 100)})
+    watchers = [options.stores.copy(size) for size in sizes]
+    rows = defaultdict(list)
+    for path in LISTS:
+        for watcher in watchers:
+            # A new process for each, so that no request finds what another has cached.
+            with web_app(watcher, "--no-scheduler") as app:
+                app.get("/health")
+                rows[f"`{path}`, first"].append(app.get(path))
+                rows[f"`{path}`, again"].append(min(app.get(path) for _ in range(options.repeat)))
+    print_table(
+        ("CPU ms", *(f"{size:,} watches" for size in sizes), f"{sizes[-1]:,} ÷ {sizes[0]:,}"),
+        [
+            (name, *(f"{each * 1000:,.0f}" for each in cpu), f"{cpu[-1] / cpu[0]:.1f}")
+            for name, cpu in rows.items()
+        ],
+    )
+
+
+def idle(options: Options) -> None:
+    watcher = options.stores.copy(options.size)
+    due = best(watcher.measure("run", "--due") for _ in range(options.repeat))
+    with web_app(watcher) as app:
+        time.sleep(SETTLE_SECONDS)
+        # One long spell, since the best of several would miss work that is done now and then.
+        before, seconds = app.cpu_so_far(), IDLE_SECONDS * options.repeat
+        time.sleep(seconds)
+        share = (app.cpu_so_far() - before) / seconds
+    _expect_runs(watcher, options, 1)
+    print_table(
+        (f"{options.size:,} watches, none due", "CPU"),
+        [("`watcher run --due`", f"{due.cpu:.2f} s"), (SCHEDULER, f"{share:.2%} of a core")],
+    )

@@ -6,6 +6,7 @@ It is a process of its own because a child's peak memory starts at its parent's.
 import ctypes
 import os
 import resource
+import signal
 import sys
 import threading
 import time
@@ -46,15 +47,16 @@ def main(result: str, *command: str) -> int:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     totals: list[int] = []
     threading.Thread(target=sample_memory, args=(totals,), daemon=True).start()
-    began = time.monotonic()
-    _, status = os.waitpid(os.posix_spawn(command[0], command, os.environ), 0)
-    wall = time.monotonic() - began
+    child = os.posix_spawn(command[0], command, os.environ)
+    signal.signal(signal.SIGTERM, lambda *_: os.kill(child, signal.SIGTERM))
+    _, status = os.waitpid(child, 0)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     with suppress(ChildProcessError):
         while True:
             os.wait()
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     peak = max([used.ru_maxrss * 1024, *totals])
-    Path(result).write_text(f"{used.ru_utime + used.ru_stime} {wall} {peak / 1e6}")
+    Path(result).write_text(f"{used.ru_utime + used.ru_stime} {peak / 1e6}")
     return os.waitstatus_to_exitcode(status)
 
 

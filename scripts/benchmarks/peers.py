@@ -4,18 +4,32 @@ import json
 import re
 import subprocess
 import sys
+import tempfile
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import ClassVar
 
 from benchmarks import ROOT, BenchError
 from benchmarks.measuring import Measured, measure
 from benchmarks.tables import progress
-from benchmarks.tools import Tool
 
 
-class Peer(Tool):
+class Peer(ABC):
+    """One monitor's state, from its first run on."""
+
     name: ClassVar[str]
     packages: ClassVar[tuple[str, ...]]
+
+    def __init__(self, parent: Path, urls: list[str]) -> None:
+        self.folder = Path(tempfile.mkdtemp(dir=parent))
+        self.urls = urls
+
+    @abstractmethod
+    def run(self, is_first: bool) -> Measured: ...
+
+    @abstractmethod
+    def alerts(self, last: Measured) -> int:
+        """How many alerts the last run raised."""
 
     @classmethod
     def program(cls, name: str) -> Path:
@@ -56,7 +70,6 @@ class _JobListPeer(Peer):
 
 class Urlwatch(_JobListPeer):
     name = "urlwatch"
-    label = "urlwatch (strips tags with a regex)"
     packages = ("urlwatch==2.29",)
 
     def run(self, is_first: bool) -> Measured:
@@ -65,9 +78,8 @@ class Urlwatch(_JobListPeer):
 
 
 class Webchanges(_JobListPeer):
-    name = label = "webchanges"
+    name = "webchanges"
     packages = ("webchanges==3.37.0", "requests")
-    is_cheap = False
 
     def run(self, is_first: bool) -> Measured:
         config = {
@@ -82,9 +94,7 @@ class Webchanges(_JobListPeer):
 
 class Changedetection(Peer):
     name = "changedetection"
-    label = "changedetection.io, batch mode"
     packages = ("changedetection.io==0.60.10",)
-    is_cheap = False
 
     def run(self, is_first: bool) -> Measured:
         variables = {

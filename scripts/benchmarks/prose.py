@@ -20,10 +20,10 @@ def paragraph(*seed: object) -> str:
     return f"<p>{words(20, 'opening', *seed)}. {words(25, 'close', *seed)}.</p>"
 
 
-def page(title: str, body: str, home: str = "/") -> bytes:
+def page(title: str, body: str) -> bytes:
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title}</title></head>'
-        f'<body><nav><a href="{home}">Home</a></nav><main><h1>{title}</h1>{body}</main>'
+        f'<body><nav><a href="/">Home</a></nav><main><h1>{title}</h1>{body}</main>'
         "<footer>Example University</footer></body></html>"
     ).encode()
 
@@ -40,15 +40,6 @@ def article(name: str, edition: int) -> str:
         for part in range(3)
     )
     return sections + paragraph(name, "edition", edition)
-
-
-def table(rows: int, edition: int, name: str = "") -> str:
-    cells = (
-        f"<tr><td>{words(3, name, row)}</td><td>{words(2, name, row, 'place')}</td>"
-        f"<td>{words(4, name, row, 'state', revision)}</td></tr>"
-        for row, revision in _revised(rows, edition)
-    )
-    return f"<table><tr><th>Name</th><th>Place</th><th>State</th></tr>{''.join(cells)}</table>"
 
 
 def text(size: int, edition: int) -> str:

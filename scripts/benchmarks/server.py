@@ -2,15 +2,18 @@
 
 import multiprocessing
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from mimetypes import guess_type
 from pathlib import Path
+from socketserver import TCPServer
 from urllib.parse import unquote, urlsplit
 from xml.sax.saxutils import escape
+
+from benchmarks import BenchError
 
 _FORK = multiprocessing.get_context("fork")
 
@@ -22,19 +25,13 @@ class Asked:
     edition: int
 
 
-@dataclass(frozen=True)
-class Served:
-    path: str
-    began: float
-    ended: float
-
-
 Site = Callable[[Asked], bytes | None]
 
 
 class Server:
-    def __init__(self, origin: str, log: Path) -> None:
-        self.origin = origin
+    def __init__(self, origins: list[str], log: Path) -> None:
+        self.origins = origins
+        self.origin = origins[0]
         self.log = log
         self.edition = _FORK.Value("i", 0, lock=False)
 
@@ -43,15 +40,30 @@ class Server:
         self.edition.value = edition
         self.log.write_bytes(b"")
 
-    def served(self) -> list[Served]:
-        rows = (line.split(" ", 2) for line in self.log.read_text().splitlines())
-        return [Served(path, float(began), float(ended)) for began, ended, path in rows]
+    def expect(self, paths: Iterable[str], tool: str) -> None:
+        """A tool that skipped pages must not pass for a quick one."""
+        asked = set(map(file_at, self.log.read_text().splitlines()))
+        if missed := set(paths) - asked:
+            raise BenchError(
+                f"{tool} left out {len(missed)} pages, such as {min(missed)}, "
+                "so its figures would mislead."
+            )
+
+
+def file_at(path: str) -> str:
+    return f"{path}index.html" if path.endswith("/") else path
 
 
 class _Listener(ThreadingHTTPServer):
     request_queue_size = 256
+    origin: str
     site: Site
     state: Server
+
+    def server_bind(self) -> None:
+        # HTTPServer would look up the host's name.
+        TCPServer.server_bind(self)
+        self.origin = "http://{}:{}".format(*self.socket.getsockname())
 
     def handle_error(self, request: object, client_address: object) -> None:
         if not isinstance(sys.exception(), ConnectionError):
@@ -64,11 +76,11 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Listener
 
     def do_GET(self) -> None:
-        began, state = time.time(), self.server.state
+        state = self.server.state
         path = unquote(urlsplit(self.path).path)
-        body = self.server.site(Asked(state.origin, path, state.edition.value))
+        body = self.server.site(Asked(self.server.origin, path, state.edition.value))
         with state.log.open("a") as log:
-            log.write(f"{began} {time.time()} {path}\n")
+            log.write(f"{path}\n")
         self.send_response(404 if body is None else 200)
         self.send_header("Content-Type", f"{guess_type(path)[0] or 'text/html'}; charset=utf-8")
         self.send_header("Content-Length", str(len(body or b"")))
@@ -79,17 +91,28 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _serve_all(listeners: list[_Listener]) -> None:
+    for listener in listeners[1:]:
+        threading.Thread(target=listener.serve_forever, args=(None,)).start()
+    listeners[0].serve_forever()
+
+
 @contextmanager
-def serve(site: Site, folder: Path, host: str = "127.0.0.1") -> Iterator[Server]:
-    with _Listener((host, 0), _Handler) as listener:
-        port = listener.server_port
-        listener.site = site
-        listener.state = Server(f"http://{host}:{port}", folder / f"{host}-{port}.log")
-        listener.state.publish(0)
-        process = _FORK.Process(target=listener.serve_forever, daemon=True)
+def serve(site: Site, folder: Path, hosts: int = 1) -> Iterator[Server]:
+    with ExitStack() as stack:
+        listeners = [
+            stack.enter_context(_Listener((f"127.0.0.{number + 1}", 0), _Handler))
+            for number in range(hosts)
+        ]
+        origins = [listener.origin for listener in listeners]
+        server = Server(origins, folder / f"{urlsplit(origins[0]).port}.log")
+        server.publish(0)
+        for listener in listeners:
+            listener.site, listener.state = site, server
+        process = _FORK.Process(target=_serve_all, args=(listeners,), daemon=True)
         process.start()
     try:
-        yield listener.state
+        yield server
     finally:
         process.kill()
         process.join()
