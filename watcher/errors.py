@@ -53,6 +53,10 @@ class NotDueError(WatcherError):
     exit_code = ExitCode.OK
 
 
+class CancelledError(WatcherError):
+    """The run was cancelled, and has no summary."""
+
+
 class UnreadableError(WatcherError):
     """One page or sitemap cannot be read. The message is a short reason, in lower case."""
 
@@ -67,6 +71,12 @@ class DamagedError(UnreadableError):
 
 class TooLargeError(UnreadableError):
     """A document is past one of the limits on reading. The message names the limit."""
+
+
+def as_public(error: Exception) -> WatcherError:
+    """Only the classes of this module are sure to survive pickling."""
+    kind: type[WatcherError] = globals().get(type(error).__name__, WatcherError)
+    return (kind if isinstance(error, kind) else WatcherError)(describe_error(error))
 
 
 def describe_error(error: BaseException) -> str:

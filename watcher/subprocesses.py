@@ -93,6 +93,18 @@ class WorkerProcess:
                 process.wait(SECONDS_TO_STOP)
             self.close()
 
+    def send(self, message: object) -> None:
+        """To a stream's work, once that has sent something. See `Channel.on_cancel`."""
+        if (process := self._process) and process.stdin:
+            with suppress(OSError, ValueError):  # The stream has ended, or is cancelled.
+                process.stdin.write(pickle.dumps(message))
+                process.stdin.flush()
+
+    def kill(self) -> None:
+        """From any thread. A stream then raises WorkerDiedError."""
+        if process := self._process:
+            process.kill()
+
     def cancel(self) -> None:
         """Asks a stream's work to stop, from any thread. The stream goes on to its end."""
         self._is_cancelled = True
@@ -175,14 +187,21 @@ class Channel:
             self._replies.write(pickle.dumps((kind, value)))
             self._replies.flush()
 
-    def on_cancel(self, stop: Callable[[], None]) -> None:
-        """A thread calls `stop` when the parent cancels the stream, closes it, or dies."""
+    def on_cancel(
+        self, stop: Callable[[], None], on_message: Callable[[Any], None] = lambda _: None
+    ) -> None:
+        """A thread calls `stop` when the parent cancels the stream, closes it, or dies.
 
-        def wait_for_end_of_input() -> None:
-            os.read(0, 1)
+        Until then, it calls `on_message` with each thing that the parent sends.
+        """
+
+        def read_to_end_of_input() -> None:
+            with suppress(EOFError, pickle.UnpicklingError), os.fdopen(os.dup(0), "rb") as sent:
+                while True:
+                    on_message(pickle.load(sent))
             stop()
 
-        threading.Thread(target=wait_for_end_of_input, daemon=True).start()
+        threading.Thread(target=read_to_end_of_input, daemon=True).start()
 
 
 def serve(background: bool, max_memory_bytes: int | None, max_cpu_seconds: int | None) -> None:

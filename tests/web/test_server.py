@@ -13,7 +13,7 @@ from tests.support.commands import wait_until
 from tests.support.site import page
 from tests.support.web import BEARER
 from watcher import create_watch
-from watcher.api.running import RunProcess
+from watcher.api.shared_runs import PooledRun
 from watcher.records import Summary
 from watcher.store import runs
 from watcher.store.database import Store
@@ -132,13 +132,13 @@ def test_what_is_due_runs_once_and_a_bounded_number_at_a_time(serve, site, gate,
 def test_a_watch_that_is_run_while_its_due_run_starts_is_not_run_again(site, watcher, monkeypatch):
     site["/"] = page("Home")
     create_watch(site.url(), {"id": "w", "schedule": "1h"}, db=watcher.db)
-    events, runner = RunProcess.events, Runner(watcher.db, 1)
+    events, runner = PooledRun.events, Runner(watcher.db, 1)
 
     def slow_to_start(process):
         watcher("run", "w")
         return events(process)
 
-    monkeypatch.setattr(RunProcess, "events", slow_to_start)
+    monkeypatch.setattr(PooledRun, "events", slow_to_start)
     start_due(runner, watcher.db)
     list(runner.get("w").follow())
     assert ended_runs(watcher) == [("w", 1, None)]

@@ -1,4 +1,4 @@
-"""Running a watch from Python. Each run has a process of its own, as Scrapy's reactor needs."""
+"""Running a watch from Python. Runs are made in a child process, as Scrapy's reactor needs."""
 
 import os
 from collections.abc import Collection, Generator, Mapping
@@ -9,6 +9,7 @@ import msgspec
 
 from watcher import errors
 from watcher.api.jobs import Job, all_jobs, job_for
+from watcher.api.shared_runs import PooledRun, RunPool, with_changes
 from watcher.records import Event, StoppedBy, Summary
 from watcher.run import start
 from watcher.store import runs, watches
@@ -25,7 +26,11 @@ def run_watch(
     A run that fails still returns its summary, with `error` set. One that cannot begin raises
     UsageError or AlreadyRunningError.
     """
-    with closing(stream_watch(watch_id, overrides, db=db)) as events:
+    return _summary_in(stream_watch(watch_id, overrides, db=db))
+
+
+def _summary_in(events: Generator[Event, None, None]) -> Summary:
+    with closing(events):
         (done,) = (event for event in events if event.type == "done")
     return msgspec.convert(done.data, Summary)
 
@@ -38,13 +43,14 @@ def run_watches(
     A tag leaves out paused and dispatched watches. A run that cannot begin has `error` set too.
     """
     summaries = []
-    for watch_id in to_run(ids, tags, db):
-        try:
-            summaries.append(run_watch(watch_id, db=db))
-        except errors.WatcherError as error:
-            summaries.append(
-                Summary(watch=watch_id, run=0, stopped_by=StoppedBy.ERROR, error=str(error))
-            )
+    with closing(RunPool()) as pool:
+        for watch_id in to_run(ids, tags, db):
+            try:
+                summaries.append(_summary_in(PooledRun(pool, watch_id, db).events()))
+            except errors.WatcherError as error:
+                summaries.append(
+                    Summary(watch=watch_id, run=0, stopped_by=StoppedBy.ERROR, error=str(error))
+                )
     return summaries
 
 
@@ -71,12 +77,11 @@ class RunProcess:
         overrides: Mapping[str, Any],
         db: StorePath,
         *,
-        only_due: bool = False,
         side: Mapping[str, Any] | None = None,
     ) -> None:
         """With `side`, the run reads one side of a comparison in the place of the watch's site."""
         with Store(db) as store:
-            self._job = job_for(store, watches.get(store, watch_id), overrides, only_due=only_due)
+            self._job = job_for(store, watches.get(store, watch_id), overrides)
         if side:
             self._job.arguments["_side"] = side
         self._worker = WorkerProcess(background=False)
@@ -88,11 +93,9 @@ class RunProcess:
             with closing(self._worker.stream(_run_job, job)) as sent:
                 for encoded in sent:
                     event = msgspec.json.decode(encoded, type=Event)
+                    yield from with_changes(event)
                     if event.type == "done":
-                        yield from (Event("change", each) for each in event.data["changes"])
-                        yield event
                         return
-                    yield event
         except WorkerDiedError as error:
             raise errors.WatcherError(
                 f"The run's process ended early (exit code {error.code}); "
@@ -123,8 +126,7 @@ def _run_job(channel: Channel, job: bytes) -> None:
     channel.on_cancel(cancel)
     (result,) = batch.run([msgspec.json.decode(job, type=Job)])
     if isinstance(result, errors.WatcherError):
-        # Only the public classes are sure to survive pickling.
-        raise getattr(errors, type(result).__name__, errors.WatcherError)(str(result))
+        raise errors.as_public(result)
     send(Event("done", result.to_dict()))
 
 

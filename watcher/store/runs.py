@@ -74,6 +74,11 @@ def begin(store: Store, watch_id: str, started_at: str) -> int:
     return number
 
 
+def forget(store: Store, watch_id: str, run: int) -> None:
+    """As if an unfinished run had never begun. The caller holds the lock."""
+    store.table("runs").delete((watch_id, run))
+
+
 def finish(store: Store, summary: Summary, finished_at: str) -> None:
     store.table("runs").update(
         (summary.watch, summary.run),

@@ -47,6 +47,8 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     """The settings that its file or inline JSON last gave."""
     former_ids: list[str] = []
     """The ids that it had before it was renamed, oldest first."""
+    runs_alone: bool = False
+    """A run of it stalled or ended its process, so it shares none with other watches."""
 
 
 @dataclass

@@ -75,7 +75,7 @@ class Server:
         started = []
         for watch_id in running.to_run(ids, tags, self.db):
             with suppress(AlreadyRunningError):
-                started.append(self.runner.start(watch_id).watch_id)
+                started.append(self.runner.start(watch_id, is_one_of_many=True).watch_id)
         return started
 
     def delete_watches(self, ids: Collection[str]) -> list[str]:

@@ -8,13 +8,13 @@ from werkzeug.wrappers import Response
 
 from watcher.errors import (
     AlreadyRunningError,
+    CancelledError,
     IdTakenError,
     NotFoundError,
     UsageError,
     WatcherError,
 )
 from watcher.web.context import is_api_request
-from watcher.web.runner import CancelledError
 from watcher.web.security import MAX_BODY_BYTES
 from watcher.web.server_paths import server_paths, without_paths
 

@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,8 +16,16 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from watcher.api.digests import send_due_digests
 from watcher.api.health import due_watches
 from watcher.api.running import RunProcess, record_refusal
+from watcher.api.shared_runs import PooledRun, RunPool
 from watcher.api.watches import get_watch
-from watcher.errors import AlreadyRunningError, NotDueError, NotFoundError, UsageError, WatcherError
+from watcher.errors import (
+    AlreadyRunningError,
+    CancelledError,
+    NotDueError,
+    NotFoundError,
+    UsageError,
+    WatcherError,
+)
 from watcher.records import Event, Summary
 
 logger = logging.getLogger(__name__)
@@ -24,25 +33,23 @@ logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 5
 RETRY_SECONDS = 60
 TICK_SECONDS = 1
+BACKLOG_SECONDS = 10
 
-
-class CancelledError(WatcherError):
-    """The run was cancelled while it waited for its turn."""
+Prepare = Callable[[], RunProcess | PooledRun]
 
 
 class LiveRun:
     """A run that any number of requests may follow."""
 
-    def __init__(self, watch_id: str, on_cancel: Callable[[], None], *, only_due: bool) -> None:
+    def __init__(self, watch_id: str, on_cancel: Callable[[], None]) -> None:
         self.watch_id = watch_id
         self._on_cancel = on_cancel
-        self._only_due = only_due
         self.error: WatcherError | None = None
         """Why it ended without a `done` event."""
         self._events: list[Event] = []
         self._ended = False
         self.is_cancelled = False
-        self._process: RunProcess | None = None
+        self._process: RunProcess | PooledRun | None = None
         self._changed = threading.Condition()
 
     def follow(self) -> Iterator[Event | None]:
@@ -75,12 +82,12 @@ class LiveRun:
                 self._process.cancel()
         self._on_cancel()
 
-    def run(self, db: Path) -> Event | None:
+    def run(self, prepare: Prepare) -> Event | None:
         """Returns the `done` event, which followers get only once the watch is free again."""
         with self._changed:
             if self.is_cancelled:
                 raise CancelledError("The run was cancelled before it began.")
-            self._process = RunProcess(self.watch_id, {}, db, only_due=self._only_due)
+            self._process = prepare()
         events = self._process.events()
         for event in events:
             if event.type == "done":
@@ -104,19 +111,43 @@ class Runner:
         self._at_once = at_once
         self._live: dict[str, LiveRun] = {}
         """In order of arrival. The first `at_once` are running, and the rest wait."""
+        self._pool = RunPool()
+        self._due: deque[str] = deque()
+        """They are not queued, so that a run that someone asks for comes before them."""
+        self._due_until = 0.0
         self._retry_after: dict[str, float] = {}
         self._is_closed = False
         self._queue_changed = threading.Condition()
 
-    def start(self, watch_id: str, *, only_due: bool = False) -> LiveRun:
+    def start(self, watch_id: str, *, is_one_of_many: bool = False) -> LiveRun:
         """The run waits for its turn. Raises NotFoundError or AlreadyRunningError."""
         is_running = get_watch(watch_id, db=self._db).running
         with self._queue_changed:
             if is_running or watch_id in self._live:
                 raise AlreadyRunningError.of(watch_id)
-            live = self._live[watch_id] = LiveRun(watch_id, self._wake, only_due=only_due)
-            live.is_cancelled = self._is_closed
-        threading.Thread(target=self._run, args=(live,), daemon=True).start()
+            if is_one_of_many:
+                return self._queue(watch_id, partial(PooledRun, self._pool, watch_id, self._db))
+            return self._queue(watch_id, partial(RunProcess, watch_id, {}, self._db))
+
+    def run_due(self, watch_ids: Iterable[str]) -> None:
+        """Start each as soon as there is room, until the list is too old to be trusted."""
+        with self._queue_changed:
+            self._due, self._due_until = deque(watch_ids), time.monotonic() + BACKLOG_SECONDS
+            self._fill_room()
+
+    def _fill_room(self) -> None:
+        if self._is_closed or time.monotonic() > self._due_until:
+            self._due.clear()
+        while self._due and self.has_room():
+            if not self._must_wait(watch_id := self._due.popleft()):
+                self._queue(
+                    watch_id, partial(PooledRun, self._pool, watch_id, self._db, only_due=True)
+                )
+
+    def _queue(self, watch_id: str, prepare: Prepare) -> LiveRun:
+        live = self._live[watch_id] = LiveRun(watch_id, self._wake)
+        live.is_cancelled = self._is_closed
+        threading.Thread(target=self._run, args=(live, prepare), daemon=True).start()
         return live
 
     def get(self, watch_id: str) -> LiveRun | None:
@@ -126,7 +157,7 @@ class Runner:
     def has_room(self) -> bool:
         return len(self._live) < self._at_once
 
-    def must_wait(self, watch_id: str) -> bool:
+    def _must_wait(self, watch_id: str) -> bool:
         """Whether it is under way, or has just failed to begin, which may not be recorded."""
         return watch_id in self._live or time.monotonic() < self._retry_after.get(watch_id, 0)
 
@@ -134,14 +165,14 @@ class Runner:
         with self._queue_changed:
             self._queue_changed.notify_all()
 
-    def _run(self, live: LiveRun) -> None:
+    def _run(self, live: LiveRun, prepare: Prepare) -> None:
         done = None
         try:
             with self._queue_changed:
                 self._queue_changed.wait_for(
                     lambda: live.is_cancelled or live.watch_id in islice(self._live, self._at_once)
                 )
-            done = live.run(self._db)
+            done = live.run(prepare)
         except (AlreadyRunningError, NotDueError, NotFoundError, CancelledError) as error:
             live.error = error
         except Exception as error:
@@ -149,6 +180,7 @@ class Runner:
         finally:
             with self._queue_changed:
                 del self._live[live.watch_id]
+                self._fill_room()
                 self._queue_changed.notify_all()
             live.end(done)
 
@@ -176,14 +208,13 @@ class Runner:
         self.close()
         with self._queue_changed:
             self._queue_changed.wait_for(lambda: not self._live)
+        self._pool.close()
 
 
 def start_due(runner: Runner, db: Path) -> None:
     """The store says what is due, so runs made by cron count, and downtime costs one late run."""
-    for watch_id in due_watches(db=db) if runner.has_room() else ():
-        if runner.has_room() and not runner.must_wait(watch_id):
-            with suppress(AlreadyRunningError, NotFoundError):
-                runner.start(watch_id, only_due=True)
+    if runner.has_room():
+        runner.run_due(due_watches(db=db))
 
 
 def send_digests(db: Path) -> None:

@@ -1,0 +1,69 @@
+"""The child's side of a shared process: a batch that takes jobs for as long as it runs."""
+
+import asyncio
+from contextlib import suppress
+
+import msgspec
+
+from watcher import errors
+from watcher.api.engine import Batch
+from watcher.api.jobs import Job
+from watcher.records import Event
+from watcher.subprocesses import Channel
+from watcher.tuning import switch_threads_often
+
+HEARTBEAT_SECONDS = 0.5
+
+
+class OpenBatch(Batch):
+    """Receives a job to run it, or a watch's id to cancel its run.
+
+    Sends a watch's id with each of its events, or with the error that ends them, and whether that
+    is the last. It also sends None as a heartbeat, for as long as no watch blocks the event loop.
+    """
+
+    def __init__(self, channel: Channel, *, is_shared: bool) -> None:
+        super().__init__()
+        self._channel = channel
+        self._is_shared = is_shared
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def serve(self) -> None:
+        if self._is_shared:
+            switch_threads_often()
+        self._jobs = [self._loop.create_task(self._send_heartbeats())]
+        self._channel.on_cancel(self._end_of_input, self._receive)
+        self.start()
+
+    async def _send_heartbeats(self) -> None:
+        while self._tasks or not self._stopping:
+            self._channel.send(None)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+
+    def _end_of_input(self) -> None:
+        with suppress(RuntimeError):  # The event loop is closed.
+            self.cancel()
+
+    def _receive(self, message: bytes | str) -> None:
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._obey, message)
+
+    def _obey(self, message: bytes | str) -> None:
+        if self._stopping:
+            return
+        work = self._stop_watch(message) if isinstance(message, str) else self._report(message)
+        task = self._loop.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _report(self, encoded: bytes) -> None:
+        job = msgspec.json.decode(encoded, type=Job)
+
+        def send(event: Event) -> None:
+            self._channel.send((job.watch_id, msgspec.json.encode(event), event.type == "done"))
+
+        try:
+            crawl = await self._run_watch(job, send, is_shared=self._is_shared)
+            send(Event("done", crawl.summary().to_dict()))
+        except Exception as error:
+            self._channel.send((job.watch_id, errors.as_public(error), True))
