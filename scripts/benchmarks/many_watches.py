@@ -10,6 +10,7 @@ from benchmarks.options import Options
 from benchmarks.product import Watcher
 from benchmarks.tables import print_table, progress
 from benchmarks.web_app import web_app
+from watcher import get_watch
 
 RUN_ALL, SCHEDULER = "`watcher run --all`", "the scheduler in `watcher web`"
 LISTS = ("/watch", "/api/watch", "/metrics")
@@ -59,14 +60,15 @@ def _schedule(options: Options) -> Measured:
     with web_app(watcher) as app:
         for watch in options.stores.ids(options.size):
             app.wait_until(partial(_has_run_again, watcher, watch), f"run {watch}")
+        # The app hears of a run's end a moment later, and would cancel it.
+        time.sleep(SETTLE_SECONDS)
     _expect_runs(watcher, options, 2)
     return app.wait()
 
 
 def _has_run_again(watcher: Watcher, watch: str) -> bool:
-    # A run writes a summary with an error when it starts, in case it is killed.
-    summary = watcher.summary(watch)
-    return summary.run > 1 and not summary.error
+    # A run still seals and indexes after it has written its summary.
+    return watcher.summary(watch).run > 1 and not get_watch(watch, db=watcher.db).running
 
 
 def _expect_runs(watcher: Watcher, options: Options, runs: int) -> None:
