@@ -6,6 +6,7 @@ import os
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, Self, cast
 
@@ -20,6 +21,7 @@ from watcher.errors import UsageError, WatcherError, describe_error
 from watcher.records import Event, PageEventData, Summary
 from watcher.run.run import Run
 from watcher.spiders.watch import WatchSpider
+from watcher.store.pool import StorePool
 from watcher.subprocesses import WorkerProcess
 from watcher.tuning import collect_garbage_rarely, switch_threads_often
 
@@ -89,6 +91,7 @@ class Batch(AsyncCrawlerProcess):
         self._results: dict[int, Result] = {}
         self._jobs: list[asyncio.Task[None]] = []
         self._crawler_of: dict[str, Crawler] = {}
+        self._stores = StorePool()
         self._idle: dict[str, Shared] = {}
         """What each host's last watch left for the next, the oldest first."""
 
@@ -97,6 +100,10 @@ class Batch(AsyncCrawlerProcess):
         if isinstance(crawler_or_spidercls, Crawler):
             return crawler_or_spidercls
         return super().create_crawler(crawler_or_spidercls)
+
+    def start(self, stop_after_crawl: bool = True, install_signal_handlers: bool = True) -> None:
+        with closing(self._stores):
+            super().start(stop_after_crawl, install_signal_handlers)
 
     def run(self, jobs: Sequence[Job]) -> list[Result]:
         if len(jobs) > 1:
@@ -138,8 +145,9 @@ class Batch(AsyncCrawlerProcess):
         _progress = listener and _Progress(crawler, listener)
         if is_shared:
             crawler.signals.connect(_use_worker_process, signals.run_began)
-        shared = (self._idle.pop(job.host, None) or Shared()) if is_shared else None
-        own = {"_shared": shared, "_has_usual_settings": self._has_usual_settings}
+        own: dict[str, Any] = {"_has_usual_settings": self._has_usual_settings}
+        if shared := (self._idle.pop(job.host, None) or Shared()) if is_shared else None:
+            own |= {"_shared": shared, "_open_store": self._stores.open}
         crawl = WatchCrawl(self, crawler, job.arguments | own)
         await asyncio.wait([crawl.task])
         self._crawler_of.pop(job.watch_id, None)

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import tee, zip_longest
+from itertools import chain, islice, tee, zip_longest
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -22,6 +22,8 @@ ANYONE = 0o666
 
 _FEEDS: dict[str, FeedFormat] = {"atom.xml": "atom", "rss.xml": "rss", "feed.json": "jsonfeed"}
 _NAMES = {*_FEEDS, "changes.json", "events.json", "digest.md", "pages.jsonl", "summary.json"}
+_OFTEN_THE_SAME = ("changes.json", "events.json", "pages.jsonl")
+_FEW_PIECES = 20
 _DRAFT = ".watcher-draft"
 _SUMMARY_OPENING = re.compile(r'\{"watch": ?"([\w.-]+)", ?"run": ?(\d+),')
 
@@ -44,7 +46,8 @@ def restrict(folder: Path, mode: int) -> None:
     for path in (folder, *_our_files(folder)):
         # Only a file's owner may do this, and a store can be shared by a group.
         with suppress(PermissionError):
-            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~denied)
+            if (present := stat.S_IMODE(path.stat().st_mode)) & denied:
+                path.chmod(present & ~denied)
 
 
 def remove(folder: Path) -> None:
@@ -88,9 +91,10 @@ def write_folder(
     ending = f"+{summary.watch}{_DRAFT}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for leftover in folder.glob(f".*{ending}"):
-            leftover.unlink(missing_ok=True)
-        files = dict(_files(folder, info, summary, recent, rows))
+        for leftover in list(folder.iterdir()):
+            if leftover.name.startswith(".") and leftover.name.endswith(ending):
+                leftover.unlink(missing_ok=True)
+        files = dict(_unwritten(folder, _files(folder, info, summary, recent, rows)))
         drafts = {folder / f".{n}.{os.urandom(4).hex()}{ending}": folder / n for n in files}
         _write(drafts, files.values(), mode)
         for draft, path in drafts.items():
@@ -123,6 +127,25 @@ def _files(
     yield "pages.jsonl", json_lines(rows)
     # Last, so that whoever sees a run's summary also sees its other files.
     yield "summary.json", summary_json(summary)
+
+
+def _unwritten(
+    folder: Path, files: Iterable[tuple[str, Iterable[str]]]
+) -> Iterator[tuple[str, Iterable[str]]]:
+    """Without the short files that hold the same text already."""
+    for name, pieces in files:
+        rest = iter(pieces)
+        first = list(islice(rest, _FEW_PIECES if name in _OFTEN_THE_SAME else 0))
+        if not (0 < len(first) < _FEW_PIECES and _holds(folder / name, "".join(first))):
+            yield name, chain(first, rest)
+
+
+def _holds(path: Path, text: str) -> bool:
+    content = text.encode()
+    try:
+        return path.stat().st_size == len(content) and path.read_bytes() == content
+    except OSError:
+        return False
 
 
 def last_writer(folder: Path) -> str | None:

@@ -34,7 +34,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Run:
     reset = is_on(options, "reset")
     options.pop("reset", None)
     watch_id, url, config = (options.pop(name, None) for name in ("id", "url", "config"))
-    store = Store(options.pop("db", None))
+    store: Store = arguments.get("_open_store", Store)(options.pop("db", None))
     try:
         store.use_wal()
         if config and is_on(arguments, "_needs_history"):
