@@ -6,7 +6,9 @@ import pytest
 
 from tests.download.test_browser import browser, script  # noqa: F401
 from tests.support.site import Reply, page
-from watcher.content.html.containers import empty_containers
+from watcher.content.formats import extract
+from watcher.content.html.containers import containers_in, empty_containers
+from watcher.content.html.selecting import Selectors
 from watcher.records import Source
 
 TEXT = "<p>We are always glad to hear from teachers, and our open posts are below.</p>"
@@ -34,6 +36,8 @@ def posts(*names):
         ("<job-list></job-list>", True),
         ("<p>Places: <span data-src=/places></span></p>", True),
         ("<p>Places: <span id=n></span></p><script>$('#n').load('/n')</script>", True),
+        ("<p>Places: <b id=n></b></p><script>on.load(); n.append(1)</script>", True),
+        ("<p>Places: <b id=n></b></p><script>on.load('#no', n)</script>", False),
         ('<div id="top"></div><a href="#top">Up</a><span id=note></span>', False),
         ('<div class="clear"></div><p>Text</p><div class="clear"></div><div></div>', False),
         ("<nav><ul id=menu></ul></nav><div id=bar aria-hidden=true></div>", False),
@@ -41,7 +45,11 @@ def posts(*names):
 )
 def test_what_counts_as_an_empty_container(html, is_found):
     def containers(head):
-        return empty_containers(Source(page("A", TEXT + html, head=head).encode(), "http://a/"))
+        source = Source(page("A", TEXT + html, head=head).encode(), "http://a/")
+        while_read = []
+        extract(source, Selectors(), lambda *parsed: while_read.append(containers_in(*parsed)))
+        assert while_read == [empty_containers(source)]
+        return while_read[0]
 
     assert bool(containers("<script src=/app.js></script>")) is is_found
     assert "<script" in html or not containers("<script src=/analytics.js></script>")

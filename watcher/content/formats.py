@@ -15,7 +15,7 @@ from watcher.content.documents.data import check_size, data_document
 from watcher.content.documents.json_text import parse_json
 from watcher.content.documents.opaque import ENCRYPTED, NO_TEXT, read_opaque
 from watcher.content.gzipped import gunzipped
-from watcher.content.html.layout import Layout
+from watcher.content.html.layout import Layout, OnParse
 from watcher.content.html.selecting import Selectors
 from watcher.content.patterns import deferred
 from watcher.errors import TooLargeError, UnreadableError
@@ -103,7 +103,7 @@ def reread(text: str, wrong: str, right: str) -> str:
         return text
 
 
-def extract(source: Source, selectors: Selectors) -> Layout:
+def extract(source: Source, selectors: Selectors, on_parse: OnParse | None = None) -> Layout:
     """Every visible block of the source. Only what `ignore_selectors` match is chrome so far."""
     source = gunzipped(source)
     if is_raster(source):
@@ -135,7 +135,7 @@ def extract(source: Source, selectors: Selectors) -> Layout:
     elif is_html:
         from watcher.content.html.parsing import read_html
 
-        layout = read_html(text, source.url, selectors, encoding)
+        layout = read_html(text, source.url, selectors, encoding, on_parse)
     else:
         layout = Layout.of(_read_text(text))
     layout.fields = replace(layout.fields, guessed_encoding=encoding if is_guess else "")

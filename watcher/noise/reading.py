@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from watcher.content.formats import extract
 from watcher.content.html.inline import attributes_of
-from watcher.content.html.layout import IGNORE_SELECTOR, Region
+from watcher.content.html.layout import IGNORE_SELECTOR, OnParse, Region
 from watcher.content.patterns import caseless
 from watcher.noise.entries import ChromeRule
 from watcher.noise.frame_edges import frame_around
@@ -41,9 +41,9 @@ _SET_OF_PANELS = caseless(
 _TARGET = re.compile(r'(?:(?:href|target)="#|aria-controls=")([^"]+)"')
 
 
-def read_document(source: Source, rules: Rules) -> Document:
+def read_document(source: Source, rules: Rules, on_parse: OnParse | None = None) -> Document:
     """Raises UnreadableError when the source is past a limit."""
-    layout = extract(source, rules.selectors)
+    layout = extract(source, rules.selectors, on_parse)
     if layout.regions:
         page = PageStructure(layout, _HINT_READER, rules.active)
         if main := _label_chrome(page, rules):

@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from watcher.content.html.containers import count_textless, empty_containers
+from watcher.content.html.containers import containers_in, count_textless, empty_containers
+from watcher.content.html.layout import OnParse
+from watcher.content.html.shell import is_html
 from watcher.errors import UnreadableError
+from watcher.history.documents import LARGE_BYTES
 from watcher.records import Capture, Fetch, FetchResult, Outcome, Source
 from watcher.run.crawl import SiteCrawl
 from watcher.run.run import Run
@@ -31,14 +34,30 @@ class BrowserTries:
         """The containers of the pages that may yet be tried, by key."""
         self._seen: set[str] = set()
         self._tries_left = MAX_TRIES
+        self._found: dict[Capture, tuple[tuple[str, str], ...]] = {}
+        """The containers that were found as pages were parsed."""
+        # A baseline looks at every page, and would parse each one twice.
+        if self._is_on and run.site and run.site.is_baseline:
+            self._loader.before_parse = self._finder
+
+    def _finder(self, capture: Capture, source: Source) -> OnParse | None:
+        is_parsed_elsewhere = self._loader.worker and len(source.body) > LARGE_BYTES
+        if is_parsed_elsewhere or not is_html(source):
+            return None
+        return lambda *page: self._found.update({capture: tuple(containers_in(*page).items())})
+
+    def _containers(self, capture: Capture) -> dict[str, str]:
+        found = self._found.pop(capture.bare, None)
+        return empty_containers(self._source(capture)) if found is None else dict(found)
 
     def rounds(self, site: SiteCrawl) -> Iterator[list[Fetch]]:
         """For the pages read since the last call. Record each round before asking for the next."""
+        self._loader.before_parse = None
         for key, result in site.results.items() if self._is_on else ():
             address, capture = site.frontier.addresses[key], result.capture
             if capture and not (capture.rendered or address.scanned or key in self._seen):
                 self._seen.add(key)
-                self._waiting[key] = empty_containers(self._source(capture))
+                self._waiting[key] = self._containers(capture)
                 if self._is_settled(key):
                     address.scanned = True
                     del self._waiting[key]

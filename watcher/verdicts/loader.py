@@ -11,6 +11,7 @@ from msgspec import structs
 
 from watcher.config.redaction import Redactor
 from watcher.content.embedding import with_embedded
+from watcher.content.html.layout import OnParse
 from watcher.content.redaction import redacted
 from watcher.content.selectors.reading import is_markup, select, selected_markup
 from watcher.content.selectors.selection import Selection
@@ -74,6 +75,7 @@ class DocumentLoader:
 
     def __init__(self, rules: Rules, body: Callable[[Capture], bytes], redactor: Redactor) -> None:
         self.rules, self.body, self.redactor = rules, body, redactor
+        self.before_parse: Callable[[Capture, Source], OnParse | None] | None = None
         self._values: dict[tuple[str, str, Selection], Value] = {}
         self._facts: dict[tuple[str, str, Selection], ValueFacts] = {}
         self._places: dict[tuple[str, str], str] = {}
@@ -89,7 +91,9 @@ class DocumentLoader:
 
     def parse(self, capture: Capture, body: bytes) -> Document:
         source = Source(body, capture.url, capture.content_type)
-        return redacted(self._call(read_document, len(body), source, self.rules), self.redactor)
+        on_parse = self.before_parse(capture, source) if self.before_parse else None
+        document = self._call(read_document, len(body), source, self.rules, on_parse)
+        return redacted(document, self.redactor)
 
     def document(self, capture: Capture, *, exact: bool = False) -> Document:
         """Without `exact`, a document that differs from the capture's in noise alone will do."""

@@ -17,7 +17,9 @@ _INLINE = ("p", "span", "li", "tr", "td", "em", "i", "b")
 _UNSEEN = ("-comment", "script", "noscript", "template", "style", "br")
 _OUTSIDE_CONTENT = ("nav", "header", "footer", "dialog", "button", "a", "pre", "code", "svg")
 _ROLES_OUTSIDE_CONTENT = ("navigation", "banner", "contentinfo", "search", "dialog")
+_SCRIPT = re.compile("<script", re.I | re.A)
 _SPINNER = re.compile("load|spin", re.I)
+_EDGE_OF_WORD = re.compile(r"\b")
 _MOST_PLACEHOLDER_PARTS = 12
 _MOST_NAMES = 500
 _FILE_NAME = re.compile(r"(?:[^?]*/)?([a-z_]*)", re.I)
@@ -25,10 +27,14 @@ _FILE_NAME = re.compile(r"(?:[^?]*/)?([a-z_]*)", re.I)
 
 def empty_containers(source: Source) -> dict[str, str]:
     """By each container's name, its template: the same on pages that have the same scripts."""
-    if not is_html(source) or "<script" not in (text := decode(source)[0]).lower():
+    if not is_html(source) or not _SCRIPT.search(text := decode(source)[0]):
         return {}
-    tree = LexborHTMLParser(text)
-    scripts = [node for node in tree.css("script") if may_build((node.html or "").encode())]
+    return containers_in(text, LexborHTMLParser(text))
+
+
+def containers_in(text: str, tree: LexborHTMLParser) -> dict[str, str]:
+    """The same, for a page that has been parsed already."""
+    scripts = [node for node in tree.tags("script") if may_build((node.html or "").encode())]
     content = tree.css_first("main,[role=main]") or tree.body
     if not scripts or content is None:
         return {}
@@ -110,6 +116,12 @@ def _hooks(node: LexborNode) -> list[str]:
 
 def _is_named(name: str, code: str) -> bool:
     """In quotes, in a selector, or as the variable that a browser makes of an id."""
-    if not name or name not in code:
-        return False
-    return re.search(r"""["'#.]{0}["'\s]|\b{0}\.""".format(re.escape(name)), code) is not None
+    at = code.find(name) if name else -1
+    while at >= 0:
+        after = code[at + len(name) : at + len(name) + 1]
+        if at and code[at - 1] in "\"'#." and (after in ('"', "'") or after.isspace()):
+            return True
+        if after == "." and _EDGE_OF_WORD.match(code, at):
+            return True
+        at = code.find(name, at + 1)
+    return False

@@ -9,6 +9,7 @@ from __future__ import annotations
 import codecs
 import html
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from string import punctuation
@@ -158,13 +159,21 @@ class Addresses:
 
 
 def spell_out_appearance(html: str) -> str:
-    if any(pattern.search(html) for pattern in _EMPTY_ICONS):
+    if any(_meaning(attributes, True) for attributes in _empty_icons(html)):
         html = _ICON_OR_CONTROL.sub(_icon_as_text, html)
     if ' disabled="' in html:
         html = _FIXED_CHECKBOX.sub(lambda box: "☑ " if ' checked="' in box[1] else "☐ ", html)
     if "url(" in html:  # An element with nothing in it is there for its background.
         html = _BACKGROUND.sub(r'\g<0><img src="\1">', html)
     return _crossed_out(html) if "line-through" in html else html
+
+
+def _empty_icons(html: str) -> Iterator[str]:
+    """Their attributes. Few mean anything, and finding those in links and buttons is slow."""
+    for pattern in _EMPTY_ICONS:
+        for found in pattern.finditer(html):
+            tag = html[html.rfind("<", 0, found.start()) : found.start() + 1]
+            yield tag[tag.find(" ") :]
 
 
 def _crossed_out(html: str) -> str:

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from watcher.content.html.inline import attributes_of
 from watcher.records import Block, Document, first_h1
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser
+
+OnParse = Callable[[str, "LexborHTMLParser"], None]
+"""May look at a page's text and tree, if it is parsed as it was served. It spares another parse."""
 
 IGNORE_SELECTOR = "ignore-selector"
 

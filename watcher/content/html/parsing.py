@@ -24,7 +24,7 @@ from watcher.content.html.inline import (
     spell_out_appearance,
     unescape,
 )
-from watcher.content.html.layout import Layout, find_cards, find_numbered
+from watcher.content.html.layout import Layout, OnParse, find_cards, find_numbered
 from watcher.content.html.scripted_links import looks_like_action, scripted_links
 from watcher.content.html.selecting import SelectorMarks, Selectors, without_marks
 from watcher.content.html.shell import may_build
@@ -46,6 +46,7 @@ _TOUCHING_NOTE = re.compile(r"</(?:a|small|time)>(?=<(?:span|small|time)\b[^>]*+
 _FOLLOWED = re.compile(
     rf'<(?:a(?:rea)?{UP_TO_HREF}|embed (?:[^>]*? )?src=|object (?:[^>]*? )?data=)"([^"#]+)'
 )
+_ROUTE_SIGN = re.compile("#[/!]")
 _FRAME = re.compile(r"<i?frame [^>]*>")
 _MOST_NESTED_FRAMES = 3
 _OPENING_BUTTON = re.compile(
@@ -65,10 +66,19 @@ _CLOSED_BY_SAME_TAG = frozenset(("p", "li", "dd", "dt", "option", "tr", "td", "t
 _OPENS_A_SCOPE = frozenset(("table", "ul", "ol", "dl"))
 
 
-def read_html(text: str, url: str, selectors: Selectors, encoding: str = "utf-8") -> Layout:
-    check_nesting(text)
-    text = _FRAME_LEFT_OPEN.sub(r"\g<0></iframe>", with_shadow_roots(text))
-    tree = LexborHTMLParser(without_marks(text) if selectors else text)
+def read_html(
+    served: str,
+    url: str,
+    selectors: Selectors,
+    encoding: str = "utf-8",
+    on_parse: OnParse | None = None,
+) -> Layout:
+    check_nesting(served)
+    text = _FRAME_LEFT_OPEN.sub(r"\g<0></iframe>", with_shadow_roots(served))
+    html = without_marks(text) if selectors else text
+    tree = LexborHTMLParser(html)
+    if on_parse and html == served:
+        on_parse(served, tree)
     nodes = tree.css(_OF_INTEREST)
     addresses = Addresses(_base(nodes, url), encoding)
     fields = _read_fields(nodes, addresses)
@@ -118,7 +128,7 @@ def read_html(text: str, url: str, selectors: Selectors, encoding: str = "utf-8"
 
 def _routes(html: str, scripted: list[str], addresses: Addresses) -> Iterator[str]:
     """Such as `#/fees`. The browser would run one that acts, and one that is an id is an anchor."""
-    linked = map(unescape, HREF.findall(html)) if "#/" in html or "#!" in html else ()
+    linked = map(unescape, HREF.findall(html)) if _ROUTE_SIGN.search(html) else ()
     for href in dict.fromkeys((*linked, *scripted)):
         route = route_of(href)
         is_view = route and not looks_like_action(route) and f' id="{route[1:]}"' not in html

@@ -49,10 +49,10 @@ _ASKS_FOR_JAVASCRIPT = deferred(
     re.I | re.S,
 )
 _DATA_SCRIPT = deferred(rb"""\stype=["']?(?!module|[\w/-]*(?:(?:java|ecma)script|babel))\w""", re.I)
+# For text in lower case, which is searched several times sooner.
 _ANALYTICS = deferred(
     rb"analytics|googletagmanager|gtag\b|datalayer|_gaq|_paq|matomo|piwik|plausible|fbq\(|fbevents"
-    rb"|hotjar|clarity\.ms|cloudflareinsights|statcounter|goatcounter|usefathom|umami|adsbygoogle",
-    re.I,
+    rb"|hotjar|clarity\.ms|cloudflareinsights|statcounter|goatcounter|usefathom|umami|adsbygoogle"
 )
 _WRITES = deferred(rb"document\.write|innerHTML|insertAdjacentHTML")
 _FETCHES = deferred(rb"\bfetch\(|XMLHttpRequest|\$\.(?:ajax|get)")
@@ -123,9 +123,9 @@ def _ascii_safe(body: bytes) -> bytes:
 def may_build(script: bytes) -> bool:
     """Whether the element, with its opening tag, is more than data or a counter of visits."""
     attributes, _, code = script.partition(b">")
-    if _DATA_SCRIPT.search(attributes) or _ANALYTICS.search(attributes):
+    if _DATA_SCRIPT.search(attributes) or _ANALYTICS.search(attributes.lower()):
         return False
-    return len(code) > _SHORT_SNIPPET or not _ANALYTICS.search(code)
+    return len(code) > _SHORT_SNIPPET or not _ANALYTICS.search(code.lower())
 
 
 def _scan(body: bytes) -> _Scan | None:

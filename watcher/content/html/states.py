@@ -160,17 +160,16 @@ def _icons(markup: str) -> Iterator[Statement]:
 @lru_cache(maxsize=4096)
 def class_names(attributes: str) -> str:
     """Those that may name a state. An attribute that is made for one counts as a class."""
-    values = attributes_of(attributes)
-    names = stable_classes(values.get("class", "").split())
-    words = [
-        *(
-            name.lower()
-            for name in names
-            if not (SCRAMBLED.search(name) or _NO_STATE.fullmatch(name))
-        ),
-        *(values.get(name, "") for name in ("data-status", "data-state")),
-    ]
+    value = attributes_of(attributes).get
+    words = _state_classes(value("class", "")), value("data-status"), value("data-state")
     return " ".join(filter(None, words))
+
+
+@lru_cache(maxsize=4096)
+def _state_classes(classes: str) -> str:
+    """Elements whose ids differ still share their classes."""
+    names = stable_classes(classes.split())
+    return " ".join(n.lower() for n in names if not (SCRAMBLED.search(n) or _NO_STATE.fullmatch(n)))
 
 
 @lru_cache(maxsize=1024)
