@@ -96,10 +96,13 @@ def random_addresses(count):
 
 def test_plain_addresses_come_out_as_they_would_the_long_way(monkeypatch):
     def outcomes():
-        return [urls.resolve(base, href) for base, href in random_addresses(3000)]
+        urls.page_key.cache_clear()
+        found = (urls.resolve(base, href) for base, href in random_addresses(3000))
+        return [(url, url and urls.page_key(url), url and urls.site_of(url)) for url in found]
 
     quick = outcomes()
-    assert sum(bool(url and urls._PLAIN_URL.fullmatch(url)) for url in quick) > 600
+    assert sum(bool(url and urls._PLAIN_URL.fullmatch(url)) for url, *_ in quick) > 600
+    monkeypatch.setattr(urls, "_PLAIN_ORIGIN", re.compile("(?!)"))
     monkeypatch.setattr(urls, "_PLAIN_URL", re.compile("(?!)"))
     assert quick == outcomes()
 

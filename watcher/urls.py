@@ -68,7 +68,8 @@ _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:.]*:[0-9a-f:.]*")
 _SEGMENT = r"[\w~-][\w.~-]*+"
 _TAIL = rf"(?:{_SEGMENT}/)*+(?:{_SEGMENT})?"
 _QUERY = r"\?[\w.~=&+,:/-]++"
-_PLAIN_URL = re.compile(rf"(https?://[a-z0-9.-]++(?::\d++)?)(/{_TAIL})({_QUERY})?", re.A)
+_PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]++(?::\d++)?(?=/)", re.A)
+_PLAIN_URL = re.compile(rf"({_PLAIN_ORIGIN.pattern})(/{_TAIL})({_QUERY})?", re.A)
 _PLAIN_HREF = re.compile(rf"(\.?/|(?:\.\./)++|(?=[\w~-]))({_TAIL}(?:{_QUERY})?)", re.A)
 _ALL_NOISE = frozenset((TRACKING, SESSION, CACHE_BUSTER, SIGNED))
 _NEEDLESS_TO_FETCH = frozenset((TRACKING, SESSION))
@@ -81,11 +82,12 @@ def resolve(base: str, href: str) -> str | None:
     'https://example.edu/a/b%20c'
     """
     href = href.strip().partition("#")[0]
+    plain = _PLAIN_URL.fullmatch(href)
     try:
-        url = _joined(base, href)
+        url = href if plain else _joined(base, href)
     except ValueError:
         return None
-    if len(url) <= MAX_URL_LENGTH and (plain := _PLAIN_URL.fullmatch(url)):
+    if len(url) <= MAX_URL_LENGTH and (plain := plain or _PLAIN_URL.fullmatch(url)):
         root = _checked(f"{plain[1]}/")
         return root and root[:-1] + url[plain.end(1) :]
     return _checked(url)
@@ -93,13 +95,10 @@ def resolve(base: str, href: str) -> str | None:
 
 def _joined(base: str, href: str) -> str:
     """As `urljoin`, which is slow."""
-    if start := _PLAIN_URL.fullmatch(base):
-        if relative := _PLAIN_HREF.fullmatch(href):
-            lead, rest = relative.groups()
-            folder = "" if lead == "/" else start[2].rsplit("/", lead.count("..") + 1)[0]
-            return f"{start[1]}{folder}/{rest}"
-        if _PLAIN_URL.fullmatch(href):
-            return href
+    if (start := _PLAIN_URL.fullmatch(base)) and (relative := _PLAIN_HREF.fullmatch(href)):
+        lead, rest = relative.groups()
+        folder = "" if lead == "/" else start[2].rsplit("/", lead.count("..") + 1)[0]
+        return f"{start[1]}{folder}/{rest}"
     return urljoin(base, href)
 
 
@@ -140,6 +139,12 @@ def route_of(typed: str) -> str:
 
 def site_of(url: str) -> str:
     """The host and port, spelt alike for the `www` and http/https twins of a site."""
+    plain = _PLAIN_ORIGIN.match(url)
+    return _site_of_origin(plain[0] if plain else url)
+
+
+@lru_cache(maxsize=256)
+def _site_of_origin(url: str) -> str:
     parts = urlsplit(url)
     host = (parts.hostname or "").rstrip(".").removeprefix("www.")
     if ":" in host:
@@ -168,6 +173,8 @@ def page_key(url: str) -> str:
     >>> page_key("http://www.example.edu:80/fees/index.html?b=2&utm_source=x&a=1#top")
     'example.edu/fees?a=1&b=2'
     """
+    if (plain := _PLAIN_URL.fullmatch(url)) and not plain[3] and "/form_key/" not in url:
+        return _site_of_origin(plain[1]) + (_INDEX_FILE.sub("/", plain[2]).rstrip("/") or "/")
     if "#" in url and (route := route_of(url)):
         view = without_noise(route[1:], _ALL_NOISE)[0].rstrip("/")
         return f"{key_without_route(url)}#{view}"

@@ -125,3 +125,20 @@ def test_public_samples(name, pages, children, last):
     sitemap = parse_sitemap((PUBLIC / name).read_bytes(), URL)
     assert (len(sitemap.pages), len(sitemap.children), sitemap.problem) == (pages, children, None)
     assert (sitemap.pages + sitemap.children)[-1].endswith(last)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        *("", "<!-- <url><loc>/no</loc></url> -->", "<url><loc>/a?b&amp;c</loc></url>", "<url>"),
+        *("<url><loc>mailto:a</loc></url>", "</urlset>", "<url><loc>/a</loc></ur>"),
+    ],
+)
+def test_plain_entries_are_read_as_the_xml_parser_reads_them(odd):
+    entries = [f"<url><loc>/{n}</loc><lastmod>2026</lastmod></url>\n" for n in range(3000)]
+    entries.insert(1500, odd)
+    quick, long_way = (
+        parse_sitemap(f"<urlset>{lead}{''.join(entries)}</urlset>".encode(), "https://example.edu/")
+        for lead in ("", "<!-- -->")
+    )
+    assert quick == long_way and len(quick.pages) >= 1500

@@ -140,3 +140,14 @@ def test_a_run_is_cancelled_while_the_server_stalls(site, watcher):
     done = started.wait()
     assert (done.code, done.json["stopped_by"]) == (3, "cancelled")
     assert "Traceback" not in done.err
+
+
+@pytest.mark.slow
+def test_a_new_page_is_found_at_the_end_of_a_huge_sitemap(site, watcher):
+    paths = [f"/{n}" for n in range(52_000)]
+    site.fallback = lambda hit: page(hit.path)
+    site["/"], site["/robots.txt"] = page("Home"), 404
+    site["/sitemap.xml"] = urlset(site, *paths)
+    assert watcher.baseline(site.url(), max_pages=5)["beyond_cap"] == 51_996
+    site["/sitemap.xml"] = urlset(site, *reversed(paths), "/new")
+    assert watcher.run().told == [("added", "/new")]

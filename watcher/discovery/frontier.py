@@ -12,6 +12,7 @@ from itertools import islice
 from sys import intern
 
 from watcher.discovery.address import UNLINKED, Address, Traps, is_late, may_count_as_new, path_of
+from watcher.discovery.passed_over import PassedOver
 from watcher.records import UrlState
 from watcher.urls import fetch_address, has_token, key_among, page_key, without_forwarding_signature
 
@@ -65,6 +66,7 @@ class Frontier:
         self._pages_left = self._refunds_left = max_pages
         self._reserve = max(1, max_pages // 10)
         self._max_addresses = max(MIN_ADDRESSES_KEPT, 4 * max_pages)
+        self._listed_left = MAX_PAGES_IN_TURN + 2 * max_pages
         self._tiers: dict[_Tier, deque[Address]] = {tier: deque() for tier in _Tier}
         self._queued: set[str] = set()
         self._taken: set[str] = set()
@@ -168,6 +170,23 @@ class Frontier:
             if new and self._may_be_new(address):
                 self._mark_new(address)
             self._enqueue(address, _Tier.SITEMAP)
+
+    def add_listed(self, urls: Iterable[str], new: bool, passed_over: PassedOver) -> None:
+        """As `add_sitemap`, but of far more addresses than can be read, only new ones are kept."""
+        new = new and passed_over.is_complete
+        for url in urls:
+            self._listed_left -= 1
+            key = page_key(url)
+            is_met = key in self.addresses
+            was_passed_over = not is_met and key in passed_over
+            is_new = new and not was_passed_over
+            has_room = len(self.addresses) < self._max_addresses
+            if is_met or (has_room and (is_new or self._listed_left >= 0)):
+                self.add_sitemap([url], is_new)
+            else:
+                self.overflow += 1
+                if not was_passed_over:
+                    passed_over.add(key)
 
     def _may_be_new(self, address: Address) -> bool:
         """Any page may show that it is new, not only the one on which the run met it first."""

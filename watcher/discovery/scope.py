@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 PATTERN_SECONDS = 0.25
 
+_WEB = ("http://", "https://")
 # A dot alone does not make a file: /3.11 and /~jane.doe are folders.
 _PAGE_ENDING = re.compile(
     r"\.([sxpdj]?html?|php\d?|as[hm]x|aspx?|jspx?|jsf|cfml?|cgi|pl|py|do|action|faces|nsf|page"
@@ -126,7 +127,8 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 def _site_or_none(url: str) -> str | None:
     try:
-        return site_of(url) if urlsplit(url).scheme in ("http", "https") else None
+        is_web = url.startswith(_WEB) or urlsplit(url).scheme in ("http", "https")
+        return site_of(url) if is_web else None
     except ValueError:
         return None
 

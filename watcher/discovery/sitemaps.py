@@ -33,6 +33,11 @@ _HTML_TAG = re.compile(r"<(meta|script|title|div|p|h1|a|br)[\s/>]", re.I)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _AMPERSAND = re.compile(r"&(?:(amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});)?")
 _OTHER_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)[A-Za-z_][\w.-]*;")
+_PLAIN_ROOT = re.compile(r'<urlset(?:[ \t\r\n]++(?!xml:base)[\w:]++="[^"<]*+")*+[ \t\r\n]*+>', re.A)
+_PLAIN_ENTRY = re.compile(
+    r"[ \t\r\n]*+<url>\s*+<loc>([^<>&\s]{1,4000}+)</loc>\s*+"
+    r"(?:<(lastmod|changefreq|priority)>[^<>]*+</\2>\s*+)*+</url>"
+)
 _ENTRY_NAMES = {
     "urlset": ("url", "sitemap"),
     "sitemapindex": ("url", "sitemap"),
@@ -140,7 +145,8 @@ def _read(chunks: Iterator[str], listed: _Listed) -> None:
     tag = next((tag for tag in _ROOT.finditer(head) if tag["page"] or tag["root"]), None)
     if tag and tag["root"]:
         # Starting at the root leaves out stray output before it, and any DTD.
-        _XmlReader(listed, tag["root"].lower()).read(chain([head[tag.start() :]], chunks))
+        rest = _after_plain_entries(head[tag.start() :], chunks, listed)
+        _XmlReader(listed, tag["root"].lower()).read(chain(rest, chunks))
         return
     if tag or _HTML_TAG.search(head):
         raise NotASitemapError("it is a web page, not a sitemap")
@@ -148,6 +154,23 @@ def _read(chunks: Iterator[str], listed: _Listed) -> None:
         _read_lines(chain([head], chunks), listed)
     if not listed.pages:
         raise UnreadableError("it is not a sitemap or a feed" if head.strip() else "it is empty")
+
+
+def _after_plain_entries(text: str, chunks: Iterator[str], listed: _Listed) -> Iterator[str]:
+    """Takes the leading entries that need no XML parser, which is slow. Yields the text around."""
+    if root := _PLAIN_ROOT.match(text):
+        yield root[0]
+        chunks, text = chain([text[root.end() :]], chunks), ""
+        for chunk in chunks:
+            text, at = text + chunk, 0
+            while entry := _PLAIN_ENTRY.match(text, at):
+                listed.add(resolve(listed.url, entry[1]))
+                at = entry.end()
+            text = text[at:]
+            # Only one unfinished entry may wait, as the next chunk may prove to be damaged.
+            if "</url>" in text or text.count("</") > 4 or len(text) > _CHUNK:
+                break
+    yield text
 
 
 def _read_lines(chunks: Iterator[str], listed: _Listed) -> None:
@@ -239,7 +262,7 @@ class _XmlReader:
             self._take(self._text)
         self._collecting = ""
         if self._entry and len(self._bases) == self._entry_depth:
-            if resolve("", self._fallback):
+            if self._fallback and resolve("", self._fallback):
                 self._take(self._fallback)
             self._entry = ""
         self._bases.pop()
@@ -250,7 +273,9 @@ class _XmlReader:
             return
         self._has_address = True
         address = None
-        if not _OTHER_ENTITY.search(text):
+        if "&" not in text:
+            address = resolve(self._bases[-1], text)
+        elif not _OTHER_ENTITY.search(text):
             address = resolve(self._bases[-1], _AMPERSAND.sub(self._unescaped, text))
         self._listed.add(address, is_child=self._entry.endswith("sitemap"))
 

@@ -106,6 +106,7 @@ def _commit_site(run: Run, judged: SiteVerdict) -> None:
     addresses.save(run.store, run.watch.id, moved.values())
     changes.add_sitewide(run.store, run.watch.id, run.number, judged.signatures)
     run.sitemaps.remember(memory)
+    addresses.save_passed_over(run.store, run.watch.id, run.sitemaps.passed_over)
     memory.start_url, memory.home = site.scope.start_url, site.scope.home
     memory.leads_to, memory.reach = site.scope.leads_to, site.reach
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
+from watcher.discovery.passed_over import PassedOver
 from watcher.discovery.sitemaps import NotASitemapError, parse_sitemap
 from watcher.errors import UnreadableError
 from watcher.records import Cause, Failure, Incident, Subject
@@ -37,6 +38,7 @@ class SitemapWalk:
     def __init__(
         self, site: SiteCrawl, memory: WatchMemory, warnings: list[str], secrets: Secrets
     ) -> None:
+        self.passed_over = PassedOver()
         self._redact_url = secrets.redact_url
         self._site = site
         self._warnings = warnings
@@ -48,7 +50,8 @@ class SitemapWalk:
         self._read: set[str] = set()
         self._failure = Failure(Cause.NOT_FOUND, "no sitemap was found")
 
-    def begin(self, declared: tuple[str, ...]) -> None:
+    def begin(self, declared: tuple[str, ...], passed_over: PassedOver) -> None:
+        self.passed_over = passed_over
         origin = origin_of(self._site.scope.home or self._site.scope.start_url)
         for url in map(self._redact_url, declared):
             self._add(SitemapFile(url, declared=True))
@@ -85,8 +88,8 @@ class SitemapWalk:
         known = file.url in self._read_before or (
             file.under_known_index and file.url not in self._unread_before
         )
-        pages = map(self._redact_url, sitemap.pages)
-        self._site.frontier.add_sitemap(filter(self._site.scope.rules.contains, pages), new=known)
+        pages = filter(self._site.scope.rules.contains, map(self._redact_url, sitemap.pages))
+        self._site.frontier.add_listed(pages, known, self.passed_over)
         for child in map(self._redact_url, sitemap.children):
             self._add(SitemapFile(child, True, file.depth + 1, known))
 

@@ -16,6 +16,7 @@ from watcher.run.crawl import SiteCrawl
 from watcher.run.run import Run
 from watcher.run.sitemaps import SitemapFile, SitemapWalk, uses_sitemaps
 from watcher.spiders.requests import plain_context
+from watcher.store import addresses
 
 SHARE_OF_MAX_SECONDS = 1 / 3
 
@@ -33,7 +34,8 @@ async def read_sitemaps(crawler: Crawler, run: Run, site: SiteCrawl) -> None:
     robots = await middleware.robots_for(home, context(home))
     if not isinstance(robots, Robots) and crawler.settings.getbool("ROBOTSTXT_OBEY"):
         return
-    walk.begin(robots.sitemaps if isinstance(robots, Robots) else ())
+    declared = robots.sitemaps if isinstance(robots, Robots) else ()
+    walk.begin(declared, addresses.load_passed_over(run.store, run.watch.id))
     # Sitemaps are read early, for the new addresses in them, but must leave time for the pages.
     limit = run.settings.max_seconds
     deadline = monotonic() + limit * SHARE_OF_MAX_SECONDS if limit else None

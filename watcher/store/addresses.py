@@ -9,6 +9,7 @@ from operator import attrgetter
 from sys import intern
 
 from watcher.discovery.address import Address
+from watcher.discovery.passed_over import PassedOver
 from watcher.records import UrlState
 from watcher.store.database import Store
 from watcher.urls import key_without_route, possible_keys
@@ -51,6 +52,16 @@ def load(store: Store, watch_id: str) -> dict[str, Address]:
 def save(store: Store, watch_id: str, addresses: Iterable[Address]) -> None:
     rows = ((watch_id, *_values(address)) for address in addresses)
     store.table("addresses").insert_all(chain([("watch", *_COLUMNS)], rows), replace=True)
+
+
+def load_passed_over(store: Store, watch_id: str) -> PassedOver:
+    packed = store.value("SELECT digests FROM passed_over WHERE watch = ?", [watch_id])
+    return PassedOver(packed or b"")
+
+
+def save_passed_over(store: Store, watch_id: str, passed_over: PassedOver) -> None:
+    if packed := passed_over.packed():
+        store.execute("INSERT OR REPLACE INTO passed_over VALUES (?, ?)", [watch_id, packed])
 
 
 def move_site(store: Store, watch_id: str, new_address: Callable[[str], str]) -> None:

@@ -197,3 +197,7 @@ CREATE TABLE logins (
     sent_at TEXT NOT NULL,
     offered_logout INTEGER NOT NULL
 );
+CREATE TABLE passed_over (
+    watch TEXT PRIMARY KEY REFERENCES watches (id) ON DELETE CASCADE,
+    digests BLOB NOT NULL
+);
