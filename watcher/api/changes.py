@@ -1,7 +1,7 @@
 """Reading what changed, as records, text or feeds."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
@@ -131,12 +131,13 @@ def count_entries(summary: Summary, *, db: StorePath = None) -> dict[str, int]:
         return changes.entries_by_kind(store, summary.watch, summary.run)
 
 
-def activity(watch_id: str, days: int, *, db: StorePath = None) -> dict[date, int]:
-    """The number of changes on each of the last days, oldest first."""
-    dates = [clock.now().date() - timedelta(days=back) for back in reversed(range(days))]
+def activity(ids: Iterable[str], days: int, *, db: StorePath = None) -> dict[str, dict[date, int]]:
+    """For each watch, the number of changes on each of the last days, oldest first."""
+    today = clock.now().date()
+    dates = [today - timedelta(days=back) for back in reversed(range(days))]
     with Store(db) as store:
-        counts = changes.per_day(store, watch_id, dates[0].isoformat())
-    return {day: counts.get(day.isoformat(), 0) for day in dates}
+        counts = {each: changes.per_day(store, each, dates[0].isoformat()) for each in ids}
+    return {each: {day: own.get(str(day), 0) for day in dates} for each, own in counts.items()}
 
 
 def latest_changes(watch_id: str, *, db: StorePath = None) -> list[Change]:

@@ -24,14 +24,12 @@ from watcher.errors import (
     SettingError,
     UsageError,
 )
-from watcher.notify.digests import DigestSender, send_trial
 from watcher.records import Record
-from watcher.store import digests, runs, watches
+from watcher.store import digests, listing, runs, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.digests import DegradedWatch, Overview, StoredDigest
 from watcher.utils import count, timestamp
 from watcher.watches.due import FALLBACK_SCHEDULE
-from watcher.watches.receivers import check_new
 
 DEFAULT_SCHEDULE = "1w"
 RETRY_AFTER = timedelta(minutes=5)
@@ -104,7 +102,7 @@ def create_digest(
         ) from None
     settings = _settings(given, Settings(schedule=DEFAULT_SCHEDULE))
     trust, now = grant(settings), clock.stamp()
-    check_new(settings)
+    _check_new(settings)
     digest = StoredDigest(name, settings, trust, token_hex(24), now, now)
     with Store(db) as store, store.transaction():
         if digests.find(store, name):
@@ -123,7 +121,7 @@ def edit_digest(
         (was,), (now,) = receivers(old), receivers(new)
         if (now.url, now.secret) != (was.url, was.secret):
             digest.trust = grant(new)
-            check_new(new, old)
+            _check_new(new, old)
         # Only under a corrected address can some recipients have the message already.
         if any(corrected is None for _, corrected in successors([was.url], [now.url])):
             digest.pending = None
@@ -144,6 +142,13 @@ def _settings(given: Mapping[str, Any], old: Settings) -> Settings:
     if any(r.kinds or r.url_patterns or r.match or r.when for r in receivers(settings)):
         raise UsageError("A digest's receiver takes no filters; choose its watches with tags.")
     return settings
+
+
+def _check_new(new: Settings, old: Settings | None = None) -> None:
+    # What sends messages is slow to import, and `watcher run --due` mostly sends none.
+    from watcher.watches.receivers import check_new
+
+    check_new(new, old)
 
 
 def delete_digest(name: str, *, db: StorePath = None) -> int:
@@ -171,6 +176,8 @@ def digest_secret(name: str, *, db: StorePath = None) -> str:
 
 
 def send_digest_trial(name: str, *, db: StorePath = None) -> DigestResult:
+    from watcher.notify.digests import send_trial
+
     with Store(db) as store:
         error = send_trial(digests.get(store, name))
         waiting = digests.count_waiting(store, name)
@@ -213,6 +220,8 @@ def _locked(
 
 
 def _send(store: Store, digest: StoredDigest, *, is_asked_for: bool) -> DigestResult:
+    from watcher.notify.digests import DigestSender
+
     now, scheduled = clock.now(), _scheduled_at(digest)
     is_scheduled, has_failed = scheduled is not None and scheduled <= now, bool(digest.tried_at)
     digest.tried_at, digest.problem = timestamp(now), None
@@ -250,7 +259,8 @@ def _send(store: Store, digest: StoredDigest, *, is_asked_for: bool) -> DigestRe
 
 def _overview(store: Store, digest: StoredDigest) -> Overview:
     since = digest.sent_at or digest.created_at
-    covered = [health.describe(store, w) for w in watches.with_tags(store, digest.settings.tags)]
+    covered = health.describe_all(store, watches.with_tags(store, digest.settings.tags))
+    successes = listing.last_successes(store)
     degraded = []
     for watch in sorted(covered, key=lambda each: each.id):
         if watch.node:
@@ -262,7 +272,7 @@ def _overview(store: Store, digest: StoredDigest) -> Overview:
         since=since,
         until=clock.stamp(),
         watches=len(covered),
-        checked=sum((runs.last_success(store, watch.id) or "") >= since for watch in covered),
+        checked=sum((successes.get(watch.id) or "") >= since for watch in covered),
         degraded=degraded,
     )
 

@@ -1,16 +1,16 @@
 """How a watch is doing, when it is due, and its figures for a monitoring system."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import datetime
 
 from watcher import clock
 from watcher.config.credentials import without_login
 from watcher.config.parse import settings_to_dict
-from watcher.config.schedule import next_due
+from watcher.config.redaction import Redactor
 from watcher.config.secrets import hide_secrets
+from watcher.errors import NotFoundError
 from watcher.provenance import services
 from watcher.provenance.services.queue import Waiting
 from watcher.records import (
@@ -24,14 +24,15 @@ from watcher.records import (
     Watch,
 )
 from watcher.report.wording import problem_sentence
-from watcher.store import changes, outbox, pages, review, runs, secrets, watches
+from watcher.store import listing, outbox, runs, secrets, watches
 from watcher.store.database import Store, StorePath
+from watcher.store.listing import Details
 from watcher.store.runs import RunOutcome
 from watcher.store.services import Service
 from watcher.store.watches import StoredWatch
 from watcher.utils import timestamp
 from watcher.verdicts.health import grouped, remedy_for
-from watcher.watches.due import due_at, due_since, schedule_error, schedule_of
+from watcher.watches.due import due_at, due_by, is_overdue, schedule_error
 from watcher.watches.feed_folders import feed_folder
 
 RUNS_TO_LOOK_BACK = 5
@@ -39,8 +40,6 @@ PAGES_PER_FAILURE = 10
 """A watch is degraded when one page in this many has gone on failing."""
 PROBLEMS_IN_SUMMARY = 3
 MAX_PROBLEMS = 50
-MIN_LATENESS = timedelta(seconds=1)
-MAX_LATENESS = timedelta(hours=6)
 
 
 def last_run(store: Store, watch_id: str) -> RunRecord | None:
@@ -49,24 +48,44 @@ def last_run(store: Store, watch_id: str) -> RunRecord | None:
 
 def due_watches(*, db: StorePath = None, on_nodes: bool = False) -> list[str]:
     """The ids of the watches to run now, the longest waiting first."""
-    due = {}
     with Store(db) as store:
-        for watch in watches.every(store):
-            if not on_nodes and watches.find_placement(store, watch.id):
-                continue
-            if (when := due_since(store, watch)) and not runs.is_running(store, watch.id):
-                due[watch.id] = when
+        timings, now = listing.timings(store), clock.now()
+        due = {
+            each.id: when
+            for each in timings
+            if (on_nodes or each.node is None) and (when := due_by(each, now))
+            if not runs.is_running(store, each.id)
+        }
     return sorted(due, key=due.__getitem__)
 
 
 def describe(store: Store, watch: StoredWatch) -> Watch:
-    last, due = last_run(store, watch.id), due_at(store, watch)
-    running = runs.is_running(store, watch.id)
-    known = pages.count(store, watch.id)
-    problems = _problems(store, watch)
-    health, problem = _health(store, watch, problems, known, due, running)
-    waiting = services.waiting(store, watch.id, watch.settings) + _waiting_messages(store, watch.id)
-    placement = watches.find_placement(store, watch.id)
+    if described := describe_all(store, [watch]):
+        return described[0]
+    raise NotFoundError(f"The watch {watch.id!r} has just been deleted or renamed.")
+
+
+def describe_all(store: Store, stored: Sequence[StoredWatch]) -> list[Watch]:
+    """One that another process has just deleted is left out."""
+    details = listing.details(store, [watch.id for watch in stored])
+    redactors = secrets.redactors(store, {watch.id: watch.settings for watch in stored})
+    return [_describe(store, w, details[w.id], redactors[w.id]) for w in stored if w.id in details]
+
+
+def _describe(store: Store, watch: StoredWatch, details: Details, redactor: Redactor) -> Watch:
+    """It asks the store for more only if something fails, runs or waits."""
+    newest = details.newest_run
+    if newest and (newest.was_interrupted or not newest.finished_at):
+        running = runs.is_running(store, watch.id)
+        recent = runs.recent(store, watch.id, RUNS_TO_LOOK_BACK)
+    else:
+        running, recent = False, [redactor.record(newest)] if newest else []
+    due = due_at(details.timing, clock.now())
+    problems = _problems(store, watch) if details.has_incidents else []
+    health, problem = _health(watch, details, recent, problems, due, running)
+    waiting = services.waiting(store, watch.id, watch.settings)
+    if details.has_messages:
+        waiting += _waiting_messages(store, watch.id)
     described = Watch(
         id=watch.id,
         url=watch.settings.url and without_login(watch.settings.url),
@@ -74,19 +93,19 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
         settings=hide_secrets(settings_to_dict(watch.settings)),
         created_at=watch.created_at,
         feed_dir=str(feed_folder(store, watch.id, watch.settings)),
-        pages=known,
+        pages=details.pages,
         health=health,
         problem=problem,
         problems=problems[:MAX_PROBLEMS],
         running=running,
         paused=watch.settings.paused,
         waiting=[each.to_dict() for each in waiting],
-        last_run=last,
+        last_run=next((run for run in recent[:2] if run.finished_at), None),
         next_run=timestamp(due) if due else None,
-        unreviewed=review.count_unread(store, review.Scope(watches=[watch.id])),
-        node=placement.node if placement else None,
+        unreviewed=details.unreviewed,
+        node=details.timing.node,
     )
-    return secrets.redactor(store, watch.id).record(described)
+    return redactor.record(described)
 
 
 def _problems(store: Store, watch: StoredWatch) -> list[Problem]:
@@ -121,19 +140,18 @@ def _problems(store: Store, watch: StoredWatch) -> list[Problem]:
 
 
 def _health(
-    store: Store,
     watch: StoredWatch,
+    details: Details,
+    recent: list[RunRecord],
     problems: list[Problem],
-    known: int,
     due: datetime | None,
     running: bool,
 ) -> tuple[Health, str | None]:
-    placement = watches.find_placement(store, watch.id)
-    if placement and placement.error:
-        return Health.FAILING, placement.error
-    if error := schedule_error(watch):
+    """`Row.has_trouble` must cover each cause of bad health here, other than the schedule."""
+    if details.dispatch_error:
+        return Health.FAILING, details.dispatch_error
+    if error := schedule_error(watch.settings.schedule):
         return Health.FAILING, f"It runs once a day until its schedule is mended: {error}"
-    recent = runs.recent(store, watch.id, RUNS_TO_LOOK_BACK)
     if recent and not recent[0].finished_at and not running:
         return Health.FAILING, runs.KILLED
     # One cancelled run says nothing of how the watch is doing.
@@ -147,7 +165,7 @@ def _health(
         or each.cause in (Cause.NO_MATCH, Cause.NO_BROWSER)
     ]
     awaited = [each for each in problems if each.waiting]
-    is_degraded = _degrades(lasting, known - len(watch.settings.targets))
+    is_degraded = _degrades(lasting, details.pages - len(watch.settings.targets))
     has_failed = last and last.error and (failing or not awaited)
     lacks_only_browser = all(each.cause is Cause.NO_BROWSER for each in failing)
     if last and has_failed and not (is_degraded and (last.pages_ok or lacks_only_browser)):
@@ -156,9 +174,10 @@ def _health(
     message = _sentences([each for each in lasting if each.subject is not Subject.LINK] + awaited)
     if is_degraded:
         return Health.DEGRADED, message
-    if due and not running and _is_overdue(watch, due):
+    if due and not running and is_overdue(details.timing, clock.now()):
         return Health.OVERDUE, f"It was due at {timestamp(due)}."
-    return Health.WAITING if awaited else Health.OK if last or placement else Health.NEW, message
+    has_run = last or details.timing.node
+    return Health.WAITING if awaited else Health.OK if has_run else Health.NEW, message
 
 
 def _degrades(lasting: list[Problem], known_pages: int) -> bool:
@@ -166,12 +185,6 @@ def _degrades(lasting: list[Problem], known_pages: int) -> bool:
     return (failed > 0 and failed * PAGES_PER_FAILURE >= known_pages) or any(
         each.subject not in (Subject.PAGE, Subject.LINK) for each in lasting
     )
-
-
-def _is_overdue(watch: StoredWatch, due: datetime) -> bool:
-    """Cron is never punctual: a watch is overdue once it has missed half an interval."""
-    lateness = (next_due(schedule_of(watch), due) - due) / 2
-    return clock.now() > due + min(max(lateness, MIN_LATENESS), MAX_LATENESS)
 
 
 def _sentences(problems: list[Problem]) -> str | None:
@@ -195,26 +208,33 @@ class Statistics:
 
 def statistics(*, db: StorePath = None) -> list[Statistics]:
     with Store(db) as store:
-        return [_statistics(store, watch) for watch in watches.every(store)]
+        every = describe_all(store, watches.every(store))
+        outcomes, statuses = listing.runs_by_outcome(store), listing.pages_by_status(store)
+        kinds, successes = listing.changes_by_kind(store), listing.last_successes(store)
+    no_runs, no_pages, no_changes = _zeros(*RunOutcome), _zeros(*PageStatus), _zeros(*ChangeKind)
+    no_backlog = _zeros(*Service, "notifications")
+    return [
+        Statistics(
+            watch=watch,
+            runs=no_runs | outcomes[watch.id],
+            pages=no_pages | statuses[watch.id],
+            changes=no_changes | kinds[watch.id],
+            backlog=no_backlog | _backlog(watch),
+            last_success=successes.get(watch.id),
+        )
+        for watch in every
+    ]
 
 
-def _statistics(store: Store, stored: StoredWatch) -> Statistics:
-    watch = describe(store, stored)
-    backlog: Counter[str] = Counter()
+def _backlog(watch: Watch) -> dict[str, int]:
+    backlog: dict[str, int] = defaultdict(int)
     for waiting in watch.waiting:
         backlog[waiting["service"]] += waiting["count"]
-    return Statistics(
-        watch=watch,
-        runs=_filled(runs.count_by_outcome(store, watch.id), *RunOutcome),
-        pages=_filled(pages.count_by_status(store, watch.id), *PageStatus),
-        changes=_filled(changes.count_by_kind(store, watch.id), *ChangeKind),
-        backlog=_filled(backlog, *Service, "notifications"),
-        last_success=runs.last_success(store, watch.id),
-    )
+    return backlog
 
 
-def _filled(counts: Mapping[Any, int], *keys: str) -> dict[str, int]:
-    return {str(key): counts.get(key, 0) for key in keys}
+def _zeros(*keys: str) -> dict[str, int]:
+    return dict.fromkeys(map(str, keys), 0)
 
 
 def _waiting_messages(store: Store, watch_id: str) -> list[Waiting]:

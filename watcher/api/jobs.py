@@ -1,4 +1,8 @@
-"""What to run, as spider arguments."""
+"""What to run, as spider arguments.
+
+What makes or checks a watch loads the parsers. It is imported late, so that `watcher run --due`
+is quick when nothing is due.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -14,9 +18,6 @@ from watcher.store import copying, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
 from watcher.urls import site_of
-from watcher.watches import resolve
-from watcher.watches.editing import checked
-from watcher.watches.privacy import has_private_pages, sends_secrets
 from watcher.watches.selection import select
 
 Result = Summary | WatcherError
@@ -35,6 +36,8 @@ def job_for(
     store: Store, watch: StoredWatch, overrides: Mapping[str, Any], *, only_due: bool = False
 ) -> Job:
     """The run checks the stored settings, so that one bad watch does not stop the others."""
+    from watcher.watches.editing import checked
+
     settings = checked(overrides, watch.settings) if overrides else watch.settings
     arguments = {**overrides, "id": watch.id, "db": str(store.path), "_only_due": only_due}
     return Job(watch.id, site_of(main_url(settings)), arguments)
@@ -42,6 +45,8 @@ def job_for(
 
 def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: str | None) -> Job:
     """`name` is an id, a settings file or a URL; the last two make their watch on first use."""
+    from watcher.watches import resolve
+
     with Store(db) as store:
         if known := watches.find(store, name):
             watch = known
@@ -58,6 +63,8 @@ def job_for_target(
     target: Mapping[str, str], options: Mapping[str, Any], db: StorePath, watch_id: str | None
 ) -> Job:
     """The watch of that one value, which is made on first use."""
+    from watcher.watches import resolve
+
     with Store(db) as store:
         settings = {**options, "targets": [target]}
         return job_for(store, resolve.resolve_target(store, watch_id, settings), options)
@@ -80,7 +87,11 @@ def all_jobs(
     """Paused watches are left out. So are dispatched ones, unless `on_nodes` is set."""
     due = due_watches(db=db, on_nodes=on_nodes) if only_due else None
     with Store(db) as store:
-        found = {w.id: w for w in (select(store, (), tags) if tags else watches.every(store))}
+        if tags:
+            stored = select(store, (), tags)
+        else:
+            stored = watches.every(store) if due is None else watches.with_ids(store, due)
+        found = {watch.id: watch for watch in stored}
         chosen = found.values() if due is None else [found[each] for each in due if each in found]
         return [
             job_for(store, watch, overrides, only_due=only_due)
@@ -92,6 +103,8 @@ def all_jobs(
 
 def why_not_shareable(name: str, watch_id: str | None, *, db: StorePath = None) -> str | None:
     """Why others must not see what a run of `name` prints and stores. The store is only read."""
+    from watcher.watches.privacy import has_private_pages, sends_secrets
+
     with TemporaryDirectory() as folder:
         # A settings file or a URL makes or edits its watch, so that is done in a copy.
         copy = Path(folder) / "copy.db"

@@ -98,16 +98,22 @@ def review_queue(
         return Queue(_load(store, unread), review.count_unread(store, scope), through)
 
 
-def newest_news(watch: Watch, limit: int, *, db: StorePath = None) -> tuple[list[Change], int]:
-    """Its newest unread entries, or its newest of all if none is unread; and how many more."""
+def newest_news(
+    shown: Sequence[Watch], limit: int, *, db: StorePath = None
+) -> dict[str, tuple[list[Change], int]]:
+    """Each watch's newest unread entries, or its newest of all if none is; and how many more."""
     with Store(db) as store:
-        if total := watch.unreviewed:
-            keys = review.unread_entries(store, Scope(watches=[watch.id]), limit, "DESC")
-            found = _load(store, keys[::-1])
-        else:
-            total = sum(changes.per_day(store, watch.id, since="").values())
-            selection = ChangeFilter(watch=watch.id, backfill=False)
-            found = entries(changes.newest_entries(store, selection, limit))
+        return {watch.id: _newest_news(store, watch, limit) for watch in shown}
+
+
+def _newest_news(store: Store, watch: Watch, limit: int) -> tuple[list[Change], int]:
+    if total := watch.unreviewed:
+        keys = review.unread_entries(store, Scope(watches=[watch.id]), limit, "DESC")
+        found = _load(store, keys[::-1])
+    else:
+        total = sum(changes.per_day(store, watch.id, since="").values())
+        selection = ChangeFilter(watch=watch.id, backfill=False)
+        found = entries(changes.newest_entries(store, selection, limit))
     return newest_first(found), total - len(found)
 
 

@@ -42,7 +42,10 @@ class ServerPaths:
         """A record's JSON values, with no path in a setting or a message."""
         if isinstance(value, dict):
             kept = {name: each for name, each in value.items() if name not in PATH_SETTINGS}
-            return kept if key in _VERBATIM else {n: self.shown(v, n) for n, v in kept.items()}
+            for name, each in () if key in _VERBATIM else kept.items():
+                if each and (name in _MESSAGES or type(each) in (dict, list)):
+                    kept[name] = self.shown(each, name)
+            return kept
         if isinstance(value, list) and key not in _VERBATIM:
             return [self.shown(each, key) for each in value]
         return self.scrub(value) if isinstance(value, str) and key in _MESSAGES else value

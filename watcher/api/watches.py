@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from watcher.api.health import describe, last_run
+from watcher.api.health import describe, describe_all, last_run
 from watcher.config.credentials import HIDDEN
 from watcher.config.parse import settings_to_dict
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import LogLine, PageRow, PageStatus, RunRecord, Watch
-from watcher.store import pages, runs, secrets, watches
+from watcher.store import listing, pages, runs, secrets, watches
 from watcher.store.database import Store, StorePath, store_path
 from watcher.store.watches import StoredWatch
 from watcher.urls import key_without_route, page_key, resolve, route_of, start_address
@@ -39,7 +39,7 @@ def list_watches(
     if sort not in ORDERS:
         raise UsageError(f"There is no order {sort[:40]!r}; use {' or '.join(ORDERS)}.")
     with Store(db) as store:
-        found = [describe(store, watch) for watch in watches.with_tags(store, tags)]
+        found = describe_all(store, watches.with_tags(store, tags))
     if sort == "unreviewed":
         found.sort(key=lambda watch: -watch.unreviewed)
     return [watch for watch in found if watch.unreviewed or not unreviewed]
@@ -50,7 +50,7 @@ def select_watches(
 ) -> list[Watch]:
     """Raises NotFoundError for an id or a tag that no watch has."""
     with Store(db) as store:
-        return [describe(store, watch) for watch in selection.select(store, ids, tags)]
+        return describe_all(store, selection.select(store, ids, tags))
 
 
 def one_or_all(store: Store, watch_id: str | None) -> list[StoredWatch]:
@@ -85,10 +85,8 @@ def page_counts(watch_id: str, *, db: StorePath = None) -> dict[PageStatus, int]
 def dispatched_watches(*, tags: Collection[str] = (), db: StorePath = None) -> dict[str, str]:
     """By id, the node of each watch that lives on one."""
     with Store(db) as store:
-        found = (
-            watches.find_placement(store, watch.id) for watch in watches.with_tags(store, tags)
-        )
-        return {placement.watch: placement.node for placement in found if placement}
+        ids = [watch.id for watch in watches.with_tags(store, tags)] if tags else None
+        return {each.id: each.node for each in listing.timings(store, ids) if each.node}
 
 
 def id_of(name: str, *, db: StorePath = None) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from watcher.errors import UsageError
 
@@ -10,6 +11,7 @@ MAX_TAG_LENGTH = 64
 MAX_TAGS = 100
 
 
+@lru_cache(maxsize=4096)
 def tag_key(tag: str) -> str:
     """What every spelling of a tag has in common.
 

@@ -1,6 +1,5 @@
 """Changes, in the order of their cursors."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -145,11 +144,6 @@ def per_day(store: Store, watch_id: str, since: str) -> dict[str, int]:
         [watch_id, since],
     )
     return dict(rows)
-
-
-def count_by_kind(store: Store, watch_id: str) -> Counter[str]:
-    sql = "SELECT kind, count(*) FROM changes WHERE watch = ? GROUP BY 1"
-    return Counter(dict(store.execute(sql, [watch_id])))
 
 
 def entries_by_kind(store: Store, watch_id: str, run: int) -> dict[str, int]:

@@ -12,6 +12,10 @@ from watcher.store.database import Store
 _UNREAD = "reviewed_at IS NULL AND backfill = 0"
 _INDEXED = "changes INDEXED BY changes_unreviewed"
 _ENTRY = "coalesce(part_of, id)"
+UNREAD_OF_WATCH = (
+    f"SELECT count(DISTINCT {_ENTRY}) FROM {_INDEXED} WHERE {_UNREAD} AND watch = watches.id"
+)
+"""A subquery for a query of the table `watches`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """Runs, their logs, what they held back, and the lock that allows one run at a time."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -110,26 +110,6 @@ class RunOutcome(StrEnum):
     OK = "ok"
     FAILED = "failed"
     CANCELLED = "cancelled"
-
-
-def count_by_outcome(store: Store, watch_id: str) -> Counter[str]:
-    rows = store.execute(
-        "SELECT CASE WHEN stopped_by = 'cancelled' THEN 'cancelled'"
-        " WHEN error NOT NULL THEN 'failed' ELSE 'ok' END, count(*)"
-        " FROM runs WHERE watch = ? AND finished_at NOT NULL GROUP BY 1",
-        [watch_id],
-    )
-    return Counter(dict(rows))
-
-
-def last_success(store: Store, watch_id: str) -> str | None:
-    """When the last run that did not fail ended."""
-    finished_at: str | None = store.value(
-        "SELECT finished_at FROM runs WHERE watch = ? AND finished_at NOT NULL AND error IS NULL"
-        " AND stopped_by IS NOT 'cancelled' ORDER BY run DESC LIMIT 1",
-        [watch_id],
-    )
-    return finished_at
 
 
 def save_log(store: Store, watch_id: str, run: int, lines: Sequence[LogLine]) -> None:

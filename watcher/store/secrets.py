@@ -3,6 +3,8 @@
 Stored pages may echo a literal secret long after it is renewed.
 """
 
+from collections import defaultdict
+from collections.abc import Mapping, Set
 from functools import lru_cache
 from secrets import token_hex
 from typing import NamedTuple
@@ -12,6 +14,7 @@ import msgspec
 from watcher.config.credentials import Secret, literal_secrets
 from watcher.config.redaction import Redactor
 from watcher.config.schema import Settings, receivers
+from watcher.store.codec import to_json
 from watcher.store.database import Store
 
 
@@ -27,19 +30,37 @@ def redactor(store: Store, watch_id: str) -> Redactor:
     return _redactor(store.value("SELECT settings FROM watches WHERE id = ?", [watch_id]), former)
 
 
+def redactors(store: Store, settings: Mapping[str, Settings]) -> dict[str, Redactor]:
+    """`redactor` for many watches, whose settings are given by id."""
+    former = defaultdict(set)
+    sql = (
+        "SELECT watch, value, is_word FROM secrets WHERE watch IN (SELECT value FROM json_each(?))"
+    )
+    for watch_id, value, is_word in store.execute(sql, [to_json(list(settings))]):
+        former[watch_id].add(Secret(value, bool(is_word)))
+    return {key: _for_settings(own, former[key]) for key, own in settings.items()}
+
+
 @lru_cache(maxsize=256)
 def _redactor(stored_settings: str | None, former: frozenset[Secret]) -> Redactor:
-    settings = msgspec.json.decode(stored_settings or "{}", type=Settings)
+    return _for_settings(msgspec.json.decode(stored_settings or "{}", type=Settings), former)
+
+
+_compiled = lru_cache(maxsize=2048)(Redactor)
+
+
+def _for_settings(settings: Settings, former: Set[Secret]) -> Redactor:
+    known = literal_secrets(settings) | former
+    if not known:
+        return _compiled(frozenset())
     # Hiding a word that the user waits for would silence the alert.
     matches = [settings.match, *(receiver.match for receiver in receivers(settings))]
     whens = [settings.when, *(receiver.when for receiver in receivers(settings))]
     whens += (target.when for target in settings.targets)
     matches += (table.contains + table.lacks for when in whens for table in when)
     awaited = " ".join(word for match in matches for word in match).casefold()
-    return Redactor(
-        secret
-        for secret in former | literal_secrets(settings)
-        if not (secret.is_word and secret.value.casefold() in awaited)
+    return _compiled(
+        frozenset(each for each in known if not (each.is_word and each.value.casefold() in awaited))
     )
 
 

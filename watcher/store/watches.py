@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import msgspec
+from msgspec.json import decode
 
 from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets
@@ -66,14 +67,27 @@ class StoredWatch:
         return next(iter(self.memory.former_ids), self.id)
 
 
-_JSON_COLUMNS = ("settings", "memory", "trust")
+def _where(store: Store, test: str, *parameters: str) -> list[StoredWatch]:
+    """Oldest first."""
+    columns = "id, settings, created_at, published_cursor, memory, trust"
+    rows = store.execute(f"SELECT {columns} FROM watches WHERE {test} ORDER BY rowid", parameters)
+    return [
+        StoredWatch(
+            watch_id,
+            decode(settings, type=Settings, strict=False),
+            created_at,
+            cursor,
+            decode(memory, type=WatchMemory, strict=False),
+            decode(trust, type=Trust, strict=False),
+        )
+        for watch_id, settings, created_at, cursor, memory, trust in rows.fetchall()
+    ]
 
 
 def find(store: Store, watch_id: str) -> StoredWatch | None:
     if not isinstance(watch_id, str):
         raise UsageError(f"A watch is named by its id, and not by a {type(watch_id).__name__}.")
-    row = next(store.table("watches").rows_where("id = ?", [watch_id]), None)
-    return from_row(StoredWatch, row, *_JSON_COLUMNS) if row else None
+    return next(iter(_where(store, "id = ?", watch_id)), None)
 
 
 def get(store: Store, watch_id: str) -> StoredWatch:
@@ -88,15 +102,17 @@ def get(store: Store, watch_id: str) -> StoredWatch:
 
 def every(store: Store) -> list[StoredWatch]:
     """All watches, oldest first."""
-    rows = store.table("watches").rows_where(order_by="rowid")
-    return [from_row(StoredWatch, row, *_JSON_COLUMNS) for row in rows]
+    return _where(store, "1")
+
+
+def with_ids(store: Store, ids: Collection[str]) -> list[StoredWatch]:
+    """Those that exist, oldest first."""
+    return _where(store, "id IN (SELECT value FROM json_each(?))", to_json(ids))
 
 
 def once_named(store: Store, former_id: str) -> list[StoredWatch]:
     """The watches that had this id before they were renamed."""
-    where = "? IN (SELECT value FROM json_each(memory, '$.former_ids'))"
-    rows = store.table("watches").rows_where(where, [former_id], order_by="rowid")
-    return [from_row(StoredWatch, row, *_JSON_COLUMNS) for row in rows]
+    return _where(store, "? IN (SELECT value FROM json_each(memory, '$.former_ids'))", former_id)
 
 
 def with_tags(store: Store, tags: Collection[str]) -> list[StoredWatch]:

@@ -1,14 +1,14 @@
 """Prometheus metrics. They are read from the store, so runs made elsewhere count too."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
-from prometheus_client.core import CounterMetricFamily as Counter
-from prometheus_client.core import GaugeMetricFamily as Gauge
-from prometheus_client.core import Metric
+from prometheus_client.utils import floatToGoString
 
 from watcher.api.digests import list_digests
 from watcher.api.health import Statistics, statistics
@@ -17,7 +17,7 @@ from watcher.records import Health
 
 @dataclass(frozen=True)
 class _Series:
-    kind: type[Counter | Gauge]
+    kind: Literal["counter", "gauge"]
     name: str
     meaning: str
     read: Callable[[Statistics], dict[str, int] | float | None]
@@ -53,29 +53,29 @@ def _failing(each: Statistics) -> dict[str, int]:
 
 
 _SERIES = (
-    _Series(Counter, "runs", "Runs that have ended.", lambda s: s.runs, "outcome"),
-    _Series(Counter, "failures", "Runs that failed.", lambda s: s.runs["failed"]),
-    _Series(Counter, "changes", "Changes that were told.", lambda s: s.changes, "kind"),
-    _Series(Gauge, "pages", "Pages, as the last run left them.", lambda s: s.pages, "status"),
-    _Series(Gauge, "backlog", "Work that waits for a service.", lambda s: s.backlog, "service"),
-    _Series(Gauge, "running", "1 while a run is in progress.", lambda s: s.watch.running),
-    _Series(Gauge, "failing", "1 if the last run failed.", _has_failed),
+    _Series("counter", "runs_total", "Runs that have ended.", lambda s: s.runs, "outcome"),
+    _Series("counter", "failures_total", "Runs that failed.", lambda s: s.runs["failed"]),
+    _Series("counter", "changes_total", "Changes that were told.", lambda s: s.changes, "kind"),
+    _Series("gauge", "pages", "Pages, as the last run left them.", lambda s: s.pages, "status"),
+    _Series("gauge", "backlog", "Work that waits for a service.", lambda s: s.backlog, "service"),
+    _Series("gauge", "running", "1 while a run is in progress.", lambda s: s.watch.running),
+    _Series("gauge", "failing", "1 if the last run failed.", _has_failed),
     _Series(
-        Gauge,
+        "gauge",
         "degraded",
         "1 while part of the watch goes unread.",
         lambda s: s.watch.health is Health.DEGRADED,
     ),
-    _Series(Gauge, "problems", "Pages, targets and receivers that fail.", _failing, "cause"),
-    _Series(Gauge, "last_run_duration_seconds", "How long the last run took.", _last_duration),
+    _Series("gauge", "problems", "Pages, targets and receivers that fail.", _failing, "cause"),
+    _Series("gauge", "last_run_duration_seconds", "How long the last run took.", _last_duration),
     _Series(
-        Gauge,
+        "gauge",
         "last_success_timestamp_seconds",
         "When the last good run ended; 0 if none has.",
         lambda s: _seconds(s.last_success) or 0,
     ),
     _Series(
-        Gauge,
+        "gauge",
         "next_run_timestamp_seconds",
         "When the next run is due; absent if paused or not scheduled.",
         lambda s: _seconds(s.watch.next_run),
@@ -83,24 +83,31 @@ _SERIES = (
 )
 
 
-class StoreCollector:
-    def __init__(self, db: Path) -> None:
-        self._db = db
+def metrics_text(db: Path) -> str:
+    """Prometheus's text format. Its own client takes several times as long to write it.
 
-    def collect(self) -> Iterator[Metric]:
-        watches = statistics(db=self._db)
-        for series in _SERIES:
-            labels = ["watch", series.label] if series.label else ["watch"]
-            family = series.kind(f"watcher_{series.name}", series.meaning, labels=labels)
-            for each in watches:
-                value = series.read(each)
-                if isinstance(value, dict):
-                    for key, count in value.items():
-                        family.add_metric([each.watch.id, key], count)
-                elif value is not None:
-                    family.add_metric([each.watch.id], value)
-            yield family
-        failing = Gauge("watcher_digest_failing", "1 while it is not delivered.", labels=["digest"])
-        for digest in list_digests(db=self._db):
-            failing.add_metric([digest.name], bool(digest.problem))
-        yield failing
+    No label's value needs escaping: each is an id, a digest's name or a word of ours.
+    """
+    watches, lines = statistics(db=db), []
+    for series in _SERIES:
+        name = f"watcher_{series.name}"
+        lines += _heading(name, series.kind, series.meaning)
+        for each in watches:
+            value, watch = series.read(each), f'watch="{each.watch.id}"'
+            if isinstance(value, dict):
+                for key, count in value.items():
+                    lines.append(f'{name}{{{series.label}="{key}",{watch}}} {_number(count)}\n')
+            elif value is not None:
+                lines.append(f"{name}{{{watch}}} {_number(value)}\n")
+    name = "watcher_digest_failing"
+    lines += _heading(name, "gauge", "1 while it is not delivered.")
+    for digest in list_digests(db=db):
+        lines.append(f'{name}{{digest="{digest.name}"}} {_number(bool(digest.problem))}\n')
+    return "".join(lines)
+
+
+def _heading(name: str, kind: str, meaning: str) -> list[str]:
+    return [f"# HELP {name} {meaning}\n", f"# TYPE {name} {kind}\n"]
+
+
+_number: Callable[[float], str] = lru_cache(floatToGoString)

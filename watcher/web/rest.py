@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
@@ -10,7 +9,7 @@ from urllib.parse import urlencode
 
 import msgspec
 from flask import Blueprint, Response, abort, request, url_for
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from watcher.api import changes, logins, watches
 from watcher.api.changes import Feed
@@ -33,7 +32,7 @@ from watcher.search.results import SearchResult
 from watcher.version import VERSION
 from watcher.web import rest_picking
 from watcher.web.context import server
-from watcher.web.metrics import StoreCollector
+from watcher.web.metrics import metrics_text
 from watcher.web.rest_json import flag, json_body, json_response
 from watcher.web.runner import LiveRun
 from watcher.web.security import feed_url
@@ -142,8 +141,9 @@ def retry_login(watch_id: str) -> Response:
 
 def _shown(watch: Watch) -> object:
     # A run that is queued here is not in the store yet.
-    watch = replace(watch, running=watch.running or server().runner.get(watch.id) is not None)
-    return server_paths().shown(watch.to_dict()) | {"feed_url": feed_url(watch.id)}
+    running = watch.running or server().runner.get(watch.id) is not None
+    shown = server_paths().shown(watch.to_dict())
+    return shown | {"running": running, "feed_url": feed_url(watch.id)}
 
 
 @api.post("/api/watch/<watch_id>/run")
@@ -333,8 +333,7 @@ def openapi() -> Response:
 
 @api.get("/metrics")
 def metrics() -> Response:
-    text = generate_latest(StoreCollector(server().db))
-    return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(metrics_text(server().db), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @api.get("/health")

@@ -43,7 +43,9 @@ def install(app: Flask) -> None:
 
 def feed_url(watch_id: str | None, fmt: str = "atom") -> str:
     """The whole address of a watch's feed, or of the feed of all, for a feed reader."""
-    return _own_origin() + url_for(
+    if "own_origin" not in g:
+        g.own_origin = _own_origin()
+    return str(g.own_origin) + url_for(
         FEED_ENDPOINT,
         watch_id=watch_id,
         format=None if fmt == "atom" else fmt,

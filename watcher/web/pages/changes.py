@@ -40,7 +40,7 @@ def of_watch(watch_id: str) -> Response:
         further_warnings=_further_warnings,
         watch=server().get_watch(watch_id),
         changes=_requested_changes(watch_id),
-        activity=activity(watch_id, DAYS, db=server().db),
+        activity=activity([watch_id], DAYS, db=server().db)[watch_id],
         feed=feed_url(watch_id),
     )
 

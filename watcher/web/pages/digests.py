@@ -9,7 +9,7 @@ from werkzeug.wrappers import Response
 from watcher import clock
 from watcher.api import digests
 from watcher.api.digests import Digest
-from watcher.api.watches import list_watches
+from watcher.api.listing import brief_watches
 from watcher.config.tags import tag_key
 from watcher.errors import UsageError
 from watcher.web.context import server
@@ -50,7 +50,7 @@ def index(error: UsageError | None = None, **outcome: Any) -> Response:
 def _form(values: Mapping[str, str], ticked: list[str], error: UsageError | None) -> dict[str, Any]:
     """A schedule or a tag that is not on offer is added, so that saving does not lose it."""
     schedule = values.get("schedule", digests.DEFAULT_SCHEDULE)
-    tags = {tag_key(tag): tag for tag in (*tag_counts(list_watches(db=server().db)), *ticked)}
+    tags = {tag_key(tag): tag for tag in (*tag_counts(brief_watches(db=server().db)), *ticked)}
     return {
         "values": values,
         "choices": _SCHEDULES | {schedule: _SCHEDULES.get(schedule, schedule)},
