@@ -24,6 +24,8 @@ def printable(text: str) -> str:
 
     The result is also legal in XML.
     """
+    if text.isprintable():
+        return text
     text = _ESCAPE_CODES.sub("", _LINE_BREAKS.sub("\n", text))
     return encodable(_CONTROLS.sub("", _SEPARATORS.sub(" ", text)))
 

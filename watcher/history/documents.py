@@ -136,6 +136,9 @@ class DocumentCache(DocumentLoader):
             self._block_keys[hash(block)] = block, key
         return key
 
+    def forget_documents(self) -> None:
+        self._recent.clear()
+
     def forget_differences(self) -> None:
         self._differences: MutableMapping[Any, Difference] = self.mapping(Difference)
         self._block_keys = self.mapping(tuple[Block, str])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import groupby, islice, takewhile
+from itertools import chain, groupby, islice, repeat, takewhile
 from operator import eq
 
 from watcher.records import Change, SectionChange
@@ -176,7 +176,8 @@ def mark_words(before: list[Line], after: list[Line]) -> tuple[list[Line], list[
     runs = word_diff(_text(before), _text(after))
 
     def flags(other: str) -> Iterator[bool]:
-        return (run.kind != "same" for run in runs if run.kind != other for _ in run.text)
+        own = (run for run in runs if run.kind != other)
+        return chain.from_iterable(repeat(run.kind != "same", len(run.text)) for run in own)
 
     return _split(before, flags("added")), _split(after, flags("removed"))
 

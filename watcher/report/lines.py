@@ -3,6 +3,7 @@
 No page's Markdown is passed through, so no output depends on its having been escaped well.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+_PLAIN = re.compile(r"[^\W\d_][^\\`*_\[\]<&]*+(?<! )")
 _FIELDS = {
     "title": "Title",
     "h1": "Main heading",
@@ -89,6 +91,14 @@ def plain_lines(text: str) -> list[Line]:
 
 
 def markdown_lines(markdown: str) -> list[Line]:
+    # Most edits are of plain paragraphs, which need no parser.
+    paragraphs = markdown.split("\n\n")
+    if all(_PLAIN.fullmatch(each) and each.isprintable() for each in paragraphs):
+        return [Line("text", [[Span(each)]]) for each in paragraphs]
+    return parsed_lines(markdown)
+
+
+def parsed_lines(markdown: str) -> list[Line]:
     lines: list[Line] = []
     tokens = _parser().parse(printable(markdown))
     depth, marker = 0, ""

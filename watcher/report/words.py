@@ -52,9 +52,11 @@ def _pairs(before: str, after: str) -> Iterator[tuple[str, str]]:
         if removed or added:
             yield "".join(map("".join, removed)), "".join(map("".join, added))
         old_at, new_at = old_start + size, new_start + size
-        for (old_space, word), (new_space, _) in zip(
-            old[old_start:old_at], new[new_start:new_at], strict=True
-        ):
+        kept = old[old_start:old_at], new[new_start:new_at]
+        if kept[0] == kept[1] and (text := "".join(map("".join, kept[0]))):
+            yield text, text
+            continue
+        for (old_space, word), (new_space, _) in zip(*kept, strict=True):
             if old_space or new_space:
                 yield old_space, new_space
             if word:

@@ -102,6 +102,7 @@ def _forget_pages(run: Run) -> None:
     """To make room for publishing."""
     is_large = len(run.pages) > MANY_PAGES
     run.site, run.sitemaps, run.pages = None, None, []
+    run.documents.forget_documents()
     if is_large:
         gc.collect()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, MutableMapping, MutableSequence
 from dataclasses import dataclass, field, replace
+from sys import intern
 
 from msgspec import structs
 
@@ -313,9 +314,9 @@ def _described(page: Page, result: FetchResult, previous: Outline | None, run: i
         title=outline.title,
         h1=outline.h1,
         meta_description=outline.description,
-        previous_title=previous.title if previous else None,
-        previous_h1=previous.h1 if previous else None,
-        previous_meta_description=previous.description if previous else None,
+        previous_title=intern(previous.title) if previous else None,
+        previous_h1=intern(previous.h1) if previous else None,
+        previous_meta_description=intern(previous.description) if previous else None,
     )
 
 
