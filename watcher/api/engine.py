@@ -153,8 +153,9 @@ class Batch(AsyncCrawlerProcess):
         self._crawler_of.pop(job.watch_id, None)
         if shared:
             shared.pass_on()
-            self._idle[job.host] = shared
-            if len(self._idle) > IDLE_HOSTS:
+            if self._idle.setdefault(job.host, shared) is not shared:
+                await shared.close()  # Another watch of the host ran at the same time.
+            elif len(self._idle) > IDLE_HOSTS:
                 await self._idle.pop(next(iter(self._idle))).close()
         return crawl
 

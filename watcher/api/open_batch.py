@@ -13,6 +13,8 @@ from watcher.subprocesses import Channel
 from watcher.tuning import switch_threads_often
 
 HEARTBEAT_SECONDS = 0.5
+HOST_WAIT_SECONDS = 2
+"""The watches of one host take turns, but a long crawl holds the next up for no longer."""
 
 
 class OpenBatch(Batch):
@@ -27,6 +29,9 @@ class OpenBatch(Batch):
         self._channel = channel
         self._is_shared = is_shared
         self._tasks: set[asyncio.Task[None]] = set()
+        self._task_of: dict[str, asyncio.Task[None]] = {}
+        self._last_of: dict[str, asyncio.Task[None]] = {}
+        """For each host, the task of its newest job."""
 
     def serve(self) -> None:
         if self._is_shared:
@@ -44,24 +49,33 @@ class OpenBatch(Batch):
         with suppress(RuntimeError):  # The event loop is closed.
             self.cancel()
 
-    def _receive(self, message: bytes | str) -> None:
+    def _receive(self, message: Job | str) -> None:
         with suppress(RuntimeError):
             self._loop.call_soon_threadsafe(self._obey, message)
 
-    def _obey(self, message: bytes | str) -> None:
+    def _obey(self, message: Job | str) -> None:
         if self._stopping:
             return
-        work = self._stop_watch(message) if isinstance(message, str) else self._report(message)
-        task = self._loop.create_task(work)
+        if isinstance(message, Job):
+            task = self._loop.create_task(self._report(message, self._last_of.get(message.host)))
+            self._last_of[message.host] = self._task_of[message.watch_id] = task
+        else:
+            task = self._loop.create_task(self._cancel_run(message))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _report(self, encoded: bytes) -> None:
-        job = msgspec.json.decode(encoded, type=Job)
+    async def _cancel_run(self, watch_id: str) -> None:
+        # It has no crawler to stop while it waits for its host.
+        while not self._task_of[watch_id].done():
+            await self._stop_watch(watch_id)
+            await asyncio.sleep(0.05)
 
+    async def _report(self, job: Job, before: asyncio.Task[None] | None) -> None:
         def send(event: Event) -> None:
             self._channel.send((job.watch_id, msgspec.json.encode(event), event.type == "done"))
 
+        if before:
+            await asyncio.wait([before], timeout=HOST_WAIT_SECONDS)
         try:
             crawl = await self._run_watch(job, send, is_shared=self._is_shared)
             send(Event("done", crawl.summary().to_dict()))

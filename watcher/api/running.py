@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from watcher import errors
+from watcher import clock, errors
 from watcher.api.jobs import Job, all_jobs, job_for
 from watcher.api.shared_runs import PooledRun, RunPool, with_changes
 from watcher.records import Event, StoppedBy, Summary
@@ -42,11 +42,11 @@ def run_watches(
 
     A tag leaves out paused and dispatched watches. A run that cannot begin has `error` set too.
     """
-    summaries = []
+    summaries, asked_at = [], clock.now()
     with closing(RunPool()) as pool:
         for watch_id in to_run(ids, tags, db):
             try:
-                summaries.append(_summary_in(PooledRun(pool, watch_id, db).events()))
+                summaries.append(_summary_in(PooledRun(pool, watch_id, db, asked_at).events()))
             except errors.WatcherError as error:
                 summaries.append(
                     Summary(watch=watch_id, run=0, stopped_by=StoppedBy.ERROR, error=str(error))

@@ -8,6 +8,7 @@ import logging
 import threading
 from collections.abc import Generator
 from contextlib import suppress
+from datetime import datetime
 from queue import Empty, SimpleQueue
 from time import monotonic
 
@@ -54,7 +55,7 @@ class BatchProcess:
         self._inboxes: dict[str, Inbox] = {}
         self._taken: set[str] = set()
         self._cancelled: set[str] = set()
-        self._outbox: SimpleQueue[bytes | str | None] = SimpleQueue()
+        self._outbox: SimpleQueue[Job | str | None] = SimpleQueue()
         self._open_until = monotonic() + OPEN_SECONDS
         self._silent_seconds = 0.0
         self._is_hung = False
@@ -66,12 +67,12 @@ class BatchProcess:
         with self._lock:
             if not self._taken:
                 self._reader.start()
-            # What runs share, such as robots.txt, must be fetched anew for a watch's next run.
+            # A watch's next run must not be given the replies that its last run got.
             elif job.watch_id in self._taken or not self._is_open():
                 return None
             self._taken.add(job.watch_id)
             inbox = self._inboxes[job.watch_id] = Inbox()
-            self._outbox.put(msgspec.json.encode(job))
+            self._outbox.put(job)
         return inbox
 
     def cancel(self, watch_id: str) -> None:
@@ -184,11 +185,13 @@ class PooledRun:
     """One run in a pool. It starts when its first event is asked for."""
 
     def __init__(
-        self, pool: RunPool, watch_id: str, db: StorePath, *, only_due: bool = False
+        self, pool: RunPool, watch_id: str, db: StorePath, asked_at: datetime | None = None
     ) -> None:
+        """It uses no reply from before `asked_at`. Without that, it runs only if it is due."""
         with Store(db) as store:
             watch = watches.get(store, watch_id)
-            self._job = job_for(store, watch, {}, only_due=only_due)
+            self._job = job_for(store, watch, {}, only_due=asked_at is None)
+            self._job.arguments["_asked_at"] = asked_at
             self._may_share = (
                 not watch.memory.runs_alone
                 and watch.settings.render != "always"

@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from watcher import clock
 from watcher.api.digests import send_due_digests
 from watcher.api.health import due_watches
 from watcher.api.running import RunProcess, record_refusal
@@ -126,7 +127,8 @@ class Runner:
             if is_running or watch_id in self._live:
                 raise AlreadyRunningError.of(watch_id)
             if is_one_of_many:
-                return self._queue(watch_id, partial(PooledRun, self._pool, watch_id, self._db))
+                pooled = partial(PooledRun, self._pool, watch_id, self._db, clock.now())
+                return self._queue(watch_id, pooled)
             return self._queue(watch_id, partial(RunProcess, watch_id, {}, self._db))
 
     def run_due(self, watch_ids: Iterable[str]) -> None:
@@ -140,9 +142,7 @@ class Runner:
             self._due.clear()
         while self._due and self.has_room():
             if not self._must_wait(watch_id := self._due.popleft()):
-                self._queue(
-                    watch_id, partial(PooledRun, self._pool, watch_id, self._db, only_due=True)
-                )
+                self._queue(watch_id, partial(PooledRun, self._pool, watch_id, self._db))
 
     def _queue(self, watch_id: str, prepare: Prepare) -> LiveRun:
         live = self._live[watch_id] = LiveRun(watch_id, self._wake)
