@@ -20,6 +20,7 @@ from watcher.verdicts.loader import DocumentLoader, capture_times
 from watcher.version import VERSION
 
 LARGE_BYTES = 1_000_000
+MOST_BLOCK_KEYS = 10_000
 
 _V = TypeVar("_V")
 
@@ -133,7 +134,8 @@ class DocumentCache(DocumentLoader):
         known, key = self._block_keys.get(hash(block), (None, ""))
         if known != block:
             key = super().block_key(block)
-            self._block_keys[hash(block)] = block, key
+            if len(self._block_keys) < MOST_BLOCK_KEYS:
+                self._block_keys[hash(block)] = block, key
         return key
 
     def forget_documents(self) -> None:

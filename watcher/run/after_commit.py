@@ -1,6 +1,7 @@
 """What follows a run's commit, apart from its messages: feeds, proofs, the index and the log."""
 
 from dataclasses import replace
+from itertools import chain
 
 from watcher import clock
 from watcher.config.schema import Settings
@@ -91,10 +92,10 @@ def tell_health(run: Run, summary: Summary) -> Summary:
 
 def save_log(store: Store, lines: list[LogLine], summary: Summary) -> None:
     at, told = clock.stamp(), entries(summary.changes)
+    headlines = (LogLine(at, "info", headline(change), change.url) for change in told)
     ending = [
-        *(LogLine(at, "info", headline(change), change.url) for change in told),
         *(LogLine(at, "warning", warning) for warning in summary.warnings),
         *([LogLine(at, "error", summary.error)] if summary.error else []),
         LogLine(at, "info", f"Ended: {wording.outcome(summary)}; {wording.coverage(summary)}."),
     ]
-    runs.save_log(store, summary.watch, summary.run, [*lines, *ending])
+    runs.save_log(store, summary.watch, summary.run, chain(lines, headlines, ending))

@@ -35,7 +35,7 @@ def to_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def compress(data: bytes) -> bytes:
+def compress(data: bytes | bytearray) -> bytes:
     # Setting a compressor up costs as much as compressing a page.
     if not hasattr(_thread, "compressor"):
         _thread.compressor = zstd.ZstdCompressor()

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
@@ -112,8 +112,13 @@ class RunOutcome(StrEnum):
     CANCELLED = "cancelled"
 
 
-def save_log(store: Store, watch_id: str, run: int, lines: Sequence[LogLine]) -> None:
-    logs, packed = store.table("run_logs"), compress(msgspec.json.encode(lines))
+def save_log(store: Store, watch_id: str, run: int, lines: Iterable[LogLine]) -> None:
+    # A line at a time, since each change has one.
+    text = bytearray(b"[")
+    for line in lines:
+        text += b"," * (len(text) > 1) + msgspec.json.encode(line)
+    text += b"]"
+    logs, packed = store.table("run_logs"), compress(text)
     with store.transaction():
         logs.delete_where("watch = ? AND run <= ?", [watch_id, run - LOGS_KEPT])
         logs.insert({"watch": watch_id, "run": run, "zstd": packed}, replace=True)

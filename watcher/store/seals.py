@@ -97,7 +97,11 @@ def tree_size(store: Store, watch_id: str) -> int:
 
 
 def add_leaf(store: Store, watch_id: str, leaf: Leaf) -> None:
-    store.table("leaves").insert({"watch": watch_id, **leaf._asdict()})
+    # Each version has one, and an insert through sqlite-utils takes many times as long.
+    store.execute(
+        f"INSERT INTO leaves (watch, {', '.join(Leaf._fields)}) VALUES (?{', ?' * len(leaf)})",
+        [watch_id, *leaf],
+    )
 
 
 def leaves(store: Store, watch_id: str) -> Iterator[Leaf]:
