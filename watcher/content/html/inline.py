@@ -103,7 +103,8 @@ def without_controls(text: str) -> str:
 
 
 def attributes_of(tag: str) -> dict[str, str]:
-    return {name: unescape(value) for name, value in _ATTRIBUTE.findall(tag)}
+    found = _ATTRIBUTE.findall(tag)
+    return {name: unescape(value) for name, value in found} if "&" in tag else dict(found)
 
 
 def picture_of(tag: str, addresses: Addresses) -> tuple[str, str] | None:
