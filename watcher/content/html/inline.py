@@ -9,7 +9,6 @@ from __future__ import annotations
 import codecs
 import html
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from string import punctuation
@@ -54,7 +53,7 @@ _ICON_OR_CONTROL = deferred(
     r"|(?P<cell>td(?: [^>]*+)?>\s*+(?:<span[^>]*+>\s*+){0,3}?<)?"
     r"(?P<tag>i|span|svg)(?P<attributes> [^>]*+)>\s*+</(?P=tag)>)"
 )
-_EMPTY_ICONS = (re.compile(r'">\s*+</i>'), re.compile(r'">\s*+</s(?:pan|vg)>'))
+_EMPTY_ICON = re.compile(r"<(?:span|i|svg)( [^>]*+)>\s*+</")
 _ENDS_A_CELL = deferred(r"(?:\s|</span>)*+</td>")
 _CROSSED_OUT = deferred(
     r"(<(span|p|li|td|div|a|font|b|strong) [^>]*?(?<![:\w-])(?:text-decoration(?:-line)?: ?"
@@ -160,21 +159,14 @@ class Addresses:
 
 
 def spell_out_appearance(html: str) -> str:
-    if any(_meaning(attributes, True) for attributes in _empty_icons(html)):
+    # Few icons mean anything, and telling which are in links and buttons is slow.
+    if any(_meaning(attributes, True) for attributes in set(_EMPTY_ICON.findall(html))):
         html = _ICON_OR_CONTROL.sub(_icon_as_text, html)
     if ' disabled="' in html:
         html = _FIXED_CHECKBOX.sub(lambda box: "☑ " if ' checked="' in box[1] else "☐ ", html)
     if "url(" in html:  # An element with nothing in it is there for its background.
         html = _BACKGROUND.sub(r'\g<0><img src="\1">', html)
     return _crossed_out(html) if "line-through" in html else html
-
-
-def _empty_icons(html: str) -> Iterator[str]:
-    """Their attributes. Few mean anything, and finding those in links and buttons is slow."""
-    for pattern in _EMPTY_ICONS:
-        for found in pattern.finditer(html):
-            tag = html[html.rfind("<", 0, found.start()) : found.start() + 1]
-            yield tag[tag.find(" ") :]
 
 
 def _crossed_out(html: str) -> str:
