@@ -111,7 +111,8 @@ def _in_settings(settings: Settings) -> Iterator[Secret]:
 
 def _in_request(url: str, headers: Mapping[str, str], body: str | None) -> Iterator[Secret]:
     yield from _in_login(url)
-    yield from _in_query(urlsplit(url).query)
+    if "?" in url:
+        yield from _in_query(urlsplit(url).query)
     for name, value in headers.items():
         if name.lower() == "cookie":
             yield from _in_cookies(value)

@@ -9,7 +9,6 @@ from enum import StrEnum
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from watcher.errors import AlreadyRunningError, UsageError
 from watcher.records import HeldBack, LogLine, RunRecord, StoppedBy, Summary
@@ -31,6 +30,9 @@ def locked(store: Store, name: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator
 
     The system releases it when its holder dies.
     """
+    # It is slow to import, and the commands that only read seldom need it.
+    from filelock import FileLock, Timeout
+
     folder = Path(f"{store.path}-locks")
     try:
         folder.mkdir(exist_ok=True)

@@ -45,12 +45,10 @@ def feed_url(watch_id: str | None, fmt: str = "atom") -> str:
     """The whole address of a watch's feed, or of the feed of all, for a feed reader."""
     if "own_origin" not in g:
         g.own_origin = _own_origin()
-    return str(g.own_origin) + url_for(
-        FEED_ENDPOINT,
-        watch_id=watch_id,
-        format=None if fmt == "atom" else fmt,
-        secret=feed_secret(watch_id),
-    )
+    # Neither value needs quoting, which would be much of the cost of listing watches.
+    values = {"format": None if fmt == "atom" else fmt, "secret": feed_secret(watch_id)}
+    query = "&".join(f"{name}={value}" for name, value in values.items() if value)
+    return f"{g.own_origin}{url_for(FEED_ENDPOINT, watch_id=watch_id)}?{query}".removesuffix("?")
 
 
 def feed_secret(watch_id: str | None) -> str | None:
