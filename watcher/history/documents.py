@@ -1,11 +1,13 @@
 """A watch's stored captures as documents, with the shortcuts that spare a parse."""
 
-from collections.abc import Callable, MutableMapping, MutableSequence, Sequence
+from collections.abc import Callable, MutableMapping, MutableSequence, Sequence, Set
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from watcher.config.schema import Settings
 from watcher.content.documents.opaque import read_opaque
 from watcher.content.patching import abridged, patch_document
+from watcher.content.selectors.selection import Selection
 from watcher.diff.blocks import compare_documents
 from watcher.errors import TooLargeError, TruncatedError
 from watcher.noise.rules import Rules
@@ -16,10 +18,11 @@ from watcher.store.database import Store
 from watcher.store.spool import SpooledDict, SpooledList
 from watcher.subprocesses import WorkerProcess
 from watcher.utils import digest
-from watcher.verdicts.loader import DocumentLoader, capture_times
+from watcher.verdicts.loader import DocumentLoader, Texts, capture_times
 from watcher.version import VERSION
 
 LARGE_BYTES = 1_000_000
+LONGEST_STORED_VALUE = 100_000
 MOST_BLOCK_KEYS = 10_000
 
 _V = TypeVar("_V")
@@ -37,6 +40,8 @@ class DocumentCache(DocumentLoader):
         self.worker: WorkerProcess | None = None
         """Where large pages are parsed and compared, when other watches share this process."""
         self._store, self._watch_id, self._writer = store, watch_id, writer
+        self._selected: dict[str, tuple[str, Texts | None]] = {}
+        """By key: the body's hash, and the value unless it is stored."""
         self.forget_differences()
 
     def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
@@ -91,6 +96,23 @@ class DocumentCache(DocumentLoader):
             if self._writer:
                 self._writer.add_reading(key, outline_of(document), document)
         return document
+
+    def _select(self, capture: Capture, selection: Selection) -> Texts:
+        key = digest(self.key(capture), ascii(selection))
+        stored = readings.value(self._store, self._watch_id, key)
+        texts = stored or super()._select(capture, selection)
+        self._selected[key] = capture.body_hash, None if stored else texts
+        return texts
+
+    def store_values(self, body_hashes: Set[str]) -> set[str]:
+        """Those that were selected from these bodies. Returns their keys."""
+        kept = {key: texts for key, (body, texts) in self._selected.items() if body in body_hashes}
+        for key, texts in kept.items():
+            if texts and len(texts[1] or "") <= LONGEST_STORED_VALUE:
+                # A lone surrogate cannot be packed.
+                with suppress(UnicodeEncodeError):
+                    readings.add_value(self._store, self._watch_id, key, texts)
+        return set(kept)
 
     def words(self, capture: Capture) -> Sequence[Block | readings.Words]:
         """The blocks, for a caller that needs only their text and labels."""

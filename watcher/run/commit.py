@@ -144,7 +144,9 @@ def _drop_replaced(run: Run, judged: RunVerdict) -> None:
     live = (page for page in every if page.live_reference and not page.target)
     kept = (c for page in live for c in (page.reference, page.candidate) if c)
     in_use = {run.documents.key(each) for c in kept for each in (c, *map(c.part, c.embedded))}
-    readings.keep_only(store, watch_id, in_use)
+    targets = (each.page for each in judged.verdicts if each.page.target)
+    bodies = {c.body_hash for page in targets for c in (page.reference, page.candidate) if c}
+    readings.keep_only(store, watch_id, in_use | run.documents.store_values(bodies))
 
 
 def _commit_health(run: Run, judged: RunVerdict) -> None:

@@ -31,6 +31,7 @@ class _FactsOfDocument(Struct):
 _T = TypeVar("_T")
 _words = msgpack.Decoder(_WordsOfDocument)
 _facts = msgpack.Decoder(_FactsOfDocument)
+_values = msgpack.Decoder(tuple[str | None, str | None])
 _outlines = msgpack.Decoder(Outline)
 _documents = msgpack.Decoder(Document)
 
@@ -60,6 +61,16 @@ def words(store: Store, watch_id: str, key: str) -> list[Words] | None:
 def facts(store: Store, watch_id: str, key: str) -> tuple[Fact, ...] | None:
     found = _read(store, watch_id, key, "document", _facts)
     return found.facts if found else None
+
+
+def value(store: Store, watch_id: str, key: str) -> tuple[str | None, str | None] | None:
+    return _read(store, watch_id, key, "outline", _values)
+
+
+def add_value(store: Store, watch_id: str, key: str, texts: tuple[str | None, str | None]) -> None:
+    """A target's value takes the outline's place, and has no document."""
+    sql = "INSERT OR REPLACE INTO readings (watch, key, outline, document) VALUES (?, ?, ?, x'')"
+    store.execute(sql, [watch_id, key, compress(msgpack.encode(texts))])
 
 
 def _read(

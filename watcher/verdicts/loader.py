@@ -33,6 +33,8 @@ DOCUMENTS_IN_MEMORY = 4
 BYTES_PER_BLOCK = 200
 
 _V = TypeVar("_V")
+Texts = tuple[str | None, str | None]
+"""A value's `text` and `exact`."""
 
 
 @dataclass(frozen=True)
@@ -169,15 +171,18 @@ class DocumentLoader:
     def value(self, capture: Capture, selection: Selection) -> Value:
         key = capture.body_hash, capture.content_type, selection
         if key not in self._values:
-            hide, body = self.redactor.text, self.redactor.source(self.body(capture))
-            source = Source(body, capture.url, capture.content_type)
             selection = replace(selection, ignored=self.rules.selectors.ignore)
-            text = exact = select(source, selection)
-            if text is not None and selection.selector_type == "jsonpath":
-                exact = select(source, selection, quoted=True)
             mask = partial(mask_value, selection=selection, rules=self.rules)
-            self._values[key] = Value(text and hide(text), exact and hide(exact), mask)
+            self._values[key] = Value(*self._select(capture, selection), mask)
         return self._values[key]
+
+    def _select(self, capture: Capture, selection: Selection) -> Texts:
+        hide, body = self.redactor.text, self.redactor.source(self.body(capture))
+        source = Source(body, capture.url, capture.content_type)
+        text = exact = select(source, selection)
+        if text is not None and selection.selector_type == "jsonpath":
+            exact = select(source, selection, quoted=True)
+        return text and hide(text), exact and hide(exact)
 
     def is_markup(self, capture: Capture) -> bool:
         return is_markup(Source(self.body(capture), capture.url, capture.content_type))
