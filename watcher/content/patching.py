@@ -118,21 +118,16 @@ def patch_document(
 
 
 def abridged(before: Document, after: Document) -> tuple[Document, Document]:
-    """A document and its patched form, without the content that their comparison has no use for.
+    """A document and its patched form, without the blocks that their comparison has no use for.
 
-    An edit in chrome is judged by the blocks beside it and by the rest of the chrome.
+    An edit in chrome is judged by the blocks beside it. Those further off can only excuse one.
     """
-    olds, news = before.blocks, after.blocks
-    edited = list(compress(count(), map(is_not, olds, news)))
-    if not all(olds[index].chrome for index in edited):
+    edited = list(compress(count(), map(is_not, before.blocks, after.blocks)))
+    if not all(before.blocks[index].chrome for index in edited):
         return before, after
-    near = range(edited[0] - _BESIDE, edited[-1] + _BESIDE + 1) if edited else ()
-    kept = [i for i, block in enumerate(olds) if block.chrome or block.level or i in near]
+    near = slice(max(edited[0] - _BESIDE, 0), edited[-1] + _BESIDE + 1) if edited else slice(0)
     bare = replace(before, cards=(), numbered=(), main_text=None)
-    return (
-        replace(bare, blocks=tuple(olds[i] for i in kept)),
-        replace(bare, blocks=tuple(news[i] for i in kept)),
-    )
+    return replace(bare, blocks=before.blocks[near]), replace(bare, blocks=after.blocks[near])
 
 
 def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]] | None:

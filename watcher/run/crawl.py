@@ -18,7 +18,7 @@ from watcher.discovery.targets import site_request, start_request
 from watcher.records import Capture, Cause, Fetch, FetchResult, Outcome, Page, PageState, UrlState
 from watcher.run.fetches import may_send_validators, needs_scan
 from watcher.store.watches import WatchMemory
-from watcher.urls import key_among, page_key, possible_keys
+from watcher.urls import doubtful_parameters, key_among, page_key, possible_keys
 from watcher.utils import digest
 from watcher.verdicts.crawl import CrawlResult
 from watcher.verdicts.loader import DocumentLoader
@@ -263,7 +263,8 @@ class SiteCrawl:
                 # An old link that no run has met is one that an older release did not follow.
                 if met.key in all_along or (was_followed and not is_new(met.key)):
                     self.take_as_baseline(met)
-            doubtful = (link for link in links if "?" in link and len(possible_keys(link)) > 1)
+            asking = (link for link in links if "?" in link and "#" not in link)
+            doubtful = (link for link in asking if any(doubtful_parameters(link)))
             self.new_links.update(link for link in doubtful if is_new(possible_keys(link)[-1]))
 
     def _may_lead_on(self, link: str, address: Address, capture: Capture) -> bool:

@@ -38,6 +38,6 @@ def to_json(value: object) -> str:
 def compress(data: bytes | bytearray) -> bytes:
     # Setting a compressor up costs as much as compressing a page.
     if not hasattr(_thread, "compressor"):
-        _thread.compressor = zstd.ZstdCompressor()
+        _thread.compressor = zstd.ZstdCompressor(level=1)  # Nearly as small as 3, and quicker.
     packed: bytes = _thread.compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
     return packed

@@ -20,7 +20,8 @@ _ELEMENTS = (
 
 
 def has_microdata(html: str) -> bool:
-    return _PROPERTY.search(html) is not None
+    is_named = "itemprop=" in html or "itemProp=" in html  # Far quicker than the pattern.
+    return is_named and _PROPERTY.search(html) is not None
 
 
 def may_have_facts(html: str) -> bool:

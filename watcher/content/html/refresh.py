@@ -44,7 +44,8 @@ class Refresh:
 def refresh_of(
     page: Source, header: str | None, ignore_tags: Iterable[str] = ("noscript",)
 ) -> Refresh | None:
-    has_meta = _META.search(page.body[:_HEAD_BYTES].lower())  # Far quicker than `re.I`.
+    head = page.body[:_HEAD_BYTES].lower()  # Far quicker than `re.I`.
+    has_meta = b"refresh" in head and _META.search(head)
     if not (header or has_meta) or (page.body.strip() and not is_html(page)):
         return None
     text, _ = decode(Source(page.body[:_HEAD_BYTES], page.url, page.content_type))
