@@ -196,8 +196,9 @@ def _as_picture(resource: Resource, reply: Reply) -> Resource:
 
 def _is_content(picture: Resource, body: bytes, known: Resource | None) -> bool:
     """Markup need not give a picture's size, so it may turn out to be an icon."""
+    was_content = known and known.content_type
+    if was_content or not is_raster(Source(body, picture.url, picture.content_type)):
+        return True
     from watcher.content.documents.pictures import size_of
 
-    was_content = known and known.content_type
-    is_measured = is_raster(Source(body, picture.url, picture.content_type)) and not was_content
-    return not is_measured or is_large(*size_of(body))
+    return is_large(*size_of(body))
