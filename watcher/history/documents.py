@@ -42,6 +42,7 @@ class DocumentCache(DocumentLoader):
         self._store, self._watch_id, self._writer = store, watch_id, writer
         self._selected: dict[str, tuple[str, Texts | None]] = {}
         """By key: the body's hash, and the value unless it is stored."""
+        self._block_keys = self.mapping(tuple[Block, str])
         self.forget_differences()
 
     def mapping(self, kind: type[_V]) -> MutableMapping[Any, _V]:
@@ -160,12 +161,8 @@ class DocumentCache(DocumentLoader):
                 self._block_keys[hash(block)] = block, key
         return key
 
-    def forget_documents(self) -> None:
-        self._recent.clear()
-
     def forget_differences(self) -> None:
         self._differences: MutableMapping[Any, Difference] = self.mapping(Difference)
-        self._block_keys = self.mapping(tuple[Block, str])
 
 
 _NONE = Difference()

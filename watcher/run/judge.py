@@ -79,7 +79,6 @@ def judge_run(run: Run) -> RunVerdict:
             changes.moves(run.store, run.watch.id),
         )
         site = judge_site(crawl, policy, run.settings.alert_after, told, moves, _recent(run))
-        run.documents.forget_differences()
         sketches.update((key, sketch(run.documents.words(each))) for key, each in renewed(site))
         mark_near_duplicates(site, sketches, partial(pages.sketch_of, run.store, run.watch.id))
         rebase(site, run.site.new_references)

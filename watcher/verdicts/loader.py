@@ -91,6 +91,12 @@ class DocumentLoader:
         """Likewise."""
         return []
 
+    def forget_differences(self) -> None:
+        """To make room, for a loader that keeps them."""
+
+    def forget_documents(self) -> None:
+        self._recent.clear()
+
     def parse(self, capture: Capture, body: bytes) -> Document:
         source = Source(body, capture.url, capture.content_type)
         on_parse = self.before_parse(capture, source) if self.before_parse else None

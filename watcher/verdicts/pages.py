@@ -71,6 +71,7 @@ def judge_pages(
         verdicts[read.page.key] = verdict
         if comparison.before:
             compared[read.page.key] = comparison.before
+    policy.loader.forget_differences()
     for key in only_pushed:
         verdicts[key] = replace(verdicts[key], held=[HeldBack(PUSHED, "", "a new last page")])
 

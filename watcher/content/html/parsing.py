@@ -94,9 +94,11 @@ def read_html(
     if "srcdoc" in text:
         nodes += _show_inline_frames(nodes, _MOST_NESTED_FRAMES)
     scripted = scripted_links(tree)
-    for node in reversed(nodes):  # children before their parents
-        _drop_unseen(node)
-    html = rename_hidden_spans(spell_out_appearance(_TOUCHING_NOTE.sub(r"\g<0> ", tree.html or "")))
+    while nodes:
+        _drop_unseen(nodes.pop())  # children before their parents
+    html = tree.html or ""
+    del tree  # It takes three times the room of the page.
+    html = rename_hidden_spans(spell_out_appearance(_TOUCHING_NOTE.sub(r"\g<0> ", html)))
     html = _SPAN_OR_COMMENT.sub("", rename_empty_spans(html))
     if " data-opens=" in html:
         html = _OPENING_BUTTON.sub(r'\1<a href="\2">\3</a>', html)
