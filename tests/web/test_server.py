@@ -191,6 +191,21 @@ def test_sigterm_cancels_the_runs_and_leaves_no_child(serve, site, gate, watcher
             os.kill(child, 0)
 
 
+@pytest.mark.slow
+def test_a_run_that_is_cancelled_during_its_last_steps_keeps_its_summary(
+    serve, site, gate, watcher
+):
+    site["/page"] = page("Page")
+    watcher.create(site.url("/page"), max_pages=1, heartbeat_url=site.url())
+    base = serve()
+    stream = send(base, "POST", "/api/watch/w/run", headers=STREAM)
+    wait_until(lambda: site.asked_for("/"))
+    assert call(base, "DELETE", "/api/watch/w/run")[0] == 202
+    threading.Timer(1, gate.set).start()
+    name, summary = last_event(stream)
+    assert (name, summary["error"], ended_runs(watcher)) == ("done", None, [("w", 1, None)])
+
+
 def test_it_refuses_to_start_on_a_port_in_use(site, watcher):
     taken = watcher("web", "--port", site.port)
     assert (taken.code, "--port" in taken.err) == (2, True)

@@ -150,6 +150,9 @@ class Batch(AsyncCrawlerProcess):
             own |= {"_shared": shared, "_open_store": self._stores.open}
         crawl = WatchCrawl(self, crawler, job.arguments | own)
         await asyncio.wait([crawl.task])
+        # If it was stopped while its spider was closing, the task ends before the run does.
+        while not (crawl.task.cancelled() or crawl.task.exception()) and crawler.engine.spider:
+            await asyncio.sleep(0.05)
         self._crawler_of.pop(job.watch_id, None)
         if shared:
             shared.pass_on()
