@@ -46,9 +46,8 @@ def shortened(text: str, room: int) -> str:
     return text[:end].rstrip(" ,;:-–—|…") + "…"
 
 
-def pieces(text: str) -> Iterator[str]:
+def pieces(text: str, start: int = 0) -> Iterator[str]:
     """Cut before spaces or line breaks, so that work on a huge text copies little at a time."""
-    start = 0
     while gap := _GAP.search(text, start + PIECE_LENGTH):
         yield text[start : gap.start()]
         start = gap.start()

@@ -19,6 +19,7 @@ from watcher.store import runs
 logger = logging.getLogger(__name__)
 
 MANY_PAGES = 1000
+MANY_BLOCKS = 20_000
 
 Step = Callable[[Run, Summary], Summary]
 """One that fails loses nothing: the next run catches up."""
@@ -102,8 +103,7 @@ def _forget_pages(run: Run) -> None:
     """To make room for publishing."""
     is_large = len(run.pages) > MANY_PAGES
     run.site, run.sitemaps, run.pages = None, None, []
-    run.documents.forget_documents()
-    if is_large:
+    if run.documents.forget_documents() > MANY_BLOCKS or is_large:
         gc.collect()
 
 

@@ -135,6 +135,7 @@ def catch_up(store: Store, watch_id: str) -> None:
     for version, text in texts_of(store, watch_id, after=last_indexed(store, watch_id)):
         batch.append(_entry(version, text))
         size += len(text)
+        del text  # It may be 50 MB, and SQLite copies the entry too.
         if len(batch) >= BATCH_VERSIONS or size >= BATCH_CHARACTERS:
             _add_to_index(store, watch_id, batch)
             batch, size = [], 0
@@ -143,11 +144,14 @@ def catch_up(store: Store, watch_id: str) -> None:
 
 
 def _entry(version: int, text: str) -> _Entry:
-    title, _, body = text.partition("\n")
+    end = text.find("\n")
+    title, terms = text if end < 0 else text[:end], ""
     mark = "" if language_of(text) is Language.ENGLISH else _NOT_ENGLISH
-    terms = [*map(spaced_terms, pieces(body)), f" {mark}"]
-    del body  # It may be 50 MB.
-    return version, spaced_terms(title), "".join(terms)
+    # It grows in place, where a join would hold a huge text twice.
+    for piece in pieces(text, len(title) + 1):
+        terms += spaced_terms(piece)
+    terms += f" {mark}"
+    return version, spaced_terms(title), terms
 
 
 def _add_to_index(store: Store, watch_id: str, batch: list[_Entry]) -> None:

@@ -94,8 +94,11 @@ class DocumentLoader:
     def forget_differences(self) -> None:
         """To make room, for a loader that keeps them."""
 
-    def forget_documents(self) -> None:
+    def forget_documents(self) -> int:
+        """Returns how many blocks they had."""
+        blocks = sum(len(document.blocks) for document in self._recent.values())
         self._recent.clear()
+        return blocks
 
     def parse(self, capture: Capture, body: bytes) -> Document:
         source = Source(body, capture.url, capture.content_type)
