@@ -71,7 +71,8 @@ def processes_of(watcher):
 @pytest.mark.slow
 def test_auto_renders_shells_alone_and_sees_their_data_change(site, browser):
     site.etags = True
-    serve_app(site, '<h1>Fees</h1><p>The fee is 40 €.</p><a href="/plain">Rules</a><img src=/i>')
+    icon = "<img src=/i width=20 height=20>"
+    serve_app(site, f'<h1>Fees</h1><p>The fee is 40 €.</p><a href="/plain">Rules</a>{icon}')
     site["/plain"] = page("Plain", head='<script src="/counter.js"></script>')
     site["/robots.txt"] = "User-agent: *\nDisallow: /data\nDisallow: /app.js"
     assert browser.baseline(site.url())["pages_ok"] == 2

@@ -280,7 +280,7 @@ def test_people_get_one_entry_and_programs_every_change(site, hook, mail, watche
     }
     assert (watcher.feeds / "atom.xml").read_text().count("<entry") == 2
     assert len(newest_changes("w", 25, kind="moved", db=watcher.db)) == 1
-    assert sum(activity("w", 3, db=watcher.db).values()) == 2
+    assert sum(activity(["w"], 3, db=watcher.db)["w"].values()) == 2
     assert watcher("replay", "w", "--json").json["unaffected"] == 2
     assert watcher("changes", "w", "--parts").out.count("\nMoved: ") == 13
     assert watcher("verify").code == 0

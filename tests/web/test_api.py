@@ -120,6 +120,10 @@ def test_a_watchs_whole_life_as_the_document_and_the_command_line_tell_it(ask, s
     assert ask("POST", "/api/pick", json={"url": site.url("/fees"), "text": "forty euros"}).json
     listed = ask("GET", "/api/export?format=csv").data
     assert ask("POST", "/api/import", data=listed).json[0]["outcome"] == "already there"
+    assert ask("GET", "/api/watch/{id}/values").json == []
+    assert ask("GET", "/api/watch/{id}/failed-steps").json == []
+    ask("GET", "/api/watch/{id}/failed-steps/screenshot", 404)
+    ask("POST", "/api/watch/{id}/retry-login", 400)
     ask("GET", "/health")
     ask("GET", "/api/openapi.json")
     ask("GET", "/api/watch/{id}/run", 404)
