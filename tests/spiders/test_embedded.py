@@ -85,3 +85,11 @@ def test_a_frameset_is_one_page_and_a_linked_frame_is_told_once(site, watcher):
     site["/fees"] = fee(45)
     changes = watcher.run()["changes"]
     assert sorted(bool(change["part_of"]) for change in changes) == [False, True]
+
+
+def test_frames_that_differ_in_their_query_are_told_apart(site, watcher):
+    site["/"] = page("Music", f'{TEXT}<iframe src="/box?id=1"></iframe><iframe src="/box?id=2">')
+    site["/box?id=1"], site["/box?id=2"] = "<html><body></body></html>", fee(40)
+    watcher.baseline(site.url())
+    site["/box?id=2"] = fee(45)
+    assert [after for *_, after in told(watcher.run())] == ["Term fee: 45 EUR"]

@@ -58,12 +58,14 @@ class EmbeddedFetcher:
         waiting = [each for each in embeds if self._is_wanted(each.url, capture)]
         self._tell_of_other_hosts(fetch, capture, [e for e in embeds if e not in waiting])
         read = (r for each in (fetch.known, fetch.reference) if each for r in each.embedded)
-        earlier = {embed_key(r.url): r for r in read}
+        shown = {embed.url for embed in embeds}
+        # One whose address is gone may be the same frame with a new token.
+        earlier = {r.url if r.url in shown else embed_key(r.url): r for r in read}
         for number, embed in enumerate(waiting):
             if number == MAX_EMBEDDED:
                 self._warn(f"{capture.url} shows over {MAX_EMBEDDED} frames and pictures; the rest")
                 break
-            known = earlier.get(embed_key(embed.url))
+            known = earlier.get(embed.url) or earlier.get(embed_key(embed.url))
             try:
                 resource, body, inner = await self._read(embed, fetch, capture, known)
                 if embed.role is Role.PICTURE and not _is_content(resource, body, known):
