@@ -138,3 +138,12 @@ def test_each_product_of_a_shop_is_one_entry(site, watcher):
         site["/Whisk"] + "<nav><a href=/Pan>Pan</a>",
     )
     assert "New: Pan (249.00 EUR)" in [each["headline"] for each in watcher.run()["changes"]]
+
+
+def test_an_offer_that_returns_with_the_stock_is_told_though_its_price_was_shown():
+    sold_out = page("Kettle", "<p>Boils a litre a minute.</p><p>249 €</p><p>Sold out</p>")
+    found = compare(sold_out, shop_page("<p>249 €</p><p>Add to cart</p>"))
+    assert [(fact["before"], fact["after"]) for fact in found.facts] == [
+        (None, 249),
+        (None, "in_stock"),
+    ]

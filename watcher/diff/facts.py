@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from watcher.content.html.layout import IGNORE_SELECTOR
+from watcher.content.stock import IN_STOCK_PHRASES, SOLD_OUT_PHRASES, availability_of
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import NOISE_PATTERN, Rules
 from watcher.records import (
@@ -134,6 +135,8 @@ def with_facts(
                 arrivals[item] = replace(item, facts=(*arrivals.get(item, item).facts, *new))
             continue
         is_only_data = not (old and new) and _is_as_shown(old or new, before, after, rules)
+        # Some shops give no offer while they have no stock.
+        is_only_data = is_only_data and not _speaks_of_stock(difference.edits)
         for pair in _differing(old, new):
             was, now = (fact_block(fact) if fact else None for fact in pair)
             rule = PRODUCT_DATA if is_only_data else _user_rule(was, now, difference.held, rules)
@@ -165,6 +168,12 @@ def _is_as_shown(product: _Product, before: Document, after: Document, rules: Ru
         all(shows((b.text for b in each.blocks), price) for each in (before, after))
         for price in prices
     )
+
+
+def _speaks_of_stock(edits: Iterable[Edit]) -> bool:
+    lines = (block.text for edit in edits for block in (edit.old, edit.new) if block)
+    phrases = (*IN_STOCK_PHRASES, *SOLD_OUT_PHRASES)
+    return any(availability_of(x) or any(p in x.lower() for p in phrases) for x in lines)
 
 
 def _user_rule(
