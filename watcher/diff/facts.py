@@ -1,7 +1,6 @@
 """Compares prices and stock. Each difference is an edit of a block of kind FACT."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -19,6 +18,7 @@ from watcher.records import (
     FactChange,
     HeldBack,
     Item,
+    by_product,
     value_text,
 )
 from watcher.urls import page_key
@@ -68,7 +68,7 @@ def match_products(
     before: Sequence[Fact], after: Sequence[Fact]
 ) -> list[tuple[_Product, _Product]]:
     """The facts of each product on both sides. One that came or went has none on one side."""
-    olds, news = _products(before), _products(after)
+    olds, news = by_product(before), by_product(after)
     partners: dict[str, str] = {}
     names: list[Callable[[Fact], object]] = [
         lambda fact: fact.key,
@@ -87,18 +87,15 @@ def match_products(
     return pairs + [(facts, []) for facts in olds.values()]
 
 
-def _products(facts: Iterable[Fact]) -> dict[str, _Product]:
-    products = defaultdict(list)
-    for fact in facts:
-        products[fact.product].append(fact)
-    return products
+def paired(old: _Product, new: _Product) -> list[FactPair]:
+    """One product's number before and after, and then its availability."""
+    # A target's number may gain or lose its currency, and its name with it.
+    was, now = ({fact.name == "availability": fact for fact in side} for side in (old, new))
+    return [(was.get(is_stock), now.get(is_stock)) for is_stock in (False, True)]
 
 
 def _differing(old: _Product, new: _Product) -> Iterator[FactPair]:
-    # A target's number may gain or lose its currency, and its name with it.
-    was, now = ({fact.name == "availability": fact for fact in side} for side in (old, new))
-    for is_stock in (False, True):
-        a, b = was.get(is_stock), now.get(is_stock)
+    for a, b in paired(old, new):
         is_same = a and b and a.value == b.value and (a.unit == b.unit or not (a.unit and b.unit))
         if (a or b) and not is_same:
             yield a, b

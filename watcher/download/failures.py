@@ -36,6 +36,11 @@ def is_retryable(error: BaseException) -> bool:
     return isinstance(error, tuple(_REASONS)) and not _bad_answer(error) and not _tls_reason(error)
 
 
+def is_down(status: int) -> bool:
+    """A working site may well answer 401 or 404, as when a page asks who is signed in."""
+    return status >= 500 or status in (408, 429)
+
+
 def failure_of(error: BaseException) -> Failure:
     if isinstance(error, Refused):
         return error.failure or Failure(Cause.OUT_OF_TIME, str(error))

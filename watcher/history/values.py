@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from msgspec import structs
 
-from watcher.diff.facts import match_products
+from watcher.diff.facts import match_products, paired
 from watcher.history.timelines import Timelines
 from watcher.history.value_index import ValueIndex
 from watcher.records import ChangeKind, Fact
@@ -109,9 +109,7 @@ def _advance(products: list[ProductHistory], row: VersionFacts) -> None:
         product = product or known.get(latest.product)
         if product is None or (product.facts and not old):
             products.append(product := _product(new, row))
-        was, now = ({fact.name == "availability": fact for fact in side} for side in (old, new))
-        for is_stock in (False, True):
-            a, b = was.get(is_stock), now.get(is_stock)
+        for a, b in paired(old, new):
             if (fact := b or a) and not (a and b and (a.value, a.unit) == (b.value, b.unit)):
                 value = b.value if b else None
                 product.rows.append(ValueRow(row.at, row.url, "", fact.name, value, fact.unit))

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -20,7 +20,7 @@ from watcher.notify.content import Content
 from watcher.notify.filters import HEALTH
 from watcher.notify.products import Product, ProductState, product_of
 from watcher.notify.words import Words, times_said
-from watcher.records import Change, ChangeKind, Fact, FactChange, Reason, value_text
+from watcher.records import Change, ChangeKind, Fact, FactChange, Reason, by_product, value_text
 from watcher.report.matching import MOST_REASONS
 from watcher.report.safety import one_line
 from watcher.urls import page_key
@@ -32,8 +32,6 @@ Tables = tuple[Condition, ...]
 _WITH_CONTENT = (ChangeKind.ADDED, ChangeKind.CHANGED, ChangeKind.SITEWIDE)
 _TEXT_LENGTH = 200
 _ROUNDING = 1e-9
-
-_F = TypeVar("_F", Fact, FactChange)
 
 
 class Key(NamedTuple):
@@ -97,13 +95,6 @@ def described(keys: Iterable[Key], product: Product | None = None) -> str:
     """For example "below 200 and in stock, at 150.00 EUR"."""
     price = f", at {value_text(product.number)}" if product and product.number else ""
     return " and ".join(dict.fromkeys(key.said for key in keys)) + price
-
-
-def by_product(facts: Iterable[_F]) -> defaultdict[str, list[_F]]:
-    products = defaultdict(list)
-    for fact in facts:
-        products[fact.product if isinstance(fact, Fact) else fact["product"]].append(fact)
-    return products
 
 
 @dataclass

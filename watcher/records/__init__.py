@@ -35,6 +35,7 @@ from watcher.records.facts import (
     Fact,
     FactChange,
     FactName,
+    by_product,
     number_text,
     value_text,
 )

@@ -1,7 +1,9 @@
 """What a page says about a product's price or stock, and the number in a target's value."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from enum import StrEnum
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, TypeVar
 
 from msgspec import Struct
 
@@ -46,6 +48,16 @@ class FactChange(TypedDict):
     before: float | str | None
     after: float | str | None
     unit: str | None
+
+
+_F = TypeVar("_F", Fact, FactChange)
+
+
+def by_product(facts: Iterable[_F]) -> defaultdict[str, list[_F]]:
+    products = defaultdict(list)
+    for fact in facts:
+        products[fact.product if isinstance(fact, Fact) else fact["product"]].append(fact)
+    return products
 
 
 def number_text(fact: Fact | FactChange, number: float) -> str:

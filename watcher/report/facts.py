@@ -1,9 +1,8 @@
 """Prices and stock in a few words, as in "Kettle: 249.00 → 199.00 EUR (−20%)"."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
-from watcher.records import IN_STOCK, Fact, FactChange, number_text, value_text
+from watcher.records import IN_STOCK, Fact, FactChange, by_product, number_text, value_text
 from watcher.report.safety import one_line, shortened
 
 _NAME_ROOM = 56
@@ -11,10 +10,7 @@ _NAME_ROOM = 56
 
 def fact_lines(facts: Sequence[FactChange]) -> list[str]:
     """One for each product. A return to stock comes first, and then the largest step in price."""
-    products = defaultdict(list)
-    for fact in facts:
-        products[fact["product"]].append(fact)
-    ordered = sorted(products.items(), key=lambda each: -max(map(_weight, each[1])))
+    ordered = sorted(by_product(facts).items(), key=lambda each: -max(map(_weight, each[1])))
     return [f"{shortened(one_line(name), _NAME_ROOM)}: {fact_phrase(own)}" for name, own in ordered]
 
 

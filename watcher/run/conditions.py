@@ -17,7 +17,7 @@ from watcher.notify.content import Content
 from watcher.notify.filters import is_at
 from watcher.notify.products import Product, ProductState, product_of
 from watcher.notify.words import Words, stock_counts
-from watcher.records import Change, Fact, Page, Reason
+from watcher.records import Change, Fact, Page, Reason, by_product
 from watcher.report.safety import one_line
 from watcher.run.judge import RunVerdict
 from watcher.run.run import Run
@@ -143,7 +143,7 @@ class RunConditions:
         if not ways:
             return
         words = Words(partial(self._content.text, page))
-        facts = conditions.by_product(self._content.facts(page))
+        facts = by_product(self._content.facts(page))
         products = [product_of(name, own) for name, own in facts.items()]
         # Most pages of a site lack any one word.
         is_main = bool(page.target) or page.url == self._home or len(self._content.pages) == 1

@@ -84,8 +84,7 @@ class EmbeddedFetcher:
         pictures = [e.url for e in left_out if e.role is Role.PICTURE and not is_excluded(e.url)]
         if not pictures or self._has_told_of_host:
             return
-        known = fetch.known and replace(fetch.known, embedded=())
-        before = known and self._run.documents.cached_outline(known)
+        before = fetch.known and self._run.documents.cached_outline(fetch.known.bare)
         sites = {site_of(page.url), *(site_of(e.url) for e in (before.embeds if before else ()))}
         if new := next((url for url in pictures if site_of(url) not in sites), None):
             self._has_told_of_host = True

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from watcher.content.facts.products import Product, Syntax, Variant, words_of
+from watcher.content.facts.products import Product, Syntax, Variant, spaced_words, words_of
 from watcher.urls import page_key, resolve
 
 _ANY_SITE = "https://example.com/"  # Text that is compared directly may have no address.
@@ -12,8 +12,8 @@ class PageIdentity:
     def __init__(self, addresses: tuple[str, ...], heading: str, titles: tuple[str, ...]) -> None:
         self.heading = heading
         self._places = [_place(each) for each in addresses]
-        self._heading = _spaced(heading)
-        self._titles = [_spaced(each) for each in titles]
+        self._heading = spaced_words(heading)
+        self._titles = [spaced_words(each) for each in titles]
 
     def is_at(self, url: str) -> bool:
         """The host may be a mirror's, and a query may choose a variant."""
@@ -23,10 +23,10 @@ class PageIdentity:
         )
 
     def is_headed(self, name: str) -> bool:
-        return bool(name) and _spaced(name) == self._heading
+        return bool(name) and spaced_words(name) == self._heading
 
     def is_titled(self, name: str) -> bool:
-        spaced = _spaced(name)
+        spaced = spaced_words(name)
         return bool(name) and any(spaced in title for title in self._titles)
 
     def closeness(self, name: str) -> tuple[bool, int]:
@@ -133,10 +133,6 @@ def _fill_gaps(variant: Variant, repeat: Variant) -> None:
 def _place(url: str) -> tuple[str, set[str]]:
     path, _, query = page_key(resolve(_ANY_SITE, url) or _ANY_SITE).partition("?")
     return urlsplit(path).path.strip("/").lower(), set(query.split("&")) - {""}
-
-
-def _spaced(name: str) -> str:
-    return f" {' '.join(words_of(name))} "
 
 
 def _are_alike(one: str, other: str) -> bool:

@@ -155,14 +155,19 @@ def _url(item: Item) -> str:
 
 def _variant_name(group: str, variant: Item) -> str:
     name = _joined(group, text(variant, "name"))
-    words = f" {' '.join(words_of(name))} "
+    words = spaced_words(name)
     traits = [text(variant, trait)[:40] for trait in _TRAITS]
-    missing = [each for each in traits if each and f" {' '.join(words_of(each))} " not in words]
+    missing = [each for each in traits if each and spaced_words(each) not in words]
     return f"{name} ({', '.join(missing)})" if missing else name
 
 
 def words_of(name: str) -> list[str]:
     return "".join(c if c.isalnum() else " " for c in name[:500].casefold()).split()
+
+
+def spaced_words(name: str) -> str:
+    """With a space at each end, so that `in` finds only whole words."""
+    return f" {' '.join(words_of(name))} "
 
 
 def _joined(product: str, variant: str) -> str:

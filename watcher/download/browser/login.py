@@ -14,23 +14,21 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 
 from watcher.download.browser.resources import Resources
-from watcher.download.browser.traffic import Redirects, is_redirected
-from watcher.download.browser.visit import INIT_SCRIPT
+from watcher.download.browser.traffic import NOT_RETURNED, NOT_SENT, Redirects, is_redirected
+from watcher.download.browser.visit import TICK_SECONDS, take_over
 from watcher.download.context import META_KEY, Refused
+from watcher.download.failures import is_down
 from watcher.download.login import forms
 from watcher.download.login.credentials import unusable
 from watcher.download.login.session import MAX_PAGES, Session, outage
 from watcher.records import Cause, Failure
 from watcher.urls import site_of
 
-TICK_SECONDS = 0.05
 QUIET_SECONDS = 0.4
 PATIENCE_SECONDS = 3
 """How long a quiet page is given to show a form, or to take it away."""
 
 _ANSWERED = ("document", "script", "stylesheet", "xhr", "fetch")
-_NOT_SENT = ("host", "cookie", "user-agent", "accept-encoding", "content-length")
-_NOT_RETURNED = ("content-encoding", "content-length", "transfer-encoding", "location")
 _WORD = re.compile(r"[^\s]{2}")
 _STORAGE = "[location.origin, {...localStorage}, {...sessionStorage}]"
 _RESTORE = """(([origin, local, session]) => {
@@ -104,10 +102,7 @@ class BrowserLogin:
 
     async def _log_in(self, page: Page) -> Response:
         page.set_default_timeout(self._timeout * 1000)
-        await self._redirects.attach(page)
-        await page.route("**/*", self._answer)
-        await page.context.route("**/*", lambda popup: popup.abort())
-        await page.context.add_init_script(INIT_SCRIPT)
+        await take_over(page, self._redirects, self._answer)
         with suppress(Error):
             await page.goto(self._credentials.url, wait_until="commit")
         unsent = set(self._credentials.fields)
@@ -196,7 +191,7 @@ class BrowserLogin:
         answer = self._sent[0]
         if isinstance(answer, str):
             raise outage(Failure(Cause.CONNECTION, answer))
-        if _is_down(answer):
+        if is_down(answer.status):
             raise outage(Failure.of_status(answer.status))
 
     async def _answer(self, route: Route) -> None:
@@ -235,12 +230,12 @@ class BrowserLogin:
             self._failure = Failure(Cause.CONNECTION, answer) if is_own else self._failure
             await route.abort()
             return
-        if is_own and _is_down(answer):
+        if is_own and is_down(answer.status):
             self._failure = Failure.of_status(answer.status)
         returned = {
             name.decode("latin-1").lower(): b"\n".join(values).decode("latin-1")
             for name, values in answer.headers.items()
-            if name.decode("latin-1").lower() not in _NOT_RETURNED
+            if name.decode("latin-1").lower() not in NOT_RETURNED
         }
         if is_redirected(url, answer):
             await self._redirects.lead(route, answer, returned)
@@ -255,14 +250,10 @@ class BrowserLogin:
         return Request(
             asked.url,
             method=asked.method,
-            headers={n: v for n, v in headers.items() if n not in _NOT_SENT and n[0] != ":"},
+            headers={n: v for n, v in headers.items() if n not in NOT_SENT and n[0] != ":"},
             body=asked.post_data_buffer,
             meta={META_KEY: replace(context, url=asked.url, headers=own), "max_retry_times": 0},
         )
-
-
-def _is_down(answer: Response) -> bool:
-    return answer.status >= 500 or answer.status in (408, 429)
 
 
 def _lacking(unsent: set[str], shown: Response) -> Refused:

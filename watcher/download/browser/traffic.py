@@ -18,6 +18,7 @@ from scrapy.http import Response
 from watcher.content.formats import decode
 from watcher.download.browser.resources import Resources, is_own
 from watcher.download.context import META_KEY, Context, context_of, merged_cookies
+from watcher.download.failures import is_down
 from watcher.records import Source
 from watcher.urls import host_of, key_without_route, page_key, resolve, site_of
 
@@ -33,8 +34,8 @@ _SHARED = frozenset(("script", "stylesheet"))
 _ANSWERED = _ESSENTIAL | _SHARED | {"document"}
 _SEEN = frozenset(("image", "font"))
 """Only a screenshot needs these."""
-_NOT_SENT = frozenset(("host", "cookie", "user-agent", "accept-encoding", "content-length"))
-_NOT_RETURNED = frozenset(("content-encoding", "content-length", "transfer-encoding", "location"))
+NOT_SENT = frozenset(("host", "cookie", "user-agent", "accept-encoding", "content-length"))
+NOT_RETURNED = frozenset(("content-encoding", "content-length", "transfer-encoding", "location"))
 
 
 class Redirects:
@@ -276,7 +277,7 @@ class Traffic:
             headers={
                 name: value
                 for name, value in headers.items()
-                if name not in _NOT_SENT and not name.startswith((":", "sec-ch-"))
+                if name not in NOT_SENT and not name.startswith((":", "sec-ch-"))
             },
             body=asked.post_data_buffer,
             meta={META_KEY: context, "cookiejar": self._cookie_jar},
@@ -320,7 +321,7 @@ class Traffic:
             values = [value.decode("latin-1") for value in raw_values]
             if name == "set-cookie":
                 self._server_cookies.update(value.partition("=")[0].strip() for value in values)
-            if name not in _NOT_RETURNED:
+            if name not in NOT_RETURNED:
                 headers[name] = ("\n" if name == "set-cookie" else ", ").join(values)
         return headers
 
@@ -354,8 +355,7 @@ def _why_no_page(answer: Response | str) -> str | None:
 
 
 def _is_outage(answer: Response | str) -> bool:
-    """A working page may well be told 401 or 404, as when it asks who is signed in."""
-    return isinstance(answer, str) or answer.status >= 500 or answer.status in (408, 429)
+    return isinstance(answer, str) or is_down(answer.status)
 
 
 def _is_empty_list(answer: Response, *, may_be_blank: bool) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from time import monotonic
 
-from playwright.async_api import Error, Page
+from playwright.async_api import Error, Page, Route
 from scrapy import Request
 from scrapy.http import Response
 
@@ -86,6 +86,16 @@ SERIALIZE_SCRIPT = """(() => {
 })()"""
 
 
+async def take_over(
+    page: Page, redirects: Redirects, answer: Callable[[Route], Awaitable[None]]
+) -> None:
+    """From here on `answer` gets each request of the page, which has no other way out."""
+    await redirects.attach(page)
+    await page.route("**/*", answer)
+    await page.context.route("**/*", lambda popup: popup.abort())
+    await page.context.add_init_script(INIT_SCRIPT)
+
+
 class Visit:
     def __init__(
         self,
@@ -147,10 +157,7 @@ class Visit:
 
     async def _open(self, page: Page) -> None:
         page.on("crash", self._crashed)
-        await self._redirects.attach(page)
-        await page.route("**/*", self._traffic.answer)
-        await page.context.route("**/*", lambda popup: popup.abort())
-        await page.context.add_init_script(INIT_SCRIPT)
+        await take_over(page, self._redirects, self._traffic.answer)
         if self._context.steps or self._context.shot:
             await page.context.add_init_script(screenshot.INIT_SCRIPT)
         self._began = monotonic()

@@ -14,7 +14,7 @@ from watcher import extras
 from watcher.config.credentials import main_url
 from watcher.discovery.logout import is_login_address
 from watcher.download.context import META_KEY, Context, Refused
-from watcher.download.failures import failure_of
+from watcher.download.failures import failure_of, is_down
 from watcher.download.login import forms
 from watcher.download.login.credentials import Credentials, unusable
 from watcher.download.pace import pace_of
@@ -162,7 +162,7 @@ class Session:
             return False
         url = main_url(self._settings)
         page = await self._download(Request(url))
-        if page.status >= 500 or page.status in (408, 429):
+        if is_down(page.status):
             raise outage(Failure.of_status(page.status))
         if self._offers_logout(page):
             return True
