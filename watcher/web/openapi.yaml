@@ -327,7 +327,9 @@ paths:
           - {name: format, in: query, schema: {enum: [atom, rss, jsonfeed], default: atom}}
           - name: match
             in: query
-            description: Words or phrases, parted by commas; a change must be about one of them.
+            description: >-
+              Up to 20 words or phrases, separated by commas. Keeps those of the last 2,000 changes
+              that are about one of them.
             schema: {type: string}
           - {name: If-None-Match, in: header, schema: {type: string}}
         responses:
@@ -525,6 +527,10 @@ paths:
     get:
       operationId: metrics
       summary: Metrics for Prometheus
+      description: >-
+        runs_total has the label outcome (ok, failed or cancelled), changes_total has kind, pages has
+        status, problems has cause, and backlog has service (notifications, timestamps, ipfs or
+        archivebox). digest_failing has digest in place of watch.
       responses:
         "200": {description: The metrics., content: {text/plain: {}}}
         default: *error
@@ -565,7 +571,7 @@ components:
     Error:
       description: >-
         The cause and the mend, in one sentence. Any route may answer 401 (no token), 403 (another
-        site, or a foreign Host) or 500.
+        site, or a foreign Host), 429 (too many wrong tokens; see Retry-After) or 500.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
   schemas:
     Error: {type: object, required: [error], properties: {error: {type: string}}}
