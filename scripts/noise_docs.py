@@ -7,15 +7,12 @@ from watcher.noise.entries import Rule, RuleKind
 from watcher.noise.rules import CATALOGUE
 
 MANUAL = Path(__file__).parents[1] / "docs" / "noise-rules.md"
-HEADER = "| Rule | Holds back | Example |\n|---|---|---|\n"
+HEADER = "| Rule | Holds back |\n|---|---|\n"
 
 
 def row(rule: Rule) -> str:
-    example = rule.example if rule.kind is RuleKind.SITE else f"`{rule.example}`"
-    if rule.example_settings:
-        example = f"`{rule.example_settings}` for {example}"
     description = rule.description if rule.default else f"{rule.description} Off by default."
-    cells = (f"`{rule.name}`", description, example)
+    cells = (f"`{rule.name}`", description)
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |\n"
 
 
