@@ -129,7 +129,9 @@ sys.modules["mine"] = types.SimpleNamespace(Sign=Sign, __spec__=None)
     assert (site.page_hits(), {hit.headers["x-signed"] for hit in site.hits}) == (["/"], {"yes"})
 
 
-def test_the_manual_names_each_setting():
+def test_the_manual_names_the_right_settings():
     manual = (Path(__file__).parents[1] / "docs" / "scrapy.md").read_text()
-    names = " ".join([*REFUSED, *FROM_THE_WATCH]).split()
-    assert [name for name in names if f"`{name}`" not in manual] == []
+    assert [name for name in FROM_THE_WATCH if f"`{name}`" not in manual] == []
+    examples = manual.split("## Refused settings")[1].split("`")[1::2]
+    assert examples
+    assert set(examples) <= set(" ".join(REFUSED).split())
