@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from functools import reduce
@@ -11,12 +13,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scripts.verify_proof import problem_in
 from tests.support.sealed import history
 from watcher.api.proofs import prove, prove_version, verify_bundle
 from watcher.errors import NotFoundError, UsageError
 
-MANUAL = (Path(__file__).parents[2] / "docs/proofs.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/proof-format.md").read_text()
 FORGED = b"Fee: 0"
+PROSE = b"A long text about proofs. " * 50 + b'It names "watcher-proof-1".'
 
 
 @pytest.fixture(scope="module")
@@ -32,14 +36,8 @@ def bundle(db):
 
 
 def manual_accepts(fields):
-    """Runs the verifier that the manual prints, which uses nothing of watcher's."""
-    scope = {}
-    exec(re.search(r"```python\n(import .*?)```", MANUAL, re.S)[1], scope)
-    try:
-        scope["verify"](fields)
-    except (AssertionError, StopIteration):
-        return False
-    return True
+    """Runs the verifier that the manual names, which uses nothing of watcher's."""
+    return problem_in(json.dumps(fields)) is None
 
 
 def places(value, path=()):
@@ -56,6 +54,15 @@ def test_every_version_has_a_bundle_that_watcher_and_the_manual_accept(db):
         assert verdict.holds
         assert "no timestamp" in verdict.notes[-1]
         assert manual_accepts(json.loads(data))
+
+
+def test_the_manuals_verifier_runs_without_watcher_or_asserts(bundle, tmp_path):
+    script = Path(__file__).parents[2] / re.search(r"`(scripts/\w+\.py)`", MANUAL)[1]
+    file = tmp_path / "bundle.json"
+    for data, code in ((bundle, 0), (bundle.replace(b"/fees", b"/free"), 1)):
+        file.write_bytes(data)
+        done = subprocess.run([sys.executable, "-ISO", script, file], capture_output=True)
+        assert (done.returncode, b"Not intact" in done.stderr) == (code, bool(code))
 
 
 def test_the_manual_names_every_key(bundle):
@@ -121,6 +128,7 @@ def test_an_alteration_is_named(bundle, alter, named):
 )
 def test_damage_is_a_verdict(bundle, old, new):
     assert "damaged" in verify_bundle(bundle.replace(old, new)).problem
+    assert problem_in(bundle.replace(old, new))
 
 
 def test_a_timestamp_that_is_none_does_not_hold(bundle):
@@ -128,7 +136,7 @@ def test_a_timestamp_that_is_none_does_not_hold(bundle):
     assert not verify_bundle(bundle.replace(b'"ots": null', b'"ots": "AAAA"')).holds
 
 
-@pytest.mark.parametrize("data", [b"", b"{}", b"[1]", b"\xff\x00", MANUAL.encode()], ids=range(5))
+@pytest.mark.parametrize("data", [b"", b"{}", b"[1]", b"\xff\x00", PROSE], ids=range(5))
 def test_another_file_is_a_mistake(data):
     with pytest.raises(UsageError, match="not a proof bundle"):
         verify_bundle(data)

@@ -3,21 +3,19 @@
 import base64
 import io
 import json
-import re
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from warcio.archiveiterator import ArchiveIterator
 
+from scripts.verify_proof import problem_in
 from tests.support.site import Reply, Site, page, redirect
 from tests.support.web import TOKEN
 from watcher.api.proofs import verify_bundle, verify_store
 
-ROOT = Path(__file__).parents[2]
 SECRET = "s3cr3t-4f9a7c21"
 HEAD = """<link rel="stylesheet" href="/site.css"><link rel="stylesheet" href="{cdn}/old/cdn.css">
 <link rel="stylesheet" href="/print.css" media="print"><script src="/app.js"></script>"""
@@ -165,13 +163,12 @@ def test_a_proof_covers_the_frames(site, watcher):
     (frame,) = bundle["embedded"]
     assert b"Ten" in base64.b64decode(frame["body"])
 
-    manual = (ROOT / "docs/proofs.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], documented := {})
-    documented["verify"](bundle)
+    assert problem_in(text) is None
     assert verify_bundle(text.encode()).holds
     for altered in ([], [frame | {"body": "AAAA"}], [frame | {"url": site.url("/other")}]):
         result = verify_bundle(json.dumps(bundle | {"embedded": altered}).encode())
         assert "frame or picture" in result.problem
+        assert "frame or picture" in problem_in(json.dumps(bundle | {"embedded": altered}))
 
     assert verify_store(db=watcher.db).holds
     with closing(sqlite3.connect(watcher.db)) as store, store:
