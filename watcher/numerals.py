@@ -21,6 +21,8 @@ _NUMBER = re.compile(
     rf"(?:\d{{1,3}}(?: \d{{3}}(?!\d))+|\d+|(?<![^\s$£€])(?<!\d[$£€])(?=\.\d))"
     rf"(?:[.,'{DECIMAL_POINT}]\d+)*(?P<no_cents>[.,:]-+|/-)?"
 )
+_FIGURE = re.compile(r"\d+(?:[.,'’]\d+|\s\d{3}(?!\d))*(?:\s\d\d(?![.,]?\d))?")
+_LONGEST_FIGURE = 30
 _SEPARATOR = re.compile(rf"[ .,'{DECIMAL_POINT}]")
 # In threes, or as in India. A number that starts with 0 has no thousands.
 _GROUPED = re.compile(r"\d*|(?!0)\d{1,3}([ .,'])(?:\d{3}\1)*\d{3}|(?!0)\d\d?(?:,\d\d)+,\d{3}")
@@ -123,6 +125,28 @@ def find_numbers(text: str) -> list[Number]:
             digits = f"{digits.removesuffix(match['no_cents'])}{DECIMAL_POINT}0"
         numbers.append(Number(digits, is_negative, currency, start - is_negative, end))
     return numbers
+
+
+def possible_amounts(text: str) -> set[float]:
+    """Every amount that a figure in a text of any length and language may stand for.
+
+    Cents that only the styling sets apart arrive as "49 99" or "4999".
+
+    >>> sorted(possible_amounts("1.299,00 € or $4999"))
+    [49.99, 1299.0, 4999.0]
+    """
+    found = set()
+    for figure in _FIGURE.findall(text):
+        for each in {figure, *figure.split()}:
+            *groups, last = re.split(r"\D", each[:_LONGEST_FIGURE])
+            whole = "".join(groups)
+            if groups:
+                found.add(float(f"{whole}.{last}"))
+            if not groups or len(last) == 3:
+                found.add(float(whole + last))
+            if len(last) > (3 if groups else 2):
+                found.add(float(f"{whole}{last[:-2]}.{last[-2:]}"))
+    return found
 
 
 def _readings(digits: str) -> dict[str, float]:

@@ -100,6 +100,31 @@ def test_a_price_that_the_user_ignores_is_not_told_from_the_data(settings):
     assert held_by(compare(*pages, **settings)) <= {"ignore-selector", "noise-pattern"}
 
 
+@pytest.mark.parametrize(
+    ("text", "price", "is_shown"),
+    [
+        ("1.299,00 €", 1299, True),
+        ("2 × 1\u202f299,50 €", 1299.5, True),
+        ("CHF 1’299.50", 1299.5, True),
+        ("₹1,29,900", 129900, True),
+        ("١٢٩٩ EGP", 1299, True),
+        ("$49 99", 49.99, True),
+        ("$1,29999", 1299.99, True),
+        ("Size 40 45.50", 45.5, True),
+        ("1.299 KWD", 1.299, True),
+        ("4,000 sold", 40, False),
+        ("$4.99", 499, False),
+        ("$149.99", 49.99, False),
+    ],
+)
+def test_a_price_is_known_in_the_text_however_it_is_written(text, price, is_shown):
+    with_data = shop_page(f"<p class=own>{text}", price=price)
+    without = page("Kettle", f"<p>Boils a litre a minute.</p><p class=own>{text}")
+    assert compare(with_data, without).changed is not is_shown
+    cheaper = shop_page("<p class=own>€7", price=7)
+    assert compare(with_data, cheaper, ignore_selectors=[".own"]).changed is not is_shown
+
+
 def test_a_listing_gives_the_price_of_a_new_product():
     prices = {"Kettle": 249, "Toaster": 80, "Whisk": 12}
     found = compare(listing(prices), listing({"Grill": 150, **prices}))

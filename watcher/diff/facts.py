@@ -1,6 +1,5 @@
 """Compares prices and stock. Each difference is an edit of a block of kind FACT."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from watcher.content.html.layout import IGNORE_SELECTOR
 from watcher.content.stock import IN_STOCK_PHRASES, SOLD_OUT_PHRASES, availability_of
 from watcher.noise.masks import mask_block
 from watcher.noise.rules import NOISE_PATTERN, Rules
+from watcher.numerals import possible_amounts
 from watcher.records import (
     Block,
     BlockKind,
@@ -27,8 +27,6 @@ PRODUCT_DATA = "product-data"
 
 FactPair = tuple[Fact | None, Fact | None]
 _Product = list[Fact]
-
-_FIGURE = re.compile(r"\d+(?:[.,'’\s]\d+)*")
 
 
 def fact_block(fact: Fact) -> Block:
@@ -105,14 +103,8 @@ def shows(texts: Iterable[str], fact: Fact) -> bool:
     """Whether one of the texts has the fact's number, in any country's spelling."""
     if isinstance(fact.value, str):
         return False
-    cents = f"{fact.value:.2f}"
-    spellings = {each.replace(".", "") for each in (cents, cents.rstrip("0"))}
-    figures = (figure for text in texts for figure in _FIGURE.findall(text))
-    return any(
-        re.sub(r"\D", "", each) in spellings
-        for figure in figures
-        for each in (figure, *figure.split())
-    )
+    amounts = {fact.value, round(fact.value, 2)}
+    return any(amounts & possible_amounts(text) for text in texts)
 
 
 def with_facts(
