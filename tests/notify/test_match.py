@@ -89,6 +89,28 @@ def test_only_what_is_about_the_word_is_sent(site, hook, mail, watcher, size):
     assert "Yoga" not in message["Subject"] + text_of(message)
 
 
+def test_a_narrowed_feed_reads_a_new_page_whole_and_as_it_was_then(site, watcher):
+    def linked():
+        feed = json.loads(Feed("w", "jsonfeed", ("exam",), watcher.db).text())
+        return [path_of(item["url"]) for item in feed["items"]]
+
+    board = Board(site, 5)
+    board.serve()
+    watcher.baseline(site.url())
+    opening = "".join(f"Rule {n} is about the use of room {n} by day.</p><p>" for n in range(300))
+    board.notices["Circular 14"] = f"{opening}Examinations start at nine."
+    board.notices["Circular 15"] = f"{opening}Lunch starts at noon."
+    board.serve()
+    watcher.run()
+    assert linked() == ["/Circular-14"]
+
+    del board.notices["Circular 14"], board.notices["Circular 15"]
+    board.serve()
+    site["/Circular-14"] = site["/Circular-15"] = 410
+    assert ("removed", "/Circular-14") in watcher.run().told + watcher.run().told
+    assert linked() == ["/Circular-14"]
+
+
 def test_kinds_added_passes_new_items_and_people_see_only_those(site, hook, mail, watcher):
     def serve(*jobs):
         rows = "".join(f"<tr><td>{job}<td>{pay}" for job, pay in jobs)

@@ -5,10 +5,12 @@ import json
 import pytest
 
 from tests.report.samples import INFO, SITE, change, summary
+from watcher import create_watch
 from watcher.api.changes import render_changes
+from watcher.history.matching import mentioning
 from watcher.records import ChangeKind
-from watcher.report.matching import mentioning
 from watcher.report.text import summary_line
+from watcher.store.database import Store
 
 NOTICE = change(1, "", "Exams start in May.", kind=ChangeKind.ADDED, title="Timetable")
 PARTS = [
@@ -39,8 +41,7 @@ def test_people_count_entries_and_programs_get_every_change():
     assert [part["part_of"] for part in item["_watcher"]["parts"]] == [NOTICE.id] * 12
 
 
-def test_a_word_in_a_part_finds_the_whole_entry():
-    assert mentioning([change(20), NOTICE, *PARTS], ["syllabus"], lambda watch: ()) == [
-        NOTICE,
-        *PARTS,
-    ]
+def test_a_word_in_a_part_finds_the_whole_entry(tmp_path):
+    create_watch(SITE, id="uni", db=tmp_path / "store.db")
+    with Store(tmp_path / "store.db") as store:
+        assert mentioning(store, [change(20), NOTICE, *PARTS], ["syllabus"]) == [NOTICE, *PARTS]

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
-from functools import cache
 
 from watcher import clock
 from watcher.config.schedule import UnclearUnitError, parse_age
@@ -14,10 +13,9 @@ from watcher.report.entries import entries
 from watcher.report.feeds import FEED_ENTRIES, FeedFormat, FeedInfo, feed_info, render_feed
 from watcher.report.headlines import with_headlines
 from watcher.report.markdown import changes_markdown
-from watcher.report.matching import mentioning, site_names
 from watcher.report.records import events_of, json_array, json_lines
 from watcher.report.text import changes_text
-from watcher.store import changes, pages, secrets, watches
+from watcher.store import changes, secrets, watches
 from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store, StorePath
 from watcher.utils import timestamp
@@ -233,8 +231,10 @@ class Feed:
             reach = FEED_REACH if self.words else FEED_ENTRIES
             recent = changes.for_feed(store, self.watch_id, reach)
             if self.words:
-                names_of = cache(lambda watch_id: site_names(pages.load(store, watch_id)))
-                recent = mentioning(recent, self.words, names_of)
+                # Imported late: it loads the noise rules and the diff.
+                from watcher.history.matching import mentioning
+
+                recent = mentioning(store, recent, self.words)
         return render_feed(info, recent, self.fmt)
 
 

@@ -1,7 +1,7 @@
 """Whether a change is about some words, and where it says them."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -51,23 +51,6 @@ def site_names(pages: Collection[Page]) -> list[str]:
     return [name for name, times in counts.items() if name and times > max(1, len(titled) / 2)]
 
 
-def mentioning(
-    changes: Sequence[Change], words: Sequence[str], names_of: Callable[[str], Sequence[str]]
-) -> list[Change]:
-    """The changes of each entry in which the parent or a part is about any of the words.
-
-    `names_of` gives a watch's `site_names`.
-    """
-    runs: dict[tuple[str, int], list[Change]] = {}
-    for change in changes:
-        runs.setdefault((change.watch, change.run), []).append(change)
-    found = set()
-    for (watch_id, _), run in runs.items():
-        matcher = Matcher(run, words, names=names_of(watch_id))
-        found |= {each.part_of or each.id for each in run if matcher.reasons(each)}
-    return [change for change in changes if (change.part_of or change.id) in found]
-
-
 class Matcher:
     """For the changes of one run, which together show what only moved and what is a ticker."""
 
@@ -110,7 +93,7 @@ class Matcher:
         language = None
         try:
             for where, text in texts:
-                if self._has_word(text):
+                if self.has_word(text):
                     language = language or language_of(self._all_text(change))
                     for word, place in self._find(text, language):
                         shown = _around(text, place)
@@ -127,7 +110,7 @@ class Matcher:
             if match := phrase.pattern(language).search(folded):
                 yield word, match.start() * len(text) // len(folded)
 
-    def _has_word(self, text: str) -> bool:
+    def has_word(self, text: str) -> bool:
         """In any language. This is quick, and most texts fail it."""
         return any(self._find(text, Language.COMPOUNDING))
 
@@ -146,7 +129,7 @@ class Matcher:
             yield from (("text", text) for text in self._page_sentences(change, self._site))
             return
         for item in change.items:
-            if self._has_word(item["title"]) and self._is_news(change, item):
+            if self.has_word(item["title"]) and self._is_news(change, item):
                 yield "item", item["title"]
         for field in change.fields.values():
             had = split_sentences(self._without_site_name(field["before"]))
@@ -162,14 +145,14 @@ class Matcher:
         is_pdf = bool(self._site and not change.event and self._site.is_pdf(change))
         path = [self._without_site_name(each) for each in section["path"] or [section["heading"]]]
         path += [change.title] * is_pdf
-        if not (is_pdf or self._has_word(" ".join([*path, section["before"], section["after"]]))):
+        if not (is_pdf or self.has_word(" ".join([*path, section["before"], section["after"]]))):
             return
         went, came = _edited(section)
         is_reordered = not (went or came) and section["kind"] == "edited"
         went, came = ([s for s in side if s not in self._moved] for side in (went, came))
         if is_pdf and self._site:
             # A PDF's block is one line, and its sentence may have begun on the line before.
-            whole = filter(self._has_word, split_sentences(" ".join(self._site.own_text(change))))
+            whole = filter(self.has_word, split_sentences(" ".join(self._site.own_text(change))))
             yield from (("text", x) for x in whole if any(s.text in x for s in came or went))
         had = {(row.cells[0], cell) for row in went for cell in row.cells}
         for sentence in came:
@@ -190,7 +173,7 @@ class Matcher:
         own = site.own_text(change)
         if site.is_pdf(change):
             own = [" ".join(own)]
-        found = [s for text in own if self._has_word(text) for s in split_sentences(text)]
+        found = [s for text in own if self.has_word(text) for s in split_sentences(text)]
         others = ["\n".join(page) for page in site.shared_text(change)] if found else []
         for sentence in map(self._without_site_name, found):
             if not (others and all(sentence in " ".join(each.split()) for each in others)):

@@ -71,6 +71,13 @@ def of_page(store: Store, page_id: int) -> list[Version]:
     return list(_select(store, "page = ? ORDER BY v.id", page_id))
 
 
+def at_run(store: Store, page_id: int, run: int) -> Version | None:
+    """The page's newest version when that run had ended."""
+    return next(
+        _select(store, "page = ? AND run <= ? ORDER BY v.id DESC LIMIT 1", page_id, run), None
+    )
+
+
 def of_watch(store: Store, watch_id: str, *, after: int = 0) -> Iterator[Version]:
     """Oldest first, from the one after the given id."""
     return _select(store, "v.watch = ? AND v.id > ? ORDER BY v.id", watch_id, after)
