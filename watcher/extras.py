@@ -1,6 +1,8 @@
 """The optional parts of the installation."""
 
+import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 from watcher.errors import UsageError
 
@@ -10,6 +12,8 @@ _MODULES = {
     "mcp": ("mcp",),
     "provenance": ("opentimestamps",),
 }
+# By the file that each leaves in its environments.
+_TOOL_INSTALLERS = {"pipx_metadata.json": "pipx install", "uv-receipt.toml": "uv tool install"}
 
 
 def is_installed(extra: str) -> bool:
@@ -17,9 +21,13 @@ def is_installed(extra: str) -> bool:
 
 
 def how_to_install(extra: str) -> str:
-    return (
-        f"install watcher with the [{extra}] extra, as in `pip install '.[{extra}]'` in its clone"
-    )
+    command = f"pip install '.[{extra}]'"
+    for mark, installer in _TOOL_INSTALLERS.items():
+        if Path(sys.prefix, mark).exists():
+            # These make the environment anew, so they need the other extras too.
+            wanted = ",".join(each for each in _MODULES if each == extra or is_installed(each))
+            command = f"{installer} --force '.[{wanted}]'"
+    return f"install watcher with the [{extra}] extra, as in `{command}` in its clone"
 
 
 def require(extra: str, purpose: str) -> None:

@@ -93,7 +93,8 @@ def test_run_changes_and_delete_by_tag(watcher, site):
     api.edit_watch("b", {"paused": True})
     assert watcher("run", "--tag", "cloud vendors", "--json").json["watch"] == "a"
     set_fee(site, 40)
-    assert not watcher("run", site.url(), "--id", "d", "--tag", "new", "--max-depth", 0).err
+    done = watcher("run", site.url(), "--id", "d", "--tag", "new", "--max-depth", 0)
+    assert "not tagged" not in done.err
     site["/a/"] = page("a", "<p>The fee is 45 euros a term.</p>")
     set_fee(site, 45)
     assert "a was not tagged" in watcher("run", "a", "d", "--tag", "new").err

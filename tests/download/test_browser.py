@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import sys
 import time
@@ -13,7 +12,7 @@ from tests.support.site import Reply, page, redirect
 
 pytest.importorskip("playwright", reason="the browser extra is not installed")
 
-from watcher.download.browser.chromium import PROGRAMS
+from watcher.download.browser import browsers_on_path
 from watcher.download.browser.resources import is_own
 
 CACHE = "Library/Caches" if sys.platform == "darwin" else ".cache"
@@ -25,7 +24,7 @@ needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 @pytest.fixture
 def browser(watcher):
-    if not any(map(shutil.which, PROGRAMS)) and not any(BROWSERS.glob("chromium*")):
+    if not browsers_on_path() and not any(BROWSERS.glob("chromium*")):
         pytest.skip("there is no Chromium; run scripts/install-browser")
     watcher.env["PLAYWRIGHT_BROWSERS_PATH"] = str(BROWSERS)
     return watcher

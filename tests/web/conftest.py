@@ -1,12 +1,11 @@
 import re
-import shutil
 
 import pytest
 
 from tests.support.commands import wait_until
 from tests.support.web import BEARER, TOKEN
 from watcher.api.watches import open_store_at
-from watcher.download.browser.chromium import PROGRAMS
+from watcher.download.browser import browsers_on_path
 from watcher.web.app import create_app
 from watcher.web.context import Server
 from watcher.web.runner import Runner
@@ -79,7 +78,7 @@ def tab(request):
     keeps_pages = getattr(request, "param", None) == "cache"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=next(filter(None, map(shutil.which, PROGRAMS)), None),
+            executable_path=next(iter(browsers_on_path()), None),
             args=["--disable-gpu", "--disable-quic"],
             ignore_default_args=["--disable-back-forward-cache"] if keeps_pages else [],
         )

@@ -53,6 +53,12 @@ def select_watches(
         return describe_all(store, selection.select(store, ids, tags))
 
 
+def watch_ids(*, db: StorePath = None) -> list[str]:
+    require_store(db)
+    with Store(db) as store:
+        return [each.id for each in listing.timings(store)]
+
+
 def one_or_all(store: Store, watch_id: str | None) -> list[StoredWatch]:
     return [watches.get(store, watch_id)] if watch_id else watches.every(store)
 

@@ -3,82 +3,31 @@
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import NoReturn
 
 import click
 
-from watcher.cli.options import db_option, is_verbose, verbose_option
+from watcher.cli.group import Commands
+from watcher.cli.options import db_option, is_verbose
 from watcher.errors import ExitCode, WatcherError, describe_error
 from watcher.report.safety import printable
 from watcher.tuning import collect_garbage_rarely
 from watcher.version import VERSION
 
-# A command's module is imported when it is used, so that each starts quickly.
-_COMMANDS = {
-    "create": "editing",
-    "run": "run",
-    "changes": "changes",
-    "review": "review",
-    "diff": "diffs",
-    "compare": "sites",
-    "pages": "changes",
-    "list": "watches",
-    "show": "watches",
-    "status": "watches",
-    "log": "watches",
-    "failed-steps": "failed_steps",
-    "edit": "editing",
-    "rename": "editing",
-    "retry-login": "editing",
-    "delete": "editing",
-    "explain": "auditing",
-    "preview": "auditing",
-    "replay": "auditing",
-    "ignore": "auditing",
-    "search": "history",
-    "history": "history",
-    "values": "values",
-    "export": "archive",
-    "backup": "archive",
-    "import": "archive",
-    "prune": "archive",
-    "seal": "proofs",
-    "prove": "proofs",
-    "verify": "proofs",
-    "web": "web",
-    "mcp": "mcp",
-    "dispatch": "dispatch",
-    "check-sharing": "run",
-    "notify": "notify",
-    "digest": "digests",
-    "proof-worker": "proofs",
-}
-_ALIASES = {"add-site": "create"}
 
-
-class _LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = _ALIASES.get(cmd_name, cmd_name)
-        if name not in _COMMANDS:
-            return None
-        module = import_module(f"watcher.cli.{_COMMANDS[name]}")
-        command: click.Command = getattr(module, f"{name.replace('-', '_')}_command")
-        if not any(parameter.name == "db" for parameter in command.params):
-            db_option(verbose_option(command))
-        return command
-
-
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="watcher")
 @db_option
 def cli() -> None:
     """Tell what really changed on a website.
 
-    Start with `watcher run https://example.edu/`, and run it again later.
+    \b
+      watcher run https://example.edu/ --id uni    learn a site
+      watcher run uni                              later: tell what changed
+      watcher run https://shop.example/kettle --text '249.00' --id kettle
+                                                   watch one value on a page
+
+    `watcher COMMAND --help` explains a command.
     """
 
 

@@ -10,7 +10,7 @@ from watcher.api import archive, exporting
 from watcher.api.changes import moment
 from watcher.api.exporting import ListFormat
 from watcher.api.importing import Defaults, Imported, ImportedWatch, import_file
-from watcher.cli import options, terminal
+from watcher.cli import next_steps, options, terminal
 from watcher.errors import UsageError
 from watcher.importing.job import Scope
 from watcher.report.safety import one_line
@@ -134,6 +134,8 @@ def import_command(
         terminal.emit_lines(line for each in found for line in _import_lines(each, dry_run))
     if found and all(each.outcome is Imported.SKIPPED for each in found):
         raise UsageError(f"No job in {file} could be imported; mend what is listed.")
+    if not (dry_run or as_json) and any(w.schedule for w in found if w.outcome is Imported.ADDED):
+        next_steps.explain_schedules()
 
 
 def _import_lines(watch: ImportedWatch, dry_run: bool) -> Iterator[str]:

@@ -9,7 +9,7 @@ from watcher.api import editing as api
 from watcher.api import selection
 from watcher.api.logins import retry_login
 from watcher.api.watches import fetch_settings, get_watch, select_watches
-from watcher.cli import options, terminal
+from watcher.cli import next_steps, options, terminal
 from watcher.config.secrets import shown_receiver
 from watcher.errors import UsageError
 from watcher.report.text import dropped_note
@@ -36,9 +36,11 @@ def create_command(url: str | None, config: str | None, **flags: Any) -> None:
         target, needs = picked(target, settings, config)
         settings = {**needs, "targets": [target]}
     if config:
-        click.echo(api.create_from_config(config, settings, db=options.db_to_fill()))
+        watch_id = api.create_from_config(config, settings, db=options.db_to_fill())
     else:
-        click.echo(api.create_watch(None, settings, db=options.db_to_fill()).id)
+        watch_id = api.create_watch(None, settings, db=options.db_to_fill()).id
+    click.echo(watch_id)
+    next_steps.after_create(get_watch(watch_id, db=options.db()))
 
 
 @click.command("edit")
@@ -69,8 +71,8 @@ def edit_command(
     if not (edits or add or remove):
         giving = " To give a watch the tag, name the watch too." * bool(tags)
         raise UsageError(f"Say what to change, as in --max-pages 200 or --config FILE.{giving}")
-    urls = {watch.id: watch.url for watch in select_watches(watch_ids, tags=tags, db=db)}
-    before = {watch_id: _receivers(watch_id) for watch_id in urls}
+    old = {watch.id: watch for watch in select_watches(watch_ids, tags=tags, db=db)}
+    before = {watch_id: _receivers(watch_id) for watch_id in old}
     edited = selection.apply_edits(
         list(before), edits, add_tags=add, remove_tags=remove, db=db, from_file=bool(config)
     )
@@ -81,7 +83,7 @@ def edit_command(
                 f"Removed {count(len(removed), 'receiver')}{whose}: {', '.join(removed)}. "
                 "The list is replaced as a whole, so give --notify for each one to keep."
             )
-        if (was := urls[watch.id]) and watch.url and site_of(was) != site_of(watch.url):
+        if (was := old[watch.id].url) and watch.url and site_of(was) != site_of(watch.url):
             terminal.print_note(
                 f"{watch.id} now watches another host, and its next run may only take a baseline. "
                 "To see how two sites differ, use `watcher compare URL_A URL_B`."
@@ -90,6 +92,9 @@ def edit_command(
             click.echo(dropped_note(watch.id, watch.dropped_messages), err=True)
     if tags:
         terminal.print_note(f"Edited {count(len(edited), 'watch')}.")
+    schedules = ((old[w.id].settings.get("schedule"), w.settings.get("schedule")) for w in edited)
+    if any(new and (flags["schedule"] or new != was) for was, new in schedules):
+        next_steps.explain_schedules()
 
 
 def _receivers(watch_id: str) -> list[str]:

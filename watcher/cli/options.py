@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import click
 
 from watcher.config.files import load_config
 from watcher.config.schedule import typed_schedule
-from watcher.errors import NotFoundError, UsageError
+from watcher.errors import NotFoundError, UsageError, WatcherError
 from watcher.report.safety import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -64,9 +66,20 @@ def watch_named(name: str) -> str:
     return id_of(name, db=db_to_fill())
 
 
-id_argument = click.argument("watch_id", metavar="ID", type=watch_named)
-optional_id_argument = click.argument("watch_id", metavar="[ID]", required=False, type=watch_named)
-ids_argument = click.argument("watch_ids", metavar="[ID]...", nargs=-1, type=watch_named)
+def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    """The ids that begin with what was typed. A shell must get no error for a tab."""
+    from watcher.api.watches import watch_ids
+
+    with suppress(WatcherError):
+        ids = watch_ids(db=context.meta.get("watcher.db"))
+        return [each for each in ids if each.startswith(typed)]
+    return []
+
+
+_watch_argument = partial(click.argument, type=watch_named, shell_complete=complete_id)
+id_argument = _watch_argument("watch_id", metavar="ID")
+optional_id_argument = _watch_argument("watch_id", metavar="[ID]", required=False)
+ids_argument = _watch_argument("watch_ids", metavar="[ID]...", nargs=-1)
 
 
 def is_verbose() -> bool:

@@ -9,7 +9,7 @@ import click
 from watcher.api import jobs as planning
 from watcher.api.jobs import Job, Result
 from watcher.api.watches import dispatched_watches, get_watch, list_watches
-from watcher.cli import options, terminal
+from watcher.cli import next_steps, options, terminal
 from watcher.config.tags import has_any, parse_tags
 from watcher.errors import ExitCode, UsageError, WatcherError
 from watcher.records import Summary
@@ -19,8 +19,14 @@ from watcher.report.text import has_news
 _IS_PRIVATE = 1
 
 
+def _complete_name(context: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
+
+    return options.complete_id(context, parameter, typed) or [CompletionItem(typed, type="file")]
+
+
 @click.command("run")
-@click.argument("names", nargs=-1, metavar="[ID|URL|FILE]...")
+@click.argument("names", nargs=-1, metavar="[ID|URL|FILE]...", shell_complete=_complete_name)
 @click.option("--all", "every", is_flag=True, help="Run every watch.")
 @click.option("--due", is_flag=True, help="Run the watches that are due, and send due digests.")
 @options.tag_option("Run the watches with this tag. With a URL, tag the watch that it makes.")
@@ -47,6 +53,11 @@ def run_command(
 
     A URL or a settings file makes its watch on first use. For a watch that exists, flags such as
     --max-pages hold for this run alone.
+
+    \b
+    watcher run https://example.edu/ --id uni            a site, or a folder of one
+    watcher run https://example.edu/fees --max-depth 0   one page
+    watcher run uni                                      again, to tell what changed
     """
     if (bool(names) + every + due or bool(tags)) != 1:
         raise UsageError("Say what to run: ids, URLs or files, or else --all, --due or --tag.")
@@ -78,6 +89,8 @@ def run_command(
         _warn_of_tags(jobs, tags)
     results = [*mistakes, *_run(jobs, shows_progress=not quiet)]
     codes = [_print_result(result, fail_on_change, quiet, as_json) for result in results]
+    if len(names) == 1 and not (quiet or as_json):
+        next_steps.after_run(results[0])
     if due:
         from watcher.cli.digests import send_due
 

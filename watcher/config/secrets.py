@@ -58,6 +58,11 @@ def placeholder_uses(settings: Settings) -> set[tuple[str, ...]]:
     return {use for use in uses if PLACEHOLDER.search(use[-1])}
 
 
+def variable_names(settings: Settings) -> set[str]:
+    """The environment variables that the settings name."""
+    return _names_in(use[-1] for use in placeholder_uses(settings))
+
+
 def request_secrets(settings: Settings) -> Iterator[str]:
     """What the watch sends with its requests that nobody else should get."""
     for request in watched_requests(settings):
@@ -86,8 +91,9 @@ class Secrets:
     def __init__(self, settings: Settings, environment: Mapping[str, str]) -> None:
         self._settings = settings
         self._urls = [request.url for request in watched_requests(settings) if request.url]
-        names = _names_in(use[-1] for use in placeholder_uses(settings))
-        self._values = {name: environment.get(name, "") for name in sorted(names)}
+        self._values = {
+            name: environment.get(name, "") for name in sorted(variable_names(settings))
+        }
 
     def check(self) -> None:
         """Raises UsageError unless every variable is set and fits where it goes."""

@@ -1,6 +1,13 @@
 """Pages that JavaScript builds. Playwright is not imported until one is met."""
 
+import shutil
+
 OR_DO_WITHOUT = ", or set render to never"
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+
+
+def browsers_on_path() -> list[str]:
+    return list(dict.fromkeys(filter(None, map(shutil.which, _PROGRAMS))))
 
 
 class BrowserError(Exception):

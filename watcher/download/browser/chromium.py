@@ -13,7 +13,13 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from watcher.download.background import in_background
-from watcher.download.browser import OR_DO_WITHOUT, BrowserError, Navigated, NoBrowserError
+from watcher.download.browser import (
+    OR_DO_WITHOUT,
+    BrowserError,
+    Navigated,
+    NoBrowserError,
+    browsers_on_path,
+)
 from watcher.download.browser.resources import Resources
 from watcher.download.browser.traffic import Redirects
 from watcher.download.browser.visit import CLOSING_SECONDS, Visit
@@ -23,7 +29,6 @@ if TYPE_CHECKING:
     from watcher.download.browser.login import BrowserState
     from watcher.download.login.session import Session
 
-PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 LAUNCH_MILLISECONDS = 30_000
 MAX_TABS = 4
 CRASHES_BEFORE_GIVING_UP = 3
@@ -38,7 +43,10 @@ _ARGUMENTS = (
     "--disable-gpu",
     "--blink-settings=imageAnimationPolicy=2",  # An animated picture keeps its first frame.
 )
-_ADVICE = "install Chromium with `playwright install --with-deps chromium` or put one on PATH"
+_ADVICE = (
+    "put Chromium or Chrome on PATH, or run `playwright install --with-deps chromium` "
+    "in watcher's virtual environment"
+)
 _CRASHED = "the browser crashed; give it more memory, or lower concurrency"
 _NO_DRIVER = "Playwright does not start; try `pip install --force-reinstall playwright`"
 
@@ -130,7 +138,7 @@ class Chromium:
 
 async def _launch(playwright: Playwright) -> Browser:
     """Playwright's own Chromium, else one on PATH; sandboxed where the system allows it."""
-    on_path = list(dict.fromkeys(filter(None, map(shutil.which, PROGRAMS))))
+    on_path = browsers_on_path()
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     for program, sandbox in product([None, *on_path], [False] if is_root else [True, False]):
         with suppress(Error):
