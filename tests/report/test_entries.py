@@ -42,6 +42,6 @@ def test_people_count_entries_and_programs_get_every_change():
 
 
 def test_a_word_in_a_part_finds_the_whole_entry(tmp_path):
-    create_watch(SITE, id="uni", db=tmp_path / "store.db")
+    create_watch(SITE, {"id": "uni"}, db=tmp_path / "store.db")
     with Store(tmp_path / "store.db") as store:
         assert mentioning(store, [change(20), NOTICE, *PARTS], ["syllabus"]) == [NOTICE, *PARTS]
