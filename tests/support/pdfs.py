@@ -3,8 +3,8 @@
 import zlib
 
 
-def pdf(*pages, title="", created="20270104", scan=None, trailer=""):
-    """Each page is its lines. `scan` is four grey pixels, stretched over every page."""
+def pdf(*pages, title="", created="20270104", scan=None, size=(595, 842), trailer=""):
+    """Each page is its lines. `scan` is four grey pixels, of this `size` at every page's foot."""
     image = b"/Subtype/Image/Width 2/Height 2/ColorSpace/DeviceGray/BitsPerComponent 8"
     kids = " ".join(f"{6 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
@@ -15,7 +15,7 @@ def pdf(*pages, title="", created="20270104", scan=None, trailer=""):
         _stream(scan or bytes(4), image),
     ]
     for lines in pages:
-        drawn = "q 595 0 0 842 0 0 cm /I Do Q " if scan else ""
+        drawn = f"q {size[0]} 0 0 {size[1]} 0 0 cm /I Do Q " if scan else ""
         drawn += "BT /F 10 Tf 14 TL 40 800 Td " + "".join(f"({x}) Tj T* " for x in lines) + "ET"
         objects.append(
             f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents {len(objects) + 2} 0 R"

@@ -60,6 +60,22 @@ def test_a_replaced_scan_is_told_whatever_the_patterns(lines):
     assert "compared by" in now and "bytes" in now
 
 
+@pytest.mark.parametrize(
+    ("size", "is_told"),
+    [((595, 300), True), ((100, 100), False), ((595, 842), False)],
+    ids=["figure", "logo", "background"],
+)
+def test_a_large_figure_beside_a_long_text_is_compared(size, is_told):
+    lines = textwrap.wrap(TEXT * 4, 80)
+    before, after = (pdf(lines, scan=pixels, size=size) for pixels in (b"abcd", b"dcba"))
+    assert compare(before, after).changed is is_told
+
+
+def test_a_figure_that_only_goes_to_a_page_of_its_own_is_quiet():
+    lines, figure = textwrap.wrap(TEXT * 4, 80), {"scan": b"abcd", "size": (595, 300)}
+    assert not compare(pdf(lines, **figure), pdf(lines, [], **figure)).changed
+
+
 def test_an_encrypted_pdf_is_compared_by_its_bytes():
     lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]"
     [block] = read(pdf(["Secret"], trailer=lock)).blocks

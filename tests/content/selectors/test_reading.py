@@ -168,4 +168,4 @@ def test_a_pdf_is_its_text():
 
 def test_a_whole_pdf_with_a_scanned_page_is_still_read_as_text():
     first, again = (value(pdf(["Hostel 40"], scan=b"abcd", created=x)) for x in ("2027", "2028"))
-    assert first == again and first.startswith("Hostel 40\nSome pages are pictures")
+    assert first == again and first.startswith("Hostel 40\nPictures that watcher")

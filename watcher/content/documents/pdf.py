@@ -41,11 +41,8 @@ def read_pdf(source: Source) -> Document:
         return opaque.read_opaque(source, opaque.NO_TEXT)
     blocks = [Block(BlockKind.PARAGRAPH, line) for line in lines]
     if found.pictures:
-        digest = hashlib.sha256("".join(found.pictures).encode()).hexdigest()
-        text = (
-            "Some pages are pictures that watcher cannot read, so they are compared by their "
-            f"bytes (SHA-256 {digest[: opaque.SHOWN_DIGITS]}…)."
-        )
+        digest = hashlib.sha256("".join(found.pictures).encode()).hexdigest()[: opaque.SHOWN_DIGITS]
+        text = f"Pictures that watcher cannot read are compared by their bytes (SHA-256 {digest}…)."
         blocks.append(Block(BlockKind.BYTES, text))
     title = own_title(found.title) or lines[0][:_LONGEST_TITLE]
     return Document(format=Format.PDF, title=title, blocks=tuple(blocks))

@@ -4,6 +4,7 @@ pdfium is not thread-safe, and a small file can make it crash or inflate without
 """
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ class PdfText(NamedTuple):
     title: str
     pages: list[str]
     pictures: list[str]
-    """A digest of each page that is scanned or drawn."""
+    """A digest of each page that is scanned or drawn, and of each large figure."""
 
 
 def read_text(body: bytes) -> PdfText | None:
@@ -51,6 +52,8 @@ def read_text(body: bytes) -> PdfText | None:
         pages.append(text_page.get_text_range())
         if len(pages[-1]) < SPARSE_CHARACTERS:
             pictures.add(_pictures(page, pypdfium2.raw))
+        else:
+            pictures.update(_figures(page, text_page, pypdfium2))
         page.close()
     title = ""
     with suppress(UnicodeError):
@@ -76,3 +79,18 @@ def _pictures(page: Any, raw: Any) -> str:
             nested_pixels += across * down
     is_scan = area >= _PICTURED_SHARE * width * height or nested_pixels >= _SCAN_PIXELS
     return digest.hexdigest() if is_scan or paths >= _DRAWN_PATHS else ""
+
+
+def _figures(page: Any, text_page: Any, pdfium: Any) -> Iterator[str]:
+    """A digest of each large picture beside a text. One with the text on it is a background."""
+    raw, (width, height) = pdfium.raw, page.get_size()
+    # `get_objects` would wrap every piece of text too, which is slow in a long file.
+    for number in range(raw.FPDFPage_CountObjects(page)):
+        handle = raw.FPDFPage_GetObject(page, number)
+        if raw.FPDFPageObj_GetType(handle) != raw.FPDF_PAGEOBJ_IMAGE:
+            continue
+        picture = pdfium.PdfObject(handle, page=page, pdf=page.pdf)
+        left, bottom, right, top = bounds = picture.get_bounds()
+        is_large = (right - left) * (top - bottom) >= _PICTURED_SHARE * width * height
+        if is_large and len(text_page.get_text_bounded(*bounds)) < SPARSE_CHARACTERS:
+            yield hashlib.sha256(picture.get_data(decode_simple=True)).hexdigest()
