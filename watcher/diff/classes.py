@@ -21,6 +21,11 @@ _LABEL = re.compile(r"<[a-z][\w-]*+( [^>]*+)?>(?=(?:\s|<(?!/|img|input)[^>]*+>){
 _PLACE = re.compile(
     r"(?:^|[-_])(?:odd|even|first|last|active|current|selected|today|past|future|new)(?:$|[-_])|\d"
 )
+# Other classes with a digit are ids, positions or sizes.
+_GRADE = re.compile(
+    r"((?:.*[-_])?(?:level|status|state|severity|priority|risk|alert|warning|grade|rating|stars?"
+    r"|stufe|niveau|nivel|livello)[-_]*)\d\d?"
+)
 _AVAILABILITY = re.compile(r"disabled|sold|stock|avail")
 _MOST_WORDS = 8
 _MOST_KINDS = 3
@@ -53,7 +58,7 @@ def class_states(
     states = [each for each in changed if _is_a_state(new.blocks[each[1]], *each[2:], stayed)]
     if len(states) < len(changed) or len({a.names ^ b.names for *_, a, b in states}) > _MOST_KINDS:
         # The page was restyled, so only a class that says so is a state.
-        states = [each for each in states if _names_availability(*each[2:])]
+        states = [each for each in states if _names_a_state(*each[2:])]
     found: dict[Pair, tuple[list[Statement], list[Statement]]] = defaultdict(lambda: ([], []))
     for i, j, was, now in states:
         for side, label, other in zip(found[i, j], (was, now), (now, was), strict=True):
@@ -69,7 +74,7 @@ def _is_a_state(
     went, came, kept = was.names - now.names, now.names - was.names, was.names & now.names
     if max(len(went), len(came)) > 2:
         return False
-    if _names_availability(was, now):
+    if _names_a_state(was, now):
         return True
     if block.kind is not BlockKind.ROW and word_count(block.text) > _MOST_WORDS:
         return False
@@ -79,8 +84,13 @@ def _is_a_state(
     return has_its_like and (bool(kept) or block.kind in (BlockKind.ITEM, BlockKind.ROW))
 
 
-def _names_availability(was: _Label, now: _Label) -> bool:
-    return any(map(_AVAILABILITY.search, was.names ^ now.names))
+def _names_a_state(was: _Label, now: _Label) -> bool:
+    """Availability, or another step on one scale, as from `level-2` to `level-3`."""
+    went, came = (
+        {grade[1] for grade in map(_GRADE.fullmatch, names) if grade}
+        for names in (was.names - now.names, now.names - was.names)
+    )
+    return bool(went & came) or any(map(_AVAILABILITY.search, was.names ^ now.names))
 
 
 def _changed_labels(was: Block, now: Block) -> Iterator[tuple[_Label, _Label]]:
@@ -103,6 +113,10 @@ def _labels(block: Block) -> dict[tuple[int, str], _Label]:
         _, names = found.setdefault((cell, tag[2].strip()), (tag.end(2), []))
         names += class_names(tag[1] or "").split()
     return {
-        key: _Label(at, frozenset(name for name in names if not _PLACE.search(name)))
+        key: _Label(at, frozenset(filter(_may_be_a_state, names)))
         for key, (at, names) in found.items()
     }
+
+
+def _may_be_a_state(name: str) -> bool:
+    return not _PLACE.search(name) or bool(_GRADE.fullmatch(name))
