@@ -101,6 +101,10 @@ NOISE = [
     ("update-stamp", "Case counts updated {}", *DAYS),
     ("build-stamp", "Built from commit {}", "a1b2c3d", "e4f5a6b"),
     ("build-stamp", "This page was generated in {} seconds", "0.1", "0.2"),
+    ("greeting", "Good {}! The office is open.", "morning", "afternoon"),
+    ("greeting", "Guten {}, liebe Gäste", "Tag", "Abend"),
+    ("greeting", "¡{}!", "Buenos días", "Buenas tardes"),
+    ("greeting", "{} !", "Bonjour", "Bonsoir"),
     ("counter", "Visitors: {}", "9,998", "10,000"),
     ("uuid", "Reference {}", *UUID),
     ("hex-blob", "Reference {}", *HEX),
@@ -117,6 +121,9 @@ NOISE = [
 ]
 
 NEWS = [
+    ("Good {} classes are free.", "morning", "evening"),
+    ("Tonight's film: Good {}!", "Morning", "Evening"),
+    ("Good morning! The pool is {}.", "open", "closed"),
     ("Applications close in {} days 4 hours", "30", "2"),
     ("Open {} until 23h", "18h 30m", "20h 30m"),
     ("Parking is free for {} until 6pm", "2 hours", "1 hour"),

@@ -181,6 +181,15 @@ MASKS = (
         ),
     ),
     Mask(
+        name="greeting",
+        description="A greeting that follows the hour.",
+        example="Good {morning → evening}, and welcome",
+        pattern=r"^[¡ ]*(?:good (?:morning|afternoon|evening)|guten (?:morgen|tag|abend)"
+        r"|bonjour|bonsoir|buenos días|buenas (?:tardes|noches)|buongiorno|buon pomeriggio"
+        r"|buonasera|bom dia|boa (?:tarde|noite)|goede(?:morgen|middag|navond))"
+        r"(?= ?[,!.]|$| and welcome)",
+    ),
+    Mask(
         name="relative-time",
         description="How long ago something happened.",
         example="Posted {5 minutes → 2 hours} ago",
