@@ -199,7 +199,8 @@ def test_not_in_stock_is_not_in_stock(site, hook, watcher):
     assert after("Not in stock") == []
     assert after("In stock") == ["/", "/a", "/b"]
     assert after("In stock, and ships today") == ["/"]
-    assert "/a" not in after("Sold out. Tell me when it is back in stock.")
+    assert after("Not in stock") == []
+    assert after("Sold out. Tell me when it is back in stock.") == []
     assert after("Only 2 left in stock") == ["/", "/a", "/b"]
 
 

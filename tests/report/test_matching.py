@@ -79,6 +79,39 @@ def test_an_edit_about_something_else_does_not(text):
     assert not places(edited(*sides(text)), "exam")
 
 
+@pytest.mark.parametrize(
+    ("word", "text", "passes"),
+    [
+        ("in stock", "<p>{In|Not in} stock</p>", False),
+        ("in stock", "<p>{Not in|In} stock</p>", True),
+        ('"in stock"', "<p>The kettle {is|isn’t} in stock.</p>", False),
+        ("in stock", "<p>{Items left: 0|In stock}</p>", True),
+        ("in stock", "<p>{3|0} in stock</p>", False),
+        ("in stock", "<p>{0|10} in stock</p>", True),
+        ("in stock", "<p>{Buy now|Email me when back in stock}</p>", False),
+        ("in stock", "<p>Red is not in stock, {nor is blue|but blue is in stock}.</p>", True),
+        ("in stock", "<p>No Frost {sold out|in stock}</p>", True),
+        ("in stock", "<table><tr><td>Kettle<td>{In|Not in} stock<tr><td>Pan<td>Few</table>", False),
+        ("in stock", "<table><tr><td>Offer<td>no<td>{Sold out|In stock}</table>", True),
+        ("available", "<p>{Two|No} appointments are available.</p>", False),
+        ("available", "<p>{No|Two} appointments are available.</p>", True),
+        ("available", "<p>Version {1.9|2.0} available</p>", True),
+        ("available", "<p>{Available|Unavailable} in Malmö</p>", False),
+        ("tickets available", "<p>{40|No} tickets available</p>", False),
+        ("sold out", "<p>The show is {|no longer }sold out.</p>", False),
+        ("auf Lager", "<p>{Auf|Nicht mehr auf} Lager</p>", False),
+        ("verfügbar", "<p>{Drei|Keine} Termine verfügbar</p>", False),
+        ("en stock", "<p>Il {est|n’est plus} en stock.</p>", False),
+        ("not in stock", "<p>{In|Not in} stock</p>", True),
+        ("exam", "<p>There is {an|no} exam on Monday.</p>", True),
+        ("refundable", "<p>Fees are {|not }refundable.</p>", True),
+        ("reserved", "<p>Seats are {|not }reserved.</p>", True),
+    ],
+)
+def test_a_denial_hides_only_a_word_for_availability(word, text, passes):
+    assert bool(places(edited(*sides(text)), word)) is passes
+
+
 def sides(text):
     return (re.sub(r"\{(.*?)\|(.*?)\}", side, text) for side in (r"\1", r"\2"))
 

@@ -15,7 +15,8 @@ _STATES = {
     Availability.IN_STOCK: r"in ?stock|available(?: ?for ?order)?|online ?only|in ?store ?only"
     r"|made ?to ?order"
     r"|(?:\d+\+? |back |now )in stock|in stock (?:now|online|\d+ available)"
-    r"|auf lager|(?:sofort )?lieferbar|en stock|disponib(?:le|ile)|op voorraad|i lager",
+    r"|auf lager|(?:sofort )?(?:lieferbar|verf[üu]gbar)|en stock|disponib(?:le|ile)"
+    r"|op voorraad|i lager",
     Availability.LIMITED: r"limited ?(?:availability|stock)|low ?stock"
     r"|(?:only \d+ left|only \d+(?= in)|\d+ left(?= in))(?: in stock)?(?: order soon)?",
     Availability.PRE_ORDER: r"pre ?(?:order|sale)",

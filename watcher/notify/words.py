@@ -3,19 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from watcher.content.patterns import deferred
+from watcher.content.denials import is_denied
 from watcher.content.phrases import Language, phrase_of
 from watcher.content.stock import IN_STOCK_PHRASES, SOLD_OUT_PHRASES, availability_of
 from watcher.content.terms import composed, fold
 from watcher.records import IN_STOCK, Change, ChangeKind
 from watcher.report.sentences import markdown_sentences
-
-# "Not in stock" and "Tell me when it is in stock" do not say "in stock". For folded text.
-_DENIAL = deferred(
-    r"(?<![\w·])(?:not|no|\w+n.t|never|0|when|once|nicht|keine?|pas|non|niet|nie|nao|inte|ikke)"
-    r"(?: +(?:yet|currently|longer|it|is|s|back|mehr|meer|plus|esta))*[ -]+$"
-)
-_DENIAL_LENGTH = 40
 
 
 def times_said(word: str, text: str, *, denied: bool = False) -> int:
@@ -24,8 +17,7 @@ def times_said(word: str, text: str, *, denied: bool = False) -> int:
     if (phrase := phrase_of(word)) is None:
         return 0 if denied else text.count(word)
     starts = (each.start() for each in phrase.pattern(Language.ENGLISH).finditer(folded))
-    denials = (_DENIAL.search(folded, max(0, at - _DENIAL_LENGTH), at) for at in starts)
-    return sum(bool(denial) == denied for denial in denials)
+    return sum(is_denied(folded, at) == denied for at in starts)
 
 
 def stock_counts(text: str) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from watcher.content.denials import mentions
 from watcher.content.patterns import deferred
 from watcher.content.phrases import Language, language_of, phrase_of
 from watcher.content.terms import composed, fold
@@ -107,12 +108,13 @@ class Matcher:
     def _find(self, text: str, language: Language) -> Iterator[tuple[str, int]]:
         folded = fold(composed(text))
         for word, phrase in self._phrases.items():
-            if match := phrase.pattern(language).search(folded):
+            if match := next(mentions(phrase, folded, language), None):
                 yield word, match.start() * len(text) // len(folded)
 
     def has_word(self, text: str) -> bool:
-        """In any language. This is quick, and most texts fail it."""
-        return any(self._find(text, Language.COMPOUNDING))
+        """In any language, and even if denied. This is quick, and most texts fail it."""
+        folded = fold(composed(text))
+        return any(x.pattern(Language.COMPOUNDING).search(folded) for x in self._phrases.values())
 
     def _all_text(self, change: Change) -> str:
         if self._site and not change.event and change.kind is not ChangeKind.REMOVED:
