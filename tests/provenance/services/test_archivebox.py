@@ -141,3 +141,26 @@ def test_the_real_archivebox_snapshots_each_version(collection, site, watcher, q
     name = Path(queue.copies(2).archivebox).name
     watcher.edit(archivebox_url=site.url())
     assert queue.copies(2).archivebox == site.url(f"/archive/{name}/index.html")
+
+
+@pytest.mark.slow
+def test_third_parties_hear_of_a_page_only_if_the_collection_asks(collection, site, watcher, queue):
+    """ArchiveBox reaches both through curl, and this curl only notes its last argument."""
+    folder = Path(collection["archivebox_dir"])
+    curl, asked = folder / "curl", folder / "asked"
+    curl.write_text(f'#!/bin/sh\nfor last; do :; done\necho "$last" >>{asked}\necho curl 8.0\n')
+    curl.chmod(0o755)
+    command = collection["archivebox_command"].replace(
+        "SAVE_ARCHIVE_DOT_ORG=False SAVE_FAVICON=False", f"CURL_BINARY={curl}"
+    )
+    assert "CURL_BINARY" in command
+    site["/"] = page("Fees", "<p>The fee is ten pounds.</p>")
+    watcher.baseline(site.url(), **collection | {"archivebox_command": command})
+    assert "ten pounds" in saved_text(queue.copies(1))
+    assert "archive.org" not in asked.read_text() and "favicon" not in asked.read_text()
+
+    with (folder / "ArchiveBox.conf").open("a") as file:
+        file.write("\n[ARCHIVE_METHOD_TOGGLES]\nSAVE_ARCHIVE_DOT_ORG = True\n")
+    site["/"] = page("Fees", "<p>The fee is twenty pounds.</p>")
+    watcher.run()
+    assert "archive.org" in asked.read_text() and "favicon" not in asked.read_text()

@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+from configparser import ConfigParser
+from configparser import Error as ConfigError
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -28,6 +30,12 @@ COMMAND_SECONDS = 900
 NEWEST_SUPPORTED = (0, 7)
 
 _METHODS_THAT_SAVE_THE_PAGE = ("wget", "singlefile", "dom", "pdf", "screenshot")
+_LOCAL_METHODS = (
+    *_METHODS_THAT_SAVE_THE_PAGE,
+    *("headers", "title", "readability", "mercury", "htmltotext", "git", "media"),
+)
+# These tell archive.org and Google what is watched, and ArchiveBox has them on by default.
+_THIRD_PARTY_METHODS = {"archive_org": "save_archive_dot_org", "favicon": "save_favicon"}
 _RELEASE = re.compile(r"^v?((\d+)\.(\d+)\S*)", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -77,10 +85,10 @@ class ArchiveBox:
         if earlier := self._find(url):
             with suppress(CopyError):
                 return self._checked(earlier, version)
-            self._run("update", "--overwrite", "--filter-type=exact", url)
+            self._run("update", "--overwrite", self._extract_option, "--filter-type=exact", url)
         else:
             # The default parser would also fetch any address that is inside this one.
-            self._run("add", "--parser=url_list", url)
+            self._run("add", "--parser=url_list", self._extract_option, url)
         if snapshot := self._find(url):
             return self._checked(snapshot, version)
         raise CopyError(f"ArchiveBox made no snapshot of {version.url}")
@@ -89,6 +97,20 @@ class ArchiveBox:
     def _unsupported_release(self) -> str | None:
         found = _RELEASE.search(self._run("version", "--quiet").decode(errors="replace"))
         return found[1] if found and (int(found[2]), int(found[3])) > NEWEST_SUPPORTED else None
+
+    @cached_property
+    def _extract_option(self) -> str:
+        """An option, since sudo and docker would drop an environment variable."""
+        config = ConfigParser(interpolation=None)
+        with suppress(ConfigError, ValueError):
+            config.read(self._folder / "ArchiveBox.conf", encoding="utf-8")
+        given = {key: value.lower() for part in config.values() for key, value in part.items()}
+        asked_for = (
+            method
+            for method, key in _THIRD_PARTY_METHODS.items()
+            if given.get(key) in ("true", "yes", "1")
+        )
+        return f"--extract={','.join([*_LOCAL_METHODS, *asked_for])}"
 
     def _find(self, url: str) -> _Snapshot | None:
         listing = self._run("list", "--json", "--filter-type=exact", url, may_find_nothing=True)
