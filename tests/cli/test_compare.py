@@ -64,6 +64,7 @@ def test_staging_under_a_prefix_is_compared_with_production(make_site, watcher):
         ("changed", staging.url("/pr-12/fees")),
         ("moved", staging.url("/pr-12/old")),
         ("removed", live.url("/gone")),
+        ("sitewide", staging.url("/pr-12/")),
         ("unreachable", staging.url("/pr-12/broken")),
     ]
     assert [c["kind"] for c in done.json["changes"]][:3] == ["removed", "unreachable", "moved"]
@@ -77,6 +78,37 @@ def test_staging_under_a_prefix_is_compared_with_production(make_site, watcher):
         assert not any("search" in hit.path for hit in site.hits)
     assert max(hit.at for hit in live.hits) < min(hit.at for hit in staging.hits)
     assert not watcher.db.parent.exists()
+
+
+@pytest.mark.parametrize("served", ["", "a", "b", "ab"])
+def test_a_robots_txt_that_newly_bars_pages_fails(make_site, tmp_path, served):
+    def side(name, rule):
+        files = {"index.html": page("Home", to=["/fees.html"]), "fees.html": page("Fees")}
+        robots = f"User-agent: *\nDisallow: {rule}"
+        if name not in served:
+            return write(tmp_path / name / rule.strip("/"), files | {"robots.txt": robots})
+        site = make_site()
+        site.routes |= {"/": files["index.html"], "/fees.html": files["fees.html"]}
+        site["/robots.txt"] = Reply(robots, content_type="text/plain")
+        return site.url()
+
+    old = side("a", "/admin")
+    one = (
+        "Unreachable: Fees — barred by robots.txt"
+        if "a" in served
+        else "robots.txt now bars 1 page"
+    )
+    for rule, headline in (("/", "robots.txt now bars 2 pages"), ("/fees", one)):
+        found = compare_sites(old, side("b", rule))
+        assert [change.headline for change in found.changes] == [headline]
+        assert found.exit_code("structural") == 1
+
+
+def test_a_robots_txt_that_was_expected_or_is_not_new_passes(tmp_path):
+    files = {"index.html": page("Home")}
+    hidden = write(tmp_path / "hidden", files | {"robots.txt": "User-agent: *\nDisallow: /"})
+    assert compare_sites(write(tmp_path / "a", files), hidden, expect_noindex=True).changes == []
+    assert compare_sites(hidden, hidden).changes == []
 
 
 def test_a_folder_answers_as_a_static_host(site, tmp_path):

@@ -29,6 +29,7 @@ from watcher.config.schema import Settings
 from watcher.config.secrets import Secrets, request_secrets
 from watcher.discovery.frontier import MAX_PAGES_IN_TURN
 from watcher.discovery.logout import has_session
+from watcher.discovery.robots import Robots
 from watcher.discovery.scope import folder_url
 from watcher.discovery.sides import Alias, prefix_of
 from watcher.errors import UsageError
@@ -119,7 +120,8 @@ def compare_sites(
     """What a run would report if site `a` became site `b`. Each is an address or a folder.
 
     A site that cannot be read sets the result's `error`. Nothing is stored or sent. With
-    `expect_noindex`, `b` is hidden from search engines on purpose, so a new noindex is not told.
+    `expect_noindex`, `b` is hidden from search engines on purpose, so neither a new noindex nor a
+    new bar in its robots.txt is told.
     """
     given = _checked(settings or {})
     common = given.pop("headers", {})
@@ -144,7 +146,7 @@ def compare_sites(
         second = None if first.summary.error else _read(new, old, shared, db, on_event)
     if second and expect_noindex:
         kept = [rest for change in second.summary.changes if (rest := _without_noindex(change))]
-        second = replace(second, summary=replace(second.summary, changes=kept))
+        second = replace(second, summary=replace(second.summary, changes=kept), robots=None)
     return Redactor(old.secrets | new.secrets).record(_comparison(old, new, first, second))
 
 
@@ -193,11 +195,14 @@ class _Reading:
     barred: set[str]
     """The keys of the addresses that robots.txt bars."""
     shared: str
+    robots: Robots | None
+    """The site's own robots.txt, even if the run set it aside. None if it was not asked for."""
 
 
 def _read(
     site: _Site, other: _Site, shared: str, db: Path, on_event: Callable[[Event], None]
 ) -> _Reading:
+    served_robots = db.with_name(f"robots-{site.name}.txt")
     side = {
         "url": site.settings.url,
         "folder": site.folder,
@@ -206,6 +211,7 @@ def _read(
         "other_url": other.url,
         "other_folder": other.folder,
         "robots_file": db.with_name("robots.txt"),
+        "served_robots_file": served_robots,
     }
     barred = set()
     with closing(RunProcess(_WATCH, {}, db, side=side).events()) as events:
@@ -232,7 +238,17 @@ def _read(
             f"robots.txt keeps {count(len(barred), 'page')} out of the comparison; see obey_robots."
         )
         summary = summary.with_warnings([warning])
-    return _Reading(summary, rows, barred, shared)
+    if site.folder and not prefix_of(shared):
+        # Two folders are read without asking for it.
+        served_robots = site.folder / "robots.txt"
+    return _Reading(summary, rows, barred, shared, _robots_in(served_robots, shared))
+
+
+def _robots_in(file: Path, url: str) -> Robots | None:
+    try:
+        return Robots.parse(file.read_bytes(), url)
+    except OSError:
+        return None
 
 
 def _comparison(old: _Site, new: _Site, first: _Reading, second: _Reading | None) -> SiteComparison:
@@ -274,6 +290,7 @@ def _changes(first: _Reading, second: _Reading) -> Iterator[Change]:
         key = page_key(url)
         return not (key in before or key in first.barred or first.summary.stopped_by)
 
+    yield from _newly_barred(first, second)
     for change in second.summary.changes:
         if change.kind is ChangeKind.ADDED:
             if is_new(change.url):
@@ -287,6 +304,24 @@ def _changes(first: _Reading, second: _Reading) -> Iterator[Change]:
         elif was and was.status not in _UNREAD and row.status in _NOT_COMPARED:
             note = f"Site B: {row.error or 'it needs the browser there; set render to always'}."
             yield Change(kind=ChangeKind.UNREACHABLE, url=row.url, title=was.title or "", note=note)
+
+
+def _newly_barred(first: _Reading, second: _Reading) -> Iterator[Change]:
+    """One entry for the pages that B's robots.txt hides from crawlers, and A's did not."""
+    if second.robots is None:
+        return
+    old = first.robots or Robots.allow_all()
+    read = (row.url for row in first.rows if row.status not in _UNREAD)
+    # A page that the run itself kept off is told as unreachable.
+    urls = [url for url in read if page_key(url) not in second.barred]
+    if barred := [url for url in urls if old.allows(url) and not second.robots.allows(url)]:
+        yield Change(
+            kind=ChangeKind.SITEWIDE,
+            url=barred[0],
+            title=f"robots.txt now bars {count(len(barred), 'page')}",
+            fields={"robots": {"before": "allowed", "after": "barred"}},
+            pages=barred,
+        )
 
 
 def _rank(change: Change) -> tuple[int, bool]:

@@ -34,7 +34,7 @@ def _header_option(flag: str, purpose: str) -> Callable[[Any], Any]:
     type=click.Choice(("any", "structural"), case_sensitive=False),
     help="Exit 1 on any change, or on a lost page, a new redirect or a changed field.",
 )
-@click.option("--expect-noindex", is_flag=True, help="B sends noindex on purpose; do not tell it.")
+@click.option("--expect-noindex", is_flag=True, help="B hides from search engines on purpose.")
 @click.option(
     "--output",
     "-o",

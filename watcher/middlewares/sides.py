@@ -44,6 +44,8 @@ class Side:
     other_folder: str | None
     robots_file: str
     """Where the first side leaves its robots.txt for the second."""
+    served_robots_file: str
+    """Where this side leaves its robots.txt as it was served, to be compared."""
 
 
 class SideMiddleware:
@@ -164,6 +166,7 @@ class SideMiddleware:
         kept, body = Path(self._side.robots_file), response.body * (response.status == 200)
         if _location(response):
             return response
+        Path(self._side.served_robots_file).write_bytes(body)
         if not (body and Robots.parse(body, response.url).allows(self._side.shared)):
             earlier = _SITEMAP_LINE.sub(b"", kept.read_bytes()) if kept.exists() else b""
             body = b"\n".join([earlier, *_SITEMAP_LINE.findall(body)])

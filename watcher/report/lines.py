@@ -24,6 +24,7 @@ _FIELDS = {
     "canonical": "Canonical link",
     "hreflang": "Language links (hreflang)",
     "broken_links": "Broken links",
+    "robots": "robots.txt",
 }
 
 

@@ -73,9 +73,10 @@ def _groups(comparison: SiteComparison) -> Iterator[tuple[str, list[str]]]:
     for kind, heading in _KINDS.items():
         yield heading, [_subject(change) for change in changes if change.kind is kind]
     yield "Noindex", _fields(changes, lambda name: name == "noindex")
+    yield "robots.txt", _fields(changes, lambda name: name == "robots")
     yield (
         "Titles, headings, descriptions, canonical and hreflang",
-        _fields(changes, lambda name: name not in ("noindex", "broken_links")),
+        _fields(changes, lambda name: name not in ("noindex", "robots", "broken_links")),
     )
     yield "Broken links", _fields(changes, lambda name: name == "broken_links")
     added = [change for change in changes if change.kind is ChangeKind.ADDED]
