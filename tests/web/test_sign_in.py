@@ -82,6 +82,16 @@ def test_a_token_file_that_others_could_know_is_refused(watcher, fault):
     assert (done.code, str(file) in done.err, TOKEN in done.err) == (2, True, False)
 
 
+@pytest.mark.parametrize("is_journal", [True, False])
+def test_the_token_stays_out_of_systemds_journal(serve, watcher, is_journal):
+    del watcher.env["WATCHER_TOKEN"]
+    # systemd names the stream by its device and inode.
+    name = f"f'{{s.st_dev}}:{{s.st_ino + {not is_journal}}}'"
+    serve(prelude=f"import os; s = os.fstat(2); os.environ['JOURNAL_STREAM'] = {name}")
+    said, file = serve.started[0]._err.read_text(), Path(f"{watcher.db}-token")
+    assert (str(file) in said, file.read_text().strip() in said) == (True, not is_journal)
+
+
 def test_the_link_leads_on_without_its_token_and_opens_pages_alone(make_client):
     client = make_client(token=TOKEN)
     assert client.get(f"/api/watch?token={TOKEN}").status_code == 401

@@ -106,11 +106,18 @@ def _announce(served: Server, port: int, *, is_generated: bool) -> None:
             f"This link signs you in even then: {address}?token={served.spare_token}",
         ]
     elif is_generated:
-        lines += [
-            f"Sign in with this link: {address}?{urlencode({'token': served.token})}",
-            f"The token is kept in {token_path(served.db)}",
-        ]
+        if not _logs_to_the_journal():
+            lines.append(f"Sign in with this link: {address}?{urlencode({'token': served.token})}")
+        lines.append(f"The token is kept in {token_path(served.db)}")
     click.echo("\n".join(lines), err=True)
+
+
+def _logs_to_the_journal() -> bool:
+    """Other users read systemd's journal. A terminal may inherit the variable, so it is checked."""
+    if not (stream := os.environ.get("JOURNAL_STREAM")):
+        return False
+    stderr = os.fstat(2)
+    return stream == f"{stderr.st_dev}:{stderr.st_ino}"
 
 
 def _stop_on_signals(cancel_runs: Callable[[], None]) -> None:
