@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.site import page
 from watcher import edit_watch, list_watches
-from watcher.api.importing import import_file
+from watcher.api.importing import Defaults, import_file
 
 TWINS = """\
 url: https://example.edu/plans#1
@@ -31,6 +31,13 @@ def test_a_dry_run_makes_no_store(imported, watcher):
     planned = imported(TWINS, dry_run=True)
     assert not watcher.db.parent.exists()
     assert imported(TWINS) == planned
+
+
+@pytest.mark.parametrize(("given", "schedule"), [(None, "1d"), ("6h", "6h"), ("off", None)])
+def test_a_job_with_no_interval_runs_daily_unless_told_otherwise(tmp_path, given, schedule):
+    (tmp_path / "jobs").write_text(TWINS)
+    added = import_file(tmp_path / "jobs", Defaults(schedule=given))
+    assert [each.schedule for each in added] == [schedule] * 3
 
 
 def test_no_duplicates_even_after_edits(imported):

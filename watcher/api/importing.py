@@ -27,7 +27,8 @@ from watcher.store.watches import StoredWatch
 from watcher.watches.editing import checked, create
 
 MAX_UPLOADED_ROWS = 5000
-ROW_SCHEDULE = "1d"
+DEFAULT_SCHEDULE = "1d"
+"""A watch with no schedule would never be due, and nothing would say so."""
 
 
 class Imported(StrEnum):
@@ -111,10 +112,10 @@ def import_upload(
 def _import_jobs(
     jobs: list[ImportedJob], defaults: Defaults, admit: Admit, dry_run: bool, db: StorePath
 ) -> list[ImportedWatch]:
-    given = parse_settings({"tags": list(defaults.tags), "schedule": defaults.schedule})
-    for_rows = replace(given, schedule=ROW_SCHEDULE) if defaults.schedule is None else given
+    schedule = DEFAULT_SCHEDULE if defaults.schedule is None else defaults.schedule
+    given = parse_settings({"tags": list(defaults.tags), "schedule": schedule})
     for job in jobs:
-        job.use_defaults(defaults.scope, for_rows if job.is_row else given)
+        job.use_defaults(defaults.scope, given)
     # A preview takes no lock, so that it keeps no run waiting.
     with _open_store(db, dry_run) as store, nullcontext() if dry_run else store.transaction():
         existing = {watch.id: watch.settings for watch in watches.every(store)}
