@@ -110,7 +110,7 @@ def test_a_price_that_the_user_ignores_is_not_told_from_the_data(settings):
         ("١٢٩٩ EGP", 1299, True),
         ("$49 99", 49.99, True),
         ("$1,29999", 1299.99, True),
-        ("Size 40 45.50", 45.5, True),
+        ("Size 40 45.50 €", 45.5, True),
         ("1.299 KWD", 1.299, True),
         ("4,000 sold", 40, False),
         ("$4.99", 499, False),
@@ -123,6 +123,20 @@ def test_a_price_is_known_in_the_text_however_it_is_written(text, price, is_show
     assert compare(with_data, without).changed is not is_shown
     cheaper = shop_page("<p class=own>€7", price=7)
     assert compare(with_data, cheaper, ignore_selectors=[".own"]).changed is not is_shown
+
+
+@pytest.mark.parametrize(
+    ("aside", "price"), [("40 comments", 40), ("Since 1999", 19.99), ("Call 0113 496 0999", 9.99)]
+)
+def test_an_ignored_figure_that_is_no_price_does_not_hide_the_price(aside, price):
+    pages = (shop_page(f"<p class=aside>{aside}", price=each) for each in (60, price))
+    (fact,) = compare(*pages, ignore_selectors=[".aside"]).facts
+    assert (fact["before"], fact["after"]) == (60, price)
+
+
+def test_an_ignored_price_needs_no_currency():
+    pages = (shop_page(f"<p class=own>Price: {each}", price=each) for each in (249, 199))
+    assert not compare(*pages, ignore_selectors=[".own"]).changed
 
 
 def test_a_listing_gives_the_price_of_a_new_product():
