@@ -112,7 +112,7 @@ def prune_command(
 )
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Add this tag to every row.")
 @click.option(
-    "--schedule", metavar="WHEN", help="For rows that give none. A list's is 1d, or give off."
+    "--schedule", metavar="WHEN", help="For rows that give none. Default: 1d. Or give off."
 )
 @options.dry_run_option
 @options.json_option
