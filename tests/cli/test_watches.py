@@ -140,6 +140,13 @@ def test_status_shows_warnings_and_a_dispatched_watch_names_its_node(make_site, 
     assert "against the local store" in watcher("run", "w").err
 
 
+@pytest.mark.parametrize("flag", ["--ignore-selector", "--noise-pattern", "--exclude", "--match"])
+def test_an_edit_names_the_values_that_a_list_lost(watcher, flag):
+    watcher.create("https://example.test/")
+    assert "Removed" not in watcher("edit", "w", flag, "nav", flag, "aside").err
+    assert ": 'nav'. The list" in watcher("edit", "w", flag, "aside", flag, "footer").err
+
+
 def test_the_manual_names_every_command_and_the_help_explains_every_option():
     manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text()
     context = click.Context(cli)
