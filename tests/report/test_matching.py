@@ -86,6 +86,7 @@ def test_an_edit_about_something_else_does_not(text):
         ("in stock", "<p>{Not in|In} stock</p>", True),
         ('"in stock"', "<p>The kettle {is|isn’t} in stock.</p>", False),
         ("in stock", "<p>{Items left: 0|In stock}</p>", True),
+        ("in stock", "<p>Reviews: 0 • {Sold out|In stock}</p>", True),
         ("in stock", "<p>{3|0} in stock</p>", False),
         ("in stock", "<p>{0|10} in stock</p>", True),
         ("in stock", "<p>{Buy now|Email me when back in stock}</p>", False),

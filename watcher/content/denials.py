@@ -15,6 +15,8 @@ _DENIAL = deferred(
     r"(?: +(?:yet|currently|longer|it|is|s|back|mehr|meer|plus|esta))*[ -]+$"
 )
 _NONE_LEFT = deferred(r"\b(?:no (?:more )?\w+s|keine \w+)(?: +(?:are|currently|left|mehr))* +$")
+# In "Reviews: 0 In stock" the zero may belong to what stands before it.
+_LABELLED_ZERO = deferred(r"\w[:, ]+0[ -]+$")
 _REACH = 40
 
 
@@ -37,7 +39,10 @@ def mentions(phrase: Phrase, folded: str, language: Language) -> Iterator[Match[
 
 
 def _says_the_opposite(folded: str, at: int) -> bool:
-    return is_denied(folded, at) or bool(_NONE_LEFT.search(folded, max(0, at - _REACH), at))
+    start = max(0, at - _REACH)
+    if _LABELLED_ZERO.search(folded, start, at):
+        return False
+    return is_denied(folded, at) or bool(_NONE_LEFT.search(folded, start, at))
 
 
 @lru_cache(maxsize=1000)
