@@ -3,8 +3,9 @@ import json
 import pytest
 
 from tests.support.site import page
-from watcher import edit_watch, list_watches
+from watcher import UsageError, edit_watch, list_watches
 from watcher.api.importing import Defaults, import_file
+from watcher.api.watches import fetch_settings
 
 TWINS = """\
 url: https://example.edu/plans#1
@@ -38,6 +39,40 @@ def test_a_job_with_no_interval_runs_daily_unless_told_otherwise(tmp_path, given
     (tmp_path / "jobs").write_text(TWINS)
     added = import_file(tmp_path / "jobs", Defaults(schedule=given))
     assert [each.schedule for each in added] == [schedule] * 3
+
+
+@pytest.mark.parametrize("config", ["urlwatch.yaml", "config.yaml"])
+def test_jobs_get_the_defaults_of_the_configuration_beside_them(tmp_path, config):
+    (tmp_path / config).write_text("""\
+report: {stdout: {enabled: true}}
+job_defaults:
+  all: {_note: For all jobs, timeout: 9, headers: {X-A: all, X-B: all}}
+  url: {timeout: 7, https_proxy: "http://127.0.0.1:3128"}
+  browser:
+""")
+    (tmp_path / "jobs").write_text("""\
+name: plain
+url: https://example.edu/a
+headers: {x-b: own}
+---
+name: browser
+navigate: https://example.edu/b
+""")
+    assert [each.not_carried for each in import_file(tmp_path / "jobs")] == [[], []]
+    plain, browser = fetch_settings("plain"), fetch_settings("browser")
+    assert (plain["timeout"], plain["proxy"]) == (7, "http://127.0.0.1:3128")
+    assert plain["headers"] == {"X-A": "all", "x-b": "own"}
+    assert (browser["timeout"], browser.get("proxy")) == (9, None)
+
+
+@pytest.mark.parametrize("broken", ["job_defaults: [", "job_defaults: {all: 3}"])
+def test_defaults_that_cannot_be_read_stop_only_a_job_file(imported, tmp_path, broken):
+    (tmp_path / "config.yaml").write_text(broken)
+    with pytest.raises(UsageError, match=r"config\.yaml may hold job_defaults"):
+        imported(TWINS)
+    assert imported("https://example.edu/") == [("example-edu", "added")]
+    (tmp_path / "config.yaml").write_text("of_another_program: [")
+    assert len(imported(TWINS)) == 3
 
 
 def test_no_duplicates_even_after_edits(imported):

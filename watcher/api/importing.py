@@ -87,7 +87,7 @@ def import_file(
     try:
         with path.open("rb") as file:
             is_backup = file.peek().startswith(copying.SQLITE_SIGNATURE)
-            jobs = [] if is_backup else read_file(file)
+            jobs = [] if is_backup else read_file(file, folder=path.parent)
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}); name another file.") from None
     if is_backup:

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
 from watcher.config.files import decode_text_file
 from watcher.errors import UsageError
@@ -35,8 +36,10 @@ _MEMBER = re.compile(
 )
 
 
-def read_file(file: io.BufferedIOBase, max_jobs: int = MAX_JOBS) -> list[ImportedJob]:
-    """Raises UsageError unless the file holds jobs."""
+def read_file(
+    file: io.BufferedIOBase, max_jobs: int = MAX_JOBS, folder: Path | None = None
+) -> list[ImportedJob]:
+    """Raises UsageError unless the file holds jobs. `folder` is None for an upload."""
     data = file.read(MAX_TEXT_BYTES + 1)
     if data.startswith(_OLD_OFFICE) or b"application/vnd.oasis.opendocument" in data[:100]:
         raise UsageError(
@@ -47,7 +50,7 @@ def read_file(file: io.BufferedIOBase, max_jobs: int = MAX_JOBS) -> list[Importe
     elif len(data) > MAX_TEXT_BYTES:
         raise UsageError(f"The file is too large to be a list of jobs; {_ADVICE}.")
     else:
-        found = _text_jobs(decode_text_file(data), max_jobs)
+        found = _text_jobs(decode_text_file(data), max_jobs, folder)
     jobs = list(islice(found, max_jobs + 1))
     if len(jobs) > max_jobs:
         raise _too_many(max_jobs)
@@ -60,7 +63,7 @@ def _too_many(max_jobs: int) -> UsageError:
     return UsageError(f"The file has over {max_jobs:,} rows or jobs; import it in parts.")
 
 
-def _text_jobs(text: str, max_jobs: int) -> Iterator[ImportedJob]:
+def _text_jobs(text: str, max_jobs: int, folder: Path | None) -> Iterator[ImportedJob]:
     # Pasting from a web page leaves fences and no-break spaces. Line numbers stay as they are.
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text).replace("\xa0", " ")
     uncommented = re.sub(r"(?m)^[ \t]*(#|//).*", "", text)
@@ -69,7 +72,7 @@ def _text_jobs(text: str, max_jobs: int) -> Iterator[ImportedJob]:
     if re.match(r"\s*<[?!o]", text) and "<opml" in text:
         return read_opml(text)
     if is_job_file(text):
-        return read_jobs(text)
+        return read_jobs(text, folder)
     if text.count("\n") > max_jobs * _LINES_PER_ROW:
         raise _too_many(max_jobs)
     return _unless_prose(read_list(text))

@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from urllib.parse import urlencode
 
+from watcher.config.files import decode_text_file
+from watcher.config.parse import bare_key
 from watcher.config.schema import SelectorType
 from watcher.config.yaml_text import YamlError, read_yaml
 from watcher.content.html.selecting import is_valid_selector
@@ -16,6 +19,7 @@ from watcher.importing import rules
 from watcher.importing.job import COMMAND, Fields, ImportedJob, as_text, first_word, read_job
 
 _MAX_VALUES = 10_000
+_CONFIG_FILES = ("urlwatch.yaml", "config.yaml")  # urlwatch's, and that of webchanges
 _JOB_KEY = re.compile(r"""^[ \t-]*["']?(url|navigate|command)["']?[ \t]*:(\s|$)""", re.I | re.M)
 _SEPARATOR = re.compile(r"---(\s|$)|\s+---\s*$")
 _TO_TEXT = ("html2text", "pdf2text", "pypdf")
@@ -40,8 +44,12 @@ def is_job_file(text: str) -> bool:
     return _JOB_KEY.search(text) is not None
 
 
-def read_jobs(text: str) -> Iterator[ImportedJob]:
-    """Each document is parsed alone, so that a broken one costs no other."""
+def read_jobs(text: str, folder: Path | None = None) -> Iterator[ImportedJob]:
+    """Each document is parsed alone, so that a broken one costs no other.
+
+    `folder` holds the job file, and may hold the configuration with its `job_defaults`.
+    """
+    defaults = _job_defaults(folder) if folder else {}
     for line, document in _documents(text):
         try:
             found = read_yaml(document)
@@ -53,7 +61,37 @@ def read_jobs(text: str) -> Iterator[ImportedJob]:
         else:
             for each in found:
                 for table in each if isinstance(each, list) else [each]:
-                    yield read_job(f"line {line}", partial(_fill, table))
+                    yield read_job(f"line {line}", partial(_fill, table, defaults))
+
+
+def _job_defaults(folder: Path) -> dict[str, dict[str, object]]:
+    """By kind of job. Raises UsageError, since without them a job may go without its proxy."""
+    for file in (folder / name for name in _CONFIG_FILES):
+        try:
+            text = decode_text_file(file.read_bytes()) if file.is_file() else ""
+            if re.search(r"(?m)^job_defaults\s*:", text):
+                kinds = Fields(read_yaml(text)[0], "it").table("job_defaults")
+                return {kind: kinds.entries(kind) for kind in ("all", "url", "browser")}
+        except (OSError, ValueError, RecursionError, UsageError) as error:
+            raise UsageError(
+                f"{file} may hold job_defaults, but cannot be read ({str(error).rstrip('.')}); "
+                "mend it, or import a copy of the job file from another folder."
+            ) from None
+    return {}
+
+
+def _with_defaults(table: object, defaults: Mapping[str, object]) -> object:
+    """The job's own values win. In a table such as `headers`, they win name by name."""
+    if not isinstance(table, Mapping):
+        return table
+    merged, own_keys = dict(table), {bare_key(key): key for key in table}
+    for name, value in defaults.items():
+        key = own_keys.get(bare_key(name), name)
+        if merged.get(key) is None and not name.startswith("_"):  # `_note` is a comment.
+            merged[key] = value
+        elif name in ("headers", "cookies") and isinstance(value, Mapping):
+            merged[key] = {**value, **Fields({name: merged[key]}, "a job").entries(name)}
+    return merged
 
 
 def _refused(line: int, cause: str) -> ImportedJob:
@@ -73,7 +111,9 @@ def _documents(text: str) -> Iterator[tuple[int, str]]:
             lines.append(line.rstrip())
 
 
-def _fill(table: object, job: ImportedJob) -> None:
+def _fill(table: object, defaults: dict[str, dict[str, object]], job: ImportedJob) -> None:
+    for kind in ("browser" if _uses_browser(Fields(table, "a job")) else "url", "all"):
+        table = _with_defaults(table, defaults.get(kind, {}))
     _check_size(table)
     fields = Fields(table, "a job")
     if name := fields.text("name"):
@@ -152,10 +192,14 @@ def _json(data: object) -> str:
         raise UsageError("data cannot be written as JSON; give it as text.") from None
 
 
-def _import_browser(job: ImportedJob, fields: Fields) -> None:
+def _uses_browser(fields: Fields) -> bool:
     # webchanges also takes the name of a browser here.
     is_asked = fields.text("use_browser").lower() not in ("", "false", "no", "off", "0")
-    if fields.text("kind").lower() == "browser" or is_asked or fields.get("navigate"):
+    return fields.text("kind").lower() == "browser" or is_asked or bool(fields.get("navigate"))
+
+
+def _import_browser(job: ImportedJob, fields: Fields) -> None:
+    if _uses_browser(fields):
         job.set("render", "always", "use_browser")
     if selector := fields.text("wait_for_selector", "wait_for"):
         if is_valid_selector(selector):
