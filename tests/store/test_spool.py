@@ -1,3 +1,4 @@
+import random
 import resource
 import subprocess
 import sys
@@ -21,7 +22,7 @@ def test_values_come_back_whole_and_take_neither_memory_nor_a_name_on_disk(tmp_p
         assert spool[number // 2] == difference(number // 2)
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert held < BYTES_IN_MEMORY
+    assert held < 2 * BYTES_IN_MEMORY
     assert not list(tmp_path.iterdir())
 
     spool[3] = difference(4)
@@ -54,3 +55,15 @@ for work in (lambda: spool.update((n, bytes(1000)) for n in range(3000)), lambda
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert ended.stdout.count("check the disk's room and try again.\n") == 2
     assert not ended.stderr
+
+
+def test_values_of_any_size_are_read_in_any_order(tmp_path):
+    chance = random.Random(0)
+    values = [chance.randbytes(chance.choice([0, 3, 900, 15_996, 40_000])) for _ in range(200)]
+    spooled = SpooledList(bytes, tmp_path)
+    for count, value in enumerate(values, 1):
+        spooled.append(value)
+        place = chance.randrange(count)
+        assert spooled[place] == values[place]
+    assert list(spooled) == values
+    assert list(reversed(spooled)) == values[::-1]

@@ -114,7 +114,7 @@ def _newest_news(store: Store, watch: Watch, limit: int) -> tuple[list[Change], 
         total = sum(changes.per_day(store, watch.id, since="").values())
         selection = ChangeFilter(watch=watch.id, backfill=False)
         found = entries(changes.newest_entries(store, selection, limit))
-    return newest_first(found), total - len(found)
+    return list(newest_first(found)), total - len(found)
 
 
 def _load(store: Store, keys: list[tuple[str, str]]) -> list[Change]:

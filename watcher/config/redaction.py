@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 from watcher.config.credentials import HIDDEN, MIN_SECRET_LENGTH, Secret
 from watcher.config.split_text import edit_split_text
+from watcher.utils import LazySequence
 
 T = TypeVar("T")
 
@@ -153,6 +154,8 @@ class Redactor:
             return {key: self._within(each, str(key)) for key, each in value.items()}
         if type(value) in (list, tuple):
             return type(value)(self._within(each, name) for each in value)
+        if isinstance(value, LazySequence):
+            return [self._within(each, name) for each in value]
         if is_dataclass(value) and not isinstance(value, type):
             return replace(
                 value, **self._within({f.name: getattr(value, f.name) for f in fields(value)})

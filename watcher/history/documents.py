@@ -139,7 +139,7 @@ class DocumentCache(DocumentLoader):
         difference = compare_documents(*abridged(before, after), self.rules, times)
         if difference.edits:
             return None
-        self._differences[known.bare.unchecked, capture] = difference
+        self._keep_difference(known.bare.unchecked, capture, difference)
         return after
 
     def difference(self, before: Capture, after: Capture) -> Difference:
@@ -147,10 +147,16 @@ class DocumentCache(DocumentLoader):
         if is_alike and before.content == after.content:
             return _NONE
         before, after = before.unchecked, after.unchecked
-        difference = self._differences.get((before, after))
-        if difference is None:
-            difference = self._differences[before, after] = super().difference(before, after)
+        kept = self._differences.get(hash((before, after)))
+        if kept and kept[:2] == (before, after):
+            return kept[2]
+        difference = super().difference(before, after)
+        self._keep_difference(before, after, difference)
         return difference
+
+    def _keep_difference(self, before: Capture, after: Capture, difference: Difference) -> None:
+        # By hash, or the keys would hold every capture of a large site in memory.
+        self._differences[hash((before, after))] = before, after, difference
 
     def block_key(self, block: Block) -> str:
         """Masking is slow, and several steps ask for the keys of the same edits."""
@@ -162,7 +168,7 @@ class DocumentCache(DocumentLoader):
         return key
 
     def forget_differences(self) -> None:
-        self._differences: MutableMapping[Any, Difference] = self.mapping(Difference)
+        self._differences = self.mapping(tuple[Capture, Capture, Difference])
 
 
 _NONE = Difference()

@@ -77,7 +77,11 @@ class Summary(Record):
     """Those that waited for a receiver that is gone, and that no other receiver took."""
     targets: list[TargetReport] = field(default_factory=list)
     usage: Usage = field(default_factory=lambda: Usage(targets_registered=0, events_emitted=0))
-    changes: list[Change] = field(default_factory=list)
+    changes: Sequence[Change] = field(default_factory=list)
+    """A list, except in the process of a run that found too many to hold in memory."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return Record.to_dict(replace(self, changes=list(self.changes)))
 
     def with_warnings(self, warnings: Sequence[str]) -> Self:
         return replace(self, warnings=[*self.warnings, *warnings])

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 from watcher.records import Change, ChangeKind
-from watcher.utils import stable_id
+from watcher.utils import LazySequence, stable_id
 
 _BY_IMPORTANCE = (
     ChangeKind.ADDED,
@@ -42,14 +42,22 @@ def entries(
     With `opened`, each entry is followed by its parts. `first_ids` has the ids that watches had
     before a rename, which must not change an entry's id.
     """
+    return list(lazy_entries(changes, opened=opened, first_ids=first_ids))
+
+
+def lazy_entries(
+    changes: Sequence[Change], *, opened: bool = False, first_ids: Mapping[str, str] = {}
+) -> Sequence[Change]:
+    """As `entries`, for a run's changes, which may be too many to hold in memory."""
     parts: dict[tuple[str, str], list[Change]] = defaultdict(list)
     for change in changes:
         if change.part_of:
             parts[change.watch, change.part_of].append(change)
-    parents = {key for change in changes if (key := (change.watch, change.id)) in parts}
-    found: list[Change] = []
+    keys = ((change.watch, change.id) for change in changes)
+    parents = parts.keys() & keys if parts else set()
+    found: list[Change | int] = []  # A change that is an entry as it stands has only its place.
     backfill: dict[tuple[str, int], list[str]] = {}
-    for change in changes:
+    for place, change in enumerate(changes):
         if (change.watch, change.part_of) in parents:
             continue
         if (key := (change.watch, change.id)) in parents:
@@ -57,14 +65,14 @@ def entries(
             found.append(Entry(**own, parts=parts[key]))
             found += parts[key] if opened else ()
         elif not change.backfill:
-            found.append(change)
+            found.append(place)
         elif (run := (change.watch, change.run)) in backfill:
             backfill[run].append(change.url)
         else:
             pages = backfill[run] = [change.url]
             entry_id = stable_id("backfill", first_ids.get(change.watch, change.watch), change.run)
             found.append(replace(change, id=entry_id, headline="", pages=pages, sections=[]))
-    return found
+    return LazySequence(found, lambda each: changes[each] if isinstance(each, int) else each)
 
 
 def most_important_first(found: Sequence[Change]) -> list[Change]:
@@ -81,10 +89,13 @@ def most_important_first(found: Sequence[Change]) -> list[Change]:
     return sorted(found, key=rank)
 
 
-def newest_first(found: Sequence[Change]) -> list[Change]:
+def newest_first(found: Sequence[Change]) -> Sequence[Change]:
     """Reverses entries, except that a redesign stays below the other news of its run."""
     ends = {(entry.watch, entry.run): -place for place, entry in enumerate(found)}
-    return sorted(  # noqa: C414 - the sort is stable, so the reversal counts
-        reversed(found),
-        key=lambda e: (ends[e.watch, e.run], e.kind is ChangeKind.SITEWIDE and bool(parts_of(e))),
-    )
+
+    def rank(place: int) -> tuple[int, bool, int]:
+        entry = found[place]
+        is_redesign = entry.kind is ChangeKind.SITEWIDE and bool(parts_of(entry))
+        return ends[entry.watch, entry.run], is_redesign, -place
+
+    return LazySequence(sorted(range(len(found)), key=rank), found.__getitem__)

@@ -9,8 +9,7 @@ from typing import Literal
 
 from watcher.config.credentials import main_url, shown_url
 from watcher.records import Change
-from watcher.report.entries import entries as entries_of
-from watcher.report.entries import newest_first, parts_of
+from watcher.report.entries import lazy_entries, newest_first, parts_of
 from watcher.report.headlines import headline, with_headlines
 from watcher.report.html import change_html
 from watcher.report.records import json_array, json_text
@@ -61,9 +60,10 @@ def feed_entries(
     whole_from = {change.watch: change.run for change in changes if not change.part_of}
     if unpublished:
         whole_from[changes[-unpublished].watch] = changes[-unpublished].run
+    entries = newest_first(lazy_entries(changes, first_ids=info.first_ids))
     return (
         _entry(info, change)
-        for place, change in enumerate(newest_first(entries_of(changes, first_ids=info.first_ids)))
+        for place, change in enumerate(entries)
         if place < FEED_ENTRIES or change.run >= whole_from.get(change.watch, 0)
     )
 

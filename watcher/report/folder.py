@@ -17,6 +17,7 @@ from watcher.records import Change, PageRow, Summary
 from watcher.report.feeds import FeedFormat, FeedInfo, feed_entries, render_entries
 from watcher.report.markdown import run_markdown
 from watcher.report.records import events_of, json_array, json_lines, summary_json
+from watcher.utils import LazySequence
 
 ANYONE = 0o666
 
@@ -116,9 +117,14 @@ def _files(
 ) -> Iterator[tuple[str, Iterable[str]]]:
     if summary.changes or not _has_current_feeds(folder, summary):
         # The run's own changes may be more than `recent` loads, and the feed holds them all.
-        own = {change.id for change in summary.changes}
-        earlier = [change for change in recent() if change.id not in own]
-        entries = feed_entries(info, [*earlier, *summary.changes], len(own))
+        own = summary.changes
+        by_id = {change.id: change for change in recent()}
+        for change in own:
+            by_id.pop(change.id, None)
+        earlier = list(by_id.values())
+        places = range(-len(earlier), len(own))
+        every = LazySequence(places, lambda place: earlier[place] if place < 0 else own[place])
+        entries = feed_entries(info, every, len(own))
         for (name, fmt), copy in zip(_FEEDS.items(), tee(entries, len(_FEEDS)), strict=True):
             yield name, render_entries(info, copy, fmt)
     yield "changes.json", json_array(summary.changes)

@@ -23,8 +23,12 @@ LABELS = {
 
 
 def with_headlines(changes: Iterable[Change]) -> list[Change]:
+    return list(map(with_headline, changes))
+
+
+def with_headline(change: Change) -> Change:
     """An earlier release stored none, and the store withholds one that may show a secret."""
-    return [c if c.headline else replace(c, headline=headline(c)) for c in changes]
+    return change if change.headline else replace(change, headline=headline(change))
 
 
 def headline(change: Change) -> str:

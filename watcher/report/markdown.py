@@ -6,7 +6,7 @@ from itertools import groupby
 
 from watcher.records import Change, Summary
 from watcher.report import wording
-from watcher.report.entries import entries
+from watcher.report.entries import entries, lazy_entries
 from watcher.report.excerpts import change_excerpts
 from watcher.report.headlines import headline
 from watcher.report.lines import Line, Span
@@ -30,7 +30,7 @@ _GITHUB_THREAD = re.compile(
 
 def run_markdown(summary: Summary, limit: int = 60_000) -> str:
     """At most `limit` characters: changes in full, then by name, then a line on the rest."""
-    changes = entries(summary.changes)
+    changes = lazy_entries(summary.changes)
     opening, warnings = list(_opening(summary)), list(_warnings(summary))
     whole = _fitting(opening, limit)
     whole += _fitting(warnings, limit - _size(whole))
@@ -46,7 +46,9 @@ def changes_markdown(changes: Sequence[Change], *, parts: bool = False) -> str:
     return _GAP.join(texts or ["No changes."]) + "\n"
 
 
-def _cut_to_fit(opening: list[str], warnings: list[str], changes: list[Change], limit: int) -> str:
+def _cut_to_fit(
+    opening: list[str], warnings: list[str], changes: Sequence[Change], limit: int
+) -> str:
     most = len(changes)
     room = limit - _size([_left_out(most, most, bool(warnings))])
     parts = _fitting(opening, room)

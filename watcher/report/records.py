@@ -18,7 +18,8 @@ _FORMULA_OPENINGS = tuple("=+-@＝＋－＠")
 
 
 def json_text(value: object, indent: int | None = None) -> str:
-    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=indent)
+    # The hook is for the changes of a very large run, which are a sequence but no list.
+    text = json.dumps(msgspec.to_builtins(value, enc_hook=list), ensure_ascii=False, indent=indent)
     if text.isascii() and "\x7f" not in text:
         return text
     return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", encodable(text))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from watcher.records import Change, ChangeKind, Summary
 from watcher.report import wording
-from watcher.report.entries import entries, is_unread
+from watcher.report.entries import entries, is_unread, lazy_entries
 from watcher.report.excerpts import change_excerpts
 from watcher.report.headlines import headline
 from watcher.report.lines import Line, Span
@@ -89,7 +89,7 @@ def summary_rows(summary: Summary) -> Iterator[Row]:
         yield Row([(failure, "plain")], ("Error: ", "bad"))
     for warning in summary.warnings:
         yield Row([(one_line(warning), "plain")], ("Warning: ", "notice"))
-    changes = entries(summary.changes)
+    changes = lazy_entries(summary.changes)
     for change in changes[:_SUMMARY_CHANGES]:
         yield Row()
         yield from _change_rows(change, _SUMMARY_ROOM, _short_id(change))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from watcher.records import Change, ChangeKind, Problem, StoppedBy, Subject, Summary
-from watcher.report.entries import entries, parts_of
+from watcher.report.entries import lazy_entries, parts_of
 from watcher.report.headlines import LABELS, headline
 from watcher.report.safety import one_line, shown_url
 from watcher.utils import count
@@ -104,9 +104,13 @@ def failure(summary: Summary) -> str:
 
 def outcome(summary: Summary) -> str:
     """For example "3 changes (2 changed, 1 added)". A failed run is never "no changes"."""
-    shown = entries(summary.changes)
-    kinds = Counter(entry.kind for entry in shown if not (entry.backfill or entry.part_of))
-    backfill = sum(len(entry.pages) for entry in shown if entry.backfill)
+    kinds, backfill, late = Counter[ChangeKind](), 0, 0
+    for entry in lazy_entries(summary.changes):
+        late += bool(entry.part_of)
+        if entry.backfill:
+            backfill += len(entry.pages)
+        elif not entry.part_of:
+            kinds[entry.kind] += 1
     parts = []
     if failure(summary):
         parts.append("run failed")
@@ -118,7 +122,7 @@ def outcome(summary: Summary) -> str:
         )
         only_edits = set(kinds) == {ChangeKind.CHANGED}
         parts.append(count(kinds.total(), "change") + ("" if only_edits else f" ({each})"))
-    if late := sum(bool(entry.part_of) for entry in shown):
+    if late:
         parts.append(f"{count(late, 'more part')} of earlier notices")
     if backfill:
         parts.append(f"{count(backfill, 'older page')} now watched")

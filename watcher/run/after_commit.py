@@ -1,5 +1,6 @@
 """What follows a run's commit, apart from its messages: feeds, proofs, the index and the log."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -8,30 +9,38 @@ from watcher.config.schema import Settings
 from watcher.history.value_index import ValueIndex
 from watcher.provenance import services
 from watcher.provenance.sealing import seal
-from watcher.records import LogLine, Summary, Usage
+from watcher.records import Change, LogLine, Summary, Usage
 from watcher.report import wording
-from watcher.report.entries import entries
+from watcher.report.entries import lazy_entries
 from watcher.report.feeds import FEED_ENTRIES, feed_info
 from watcher.report.folder import drop_revealing_feeds, write_folder
-from watcher.report.headlines import headline, with_headlines
+from watcher.report.headlines import headline, with_headline, with_headlines
 from watcher.run.health import HealthRecorder
 from watcher.run.run import Run
 from watcher.search.indexing import index_versions
 from watcher.store import changes, pages, runs, secrets, watches
 from watcher.store.database import Store
+from watcher.store.spool import SpooledList
 from watcher.store.watches import StoredWatch
+from watcher.utils import LazySequence
+from watcher.verdicts.loader import fits_in_memory
 from watcher.watches.feed_folders import feed_folder, file_mode
 from watcher.watches.privacy import label_captures
 
 
 def with_unpublished(store: Store, watch: StoredWatch, summary: Summary) -> Summary:
     """With every change that was not published before the run, those of a killed run too."""
-    found = changes.oldest(
-        store, changes.ChangeFilter(watch=watch.id, after=watch.published_cursor)
-    )
+    wanted = changes.ChangeFilter(watch=watch.id, after=watch.published_cursor)
+    found: Sequence[Change]
+    if not fits_in_memory(changes.total(store, wanted)):
+        spooled = SpooledList(Change, store.path.parent)
+        spooled += map(with_headline, changes.stream(store, wanted))
+        found = LazySequence(range(len(spooled)), spooled.__getitem__)
+    else:
+        found = with_headlines(changes.stream(store, wanted))
     events = sum(change.event is not None for change in found)
     usage = Usage(targets_registered=len(summary.targets), events_emitted=events)
-    return replace(summary, changes=with_headlines(found), usage=usage)
+    return replace(summary, changes=found, usage=usage)
 
 
 def publish(store: Store, watch: StoredWatch, settings: Settings, summary: Summary) -> None:
@@ -91,7 +100,7 @@ def tell_health(run: Run, summary: Summary) -> Summary:
 
 
 def save_log(store: Store, lines: list[LogLine], summary: Summary) -> None:
-    at, told = clock.stamp(), entries(summary.changes)
+    at, told = clock.stamp(), lazy_entries(summary.changes)
     headlines = (LogLine(at, "info", headline(change), change.url) for change in told)
     ending = [
         *(LogLine(at, "warning", warning) for warning in summary.warnings),

@@ -2,13 +2,13 @@
 
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 from watcher import clock
 from watcher.config.credentials import main_url
 from watcher.notify.filters import messages_for
 from watcher.notify.parts import messages_by_entry
-from watcher.records import Change, PageStatus, Summary, UrlState
+from watcher.records import Change, Page, PageStatus, Summary, UrlState
 from watcher.run.conditions import RunConditions
 from watcher.run.health import HealthRecorder, stamped
 from watcher.run.judge import RunVerdict
@@ -56,9 +56,10 @@ def commit(run: Run, judged: RunVerdict, summary: Summary) -> Summary:
         summary = summary.with_warnings(list(conditions.warnings()))
     messages = list(messages_by_entry(store, receivers, found, passing))
     run.writer.flush()
-    ids = [each.page.id for each in judged.verdicts]
     with store.transaction():
-        if not run.is_trial:
+        if run.is_trial:
+            ids = [each.page.id for each in judged.verdicts]
+        else:
             if judged.site and judged.site.was_read:
                 _commit_site(run, judged.site)
             ids = _commit_pages(run, judged, now)
@@ -114,9 +115,10 @@ def _commit_site(run: Run, judged: SiteVerdict) -> None:
 def _commit_pages(run: Run, judged: RunVerdict, now: str) -> list[int | None]:
     """Returns the id of each verdict's page. New pages have had none."""
     store, watch_id, ids = run.store, run.watch.id, []
-    for start in range(0, len(judged.verdicts), PAGES_AT_ONCE):
+    verdicts = judged.verdicts
+    while batch := list(islice(verdicts, PAGES_AT_ONCE)):
         made, read = [], []
-        for verdict in judged.verdicts[start : start + PAGES_AT_ONCE]:
+        for verdict in batch:
             sketch = None if verdict.page.target else judged.sketches.get(verdict.page.key)
             page = pages.save(store, watch_id, verdict.page, sketch)
             ids.append(page.id)
@@ -134,19 +136,26 @@ def _commit_pages(run: Run, judged: RunVerdict, now: str) -> list[int | None]:
 def _drop_replaced(run: Run, judged: RunVerdict) -> None:
     """Drop the captures, checks and readings that the pages no longer need."""
     store, watch_id = run.store, run.watch.id
-    after = {each.page.id: each.page for each in judged.verdicts}
-    replaced = (p for p in run.pages if after.get(p.id, p).reference != p.reference)
+    of_site = judged.site.verdicts if judged.site else {}
+    others = {each.page.id: each for each in judged.others}
+
+    def is_replaced(page: Page) -> bool:
+        verdict = others.get(page.id) or (None if page.target else of_site.get(page.key))
+        return bool(verdict and verdict.page.reference != page.reference)
+
+    replaced = filter(is_replaced, run.stored_pages())
     captures.set_last_run(store, ((p.reference, p.state.read_run) for p in replaced if p.reference))
     if captures.drop_stale(store, watch_id, run.number - captures.RUNS_KEPT + 1):
         checks.drop_stale(store, watch_id)
-    unjudged = (page for page in run.pages if page.id not in after)
+    unjudged = (run.pages[key] for key in run.pages if key not in of_site)
     every = chain(unjudged, (each.page for each in judged.verdicts))
     live = (page for page in every if page.live_reference and not page.target)
     kept = (c for page in live for c in (page.reference, page.candidate) if c)
     in_use = {run.documents.key(each) for c in kept for each in (c, *map(c.part, c.embedded))}
-    targets = (each.page for each in judged.verdicts if each.page.target)
+    targets = (each.page for each in judged.others if each.page.target)
     bodies = {c.body_hash for page in targets for c in (page.reference, page.candidate) if c}
-    readings.keep_only(store, watch_id, in_use | run.documents.store_values(bodies))
+    in_use |= run.documents.store_values(bodies)
+    readings.keep_only(store, watch_id, in_use)
 
 
 def _commit_health(run: Run, judged: RunVerdict) -> None:

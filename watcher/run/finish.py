@@ -1,6 +1,5 @@
 """The end of a run: judge, commit, then publish, notify, seal and index."""
 
-import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +14,7 @@ from watcher.run.judge import judge_run
 from watcher.run.run import Run
 from watcher.run.summary import cut_short_summary, summarize
 from watcher.store import runs
+from watcher.tuning import give_back_memory
 
 logger = logging.getLogger(__name__)
 
@@ -101,10 +101,10 @@ def _judge_and_commit(run: Run) -> Summary:
 
 def _forget_pages(run: Run) -> None:
     """To make room for publishing."""
-    is_large = len(run.pages) > MANY_PAGES
-    run.site, run.sitemaps, run.pages = None, None, []
+    is_large = max(len(run.pages), run.fetched) > MANY_PAGES
+    run.site, run.sitemaps, run.pages = None, None, {}
     if run.documents.forget_documents() > MANY_BLOCKS or is_large:
-        gc.collect()
+        give_back_memory()
 
 
 def _save_quietly(run: Run, summary: Summary) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 
 from watcher import clock
 from watcher.records import BrokenLinks, Change, Incident, Subject
@@ -28,13 +29,22 @@ _MOST_RECENT_CHANGES = 300
 class RunVerdict:
     site: SiteVerdict | None
     targets: list[TargetVerdict]
-    verdicts: list[Verdict]
-    """For every page and target whose row is written."""
+    others: list[Verdict]
+    """For the targets, and for the pages that the watch no longer has."""
     changes: Sequence[Change]
     incidents: dict[str, Incident | None]
     """By key, an incident for each that failed and None for one that was read."""
     sketches: Mapping[str, bytes]
     """By key, for the pages whose content is new."""
+
+    @property
+    def verdicts(self) -> Iterator[Verdict]:
+        """For every page and target whose row is written."""
+        return chain(self.site.verdicts.values() if self.site else (), self.others)
+
+    @cached_property
+    def failed(self) -> list[Verdict]:
+        return [each for each in self.verdicts if each.failure]
 
 
 def _recent(run: Run) -> Iterator[Change]:
@@ -82,7 +92,6 @@ def judge_run(run: Run) -> RunVerdict:
         sketches.update((key, sketch(run.documents.words(each))) for key, each in renewed(site))
         mark_near_duplicates(site, sketches, partial(pages.sketch_of, run.store, run.watch.id))
         rebase(site, run.site.new_references)
-        verdicts += site.verdicts.values()
         found = site.changes
         incidents = site_incidents(site, run.documents, run.settings, run.incidents)
         if run.sitemaps and run.settings.crawl_mode == "sitemap" and site.was_read:
@@ -98,7 +107,7 @@ def judge_run(run: Run) -> RunVerdict:
     watched = {page.id for page in run.targets.pages.values()}
     verdicts += [
         unread(page, None, run.number)
-        for page in run.pages
-        if page.status and page.id not in watched and (page.target or not run.site)
+        for page in (run.target_pages if run.site else run.stored_pages())
+        if page.status and page.id not in watched
     ]
     return RunVerdict(site, targets, verdicts, found, incidents, sketches)

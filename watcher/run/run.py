@@ -1,9 +1,10 @@
 """One run of a watch, while it crawls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from traceback import format_exception
 from typing import Literal
 
@@ -45,8 +46,9 @@ class Run:
     writer: CaptureWriter
     documents: DocumentCache
     policy: Policy
-    pages: list[Page]
-    """As they were stored when the run began."""
+    pages: Mapping[str, Page]
+    """The site's, by key, as stored when the run began. The crawl adds some that have no id."""
+    target_pages: list[Page]
     incidents: dict[str, Incident]
     targets: TargetChecks
     site: SiteCrawl | None
@@ -77,6 +79,9 @@ class Run:
     def cut_short(self) -> bool:
         return self.stopped_by is not None and self.stopped_by.cut_short
 
+    def stored_pages(self) -> Iterator[Page]:
+        return (page for page in chain(self.pages.values(), self.target_pages) if page.id)
+
     def record(self, fetch: Fetch, result: FetchResult) -> None:
         """A later result for the same fetch replaces the earlier, until `settle`."""
         self.fetched += fetch not in self._results
@@ -101,13 +106,13 @@ class Run:
         return result.outcome is Outcome.FAILED or fetch.reference is not None
 
     def start_event_data(self) -> StartEventData:
-        known = [page for page in self.pages if page.reference]
+        known = [page.state.read_run for page in self.stored_pages() if page.reference]
         return {
             "watch": self.watch.id,
             "url": self.settings.url and shown_url(without_login(self.settings.url)),
             "run": self.number,
             "baseline": self.site.is_baseline if self.site else self.resets or not known,
-            "baseline_run": max((page.state.read_run for page in known), default=None),
+            "baseline_run": max(known, default=None),
             "known_pages": len(known),
         }
 

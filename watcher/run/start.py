@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -15,7 +16,7 @@ from watcher.discovery.targets import start_request, watched_values
 from watcher.errors import NotDueError, UsageError, WatcherError, describe_error
 from watcher.extras import require
 from watcher.history.documents import DocumentCache
-from watcher.records import StoppedBy, Summary
+from watcher.records import Page, StoppedBy, Summary
 from watcher.report.folder import last_writer
 from watcher.run.after_commit import publish, save_log, with_unpublished
 from watcher.run.crawl import SiteCrawl
@@ -77,20 +78,34 @@ def _begin(store: Store, watch: StoredWatch, settings: Settings, *, reset: bool)
 
     writer = CaptureWriter(store, watch.id)
     documents, targets = DocumentCache(store, watch.id, settings, writer), watched_values(settings)
-    stored, warnings = pages.load(store, watch.id), _warnings(store, watch, settings, reset)
+    known, of_targets = documents.page_mapping(Page, pages.total(store, watch.id)), []
+    made_with = set()
+    for page in pages.stream(store, watch.id):
+        if page.target:
+            of_targets.append(page)
+        else:
+            known[page.key] = page
+        if page.reference:
+            made_with.add(page.reference.request)
+    warnings = _warnings(store, watch, settings, reset)
     number = _next_number(store, watch, settings)
     resets = reset or (settings.reset_state and not watch.memory.reset_state_done)
     ongoing = watches.incidents(store, watch.id)
     slow = held_up(ongoing, number - 1)
     site = None
     if settings.url:
-        known = {page.key: page for page in stored if not page.target}
         urls = addresses.load(store, watch.id)
         site = SiteCrawl(
-            settings, watch.memory, number, documents, urls, known, slow, resets=resets
+            settings,
+            watch.memory,
+            number,
+            documents,
+            urls,
+            cast(dict[str, Page], known),
+            slow,
+            resets=resets,
         )
     requests = {start_request(settings), *(target.request for target in targets)}
-    made_with = {page.reference.request for page in stored if page.reference}
     is_overridden = start_request(settings) != start_request(watch.settings)
     return Run(
         store=store,
@@ -101,9 +116,10 @@ def _begin(store: Store, watch: StoredWatch, settings: Settings, *, reset: bool)
         writer=writer,
         documents=documents,
         policy=Policy.of(settings, documents),
-        pages=stored,
+        pages=known,
+        target_pages=of_targets,
         incidents=ongoing,
-        targets=TargetChecks(targets, stored, number, slow),
+        targets=TargetChecks(targets, of_targets, number, slow),
         site=site,
         sitemaps=SitemapWalk(site, watch.memory, warnings, secrets) if site else None,
         resets=resets,

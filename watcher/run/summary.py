@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from watcher.discovery.frontier import DEFAULT_PAGES_PER_RUN, MAX_PAGES_IN_TURN
 from watcher.errors import UnreadableError
@@ -43,15 +44,23 @@ def cut_short_summary(run: Run) -> Summary:
 
 
 def summarize(run: Run, judged: RunVerdict) -> Summary:
-    pages = [each.page for each in judged.verdicts]
-    statuses, categories = Counter(p.status for p in pages), Counter(p.category for p in pages)
-    read = [page for page in pages if page.was_read]
-    error = run.error or (None if _only_waits(run, judged) else _outage(judged))
+    statuses, categories = Counter[PageStatus | None](), Counter[Category | None]()
+    read = near_duplicates = 0
+    has_read_site = False
+    for page in (each.page for each in judged.verdicts):
+        statuses[page.status] += 1
+        categories[page.category] += 1
+        if page.was_read:
+            read += 1
+            near_duplicates += page.near_duplicate_of is not None
+            has_read_site |= not page.target
+    error = run.error or (None if _only_waits(run, judged) else _outage(judged, statuses))
+    warnings = dict.fromkeys(_warnings(run, judged, statuses))
     summary = Summary(
         watch=run.watch.id,
         run=run.number,
         stopped_by=run.stopped_by,
-        pages_ok=len(read),
+        pages_ok=read,
         pages_failed=statuses[PageStatus.FAILED],
         newly_failed=_newly_failed(run, judged),
         added=statuses[PageStatus.ADDED],
@@ -64,10 +73,10 @@ def summarize(run: Run, judged: RunVerdict) -> Summary:
         unverified=statuses[PageStatus.UNVERIFIED],
         structural=categories[Category.STRUCTURAL] + categories[Category.BOTH],
         body=categories[Category.BODY] + categories[Category.BOTH],
-        near_duplicates=sum(page.near_duplicate_of is not None for page in read),
+        near_duplicates=near_duplicates,
         error=error,
-        warnings=[*run.warnings, *(x for x in dict.fromkeys(_warnings(run, judged)) if x != error)],
-        baseline=bool(read) and all(page.status is PageStatus.BASELINE for page in read),
+        warnings=[*run.warnings, *(x for x in warnings if x != error)],
+        baseline=0 < read == statuses[PageStatus.BASELINE],
         not_modified=sum(each.report.not_modified > 0 for each in judged.targets),
         targets=[each.report for each in judged.targets],
         usage={
@@ -75,14 +84,16 @@ def summarize(run: Run, judged: RunVerdict) -> Summary:
             "events_emitted": sum(change.event is not None for change in judged.changes),
         },
     )
-    if not (run.site and judged.site and any(not page.target for page in read)):
+    if not (run.site and judged.site and has_read_site):
         return summary
-    results = judged.site.crawl.results.values()
-    left_out = run.site.frontier.left_out() + sum(r.outcome is Outcome.NOT_REACHED for r in results)
+    left_out, not_modified = run.site.frontier.left_out(), summary.not_modified
+    for result in judged.site.crawl.results.values():
+        left_out += result.outcome is Outcome.NOT_REACHED
+        not_modified += result.not_modified
     return replace(
         summary,
         baseline=judged.site.crawl.is_baseline and not judged.changes,
-        not_modified=summary.not_modified + sum(each.not_modified for each in results),
+        not_modified=not_modified,
         beyond_cap=left_out,
         stopped_by=run.stopped_by or (StoppedBy.MAX_PAGES if left_out else None),
     ).with_warnings(list(_site_warnings(run, run.site, left_out)))
@@ -90,7 +101,7 @@ def summarize(run: Run, judged: RunVerdict) -> Summary:
 
 def _newly_failed(run: Run, judged: RunVerdict) -> int:
     ongoing = {key for key, each in run.incidents.items() if not each.has_ended}
-    keys = (incident_key(each.page) for each in judged.verdicts if each.failure)
+    keys = (incident_key(each.page) for each in judged.failed)
     return sum((key if key in judged.incidents else Subject.START) not in ongoing for key in keys)
 
 
@@ -103,15 +114,13 @@ def _only_waits(run: Run, judged: RunVerdict) -> bool:
     return bool(unread) and all(each.is_waiting and each.key in told for each in unread)
 
 
-def _outage(judged: RunVerdict) -> str | None:
+def _outage(judged: RunVerdict, statuses: Counter[PageStatus | None]) -> str | None:
     """Why the run has failed, if it has."""
     read_nothing = not any(each.page.was_read for each in judged.verdicts)
     is_down = read_nothing or (judged.site and not judged.site.was_read)
-    failed = [
-        each for each in judged.verdicts if each.failure and (is_down or each.page.live_reference)
-    ]
+    failed = [each for each in judged.failed if is_down or each.page.live_reference]
     unknown = (PageStatus.ADDED, PageStatus.FAILED, PageStatus.UNVERIFIED, None)
-    answered = sum(each.page.status not in unknown for each in judged.verdicts)
+    answered = sum(pages for status, pages in statuses.items() if status not in unknown)
     if not is_down and len(failed) <= answered:
         return None
     failures = Counter(each.failure for each in failed if each.failure)
@@ -129,15 +138,11 @@ def _outage(judged: RunVerdict) -> str | None:
     return f"Nothing could be read from {failed[0].page.url if failed else 'the watch'}: {reason}."
 
 
-def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
+def _warnings(run: Run, judged: RunVerdict, statuses: Counter[PageStatus | None]) -> Iterator[str]:
     for target in judged.targets:
         incident = judged.incidents.get(incident_key(target.verdict.page))
         yield from _target_warnings(run, target, is_waiting=bool(incident and incident.is_waiting))
-    stored = [*(judged.site.crawl.pages.values() if judged.site else ())]
-    stored += [] if run.resets else run.targets.pages.values()
-    had_reference = {page.id for page in stored if page.live_reference}
-    baselines = (each.page for each in judged.verdicts if each.page.status is PageStatus.BASELINE)
-    if again := sum(page.id in had_reference for page in baselines):
+    if again := statuses[PageStatus.BASELINE] and _new_baselines(run, judged):
         yield (
             f"{count(again, 'page')} took a new baseline, having been fetched in another way than "
             "before (render, steps, a refresh that is now followed, or a target's method or body) "
@@ -145,7 +150,7 @@ def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
         )
     if unchecked := sum(not run.targets.was_asked(each.target) for each in judged.targets):
         yield f"Time ran out before {unchecked:,} of the targets; the next run checks them first."
-    failed = [each.page for each in judged.verdicts if each.failure]
+    failed = [each.page for each in judged.failed]
     urls = {page.url for page in failed}
     incidents = filter(None, judged.incidents.values())
     for group in grouped(
@@ -165,6 +170,17 @@ def _warnings(run: Run, judged: RunVerdict) -> Iterator[str]:
     if run.failed_steps:
         command = f"watcher failed-steps {run.watch.id} --output FOLDER"
         yield f"A step failed; `{command}` saves a screenshot."
+
+
+def _new_baselines(run: Run, judged: RunVerdict) -> int:
+    """How many of the baselines are of pages that had a reference."""
+    stored = chain(
+        judged.site.crawl.pages.values() if judged.site else (),
+        () if run.resets else run.targets.pages.values(),
+    )
+    had_reference = {page.id for page in stored if page.live_reference}
+    baselines = (each.page for each in judged.verdicts if each.page.status is PageStatus.BASELINE)
+    return sum(page.id in had_reference for page in baselines)
 
 
 def _not_there(url: str, reason: str) -> str:

@@ -154,6 +154,11 @@ def in_use(store: Store, watch_id: str) -> dict[int, Capture]:
     return {row[0]: from_row(row) for row in rows}
 
 
+def by_id(store: Store, ids: Iterable[int]) -> dict[int, Capture]:
+    sql = f"SELECT {COLUMNS} FROM captures WHERE id IN (SELECT value FROM json_each(?))"
+    return {row[0]: from_row(row) for row in store.execute(sql, [to_json(list(ids))])}
+
+
 def save_broken_links(store: Store, checked: Iterable[tuple[Capture, Capture]]) -> None:
     """Each is a stored capture, and the same with its links checked. A new id makes a copy."""
     kept = (

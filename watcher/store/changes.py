@@ -1,7 +1,8 @@
 """Changes, in the order of their cursors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from watcher.records import Change, ChangeKind
@@ -10,6 +11,7 @@ from watcher.store.codec import from_row, to_json, to_row
 from watcher.store.database import Store
 
 _JSON_COLUMNS = ("fields", "sections", "items", "facts", "pages", "event")
+_ROWS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +71,17 @@ def add(store: Store, changes: Iterable[Change]) -> None:
 def oldest(store: Store, wanted: ChangeFilter, limit: int | None = None) -> list[Change]:
     """The first `limit` changes that pass the filter, oldest first."""
     return _select(store, wanted, "ASC", limit)
+
+
+def stream(store: Store, wanted: ChangeFilter) -> Iterator[Change]:
+    """As `oldest`, but only a few are in memory at a time."""
+    rows = store.table("changes").rows_where(*wanted.where(), "cursor")
+    while batch := [from_row(Change, row, *_JSON_COLUMNS) for row in islice(rows, _ROWS_AT_ONCE)]:
+        yield from _redacted(store, batch) if wanted.redacted else batch
+
+
+def total(store: Store, wanted: ChangeFilter) -> int:
+    return store.table("changes").count_where(*wanted.where())
 
 
 def newest(store: Store, wanted: ChangeFilter, limit: int) -> list[Change]:

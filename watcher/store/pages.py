@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from sys import intern
 from typing import Any
 from urllib.parse import unquote
@@ -20,6 +20,8 @@ from watcher.urls import possible_keys
 # Every run saves every page it reads, and an upsert through sqlite-utils takes 18 times as long.
 _COLUMNS = [column.name.replace("state", "memory") for column in fields(Page)]
 _plain_values = attrgetter(*_COLUMNS[_COLUMNS.index("status_run") :])
+_capture_ids = itemgetter(_COLUMNS.index("reference"), _COLUMNS.index("candidate"))
+_ROWS_AT_ONCE = 1000
 _SAVE = (
     f"INSERT INTO page_states (watch, sketch, {', '.join(_COLUMNS)})"
     f" VALUES (?, ?{', ?' * len(_COLUMNS)})"
@@ -32,30 +34,38 @@ _CHANGED_STATUSES = (PageStatus.ADDED, PageStatus.REMOVED, PageStatus.MOVED, Pag
 
 
 def load(store: Store, watch_id: str) -> list[Page]:
+    return list(stream(store, watch_id))
+
+
+def stream(store: Store, watch_id: str) -> Iterator[Page]:
     """Texts are interned: on a large site each is otherwise held several times."""
-    held = captures.in_use(store, watch_id)
-    rows = store.execute(
+    cursor = store.execute(
         f"SELECT {', '.join(_COLUMNS)} FROM page_states WHERE watch = ? ORDER BY id", [watch_id]
     )
-    return [
-        Page(
-            intern(key),
-            intern(url),
-            target,
-            page_id,
-            Presence(presence),
-            held.get(reference),
-            held.get(candidate),
-            status and PageStatus(status),
-            category and Category(category),
-            _page_states.decode(memory),
-            *map(_interned, plain),
-        )
+    while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+        held = captures.by_id(store, (each for row in rows for each in _capture_ids(row) if each))
         for (
             key, url, target, page_id, presence, reference, candidate, status, category, memory,
             *plain,
-        ) in rows
-    ]  # fmt: skip
+        ) in rows:  # fmt: skip
+            yield Page(
+                intern(key),
+                intern(url),
+                target,
+                page_id,
+                Presence(presence),
+                held.get(reference),
+                held.get(candidate),
+                status and PageStatus(status),
+                category and Category(category),
+                _page_states.decode(memory),
+                *map(_interned, plain),
+            )
+
+
+def total(store: Store, watch_id: str) -> int:
+    """How many `load` would return."""
+    return int(store.value("SELECT count(*) FROM page_states WHERE watch = ?", [watch_id]))
 
 
 def _interned(value: Any) -> Any:

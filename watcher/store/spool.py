@@ -3,20 +3,21 @@
 Each look-up gives a new copy of the value. The file has no name, and goes with its owner.
 """
 
-import os
 import weakref
 from array import array
 from collections.abc import Iterator, MutableMapping, MutableSequence
 from contextlib import suppress
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from sys import intern
+from tempfile import TemporaryFile
 from typing import IO, Any, Generic, TypeVar
 
 from msgspec import msgpack
 
 from watcher.errors import WatcherError
 
-BYTES_IN_MEMORY = 256_000
+BYTES_IN_MEMORY = 128_000
+_BYTES_READ_AHEAD = 16_000
 _SIZE_BYTES = 4
 
 _K = TypeVar("_K")
@@ -24,30 +25,59 @@ _V = TypeVar("_V")
 
 
 class _Spool(Generic[_V]):
+    """Values are mostly read in the order of writing, so both go a buffer at a time."""
+
     def __init__(self, kind: type[_V], folder: Path) -> None:
-        self._decoder, self._folder = msgpack.Decoder(kind), folder
-        self._file = SpooledTemporaryFile(BYTES_IN_MEMORY, dir=str(folder))  # noqa: SIM115
+        self._decode, self._folder = msgpack.Decoder(kind).decode, folder
+        self._file: IO[bytes] | None = None
+        self._file_size = 0
+        self._unwritten = bytearray()
+        self._read_ahead, self._read_from = b"", 0
         self._failure: OSError | None = None
-        weakref.finalize(self, _discard, self._file)
 
     def write(self, value: _V) -> int:
         """Returns the offset to read it from."""
+        packed, offset = msgpack.encode(value), self._file_size + len(self._unwritten)
+        self._unwritten += len(packed).to_bytes(_SIZE_BYTES)
+        self._unwritten += packed
+        if len(self._unwritten) > BYTES_IN_MEMORY:
+            self._flush()
+        return offset
+
+    def read(self, offset: int) -> _V:
+        if self._failure:
+            self._check()
+        buffer: bytes | bytearray
+        if offset >= self._file_size:
+            buffer, start = self._unwritten, offset - self._file_size + _SIZE_BYTES
+        else:
+            buffer, start = self._read_ahead, offset - self._read_from + _SIZE_BYTES
+        end = start + int.from_bytes(buffer[start - _SIZE_BYTES : start])
+        if start >= _SIZE_BYTES and end <= len(buffer):
+            return self._decode(buffer[start:end])
+        return self._decode(self._from_file(offset))
+
+    def _from_file(self, offset: int) -> bytes:
+        assert self._file
+        self._file.seek(offset)
+        self._read_ahead, self._read_from = self._file.read(_BYTES_READ_AHEAD), offset
+        end = _SIZE_BYTES + int.from_bytes(self._read_ahead[:_SIZE_BYTES])
+        rest = self._file.read(max(0, end - len(self._read_ahead)))
+        return self._read_ahead[_SIZE_BYTES:end] + rest
+
+    def _flush(self) -> None:
         self._check()
-        packed = msgpack.encode(value)
         try:
-            offset = self._file.seek(0, os.SEEK_END)
-            self._file.write(len(packed).to_bytes(_SIZE_BYTES) + packed)
+            if self._file is None:
+                self._file = TemporaryFile(dir=self._folder)  # noqa: SIM115
+                weakref.finalize(self, _discard, self._file)
+            self._file.seek(self._file_size)
+            self._file_size += self._file.write(self._unwritten)
             self._file.flush()
         except OSError as error:
             self._failure = error
         self._check()
-        return offset
-
-    def read(self, offset: int) -> _V:
-        self._check()
-        self._file.seek(offset)
-        size = int.from_bytes(self._file.read(_SIZE_BYTES))
-        return self._decoder.decode(self._file.read(size))
+        self._unwritten.clear()
 
     def _check(self) -> None:
         """After a write has failed, earlier values may be lost too."""
@@ -73,7 +103,9 @@ class SpooledDict(MutableMapping[_K, _V]):
         return self._spool.read(self._offsets[key])
 
     def __setitem__(self, key: _K, value: _V) -> None:
-        self._offsets[key] = self._spool.write(value)
+        # A key that was read from another spool is a copy, and one is enough for each page.
+        shared: Any = intern(key) if isinstance(key, str) else key
+        self._offsets[shared] = self._spool.write(value)
 
     def __delitem__(self, key: _K) -> None:
         del self._offsets[key]
@@ -103,6 +135,9 @@ class SpooledList(MutableSequence[_V]):
 
     def __delitem__(self, index: int | slice) -> None:
         del self._offsets[index]
+
+    def __iter__(self) -> Iterator[_V]:
+        return map(self._spool.read, self._offsets)
 
     def insert(self, index: int, value: _V) -> None:
         self._offsets.insert(index, self._spool.write(value))

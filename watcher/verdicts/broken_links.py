@@ -1,8 +1,9 @@
 """Which of each page's links lead to missing pages, by what the crawl found there."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, MutableSequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 
 from watcher.errors import UnreadableError
 from watcher.records import BrokenLinks, Capture, Outcome, UrlState
@@ -23,7 +24,7 @@ def find_broken_links(
 ) -> Iterator[tuple[str, BrokenLinks]]:
     """For each page that was read. A link that could not be checked stays as it was."""
     results = with_mass_failures(crawl, loader, alert_after).results
-    is_outage = results != crawl.results
+    is_outage = results is not crawl.results and results != crawl.results
     gone = {key for key, each in results.items() if each.outcome is Outcome.GONE and not is_outage}
     key_of = cache(lambda url: key_among(url, crawl.urls))
     moved = {
@@ -74,25 +75,27 @@ def _is_news(
     return crawl.urls[to].new or to not in map(key_of, loader.outline(last).links)
 
 
-def with_sitewide_fields(reads: list[PageRead], loader: DocumentLoader) -> list[PageRead]:
+def note_sitewide_fields(reads: MutableSequence[PageRead], loader: DocumentLoader) -> None:
     """On a site with fewer than MIN_PAGES, notes the `noindex` and links that all now share."""
-    known = [read for read in reads if read.page.live_reference]
+
+    def known() -> Iterator[PageRead]:
+        return (read for read in reads if read.page.live_reference)
+
     # A file has neither tags nor a menu.
-    pages = [read for read in known if "html" in read.capture.content_type.lower()] or known
+    html = (read for read in known() if "html" in read.capture.content_type.lower())
+    pages = list(islice(html, MIN_PAGES)) or list(islice(known(), MIN_PAGES))
     if len(pages) >= MIN_PAGES or all(r.page.reference == r.capture for r in pages):
-        return reads
+        return
     try:
         before, now = (
             [{noindex_text(each, loader.document(each)), *each.broke} for each in side if each]
             for side in ([r.page.reference for r in pages], [r.capture for r in pages])
         )
     except UnreadableError:
-        return reads  # `compare` will say why.
+        return  # `compare` will say why.
     shared = set.intersection(*now) - set.intersection(*before)
     if any("false" in each for each in before):
         shared.discard("false")  # Only a part of the site had a noindex to lose.
     noted = tuple(sorted(shared))
-    return [
-        read._replace(evidence=replace(read.evidence, sitewide_fields=noted)) if noted else read
-        for read in reads
-    ]
+    for place, read in enumerate(reads) if noted else ():
+        reads[place] = read._replace(evidence=replace(read.evidence, sitewide_fields=noted))

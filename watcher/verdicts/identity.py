@@ -25,7 +25,12 @@ def canonical_merges(crawl: CrawlResult, loader: DocumentLoader) -> dict[str, in
         is_stored = key in crawl.pages and crawl.pages[key].id is not None
         return not is_stored or crawl.urls[key].state is UrlState.MERGED
 
-    for key in sorted(crawl.results, key=lambda key: (is_new(key), key.count("&"), key)):
+    naming = (
+        key
+        for key, result in crawl.results.items()
+        if result.outline and ("#" in key or result.outline.canonical)
+    )
+    for key in sorted(naming, key=lambda key: (is_new(key), key.count("&"), key)):
         result = crawl.results[key]
         # One of an app's routes mostly shows what its bare address does.
         served = result.url.partition("#")[0] if "#" in key else None

@@ -75,11 +75,11 @@ def pushed_between_pages(
 
 
 def _by_listing(reads: Sequence[PageRead]) -> Iterator[list[PageRead]]:
-    listings = defaultdict(list)
-    for read in reads:
+    listings: dict[str, list[int]] = defaultdict(list)
+    for place, read in enumerate(reads):
         if read.capture != read.page.live_reference or read.evidence.marks:
-            listings[listing_of(read.page.key)].append(read)
-    return (members for members in listings.values() if len(members) > 1)
+            listings[listing_of(read.page.key)].append(place)
+    return ([reads[each] for each in places] for places in listings.values() if len(places) > 1)
 
 
 def _own_blocks(capture: Capture, siblings: Iterable[Capture], policy: Policy) -> list[Edit]:

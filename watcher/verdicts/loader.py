@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 DOCUMENTS_IN_MEMORY = 4
 BYTES_PER_BLOCK = 200
+PAGES_IN_MEMORY = 50_000
+"""For more pages, even their small records are kept on disk, which takes a little longer."""
 
 _V = TypeVar("_V")
 Texts = tuple[str | None, str | None]
@@ -90,6 +92,14 @@ class DocumentLoader:
     def sequence(self, kind: type[_V]) -> MutableSequence[_V]:
         """Likewise."""
         return []
+
+    def page_mapping(self, kind: type[_V], pages: int) -> MutableMapping[str, _V]:
+        """An empty one, for a small record of each of that many pages."""
+        return {} if fits_in_memory(pages) else self.mapping(kind)
+
+    def page_sequence(self, kind: type[_V], pages: int) -> MutableSequence[_V]:
+        """Likewise."""
+        return [] if fits_in_memory(pages) else self.sequence(kind)
 
     def forget_differences(self) -> None:
         """To make room, for a loader that keeps them."""
@@ -243,6 +253,10 @@ class DocumentLoader:
             return mask_block(block, self.rules).key
         except UnreadableError:
             return block.text
+
+
+def fits_in_memory(pages: int) -> bool:
+    return pages <= PAGES_IN_MEMORY
 
 
 def _spelled(old: Value, new: Value, texts: tuple[str, str]) -> tuple[Value, Value]:

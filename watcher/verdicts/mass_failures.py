@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from watcher.noise.walls import MAX_WALL_CHARACTERS, is_unrelated, quoted
-from watcher.records import Capture, Cause, Failure, FetchResult, Outcome
+from watcher.records import Capture, Cause, Failure, FetchResult, Outcome, Page
 from watcher.urls import page_key
 from watcher.utils import digest
 from watcher.verdicts.crawl import CrawlResult
@@ -21,31 +21,41 @@ SEVERAL = 3
 def with_mass_failures(crawl: CrawlResult, loader: DocumentLoader, alert_after: int) -> CrawlResult:
     """Turn the results of a bad deploy into failures, until it has lasted `alert_after` runs."""
     untried = (Outcome.NOT_REACHED, Outcome.BARRED, Outcome.DROPPED)
-    known = {
-        key: result
-        for key, result in crawl.results.items()
-        if crawl.reference(key) and result.outcome not in untried
-    }
-    doubted = _collapsed(crawl, loader, known)
+    known, edited, unread = list[str](), list[str](), dict[str, FetchResult]()
+    has_new_pages = was_doubted = False
+    for key, result in crawl.results.items():
+        page = crawl.pages.get(key)
+        if not (page and page.live_reference) or result.outcome in untried:
+            has_new_pages |= result.capture is not None
+            continue
+        known.append(key)
+        was_doubted |= page.state.doubted_runs > 0
+        if result.outcome is not Outcome.READ:
+            unread[key] = result
+        if result.outline and result.outline.content_hash != page.state.content_hash:
+            edited.append(key)
+    doubted = _collapsed(crawl, loader, edited)
     # Someone who resets a watch whose site has new addresses knows that the old ones are gone.
-    has_new_pages = any(each.capture and key not in known for key, each in crawl.results.items())
     if not (crawl.resets and has_new_pages):
-        doubted |= _vanished(known, crawl.results)
+        doubted |= _vanished(unread, len(known), crawl.results)
 
-    if not doubted and not any(crawl.pages[key].state.doubted_runs for key in known):
+    if not doubted and not was_doubted:
         return crawl
 
-    pages, results = dict(crawl.pages), dict(crawl.results)
+    pages = loader.page_mapping(Page, len(crawl.pages))
+    results = loader.page_mapping(FetchResult, len(crawl.results))
+    pages.update(crawl.pages)
+    results.update(crawl.results)
     for key in known:
         state = pages[key].state
         if key in doubted or state.doubted_runs:
             runs = state.doubted_runs + 1 if key in doubted else 0
             pages[key] = replace(pages[key], state=structs.replace(state, doubted_runs=runs))
     # A whole site that shows one text is down, however long that lasts.
-    lasting = 2 * sum(known[key].outcome is Outcome.READ for key in doubted) > len(known)
+    lasting = 2 * sum(key not in unread for key in doubted) > len(known)
     for key, failure in doubted.items():
         if lasting or pages[key].state.doubted_runs < alert_after:
-            destination = page_key(known[key].url)
+            destination = page_key(crawl.results[key].url)
             if destination != key and destination not in pages:
                 results.pop(destination, None)
             results[key] = FetchResult(Outcome.FAILED, pages[key].url, failure)
@@ -53,11 +63,11 @@ def with_mass_failures(crawl: CrawlResult, loader: DocumentLoader, alert_after: 
 
 
 def _vanished(
-    known: dict[str, FetchResult], results: Mapping[str, FetchResult]
+    unread: dict[str, FetchResult], known: int, results: Mapping[str, FetchResult]
 ) -> dict[str, Failure]:
     by_destination: dict[tuple[object, ...], list[str]] = defaultdict(list)
     vanished = {}
-    for key, result in known.items():
+    for key, result in unread.items():
         if result.outcome is Outcome.GONE:
             vanished[key] = Failure(
                 Cause.NOT_FOUND, f"{result.reason}, along with most of the site"
@@ -70,25 +80,18 @@ def _vanished(
             by_destination[to.partition("?")[0], names].append(key)
     crowd = max(by_destination.values(), key=len, default=[])
     for key in crowd if len(crowd) > 1 else ():
-        vanished[key] = Failure(Cause.REDIRECT, f"{known[key].reason}, as most of the site does")
-    return vanished if len(vanished) >= MANY and 2 * len(vanished) > len(known) else {}
+        vanished[key] = Failure(Cause.REDIRECT, f"{unread[key].reason}, as most of the site does")
+    return vanished if len(vanished) >= MANY and 2 * len(vanished) > known else {}
 
 
-def _collapsed(
-    crawl: CrawlResult, loader: DocumentLoader, known: dict[str, FetchResult]
-) -> dict[str, Failure]:
-    edited = {
-        key: result.read[0]
-        for key, result in known.items()
-        if result.outline and result.outline.content_hash != crawl.pages[key].state.content_hash
-    }
+def _collapsed(crawl: CrawlResult, loader: DocumentLoader, edited: list[str]) -> dict[str, Failure]:
     by_content: dict[str, list[str]] = defaultdict(list)
-    for key, capture in edited.items() if len(edited) >= SEVERAL else ():
-        by_content[_content(loader, capture)].append(key)
+    for key in edited if len(edited) >= SEVERAL else ():
+        by_content[_content(loader, crawl.results[key].read[0])].append(key)
     found: dict[str, Failure] = {}
     for keys in (keys for keys in by_content.values() if len(keys) >= SEVERAL):
-        earlier = list(filter(None, map(crawl.reference, keys)))
-        reply, url = loader.document(edited[keys[0]]), edited[keys[0]].url
+        earlier, first = list(filter(None, map(crawl.reference, keys))), crawl.results[keys[0]]
+        reply, url = loader.document(first.read[0]), first.read[0].url
         is_foreign = all(is_unrelated(reply, loader.document(was), url) for was in earlier)
         if len({_content(loader, was) for was in earlier}) >= (SEVERAL if is_foreign else MANY):
             reason = f"shows the same text as {len(keys) - 1} other pages that used to differ"

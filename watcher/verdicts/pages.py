@@ -1,9 +1,11 @@
 """The verdicts on the pages that one run read: listings, `compare`, `advance`, site-wide edits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, MutableSequence
 from dataclasses import dataclass, replace
+from sys import intern
 
-from watcher.records import Capture, Edit, HeldBack, PageStatus
+from watcher.records import Capture, Edit, HeldBack, Page, PageStatus
+from watcher.utils import LazyMapping
 from watcher.verdicts.advance import Verdict, advance
 from watcher.verdicts.compare import ALREADY_TOLD, PUSHED, CaptureComparison, compare, held_back
 from watcher.verdicts.languages import (
@@ -27,11 +29,11 @@ TEMPLATE_MENU = "template-menu"
 class PageVerdicts:
     """By the pages' keys."""
 
-    verdicts: dict[str, Verdict]
+    verdicts: MutableMapping[str, Verdict]
     """Without their edits, which on a large site do not all fit in memory."""
     edits: Edits
     """Those to tell of each page, apart from the shared ones."""
-    compared: dict[str, Capture]
+    compared: Mapping[str, Capture]
     """What each was compared with, unless it is a baseline."""
     shared: list[SharedEdits[str]]
     signatures: set[str]
@@ -40,13 +42,15 @@ class PageVerdicts:
 
 
 def judge_pages(
-    reads: Sequence[PageRead], policy: Policy, run: int, told: Mapping[str, int]
+    reads: MutableSequence[PageRead], policy: Policy, run: int, told: Mapping[str, int]
 ) -> PageVerdicts:
-    """For a run or its replay. `told` has the run in which each site-wide edit was told."""
-    left = {read.page.key: read.page for read in reads if read.page.state.translations}
-    reads = [read.in_its_language(policy) for read in reads]
-    pages = {read.page.key: read.page for read in reads}
-    left = {key: was for key, was in left.items() if was is not pages[key]}
+    """For a run or its replay. `told` has the run in which each site-wide edit was told.
+
+    A read of a page that is back in a known language is replaced by one in that language.
+    """
+    places, left = _in_their_languages(reads, policy)
+    pages = LazyMapping(places, lambda key: reads[places[key]].page)
+    now = LazyMapping(places, lambda key: reads[places[key]].capture)
     pushed, only_pushed = pushed_between_pages(reads, policy)
 
     def comparison_of(read: PageRead) -> CaptureComparison:
@@ -58,9 +62,11 @@ def judge_pages(
             return after_return(comparison, left[page.key], policy.loader)
         return comparison
 
-    listed = {read.page.key: comparison_of(read) for read in reads if read.page.key in pushed}
+    listed = {key: comparison_of(reads[place]) for key, place in places.items() if key in pushed}
     listed |= waiting_for_listing(listed, pages, policy)
-    verdicts, compared, edits = {}, {}, policy.loader.mapping(list[Edit])
+    verdicts = policy.loader.page_mapping(Verdict, len(reads))
+    compared = policy.loader.page_mapping(Capture, len(reads))
+    edits = policy.loader.mapping(list[Edit])
     pushed_off: set[int] = set()
     for read in reads:
         comparison = listed.get(read.page.key) or comparison_of(read)
@@ -78,26 +84,38 @@ def judge_pages(
     hold_returned(verdicts, edits, pushed_off, policy.loader.rules)
     hold_rotation(verdicts, edits, run, policy.loader.rules)
 
-    now = {read.page.key: read.capture for read in reads}
-    captures = {key: (compared[key], now[key]) for key in edits}
+    captures = LazyMapping(edits, lambda key: (compared[key], now[key]))
     returned = {key: (was.reference, now[key]) for key, was in left.items() if was.reference}
-    read_runs = {key: pages[key].state.read_run for key in edits}
+    read_runs = LazyMapping(edits, lambda key: pages[key].state.read_run)
     folded = fold(edits, captures, policy, told, read_runs, returned)
     grouping, redesign = folded.grouping, folded.redesign
     in_shared = {key for each in grouping.shared for key in each.pages}
     in_shared.update(redesign.pages if redesign else ())
     for key in edits:
-        verdict = _folded(verdicts[key], grouping, is_shared=key in in_shared)
+        verdict = _folded(was := verdicts[key], grouping, is_shared=key in in_shared)
         if translated := folded.translated.get(key):
             held = held_back(KNOWN_LANGUAGE, translated) if folded.is_known else []
             page = with_translation(verdict.page, pages[key])
             verdict = replace(verdict, page=page, held=[*verdict.held, *held])
         if verdict.page.state.translations:
             verdict = replace(verdict, page=with_told_figures(verdict.page, edits[key]))
-        verdicts[key] = verdict
+        if verdict is not was:
+            verdicts[key] = verdict
     return PageVerdicts(
         verdicts, grouping.own, compared, grouping.shared, grouping.signatures, redesign
     )
+
+
+def _in_their_languages(
+    reads: MutableSequence[PageRead], policy: Policy
+) -> tuple[dict[str, int], dict[str, Page]]:
+    """Returns, by key, each read's place, and each page as it was if it has left a language."""
+    places, left = {}, {}
+    for place, read in enumerate(reads):
+        places[intern(read.page.key)] = place
+        if (other := read.in_its_language(policy)) is not read:
+            reads[place], left[read.page.key] = other, read.page
+    return places, left
 
 
 def fold(
@@ -116,7 +134,7 @@ def fold(
             some,
             policy.loader,
             was_told=lambda key, half: (
-                rules.on(ALREADY_TOLD) and told.get(half, 0) > read_runs.get(key, 0)
+                rules.on(ALREADY_TOLD) and half in told and told[half] > read_runs.get(key, 0)
             ),
             menus_are_chrome=rules.on(TEMPLATE_MENU),
             ever_shared=told,
@@ -132,6 +150,8 @@ def _folded(verdict: Verdict, grouping: Grouping[str], *, is_shared: bool) -> Ve
     page = verdict.page
     is_told = is_shared or page.key in grouping.own
     repeated = held_back(ALREADY_TOLD, grouping.already_told.get(page.key, ()))
+    if is_told and not repeated and page.key not in grouping.menus:
+        return verdict
     return replace(
         verdict,
         page=page if is_told else replace(page, status=PageStatus.SUPPRESSED),

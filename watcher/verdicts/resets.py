@@ -1,9 +1,10 @@
 """Starting again: when the user asks, or when a new request gets other text on most pages."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from watcher.diff.alignment import mostly_differ
-from watcher.records import Change, Evidence, Outcome, PageState, Presence
+from watcher.records import Capture, Change, Evidence, Outcome, PageState, Presence
 from watcher.verdicts import changes
 from watcher.verdicts.compare import compare
 from watcher.verdicts.crawl import CrawlResult
@@ -13,19 +14,21 @@ from watcher.verdicts.policy import Policy
 def request_change(crawl: CrawlResult, policy: Policy) -> Change | None:
     """The one change for a site that now answers in other words, as in another language."""
     document = policy.loader.document
-    pairs = {
-        key: (reference, result.capture)
-        for key, result in crawl.results.items()
-        if result.capture and (reference := crawl.reference(key))
-    }
+
+    def each_pair() -> Iterator[tuple[str, tuple[Capture, Capture]]]:
+        for key, result in crawl.results.items():
+            if result.capture and (reference := crawl.reference(key)):
+                yield key, (reference, result.capture)
+
     differing = [
         key
-        for key, (old, new) in pairs.items()
+        for key, (old, new) in each_pair()
         if old.request != new.request
         and old.content != new.content
         and old.rendered == new.rendered
         and mostly_differ(document(old), document(new))
     ]
+    pairs = dict(each_pair()) if differing else {}
     if 2 * len(differing) <= len(pairs):
         return None
     # It shows one of them, and the edits on the other pages, which would otherwise be lost.

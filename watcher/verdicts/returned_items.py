@@ -14,7 +14,7 @@ PageEdits = MutableMapping[str, list[Edit]]
 
 
 def hold_returned(
-    verdicts: dict[str, Verdict], edits: PageEdits, pushed_off: set[int], rules: Rules
+    verdicts: MutableMapping[str, Verdict], edits: PageEdits, pushed_off: set[int], rules: Rules
 ) -> None:
     """`pushed_off` has the checksums of the items that any page lost in this run."""
     for key in list(edits) if rules.on(PUSHED_OFF) else ():

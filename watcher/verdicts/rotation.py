@@ -6,7 +6,7 @@ frequent change alone proves nothing.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from zlib import crc32
 
 from msgspec import structs
@@ -32,7 +32,9 @@ _MOST_BOXES = 8
 _VALUE = re.compile(r"[^:]{1,30}: ?\S.{0,30}|\D{0,30}\d[\d.,]*\D{0,30}")
 
 
-def hold_rotation(verdicts: dict[str, Verdict], edits: PageEdits, run: int, rules: Rules) -> None:
+def hold_rotation(
+    verdicts: MutableMapping[str, Verdict], edits: PageEdits, run: int, rules: Rules
+) -> None:
     """Takes rotation out of the pages' edits, and notes in each page what its teasers did."""
     keys, pages_with = [], Counter[int]()
     for key, own in edits.items() if rules.on(ROTATION) else ():

@@ -21,9 +21,10 @@ from watcher.records import (
     UrlState,
 )
 from watcher.urls import key_among, page_key
+from watcher.utils import LazyMapping, LazySequence
 from watcher.verdicts import changes
 from watcher.verdicts.advance import Verdict, evidence_of, unread
-from watcher.verdicts.broken_links import with_sitewide_fields
+from watcher.verdicts.broken_links import note_sitewide_fields
 from watcher.verdicts.crawl import CrawlResult
 from watcher.verdicts.frames import fold_frames
 from watcher.verdicts.identity import canonical_merges
@@ -46,7 +47,7 @@ from watcher.verdicts.told_notices import ToldNotices
 class SiteVerdict:
     crawl: CrawlResult
     """Without merged pages, and with a bad deploy's results as failures."""
-    verdicts: dict[str, Verdict]
+    verdicts: MutableMapping[str, Verdict]
     changes: MutableSequence[Change] = field(default_factory=list)
     url_states: dict[str, UrlState] = field(default_factory=dict)
     merged: dict[str, int] = field(default_factory=dict)
@@ -77,17 +78,22 @@ def judge_site(
     merged = canonical_merges(crawl, policy.loader)
     if not policy.merges_copies:
         merged = {key: run for key, run in merged.items() if "?" in key or "#" in key}
-    results = {key: each for key, each in crawl.results.items() if key not in merged}
-    crawl = with_mass_failures(replace(crawl, results=results), policy.loader, alert_after)
+    if merged:
+        keys = dict.fromkeys(key for key in crawl.results if key not in merged)
+        crawl = replace(crawl, results=LazyMapping(keys, crawl.results.__getitem__))
+    crawl = with_mass_failures(crawl, policy.loader, alert_after)
+    verdicts = policy.loader.page_mapping(Verdict, max(len(crawl.pages), len(crawl.results)))
     if not any(each.outcome is Outcome.READ for each in crawl.results.values()):
-        return SiteVerdict(crawl, _with_unasked(crawl, _all_failed(crawl)), was_read=False)
+        verdicts.update(_all_failed(crawl))
+        _judge_unasked(crawl, verdicts)
+        return SiteVerdict(crawl, verdicts, was_read=False)
 
     home = crawl.reference(home_key := page_key(crawl.home or crawl.start_url))
     other_words = None if crawl.resets else request_change(crawl, policy)
     if crawl.resets or other_words:
         crawl = without_references(crawl)
     found, origins = policy.loader.sequence(Change), policy.loader.mapping(Origin)
-    site = SiteVerdict(crawl, {}, found, merged=merged, origins=origins)
+    site = SiteVerdict(crawl, verdicts, found, merged=merged, origins=origins)
     site.changes.extend([other_words] if other_words else [])
     for key in merged.keys() & crawl.pages.keys():
         view = replace(crawl.pages[key], reference=None, candidate=None, presence=Presence.UNREAD)
@@ -97,16 +103,17 @@ def judge_site(
     heirs |= {key: _heir(_page(crawl, key), page) for key, page in former.items()}
     moves = {**moves, **{page.url: crawl.results[key].url for key, page in former.items()}}
     site.changes.extend(_start_move(crawl, site.changes))
-    reads = [
-        page_read(heirs.get(key) or _page(crawl, key), result.capture, crawl, policy.loader)
-        for key, result in crawl.results.items()
-        if result.capture
-    ]
-    if leads_to := redirects(moves, crawl.results):
-        reads = [_with_moved_links(read, leads_to, policy.loader) for read in reads]
-    if steady := steady_spans([(read.page, read.capture) for read in reads], policy.loader):
-        reads = [_with_steady(read, steady.get(read.page.key, ())) for read in reads]
-    reads = with_sitewide_fields(reads, policy.loader)
+    reads = policy.loader.page_sequence(PageRead, len(crawl.results))
+    leads_to = redirects(moves, crawl.results)
+    for key, result in crawl.results.items():
+        if capture := result.capture:
+            read = page_read(heirs.get(key) or _page(crawl, key), capture, crawl, policy.loader)
+            reads.append(_with_moved_links(read, leads_to, policy.loader) if leads_to else read)
+    steady = steady_spans(LazySequence(reads, lambda read: read[:2]), policy.loader)
+    for place, read in enumerate(reads) if steady else ():
+        if spans := steady.get(read.page.key):
+            reads[place] = read._replace(evidence=replace(read.evidence, steady=spans))
+    note_sitewide_fields(reads, policy.loader)
     _report(site, judge_pages(reads, policy, crawl.run, told), home, policy.loader)
     notices = ToldNotices(recent, home_key, crawl.run)
     fold_notices(found, origins, policy.loader, home, (read.capture for read in reads), notices)
@@ -117,7 +124,8 @@ def judge_site(
         assert heir.reference
         start, verdict = Check(crawl.run - 1, heir.reference, is_baseline=True), site.verdicts[key]
         site.verdicts[key] = replace(verdict, checks=(start, *verdict.checks))
-    return replace(site, verdicts=_with_unasked(crawl, site.verdicts))
+    _judge_unasked(crawl, verdicts)
+    return site
 
 
 def page_read(page: Page, capture: Capture, crawl: CrawlResult, loader: DocumentLoader) -> PageRead:
@@ -133,10 +141,6 @@ def _with_moved_links(
     before = in_language_of(read.page, read.capture, loader).live_reference
     moved = before and moved_links(before, read.capture, leads_to, loader)
     return read._replace(evidence=replace(read.evidence, moved=moved)) if moved else read
-
-
-def _with_steady(read: PageRead, steady: tuple[int, ...]) -> PageRead:
-    return read._replace(evidence=replace(read.evidence, steady=steady)) if steady else read
 
 
 def _page(crawl: CrawlResult, key: str) -> Page:
@@ -156,17 +160,17 @@ def _all_failed(crawl: CrawlResult) -> dict[str, Verdict]:
     }
 
 
-def _with_unasked(crawl: CrawlResult, verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
+def _judge_unasked(crawl: CrawlResult, verdicts: MutableMapping[str, Verdict]) -> None:
     """Known pages wait their turn, or have left the scope."""
-    for key, page in crawl.pages.items():
+    for key in crawl.pages:
         if key in verdicts:
             continue
+        page = crawl.pages[key]
         if key not in crawl.in_scope and key not in crawl.results:
             if page.status is not None or page.state.was_reset:
                 verdicts[key] = unread(page, None, crawl.run)
         elif crawl.urls[key].state is UrlState.PAGE:
             verdicts[key] = unread(page, PageStatus.UNVERIFIED, crawl.run, NOT_REACHED)
-    return verdicts
 
 
 def _judge_unread(site: SiteVerdict) -> dict[str, Page]:
