@@ -2,11 +2,11 @@
 
 import html
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from watcher.notify import formatting
-from watcher.notify.formatting import MessageFormat, escaped
+from watcher.notify.formatting import Fits, MessageFormat, escaped
 from watcher.notify.messages import Detail, Notification
 from watcher.records import Change
 from watcher.report.entries import entries
@@ -20,8 +20,6 @@ _SHORTEST_TO_SPLIT = 400
 _PROBLEM_LENGTHS = (500, 120)
 _TRIAL = "This is a trial message from watcher. The digest will arrive here."
 
-Fits = Callable[[str], bool]
-
 
 def by_watch(changes: Sequence[Change]) -> list[Change]:
     """The entries in the order in which a digest has them."""
@@ -29,7 +27,7 @@ def by_watch(changes: Sequence[Change]) -> list[Change]:
 
 
 def title(notification: Notification) -> str:
-    """For example "11 changes in 7 watches, 2 degraded — vendors"."""
+    """For example "11 changes in 7 watches, 2 watches degraded — vendors"."""
     overview, found = notification.overview, by_watch(notification.changes)
     if overview is None:
         return f"Trial message — {notification.digest}"
@@ -58,9 +56,8 @@ def body(notification: Notification, form: MessageFormat, fits: Fits, *, is_push
             if not fits("\n\n".join(parts)):
                 break
         else:
-            if any(formatting.is_cut(change, length) for change in found):
-                parts.append(escaped("Shortened to fit. The links lead to the pages.", form))
-            if fits(text := "\n\n".join(parts)):
+            any_cut = any(formatting.is_cut(change, length) for change in found)
+            if fits(text := formatting.joined(parts, form, 0, any_cut)):
                 return text
     named = _how_many_fit(opening, found, form, fits)
     text = _headlines(opening, found, named, form)

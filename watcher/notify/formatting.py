@@ -31,6 +31,9 @@ _NO_MARKUP = str.maketrans("<>*_~`[]|\\", "＜＞∗＿∼ˋ［］∣＼")
 _ENCODED = re.compile(r"=(?=\?)|&(?=#?\w+;)")
 _ADDRESS = re.compile(r"(https?://[^\s<>]+)")
 
+Fits = Callable[[str], bool]
+"""Whether the service has room for a text."""
+
 
 class MessageFormat(Enum):
     TEXT = "text"
@@ -68,7 +71,7 @@ def _outcome(notification: Notification) -> str:
 def body(
     notification: Notification,
     form: MessageFormat,
-    fits: Callable[[str], bool],
+    fits: Fits,
     *,
     is_push: bool = False,
 ) -> str:
@@ -90,12 +93,12 @@ def body(
         for change in changes:
             parts.append(change_text(change, form, length))
             any_cut = any_cut or is_cut(change, length)
-            if not fits(_joined(parts, form, 0, any_cut)):
+            if not fits(joined(parts, form, 0, any_cut)):
                 break
         else:
-            return _joined(parts, form, 0, any_cut)
+            return joined(parts, form, 0, any_cut)
     while parts := parts[:-1]:
-        if fits(text := _joined(parts, form, len(changes) - len(parts), is_shortened=True)):
+        if fits(text := joined(parts, form, len(changes) - len(parts), is_shortened=True)):
             return text
     return _single_line(changes, form, fits)
 
@@ -107,7 +110,11 @@ def signed(text: str, notification: Notification, form: MessageFormat) -> str:
 
 def _lines(form: MessageFormat, texts: list[str], urls: list[str]) -> str:
     rows = [*(escaped(text, form) for text in texts), *(_address(url, form) for url in urls)]
-    return ("  \n" if form is MessageFormat.MARKDOWN else "\n").join(rows)
+    return _line_break(form).join(rows)
+
+
+def _line_break(form: MessageFormat) -> str:
+    return "  \n" if form is MessageFormat.MARKDOWN else "\n"
 
 
 def _shown(notification: Notification) -> list[Change]:
@@ -118,7 +125,7 @@ def _short_form(
     notification: Notification,
     changes: list[Change],
     form: MessageFormat,
-    fits: Callable[[str], bool],
+    fits: Fits,
 ) -> str:
     """Where to read the changes, and links to the first few. It holds no text of the pages."""
     found = count(sum(not each.part_of for each in _shown(notification)), "change")
@@ -140,14 +147,14 @@ def is_cut(change: Change, length: int) -> bool:
     return bool(change_excerpts(change, length)[1])
 
 
-def _joined(parts: list[str], form: MessageFormat, left_out: int, is_shortened: bool) -> str:
+def joined(parts: list[str], form: MessageFormat, left_out: int, is_shortened: bool) -> str:
     if is_shortened:
         more = f", with {count(left_out, 'more change')} left out" if left_out else ""
         parts = [*parts, escaped(f"Shortened to fit{more}. The links lead to the pages.", form)]
     return "\n\n".join(parts)
 
 
-def _single_line(changes: list[Change], form: MessageFormat, fits: Callable[[str], bool]) -> str:
+def _single_line(changes: list[Change], form: MessageFormat, fits: Fits) -> str:
     """For services with very short messages, such as SMS."""
     first = changes[0]
     more = f", {len(changes) - 1:,} more" if len(changes) > 1 else ""
@@ -170,7 +177,7 @@ def change_text(change: Change, form: MessageFormat, length: int) -> str:
     if length:
         rows += [escaped(row, form) for row in (more, *_details(change, length)) if row]
         rows += _part_rows(change, form, length)
-    return ("  \n" if form is MessageFormat.MARKDOWN else "\n").join(rows)
+    return _line_break(form).join(rows)
 
 
 def _part_rows(change: Change, form: MessageFormat, length: int) -> Iterator[str]:

@@ -18,7 +18,7 @@ from apprise.plugins import N_MGR, url_to_dict
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.receivers import scheme_of
 from watcher.notify import digest_text, formatting, push
-from watcher.notify.formatting import MessageFormat
+from watcher.notify.formatting import Fits, MessageFormat
 from watcher.notify.guard import SocketGuard
 from watcher.notify.messages import TOO_SLOW, DeliveryResult, Notification
 from watcher.report.safety import one_line
@@ -50,6 +50,7 @@ _BODY_BYTES = {
 # apprise turns more than 8,000 bytes of JSON into an attachment, which a server may refuse.
 # There a letter outside ASCII takes six bytes. The rest is for the topic.
 _NTFY_JSON_BYTES = 7500
+_UNUSABLE = "is not an address that its service can use"
 _PROBLEMS: dict[type[BaseException], str] = {
     ConnectionRefusedError: "refused the connection",
     TimeoutError: TOO_SLOW,
@@ -113,7 +114,7 @@ def check_url(url: str) -> str | None:
     if not N_MGR[scheme_of(url)].enabled:
         return "names a service that needs a package which is not installed"
     if not PLACEHOLDER.search(url) and Apprise.instantiate(url) is None:
-        return "is not an address that its service can use"
+        return _UNUSABLE
     return None
 
 
@@ -123,7 +124,7 @@ def send(
     """Recipients that accept are added to `reached`."""
     service: Any = Apprise.instantiate(url)
     if service is None:
-        return DeliveryResult(check_url(url) or "is not an address that its service can use")
+        return DeliveryResult(check_url(url) or _UNUSABLE)
     recorder.failure = None
     _remember_recipients(service, reached)
     if service.notify(**notify_arguments(service, notification)):
@@ -135,7 +136,7 @@ def split(url: str, notification: Notification) -> DeliveryResult:
     """How a digest must be split for the service."""
     service = Apprise.instantiate(url)
     if service is None:
-        return DeliveryResult(check_url(url) or "is not an address that its service can use")
+        return DeliveryResult(check_url(url) or _UNUSABLE)
     layout = _layout(service, notification)
 
     def fits(body: str) -> bool:
@@ -147,7 +148,7 @@ def split(url: str, notification: Notification) -> DeliveryResult:
 class _Layout(NamedTuple):
     form: MessageFormat
     title: str
-    fits: Callable[[str], bool]
+    fits: Fits
     arguments: Callable[[str], dict[str, Any]]
 
 

@@ -2,7 +2,7 @@
 
 from flask import Flask
 
-from watcher.web import errors, rest_digests, rest_history, rest_lists, security, sign_in
+from watcher.web import errors, rest, rest_digests, rest_history, rest_lists, security, sign_in
 from watcher.web.context import EXTENSION, Server
 from watcher.web.pages import (
     alerts,
@@ -20,7 +20,11 @@ from watcher.web.pages import (
     watches,
 )
 from watcher.web.pages.requests import NumberConverter
-from watcher.web.rest import api
+
+_PAGES = (
+    *(watches, lists, changes, review, runs, versions),
+    *(settings, targets, alerts, digests, picker, values),
+)
 
 
 def create_app(server: Server) -> Flask:
@@ -29,13 +33,8 @@ def create_app(server: Server) -> Flask:
     app.url_map.converters["number"] = NumberConverter
     for part in (security, sign_in, errors, display):
         part.install(app)
-    app.register_blueprint(api)
-    app.register_blueprint(rest_history.api)
-    for part in (watches, lists, changes, review, runs, versions, settings, targets, alerts):
+    for routes in (rest, rest_history, rest_digests, rest_lists):
+        app.register_blueprint(routes.api)
+    for part in _PAGES:
         app.register_blueprint(part.pages)
-    app.register_blueprint(digests.pages)
-    app.register_blueprint(picker.pages)
-    app.register_blueprint(values.pages)
-    app.register_blueprint(rest_digests.api)
-    app.register_blueprint(rest_lists.api)
     return app

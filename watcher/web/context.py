@@ -10,13 +10,17 @@ from typing import Any
 from flask import current_app, request
 
 from watcher.api import editing, running, selection, watches
+from watcher.api.ignoring import IgnoreRule
 from watcher.api.permissions import (
     Edits,
+    check_edit,
+    check_new,
     create_for_visitor,
     edit_for_visitor,
     edit_many_for_visitor,
     trust_for_receivers,
 )
+from watcher.config.parse import parse_settings
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust
 from watcher.errors import AlreadyRunningError
@@ -52,6 +56,18 @@ class Server:
 
     def edit_watch(self, watch_id: str, edits: Edits) -> Watch:
         return edit_for_visitor(watch_id, edits, allow_private=self.allow_private, db=self.db)
+
+    def check_new(self, settings: Mapping[str, Any]) -> tuple[Settings, Trust]:
+        return check_new(settings, allow_private=self.allow_private)
+
+    def check_edit(self, watch_id: str, edits: Mapping[str, Any]) -> tuple[Settings, Trust]:
+        return check_edit(watch_id, edits, allow_private=self.allow_private, db=self.db)
+
+    def add_rule(self, watch_id: str, rule: IgnoreRule) -> None:
+        def edits() -> Mapping[str, Any]:
+            return rule.added_to(parse_settings(watches.fetch_settings(watch_id, db=self.db)))
+
+        self.edit_watch(watch_id, edits)
 
     def edit_watches(
         self,

@@ -66,6 +66,12 @@ class Review(msgspec.Struct, forbid_unknown_fields=True):
     through: int | None = None
 
 
+_RECORDS = (
+    *(Settings, ImportedWatch, Choice, Watch, Summary, Change, PageRow, PageVersion),
+    *(ValueRow, RunRecord, SearchResult, Review, Reviewed, Digest, DigestResult, FailedStep),
+)
+
+
 @api.get("/api/watch")
 def list_watches() -> Response:
     found = watches.list_watches(
@@ -365,25 +371,7 @@ def _openapi_document() -> dict[str, Any]:
 def _schemas() -> dict[str, Any]:
     """They are generated from the records, so they are always up to date."""
     _, schemas = msgspec.json.schema_components(
-        (
-            *(
-                Settings,
-                ImportedWatch,
-                Choice,
-                Watch,
-                Summary,
-                Change,
-                PageRow,
-                PageVersion,
-                ValueRow,
-                RunRecord,
-                SearchResult,
-                Review,
-                Reviewed,
-            ),
-            *(Digest, DigestResult, FailedStep),
-        ),
-        ref_template="#/components/schemas/{name}",
+        _RECORDS, ref_template="#/components/schemas/{name}"
     )
     for name in OPERATORS_SETTINGS:
         del schemas["Settings"]["properties"][name]

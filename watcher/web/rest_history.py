@@ -1,6 +1,5 @@
 """The REST API's routes for a page's versions, and for the history of values."""
 
-import msgspec
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
@@ -12,6 +11,7 @@ from watcher.report.values import values_csv
 from watcher.web.context import server
 from watcher.web.pages.requests import number
 from watcher.web.pages.versions import attachment
+from watcher.web.rest_json import json_response
 
 api = Blueprint("history_api", __name__)
 
@@ -28,7 +28,7 @@ def history(watch_id: str) -> Response:
     if not (url := request.args.get("url")):
         raise UsageError("url is missing; give a page's address or its path.")
     found = list_versions(PageName(watch_id, url, request.args.get("target")), db=server().db)
-    return Response(msgspec.json.encode(found) + b"\n", mimetype="application/json")
+    return json_response(found)
 
 
 @api.get("/api/watch/<watch_id>/download")
@@ -42,7 +42,7 @@ def download(watch_id: str) -> Response:
 @api.get("/api/watch/<watch_id>/failed-steps")
 def steps(watch_id: str) -> Response:
     found = failed_steps.list_failed_steps(watch_id, db=server().db)
-    return Response(msgspec.json.encode(found) + b"\n", mimetype="application/json")
+    return json_response(found)
 
 
 @api.get("/api/watch/<watch_id>/failed-steps/screenshot")
@@ -59,4 +59,4 @@ def values(watch_id: str) -> Response:
     rows = list_values(watch_id, url, target=target, db=server().db)
     if fmt == "csv":
         return Response(values_csv(rows), mimetype="text/csv")
-    return Response(msgspec.json.encode(rows) + b"\n", mimetype="application/json")
+    return json_response(rows)

@@ -6,8 +6,6 @@ from werkzeug.wrappers import Response
 from watcher.api import pictures
 from watcher.api.changes import activity, entry_of, get_change, newest_changes
 from watcher.api.ignoring import IgnoreRule, RuleSetting, explained_proposals, try_rule
-from watcher.api.watches import fetch_settings
-from watcher.config.parse import parse_settings
 from watcher.errors import UsageError
 from watcher.records import ChangeKind, Watch
 from watcher.web.context import server
@@ -79,9 +77,7 @@ def ignore(watch_id: str, cursor: int) -> Response:
     try:
         # A rule that was edited since its trial is tried again, so none is saved unseen.
         if "save" in request.form and rule.values == lines(request.form.get("tried", "")):
-            server().edit_watch(
-                watch_id, lambda: rule.added_to(parse_settings(fetch_settings(watch_id, db=db)))
-            )
+            server().add_rule(watch_id, rule)
             return go_to(".of_watch", watch_id=watch_id, done="ignored")
         return show("ignore.html", change=change, trials=[try_rule(change, rule, db=db)])
     except UsageError as error:

@@ -18,7 +18,7 @@ from watcher.config.schedule import typed_schedule
 from watcher.errors import UsageError
 from watcher.report.safety import one_line
 from watcher.web.pages.conditions import conditions_text, typed_conditions
-from watcher.web.pages.requests import lines, show
+from watcher.web.pages.requests import DAMAGED_FORM, lines, show
 from watcher.web.pages.steps import steps_text, typed_steps
 
 Kind = Literal[
@@ -168,7 +168,7 @@ def submitted(fields: Sequence[Field], saved: Mapping[str, str]) -> Draft:
     try:
         sent = msgspec.json.decode(request.form.get("shown", "{}"), type=dict[str, str])
     except msgspec.DecodeError as error:
-        raise UsageError("The form is damaged; open its page again.") from error
+        raise UsageError(DAMAGED_FORM) from error
     shown = {field.name: sent.get(field.name, saved[field.name]) for field in fields}
     typed = {field.name: field.typed(request.form, shown[field.name]) for field in fields}
     return Draft(fields, shown, typed)

@@ -9,14 +9,13 @@ from werkzeug.wrappers import Response
 
 from watcher.api.exporting import ListFormat, list_bytes, list_rows
 from watcher.api.importing import Defaults, Imported, ImportedWatch, import_upload
-from watcher.api.permissions import check_new
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.config.trust import Trust
 from watcher.errors import UsageError
 from watcher.importing.job import Scope
 from watcher.web.context import server
-from watcher.web.pages.requests import choice, show
+from watcher.web.pages.requests import DAMAGED_FORM, choice, show
 from watcher.web.security import MAX_FILE_BYTES, TOO_LARGE_FILE
 
 pages = Blueprint("lists", __name__)
@@ -38,7 +37,7 @@ def upload() -> Response:
         # The preview's form holds the file, so the server keeps nothing between the two steps.
         kept = file.read() if file else b64decode(request.form.get("kept", ""))
     except ValueError:
-        raise UsageError("The form is damaged; open its page again.") from None
+        raise UsageError(DAMAGED_FORM) from None
     try:
         if kept and pasted.strip():
             raise UsageError("There is both a file and a pasted list; give one of them.")
@@ -68,7 +67,7 @@ def import_list(data: bytes, given: MultiDict[str, str], *, dry_run: bool) -> li
 
 
 def _admit(settings: Settings) -> tuple[Settings, Trust]:
-    return check_new(settings_to_dict(settings), allow_private=server().allow_private)
+    return server().check_new(settings_to_dict(settings))
 
 
 @pages.get("/export")

@@ -8,10 +8,7 @@ from flask import Blueprint, request, url_for
 from werkzeug.wrappers import Response
 
 from watcher.api.ignoring import IgnoreRule, RuleSetting
-from watcher.api.permissions import check_new
 from watcher.api.picking import ValuePicker, hidden_elsewhere, redacted, stored_page
-from watcher.api.watches import fetch_settings
-from watcher.config.parse import parse_settings
 from watcher.config.redaction import Redactor
 from watcher.content.html.shell import is_html
 from watcher.content.picking import choices
@@ -22,6 +19,7 @@ from watcher.records import Source
 from watcher.utils import digest
 from watcher.web import stored_page as frames
 from watcher.web.context import server
+from watcher.web.pages.display import site_address
 from watcher.web.pages.requests import go_to, number, show
 from watcher.web.pages.targets import target_picker
 
@@ -33,7 +31,7 @@ def for_new_watch() -> Response:
     def picker() -> ValuePicker:
         if not (url := request.form.get("url", "").strip()):
             raise UsageError("There is no address; paste one like https://example.edu/.")
-        return ValuePicker(*check_new({"targets": [{"url": url}]}, server().allow_private))
+        return ValuePicker(*server().check_new({"targets": [{"url": url}]}))
 
     return _pick_value(picker, action=url_for("watches.create"))
 
@@ -50,12 +48,9 @@ def part_to_ignore(watch_id: str) -> Response:
     """With `?change=`, the choice is tried on past runs before it is saved."""
     db, watch, cursor = server().db, server().get_watch(watch_id), number("change")
     if "rule" in request.form:
-        rule = IgnoreRule(RuleSetting.SELECTOR, [request.form["rule"]])
-        server().edit_watch(
-            watch_id, lambda: rule.added_to(parse_settings(fetch_settings(watch_id, db=db)))
-        )
+        server().add_rule(watch_id, IgnoreRule(RuleSetting.SELECTOR, [request.form["rule"]]))
         return go_to("changes.of_watch", watch_id=watch_id, done="ignored")
-    url = request.values.get("url") or watch.url or watch.settings["targets"][0]["url"]
+    url = request.values.get("url") or site_address(watch)
     action = url_for("changes.ignore", watch_id=watch_id, cursor=cursor) if cursor else request.path
     page = {"action": action, "watch_id": watch_id, "url": url, "is_part": True, "cursor": cursor}
     try:

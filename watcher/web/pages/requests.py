@@ -14,6 +14,8 @@ from watcher.errors import UsageError
 
 ChoiceT = TypeVar("ChoiceT", bound=StrEnum)
 
+DAMAGED_FORM = "The form is damaged; open its page again."
+
 
 @dataclass(frozen=True)
 class Paginated:

@@ -15,7 +15,7 @@ from watcher.errors import AlreadyRunningError, UsageError
 from watcher.web.context import server
 from watcher.web.pages.forms import Field
 from watcher.web.pages.listing import tag_counts
-from watcher.web.pages.requests import show
+from watcher.web.pages.requests import DAMAGED_FORM, show
 
 _FIELDS = (
     Field("add_tags", "Add tags", "With commas between them.", placeholder="None"),
@@ -43,7 +43,7 @@ def act() -> Response:
             return _edit(ids)
         case "delete":
             return _delete(ids)
-    raise UsageError("The form is damaged; open its page again.")
+    raise UsageError(DAMAGED_FORM)
 
 
 def _edit(ids: list[str]) -> Response:

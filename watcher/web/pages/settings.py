@@ -6,7 +6,6 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
-from watcher.api.permissions import check_edit
 from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import AlreadyRunningError, SettingError, UsageError
@@ -140,7 +139,7 @@ def form(watch_id: str) -> Response:
 
 
 def _check(watch_id: str, draft: Draft) -> None:
-    check_edit(watch_id, _edits(draft), allow_private=server().allow_private, db=server().db)
+    server().check_edit(watch_id, _edits(draft))
 
 
 @pages.route("/watch/<watch_id>/rename", methods=["GET", "POST"])

@@ -6,13 +6,13 @@ from typing import Any
 from flask import Blueprint, redirect, request, url_for
 from werkzeug.wrappers import Response
 
-from watcher.api.permissions import check_edit
 from watcher.api.picking import ValuePicker
 from watcher.api.targets import preview_target, target_values
 from watcher.content.selectors.selection import is_selector
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
 from watcher.records import Watch
 from watcher.web.context import server
+from watcher.web.pages.display import site_address
 from watcher.web.pages.faults import located
 from watcher.web.pages.forms import (
     STEPS_HINT,
@@ -128,7 +128,7 @@ def preview(watch_id: str) -> Response:
 
 
 def _new_target(watch: Watch) -> dict[str, Any]:
-    return {"url": watch.url or watch.settings["targets"][0]["url"]}
+    return {"url": site_address(watch)}
 
 
 def _targets(watch: Watch) -> tuple[list[dict[str, Any]], int]:
@@ -171,8 +171,7 @@ def _edited(watch: Watch, draft: Draft | None = None) -> tuple[list[dict[str, An
 
 
 def _check(watch: Watch, draft: Draft) -> None:
-    edit = {"targets": _edited(watch, draft)[0]}
-    check_edit(watch.id, edit, allow_private=server().allow_private, db=server().db)
+    server().check_edit(watch.id, {"targets": _edited(watch, draft)[0]})
 
 
 def _typed_value(watch: Watch) -> str | None:
@@ -190,9 +189,7 @@ def target_picker(watch: Watch) -> ValuePicker:
     """For the page of the target in the request's form."""
     targets, position = _edited(watch)
     targets[position] |= dict.fromkeys(("selector", "selector_type", "mode", "extract_as"))
-    settings, trust = check_edit(
-        watch.id, {"targets": targets}, allow_private=server().allow_private, db=server().db
-    )
+    settings, trust = server().check_edit(watch.id, {"targets": targets})
     return ValuePicker(settings, trust, position, server().db)
 
 
@@ -201,9 +198,7 @@ def _preview(watch: Watch) -> dict[str, Any]:
         if typed := _typed_value(watch):
             return {"places": target_picker(watch).by_text(typed, may_render=False)}
         targets, position = _edited(watch)
-        settings, trust = check_edit(
-            watch.id, {"targets": targets}, allow_private=server().allow_private, db=server().db
-        )
+        settings, trust = server().check_edit(watch.id, {"targets": targets})
         matched = preview_target(settings, trust, position, db=server().db)
     except UnreadableError as error:
         return {"problem": f"The page cannot be read that way: {error}."}

@@ -34,25 +34,13 @@ def index(watch_id: str) -> Response:
     watch, text = server().get_watch(watch_id), request.args.get("q", "").strip()
     found = values.list_products(watch_id, text, db=server().db)
     products = paginated(found[offset(PRODUCTS_PER_PAGE) :], PRODUCTS_PER_PAGE)
-    return show(
-        "watch/values.html",
-        watch=watch,
-        products=products,
-        total=len(found),
-        no_values=values.NO_VALUES,
-    )
+    return show("watch/values.html", watch=watch, products=products, total=len(found))
 
 
 @pages.get("/watch/<watch_id>/values/history")
 def history(watch_id: str) -> Response:
     products = paginated(_asked_for(watch_id)[offset(CHARTS_PER_PAGE) :], CHARTS_PER_PAGE)
-    return show(
-        "values.html",
-        watch_id=watch_id,
-        products=products,
-        charts=charts,
-        no_values=values.NO_VALUES,
-    )
+    return show("values.html", watch_id=watch_id, products=products, charts=charts)
 
 
 @pages.get("/watch/<watch_id>/values.csv")
