@@ -162,6 +162,8 @@ def host_of(url: str) -> str:
 
 
 def origin_of(url: str) -> str:
+    if plain := _PLAIN_ORIGIN.match(url):
+        return plain[0]
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 

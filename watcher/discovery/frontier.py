@@ -146,7 +146,12 @@ class Frontier:
         """
         known = len(self.addresses)
         depth = min(parent.depth + 1, UNLINKED)
-        links = list(dict.fromkeys(filter(None, map(self._address_for, urls))))
+        # Most links lead to known addresses that are in the queue, and so add nothing.
+        links = [
+            link
+            for link in dict.fromkeys(filter(None, map(self._address_for, urls)))
+            if link.key not in self._queued or depth < link.depth or link.key in self._discovered
+        ]
         if unchecked := [link for link in links if self._needs_trap_check(link, parent)]:
             self._traps.check_links(unchecked, parent, text)
         for link in links:
@@ -239,6 +244,10 @@ class Frontier:
     def links(self) -> Iterator[tuple[str, Address]]:
         """Each link that this run has met, and the address that it was taken for."""
         return ((link, address) for link, address in self._by_link.items() if address)
+
+    def has_address(self, link: str) -> bool:
+        """Whether it is one of `links`."""
+        return self._by_link.get(link) is not None
 
     def split_off(self, key: str, link: str, origin: Address, *, new: bool) -> Address:
         """Queue a link as a page of its own, since it has other content than `origin`."""

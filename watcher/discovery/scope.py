@@ -42,6 +42,7 @@ class Scope:
     def __init__(self, start_url: str, settings: Settings) -> None:
         self._site = site_of(start_url)
         self._host = _host_of(start_url)
+        self._last_labels = ".".join(self._host.removeprefix("www.").split(".")[-2:])
         self._folder = _folder_of(start_url)
         self._hosts = [HostRule.parse(entry) for entry in settings.allowed_hosts]
         self._includes = list(map(_compiled, settings.url_include_patterns))
@@ -63,7 +64,9 @@ class Scope:
 
     def holds_document(self, url: str) -> bool:
         """Whether a link looks like a document, anywhere on the start URL's registrable domain."""
-        if _site_or_none(url) is None or not is_document(url):
+        site = _site_or_none(url)
+        # The labels rule out most links to other sites, without taking them apart.
+        if site is None or self._last_labels not in f"www.{site}" or not is_document(url):
             return False
         return share_a_domain(_host_of(url), self._host) and not self.excluded(url)
 
@@ -72,8 +75,8 @@ class Scope:
         site = _site_or_none(url)
         if site is None:
             return False
-        if site == self._site:
-            return True
+        if site == self._site or not self._hosts:
+            return site == self._site
         parts = urlsplit(url)
         port = parts.port or (443 if parts.scheme == "https" else 80)
         return any(rule.matches(_host_of(url), port) for rule in self._hosts)
