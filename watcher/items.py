@@ -1,6 +1,6 @@
 """The item that carries one reply through the pipelines."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import InitVar, dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ from watcher.errors import WatcherError
 from watcher.records import Document, Fetch, FetchResult, Reply
 from watcher.report.records import csv_cell
 
-_SET_ONCE = ("fetch", "reply", "document")
+_SET_ONCE = ("fetch", "reply", "parsed")
 
 
 @dataclass
@@ -42,12 +42,20 @@ class PageItem:
         """The reply, with its frames and pictures."""
         self.result = None if isinstance(answer, Reply) else answer
         """What the fetch came to. Each of watcher's pipelines adds to it."""
-        self.document: Document | None = None
+        self.parsed: Document | None = None
         """Only when the body had to be parsed."""
+        self.load_patched: Callable[[], Document] | None = None
         self.url, self.http_status = answer.url, self.reply.status if self.reply else None
 
+    @property
+    def document(self) -> Document | None:
+        """None for a body that was read before. A patched one is unpacked only on demand."""
+        return self.load_patched() if self.load_patched else self.parsed
+
     def __setattr__(self, name: str, value: object) -> None:
-        if name in _SET_ONCE and self.__dict__.get(name, value) not in (None, value):
+        if name == "document" or (
+            name in _SET_ONCE and self.__dict__.get(name, value) not in (None, value)
+        ):
             raise WatcherError(
                 f"A pipeline tried to replace item.{name}, which is read-only; "
                 "let it write to item.annotations."

@@ -3,15 +3,17 @@
 import json
 
 import pytest
+from msgspec import msgpack
 
 from watcher.config.credentials import Secret
 from watcher.config.redaction import Redactor
 from watcher.content.facts.json_ld import json_ld_values
 from watcher.content.formats import extract
 from watcher.content.html.selecting import Selectors
-from watcher.content.patching import patch_document
+from watcher.content.patching import find_patch
 from watcher.content.redaction import redacted
 from watcher.records import Source
+from watcher.records.packed import PackedDocument
 
 URL = "https://shop.example/kettle"
 
@@ -215,7 +217,8 @@ def test_secrets_are_redacted():
 def test_only_an_edit_that_cannot_touch_a_fact_spares_the_parse():
     def is_patched(part, old, new):
         before = page(part, "<script>nonce = 'a1'</script>")
-        return bool(patch_document(read(part), before, before.replace(old, new), lambda *_: True))
+        packed = PackedDocument(msgpack.encode(read(part)))
+        return find_patch(packed, before, before.replace(old, new), lambda *_: True) is not None
 
     assert not is_patched(product(), b"249", b"199")
     assert not is_patched(card("Kettle", "249 EUR"), b"249", b"199")

@@ -3,16 +3,18 @@ import random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from tests.support.site import page
 from watcher.config.schema import Settings
-from watcher.content.patching import abridged, patch_document
+from watcher.content.patching import find_patch, to_compare
 from watcher.diff.blocks import compare_documents
 from watcher.noise.masks import mask_block
 from watcher.noise.reading import read_document
 from watcher.noise.rules import Rules
 from watcher.records import Source
+from watcher.records.packed import PackedDocument, patched
 
 RULES = Rules.from_settings(Settings())
 PAGE = page(
@@ -33,7 +35,9 @@ def patch(html, known=PAGE):
     def is_noise(old, new):
         return mask_block(old, RULES).key == mask_block(new, RULES).key
 
-    return patch_document(read(known), known.encode(), html.encode(), is_noise)
+    packed = PackedDocument(msgpack.encode(read(known)))
+    found = find_patch(packed, known.encode(), html.encode(), is_noise)
+    return None if found is None else patched(packed.unpacked(), found)
 
 
 def seen(document):
@@ -66,11 +70,26 @@ def test_an_abridged_comparison_is_that_of_the_whole_pages(edits):
     for old, new in edits.items():
         edited = edited.replace(old, new)
     before = read(known)
-    after = patch_document(before, known.encode(), edited.encode(), lambda old, new: True)
-    pair = abridged(before, after)
+    packed = PackedDocument(msgpack.encode(before))
+    pair = to_compare(packed, find_patch(packed, known.encode(), edited.encode(), lambda *_: True))
     assert compare_documents(*pair, RULES) == compare_documents(before, read(edited), RULES)
     if len(edits) == 1:
         assert (len(pair[0].blocks) < len(before.blocks)) == ("1041" not in edits)
+
+
+@pytest.mark.parametrize("other", ["<pre>Views:\n   <b>7</b></pre>", "<p>Views: <b>7</b></p>"])
+def test_words_that_two_blocks_hold_need_a_parse(other):
+    known = page("Fees", f"{other}<p>Views: 7</p>")
+    assert patch(known.replace("Views: 7", "Views: 8"), known) is None
+
+
+def test_a_packed_document_finds_every_block_that_holds_a_word():
+    document = read(PAGE)
+    packed = PackedDocument(msgpack.encode(document))
+    assert replace(packed.fields, blocks=packed.blocks(-1, 99)) == document == packed.unpacked()
+    for word in {word for block in document.blocks for word in block.text.split()}:
+        holders = {index for index, block in enumerate(document.blocks) if word in block.text}
+        assert holders <= packed.may_hold(word)
 
 
 def test_nor_does_a_hidden_field():

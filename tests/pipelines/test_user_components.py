@@ -88,6 +88,17 @@ def test_pipelines_observe_and_annotate_beside_ours(site, watcher, project):
     assert watcher.run()["unchanged"] == 3
 
 
+def test_a_page_that_differs_in_noise_alone_has_its_document_too(site, watcher, project):
+    watcher.baseline(site.url())
+    site["/a"] = site["/a"].replace("</body>", "<!-- 1 --></body>")
+    watcher.run()
+    site["/a"] = site["/a"].replace("<!-- 1 -->", "<!-- 2 -->")
+    assert project(ITEM_PIPELINES={"mine.Annotate": 250, "mine.Write": 800}).code == 0
+    blocks = {path_of(item["url"]): item["annotations"]["blocks"] for item in project.seen()}
+    assert blocks == {"/": None, "/a": 2, "/b": None}
+    assert watcher.query("SELECT count(base) FROM readings") == [(1,)]
+
+
 @pytest.mark.parametrize("order", [50, 150, 250, 350, 800])
 def test_a_dropped_page_is_unverified_and_its_edit_is_told_later(site, watcher, project, order):
     watcher.baseline(site.url())

@@ -11,15 +11,14 @@ nothing but noise differs.
 import html
 import re
 from collections.abc import Callable
-from functools import cache
-from itertools import accumulate, compress, count
-from operator import is_not
+from itertools import accumulate
 
 from msgspec.structs import replace
 
 from watcher.content.facts.signs import JSON_LD_TYPE, may_have_facts
 from watcher.content.patterns import deferred
 from watcher.records import Block, BlockKind, Document, Format
+from watcher.records.packed import PackedDocument, Patch, patched
 
 MOST_PIECES = 12
 MOST_WORDS = 20
@@ -85,49 +84,53 @@ _CHUNK = 4096
 _BESIDE = 2
 
 
-def patch_document(
-    document: Document, before: bytes, after: bytes, is_noise: Callable[[Block, Block], bool]
-) -> Document | None:
-    """`before`'s document with the edits of `after` applied; None if `after` must be parsed."""
-    if document.format is not Format.HTML or document.guessed_encoding:
+def find_patch(
+    known: PackedDocument, before: bytes, after: bytes, is_noise: Callable[[Block, Block], bool]
+) -> Patch | None:
+    """The blocks of `before`'s document that `after` rewrites; None if `after` must be parsed."""
+    if known.fields.format is not Format.HTML or known.fields.guessed_encoding:
         return None
     pieces = _differing_pieces(before, after)
     # After an escape, as ISO-2022 has them, ASCII bytes spell other characters.
     if pieces is None or b"\x1b" in before:
         return None
-    blocks = list(document.blocks)
+    patch: dict[int, Block] = {}
     markup, scanned = before.decode("latin-1"), 0  # A character stands for each byte.
-    has_facts = cache(lambda: may_have_facts(markup))
     for start, old, new in pieces:
         is_invisible = _is_invisible_edit(old, new)
         # Facts are read from JSON-LD, and in microdata from text and hidden fields too.
         is_data = not is_invisible or JSON_LD_TYPE in old or "itemprop" in old.lower()
-        if is_data and (has_facts() or may_have_facts(f"<{new}")):
+        if is_data and (known.fields.has_fact_markup or may_have_facts(f"<{new}")):
             return None
         if not is_invisible:
             (tag, _, old_text), (new_tag, _, new_text) = old.rpartition(">"), new.rpartition(">")
             if not tag or tag != new_tag or before.count(old_text.strip().encode()) != 1:
                 return None
-            if not _rewrite(blocks, old_text, new_text, is_noise):
+            if not _rewrite(known, patch, old_text, new_text, is_noise):
                 return None
             start += len(f"<{tag}>".encode())
         if not _PLAIN_MARKUP.fullmatch(markup, scanned, start):
             return None
         scanned = start
-    return replace(document, blocks=tuple(blocks), is_patched=True)
+    return patch
 
 
-def abridged(before: Document, after: Document) -> tuple[Document, Document]:
+def is_only_chrome(patch: Patch) -> bool:
+    return all(block.chrome for block in patch.values())
+
+
+def to_compare(known: PackedDocument, patch: Patch) -> tuple[Document, Document]:
     """A document and its patched form, without the blocks that their comparison has no use for.
 
     An edit in chrome is judged by the blocks beside it. Those further off can only excuse one.
     """
-    edited = list(compress(count(), map(is_not, before.blocks, after.blocks)))
-    if not all(before.blocks[index].chrome for index in edited):
-        return before, after
-    near = slice(max(edited[0] - _BESIDE, 0), edited[-1] + _BESIDE + 1) if edited else slice(0)
-    bare = replace(before, cards=(), numbered=(), main_text=None)
-    return replace(bare, blocks=before.blocks[near]), replace(bare, blocks=after.blocks[near])
+    if not is_only_chrome(patch):
+        before = known.unpacked()
+        return before, patched(before, patch)
+    start = max(min(patch, default=0) - _BESIDE, 0)
+    near = known.blocks(start, max(patch) + _BESIDE + 1) if patch else ()
+    before = replace(known.fields, blocks=near, cards=(), numbered=(), main_text=None)
+    return before, patched(before, {index - start: block for index, block in patch.items()})
 
 
 def _differing_pieces(before: bytes, after: bytes) -> list[tuple[int, str, str]] | None:
@@ -170,7 +173,11 @@ def _is_invisible_edit(old: str, new: str) -> bool:
 
 
 def _rewrite(
-    blocks: list[Block], old: str, new: str, is_noise: Callable[[Block, Block], bool]
+    known: PackedDocument,
+    patch: dict[int, Block],
+    old: str,
+    new: str,
+    is_noise: Callable[[Block, Block], bool],
 ) -> bool:
     """Puts the new text into the one block that can have come from the old."""
     old_words, new_words = _words(old), _words(new)
@@ -180,27 +187,28 @@ def _rewrite(
         return False
     if _ENTITY.findall(old) != _ENTITY.findall(new):
         return False
-    code = BlockKind.CODE  # Only code keeps its spacing.
-    texts = (" ".join(b.text.split()) if b.kind is code else b.text for b in blocks)
-    holders = [index for index, text in enumerate(texts) if old_words in text]
+    # One word is looked for first, since code keeps its own spacing.
+    indexes = known.may_hold(max(old_words.split(), key=len)) | patch.keys()
+    blocks = ((index, patch.get(index) or known.block(index)) for index in indexes)
+    holders = [(index, b) for index, b in blocks if old_words in " ".join(b.text.split())]
     if len(holders) != 1:
         return False
-    block = blocks[holders[0]]
+    [(index, block)] = holders
     if block.kind not in (BlockKind.PARAGRAPH, BlockKind.ITEM):
         return False
     # What is struck or hidden is worked out from the words.
     if block.struck or block.hidden:
         return False
-    if block.text.find(old_words) != block.text.rfind(old_words):
+    if not 0 <= block.text.find(old_words) == block.text.rfind(old_words):
         return False
     if block.markup and old.strip() not in block.markup:
         return False
-    blocks[holders[0]] = replace(
+    patch[index] = replace(
         block,
         text=block.text.replace(old_words, new_words),
         markup=block.markup.replace(old.strip(), new.strip()),
     )
-    return is_noise(block, blocks[holders[0]])
+    return is_noise(block, patch[index])
 
 
 def _words(text: str) -> str:

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, MutableMapping, MutableSequence, Sequence, Set
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from watcher.config.schema import Settings
 from watcher.content.documents.opaque import read_opaque
-from watcher.content.patching import abridged, patch_document
+from watcher.content.patching import find_patch, is_only_chrome, to_compare
 from watcher.content.selectors.selection import Selection
 from watcher.diff.blocks import compare_documents
 from watcher.errors import TooLargeError, TruncatedError
 from watcher.noise.rules import Rules
 from watcher.records import Block, Capture, Difference, Document, Outline, Source, outline_of
+from watcher.records.packed import PackedDocument, PatchedReading, patched
 from watcher.store import captures, readings, secrets
 from watcher.store.captures import CaptureWriter
 from watcher.store.database import Store
@@ -26,6 +31,15 @@ LONGEST_STORED_VALUE = 100_000
 MOST_BLOCK_KEYS = 10_000
 
 _V = TypeVar("_V")
+
+
+@dataclass(frozen=True)
+class Patched:
+    """A page that was read without a parse."""
+
+    outline: Outline
+    is_only_chrome: bool
+    document: Callable[[], Document]
 
 
 class DocumentCache(DocumentLoader):
@@ -79,8 +93,15 @@ class DocumentCache(DocumentLoader):
         return self.cached_outline(capture) or super().outline(capture)
 
     def _cached(self, key: str) -> Document | None:
+        unwritten = self._writer.readings.get(key) if self._writer else None
+        if unwritten and isinstance(unwritten[1], Document):
+            return unwritten[1]
+        stored = self._packed(key)
+        return stored[1].unpacked() if stored else None
+
+    def _packed(self, key: str) -> tuple[str, PackedDocument] | None:
         if self._writer and key in self._writer.readings:
-            return self._writer.readings[key][1]
+            self._writer.flush()
         return readings.document(self._store, self._watch_id, key)
 
     def _load(self, capture: Capture, exact: bool) -> Document:
@@ -120,27 +141,38 @@ class DocumentCache(DocumentLoader):
         stored = readings.words(self._store, self._watch_id, self.key(capture))
         return self.document(capture).blocks if stored is None or capture.embedded else stored
 
-    def patched(self, known: Capture, capture: Capture, body: bytes) -> Document | None:
-        """The capture's document without a parse, if it differs from `known` in noise alone."""
+    def patched(self, known: Capture, capture: Capture, body: bytes) -> Patched | None:
+        """Reads the capture without a parse, if it differs from `known` in noise alone."""
         is_alike = (known.url, known.content_type) == (capture.url, capture.content_type)
         is_alike &= known.indexing == capture.indexing
-        before = self._cached(self.key(known)) if is_alike else None
-        if before is None:
+        stored = self._packed(self.key(known)) if is_alike else None
+        if stored is None:
             return None
-        bodies = self.body(known), body
+        (base, packed), bodies = stored, (self.body(known), body)
         # A redacted document no longer lines up with its body.
         if any(self.redactor.body(each) != each for each in bodies):
             return None
-        key = super().block_key
-        after = patch_document(before, *bodies, lambda a, b: key(a) == key(b))
-        if after is None:
+        patch = find_patch(packed, *bodies, self._is_noise)
+        if patch is None:
             return None
-        times = capture_times(known, capture)
-        difference = compare_documents(*abridged(before, after), self.rules, times)
+        before, after = to_compare(packed, patch)
+        difference = compare_documents(before, after, self.rules, capture_times(known, capture))
         if difference.edits:
             return None
         self._keep_difference(known.bare.unchecked, capture, difference)
-        return after
+        if is_only_chrome(patch):
+            whole = cache(lambda: patched(packed.unpacked(), patch))
+            found = Patched(self.outline(known.bare), True, whole)
+        else:
+            found = Patched(outline_of(after), False, lambda: after)
+        if self._writer:
+            reading = PatchedReading(base, {**(packed.patch or {}), **patch})
+            self._writer.add_reading(self.key(capture), found.outline, reading)
+        return found
+
+    def _is_noise(self, old: Block, new: Block) -> bool:
+        # Without its page's address, a stamp that every page has is masked only once.
+        return self.block_key(replace(old, base="")) == self.block_key(replace(new, base=""))
 
     def difference(self, before: Capture, after: Capture) -> Difference:
         is_alike = (before.content_type, before.indexing) == (after.content_type, after.indexing)

@@ -8,7 +8,7 @@ from watcher import clock
 from watcher.content.gzipped import GZIP
 from watcher.download.context import Refused
 from watcher.errors import UnreadableError
-from watcher.history.documents import LARGE_BYTES
+from watcher.history.documents import LARGE_BYTES, Patched
 from watcher.items import PageItem
 from watcher.noise.walls import is_wall_address
 from watcher.pipelines import RunPipeline
@@ -73,22 +73,34 @@ class ExtractPipeline(RunPipeline):
             is_wall = result.outcome is Outcome.REDIRECTED and is_wall_address(result.url)
             return _TO_A_WALL if is_wall else None
         parsed: Document | None = None
+        patched: Patched | None = None
         read: Outline | Document | None = documents.cached_outline(capture.bare)
-        if isinstance(read, Outline):
+        if read:
             self.stats.inc_value("watcher/parse/spared")
-            item.result = result = replace(result, outline=read)
+        elif patched := self._patch(item, capture):
+            self.stats.inc_value("watcher/parse/patched")
+            read = patched.outline
         else:
-            read = parsed = await self._parse(item, capture)
+            is_new = item.reply and capture != item.fetch.known
+            body = item.reply.body if item.reply and is_new else documents.body(capture)
+            read = parsed = await self._parse_body(capture, body)
+        if isinstance(read, Outline):
+            item.result = result = replace(result, outline=read)
         if read.embeds or capture.embedded:
             found = await self._embedded.fetch(item.fetch, capture, read.embeds)
             if parsed and found:
                 self.run.writer.add_reading(documents.key(capture), outline_of(parsed), parsed)
             capture = self._with_embedded(item, result, found)
-        item.document = None if capture.embedded else parsed
+        if not capture.embedded:
+            item.parsed, item.load_patched = parsed, patched.document if patched else None
         if reference and reference.content == capture.content:
             return None
-        document = item.document or documents.document(capture)
         redirected = item.fetch.key not in possible_keys(result.url)
+        is_of_reference = reference and reference == item.fetch.known and not reference.embedded
+        has_same_content = is_of_reference and patched and patched.is_only_chrome
+        if has_same_content and not (redirected or capture.embedded):
+            return None  # A wall replaces the content.
+        document = item.document or documents.document(capture)
         return find_wall(reference, document, result.url, self.run.policy, redirected=redirected)
 
     def _with_embedded(
@@ -109,14 +121,11 @@ class ExtractPipeline(RunPipeline):
         item.result = replace(result, capture=capture, outline=outline)
         return capture
 
-    async def _parse(self, item: PageItem, capture: Capture) -> Document:
-        documents, known = self.run.documents, item.fetch.known
-        body = item.reply.body if item.reply and capture != known else documents.body(capture)
-        may_patch = known and capture != known and len(body) <= _MOST_BYTES_PATCHED
-        if known and may_patch and (document := documents.patched(known, capture, body)):
-            self.stats.inc_value("watcher/parse/patched")
-            return document
-        return await self._parse_body(capture, body)
+    def _patch(self, item: PageItem, capture: Capture) -> Patched | None:
+        known, reply = item.fetch.known, item.reply
+        if known and reply and capture != known and len(reply.body) <= _MOST_BYTES_PATCHED:
+            return self.run.documents.patched(known, capture, reply.body)
+        return None
 
     async def _parse_body(self, capture: Capture, body: bytes) -> Document:
         self.stats.inc_value("watcher/parse/done")

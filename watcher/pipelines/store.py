@@ -26,10 +26,8 @@ class StorePipeline(RunPipeline):
             )
         if result.capture and item.to_store and result.capture != fetch.known:
             writer.add(result.capture, item.to_store)
-        if result.capture and result.outline and item.document:
-            writer.add_reading(
-                self.run.documents.key(result.capture), result.outline, item.document
-            )
+        if result.capture and result.outline and item.parsed:
+            writer.add_reading(self.run.documents.key(result.capture), result.outline, item.parsed)
         self.run.record(fetch, result)
         self.stats.inc_value(f"watcher/fetch/{result.outcome}")
         self._send(signals.page_fetched, data=self.run.page_event_data(fetch, result))

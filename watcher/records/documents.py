@@ -114,6 +114,8 @@ class Document(Struct, frozen=True, kw_only=True):
     facts: tuple[Fact, ...] = ()
     too_much: str = ""
     """What it has too much of for all its facts to be read, such as "offers"."""
+    has_fact_markup: bool = False
+    """It has markup that may state a price or stock, even if none was found there."""
     embeds: tuple[Embed, ...] = ()
     has_password_field: bool = False
     needs_browser: bool = False

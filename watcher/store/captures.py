@@ -10,6 +10,7 @@ import msgspec
 from watcher.content.indexing import read_headers
 from watcher.errors import NotFoundError
 from watcher.records import EMBEDDED, BrokenLinks, Capture, Document, Outline, Reply, Resource
+from watcher.records.packed import PatchedReading
 from watcher.store import readings, resources
 from watcher.store.codec import compress, decompress, to_json, to_row
 from watcher.store.database import Store
@@ -51,7 +52,7 @@ class CaptureWriter:
     """Writes a run's captures and their readings, a batch in each transaction."""
 
     def __init__(self, store: Store, watch_id: str) -> None:
-        self.readings: dict[str, tuple[Outline, Document]] = {}
+        self.readings: dict[str, tuple[Outline, Document | PatchedReading]] = {}
         """By key, those that are not written yet."""
         self._store, self._watch_id = store, watch_id
         self._captures: list[tuple[Capture, Reply]] = []
@@ -86,8 +87,8 @@ class CaptureWriter:
         stored = body(self._store, capture.body_hash)
         return replace(not_modified, status=status, headers=tuple(headers), body=stored)
 
-    def add_reading(self, key: str, outline: Outline, document: Document) -> None:
-        self.readings[key] = outline, document
+    def add_reading(self, key: str, outline: Outline, reading: Document | PatchedReading) -> None:
+        self.readings[key] = outline, reading
         if len(self.readings) > BATCH_CAPTURES:
             self.flush()
 

@@ -1,11 +1,12 @@
 """A cache of what was derived from bodies. Losing it costs time and nothing else."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
-from watcher.records import BlockKind, Document, Fact, Outline
+from watcher.records import Block, BlockKind, Document, Fact, Outline
+from watcher.records.packed import PackedDocument, Patch, PatchedReading
 from watcher.store.codec import compress, decompress
 from watcher.store.database import Store
 
@@ -33,12 +34,17 @@ _words = msgpack.Decoder(_WordsOfDocument)
 _facts = msgpack.Decoder(_FactsOfDocument)
 _values = msgpack.Decoder(tuple[str | None, str | None])
 _outlines = msgpack.Decoder(Outline)
-_documents = msgpack.Decoder(Document)
+_patches = msgpack.Decoder(dict[int, Block])
 
 
-def packed(watch_id: str, key: str, outline: Outline, document: Document) -> dict[str, object]:
-    """A row of the table."""
-    return {"watch": watch_id, "key": key, "outline": _pack(outline), "document": _pack(document)}
+def packed(
+    watch_id: str, key: str, outline: Outline, reading: Document | PatchedReading
+) -> dict[str, object]:
+    """A row of the table. One with a `base` has a patch in the place of its document."""
+    row = {"watch": watch_id, "key": key, "outline": _pack(outline)}
+    if isinstance(reading, PatchedReading):
+        return {**row, "document": msgpack.encode(reading.patch), "base": reading.base}
+    return {**row, "document": _pack(reading), "base": None}
 
 
 def _pack(value: Outline | Document) -> bytes:
@@ -46,25 +52,43 @@ def _pack(value: Outline | Document) -> bytes:
 
 
 def outline(store: Store, watch_id: str, key: str) -> Outline | None:
-    return _read(store, watch_id, key, "outline", _outlines)
+    return _read(store, watch_id, key, _outlines)
 
 
-def document(store: Store, watch_id: str, key: str) -> Document | None:
-    return _read(store, watch_id, key, "document", _documents)
+def document(store: Store, watch_id: str, key: str) -> tuple[str, PackedDocument] | None:
+    """With the key of the parsed reading that it is, or that it was patched from."""
+    found = _parsed_and_patch(store, watch_id, key)
+    return found and (found[0], PackedDocument(*found[1:]))
 
 
-def words(store: Store, watch_id: str, key: str) -> list[Words] | None:
-    found = _read(store, watch_id, key, "document", _words)
-    return found.blocks if found else None
+def words(store: Store, watch_id: str, key: str) -> Sequence[Words | Block] | None:
+    if not (found := _parsed_and_patch(store, watch_id, key)):
+        return None
+    _, parsed, patch = found
+    blocks = _words.decode(parsed).blocks
+    return [patch.get(index, block) for index, block in enumerate(blocks)] if patch else blocks
 
 
 def facts(store: Store, watch_id: str, key: str) -> tuple[Fact, ...] | None:
-    found = _read(store, watch_id, key, "document", _facts)
-    return found.facts if found else None
+    found = _parsed_and_patch(store, watch_id, key)
+    return _facts.decode(found[1]).facts if found else None
+
+
+def _parsed_and_patch(
+    store: Store, watch_id: str, key: str
+) -> tuple[str, bytes, Patch | None] | None:
+    row = store.execute(
+        "SELECT parsed.key, parsed.document, iif(own.base IS NULL, NULL, own.document)"
+        " FROM readings own JOIN readings parsed"
+        " ON parsed.watch = own.watch AND parsed.key = coalesce(own.base, own.key)"
+        " WHERE own.watch = ? AND own.key = ? AND parsed.base IS NULL",
+        [watch_id, key],
+    ).fetchone()
+    return row and (row[0], decompress(row[1]), row[2] and _patches.decode(row[2]))
 
 
 def value(store: Store, watch_id: str, key: str) -> tuple[str | None, str | None] | None:
-    return _read(store, watch_id, key, "outline", _values)
+    return _read(store, watch_id, key, _values)
 
 
 def add_value(store: Store, watch_id: str, key: str, texts: tuple[str | None, str | None]) -> None:
@@ -73,15 +97,20 @@ def add_value(store: Store, watch_id: str, key: str, texts: tuple[str | None, st
     store.execute(sql, [watch_id, key, compress(msgpack.encode(texts))])
 
 
-def _read(
-    store: Store, watch_id: str, key: str, column: str, decoder: msgpack.Decoder[_T]
-) -> _T | None:
-    sql = f"SELECT {column} FROM readings WHERE watch = ? AND key = ?"
+def _read(store: Store, watch_id: str, key: str, decoder: msgpack.Decoder[_T]) -> _T | None:
+    sql = "SELECT outline FROM readings WHERE watch = ? AND key = ?"
     stored = store.value(sql, [watch_id, key])
     return decoder.decode(decompress(stored)) if stored else None
 
 
 def keep_only(store: Store, watch_id: str, keys: Set[str]) -> None:
-    stored = store.execute("SELECT rowid, key FROM readings WHERE watch = ?", [watch_id])
-    stale = [rowid for rowid, key in stored if key not in keys]
-    store.execute_many("DELETE FROM readings WHERE rowid = ?", ([rowid] for rowid in stale))
+    """And the readings that those were patched from."""
+    stale, bases = {}, set()
+    sql = "SELECT rowid, key, base FROM readings WHERE watch = ?"
+    for rowid, key, base in store.execute(sql, [watch_id]):
+        if key in keys:
+            bases.add(base)
+        else:
+            stale[rowid] = key
+    dropped = ([rowid] for rowid, key in stale.items() if key not in bases)
+    store.execute_many("DELETE FROM readings WHERE rowid = ?", dropped)

@@ -32,7 +32,8 @@ def with_facts_read(
 ) -> Document:
     passed: set[Limit] = set()
     facts = _facts(html, tree, url, addresses, fields, marks, passed)
-    return replace(fields, facts=facts, too_much=" and ".join(sorted(passed)))
+    too_much = " and ".join(sorted(passed))
+    return replace(fields, facts=facts, too_much=too_much, has_fact_markup=True)
 
 
 def _facts(
