@@ -84,6 +84,33 @@ def test_auto_renders_shells_alone_and_sees_their_data_change(site, browser):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("selector", [None, "p"])
+@pytest.mark.parametrize("fee", [40, 45])
+def test_a_page_that_becomes_an_app_is_still_compared(site, browser, selector, fee):
+    words = "<h1>Fees</h1><p>The fee is {} a term.</p>".format
+    site["/"] = f"<!doctype html><title>App</title>{words(40)}"
+    target = {"targets": [{"url": site.url(), "selector": selector}]}
+    browser.baseline(**target if selector else {"url": site.url()})
+    serve_app(site, words(fee))
+    ran = browser.run()
+    assert ran["warnings"] == []
+    assert ["45 a term" in str(change) for change in ran["changes"]] == [True] * (fee != 40)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("first", "then"), [("auto", "always"), ("never", "auto")])
+def test_editing_render_raises_no_alert(site, browser, first, then):
+    serve_app(site)
+    if first == "auto":
+        site["/"] = page("Fees", "<p>Due in May.</p><script>document.body.append('Hi')</script>")
+    browser.create(site.url(), render=first)
+    browser.run()
+    browser.edit(render=then)
+    ran = browser.run()
+    assert ran["changes"] == [] and "new baseline" in str(ran["warnings"])
+
+
+@pytest.mark.slow
 def test_headers_cookies_and_proxy_apply_to_the_pages_own_requests(site, make_site, browser):
     proxy, other = make_site(), make_site()
     head = f'<script src="{other.url("/lib.js")}"></script><script>document.cookie="js=2"</script>'

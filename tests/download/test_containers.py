@@ -67,6 +67,17 @@ def test_a_list_is_watched_even_if_it_starts_empty(site, browser, first, selecto
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("selector", [None, "#posts"])
+def test_new_headers_lose_no_edit_to_a_list(site, browser, selector):  # noqa: F811
+    site["/"], site["/fill.js"], site["/posts/"] = careers(), script(FILL), posts("piano")
+    target = {"targets": [{"url": site.url(), "selector": selector}]}
+    browser.baseline(**target if selector else {"url": site.url()})
+    site["/posts/"] = posts("piano", "librarian")
+    browser.edit(headers={"Cookie": "session=2"})
+    assert "librarian" in str(browser.run()["changes"])
+
+
+@pytest.mark.slow
 def test_a_few_pages_of_a_template_are_tried_once(site, browser):  # noqa: F811
     paths = [f"/{name}" for name in "abcdefg"]
     site.fill(*paths)
@@ -103,3 +114,13 @@ def test_the_first_rendering_is_a_baseline_and_loses_no_edit(site, browser):  # 
     site["/posts/a"] = posts("piano", "viola")
     assert browser.run().told == [("changed", "/a")]
     assert browser("replay", "w", "--json").json["alerts"] == []
+
+
+@pytest.mark.slow
+def test_the_first_rendering_of_a_known_target_is_a_baseline(site, browser):  # noqa: F811
+    site["/"], site["/fill.js"], site["/posts/"] = careers(), script(FILL), posts("piano")
+    browser.create(targets=[{"url": site.url(), "selector": "#posts"}])
+    browser.run(prelude=NO_BROWSER)
+    assert browser.run()["changes"] == []
+    site["/posts/"] = posts("piano", "viola")
+    assert "viola" in str(browser.run()["changes"])

@@ -54,8 +54,13 @@ class CanonicalizePipeline(RunPipeline):
             built_from=reply.built_from,
             got_empty_list=reply.got_empty_list,
             refreshes_to=refresh_link(reply),
-            replaces_stub=replaces_stub(self.run, fetch, reply),
+            needs_browser=reply.rendered and not self._is_asked_to_render(fetch),
+            is_baseline=(fetch.for_target and fetch.is_probe)
+            or replaces_stub(self.run, fetch, reply),
         )
+
+    def _is_asked_to_render(self, fetch: Fetch) -> bool:
+        return self.run.settings.render == "always" or fetch.has_steps or bool(fetch.wait_for)
 
     def _has_other_headers(self, fetch: Fetch, reply: Reply) -> bool:
         assert fetch.known

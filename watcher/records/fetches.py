@@ -112,8 +112,10 @@ class FetchResult:
     """A script of the rendered page asked for data, and there was none."""
     refreshes_to: str | None = None
     """The page was read as itself, but a browser would go on to this address."""
-    replaces_stub: bool = False
-    """A target's last capture was of the refresh that this fetch followed."""
+    needs_browser: bool = False
+    """It was rendered for what its scripts show, and not because a setting asked for that."""
+    is_baseline: bool = False
+    """For a target, it shows what the last capture could not: where a refresh leads, or a list."""
 
     @property
     def why_unread(self) -> Failure:

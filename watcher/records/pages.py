@@ -209,6 +209,8 @@ class PageState(Struct, frozen=True, omit_defaults=True, gc=False):
     candidate_since: str | None = None
     changed_at: str | None = None
     built_from: tuple[str, ...] = ()
+    needs_browser: bool = False
+    """As in its last result. It is then rendered even after its headers or proxy are edited."""
     held_back_lines: tuple[str, ...] = ()
     """The lines of its menus and footers that came by an edit."""
     held_back_came: tuple[str, ...] = ()

@@ -106,6 +106,7 @@ class SiteCrawl:
         request = self._request_for(address.key)
         last = last if last and last.request == request else None
         known = last if last and last.url == address.url else None
+        was_rendered = bool((last and last.rendered) or (page and page.state.needs_browser))
         return Fetch(
             address.key,
             address.url,
@@ -116,8 +117,8 @@ class SiteCrawl:
             headers=self.scope.headers_for(address.url),
             wait_for=self._settings.wait_for,
             has_steps=request != self._request,
-            was_rendered=bool(last and last.rendered),
-            built_from=page.state.built_from if page and last and last.rendered else (),
+            was_rendered=was_rendered,
+            built_from=page.state.built_from if page and was_rendered else (),
         )
 
     def _request_for(self, key: str) -> str:

@@ -10,6 +10,7 @@ from watcher.errors import UnreadableError
 from watcher.records import Fetch, FetchResult, Outcome, Page, Source
 from watcher.run.fetches import may_send_validators
 from watcher.verdicts.policy import WatchedValue
+from watcher.verdicts.targets import asks_alike
 
 
 class TargetChecks:
@@ -43,6 +44,10 @@ class TargetChecks:
         ]
         known = this_run[-1] if this_run else max(stored, key=lambda c: c.id, default=None)
         was_rendered = first.selection.is_image or bool(known and known.rendered)
+        was_rendered |= any(
+            page.state.needs_browser and asks_alike(page, target)
+            for page, target in zip(pages, sharing, strict=True)
+        )
         return Fetch(
             first.request,
             first.url,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
+from watcher.content.html.shell import is_shell
 from watcher.diff.alignment import change_ratio
 from watcher.diff.masked_edits import overruled
 from watcher.diff.values import diff_values, value_ratio
@@ -22,8 +23,9 @@ from watcher.records import (
     Failure,
     HeldBack,
     Mark,
+    Source,
 )
-from watcher.urls import key_without_route
+from watcher.urls import key_without_route, route_of
 from watcher.verdicts.indexing import after_fields, as_the_sites, newly_broken
 from watcher.verdicts.loader import Value
 from watcher.verdicts.moves import MOVED_LINK, relinked_difference
@@ -86,8 +88,7 @@ def compare(
     before: Capture | None, after: Capture, policy: Policy, evidence: Evidence
 ) -> CaptureComparison:
     """Runs, targets, replay, history, side by side and `watcher.compare` all call this."""
-    # A page as served is never compared with one that a browser built.
-    comparable = before if before and before.rendered == after.rendered else None
+    comparable = before if before and _is_comparable(before, after, policy) else None
     comparison = CaptureComparison(comparable, after, evidence)
     try:
         if policy.target:
@@ -102,6 +103,19 @@ def compare(
             # It was accepted by its bytes alone, and must not fail each file that follows it.
             return compare(None, after, policy, evidence)
         return replace(comparison, failure=Failure(Cause.UNREADABLE, str(error)))
+
+
+def _is_comparable(before: Capture, after: Capture, policy: Policy) -> bool:
+    """A page as served differs from its rendering, so editing `render` takes a new baseline.
+
+    But if the site itself has put an app shell in the page's place, its edits must not be lost.
+    """
+    if before.rendered == after.rendered:
+        return True
+    if before.rendered or before.request != after.request or route_of(after.url):
+        return False
+    # A shell that an earlier release stored as it was served has nothing to compare.
+    return not is_shell(Source(policy.loader.body(before), before.url, before.content_type))
 
 
 def _never_reads(capture: Capture, policy: Policy) -> bool:

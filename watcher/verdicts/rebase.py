@@ -20,6 +20,7 @@ def rebase(site: SiteVerdict, results: Mapping[str, FetchResult]) -> None:
             marks=(),
             content_hash=outline.content_hash,
             built_from=result.built_from,
+            needs_browser=result.needs_browser,
         )
         page = replace(verdict.page, url=capture.url, reference=capture, state=state)
         check = Check(site.crawl.run, capture, is_baseline=True, is_version=True)

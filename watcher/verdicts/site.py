@@ -308,6 +308,7 @@ def _described(page: Page, result: FetchResult, previous: Outline | None, run: i
         page.state,
         awaited_url="",
         built_from=result.built_from,
+        needs_browser=result.needs_browser,
         full_run=page.state.full_run if result.not_modified else run,
         content_hash=outline.content_hash,
     )

@@ -65,7 +65,7 @@ def judge_target(
         if result.capture is None:
             failure, page = result.why_unread, with_absence(page, result, target.url)
             continue
-        before = page.reference if asks_alike(page, target) and not result.replaces_stub else None
+        before = page.reference if asks_alike(page, target) and not result.is_baseline else None
         steady = steady_in_value(before, result.capture, policy, page.state)
         evidence = replace(evidence_of(page), steady=steady)
         comparison = compare(before, result.capture, policy, evidence)
@@ -133,6 +133,7 @@ def _counted(
         matched_by=target.selection.selector if has_matched else state.matched_by,
         checks_made=state.checks_made + 1,
         built_from=result.built_from,
+        needs_browser=result.needs_browser,
         full_run=state.full_run if result.not_modified else run,
     )
 
