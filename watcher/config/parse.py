@@ -129,12 +129,17 @@ def bare_key(key: object) -> str:
     return re.sub(r"[\s_-]", "", str(key)).lower()
 
 
+@cache
+def _spellings(fields: tuple[str, ...]) -> dict[str, str]:
+    names = {alias: name for alias, name in ALIASES.items() if name in fields}
+    names |= {name: name for name in fields}
+    return {bare_key(spelling): name for spelling, name in names.items()}
+
+
 def coerce_table(raw: Mapping[Any, object], kind: types.StructType, where: str) -> dict[str, Any]:
     """The values by their fields' names. None stands for a field's default."""
     fields = {field.encode_name: field for field in kind.fields}
-    names = {alias: name for alias, name in ALIASES.items() if name in fields}
-    names |= {name: name for name in fields}
-    spellings = {bare_key(spelling): name for spelling, name in names.items()}
+    spellings = _spellings(tuple(fields))
     values: dict[str, Any] = {}
     keys: dict[str, object] = {}
     for key, given in raw.items():

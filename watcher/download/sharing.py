@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy.http import Response
 
@@ -32,28 +32,34 @@ class Connections:
             await asyncio.wait(closing, timeout=CLOSING_SECONDS)
 
 
+class _Kept(NamedTuple):
+    sent_at: datetime
+    response: Response
+    size: int
+
+
 class Shared:
     """Each key begins with the watch's trust, proxy and TLS settings."""
 
     def __init__(self) -> None:
         self.connections: dict[Hashable, Connections] = defaultdict(Connections)
         self.turns: dict[Hashable, dict[str, Turns]] = defaultdict(lambda: defaultdict(Turns))
-        self._replies: dict[Hashable, tuple[datetime, Response]] = {}
-        self._newest: dict[Hashable, tuple[datetime, Response]] = {}
+        self._replies: dict[Hashable, _Kept] = {}
+        self._newest: dict[Hashable, _Kept] = {}
         """Those of the watch that is running. If it asks again, it wants a new answer."""
         self._bytes = 0
 
     def pass_on(self) -> None:
         """Called when a watch has ended."""
         replies = (self._replies | self._newest).items()
-        self._replies = {key: kept for key, kept in replies if _is_fresh(kept[0])}
+        self._replies = {key: kept for key, kept in replies if _is_fresh(kept.sent_at)}
         self._newest = {}
-        self._bytes = sum(_size(response) for _, response in self._replies.values())
+        self._bytes = sum(kept.size for kept in self._replies.values())
 
     def reply(self, key: Hashable, since: datetime | None) -> Response | None:
         """A copy of what an earlier watch got, unless it was asked for before `since`."""
         if kept := self._replies.get(key):
-            sent_at, response = kept
+            sent_at, response, _ = kept
             if _is_fresh(sent_at) and (since is None or since <= sent_at):
                 return response.copy()
         return None
@@ -65,10 +71,10 @@ class Shared:
             and "Set-Cookie" not in response.headers
             # One watch reads such a file, and another hangs up on it.
             and not (response.flags or is_download_type(content_type))
-            and self._bytes + _size(response) <= MAX_REPLY_BYTES
+            and self._bytes + (size := _size(response)) <= MAX_REPLY_BYTES
         ):
-            self._newest[key] = sent_at, response.copy()
-            self._bytes += _size(response)
+            self._newest[key] = _Kept(sent_at, response.copy(), size)
+            self._bytes += size
 
     async def close(self) -> None:
         for connections in self.connections.values():

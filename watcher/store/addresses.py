@@ -4,7 +4,6 @@ Versions keep their address, since proofs cover it.
 """
 
 from collections.abc import Callable, Iterable
-from itertools import chain
 from operator import attrgetter
 from sys import intern
 
@@ -28,6 +27,10 @@ _COLUMNS = (
     "scanned",
 )
 _values = attrgetter(*Address.__match_args__)
+_SAVE = (
+    f"INSERT OR REPLACE INTO addresses (watch, {', '.join(_COLUMNS)})"
+    f" VALUES (?{', ?' * len(_COLUMNS)})"
+)
 
 
 def load(store: Store, watch_id: str) -> dict[str, Address]:
@@ -51,7 +54,8 @@ def load(store: Store, watch_id: str) -> dict[str, Address]:
 
 def save(store: Store, watch_id: str, addresses: Iterable[Address]) -> None:
     rows = ((watch_id, *_values(address)) for address in addresses)
-    store.table("addresses").insert_all(chain([("watch", *_COLUMNS)], rows), replace=True)
+    with store.transaction():
+        store.execute_many(_SAVE, rows)
 
 
 def load_passed_over(store: Store, watch_id: str) -> PassedOver:

@@ -141,6 +141,19 @@ class Store(Database):
                 raise self._not_written(error) from error
             raise
 
+    @contextmanager
+    def unsynced_transaction(self) -> Iterator[None]:
+        """A power cut may undo it, until the next ordinary transaction. It spares a disk flush."""
+        if self.conn.in_transaction:
+            yield
+            return
+        self.execute("PRAGMA synchronous = NORMAL")
+        try:
+            with self.transaction():
+                yield
+        finally:
+            self.execute("PRAGMA synchronous = FULL")
+
     def _migrate(self) -> None:
         if self._version() == len(MIGRATIONS):
             return

@@ -64,16 +64,16 @@ def is_running(store: Store, watch_id: str) -> bool:
 
 def begin(store: Store, watch_id: str, started_at: str) -> int:
     """Number a new run. The caller holds the lock, so an unfinished run before it has died."""
-    with store.transaction():
-        newest = recent(store, watch_id, limit=1)
-        if newest and not newest[0].finished_at:
-            died = Summary(
-                watch=watch_id, run=newest[0].run, stopped_by=StoppedBy.ERROR, error=KILLED
-            )
-            finish(store, died, newest[0].started_at)
-        number = newest[0].run + 1 if newest else 1
-        store.table("runs").insert({"watch": watch_id, "run": number, "started_at": started_at})
-    return number
+    # A run that a power cut undoes here has recorded and told nothing.
+    with store.unsynced_transaction():
+        sql = "SELECT run, started_at, finished_at FROM runs WHERE watch = ? ORDER BY run DESC"
+        last, began, ended = store.execute(f"{sql} LIMIT 1", [watch_id]).fetchone() or (0, "", "")
+        if last and not ended:
+            died = Summary(watch=watch_id, run=last, stopped_by=StoppedBy.ERROR, error=KILLED)
+            finish(store, died, began)
+        sql = "INSERT INTO runs (watch, run, started_at) VALUES (?, ?, ?)"
+        store.execute(sql, [watch_id, last + 1, started_at])
+    return int(last + 1)
 
 
 def forget(store: Store, watch_id: str, run: int) -> None:
@@ -82,15 +82,13 @@ def forget(store: Store, watch_id: str, run: int) -> None:
 
 
 def finish(store: Store, summary: Summary, finished_at: str) -> None:
-    store.table("runs").update(
-        (summary.watch, summary.run),
-        {
-            "finished_at": finished_at,
-            "stopped_by": summary.stopped_by,
-            "error": summary.error,
-            "summary": to_json(replace(summary, changes=[])),
-        },
-    )
+    ending = finished_at, summary.stopped_by, summary.error, to_json(replace(summary, changes=[]))
+    with store.transaction():
+        store.execute(
+            "UPDATE runs SET finished_at = ?, stopped_by = ?, error = ?, summary = ?"
+            " WHERE watch = ? AND run = ?",
+            [*ending, summary.watch, summary.run],
+        )
 
 
 def recent(store: Store, watch_id: str, limit: int, offset: int = 0) -> list[RunRecord]:
@@ -120,10 +118,12 @@ def save_log(store: Store, watch_id: str, run: int, lines: Iterable[LogLine]) ->
     for line in lines:
         text += b"," * (len(text) > 1) + msgspec.json.encode(line)
     text += b"]"
-    logs, packed = store.table("run_logs"), compress(text)
-    with store.transaction():
-        logs.delete_where("watch = ? AND run <= ?", [watch_id, run - LOGS_KEPT])
-        logs.insert({"watch": watch_id, "run": run, "zstd": packed}, replace=True)
+    packed = compress(text)
+    with store.unsynced_transaction():
+        store.execute(
+            "DELETE FROM run_logs WHERE watch = ? AND run <= ?", [watch_id, run - LOGS_KEPT]
+        )
+        store.execute("INSERT OR REPLACE INTO run_logs VALUES (?, ?, ?)", [watch_id, run, packed])
 
 
 def log(store: Store, watch_id: str, run: int) -> list[LogLine] | None:
@@ -138,10 +138,11 @@ def add_held_back(
     page_ids: dict[HeldBack, dict[int, None]] = defaultdict(dict)
     for each, page_id in held:
         page_ids[each][page_id] = None
-    store.table("held_back").insert_all(
-        to_row(each, watch=watch_id, run=run, held_at=held_at, pages=list(ids))
-        for each, ids in page_ids.items()
-    )
+    if page_ids:
+        store.table("held_back").insert_all(
+            to_row(each, watch=watch_id, run=run, held_at=held_at, pages=list(ids))
+            for each, ids in page_ids.items()
+        )
 
 
 def drop_held_back(store: Store, watch_id: str, older_than: str) -> None:

@@ -19,15 +19,19 @@ from watcher.store.database import Store
 
 
 def remember(store: Store, watch_id: str, settings: Settings) -> None:
-    rows = ({"watch": watch_id, **secret._asdict()} for secret in literal_secrets(settings))
-    store.table("secrets").insert_all(rows, replace=True)
+    if found := literal_secrets(settings):
+        rows = ({"watch": watch_id, **secret._asdict()} for secret in found)
+        store.table("secrets").insert_all(rows, replace=True)
 
 
 def redactor(store: Store, watch_id: str) -> Redactor:
     """For the secrets in the watch's settings, and those that it remembers."""
-    rows = store.execute("SELECT value, is_word FROM secrets WHERE watch = ?", [watch_id])
-    former = frozenset(Secret(value, bool(is_word)) for value, is_word in rows)
-    return _redactor(store.value("SELECT settings FROM watches WHERE id = ?", [watch_id]), former)
+    rows = store.execute(
+        "SELECT settings, value, is_word FROM watches LEFT JOIN secrets ON watch = id WHERE id = ?",
+        [watch_id],
+    ).fetchall()
+    former = frozenset(Secret(value, bool(word)) for _, value, word in rows if value is not None)
+    return _redactor(rows[0][0] if rows else None, former)
 
 
 def redactors(store: Store, settings: Mapping[str, Settings]) -> dict[str, Redactor]:
