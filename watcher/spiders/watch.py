@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
 from math import inf
@@ -31,6 +30,7 @@ from watcher.scrapy_settings import apply_watch_settings, check_settings
 from watcher.spiders.arguments import begin_run
 from watcher.spiders.requests import page_context, reply_of, result_of
 from watcher.spiders.sitemaps import read_sitemaps
+from watcher.spiders.threads import Worker
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ class WatchSpider(Spider):
         self.shared: Shared | None = None
         self.completed = False
         self._is_first_check = True
-        self._worker = ThreadPoolExecutor(1)
+        self._worker = Worker()
         self._timer: asyncio.Future[None] | None = None
         self._wave: list[Fetch] = []
         self._in_flight = 0
@@ -255,9 +255,8 @@ class WatchSpider(Spider):
 
         Call it only when no request is in flight: the pipelines use the same store connection.
         """
-        return await asyncio.get_running_loop().run_in_executor(self._worker, work, *arguments)
+        return await self._worker.call(work, *arguments)
 
     def release(self) -> None:
-        self._worker.shutdown(wait=False)
         if self._timer:
             self._timer.cancel()
