@@ -16,6 +16,7 @@ from scrapy.settings import Settings
 
 from watcher import clock, signals
 from watcher.api.jobs import Job, Result
+from watcher.api.small_crawler import SmallCrawler
 from watcher.download.sharing import Shared
 from watcher.errors import UsageError, WatcherError, describe_error
 from watcher.records import Event, PageEventData, Summary
@@ -83,6 +84,9 @@ class Batch(AsyncCrawlerProcess):
         module = os.environ.get("SCRAPY_SETTINGS_MODULE") or OUR_SETTINGS
         self._has_usual_settings = module == OUR_SETTINGS
         super().__init__(_settings(module, verbose=verbose))
+        # A user's components, and the log of a verbose run, need Scrapy's own crawler.
+        is_plain = self._has_usual_settings and not verbose
+        self._small_settings = self.settings.copy_to_dict() if is_plain else None
         if not verbose:
             logging.disable(logging.CRITICAL)
         self._listener = listener
@@ -97,7 +101,7 @@ class Batch(AsyncCrawlerProcess):
 
     def create_crawler(self, crawler_or_spidercls: type[Spider] | str | Crawler) -> Crawler:
         """Scrapy would give a crawler that was made here each of our settings once more."""
-        if isinstance(crawler_or_spidercls, Crawler):
+        if isinstance(crawler_or_spidercls, Crawler | SmallCrawler):
             return crawler_or_spidercls
         return super().create_crawler(crawler_or_spidercls)
 
@@ -140,7 +144,11 @@ class Batch(AsyncCrawlerProcess):
     async def _run_watch(
         self, job: Job, listener: Listener | None, *, is_shared: bool
     ) -> WatchCrawl:
-        crawler = self._crawler_of[job.watch_id] = self.create_crawler(_spider_for(job))
+        if is_shared and job.is_small and self._small_settings:
+            crawler = cast(Crawler, SmallCrawler(_spider_for(job), self._small_settings))
+        else:
+            crawler = self.create_crawler(_spider_for(job))
+        self._crawler_of[job.watch_id] = crawler
         # Signals hold their receivers weakly.
         _progress = listener and _Progress(crawler, listener)
         if is_shared:
