@@ -1,14 +1,14 @@
 """Small watches share a child process, because starting one costs far more than their runs.
 
 If that process dies or stops answering, each run that was in it is made again in a process of its
-own. That shows which watch was to blame, and that watch runs alone from then on.
+own. That shows which watch was to blame, and that watch runs alone for a week.
 """
 
 import logging
 import threading
 from collections.abc import Generator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from queue import Empty, SimpleQueue
 from time import monotonic
 
@@ -20,7 +20,9 @@ from watcher.errors import CancelledError, WatcherError, describe_error
 from watcher.records import Event
 from watcher.store import pages, runs, watches
 from watcher.store.database import Store, StorePath
+from watcher.store.pool import StorePool
 from watcher.subprocesses import Channel, WorkerDiedError, WorkerProcess
+from watcher.utils import timestamp
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ STALLED_SECONDS = 10
 HUNG_SECONDS = 600
 """One that has been silent this long is killed in any case."""
 TICK_SECONDS = 0.5
+ALONE_FOR = timedelta(days=7)
 
 
 class LostRunError(WatcherError):
@@ -161,6 +164,7 @@ class RunPool:
     """Finds each run a process."""
 
     def __init__(self) -> None:
+        self.stores = StorePool()
         self._processes: list[BatchProcess] = []
         self._lock = threading.Lock()
 
@@ -179,6 +183,7 @@ class RunPool:
     def close(self) -> None:
         for process in self._processes:
             process.close()
+        self.stores.close()
 
 
 class PooledRun:
@@ -188,12 +193,12 @@ class PooledRun:
         self, pool: RunPool, watch_id: str, db: StorePath, asked_at: datetime | None = None
     ) -> None:
         """It uses no reply from before `asked_at`. Without that, it runs only if it is due."""
-        with Store(db) as store:
+        with pool.stores.open(db) as store:
             watch = watches.get(store, watch_id)
             self._job = job_for(store, watch, {}, only_due=asked_at is None)
             self._job.arguments["_asked_at"] = asked_at
             self._may_share = (
-                not watch.memory.runs_alone
+                watch.memory.alone_until < clock.stamp()
                 and watch.settings.render != "always"
                 and pages.count(store, watch_id) <= MAX_PAGES_TO_SHARE
             )
@@ -241,16 +246,16 @@ class PooledRun:
             raise sent
         finally:
             if self._may_share and self._is_to_blame():
-                self._run_alone_from_now_on()
+                self._run_alone_for_a_time()
 
     def _is_to_blame(self) -> bool:
         return self._has_begun and self._process is not None and self._id in self._process.blamed
 
-    def _run_alone_from_now_on(self) -> None:
-        logger.warning("%s stalled or ended its process, so it runs alone from now on.", self._id)
+    def _run_alone_for_a_time(self) -> None:
+        logger.warning("%s stalled or ended its process, so it runs alone for a week.", self._id)
         with suppress(WatcherError), Store(self._db) as store, runs.locked(store, self._id):
             memory = watches.get(store, self._id).memory
-            memory.runs_alone = True
+            memory.alone_until = timestamp(clock.now() + ALONE_FOR)
             watches.save_memory(store, self._id, memory)
 
 

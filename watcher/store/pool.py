@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
+from contextlib import suppress
 from weakref import WeakSet
 
 from watcher.store.database import Parameters, Store, StorePath
@@ -30,17 +31,24 @@ class _LentStore(Store):
 
 
 class StorePool:
+    """May be used from several threads."""
+
     def __init__(self) -> None:
         self._idle: dict[StorePath, list[_LentStore]] = defaultdict(list)
 
     def open(self, path: StorePath) -> Store:
         """Closing the store gives it back."""
         idle = self._idle[path]
-        store = idle.pop() if idle else _LentStore(path)
+        try:
+            store = idle.pop()
+        except IndexError:
+            store = _LentStore(path)
         store.goes_back_to = idle
         return store
 
     def close(self) -> None:
-        for idle in self._idle.values():
-            while idle:
-                idle.pop().close()
+        """Closes the idle connections. The pool may be used again."""
+        for idle in list(self._idle.values()):
+            with suppress(IndexError):
+                while True:
+                    idle.pop().close()

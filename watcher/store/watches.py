@@ -48,8 +48,8 @@ class WatchMemory(msgspec.Struct, omit_defaults=True):
     """The settings that its file or inline JSON last gave."""
     former_ids: list[str] = []
     """The ids that it had before it was renamed, oldest first."""
-    runs_alone: bool = False
-    """A run of it stalled or ended its process, so it shares none with other watches."""
+    alone_until: str = ""
+    """A run of it stalled or ended its process, so until then it shares none with other watches."""
 
 
 @dataclass
@@ -110,6 +110,16 @@ def with_ids(store: Store, ids: Collection[str]) -> list[StoredWatch]:
     return _where(store, "id IN (SELECT value FROM json_each(?))", to_json(ids))
 
 
+def main_urls(store: Store, ids: Collection[str]) -> dict[str, str]:
+    """Each watch's URL, or that of its first target."""
+    rows = store.execute(
+        "SELECT id, coalesce(url, json_extract(settings, '$.targets[0].url'), '') FROM watches"
+        " WHERE id IN (SELECT value FROM json_each(?))",
+        [to_json(ids)],
+    )
+    return dict(rows)
+
+
 def once_named(store: Store, former_id: str) -> list[StoredWatch]:
     """The watches that had this id before they were renamed."""
     return _where(store, "? IN (SELECT value FROM json_each(memory, '$.former_ids'))", former_id)
@@ -144,7 +154,9 @@ def save_trust(store: Store, watch_id: str, trust: Trust) -> None:
 
 
 def save_memory(store: Store, watch_id: str, memory: WatchMemory) -> None:
-    store.table("watches").update(watch_id, {"memory": to_json(memory)})
+    with store.transaction():
+        sql = "UPDATE watches SET memory = :memory WHERE id = :id AND memory != :memory"
+        store.execute(sql, {"id": watch_id, "memory": to_json(memory)})
 
 
 def mark_published(store: Store, watch_id: str, cursor: int) -> None:

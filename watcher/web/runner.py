@@ -16,6 +16,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from watcher import clock
 from watcher.api.digests import send_due_digests
 from watcher.api.health import due_watches
+from watcher.api.ordering import by_host
 from watcher.api.running import RunProcess, record_refusal
 from watcher.api.shared_runs import PooledRun, RunPool
 from watcher.api.watches import get_watch
@@ -109,7 +110,7 @@ class LiveRun:
 class Runner:
     def __init__(self, db: Path, at_once: int) -> None:
         self._db = db
-        self._at_once = at_once
+        self.at_once = at_once
         self._live: dict[str, LiveRun] = {}
         """In order of arrival. The first `at_once` are running, and the rest wait."""
         self._pool = RunPool()
@@ -155,7 +156,7 @@ class Runner:
         return self._live.get(watch_id)
 
     def has_room(self) -> bool:
-        return len(self._live) < self._at_once
+        return len(self._live) < self.at_once
 
     def _must_wait(self, watch_id: str) -> bool:
         """Whether it is under way, or has just failed to begin, which may not be recorded."""
@@ -170,7 +171,7 @@ class Runner:
         try:
             with self._queue_changed:
                 self._queue_changed.wait_for(
-                    lambda: live.is_cancelled or live.watch_id in islice(self._live, self._at_once)
+                    lambda: live.is_cancelled or live.watch_id in islice(self._live, self.at_once)
                 )
             done = live.run(prepare)
         except (AlreadyRunningError, NotDueError, NotFoundError, CancelledError) as error:
@@ -181,6 +182,8 @@ class Runner:
             with self._queue_changed:
                 del self._live[live.watch_id]
                 self._fill_room()
+                if not self._live:
+                    self._pool.stores.close()
                 self._queue_changed.notify_all()
             live.end(done)
 
@@ -214,7 +217,7 @@ class Runner:
 def start_due(runner: Runner, db: Path) -> None:
     """The store says what is due, so runs made by cron count, and downtime costs one late run."""
     if runner.has_room():
-        runner.run_due(due_watches(db=db))
+        runner.run_due(by_host(due_watches(db=db), 2 * runner.at_once, db))
 
 
 def send_digests(db: Path) -> None:
