@@ -23,7 +23,7 @@ from watcher.noise.widget_rules import WIDGET_RULES
 if TYPE_CHECKING:
     import regex
 
-READER_VERSION = 37
+READER_VERSION = 38
 """Raise it whenever the same bytes would be read into a different Document."""
 
 NOISE_PATTERN = "noise-pattern"
