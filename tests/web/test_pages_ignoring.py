@@ -24,6 +24,8 @@ def proposed(change):
         ("On duty: Ana (A)", "On duty: Bo (A)", "Bo", "On duty: Cy (A)", "On duty: Cy (B)"),
         ("As of 2027-01-04.", "As of 2027-01-05.", "2027-01-05", "As of 2028-02-01.", "As of 4."),
         ("残り3席です", "残り4席です", "4", "残り12席です", "満席です"),
+        ("Chef: Ana", "Chef: Bo", "Bo", "Chef: Cy", "Cook: Bo"),
+        ("本日の担当は 山田", "本日の担当は 佐藤", "佐藤", "本日の担当は 鈴木", "本日は休み"),
         ("Queue is long", "Queue is very long", "very ", "Queue is not so long", "Queue is short"),
         ("Fee 40, 3 left", "Fee 40, 2 left", "2", "Fee 40, 1 left", "Fee 90, 2 left"),
         ("Art | 40 | 12", "Art | 40 | 9", "9", "Art | 40 | 7", "Art | 90 | 9"),
@@ -43,7 +45,17 @@ def test_a_pattern_covers_only_what_varied(before, after, covered, alike, unlike
     assert [is_told(text) for text in (before, alike, unlike)] == [False, False, True]
 
 
-@pytest.mark.parametrize(("before", "after"), [("40", "45"), ("Open", "Closed"), ("$4", "$5")])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("40", "45"),
+        ("Open", "Closed"),
+        ("$4", "$5"),
+        ("Middlemarch, by George Eliot", "Emma, by Jane Austen"),
+        ("The early bird wins", "The pen beats swords"),
+        ("Seize the day", "Mind the gap"),
+    ],
+)
 def test_no_pattern_is_proposed_that_would_match_anything(before, after):
     assert text_patterns(before, after) == []
 
@@ -143,6 +155,21 @@ def test_a_selector_is_the_smallest_with_a_name_of_its_own():
     assert selectors(html, [("#1: 5", "#1: 9")]) == [".queue"]
     assert selectors(html, [(f"Fee {n}, 3 seats", f"Fee {n}, 2 seats") for n in (40, 70)]) == []
     assert selectors(html, [("Fee 5", "Fee 9")]) == []
+
+
+def test_a_box_whose_words_all_change_is_ignored_and_a_like_sentence_is_not(site, watcher):
+    def publish(pick, day):
+        box = f"<div class='pick'><h2>Staff pick</h2><p>{pick}</p></div>"
+        site["/"] = page("Library", f"<p>Return your books, by {day}</p>{box}")
+
+    publish("Middlemarch, by George Eliot", "Friday")
+    watcher.baseline(site.url())
+    publish("Emma, by Jane Austen", "Friday")
+    (change,) = watcher.run()["changes"]
+    assert "  .pick\n" in watcher("ignore", change["id"]).out
+    publish("The Waves, by Virginia Woolf", "Monday")
+    (change,) = watcher.run()["changes"]
+    assert ("Monday" in str(change), "Woolf" in str(change)) == (True, False)
 
 
 def test_rules_are_proposed_tried_and_saved(client, site, watcher, monkeypatch):

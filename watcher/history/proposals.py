@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from unicodedata import east_asian_width
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -15,6 +16,9 @@ _WORDS_BEFORE = 6
 _WORDS_AFTER = 2
 _LONGEST_LINE = 2000
 _MOST_MATCHES = 2
+_LEAST_LETTERS = 10
+"""In a label that has no colon. A Chinese, Japanese or Korean letter counts as two."""
+_ENDS_A_LABEL = re.compile(r"[:=\N{FULLWIDTH COLON}]\W*$")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _ANY_NUMBER = r"\d[\d.,]*"
 # A date or a time is one figure, so that its pattern still holds when the month turns.
@@ -72,7 +76,7 @@ def text_patterns(before: str, after: str) -> list[str]:
     found = []
     for column, (was, now) in enumerate(zip(old, new, strict=True)):
         for lead, part, tail in _varied_parts(was, now):
-            if _has_word(lead + tail):
+            if _is_label(lead, tail) if part.startswith("[^") else _has_word(lead + tail):
                 found.append(_by_label(lead, part, tail, is_cell=len(new) > 1))
             elif column and old[0] == new[0] and _has_word(new[0]):
                 # A bare cell is known by its row's first cell and its place in the row.
@@ -130,6 +134,17 @@ def _by_label(lead: str, part: str, tail: str, *, is_cell: bool) -> str:
     return behind + part + (ahead if ahead in ("", "$") else f"(?={ahead})")
 
 
+def _is_label(lead: str, tail: str) -> bool:
+    """Whether the text around varying words is particular enough to know them by.
+
+    A pattern applies to the whole site, so one that hangs on "The" or "by" would hide real news.
+    """
+    if _has_word(lead) and _ENDS_A_LABEL.search(lead):
+        return True
+    letters = filter(str.isalpha, lead + tail)
+    return sum(1 + (east_asian_width(each) == "W") for each in letters) >= _LEAST_LETTERS
+
+
 def _has_word(text: str) -> bool:
     return re.search(r"[^\W\d_]{2}", text) is not None
 
@@ -160,7 +175,8 @@ def selectors(html: str, lines: list[tuple[str, str]]) -> list[str]:
     named = [
         (text, node)
         for node in tree.css("body [class], body [id]")
-        if node.tag not in ("main", "article") and (text := _squeezed(node.text()))
+        if node.tag not in ("main", "article")
+        for text in _texts_of(node)
     ]
     named.sort(key=lambda each: len(each[0]))
     found = []
@@ -178,6 +194,14 @@ def selectors(html: str, lines: list[tuple[str, str]]) -> list[str]:
         )
         found.append(next(names, None))
     return list(dict.fromkeys(filter(None, found)))
+
+
+def _texts_of(node: LexborNode) -> list[str]:
+    """Its text, and for a box such as "Book of the day", its text below the heading too."""
+    text = _squeezed(node.text())
+    headings = node.css("h2, h3, h4, h5, h6")
+    below = text.removeprefix(_squeezed(headings[0].text())) if len(headings) == 1 else text
+    return list(dict.fromkeys(filter(None, (text, below))))
 
 
 def _is_line(text: str, line: str) -> bool:
@@ -205,7 +229,7 @@ def _are_alike(nodes: list[LexborNode], text: str, lines: list[tuple[str, str]])
         own == text
         or (_has_word(own) and _shape(own) == _shape(text))
         or any(own in line and own not in other for line, other in sides)
-        for own in (_squeezed(node.text()) for node in nodes)
+        for own in (text if text in _texts_of(node) else _squeezed(node.text()) for node in nodes)
     )
 
 
