@@ -9,6 +9,7 @@ from watcher.discovery.robots import Robots
 from watcher.download.context import (
     MAY_SHARE_KEY,
     META_KEY,
+    REDIRECTED_TO_KEY,
     BadRedirect,
     Context,
     Refused,
@@ -16,6 +17,7 @@ from watcher.download.context import (
 )
 from watcher.download.failures import failure_of
 from watcher.download.pace import pace_of
+from watcher.noise.walls import is_wall_address
 from watcher.records import Cause, Failure, Outcome
 from watcher.urls import origin_of, site_of
 
@@ -43,6 +45,10 @@ class RobotsMiddleware:
             raise robots.copy()
         if not robots.allows(request.url):
             self._crawler.stats.inc_value("robotstxt/forbidden")
+            if REDIRECTED_TO_KEY in request.meta and is_wall_address(request.url):
+                # Many sites bar their login page. The remedy is a login, and not to disobey.
+                reason = "redirects to a login page or robot check, which robots.txt bars"
+                raise Refused(Outcome.BARRED, reason, cause=Cause.LOGIN_PAGE)
             raise Refused(Outcome.BARRED, "barred by robots.txt", cause=Cause.ROBOTS_TXT)
 
     async def robots_for(self, url: str, context: Context) -> Robots | Refused:
