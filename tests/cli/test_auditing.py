@@ -59,3 +59,10 @@ def test_replay_shows_which_alerts_would_come_or_go_and_changes_nothing(site, wa
     assert effects("--set", "disabled_rules=counter") == [(4, "comes")]
     assert "Looked back to run 1" in watcher("replay", "w", "--no-noise").out
     assert (len(site.hits), watcher.db.read_bytes()) == (hits, stored)
+
+    watcher.edit(ignore_selectors=[".stock"], noise_patterns=[r"Queue \d+"])
+    assert watcher("replay", "w").out.startswith("1 alert would go")
+    mistyped = watcher("replay", "w", "--noise-pattern", "Stok")
+    assert mistyped.out.startswith("0 alerts would go")
+    assert "already account for 1 other alert" in mistyped.out
+    assert r"Tried without these noise_patterns: 'Queue \d+'." in mistyped.err

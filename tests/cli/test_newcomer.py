@@ -10,6 +10,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
+from tests.support.portal import Portal
 from tests.support.shop import product_page
 from tests.support.site import page
 from watcher import extras
@@ -82,6 +83,47 @@ def test_a_baseline_shows_a_targets_value_and_points_to_prices(site, watcher):
 def test_programs_get_no_notes(site, watcher, flag):
     site.fill("/a")
     assert watcher("run", site.url(), flag).err == ""
+
+
+def test_a_mistyped_address_gets_the_command_that_corrects_it(site, watcher):
+    site.fill("/notices")
+    for path in ("/notcies", "/notices"):
+        assert "`watcher edit uni --url URL`" in watcher("run", site.url(path), "--id", "uni").err
+
+
+def test_a_site_that_bars_its_login_page_is_said_to_need_a_login(site, watcher):
+    Portal(site)
+    done = watcher("run", site.url())
+    assert (done.code, site.asked_for("/login?next=1")) == (3, [])
+    assert "redirects to a login page" in done.out
+    assert "Give the watch a login" in done.err
+
+
+def test_a_new_receiver_can_be_tried(site, hook, watcher):
+    watcher.create(site.url())
+    assert "`watcher notify w --test`" in watcher("edit", "w", "--notify", hook.url()).err
+    assert watcher("edit", "w", "--notify", hook.url()).err == ""
+
+
+def test_a_run_says_that_it_does_not_save_a_schedule_or_a_receiver(site, hook, watcher):
+    site["/"] = product_page("Kettle", 249)
+    command = ("run", site.url(), "--notify", hook.url(), "--when", "below 200")
+    assert "Not saved" not in watcher(*command).err + watcher(*command).err
+    changed = (*command, "--when", "back in stock", "--schedule", "1d")
+    assert "exists already: --schedule, --when." in watcher(*changed).err
+    assert watcher(*changed, "--quiet").err == ""
+
+
+def test_conditions_are_typed_in_words(site, watcher):
+    def saved():
+        return watcher("show", "w", "--json").json["settings"].get("when")
+
+    typed = ("--when", "below 200 and back in stock", "--when", "drops by 10%")
+    watcher("create", site.url(), "--id", "w", *typed)
+    assert saved() == [{"below": 200, "back_in_stock": True}, {"drops_by": "10%"}]
+    assert "is no condition" in watcher("edit", "w", "--when", "cheap").err
+    assert "'drops by 10%'" in watcher("edit", "w", "--when", '{"above": 5}').err
+    assert saved() == [{"above": 5}]
 
 
 def test_a_new_schedule_says_what_must_run_it(site, watcher):

@@ -68,7 +68,7 @@ def test_a_threshold_is_sent_once_for_each_crossing_of_each_product(site, hook, 
         return [found[1:] for found in sent(watcher, hook, *given, name=site.url())]
 
     (warning,) = watcher.run(*given, name=site.url())["warnings"]
-    assert "already holds for Mug (below 200, at 12.00 EUR)" in warning
+    assert "already met for Mug (below 200, at 12.00 EUR)" in warning
     assert after(Kettle=210, Mug=11) == []
     assert after(Kettle=190, on_listing=False) == [("/Kettle", "Kettle")]
     assert after(Mug=10) == []

@@ -8,7 +8,7 @@ import click
 
 from watcher.api import auditing as api
 from watcher.api.ignoring import ignore_change
-from watcher.api.watches import fetch_settings
+from watcher.api.watches import fetch_settings, get_watch
 from watcher.cli import options, terminal
 from watcher.config.credentials import with_login_of
 from watcher.config.parse import parse_settings, settings_to_dict
@@ -108,11 +108,14 @@ def _preview_lines(seen: api.Preview) -> Iterator[str]:
 @options.noise_options
 def replay_command(watch_id: str, config: str | None, as_json: bool, **flags: Any) -> None:
     """Try other settings on stored history. Nothing is fetched or saved."""
-    result = api.replay_watch(watch_id, options.edits_from(config, flags), db=options.db())
+    edits = options.edits_from(config, flags)
+    result = api.replay_watch(watch_id, edits, db=options.db())
     if as_json:
         terminal.emit_json(result)
     else:
-        terminal.emit_lines(_replay_lines(result))
+        saved = get_watch(watch_id, db=options.db()).settings
+        options.tell_dropped_values(saved, flags, flags, "Tried without these {}")
+        terminal.emit_lines(_replay_lines(result, is_trial=bool(edits)))
 
 
 @click.command("ignore")
@@ -130,17 +133,21 @@ def ignore_command(change_id: str) -> None:
     )
 
 
-def _replay_lines(result: Replay) -> Iterator[str]:
+def _replay_lines(result: Replay, *, is_trial: bool) -> Iterator[str]:
     if result.since is None:
         yield "There is no history to replay yet."
         return
-    effects = [alert.effect for alert in result.alerts if not alert.is_part]
+    # Otherwise a rule that matches nothing would seem to work.
+    alerts = [alert for alert in result.alerts if not (is_trial and alert.already)]
+    effects = [alert.effect for alert in alerts if not alert.is_part]
     altered = effects.count(Effect.SHRINKS) + effects.count(Effect.GROWS)
     yield (
         f"{count(effects.count(Effect.GOES), 'alert')} would go, "
         f"{effects.count(Effect.COMES)} would come, {altered} would read differently "
         f"and {result.unaffected} would stay."
     )
+    if earlier := sum(not alert.is_part for alert in result.alerts) - len(effects):
+        yield f"The saved settings already account for {count(earlier, 'other alert')}."
     yield (
         f"Looked back to run {result.first_run} ({result.since}). Captures that differed only in "
         f"noise are kept from run {result.noise_since_run} on."
@@ -150,7 +157,7 @@ def _replay_lines(result: Replay) -> Iterator[str]:
             f"Pruning has shortened this: {count(result.pruned, 'version')} up to run "
             f"{result.pruned_to_run} cannot be looked at, so alerts that need one were not tried."
         )
-    for alert in result.alerts:
+    for alert in alerts:
         change = Change(
             kind=ChangeKind.CHANGED, url=alert.url, sections=alert.sections, fields=alert.fields
         )

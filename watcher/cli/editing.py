@@ -12,7 +12,6 @@ from watcher.api.watches import fetch_settings, get_watch, select_watches
 from watcher.cli import next_steps, options, terminal
 from watcher.config.secrets import shown_receiver
 from watcher.errors import UsageError
-from watcher.records import Watch
 from watcher.report.text import dropped_note
 from watcher.urls import site_of
 from watcher.utils import count
@@ -84,7 +83,10 @@ def edit_command(
                 f"Removed {count(len(removed), 'receiver')}{whose}: {', '.join(removed)}. "
                 "The list is replaced as a whole, so give --notify for each one to keep."
             )
-        _tell_dropped_values(old[watch.id], watch, flags, whose)
+        opening = "Removed from {}" + whose
+        options.tell_dropped_values(old[watch.id].settings, watch.settings, flags, opening)
+        if len(edited) == 1 and set(after) - set(before[watch.id]):
+            next_steps.after_new_receiver(watch)
         if (was := old[watch.id].url) and watch.url and site_of(was) != site_of(watch.url):
             terminal.print_note(
                 f"{watch.id} now watches another host, and its next run may only take a baseline. "
@@ -97,18 +99,6 @@ def edit_command(
     schedules = ((old[w.id].settings.get("schedule"), w.settings.get("schedule")) for w in edited)
     if any(new and (flags["schedule"] or new != was) for was, new in schedules):
         next_steps.explain_schedules()
-
-
-def _tell_dropped_values(old: Watch, new: Watch, flags: dict[str, Any], whose: str) -> None:
-    """A flag such as --exclude reads as if it adds to its list, but it replaces the list."""
-    for name, given in flags.items():
-        if name != "notify" and given and isinstance(given, tuple):
-            kept = new.settings.get(name, ())
-            if dropped := [repr(each) for each in old.settings.get(name, ()) if each not in kept]:
-                terminal.print_note(
-                    f"Removed from {name}{whose}: {', '.join(dropped)}. "
-                    "The list is replaced as a whole, so repeat the flag for each value to keep."
-                )
 
 
 def _receivers(watch_id: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from watcher.api.jobs import Result
 from watcher.api.watches import get_watch
 from watcher.cli import options, terminal
-from watcher.records import Summary, Watch
+from watcher.records import Cause, ChangeKind, Subject, Summary, Watch
 from watcher.report.safety import one_line, shown_url
 from watcher.utils import count
 
@@ -20,13 +20,31 @@ def after_create(watch: Watch) -> None:
 
 
 def after_run(result: Result) -> None:
-    """After a baseline, say what is being watched and what to do next."""
-    if not isinstance(result, Summary) or not result.baseline or result.error:
+    """After a baseline or a failure, say what to do next."""
+    if not isinstance(result, Summary) or not (result.baseline or result.error):
         return
     watch = get_watch(result.watch, db=options.db())
+    if result.error:
+        if remedy := _remedy(watch, result):
+            terminal.print_note(remedy)
+        return
     for line in (*_pages(watch, result), *_values(watch), *_to_do(watch)):
         terminal.print_note(line)
     after_create(watch)
+
+
+def after_new_receiver(watch: Watch) -> None:
+    terminal.print_note(f"Next: `{_command('notify', watch)} --test` sends a trial message.")
+
+
+def _remedy(watch: Watch, summary: Summary) -> str | None:
+    """None if the report has it already, in an `unreachable` change."""
+    start = next((each for each in watch.problems if each.subject is Subject.START), None)
+    if start is None or any(each.kind is ChangeKind.UNREACHABLE for each in summary.changes):
+        return None
+    if start.waiting or (start.cause is Cause.CONNECTION and not watch.pages):
+        return f"To correct the address: `{_command('edit', watch)} --url URL`"
+    return None if start.cause is Cause.REDIRECT else start.remedy
 
 
 def explain_schedules() -> None:

@@ -1,13 +1,14 @@
 """Options that several commands share."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
 import click
 
+from watcher.cli import terminal
 from watcher.config.files import load_config
 from watcher.config.schedule import typed_schedule
 from watcher.errors import NotFoundError, UsageError, WatcherError
@@ -133,6 +134,9 @@ setting_options = _flags(
     _list_flag("--notify", "notify", "URL", "Send changes to this apprise URL or webhook."),
     _list_flag("--match", "match", "WORD", "Notify only of changes that are about this."),
     _list_flag(
+        "--when", "when", "CONDITION", "Notify only if, say, 'below 200' or 'back in stock'."
+    ),
+    _list_flag(
         "--accept", "accept", "STATE", "Do not count no-match, login-page or such as failing."
     ),
     include_option,
@@ -176,6 +180,10 @@ def settings_from(flags: dict[str, Any]) -> dict[str, Any]:
     if "schedule" in given:
         # Scripts give seconds here, but nobody means "24" as seconds.
         typed_schedule(flags["schedule"], seconds_from=60)
+    if "when" in given:
+        from watcher.config.condition_text import typed_conditions
+
+        given["when"] = typed_conditions("\n".join(flags["when"]))
     for assignment in given.pop("assignments", ()):
         key, equals, value = assignment.partition("=")
         if not equals:
@@ -188,6 +196,31 @@ def edits_from(config: str | None, flags: dict[str, Any]) -> list[dict[str, Any]
     """The settings of --config, then those of the other flags."""
     edits = [load_config(config) if config else {}, settings_from(flags)]
     return edits if any(edits) else []
+
+
+def tell_dropped_values(
+    old: Mapping[str, Any], new: Mapping[str, Any], flags: Mapping[str, Any], opening: str
+) -> None:
+    """A flag such as --exclude reads as if it adds to its list, but it replaces the list.
+
+    `opening` has `{}` for the setting's name.
+    """
+    for name, given in flags.items():
+        if name != "notify" and given and isinstance(given, tuple):
+            kept = new.get(name, ())
+            if dropped := [_as_typed(each) for each in old.get(name, ()) if each not in kept]:
+                terminal.print_note(
+                    f"{opening.format(name)}: {', '.join(dropped)}. "
+                    "The list is replaced as a whole, so repeat the flag for each value to keep."
+                )
+
+
+def _as_typed(value: object) -> str:
+    """Backslashes are not doubled, so that a pattern can be pasted back into a command."""
+    from watcher.config.condition_text import conditions_text
+
+    text = conditions_text([value]) if isinstance(value, Mapping) else str(value)
+    return "'" + text.replace("'", "'\\''") + "'"
 
 
 def format_option(choices: tuple[str, ...]) -> click.Option:

@@ -8,7 +8,7 @@ import click
 
 from watcher.api import jobs as planning
 from watcher.api.jobs import Job, Result
-from watcher.api.watches import dispatched_watches, get_watch, list_watches
+from watcher.api.watches import dispatched_watches, fetch_settings, get_watch, list_watches
 from watcher.cli import next_steps, options, terminal
 from watcher.config.tags import has_any, parse_tags
 from watcher.errors import ExitCode, UsageError, WatcherError
@@ -17,6 +17,7 @@ from watcher.report.safety import one_line
 from watcher.report.text import has_news
 
 _IS_PRIVATE = 1
+_MEANT_TO_LAST = ("schedule", "notify", "match", "when")
 
 
 def _complete_name(context: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
@@ -87,6 +88,8 @@ def run_command(
     if names and jobs:
         _warn_of_nodes(jobs)
         _warn_of_tags(jobs, tags)
+        if not (quiet or as_json):
+            _warn_of_unsaved(jobs, overrides)
     results = [*mistakes, *_run(jobs, shows_progress=not quiet)]
     codes = [_print_result(result, fail_on_change, quiet, as_json) for result in results]
     if len(names) == 1 and not (quiet or as_json):
@@ -143,6 +146,20 @@ def _warn_of_tags(jobs: list[Job], tags: tuple[str, ...]) -> None:
             terminal.print_note(
                 f"{job.watch_id} was not tagged, as --tag only tags a watch that a URL makes; "
                 f"use `watcher edit {job.watch_id} --tag TAG`."
+            )
+
+
+def _warn_of_unsaved(jobs: list[Job], overrides: dict[str, Any]) -> None:
+    """Whoever gives these expects later messages, and would wait for them in vain."""
+    from watcher.config.parse import parse_settings
+
+    given = {name: overrides[name] for name in _MEANT_TO_LAST if name in overrides}
+    for job in jobs if given else ():
+        saved = parse_settings(fetch_settings(job.watch_id, db=options.db()))
+        if flags := [f"--{n}" for n in given if parse_settings({n: given[n]}, saved) != saved]:
+            terminal.print_note(
+                f"Not saved, as the watch exists already: {', '.join(flags)}. "
+                f"To change it for later runs, use `watcher edit {job.watch_id}`."
             )
 
 

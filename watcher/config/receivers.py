@@ -41,7 +41,7 @@ def check_form(url: str) -> None:
     if not scheme_of(url) or re.search(r"[\x00-\x1f\x7f]", url):
         raise UsageError(
             "An entry of notify is not an address; give an apprise URL like "
-            "mailto://user:password@example.edu, or a webhook's https address."
+            "mailtos://user:password@example.edu, or a webhook's https address."
         )
     if is_http(url) and not is_http_address(url):
         raise UsageError(

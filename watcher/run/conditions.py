@@ -162,8 +162,8 @@ def _already(holding: Sequence[tuple[str, str]]) -> Iterator[str]:
     more = f" and {count(len(found) - 3, 'other product')}" if len(found) > 3 else ""
     if named:
         yield (
-            f"`when` already holds for {', '.join(named)}{more}. "
-            "A message is sent only when it comes to hold anew."
+            f"Your condition is already met for {', '.join(named)}{more}. "
+            "You get a message only if it stops being met, and is then met again."
         )
 
 

@@ -135,9 +135,10 @@ def _from_url(store: Store, settings: Settings) -> StoredWatch:
                 check_writable(Path(settings.feed_dir))
             return create(store, settings)
     if _subject(existing.settings) != _subject(settings):
+        edit = f"watcher edit {existing.id}" + " --url URL" * bool(settings.url)
         raise UsageError(
             f"The watch {existing.id!r} watches something else; "
-            "choose another id, or change it with `watcher edit`."
+            f"choose another id, or change it with `{edit}`."
         )
     save(store, existing, _with_logins(existing.settings, settings), existing.trust)
     return grant(store, watches.get(store, existing.id), Trust.of_operator(settings))

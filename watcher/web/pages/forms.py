@@ -14,10 +14,10 @@ from flask import request
 from werkzeug.datastructures import MultiDict
 from werkzeug.wrappers import Response
 
+from watcher.config.condition_text import conditions_text, typed_conditions
 from watcher.config.schedule import typed_schedule
 from watcher.errors import UsageError
 from watcher.report.safety import one_line
-from watcher.web.pages.conditions import conditions_text, typed_conditions
 from watcher.web.pages.requests import DAMAGED_FORM, lines, show
 from watcher.web.pages.steps import steps_text, typed_steps
 

@@ -1,4 +1,4 @@
-"""`when` as a form shows it: a line for each table, such as "below 200 and back in stock"."""
+"""`when` as people type it: a line for each table, such as "below 200 and back in stock"."""
 
 import json
 import re
