@@ -236,6 +236,7 @@ def test_a_dead_receiver_is_told_to_the_others_and_to_cron_once(site, hook, watc
     assert health(watcher) == ("ok", 0)
     printed = [watcher("run", "w", "--quiet").out for _ in range(2)]
     assert "Unreachable: The receiver" in printed[0] and printed[1] == ""
+    assert " — answered HTTP 500" in printed[0]
     assert [kind for kind, _ in hook.told()] == ["changed", "unreachable"]
     assert health(watcher) == ("degraded", 3) and "500" in problem(watcher)
 

@@ -54,6 +54,7 @@ def _built(change: Change) -> str:
         return f"Moved: {shortened(name, 60)} to {path if is_same_host else to}"
     if kind is ChangeKind.UNREACHABLE:
         reason = one_line(change.note or "").partition(": ")[2].partition(". ")[0].rstrip(".")
+        reason = reason.removeprefix(f"{name} ")
         return f"Unreachable: {pages or shortened(name, 60)}" + f" — {reason}" * bool(reason)
     if kind is ChangeKind.SITEWIDE and change.title and not change.before_hash:
         return name
