@@ -41,10 +41,12 @@ from watcher.records import (
     Outcome,
     PageRow,
     PageStatus,
+    Subject,
     Summary,
 )
 from watcher.records.sites import SiteComparison, UnreadPage
 from watcher.report.headlines import with_headlines
+from watcher.run.summary import not_there
 from watcher.store import pages, watches
 from watcher.store.database import Store
 from watcher.urls import origin_of, page_key, site_of
@@ -224,14 +226,15 @@ def _read(
     with Store(db) as store:
         home = watches.get(store, _WATCH).memory.home or shared
         rows = list(pages.rows(store, _WATCH, None))
+        start = watches.incidents(store, _WATCH).get(Subject.START)
     if site_of(home) == site_of(shared):
         # As the site itself spells it, with https or www.
         shared = origin_of(home) + shared.removeprefix(origin_of(shared))
     summary = msgspec.convert(event.data, Summary)
-    rest = [warning for warning in summary.warnings if WAITING_REMEDY not in warning]
-    if site.folder and rest != summary.warnings:
+    if site.folder and start and start.is_waiting and not (start.has_ended or summary.error):
         # A folder need not have an index.html.
-        summary = replace(summary, warnings=rest)
+        missing = not_there(start.url, start.reason)
+        summary = replace(summary, warnings=[each for each in summary.warnings if each != missing])
         rows = [row for row in rows if page_key(row.url) != page_key(shared)]
     if barred and site.name == "a":
         warning = (

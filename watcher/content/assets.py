@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.base_url import base_url
 from watcher.content.css import rewritten
 from watcher.urls import resolve
 
@@ -36,11 +37,6 @@ class Kind(IntEnum):
 
 
 Asset = tuple[Kind, str]
-
-
-def base_of(tree: LexborHTMLParser, url: str) -> str:
-    base = tree.css_first("base[href]")
-    return (base and resolve(url, base.attrs.sget("href"))) or url
 
 
 def load_lazy(tree: LexborHTMLParser) -> None:
@@ -78,7 +74,7 @@ def in_page(tree: LexborHTMLParser, url: str) -> list[Asset]:
     # A replay tool asks for the placeholders too.
     written = [(Kind.OTHER_SIZE, node.attrs.sget("src")) for node in tree.css(PICTURES)]
     load_lazy(tree)
-    return _resolved([*_in_tree(tree), *written], base_of(tree, url))
+    return _resolved([*_in_tree(tree), *written], base_url(tree.css("base"), url))
 
 
 def in_sheet(css: str, url: str) -> list[Asset]:

@@ -256,10 +256,6 @@ class Frontier:
         self._enqueue(address, _Tier.DEEPER)
         return address
 
-    def is_discovered(self, key: str) -> bool:
-        """Whether this run is the first to meet it."""
-        return key in self._discovered
-
     def _enqueue(self, address: Address, found_in: _Tier) -> None:
         if address.key in self._queued:
             return

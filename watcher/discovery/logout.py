@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
 from watcher.config.credentials import without_login
 from watcher.config.schema import Settings
+from watcher.content.base_url import base_url
 from watcher.content.patterns import deferred
 from watcher.urls import is_home_page, page_key, resolve
 
@@ -69,8 +70,7 @@ def logout_links(html: str, base: str) -> list[str]:
     from selectolax.lexbor import LexborHTMLParser
 
     tree, found = LexborHTMLParser(html), []
-    if stated := tree.css_first("base[href]"):
-        base = resolve(base, stated.attributes["href"] or "") or base
+    base = base_url(tree.css("base"), base)
     for node in tree.css("a, area, button, input[type=submit]"):
         href = (node.attributes.get("href") or "").strip()
         url = "" if href[:1] in ("", "#") else resolve(base, href) or ""

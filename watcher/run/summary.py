@@ -132,7 +132,7 @@ def _outage(judged: RunVerdict, statuses: Counter[PageStatus | None]) -> str | N
     if not is_down:
         return f"{len(failed)} of {len(failed) + answered} known pages failed: {reason}."
     if failed and all(each and each.is_waiting for each in judged.incidents.values()):
-        return _not_there(failed[0].page.url, reason)
+        return not_there(failed[0].page.url, reason)
     if commonest.cause is Cause.REDIRECT:
         reason += "; if it has moved, use `watcher edit --url`"
     return f"Nothing could be read from {failed[0].page.url if failed else 'the watch'}: {reason}."
@@ -159,7 +159,7 @@ def _warnings(run: Run, judged: RunVerdict, statuses: Counter[PageStatus | None]
         where = group[0].url if len(group) == 1 else count(len(group), "page")
         yield f"{where}: {group[0].reason}. {remedy_for(group[0], run.watch.id)}"
     if (start := judged.incidents.get(Subject.START)) and start.is_waiting:
-        yield _not_there(start.url, start.reason)
+        yield not_there(start.url, start.reason)
     if run.is_trial:
         yield (
             "This run had its own headers, proxy or rendering, so it moved no reference; "
@@ -183,7 +183,7 @@ def _new_baselines(run: Run, judged: RunVerdict) -> int:
     return sum(page.id in had_reference for page in baselines)
 
 
-def _not_there(url: str, reason: str) -> str:
+def not_there(url: str, reason: str) -> str:
     return f"{url} is not there: {reason}. {WAITING_REMEDY}"
 
 
@@ -201,7 +201,7 @@ def _target_warnings(run: Run, judged: TargetVerdict, *, is_waiting: bool) -> It
     target, report = judged.target, judged.report
     name, text = f"The target {target.label!r}", judged.value.text if judged.value else None
     if report.error and is_waiting:
-        yield _not_there(target.url, report.error)
+        yield not_there(target.url, report.error)
     elif report.error:
         yield f"{name} could not be checked: {report.error}."
     elif judged.value and text is None and not report.changed:

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from werkzeug.wrappers import Response
 
 from watcher.content import assets
+from watcher.content.base_url import base_url
 from watcher.content.html.parsing import check_nesting, with_shadow_roots
 from watcher.errors import UnreadableError
 from watcher.history.stored_files import StoredFiles
@@ -63,7 +64,7 @@ def _with_its_files(inliner: Inliner, path: tuple[Capture, ...], plain: bool) ->
     capture, html = path[-1], inliner.files.html(path[-1])
     is_text = len(path) > 1 and "html" not in (capture.content_type or "html").lower()
     tree = parse(f"<pre>{escape(html)}</pre>" if is_text else html)
-    base = assets.base_of(tree, capture.url)
+    base = base_url(tree.css("base"), capture.url)
     if frameset := tree.css_first("frameset"):
         tree = parse(f'<body style="margin:0;height:100vh;max-width:none">{_grid(frameset)}')
     assets.load_lazy(tree)

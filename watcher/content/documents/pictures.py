@@ -3,10 +3,10 @@
 import hashlib
 import warnings
 from io import BytesIO
-from urllib.parse import unquote, urlsplit
 
 from PIL import Image, ImageOps
 
+from watcher.content.documents.opaque import file_name
 from watcher.errors import DamagedError, TooLargeError
 from watcher.records import Block, BlockKind, Document, Format, Source
 
@@ -19,8 +19,7 @@ _TOO_MANY_PIXELS = f"the picture has over {MAX_PIXELS // 10**6} million pixels"
 
 def read_picture(source: Source) -> Document:
     width, height = size_of(source.body)
-    name = unquote(urlsplit(source.url).path.rpartition("/")[2])
-    name = "".join(filter(str.isprintable, name))
+    name = "".join(filter(str.isprintable, file_name(source)))
     digest = hashlib.sha256(source.body).hexdigest()[:16]
     text = " ".join(f"Picture {name} ({width} x {height} pixels, {digest})".split())
     block = Block(BlockKind.BYTES, text, slot="picture")

@@ -8,6 +8,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from watcher.content.base_url import base_url
 from watcher.content.facts.ignoring import without_ignored
 from watcher.content.facts.signs import has_fact_elements, may_have_facts
 from watcher.content.html.attaching import attach_classes, attach_to_labels
@@ -34,7 +35,7 @@ from watcher.content.indexing import SEARCH_ROBOTS, says_noindex
 from watcher.errors import UnreadableError
 from watcher.file_types import is_document, is_download
 from watcher.records import Document, Embed, Format, Role
-from watcher.urls import resolve, route_of
+from watcher.urls import route_of
 
 _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
 _OF_INTEREST = f"{_UNSEEN},meta,link,base,input,noscript,iframe,xmp,plaintext"
@@ -80,7 +81,7 @@ def read_html(
     if on_parse and html == served:
         on_parse(served, tree)
     nodes = tree.css(_OF_INTEREST)
-    addresses = Addresses(_base(nodes, url), encoding)
+    addresses = Addresses(base_url(nodes, url), encoding)
     fields = _read_fields(nodes, addresses)
     has_encoded_email = "email-protection" in text or "data-cfemail" in text
     if has_encoded_email:
@@ -172,11 +173,6 @@ def _frames(html: str, addresses: Addresses) -> tuple[tuple[Embed, ...], list[st
 def with_shadow_roots(text: str) -> str:
     """Puts each declarative shadow root in its host. The parser ignores the end tag left over."""
     return _SHADOW_ROOT.sub("", text)
-
-
-def _base(nodes: list[LexborNode], url: str) -> str:
-    href = next((n.attrs.sget("href") for n in nodes if n.tag == "base" and "href" in n.attrs), "")
-    return resolve(url, href) or url
 
 
 def _read_fields(nodes: list[LexborNode], addresses: Addresses) -> Document:
