@@ -213,6 +213,7 @@ WATCHES = [
     {"id": "007", "url": ACME, "tags": ["=1+1", "Été"], "schedule": "@daily", "max_pages": 50},
     {"id": "My.Page", "url": ACME, "max_depth": 0, "crawl_mode": "links", "tags": ["'q"]},
     {"id": "both", "url": BOLT, "targets": [{"url": ACME, "selector": "h1"}], "paused": True},
+    {"id": "look", "url": BOLT, "screenshots": True, "keep_assets": True},
     {"id": "body", "targets": [{"url": f"{ACME}#/a"}], "ignore_selectors": ['a[b="c"]']},
     {
         "id": "values",

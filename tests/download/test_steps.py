@@ -151,6 +151,9 @@ def test_a_failed_step_names_itself_with_a_screenshot(browser, site, tmp_path):
     assert errors["elsewhere"].startswith("step 2 (fill '#key') failed: nothing is typed on")
     assert errors["broken"].endswith("/broken: HTTP 500")
 
+    (tmp_path / "shots").mkdir()
+    (tmp_path / "shots" / "w-1.png").touch()
+    (tmp_path / "shots" / "w-1.png").chmod(0o644)
     failures = browser("failed-steps", "w", "--json", "--output", tmp_path / "shots").json
     assert {each["reason"] for each in failures} == set(errors.values())
     for each in failures:

@@ -46,6 +46,12 @@ def new_file(path: Path, store: Store, *, force: bool) -> Iterator[Path]:
         ) from error
 
 
+def make_private(path: Path) -> None:
+    """Create the file so that only its owner can read it, or restrict the one that is there."""
+    path.touch(PRIVATE_MODE)
+    path.chmod(PRIVATE_MODE)
+
+
 def _check_replaceable(path: Path, store: Store, force: bool) -> None:
     if str(path.resolve()) in (f"{store.path}{ending}" for ending in ("", "-wal", "-shm")):
         raise UsageError(f"{path} is the store itself; name another file.")
@@ -203,8 +209,7 @@ def _write(path: Path, text: str, is_private: bool) -> None:
         if is_private:
             # The watch's folder too: the names in it are made of the pages' addresses.
             path.parents[1].chmod(0o700)
-            path.touch(PRIVATE_MODE)
-            path.chmod(PRIVATE_MODE)
+            make_private(path)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise UsageError(

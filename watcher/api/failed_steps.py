@@ -6,6 +6,7 @@ from watcher.errors import NotFoundError, UsageError
 from watcher.records.steps import FailedStep
 from watcher.store import failed_steps, secrets, watches
 from watcher.store.database import PRIVATE_MODE, Store, StorePath
+from watcher.api.archive import make_private
 
 
 def list_failed_steps(watch_id: str, *, db: StorePath = None) -> list[FailedStep]:
@@ -28,7 +29,7 @@ def save_screenshot(watch_id: str, number: int, folder: Path, *, db: StorePath =
     png, path = step_screenshot(watch_id, number, db=db), folder / f"{watch_id}-{number}.png"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        path.touch(PRIVATE_MODE)
+        make_private(path)
         path.write_bytes(png)
     except OSError as error:
         raise UsageError(

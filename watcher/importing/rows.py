@@ -27,7 +27,7 @@ _CARRIED = (
     *("noise_patterns", "ignore_selectors", "content_selectors", "disabled_rules"),
     *("enabled_rules", "order_matters", "min_change_ratio", "stability_checks", "checks_per_run"),
     *("check_interval_seconds", "alert_after", "accept", "paused", "match", "only_changes"),
-    *("when", "steps", "topic_prefix", "keep_assets", "seo"),
+    *("when", "steps", "topic_prefix", "screenshots", "keep_assets", "seo"),
 )
 _SCOPES = {
     **dict.fromkeys(("page", "onepage", "singlepage", "thispage"), Scope.PAGE),
