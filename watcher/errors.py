@@ -3,6 +3,9 @@
 from enum import IntEnum
 from typing import Self
 
+SERVER_FAILED = "watcher itself failed; the server's log says why."
+"""For a web visitor or an agent, who must not see the details of an unexpected error."""
+
 
 class ExitCode(IntEnum):
     OK = 0

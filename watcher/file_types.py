@@ -48,10 +48,14 @@ def is_gzipped_data(name: str) -> bool:
     return _GZIPPED_DATA.search(name) is not None
 
 
+def media_type(content_type: str | None) -> str:
+    """A Content-Type header without its parameters, such as "text/html"."""
+    return re.split("[;,]", content_type or "")[0].strip().lower()
+
+
 def is_download_type(content_type: str | None) -> bool:
     """The same as `is_download`, for a Content-Type header."""
-    media_type = re.split("[;,]", content_type or "")[0].strip().lower()
-    return _DOWNLOAD_TYPE.fullmatch(media_type) is not None
+    return _DOWNLOAD_TYPE.fullmatch(media_type(content_type)) is not None
 
 
 def is_picture_type(content_type: str) -> bool:

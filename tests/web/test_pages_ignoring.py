@@ -13,7 +13,7 @@ from watcher.history.proposals import family_pattern, selectors, text_patterns
 def proposed(change):
     return {
         trial.rule.values[0]: [(alert.run, alert.effect) for alert in trial.alerts]
-        for trial in propose_rules(change)
+        for trial in propose_rules(change)[0]
     }
 
 
@@ -103,7 +103,7 @@ def test_an_address_is_proposed_when_nothing_narrower_would_do(site, watcher):
     watcher.baseline(site.url())
     site["/queue"] = page("Queue", "<p>45</p>")
     watcher.run()
-    (trial,) = propose_rules(list_changes("w")[0])
+    (trial,) = propose_rules(list_changes("w")[0])[0]
     assert (trial.rule.setting, trial.own) == ("url_exclude_patterns", "goes")
 
 
@@ -112,7 +112,7 @@ def test_a_row_that_went_beside_an_edit_gets_no_rule(site, watcher):
     watcher.baseline(site.url())
     site["/"] = courses(("Art", 9, "£40"), label="Seats left: ")
     watcher.run()
-    (trial,) = propose_rules(list_changes("w")[0])
+    (trial,) = propose_rules(list_changes("w")[0])[0]
     assert (trial.rule.values, trial.own) == ([r"(?<=Seats left: )\d[\d.,]*"], "shrinks")
 
 

@@ -173,8 +173,7 @@ def _selection(
 ) -> ChangeFilter:
     if watch_id:
         watches.get(store, watch_id)
-    if after is not None and not 0 <= after < 2**63:
-        raise UsageError(f"{after} is no cursor; give the `cursor` of a change.")
+    check_cursor(after)
     return ChangeFilter(
         watch=watch_id or None,
         watches=[w.id for w in select(store, watch_id or (), tags)] if tags else None,
@@ -182,6 +181,11 @@ def _selection(
         after=after,
         topic=topic or None,
     )
+
+
+def check_cursor(cursor: int | None) -> None:
+    if cursor is not None and not 0 <= cursor < 2**63:
+        raise UsageError(f"{cursor} is no cursor; give the `cursor` of a change.")
 
 
 def moment(given: Moment, *, end_of_day: bool = False, deletes: bool = False) -> str:

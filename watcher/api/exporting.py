@@ -1,7 +1,5 @@
 """The watches as a list that can be imported again."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from enum import StrEnum
@@ -14,7 +12,7 @@ from watcher.config.tags import parse_tags
 from watcher.errors import NotFoundError
 from watcher.importing.opml import write_opml
 from watcher.importing.rows import COLUMNS, Row, row_of
-from watcher.report.records import csv_cell
+from watcher.report.records import csv_cell, csv_text
 from watcher.store import watches
 from watcher.store.database import Store, StorePath
 
@@ -57,12 +55,9 @@ def write_list(
 
 
 def _csv(rows: Sequence[Row]) -> bytes:
-    output = io.StringIO()
-    # Every cell is quoted, so a spreadsheet that splits at ";" finds no formula inside one.
-    writer = csv.writer(output, quoting=csv.QUOTE_ALL)
-    output.write(",".join(COLUMNS) + "\r\n")
-    for row in rows:
-        texts = (row[column] for column in COLUMNS)
-        writer.writerow(f"'{t}" if _NEEDS_APOSTROPHE.fullmatch(t) else csv_cell(t) for t in texts)
+    def cell(text: str) -> str:
+        return f"'{text}" if _NEEDS_APOSTROPHE.fullmatch(text) else csv_cell(text)
+
+    cells = ([cell(row[column]) for column in COLUMNS] for row in rows)
     # Excel takes a file for UTF-8 only if it has the byte-order mark.
-    return output.getvalue().encode("utf-8-sig")
+    return csv_text(COLUMNS, cells, "\r\n").encode("utf-8-sig")

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from watcher.api.archive import make_private
 from watcher.errors import NotFoundError, UsageError
 from watcher.records.steps import FailedStep
 from watcher.store import failed_steps, secrets, watches
-from watcher.store.database import PRIVATE_MODE, Store, StorePath
-from watcher.api.archive import make_private
+from watcher.store.database import Store, StorePath
 
 
 def list_failed_steps(watch_id: str, *, db: StorePath = None) -> list[FailedStep]:

@@ -62,16 +62,12 @@ class Trial:
     """The labels of the targets of which it would leave only fixed words."""
 
 
-def propose_rules(change: Change, *, db: StorePath = None) -> list[Trial]:
-    """The narrowest first. No rule is proposed that leaves the change as it is, or mutes a target.
+def propose_rules(change: Change, *, db: StorePath = None) -> tuple[list[Trial], str]:
+    """The rules, narrowest first, and the reason to give if no narrow one hides the change.
 
+    A rule is left out if it does not affect the change, or if it would mute a target.
     A whole address is proposed only if no narrower rule hides the change.
     """
-    return explained_proposals(change, db=db)[0]
-
-
-def explained_proposals(change: Change, *, db: StorePath = None) -> tuple[list[Trial], str]:
-    """With the reason to give if no narrow rule hides the change."""
     with Store(db) as store:
         watch = watches.get(store, change.watch)
         replayer = Replayer(store, watch, MOST_COMPARISONS, change)
@@ -115,7 +111,7 @@ def ignore_change(change_id: str, *, db: StorePath = None) -> tuple[Change, Tria
     """Adds the narrowest rule that hides the change. A whole page is never left out this way."""
     with Store(db) as store:
         change = changes.oldest(store, changes.ChangeFilter(id=resolve_id(store, change_id)[0]))[0]
-    trials, why_not = explained_proposals(change, db=db)
+    trials, why_not = propose_rules(change, db=db)
     for trial in trials:
         if trial.own is Effect.GOES and trial.rule.setting is not RuleSetting.ADDRESS:
             settings = parse_settings(fetch_settings(change.watch, db=db))

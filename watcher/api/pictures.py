@@ -9,6 +9,7 @@ from typing import NamedTuple
 from watcher.api.versions import stored_version
 from watcher.api.watches import page_address
 from watcher.errors import NotFoundError, UnreadableError, UsageError
+from watcher.file_types import media_type
 from watcher.history.timelines import Timelines
 from watcher.records import Change, Resource, Role, Version
 from watcher.store import captures, pages, resources, versions
@@ -46,11 +47,7 @@ def _pictures(store: Store, version: Version) -> list[Resource]:
     own = Resource(Role.PICTURE, "", "", version.content_type, version.body_hash)
     found = [own, *resources.of_capture(store, version.capture)] if version.capture else []
     shown = (each for each in found if each.role in (Role.PICTURE, Role.SCREENSHOT))
-    return [each for each in shown if _type(each) in _TYPES]
-
-
-def _type(picture: Resource) -> str:
-    return picture.content_type.partition(";")[0].strip().lower()
+    return [each for each in shown if media_type(each.content_type) in _TYPES]
 
 
 def pictures_of(watch_id: str, version_id: int, *, db: StorePath = None) -> list[Resource]:
@@ -62,7 +59,7 @@ def get_picture(watch_id: str, version_id: int, sha256: str, *, db: StorePath = 
     with Store(db) as store:
         for each in _pictures(store, stored_version(store, watch_id, version_id)):
             if each.body_hash == sha256:
-                return Picture(_type(each), captures.body(store, sha256))
+                return Picture(media_type(each.content_type), captures.body(store, sha256))
     raise NotFoundError("The version has no such picture.")
 
 

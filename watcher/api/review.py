@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from watcher import clock
+from watcher.api.changes import check_cursor
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import Change, Record, Watch
 from watcher.report.entries import entries, newest_first
@@ -56,8 +57,7 @@ def review_changes(
         raise UsageError("An unread change has no note; give a note or undo, not both.")
     if note and len(note) > MAX_NOTE:
         raise UsageError(f"The note is too long; keep it to {MAX_NOTE:,} characters.")
-    if through is not None and not 0 <= through < 2**63:
-        raise UsageError(f"{through} is no cursor; give the `cursor` of a change.")
+    check_cursor(through)
     now = clock.stamp()
     with Store(db) as store:
         scope = _scope(store, watch, tags)

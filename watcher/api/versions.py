@@ -271,10 +271,7 @@ def version_markdown(watch_id: str, version_id: int, *, db: StorePath = None) ->
 
 def compare_versions(watch_id: str, first: int, second: int, *, db: StorePath = None) -> SideBySide:
     with Store(db) as store:
-        before, after = (
-            stored_version(store, watch_id, first),
-            stored_version(store, watch_id, second),
-        )
+        before, after = (stored_version(store, watch_id, each) for each in (first, second))
         if before.page not in Timelines(store, watch_id).pages(after.page):
             raise UsageError("Those are versions of different pages; choose two of one page.")
         return side_by_side(History(store, watches.get(store, watch_id)), before, after)

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from unicodedata import category
 from urllib.parse import unquote, urlsplit
 
+from watcher.file_types import media_type
 from watcher.records import Format, Version
 
 _LONGEST_NAME = 100  # bytes
@@ -53,8 +54,6 @@ def _ending(version: Version, fmt: Format | None, suffixes: tuple[str, ...]) -> 
     own = (
         each.lower() for each in suffixes if _ENDING.fullmatch(each) and not _SCRIPT.fullmatch(each)
     )
-    media_type = version.content_type.partition(";")[0].strip().lower()
-    by_type = _OFFICE.get(media_type.rpartition("officedocument.")[2]) or guess_extension(
-        media_type
-    )
+    declared = media_type(version.content_type)
+    by_type = _OFFICE.get(declared.rpartition("officedocument.")[2]) or guess_extension(declared)
     return next(own, by_type or (".txt" if fmt is Format.TEXT else ".bin"))

@@ -55,8 +55,7 @@ def read_jobs(text: str, folder: Path | None = None) -> Iterator[ImportedJob]:
             found = read_yaml(document)
         except YamlError as error:
             yield _refused(line + error.line - 1, str(error))
-        except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
-            # PyYAML's constructors raise these for a value that does not fit its !!tag.
+        except (ValueError, RecursionError):
             yield _refused(line, "it holds a value too deep or odd to read; simplify it")
         else:
             for each in found:

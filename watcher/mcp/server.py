@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from watcher.api.server_paths import ServerPaths
-from watcher.errors import WatcherError
+from watcher.errors import SERVER_FAILED, WatcherError
 from watcher.mcp.reading import Reading
 from watcher.mcp.replies import error_reply
 from watcher.mcp.watching import Watching
@@ -61,7 +61,7 @@ class Server(MCPServer[None]):
         except UnexpectedToolError as error:
             if not isinstance(error.__cause__, WatcherError):
                 logger.exception("%s failed", name)
-                return error_reply("watcher itself failed; the server's log says why.")
+                return error_reply(SERVER_FAILED)
             paths = await anyio.to_thread.run_sync(ServerPaths, self._db)
             return error_reply(paths.scrub(str(error.__cause__)))
         except ToolError as error:

@@ -19,17 +19,17 @@ def change_html(change: Change, room: int | None = None) -> str:
     said = (wording.context(change), wording.note(change))
     parts = [f"<p>{escape(text)}</p>" for text in said if text]
     if change.to:
-        parts.append(f"<p>Moved from {_link(change.url)} to {_link(change.to)}</p>")
+        parts.append(f"<p>Moved from {link(change.url)} to {link(change.to)}</p>")
     excerpts, left_out = change_excerpts(change, room)
     parts += map(_excerpt, excerpts)
     if left_out:
         parts.append(f"<p><em>{left_out}</em></p>")
     pages, more = wording.listed_pages(change)
     if pages:
-        items = "".join(f"<li>{item}</li>" for item in [*map(_link, pages), more] if item)
+        items = "".join(f"<li>{item}</li>" for item in [*map(link, pages), more] if item)
         parts.append(f"<ul>{items}</ul>")
     elif not change.to:
-        parts.append(f"<p>{_link(change.url)}</p>")
+        parts.append(f"<p>{link(change.url)}</p>")
     listed, more = wording.listed_parts(change)
     if listed:
         links = (_anchor(escape(wording.part_name(p)), link_target(p.to or p.url)) for p in listed)
@@ -38,7 +38,7 @@ def change_html(change: Change, room: int | None = None) -> str:
     return "\n".join(parts)
 
 
-def _link(url: str) -> str:
+def link(url: str) -> str:
     return _anchor(escape(shown_url(url)), link_target(url))
 
 

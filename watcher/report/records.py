@@ -54,11 +54,14 @@ def events_of(changes: Iterable[Change]) -> Iterator[ChangeEvent]:
 def pages_csv(rows: Iterable[PageRow]) -> str:
     """A header and a row for each page. A cell that a spreadsheet would run gets a `'` first."""
     columns = [field.name for field in fields(PageRow)]
+    return csv_text(columns, ([csv_cell(getattr(row, name)) for name in columns] for row in rows))
+
+
+def csv_text(columns: Iterable[str], rows: Iterable[Iterable[object]], line_end: str = "\n") -> str:
+    """Text is quoted, so a spreadsheet that splits at ";" finds no formula inside a cell."""
     output = io.StringIO()
-    # Every cell is quoted, so a spreadsheet that splits at ";" finds no formula inside one.
-    writer = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    output.write(",".join(columns) + "\n")
-    writer.writerows([csv_cell(getattr(row, column)) for column in columns] for row in rows)
+    output.write(",".join(columns) + line_end)
+    csv.writer(output, lineterminator=line_end, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return output.getvalue()
 
 

@@ -15,8 +15,9 @@ from watcher.report import wording
 from watcher.report.entries import entries
 from watcher.report.excerpts import Excerpt, change_excerpts
 from watcher.report.headlines import headline
+from watcher.report.html import link
 from watcher.report.lines import Line, Span, line_text
-from watcher.report.safety import link_target, one_line, shown_url
+from watcher.report.safety import one_line
 from watcher.report.words import word_diff
 
 OPENING = '<!doctype html>\n<html lang="en">\n<head>\n<meta name="generator" content="watcher">\n'
@@ -50,12 +51,12 @@ _Pair = tuple[Line | None, Line | None]
 def redline(title: str, period: str, changes: Sequence[Change]) -> str:
     """Every change in full, each entry followed by its parts."""
     parts = [_tag("h1", escape(one_line(title))), _faint(escape(period))]
-    parts.append(key() if changes else _tag("p", "No changes."))
+    parts.append(legend() if changes else _tag("p", "No changes."))
     parts += (each for change in entries(changes, opened=True) for each in _change(change))
     return document(title, parts)
 
 
-def key() -> str:
+def legend() -> str:
     return _faint(
         f"{_tag('del', 'Removed text')} is struck through. {_tag('ins', 'New text')} is underlined."
     )
@@ -83,11 +84,6 @@ def _tag(name: str, inner: str) -> str:
 
 def _faint(inner: str) -> str:
     return f'<p style="{_FAINT}">{inner}</p>'
-
-
-def link(url: str) -> str:
-    text, href = escape(shown_url(url)), escape(link_target(url))
-    return f'<a href="{href}" rel="nofollow noreferrer">{text}</a>' if href else text
 
 
 def _change(change: Change) -> Iterator[str]:

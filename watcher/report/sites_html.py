@@ -8,8 +8,9 @@ from watcher.records import Change, ChangeKind
 from watcher.records.sites import SiteComparison, UnreadPage
 from watcher.report import sites, wording
 from watcher.report.excerpts import change_excerpts
+from watcher.report.html import link
 from watcher.report.lines import field_name
-from watcher.report.redline import document, excerpt_html, key, link
+from watcher.report.redline import document, excerpt_html, legend
 from watcher.report.safety import one_line
 from watcher.utils import count
 
@@ -62,7 +63,7 @@ def comparison_html(comparison: SiteComparison) -> str:
         parts.append(f'<nav aria-label="Contents"><ul>{_items(links)}</ul></nav>')
     for at, (heading, found) in enumerate(groups.items()):
         parts.append(f'<h2 id="part-{at}">{headings[at]}</h2>')
-        parts += [key()] if heading == _TEXT else []
+        parts += [legend()] if heading == _TEXT else []
         parts.append(f'<ul class="entries">{_items(found)}</ul>')
     return document(sites.title(comparison), parts, _HEAD)
 

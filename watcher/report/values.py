@@ -1,13 +1,12 @@
 """The history of values as text and as CSV."""
 
-import csv
-import io
 from collections.abc import Iterable
+from operator import attrgetter
 
 from watcher.records import value_text
 from watcher.records.facts import Fact
 from watcher.records.values import ValueRow
-from watcher.report.records import csv_cell
+from watcher.report.records import csv_cell, csv_text
 
 
 def shown_value(row: ValueRow) -> str:
@@ -17,14 +16,8 @@ def shown_value(row: ValueRow) -> str:
 
 
 def values_csv(rows: Iterable[ValueRow]) -> str:
-    """Numbers are bare, so that a spreadsheet can add them up. Text is quoted, and never runs."""
-    output = io.StringIO()
-    output.write("at,url,product,name,value,unit\n")
-    csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [
-            cell if isinstance(cell, int | float) else csv_cell(cell)
-            for cell in (row.at, row.url, row.product, row.name, row.value, row.unit)
-        ]
-        for row in rows
-    )
-    return output.getvalue()
+    """Numbers are not quoted, so that a spreadsheet can add them up."""
+    columns = ("at", "url", "product", "name", "value", "unit")
+    cells = (attrgetter(*columns)(row) for row in rows)
+    safe = ([x if isinstance(x, int | float) else csv_cell(x) for x in row] for row in cells)
+    return csv_text(columns, safe)

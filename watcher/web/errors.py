@@ -7,6 +7,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, TooManyRequests
 from werkzeug.wrappers import Response
 
 from watcher.errors import (
+    SERVER_FAILED,
     AlreadyRunningError,
     CancelledError,
     IdTakenError,
@@ -25,7 +26,7 @@ _MESSAGES = {
     404: "There is nothing at this address; check its spelling.",
     405: "This address does not take that method; the Allow header lists those it takes.",
     413: f"The request is too large; send at most {MAX_BODY_BYTES:,} bytes.",
-    500: "watcher itself failed; the server's log says why.",
+    500: SERVER_FAILED,
 }
 
 

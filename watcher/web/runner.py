@@ -21,6 +21,7 @@ from watcher.api.running import RunProcess, record_refusal
 from watcher.api.shared_runs import PooledRun, RunPool
 from watcher.api.watches import get_watch
 from watcher.errors import (
+    SERVER_FAILED,
     AlreadyRunningError,
     CancelledError,
     NotDueError,
@@ -193,7 +194,7 @@ class Runner:
             live.error = error
         else:
             logger.error("%s could not be run", live.watch_id, exc_info=error)
-            live.error = WatcherError("watcher itself failed; the server's log says why.")
+            live.error = WatcherError(SERVER_FAILED)
         self._retry_after[live.watch_id] = time.monotonic() + RETRY_SECONDS
         if not isinstance(error, UsageError):
             record_refusal(live.watch_id, str(live.error), db=self._db)

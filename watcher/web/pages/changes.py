@@ -5,7 +5,7 @@ from werkzeug.wrappers import Response
 
 from watcher.api import pictures
 from watcher.api.changes import activity, entry_of, get_change, newest_changes
-from watcher.api.ignoring import IgnoreRule, RuleSetting, explained_proposals, try_rule
+from watcher.api.ignoring import IgnoreRule, RuleSetting, propose_rules, try_rule
 from watcher.errors import UsageError
 from watcher.records import ChangeKind, Watch
 from watcher.web.context import server
@@ -70,7 +70,7 @@ def ignore(watch_id: str, cursor: int) -> Response:
     db = server().db
     change = get_change(watch_id, cursor, db=db)
     if request.method != "POST":
-        trials, why_not = explained_proposals(change, db=db)
+        trials, why_not = propose_rules(change, db=db)
         return show("ignore.html", change=change, trials=trials, why_not=why_not)
     typed = request.form.get("rule", "")
     rule = IgnoreRule(choice("setting", RuleSetting) or RuleSetting.PATTERN, lines(typed))

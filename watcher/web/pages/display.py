@@ -4,20 +4,20 @@ from datetime import date, datetime
 from itertools import groupby
 from math import sqrt
 from typing import Any
-from urllib.parse import unquote, urlencode
+from urllib.parse import urlencode
 
 from flask import Flask, request
 
 from watcher import clock
 from watcher.api.changes import count_entries
 from watcher.records import Summary, Watch
-from watcher.report import wording
+from watcher.report import safety, wording
 from watcher.report.entries import is_unread, newest_first, parts_of
 from watcher.report.excerpts import change_excerpts
 from watcher.report.headlines import headline
 from watcher.report.html import visible_links
 from watcher.report.lines import Line
-from watcher.report.safety import link_target, one_line, printable, shown_url
+from watcher.report.safety import link_target, one_line, printable
 from watcher.utils import count
 from watcher.web.context import server
 
@@ -88,8 +88,7 @@ def duration(start: str, end: str) -> str:
 
 
 def short_url(url: str) -> str:
-    address = shown_url(url).split("://", 1)[-1]
-    return one_line(unquote(address).removesuffix("/"), 200)
+    return one_line(safety.short_url(url), 200)
 
 
 def site_address(watch: Watch) -> str:
