@@ -7,7 +7,7 @@ import pytest
 from tests.support.commands import path_of
 from tests.support.pdfs import pdf
 from tests.support.site import Reply, page
-from watcher.api.changes import Feed
+from watcher.api.feeds import Feed
 
 pytestmark = pytest.mark.slow
 

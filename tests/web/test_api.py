@@ -266,7 +266,7 @@ def test_a_feed_that_has_not_changed_is_not_rendered(client, watcher, monkeypatc
         return [client.get(p, headers={"If-None-Match": f"W/{tags[p]}"}).status_code for p in paths]
 
     with monkeypatch.context() as patch:
-        patch.delattr("watcher.api.changes.render_feed")
+        patch.delattr("watcher.api.feeds.render_feed")
         assert statuses() == [304, 304, 304]
     assert client.get("/api/feed.xml?format=rss").headers["ETag"] != tags["/api/feed.xml"]
     add_changes(watcher, "fees")

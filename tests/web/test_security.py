@@ -6,7 +6,8 @@ import pytest
 
 from watcher import create_watch
 from watcher.web import credentials
-from watcher.web.security import MAX_BODY_BYTES, feed_url
+from watcher.web.feed_urls import feed_url
+from watcher.web.security import MAX_BODY_BYTES
 from watcher.web.sign_in import COOKIE
 
 TOKEN = "a long secret, naïve"

@@ -1,8 +1,7 @@
 """Reading what changed, as records, text or feeds."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from watcher import clock
@@ -10,16 +9,15 @@ from watcher.config.schedule import UnclearUnitError, parse_age
 from watcher.errors import NotFoundError, UsageError
 from watcher.records import Change, ChangeKind, Summary
 from watcher.report.entries import entries
-from watcher.report.feeds import FEED_ENTRIES, FeedFormat, FeedInfo, feed_info, render_feed
+from watcher.report.feeds import FeedInfo, feed_info, render_feed
 from watcher.report.headlines import with_headlines
 from watcher.report.markdown import changes_markdown
 from watcher.report.records import events_of, json_array, json_lines
 from watcher.report.text import changes_text
-from watcher.store import changes, secrets, watches
+from watcher.store import changes, watches
 from watcher.store.changes import ChangeFilter
 from watcher.store.database import Store, StorePath
 from watcher.utils import timestamp
-from watcher.version import VERSION
 from watcher.watches.selection import select
 
 Moment = str | date | timedelta
@@ -209,40 +207,3 @@ def moment(given: Moment, *, end_of_day: bool = False, deletes: bool = False) ->
         return timestamp(given if given.tzinfo else given.replace(tzinfo=UTC))
     except OverflowError:
         raise UsageError(f"{given} is too far from today; give a nearer time.") from None
-
-
-# How far back a feed looks for changes that match.
-FEED_REACH = 2000
-
-
-@dataclass(frozen=True)
-class Feed:
-    watch_id: str | None
-    fmt: FeedFormat
-    words: tuple[str, ...]
-    db: StorePath
-
-    def fingerprint(self) -> str:
-        """An ETag that is cheaper to compute than the text."""
-        with Store(self.db) as store:
-            state = info_for(store, self.watch_id), changes.extent(store, self.watch_id)
-        digest = hashlib.sha256(repr((VERSION, self.fmt, self.words, state)).encode())
-        return digest.hexdigest()[:32]
-
-    def text(self) -> str:
-        with Store(self.db) as store:
-            info = info_for(store, self.watch_id)
-            reach = FEED_REACH if self.words else FEED_ENTRIES
-            recent = changes.for_feed(store, self.watch_id, reach)
-            if self.words:
-                # Imported late: it loads the noise rules and the diff.
-                from watcher.history.matching import mentioning
-
-                recent = mentioning(store, recent, self.words)
-        return render_feed(info, recent, self.fmt)
-
-
-def list_feed_keys(*, db: StorePath = None) -> dict[str, secrets.FeedKey]:
-    """By watch id."""
-    with Store(db) as store:
-        return secrets.feed_keys(store)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from watcher.api.archive import new_file
 from watcher.api.changes import latest_changes
+from watcher.api.output_files import new_file
 from watcher.api.versions import PageName, diff_page, diff_site
 from watcher.errors import UsageError
 from watcher.records import Change

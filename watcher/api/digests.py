@@ -15,7 +15,7 @@ from watcher.config.receiver_names import receiver_name
 from watcher.config.receivers import successors
 from watcher.config.schedule import is_cron, next_due, parse_duration
 from watcher.config.schema import Settings, receivers
-from watcher.config.secrets import hide_secrets, restore_secrets
+from watcher.config.shown_settings import hide_secrets, restore_secrets
 from watcher.config.trust import Trust
 from watcher.errors import (
     AlreadyRunningError,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 
-from watcher.api.archive import new_file
+from watcher.api.output_files import new_file
 from watcher.config.parse import settings_to_dict
-from watcher.config.secrets import hide_secrets
+from watcher.config.shown_settings import hide_secrets
 from watcher.config.tags import parse_tags
 from watcher.errors import NotFoundError
 from watcher.importing.opml import write_opml

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from watcher.api.archive import make_private
+from watcher.api.output_files import make_private
 from watcher.errors import NotFoundError, UsageError
 from watcher.records.steps import FailedStep
 from watcher.store import failed_steps, secrets, watches

@@ -1,23 +1,19 @@
-"""How a watch is doing, when it is due, and its figures for a monitoring system."""
+"""A watch's health, and which watches are due."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from watcher import clock
 from watcher.config.credentials import without_login
 from watcher.config.parse import settings_to_dict
 from watcher.config.redaction import Redactor
-from watcher.config.secrets import hide_secrets
+from watcher.config.shown_settings import hide_secrets
 from watcher.errors import NotFoundError
 from watcher.provenance import services
 from watcher.provenance.services.queue import Waiting
 from watcher.records import (
     Cause,
-    ChangeKind,
     Health,
-    PageStatus,
     Problem,
     RunRecord,
     Subject,
@@ -27,8 +23,6 @@ from watcher.report.wording import problem_sentence
 from watcher.store import listing, outbox, runs, secrets, watches
 from watcher.store.database import Store, StorePath
 from watcher.store.listing import Details
-from watcher.store.runs import RunOutcome
-from watcher.store.services import Service
 from watcher.store.watches import StoredWatch
 from watcher.utils import timestamp
 from watcher.verdicts.health import grouped, remedy_for
@@ -192,49 +186,6 @@ def _sentences(problems: list[Problem]) -> str | None:
     if len(problems) > PROBLEMS_IN_SUMMARY:
         sentences.append("`watcher log` has the rest.")
     return " ".join(sentences) or None
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """The counts include the keys whose value is 0."""
-
-    watch: Watch
-    runs: dict[str, int]
-    pages: dict[str, int]
-    changes: dict[str, int]
-    backlog: dict[str, int]
-    last_success: str | None
-
-
-def statistics(*, db: StorePath = None) -> list[Statistics]:
-    with Store(db) as store:
-        every = describe_all(store, watches.every(store))
-        outcomes, statuses = listing.runs_by_outcome(store), listing.pages_by_status(store)
-        kinds, successes = listing.changes_by_kind(store), listing.last_successes(store)
-    no_runs, no_pages, no_changes = _zeros(*RunOutcome), _zeros(*PageStatus), _zeros(*ChangeKind)
-    no_backlog = _zeros(*Service, "notifications")
-    return [
-        Statistics(
-            watch=watch,
-            runs=no_runs | outcomes[watch.id],
-            pages=no_pages | statuses[watch.id],
-            changes=no_changes | kinds[watch.id],
-            backlog=no_backlog | _backlog(watch),
-            last_success=successes.get(watch.id),
-        )
-        for watch in every
-    ]
-
-
-def _backlog(watch: Watch) -> dict[str, int]:
-    backlog: dict[str, int] = defaultdict(int)
-    for waiting in watch.waiting:
-        backlog[waiting["service"]] += waiting["count"]
-    return backlog
-
-
-def _zeros(*keys: str) -> dict[str, int]:
-    return dict.fromkeys(map(str, keys), 0)
 
 
 def _waiting_messages(store: Store, watch_id: str) -> list[Waiting]:

@@ -12,7 +12,8 @@ from watcher.config.credentials import typed_secrets, watched_requests, without_
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.receivers import refuse_local_features
 from watcher.config.schema import Settings, receivers
-from watcher.config.secrets import placeholder_uses, request_secrets, restore_secrets
+from watcher.config.secrets import placeholder_uses, request_secrets
+from watcher.config.shown_settings import restore_secrets
 from watcher.config.trust import Trust, hosts_in, is_plainly_private, named_hosts
 from watcher.discovery.scope import Scope
 from watcher.errors import IdTakenError, UsageError

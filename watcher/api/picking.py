@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import structs
 
-from watcher.api.targets import current_period, fetch_page, redactor_for
+from watcher.api.previews import current_period, fetch_page, redactor_for
 from watcher.api.watches import page_address
 from watcher.config.credentials import without_login
 from watcher.config.redaction import Redactor

@@ -4,7 +4,8 @@ import json
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.content.html.selecting import is_valid_selector
-from watcher.importing.job import TEMPLATE, Fields, ImportedJob, as_text
+from watcher.importing.fields import Fields, as_text
+from watcher.importing.job import TEMPLATE, ImportedJob
 
 _WHAT = "browser_steps"
 

@@ -12,7 +12,8 @@ from watcher.content.selectors import Selection
 from watcher.errors import UsageError
 from watcher.importing import rules
 from watcher.importing.browser_steps import import_steps
-from watcher.importing.job import TEMPLATE, Fields, ImportedJob, first_word, read_job
+from watcher.importing.fields import Fields
+from watcher.importing.job import TEMPLATE, ImportedJob, first_word, read_job
 from watcher.importing.restock import import_restock
 
 _SLASHED = re.compile(r"/(.*)/([a-z]*)", re.I)

@@ -1,7 +1,8 @@
 """The settings of changedetection.io's restock and price detection, as `when`."""
 
 from watcher.errors import UsageError
-from watcher.importing.job import Fields, ImportedJob
+from watcher.importing.fields import Fields
+from watcher.importing.job import ImportedJob
 
 _DEFAULTS = {"follow_price_changes": True, "in_stock_processing": "in_stock_only"}
 _ANY_STEP = 0.01

@@ -11,7 +11,7 @@ from typing import Literal
 from prometheus_client.utils import floatToGoString
 
 from watcher.api.digests import list_digests
-from watcher.api.health import Statistics, statistics
+from watcher.api.statistics import Statistics, statistics
 from watcher.records import Health
 
 

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from importlib.resources import files
-from typing import Any
+from functools import lru_cache
 from urllib.parse import urlencode
 
 import msgspec
@@ -12,30 +10,21 @@ from flask import Blueprint, Response, abort, request, url_for
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from watcher.api import changes, logins, watches
-from watcher.api.changes import Feed
 from watcher.api.diffs import Diff, diff
-from watcher.api.digests import Digest, DigestResult
-from watcher.api.importing import ImportedWatch
-from watcher.api.permissions import OPERATORS_SETTINGS
-from watcher.api.review import Reviewed, review_changes
+from watcher.api.feeds import Feed
+from watcher.api.review import review_changes
 from watcher.api.search import search as search_versions
-from watcher.api.server_paths import PATH_SETTINGS, ServerPaths
-from watcher.api.versions import PageVersion
-from watcher.config.schema import Settings
-from watcher.content.picking.choices import Choice
+from watcher.api.server_paths import ServerPaths
 from watcher.errors import NotFoundError, UsageError, WatcherError
-from watcher.records import Change, PageRow, RunRecord, Summary, Watch
-from watcher.records.steps import FailedStep
-from watcher.records.values import ValueRow
+from watcher.records import Watch
 from watcher.report.feeds import FeedFormat
-from watcher.search.results import SearchResult
-from watcher.version import VERSION
 from watcher.web import rest_picking
 from watcher.web.context import server
+from watcher.web.feed_urls import feed_url
 from watcher.web.metrics import metrics_text
-from watcher.web.rest_json import flag, json_body, json_response
+from watcher.web.openapi import openapi_document
+from watcher.web.rest_json import Review, flag, json_body, json_response
 from watcher.web.runner import LiveRun
-from watcher.web.security import feed_url
 from watcher.web.server_paths import server_paths
 
 DEFAULT_LIMIT = 100
@@ -52,24 +41,6 @@ _EVENT_STREAM = "text/event-stream"
 _HEARTBEAT = b": running\n\n"
 
 api = Blueprint("api", __name__)
-
-
-class Review(msgspec.Struct, forbid_unknown_fields=True):
-    """Give either `ids` or `all`. Changes after the cursor `through` are left as they are."""
-
-    ids: list[str] = []
-    all: bool = False
-    note: str | None = None
-    undo: bool = False
-    watch: str | None = None
-    tags: list[str] = []
-    through: int | None = None
-
-
-_RECORDS = (
-    *(Settings, ImportedWatch, Choice, Watch, Summary, Change, PageRow, PageVersion),
-    *(ValueRow, RunRecord, SearchResult, Review, Reviewed, Digest, DigestResult, FailedStep),
-)
 
 
 @api.get("/api/watch")
@@ -334,7 +305,7 @@ def _match_words() -> tuple[str, ...]:
 
 @api.get("/api/openapi.json")
 def openapi() -> Response:
-    return json_response(_openapi_document())
+    return json_response(openapi_document())
 
 
 @api.get("/metrics")
@@ -357,29 +328,3 @@ def _number(name: str, default: int, least: int = 0) -> int:
     if not re.fullmatch(r"[0-9]{1,19}", text) or not least <= int(text) <= MAX_INTEGER:
         raise UsageError(f"{name} cannot be {text[:40]!r}; give a whole number from {least} up.")
     return int(text)
-
-
-@cache
-def _openapi_document() -> dict[str, Any]:
-    text = (files("watcher.web") / "openapi.yaml").read_bytes()
-    document: dict[str, Any] = msgspec.yaml.decode(text)
-    document["info"]["version"] = VERSION
-    document["components"]["schemas"] |= _schemas()
-    return document
-
-
-def _schemas() -> dict[str, Any]:
-    """They are generated from the records, so they are always up to date."""
-    _, schemas = msgspec.json.schema_components(
-        _RECORDS, ref_template="#/components/schemas/{name}"
-    )
-    for name in OPERATORS_SETTINGS:
-        del schemas["Settings"]["properties"][name]
-    schemas["Target"]["properties"]["text"] = {"type": "string", "writeOnly": True}
-    watch = schemas["Watch"]
-    watch["properties"] = {
-        **{name: each for name, each in watch["properties"].items() if name not in PATH_SETTINGS},
-        "feed_url": {"type": "string", "description": "With the feed's secret."},
-    }
-    watch["required"] = list(watch["properties"])
-    return schemas

@@ -8,6 +8,18 @@ from flask import Response, abort, request
 from watcher.errors import UsageError
 
 
+class Review(msgspec.Struct, forbid_unknown_fields=True):
+    """Give either `ids` or `all`. Changes after the cursor `through` are left as they are."""
+
+    ids: list[str] = []
+    all: bool = False
+    note: str | None = None
+    undo: bool = False
+    watch: str | None = None
+    tags: list[str] = []
+    through: int | None = None
+
+
 def json_response(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value) + b"\n", status, mimetype="application/json")
 

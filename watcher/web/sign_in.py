@@ -10,7 +10,8 @@ from werkzeug.wrappers import Response
 
 from watcher.web import credentials
 from watcher.web.context import is_api_request, server
-from watcher.web.security import FEED_ENDPOINT, SAFE_METHODS, feed_secret, feeds_at, is_secure
+from watcher.web.feed_urls import feed_secret, feeds_at
+from watcher.web.security import FEED_ENDPOINT, SAFE_METHODS, is_secure
 
 COOKIE = "watcher_session"
 HOME = "/watch"

@@ -15,7 +15,7 @@ import msgspec
 
 from watcher.config.checks import PLACEHOLDER
 from watcher.config.schema import Settings
-from watcher.config.secrets import hide_secrets
+from watcher.config.shown_settings import hide_secrets
 from watcher.discovery.scope import Scope
 from watcher.provenance.services.task import REPLACED, CopyError, ServiceError, ServiceTask
 from watcher.records import Version

@@ -18,11 +18,11 @@ from watcher.errors import NotFoundError, SettingError, UsageError
 from watcher.records import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
+from watcher.web.feed_urls import feed_url
 from watcher.web.pages.faults import located
 from watcher.web.pages.forms import WHEN, Draft, Field, submitted, submitted_as_new, texts, unedited
 from watcher.web.pages.receiver_forms import SERVICES, chosen_service, read_receiver
 from watcher.web.pages.requests import go_to, number, show
-from watcher.web.security import feed_url
 
 pages = Blueprint("alerts", __name__, url_prefix="/watch/<watch_id>/alerts")
 pages.record_once(lambda setup: setup.app.jinja_env.globals.update(receiver_services=SERVICES))

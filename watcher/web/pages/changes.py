@@ -9,6 +9,7 @@ from watcher.api.ignoring import IgnoreRule, RuleSetting, propose_rules, try_rul
 from watcher.errors import UsageError
 from watcher.records import ChangeKind, Watch
 from watcher.web.context import server
+from watcher.web.feed_urls import feed_url
 from watcher.web.pages.display import DAYS
 from watcher.web.pages.requests import (
     Paginated,
@@ -19,7 +20,6 @@ from watcher.web.pages.requests import (
     paginated,
     show,
 )
-from watcher.web.security import feed_url
 
 pages = Blueprint("changes", __name__)
 

@@ -7,7 +7,8 @@ from flask import Blueprint, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from watcher.api.picking import ValuePicker
-from watcher.api.targets import preview_target, target_values
+from watcher.api.previews import preview_target
+from watcher.api.targets import target_values
 from watcher.content.selectors.selection import is_selector
 from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherError
 from watcher.records import Watch
