@@ -16,7 +16,6 @@ from scrapy.settings import Settings
 
 from watcher import clock, signals
 from watcher.api.jobs import Job, Result
-from watcher.api.small_crawler import SmallCrawler
 from watcher.download.sharing import Shared
 from watcher.errors import UsageError, WatcherError, describe_error
 from watcher.records import Event, PageEventData, Summary
@@ -84,9 +83,6 @@ class Batch(AsyncCrawlerProcess):
         module = os.environ.get("SCRAPY_SETTINGS_MODULE") or OUR_SETTINGS
         self._has_usual_settings = module == OUR_SETTINGS
         super().__init__(_settings(module, verbose=verbose))
-        # A user's components, and the log of a verbose run, need Scrapy's own crawler.
-        is_plain = self._has_usual_settings and not verbose
-        self._small_settings = self.settings.copy_to_dict() if is_plain else None
         if not verbose:
             logging.disable(logging.CRITICAL)
         self._listener = listener
@@ -101,7 +97,7 @@ class Batch(AsyncCrawlerProcess):
 
     def create_crawler(self, crawler_or_spidercls: type[Spider] | str | Crawler) -> Crawler:
         """Scrapy would give a crawler that was made here each of our settings once more."""
-        if isinstance(crawler_or_spidercls, Crawler | SmallCrawler):
+        if isinstance(crawler_or_spidercls, Crawler):
             return crawler_or_spidercls
         return super().create_crawler(crawler_or_spidercls)
 
@@ -144,11 +140,7 @@ class Batch(AsyncCrawlerProcess):
     async def _run_watch(
         self, job: Job, listener: Listener | None, *, is_shared: bool
     ) -> WatchCrawl:
-        if is_shared and job.is_small and self._small_settings:
-            crawler = cast(Crawler, SmallCrawler(_spider_for(job), self._small_settings))
-        else:
-            crawler = self.create_crawler(_spider_for(job))
-        self._crawler_of[job.watch_id] = crawler
+        crawler = self._crawler_of[job.watch_id] = self.create_crawler(_spider_for(job))
         # Signals hold their receivers weakly.
         _progress = listener and _Progress(crawler, listener)
         if is_shared:
@@ -215,6 +207,8 @@ def _settings(module: str, *, verbose: bool) -> Settings:
     if module == OUR_SETTINGS and not verbose:
         # No setting asks for Scrapy's extensions, and nothing reads the stats.
         settings["STATS_DUMP"] = False
+        # Nothing is logged, and each crawler would install the handler twice more.
+        settings["LOG_INSTALL_ROOT_HANDLER"] = False
         extensions = settings.getdict("EXTENSIONS_BASE").items()
         settings["EXTENSIONS_BASE"] = {k: v for k, v in extensions if k.startswith("watcher.")}
         del settings["DOWNLOADER_MIDDLEWARES_BASE"][

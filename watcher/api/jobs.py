@@ -30,8 +30,6 @@ class Job:
     watch_id: str
     host: str
     arguments: dict[str, Any]
-    is_small: bool = False
-    """The watch has one page at most, besides its targets."""
 
 
 def job_for(
@@ -42,9 +40,7 @@ def job_for(
 
     settings = checked(overrides, watch.settings) if overrides else watch.settings
     arguments = {**overrides, "id": watch.id, "db": str(store.path), "_only_due": only_due}
-    finds_no_pages = settings.max_depth == 0 and settings.crawl_mode != "sitemap"
-    is_small = not settings.url or settings.max_pages == 1 or finds_no_pages
-    return Job(watch.id, site_of(main_url(settings)), arguments, is_small)
+    return Job(watch.id, site_of(main_url(settings)), arguments)
 
 
 def job_named(name: str, options: Mapping[str, Any], db: StorePath, watch_id: str | None) -> Job:

@@ -1,4 +1,4 @@
-"""One-page watches that run together skip Scrapy's engine, and nothing may show it."""
+"""Watches that run together, in crawlers that leave out what only a user's settings need."""
 
 import gzip
 import json
@@ -19,7 +19,6 @@ from watcher.store.codec import decompress
 
 pytestmark = pytest.mark.slow
 
-NO_ENGINE = "from scrapy.core.engine import ExecutionEngine; del ExecutionEngine.open_spider_async"
 FIND_MINE = "import sys; sys.path.append('.')"
 # On a busy machine robots.txt would grow stale, and be fetched again at any point.
 PATIENT = "from watcher.download import sharing; sharing.REPLY_SECONDS = 3600\n"
@@ -117,9 +116,9 @@ def heard(server, *, with_headers):
 
 
 @pytest.fixture
-def scrapys(tmp_path):
-    """With a settings module of the user's, each watch gets Scrapy's crawler."""
-    commands = Watcher(tmp_path / "scrapys")
+def full(tmp_path):
+    """With a settings module of the user's, each crawler has all its settings and extensions."""
+    commands = Watcher(tmp_path / "full")
     commands.folder.mkdir()
     (commands.folder / "mine.py").write_text("from watcher.settings import *")
     commands.env["SCRAPY_SETTINGS_MODULE"] = "mine"
@@ -128,17 +127,15 @@ def scrapys(tmp_path):
 
 
 @pytest.mark.parametrize("etags", [False, True])
-def test_it_asks_stores_and_tells_what_scrapys_crawler_does(
-    site, make_site, hook, watcher, scrapys, etags
-):
+def test_they_ask_store_and_tell_what_full_crawlers_do(site, make_site, hook, watcher, full, etags):
     site.etags, elsewhere = etags, make_site("127.0.0.2")
     create_all(site, hook, watcher.db)
-    shutil.copytree(watcher.db.parent, scrapys.db.parent)
+    shutil.copytree(watcher.db.parent, full.db.parent)
     told = Counter()
     for day in range(5):
         hook.fallback = 500 if day == 2 else 200
         seen = []
-        for commands, prelude in ((watcher, NO_ENGINE), (scrapys, FIND_MINE)):
+        for commands, prelude in ((watcher, ""), (full, FIND_MINE)):
             publish(site, elsewhere, day)
             done = commands("run", "--all", "--json", prelude=PATIENT + prelude)
             seen.append(
@@ -181,7 +178,7 @@ def summaries(done):
 def test_a_fault_fails_its_own_run_alone(site, make_site, watcher, place):
     create_two(site, make_site(), watcher)
     crash = CRASH.format(**dict(zip(("module", "owner", "method"), place.split(), strict=True)))
-    ran = summaries(watcher("run", "--all", "--json", prelude=NO_ENGINE + crash))
+    ran = summaries(watcher("run", "--all", "--json", prelude=crash))
     assert ran["bad"]["stopped_by"] == "error"
     assert "planted" in ran["bad"]["error"]
     assert (ran["good"]["error"], ran["good"]["pages_ok"]) == (None, 1)
@@ -190,7 +187,7 @@ def test_a_fault_fails_its_own_run_alone(site, make_site, watcher, place):
 def test_one_that_hangs_holds_up_no_other_and_can_be_cancelled(site, make_site, watcher):
     create_two(site, make_site("127.0.0.2"), watcher)
     site["/"] = lambda hit: site.closing.wait() and None
-    started = watcher.start("run", "--all", "--json", prelude=NO_ENGINE)
+    started = watcher.start("run", "--all", "--json")
     ended = "SELECT watch FROM runs WHERE finished_at NOT NULL"
     wait_until(lambda: site.asked_for("/") and watcher.query(ended) == [("good",)])
     os.kill(started.pid, signal.SIGINT)
@@ -204,6 +201,6 @@ def test_a_receiver_that_hangs_holds_up_no_other_watch(site, make_site, hook, wa
     edit_watch("bad", {"heartbeat_url": hook.url("/")}, db=watcher.db)
     hook["/"] = lambda hit: hook.closing.wait() and None
     other["/"] = lambda hit: wait_until(lambda: hook.hits) and page("Home")
-    watcher.start("run", "--all", prelude=NO_ENGINE)
+    watcher.start("run", "--all")
     wait_until(lambda: watcher.query("SELECT watch FROM run_logs"))
     assert watcher.query("SELECT watch FROM run_logs") == [("good",)]
