@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def share_a_domain(host: str, other: str) -> bool:
-    """The list of suffixes is slow to load, and most hosts can be told apart without it."""
+    """The public suffix list is slow to load, so it is used only if the last two labels match."""
     if host.split(".")[-2:] != other.split(".")[-2:]:
         return host.removeprefix("www.") == other.removeprefix("www.")
     return host == other or _domain_of(host) == _domain_of(other)
@@ -18,7 +18,7 @@ def share_a_domain(host: str, other: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _domain_of(host: str) -> str:
-    """An address, or a name under no public suffix, is a domain of its own."""
+    """An IP address, or a name with no public suffix, counts as its own domain."""
     return suffix_list()(host).top_domain_under_public_suffix or host.removeprefix("www.")
 
 

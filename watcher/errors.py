@@ -1,4 +1,4 @@
-"""Errors that a person can mend. Each message is one sentence: the cause, then the mend."""
+"""Errors that a person can fix. Each message is one sentence: the cause, then what to do."""
 
 from enum import IntEnum
 from typing import Self
@@ -69,7 +69,7 @@ class TruncatedError(UnreadableError):
 
 
 class DamagedError(UnreadableError):
-    """The bytes are at fault, so no later try will read them."""
+    """The file itself is damaged, so reading it again will not help."""
 
 
 class TooLargeError(UnreadableError):
@@ -77,7 +77,7 @@ class TooLargeError(UnreadableError):
 
 
 def as_public(error: Exception) -> WatcherError:
-    """Only the classes of this module are sure to survive pickling."""
+    """Convert the error to a class of this module, which is safe to pickle."""
     kind: type[WatcherError] = globals().get(type(error).__name__, WatcherError)
     return (kind if isinstance(error, kind) else WatcherError)(describe_error(error))
 

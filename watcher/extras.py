@@ -12,7 +12,7 @@ _MODULES = {
     "mcp": ("mcp",),
     "provenance": ("opentimestamps",),
 }
-# By the file that each leaves in its environments.
+# Each installer is recognised by a file that it writes into the virtual environment.
 _TOOL_INSTALLERS = {"pipx_metadata.json": "pipx install", "uv-receipt.toml": "uv tool install"}
 
 
@@ -24,7 +24,7 @@ def how_to_install(extra: str) -> str:
     command = f"pip install '.[{extra}]'"
     for mark, installer in _TOOL_INSTALLERS.items():
         if Path(sys.prefix, mark).exists():
-            # These make the environment anew, so they need the other extras too.
+            # These recreate the environment, so the installed extras must be named again.
             wanted = ",".join(each for each in _MODULES if each == extra or is_installed(each))
             command = f"{installer} --force '.[{wanted}]'"
     return f"install watcher with the [{extra}] extra, as in `{command}` in its clone"

@@ -44,7 +44,7 @@ def is_download(url: str) -> bool:
 
 
 def is_gzipped_data(name: str) -> bool:
-    """Of an address, or of a Content-Disposition header."""
+    """`name` is a URL or a Content-Disposition header."""
     return _GZIPPED_DATA.search(name) is not None
 
 

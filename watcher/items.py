@@ -17,7 +17,7 @@ _SET_ONCE = ("fetch", "reply", "parsed")
 class PageItem:
     """Its fields are plain values, which an `ItemAdapter` sees and a pipeline may edit.
 
-    The run goes by the frozen records beside them, since history is read again from the bytes.
+    The run ignores such edits and uses the frozen records, because history is rebuilt from bytes.
     """
 
     asked: InitVar[Fetch]
@@ -41,9 +41,9 @@ class PageItem:
         self.to_store = self.reply
         """The reply, with its frames and pictures."""
         self.result = None if isinstance(answer, Reply) else answer
-        """What the fetch came to. Each of watcher's pipelines adds to it."""
+        """The result of the fetch. Each of watcher's pipelines adds to it."""
         self.parsed: Document | None = None
-        """Only when the body had to be parsed."""
+        """Set only when the body had to be parsed."""
         self.load_patched: Callable[[], Document] | None = None
         self.url, self.http_status = answer.url, self.reply.status if self.reply else None
 

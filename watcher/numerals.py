@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 DECIMAL_POINT = "\u2396"
-"""Unicode's decimal separator, for where only the markup shows that cents follow."""
+"""Unicode's decimal separator. It is inserted where only the markup shows that cents follow."""
 
 _SPELLINGS = str.maketrans(
     {"٫": DECIMAL_POINT, "٬": "'", "’": "'", "ʼ": "'", "−": "-", "–": "-", "—": "-"}
@@ -24,7 +24,7 @@ _NUMBER = re.compile(
 _FIGURE = re.compile(r"\d+(?:[.,'’]\d+|\s\d{3}(?!\d))*(?:\s\d\d(?![.,]?\d))?")
 _LONGEST_FIGURE = 30
 _SEPARATOR = re.compile(rf"[ .,'{DECIMAL_POINT}]")
-# In threes, or as in India. A number that starts with 0 has no thousands.
+# Groups of three digits, or Indian groups (12,34,567). A leading 0 rules out grouping.
 _GROUPED = re.compile(r"\d*|(?!0)\d{1,3}([ .,'])(?:\d{3}\1)*\d{3}|(?!0)\d\d?(?:,\d\d)+,\d{3}")
 _WORD_BEFORE = re.compile(r"([^\s\d(:~*/-]+) ?-?$")
 _WORD_AFTER = re.compile(r" ?([^\s\d,;)*/-]+)")
@@ -36,7 +36,7 @@ _LOCAL_SIGNS = {
     "Rp": "IDR", "RM": "MYR", "Euro": "EUR", "euro": "EUR", "euros": "EUR", "R": "ZAR",
     "ر.س": "SAR", "د.إ": "AED", "đ": "VND",
 }  # fmt: skip
-# Where these are the money, a comma is hardly ever a decimal point.
+# With these currencies, a comma is almost never a decimal point.
 _COMMA_GROUPS = frozenset(("$", "USD", "GBP", "INR", "Rs", "¥", "CNY", "AUD", "NZD", "HKD"))
 _SHARED_SIGNS = {
     "$": "USD CAD AUD NZD MXN SGD HKD TWD ARS BRL CLP COP UYU",
@@ -57,7 +57,7 @@ class Number:
     """With `start`, its place in the text, sign and currency included."""
 
     def values(self, language: Callable[[], str]) -> tuple[float, ...]:
-        """Empty for the like of 1.2.3. Two values if nothing settles what 1.299 means."""
+        """No value for text such as 1.2.3. Two values if the text is ambiguous, such as 1.299."""
         found = _readings(self.digits)
         if len(found) > 1:
             point = self._decimal_point(language)
@@ -76,7 +76,7 @@ class Number:
 
 
 def may_be_same_currency(one: str | None, other: str | None) -> bool:
-    """One that is not named may be any, and "$" may be any dollar or peso."""
+    """A missing currency matches every other. "$" matches any dollar or peso."""
     if not one or not other or one == other:
         return True
     return (
@@ -85,7 +85,7 @@ def may_be_same_currency(one: str | None, other: str | None) -> bool:
 
 
 def plain(text: str) -> str:
-    """With one spelling for each digit, space, dash and separator."""
+    """Normalise the digits, spaces, dashes and separators in a text."""
     text = _RAISED_CENTS.sub(DECIMAL_POINT, _FOOTNOTE.sub("", text))
     letters = (
         str(unicodedata.decimal(letter, letter))
@@ -97,7 +97,7 @@ def plain(text: str) -> str:
 
 
 def find_numbers(text: str) -> list[Number]:
-    """In a `plain` text.
+    """The text must have been normalised by `plain`.
 
     >>> [(each.digits, each.currency) for each in find_numbers("2 for 1.299,00 €")]
     [('2', None), ('1.299,00', 'EUR')]
@@ -115,7 +115,7 @@ def find_numbers(text: str) -> list[Number]:
             currency, start = _currency(sign), before.end(1) - len(sign)
             is_negative = before[0].endswith("-") or bool(_MINUS.search(text[:start]))
         if after and (sign := _sign_in(after[1], at_end=False)):
-            # In "$20 CAD" the code says more. In "2 $20" the sign is the next number's.
+            # In "$20 CAD" the code wins. In "2 $20" the sign belongs to the next number.
             stop = after.start(1) + len(sign)
             is_next = text[end] == " " and text[stop : stop + 1].isdigit()
             if not is_next and (not currency or (len(currency) < 3 and sign.isupper())):
@@ -150,7 +150,7 @@ def possible_amounts(text: str) -> set[float]:
 
 
 def _readings(digits: str) -> dict[str, float]:
-    """The value for each decimal point with which the digits make sense."""
+    """Maps each possible decimal point to the value that the digits would then have."""
     found = {}
     for point in (DECIMAL_POINT, ".", ",") if DECIMAL_POINT in digits else ".,":
         whole, _, fraction = digits.partition(point)

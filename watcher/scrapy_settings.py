@@ -99,7 +99,7 @@ def apply_watch_settings(settings: BaseSettings, watch_settings: schema.Settings
         settings.set(name, value, "default" if value == getattr(unset, field) else "spider")
     settings.set("WATCHER_CA_BUNDLE", watch_settings.ca_bundle, "spider")
     settings.set("WATCHER_START_URL", watch_settings.url, "spider")
-    # They come before robots.txt, which often bars the addresses that they look out for.
+    # These run before the robots.txt check, which often disallows login and logout URLs.
     middlewares = settings["DOWNLOADER_MIDDLEWARES_BASE"]
     if has_session(watch_settings):
         middlewares["watcher.middlewares.logout.LogoutMiddleware"] = 40

@@ -66,7 +66,7 @@ REMOTE_CONTROL_ENABLED = False
 SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
 SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
 DUPEFILTER_CLASS = "scrapy.dupefilters.BaseDupeFilter"
-# A request may wait in a middleware for robots.txt, which must not wait for a place in turn.
+# No limit: requests that wait for robots.txt could take every slot, and block its download.
 CONCURRENT_REQUESTS = 0
 CONCURRENT_ITEMS = 1
 

@@ -94,14 +94,14 @@ class WorkerProcess:
             self.close()
 
     def send(self, message: object) -> None:
-        """To a stream's work, once that has sent something. See `Channel.on_cancel`."""
+        """Send to the child, but only after its first item. See `Channel.on_cancel`."""
         if (process := self._process) and process.stdin:
             with suppress(OSError, ValueError):  # The stream has ended, or is cancelled.
                 process.stdin.write(pickle.dumps(message))
                 process.stdin.flush()
 
     def kill(self) -> None:
-        """From any thread. A stream then raises WorkerDiedError."""
+        """May be called from any thread. A stream then raises WorkerDiedError."""
         if process := self._process:
             process.kill()
 
@@ -178,7 +178,7 @@ class Channel:
     """The child's end of the pipes."""
 
     def __init__(self) -> None:
-        # Nothing that a library prints may get among the replies.
+        # Redirect stdout to stderr, so that a library's output cannot corrupt the replies.
         self._replies = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
 

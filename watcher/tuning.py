@@ -16,12 +16,12 @@ def collect_garbage_rarely() -> None:
 
 
 def switch_threads_often() -> None:
-    """Or one watch's long comparison would cost the others 5 ms at each of their system calls."""
+    """Otherwise a long comparison in one thread delays each system call of the others by 5 ms."""
     sys.setswitchinterval(0.0002)
 
 
 def give_back_memory() -> None:
-    """glibc keeps what a thread has freed for that thread, so another would take as much again."""
+    """Return freed memory to the system. glibc would keep it for the thread that freed it."""
     gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -1,1 +1,1 @@
-"""What the shells call. The public part is what `import watcher` offers."""
+"""What the command line, the web app and MCP call. `import watcher` offers the public part."""

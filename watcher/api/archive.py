@@ -114,7 +114,7 @@ def _archived(store: Store, watch: StoredWatch) -> Iterator[Archived]:
 
 
 def _archived_parts(files: StoredFiles, redactor: Redactor) -> Iterator[Archived]:
-    """Of their headers only the content type is stored, and where a redirect ended."""
+    """A version's frames, pictures and assets. Only their type and final URL are stored."""
     for each in files.resources:
         at = (each.role is Role.ASSET and files.assets_at) or files.capture.fetched_at
         url, final_url = redactor.address(each.url), redactor.address(each.final_url)

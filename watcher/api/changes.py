@@ -113,7 +113,7 @@ def get_change(watch_id: str, cursor: int, *, db: StorePath = None) -> Change:
 
 
 def entry_of(change: Change, *, db: StorePath = None) -> Change:
-    """The entry that shows a change: the change with its parts, or the one that it is part of."""
+    """The change with its parts. If it is a part itself, its parent with all the parts."""
     with Store(db) as store:
         parent = ChangeFilter(watch=change.watch, id=change.part_of)
         parents = changes.oldest(store, parent) if change.part_of else []
@@ -122,7 +122,7 @@ def entry_of(change: Change, *, db: StorePath = None) -> Change:
 
 
 def count_entries(summary: Summary, *, db: StorePath = None) -> dict[str, int]:
-    """By kind, for a stored summary, which has no changes."""
+    """Count a run's entries by kind. A stored summary does not hold its changes."""
     with Store(db) as store:
         return changes.entries_by_kind(store, summary.watch, summary.run)
 

@@ -36,7 +36,7 @@ def diff(
     end: str | None = None,
     db: StorePath = None,
 ) -> Diff:
-    """Of a page, or else of the site. With `watch_id` alone, the last run that found changes."""
+    """Compare a page, or the site if there is no `url`. The default is the latest changes."""
     if url:
         return Diff(watch_id, *diff_page(PageName(watch_id, url, target), start, end, db=db))
     if start or end:

@@ -114,7 +114,7 @@ def create_digest(
 def edit_digest(
     name: str, given: Mapping[str, Any], *, grant: Grant = Trust.of_operator, db: StorePath = None
 ) -> Digest:
-    """The changes that wait go on waiting, for the new receiver if there is one."""
+    """Queued changes stay queued. If the receiver is replaced, the new one gets them."""
     with Store(db) as store, _locked(store, name, SECONDS_TO_WAIT) as digest:
         old = digest.settings
         new = digest.settings = _settings(given, old)
@@ -122,7 +122,7 @@ def edit_digest(
         if (now.url, now.secret) != (was.url, was.secret):
             digest.trust = grant(new)
             _check_new(new, old)
-        # Only under a corrected address can some recipients have the message already.
+        # A new receiver gets a new message. A corrected address keeps the one that was partly sent.
         if any(corrected is None for _, corrected in successors([was.url], [now.url])):
             digest.pending = None
         if new.schedule != old.schedule:
@@ -145,7 +145,7 @@ def _settings(given: Mapping[str, Any], old: Settings) -> Settings:
 
 
 def _check_new(new: Settings, old: Settings | None = None) -> None:
-    # What sends messages is slow to import, and `watcher run --due` mostly sends none.
+    # Imported late: it is slow to load, and `watcher run --due` usually does not need it.
     from watcher.watches.receivers import check_new
 
     check_new(new, old)
@@ -194,7 +194,7 @@ def send_digest(name: str, *, db: StorePath = None) -> DigestResult:
 
 
 def send_due_digests(*, db: StorePath = None) -> Iterator[DigestResult]:
-    """One that another process is sending is left to it."""
+    """Send the digests that are due. Skip any that another process is sending."""
     with Store(db) as store:
         for name in [each.name for each in digests.every(store) if _is_due(each)]:
             with suppress(AlreadyRunningError, NotFoundError), _locked(store, name) as digest:
@@ -206,8 +206,8 @@ def send_due_digests(*, db: StorePath = None) -> Iterator[DigestResult]:
 def _locked(
     store: Store, name: str, wait: float = runs.LOCK_WAIT_SECONDS
 ) -> Iterator[StoredDigest]:
-    """The digest as it is once no other process is sending it."""
-    # Looked up first, so that only a valid name becomes that of a file.
+    """Lock the digest, and yield its current state."""
+    # The name becomes part of a file name, so the look-up checks it first.
     lock = runs.locked(store, f"{digests.get(store, name).name}+digest", wait)
     with ExitStack() as held:
         try:
@@ -232,7 +232,7 @@ def _send(store: Store, digest: StoredDigest, *, is_asked_for: bool) -> DigestRe
         overview, found = _overview(store, digest), sender.waiting()
         degraded = {each.watch for each in overview.degraded}
         has_news = found or degraded - {*digest.degraded}
-        # A quiet message shows that silence is no failure, and that a failed send is mended.
+        # A message with no changes shows the receiver that the digest still works.
         is_owed = (
             (is_asked_for and degraded)
             or has_failed
@@ -295,7 +295,7 @@ def _last_due(digest: StoredDigest, now: datetime) -> datetime:
 
 
 def _is_silent_too_long(digest: StoredDigest, now: datetime) -> bool:
-    """Whether it would be, if it sent nothing until it is next due."""
+    """Whether skipping this send would leave the digest silent for over LONGEST_SILENCE."""
     last = datetime.fromisoformat(digest.sent_at or digest.created_at)
     return (_next_after(digest, now) or now) - last > LONGEST_SILENCE
 
@@ -303,12 +303,12 @@ def _is_silent_too_long(digest: StoredDigest, now: datetime) -> bool:
 def _scheduled_at(digest: StoredDigest) -> datetime | None:
     start, now = datetime.fromisoformat(digest.scheduled_from), clock.now()
     due = _next_after(digest, start)
-    # A start that has not come yet means that the clock was set back.
+    # A start in the future means that the clock was set back.
     return now if due and start > now else due
 
 
 def _due_at(digest: StoredDigest) -> datetime | None:
-    """After a failure or a kill, that is when it is tried again."""
+    """The scheduled time, or the retry time if the last send failed or was killed."""
     if digest.tried_at is None:
         return _scheduled_at(digest)
     tried = datetime.fromisoformat(digest.tried_at)

@@ -47,7 +47,7 @@ def edit_in_store(
 
 
 def _with_last_receivers(edits: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    """So that waiting messages go straight to the receivers that the watch ends up with."""
+    """Keep only the last `notify`, so that queued messages move straight to its receivers."""
     naming = [edit for edit in edits if "notify" in map(bare_key, edit)]
     return [
         {

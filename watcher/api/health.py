@@ -60,14 +60,14 @@ def describe(store: Store, watch: StoredWatch) -> Watch:
 
 
 def describe_all(store: Store, stored: Sequence[StoredWatch]) -> list[Watch]:
-    """One that another process has just deleted is left out."""
+    """A watch that another process has just deleted is left out."""
     details = listing.details(store, [watch.id for watch in stored])
     redactors = secrets.redactors(store, {watch.id: watch.settings for watch in stored})
     return [_describe(store, w, details[w.id], redactors[w.id]) for w in stored if w.id in details]
 
 
 def _describe(store: Store, watch: StoredWatch, details: Details, redactor: Redactor) -> Watch:
-    """It asks the store for more only if something fails, runs or waits."""
+    """More queries are made only if the watch is failing, is running or has queued work."""
     newest = details.newest_run
     if newest and (newest.was_interrupted or not newest.finished_at):
         running = runs.is_running(store, watch.id)
@@ -151,7 +151,7 @@ def _health(
     # One cancelled run says nothing of how the watch is doing.
     last = next((run.summary for run in recent if not run.was_interrupted), None)
     failing = [each for each in problems if not each.waiting]
-    # Waiting mends neither a selector that has never matched, nor a missing browser.
+    # A selector that has never matched and a missing browser count at once: they will not recover.
     lasting = [
         each
         for each in failing

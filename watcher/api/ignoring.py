@@ -94,7 +94,7 @@ def _why_not(change: Change, rules: list[IgnoreRule], tried: list[Trial]) -> str
         return f"A whole page was {change.kind}, and a narrow rule hides only edits of text."
     if muted := next((trial.muted[0] for trial in tried if trial.muted), None):
         return f"What changed is the value itself, so the target {muted!r} would never alert again."
-    # A pattern gives way where it would leave nothing of a target's value to compare.
+    # A pattern is not applied if it would remove the whole of a target's value.
     if change.event and any(trial.covered and not trial.own for trial in tried):
         return "What changed is the value itself, so the target would never alert again."
     if not narrow:
@@ -174,7 +174,7 @@ def _muted(store: Store, watch: StoredWatch, settings: Settings) -> list[str]:
 def _candidates(store: Store, watch: StoredWatch, change: Change) -> Iterator[IgnoreRule]:
     if change.kind in (ChangeKind.CHANGED, ChangeKind.SITEWIDE):
         lines = _lines(change)
-        # A line that came or went beside an edit is other news, which the rule must not hide.
+        # A line that was added or removed beside an edit is a real change. Do not hide it.
         lines = [pair for pair in lines if all(pair)] or lines
         patterns = [pattern for pair in lines for pattern in proposals.text_patterns(*pair)]
         yield IgnoreRule(RuleSetting.PATTERN, list(dict.fromkeys(patterns)))

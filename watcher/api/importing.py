@@ -45,7 +45,7 @@ class ImportedWatch(Record):
     url: str | None
     outcome: Imported
     not_carried: list[str] = field(default_factory=list)
-    """Each thing that was left behind, and why."""
+    """Each setting that could not be imported, and why."""
     place: str | None = None
     """Where it stands in the file."""
     name: str = ""
@@ -82,7 +82,7 @@ def import_file(
     dry_run: bool = False,
     db: StorePath = None,
 ) -> list[ImportedWatch]:
-    """What became of each watch or job in the file. A watch that is there is never changed."""
+    """Returns the outcome for each watch or job. An existing watch is never changed."""
     defaults = defaults or Defaults()
     try:
         with path.open("rb") as file:
@@ -102,7 +102,7 @@ def import_file(
 def import_upload(
     data: bytes, defaults: Defaults, admit: Admit, *, dry_run: bool, db: StorePath = None
 ) -> list[ImportedWatch]:
-    """The same for a file that was sent. A backup is refused, since it brings its own trust."""
+    """Import an uploaded file. A backup is refused, because it could grant itself trust."""
     if data.startswith(copying.SQLITE_SIGNATURE):
         raise UsageError("The file is a watcher backup; add it with `watcher import`.")
     jobs = read_file(BytesIO(data), MAX_UPLOADED_ROWS)
@@ -116,7 +116,7 @@ def _import_jobs(
     given = parse_settings({"tags": list(defaults.tags), "schedule": schedule})
     for job in jobs:
         job.use_defaults(defaults.scope, given)
-    # A preview takes no lock, so that it keeps no run waiting.
+    # A dry run takes no lock, so that it does not block runs.
     with _open_store(db, dry_run) as store, nullcontext() if dry_run else store.transaction():
         existing = {watch.id: watch.settings for watch in watches.every(store)}
         results = {}

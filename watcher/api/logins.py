@@ -20,9 +20,9 @@ def retry_login(watch_id: str, *, db: StorePath = None) -> None:
 
 @contextmanager
 def trial_login(settings: Settings, trial_db: Path, db: StorePath) -> Iterator[None]:
-    """Around a run in a store that is thrown away, and so cannot remember a wrong password.
+    """Wrap a preview's run. Its temporary store cannot remember that a password was refused.
 
-    It may use only a login that has worked for a saved watch. That watch learns how it went.
+    So it may use only a login that has worked for a saved watch, which then gets the result.
     """
     if settings.login is None:
         yield

@@ -14,7 +14,7 @@ from watcher.tuning import switch_threads_often
 
 HEARTBEAT_SECONDS = 0.5
 HOST_WAIT_SECONDS = 2
-"""The watches of one host take turns, but a long crawl holds the next up for no longer."""
+"""The watches of one host run one after another, but each waits at most this long."""
 
 
 class OpenBatch(Batch):
@@ -51,9 +51,9 @@ class OpenBatch(Batch):
 
     def _receive(self, message: Job | str) -> None:
         with suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(self._obey, message)
+            self._loop.call_soon_threadsafe(self._handle, message)
 
-    def _obey(self, message: Job | str) -> None:
+    def _handle(self, message: Job | str) -> None:
         if self._stopping:
             return
         if isinstance(message, Job):

@@ -25,13 +25,13 @@ from watcher.watches import editing, selection
 from watcher.watches.editing import checked
 from watcher.watches.receivers import drop_removed
 
-# Paths on the server, and services beside it.
+# These name files on the server, or services in its network.
 OPERATORS_SETTINGS = (
     *("feed_dir", "ca_bundle", "timestamp_calendars", "bitcoin_api", "ipfs_api"),
     *("archivebox_dir", "archivebox_command", "archivebox_url"),
 )
 
-# A function is called under the store's write lock, so no other edit can outdate what it reads.
+# A callable runs under the store's write lock, so the settings that it reads are current.
 Edits = Mapping[str, Any] | Callable[[], Mapping[str, Any]]
 
 
@@ -211,7 +211,7 @@ def _refuse_moving_secrets(old: Settings, new: Settings, read: Callable[[], set[
 
 
 def _refuse_steps_with_secrets(old: Settings, new: Settings, given: Mapping[str, Any]) -> None:
-    """A step could act in the owner's name. A word that is searched for gives no such power."""
+    """With the watch's secrets, a new step could act as the owner. A search word is no secret."""
     before, after = ({(r.url, r.steps) for r in watched_requests(s) if r.steps} for s in (old, new))
     steps = [step for _, each in before for step in each]
     words = {step.value for step in steps if step.fill and not typed_secrets([step])}

@@ -29,7 +29,7 @@ from watcher.utils import digest
 SAMPLED_PAGES = 20
 
 Check = Callable[[Mapping[str, Any]], tuple[Settings, Trust]]
-"""Turns settings as they were given into those of the whole watch, or refuses them."""
+"""Returns the watch's complete settings after an edit. Raises UsageError."""
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,13 @@ class ValuePicker:
         return replace(source, body=body), capture.rendered
 
     def _finished(self, found: list[Choice], *, is_rendered: bool = False) -> list[Choice]:
-        return redacted(self._with_needs(found, is_rendered), self.redactor())
+        return redacted(self._with_browser_settings(found, is_rendered), self.redactor())
 
-    def _with_needs(self, found: list[Choice], is_rendered: bool) -> list[Choice]:
-        """A run uses no browser for a selector that matches as served, even if only "Loading"."""
+    def _with_browser_settings(self, found: list[Choice], is_rendered: bool) -> list[Choice]:
+        """Set `wait_for` and `render` on the choices whose value appears only in a browser.
+
+        A run uses no browser if the selector matches the served HTML, even if it says "Loading".
+        """
         if not (found and self.settings.render == "auto" and (is_rendered or self._fetched()[1])):
             return found
         served = None
@@ -103,7 +106,7 @@ class ValuePicker:
 
 
 def redacted(found: list[Choice], redactor: Redactor) -> list[Choice]:
-    """Selectors read a page that still has the secrets which are words or numbers."""
+    """The page that selectors read keeps secrets that are words or numbers, so hide them here."""
     hide = redactor.text
     return [
         replace(x, value=hide(x.value), before=hide(x.before), after=hide(x.after)) for x in found

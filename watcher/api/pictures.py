@@ -18,7 +18,7 @@ from watcher.store.database import Store, StorePath
 _TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/avif")
 """Not SVG, which may hold a script."""
 _MOST_PENDING = 10
-"""Of the versions that may lie between the two sides of a change."""
+"""The most versions that are searched for the older side of a change."""
 
 
 class Picture(NamedTuple):
@@ -43,7 +43,7 @@ class BeforeAndAfter:
 
 
 def _pictures(store: Store, version: Version) -> list[Resource]:
-    """Its own body first, if that is one."""
+    """If the version is a picture itself, that comes first."""
     own = Resource(Role.PICTURE, "", "", version.content_type, version.body_hash)
     found = [own, *resources.of_capture(store, version.capture)] if version.capture else []
     shown = (each for each in found if each.role in (Role.PICTURE, Role.SCREENSHOT))
@@ -73,7 +73,7 @@ def between_versions(
 
 
 def of_change(change: Change, *, db: StorePath = None) -> list[BeforeAndAfter]:
-    """For a change of many pages, those of the page that it names."""
+    """The pictures that differ. For a change to many pages, only those at `change.url`."""
     target = change.event["watcherId"] if change.event else ""
     with Store(db) as store, suppress(NotFoundError, UsageError):
         for page in pages.ids_at(
@@ -86,7 +86,7 @@ def of_change(change: Change, *, db: StorePath = None) -> list[BeforeAndAfter]:
 
 
 def _sides(change: Change, own: list[Version]) -> tuple[Version | None, Version | None]:
-    """A change names captures. One that differed in noise alone belongs to the version before."""
+    """Find the versions of a change's captures. A capture with only noise has no new version."""
     after = None
     if change.after_hash and own:
         new = (each for each in own[::-1] if each.run == change.run)

@@ -48,7 +48,7 @@ def review_changes(
 ) -> Reviewed:
     """Mark changes as read, each with its whole entry. With `undo`, as unread and without a note.
 
-    An id may be a unique prefix; if one is wrong, nothing is marked. The cursor `through` spares
+    An id may be a unique prefix; if one is wrong, nothing is marked. The cursor `through` skips
     later changes. `reviewed_at` limits `undo` to the marks that were made at that time.
     """
     if bool(ids) == all:
@@ -98,15 +98,18 @@ def review_queue(
         return Queue(_load(store, unread), review.count_unread(store, scope), through)
 
 
-def newest_news(
+def recent_entries(
     shown: Sequence[Watch], limit: int, *, db: StorePath = None
 ) -> dict[str, tuple[list[Change], int]]:
-    """Each watch's newest unread entries, or its newest of all if none is; and how many more."""
+    """Each watch's newest unread entries, and how many more it has.
+
+    If a watch has no unread entries, its newest read ones are used.
+    """
     with Store(db) as store:
-        return {watch.id: _newest_news(store, watch, limit) for watch in shown}
+        return {watch.id: _recent_entries(store, watch, limit) for watch in shown}
 
 
-def _newest_news(store: Store, watch: Watch, limit: int) -> tuple[list[Change], int]:
+def _recent_entries(store: Store, watch: Watch, limit: int) -> tuple[list[Change], int]:
     if total := watch.unreviewed:
         keys = review.unread_entries(store, Scope(watches=[watch.id]), limit, "DESC")
         found = _load(store, keys[::-1])

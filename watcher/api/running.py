@@ -69,7 +69,10 @@ def stream_watch(
 
 
 class RunProcess:
-    """The process of one run. It starts when its first event is asked for."""
+    """One run in its own process, which starts when the first event is requested.
+
+    Unlike a PooledRun, it takes overrides, needs no threads, and is never killed for being slow.
+    """
 
     def __init__(
         self,
@@ -107,7 +110,7 @@ class RunProcess:
             raise errors.WatcherError(errors.describe_error(error)) from error
 
     def cancel(self) -> None:
-        """From any thread. The events go on to their end."""
+        """May be called from any thread. The remaining events are still yielded."""
         self._worker.cancel()
 
 

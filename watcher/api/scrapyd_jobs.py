@@ -90,7 +90,7 @@ def _part_name(name: str, number: int) -> str:
 
 
 def spider_arguments(watch: StoredWatch, placement: Placement, afresh: bool) -> dict[str, str]:
-    """`${NAME}` goes as it is, to be read on the node. The feed folder is the node's to choose."""
+    """`${NAME}` is sent unchanged, and filled in on the node. The node chooses the feed folder."""
     # With the defaults, so that a setting that was taken out is reset on the node too.
     settings = settings_to_dict(Settings(), defaults=True) | settings_to_dict(watch.settings)
     settings.pop("feed_dir", None)

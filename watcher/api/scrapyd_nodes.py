@@ -22,7 +22,7 @@ MAX_REPLY_BYTES = 500_000_000
 
 
 class NodeError(WatcherError):
-    """The message goes on from "The node URL"."""
+    """The message is the rest of a sentence that starts with "The node URL"."""
 
 
 class Node:
@@ -93,7 +93,7 @@ class Node:
 
 
 def _with_credentials(url: str) -> str:
-    """Those in the URL, else in scrapyd's own environment variables, else in ~/.netrc."""
+    """If the URL has no login, add one from scrapyd's environment variables or ~/.netrc."""
     parts = urlsplit(url)
     user, password = os.environ.get("SCRAPYD_USERNAME"), os.environ.get("SCRAPYD_PASSWORD", "")
     if not user:

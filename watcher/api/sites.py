@@ -57,7 +57,7 @@ from watcher.watches.privacy import sends_secrets
 Place = str | os.PathLike[str]
 
 _WATCH = "compare"
-_NOWHERE = "http://site.invalid/"
+_FOLDER_URL = "http://site.invalid/"
 """The address under which two folders are read."""
 _ONLY_FOR_WATCHES = re.compile(
     r"id|url|targets|tags|login|stability_checks|check.*|reset_state|alert_after|heartbeat_url"
@@ -85,7 +85,7 @@ class _Site:
 
     @property
     def secrets(self) -> set[Secret]:
-        """A header with any name may open a preview. The crawl has hidden each `${NAME}`."""
+        """Any header may be the password of a staging site. Each `${NAME}` is hidden already."""
         values = (v for v in request_secrets(self.settings) if len(v) >= MIN_SECRET_LENGTH)
         sent = {Secret(v, v.isalpha()) for v in values if not PLACEHOLDER.search(v)}
         return sent | literal_secrets(self.settings)
@@ -99,10 +99,10 @@ class _Site:
     def text(self, text: str, shared: str) -> str:
         if self.url:
             return Alias(shared, self.url).shared_text(text, is_own=False)
-        return text.replace(_NOWHERE, "/")
+        return text.replace(_FOLDER_URL, "/")
 
     def message(self, text: str, shared: str) -> str:
-        """A run's error or warning, less its advice about a watch that is gone by now."""
+        """A run's error or warning, without its advice, which is about the temporary watch."""
         text = text.removesuffix(f" {WAITING_REMEDY}")
         text = re.sub(r"[;.] [^;.]*`watcher .*| in each run\.$", ".", text)
         text = self.text(text, shared) if self.url else text.replace(folder_url(shared), self.shown)
@@ -130,7 +130,7 @@ def compare_sites(
     old, new = _site("a", a, common, headers_a), _site("b", b, common, headers_b)
     # It is easier to take a prefix out of a page's links than to put one in.
     urls = sorted(filter(None, (old.url, new.url)), key=lambda url: len(prefix_of(url)))
-    shared = urls[0].partition("?")[0] if urls else _NOWHERE
+    shared = urls[0].partition("?")[0] if urls else _FOLDER_URL
     if len(set(map(prefix_of, urls))) > 1 and folder_url(shared) == f"{shared}/":
         shared += "/"
     if has_session(old.settings) or has_session(new.settings):
@@ -191,7 +191,7 @@ def _site(
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _SideResult:
     summary: Summary
     rows: list[PageRow]
     barred: set[str]
@@ -203,7 +203,7 @@ class _Reading:
 
 def _read(
     site: _Site, other: _Site, shared: str, db: Path, on_event: Callable[[Event], None]
-) -> _Reading:
+) -> _SideResult:
     served_robots = db.with_name(f"robots-{site.name}.txt")
     side = {
         "url": site.settings.url,
@@ -242,9 +242,9 @@ def _read(
         )
         summary = summary.with_warnings([warning])
     if site.folder and not prefix_of(shared):
-        # Two folders are read without asking for it.
+        # With two folders, the run does not request robots.txt.
         served_robots = site.folder / "robots.txt"
-    return _Reading(summary, rows, barred, shared, _robots_in(served_robots, shared))
+    return _SideResult(summary, rows, barred, shared, _robots_in(served_robots, shared))
 
 
 def _robots_in(file: Path, url: str) -> Robots | None:
@@ -254,7 +254,9 @@ def _robots_in(file: Path, url: str) -> Robots | None:
         return None
 
 
-def _comparison(old: _Site, new: _Site, first: _Reading, second: _Reading | None) -> SiteComparison:
+def _comparison(
+    old: _Site, new: _Site, first: _SideResult, second: _SideResult | None
+) -> SiteComparison:
     shared, readings = first.shared, [(old, first), *([(new, second)] if second else [])]
     site, last = readings[-1]
     error = last.summary.error and site.message(last.summary.error, shared)
@@ -279,17 +281,17 @@ def _comparison(old: _Site, new: _Site, first: _Reading, second: _Reading | None
             if row.status in _UNREAD and reading.summary.pages_ok
         ],
         changes=with_headlines(
-            _placed(change, old, new, shared) for change in sorted(found, key=_rank)
+            _with_own_addresses(change, old, new, shared) for change in sorted(found, key=_rank)
         ),
     )
 
 
-def _changes(first: _Reading, second: _Reading) -> Iterator[Change]:
-    """A run waits for a later one to tell of some pages. Here there is no later one."""
+def _changes(first: _SideResult, second: _SideResult) -> Iterator[Change]:
+    """The second run's changes, with those that a watch would report only in a later run."""
     before = {page_key(row.url): row for row in first.rows}
 
     def is_new(url: str) -> bool:
-        """A may have the page too, if it failed there, is barred or lay beyond a limit."""
+        """Site A may have the page too, if it failed there, was barred or was past a limit."""
         key = page_key(url)
         return not (key in before or key in first.barred or first.summary.stopped_by)
 
@@ -309,13 +311,13 @@ def _changes(first: _Reading, second: _Reading) -> Iterator[Change]:
             yield Change(kind=ChangeKind.UNREACHABLE, url=row.url, title=was.title or "", note=note)
 
 
-def _newly_barred(first: _Reading, second: _Reading) -> Iterator[Change]:
+def _newly_barred(first: _SideResult, second: _SideResult) -> Iterator[Change]:
     """One entry for the pages that B's robots.txt hides from crawlers, and A's did not."""
     if second.robots is None:
         return
     old = first.robots or Robots.allow_all()
     read = (row.url for row in first.rows if row.status not in _UNREAD)
-    # A page that the run itself kept off is told as unreachable.
+    # A page that the run skipped because of robots.txt is already reported as unreachable.
     urls = [url for url in read if page_key(url) not in second.barred]
     if barred := [url for url in urls if old.allows(url) and not second.robots.allows(url)]:
         yield Change(
@@ -334,12 +336,12 @@ def _rank(change: Change) -> tuple[int, bool]:
     return place, not change.fields
 
 
-def _placed(change: Change, old: _Site, new: _Site, shared: str) -> Change:
-    """With each site's own addresses, and nothing of the watch."""
+def _with_own_addresses(change: Change, old: _Site, new: _Site, shared: str) -> Change:
+    """Restore each site's own addresses, and clear the fields of the temporary watch."""
     site = old if change.kind is ChangeKind.REMOVED else new
 
     def sided(pair: Any) -> Any:
-        # On one host, or each link to the site itself would be marked as edited.
+        # Use one host for both sides. Otherwise every internal link would look edited.
         return {**pair, **{key: site.text(pair[key], shared) for key in ("before", "after")}}
 
     def on(site: _Site, url: str | None) -> Any:
@@ -351,7 +353,7 @@ def _placed(change: Change, old: _Site, new: _Site, shared: str) -> Change:
         run=0,
         cursor=0,
         detected_at="",
-        headline=site.text(change.headline, shared).replace(site_of(_NOWHERE), ""),
+        headline=site.text(change.headline, shared).replace(site_of(_FOLDER_URL), ""),
         url=on(site, change.url),
         to=on(new, change.to),
         pages=[on(site, url) for url in change.pages],

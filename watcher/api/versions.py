@@ -185,7 +185,7 @@ def _pick(own: list[Version], which: str, *, is_end: bool) -> Version:
 def diff_site(
     watch_id: str, start: str | None, end: str | None, *, db: StorePath = None
 ) -> tuple[list[Change], str]:
-    """The same between two runs; by default the first and the last."""
+    """As `diff_page`, for the whole site between two runs; by default the first and the last."""
     with Store(db) as store:
         watch = watches.get(store, watch_id)
         oldest = next(versions.of_watch(store, watch_id), None)

@@ -26,7 +26,7 @@ PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 def checked(field: str, value: Any) -> Any:
     """The value of a field, already of the right type, as it is stored.
 
-    A check goes by the field's name, so it holds in nested tables too.
+    The check is chosen by the field's name, so it applies in nested tables too.
     """
     if field.endswith("_patterns"):
         return [_pattern(field, pattern) for pattern in value]

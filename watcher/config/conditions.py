@@ -1,4 +1,4 @@
-"""The setting `when`: its numbers as people type them, and conditions that could never hold."""
+"""Parses the numbers in the setting `when`, and refuses conditions that can never be true."""
 
 import math
 import re

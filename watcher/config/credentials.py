@@ -49,7 +49,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def is_password_field(name: str) -> bool:
-    """A login's field is one unless its name says otherwise, since it may be in any language."""
+    """Names may be in any language, so a field is a password unless it is known not to be."""
     says_so = is_secret_name(name) or re.search(r"pass|pwd|pin", name, re.I)
     return bool(says_so) or not _NO_PASSWORD.search(name)
 
@@ -227,7 +227,7 @@ def renewed_parameters(old: str, new: str) -> dict[str, str]:
 
 
 def with_renewed(url: str, renewed: Mapping[str, str]) -> str:
-    """Links may escape a parameter in their own way."""
+    """Replace the renewed parameters in a URL, however they are percent-encoded."""
     by_text = {unquote(before): after for before, after in renewed.items()}
     return _PARAMETER.sub(lambda found: by_text.get(unquote(found[0]), found[0]), url)
 

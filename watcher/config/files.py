@@ -1,4 +1,4 @@
-"""Settings files, read as people really save them."""
+"""Reads settings files in TOML, JSON or YAML, in any common encoding."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from watcher.errors import UsageError
 MAX_FILE_BYTES = 20 * 1024 * 1024
 
 _PATH_KEYS = frozenset(map(bare_key, ("feed_dir", "ca_bundle", "archivebox_dir")))
-# What pasting from a web page or a word processor leaves, and a parser cannot name.
+# Characters that come with pasted text. A parser's own message does not explain them.
 _PASTED = (
     (r"^\s*```", "``` is a Markdown fence; take the line out"),
     (r"^[^\"'#]*\xa0", "there is a no-break space; type a plain one"),

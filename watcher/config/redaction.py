@@ -22,7 +22,7 @@ _EMPHASIS = re.compile(r"(?<!\\)[*~`]")
 _OUR_OWN = re.compile(
     r"watch|id|part_of|watcherId|target|topic|kind|rule|tags|settings|feed_dir|sha256|\w+_(hash|at)"
 )
-# Words are looked for in these alone, so that our own sentences stay whole.
+# Secrets that are ordinary words are hidden only in these keys, and not in our own messages.
 _FROM_A_PAGE = re.compile(
     r"before|after|head(ing|line)|text|path|\w*(title|h1|description)|(old|new)Value|unifiedDiff"
 )
@@ -51,7 +51,7 @@ def _spellings_of(sign: str) -> str:
 
 
 def without_password(password: str, html: str) -> str:
-    """A short one is hidden only in a field. To blank each "2024" in the text would tell it."""
+    """A short password is hidden only in input fields. Hiding every "2024" would reveal it."""
     if len(password) >= MIN_SECRET_LENGTH:
         return re.sub(spellings(password), HIDDEN, html)
     in_field = rf"""((?i:<input\s[^<>]{{,999}}?\bvalue)=["']?){spellings(password)}(?=["'\s>])"""

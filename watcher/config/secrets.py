@@ -128,7 +128,7 @@ class Secrets:
 
     @cached_property
     def _user_names(self) -> set[str]:
-        """The login's variables that are no password. Links often hold one, as in /users/ann."""
+        """The login's variables, other than passwords. Links may hold them, as in /users/ann."""
         fields = login_fields(self._settings).items()
         passwords = _names_in(text for name, text in fields if is_password_field(name))
         return _names_in(text for _, text in fields) - passwords
@@ -177,7 +177,7 @@ class Secrets:
 
     @cached_property
     def _typed(self) -> re.Pattern[str] | None:
-        """The login's variables, however a page spells them when it fills its form in again."""
+        """A pattern for the login's values, which a page may repeat in its form with escapes."""
         names = _names_in(login_fields(self._settings).values())
         values = self.sent_values.intersection(self._values[name] for name in names)
         longest_first = sorted(values, key=lambda value: (-len(value), value))

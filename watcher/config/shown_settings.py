@@ -82,7 +82,7 @@ def _restored(given: Any, shown: Any, stored: Any) -> Any:
 
 
 def _restored_item(item: Any, place: int | None, shown: list[Any], stored: list[Any]) -> Any:
-    """Finds the stored item by its address or its field, then by its values and its position."""
+    """Match a list item to a stored one by `url` or `fill`, then by values and position."""
 
     def address(each: Any) -> Any:
         return each.get("url", each.get("fill")) if isinstance(each, Mapping) else each

@@ -70,7 +70,7 @@ def read_yaml(text: str) -> list[object]:
 
 
 def _count_values(node: yaml.Node, counted: dict[int, int]) -> int:
-    """With aliases written out: a few lines of them can stand for billions."""
+    """Count with aliases expanded. A few lines of aliases can expand to billions of values."""
     if id(node) not in counted:
         counted[id(node)] = 1
         if isinstance(node, yaml.CollectionNode):
@@ -81,7 +81,7 @@ def _count_values(node: yaml.Node, counted: dict[int, int]) -> int:
 
 
 def _check(node: yaml.Node, key: str, text: str, seen: set[int]) -> None:
-    """Refuse what YAML would drop in silence: a repeated key, or a value taken for a comment."""
+    """Refuse what YAML would drop silently: a repeated key, or a value read as a comment."""
     if id(node) in seen:
         return
     seen.add(id(node))

@@ -59,7 +59,7 @@ def _texts(markdown: str) -> list[str]:
 
 
 def text_patterns(before: str, after: str) -> list[str]:
-    r"""A pattern for each part that varied, if words beside it can hold it in place.
+    r"""A pattern for each part that varied, if there are words beside it to anchor it.
 
     It matches that part alone, so the rest of the line is still compared.
 
@@ -114,7 +114,7 @@ def _varied_parts(before: str, after: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _any_of(went: str, came: str) -> str:
-    """Words that vary match no figure unless they had one, so a fee beside them is still told."""
+    """The pattern matches digits only if the text had some, so a nearby fee is still reported."""
     if _shape(went) == _shape(came):
         return _shape(came)
     barred = "|" if re.search(r"\d", went + came) else r"|\d"
@@ -135,9 +135,9 @@ def _by_label(lead: str, part: str, tail: str, *, is_cell: bool) -> str:
 
 
 def _is_label(lead: str, tail: str) -> bool:
-    """Whether the text around varying words is particular enough to know them by.
+    """Whether the text around the varying words is specific enough to identify them.
 
-    A pattern applies to the whole site, so one that hangs on "The" or "by" would hide real news.
+    A pattern applies to the whole site, so one anchored on "The" or "by" would hide real changes.
     """
     if _has_word(lead) and _ENDS_A_LABEL.search(lead):
         return True
@@ -170,7 +170,7 @@ def family_pattern(url: str) -> str | None:
 
 
 def selectors(html: str, lines: list[tuple[str, str]]) -> list[str]:
-    """For each line, the smallest well-named element that holds what differs from its other."""
+    """For each pair of lines, a selector for the smallest named element that holds the edit."""
     tree = LexborHTMLParser(html)
     named = [
         (text, node)
@@ -181,7 +181,7 @@ def selectors(html: str, lines: list[tuple[str, str]]) -> list[str]:
     named.sort(key=lambda each: len(each[0]))
     found = []
     for pair in lines:
-        line, other = map(_squeezed, pair)
+        line, other = map(_without_spacing, pair)
         # An ignored element is missing from reports too, so within a line a pattern is better.
         must_be_whole = bool(other and text_patterns(*pair))
         names = (
@@ -198,9 +198,9 @@ def selectors(html: str, lines: list[tuple[str, str]]) -> list[str]:
 
 def _texts_of(node: LexborNode) -> list[str]:
     """Its text, and for a box such as "Book of the day", its text below the heading too."""
-    text = _squeezed(node.text())
+    text = _without_spacing(node.text())
     headings = node.css("h2, h3, h4, h5, h6")
-    below = text.removeprefix(_squeezed(headings[0].text())) if len(headings) == 1 else text
+    below = text.removeprefix(_without_spacing(headings[0].text())) if len(headings) == 1 else text
     return list(dict.fromkeys(filter(None, (text, below))))
 
 
@@ -224,12 +224,14 @@ def _are_alike(nodes: list[LexborNode], text: str, lines: list[tuple[str, str]])
     """Whether a name picks few elements, and none of them is something else, such as a fee."""
     if len(nodes) > max(_MOST_MATCHES, len(lines)):
         return False
-    sides = [(_squeezed(line), _squeezed(other)) for line, other in lines]
+    sides = [(_without_spacing(line), _without_spacing(other)) for line, other in lines]
     return all(
         own == text
         or (_has_word(own) and _shape(own) == _shape(text))
         or any(own in line and own not in other for line, other in sides)
-        for own in (text if text in _texts_of(node) else _squeezed(node.text()) for node in nodes)
+        for own in (
+            text if text in _texts_of(node) else _without_spacing(node.text()) for node in nodes
+        )
     )
 
 
@@ -243,5 +245,5 @@ def _names(node: LexborNode) -> list[str]:
     ]
 
 
-def _squeezed(text: str) -> str:
+def _without_spacing(text: str) -> str:
     return re.sub(r"[\s|]+", "", text)

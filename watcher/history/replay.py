@@ -136,7 +136,7 @@ class Replayer:
         self._current = self._simulated(watch.settings)
 
     def _told_alerts(self) -> dict[_AlertId, list[Change]]:
-        """Those that came of a check which is replayed. Notices may have split a page's edits."""
+        """The recorded alerts whose checks are replayed. One page may have several changes."""
         named = {page.target or page.key: page for page in self._checks}
         told = defaultdict(list)
         for change in self._recorded:
@@ -238,7 +238,7 @@ def _entry_id(change: Change) -> str:
 def _recorded(
     store: Store, watch_id: str, limit: int | None, focus: Change | None
 ) -> tuple[list[Change], int]:
-    """What was told in the run of `focus` and from some run on, and that run."""
+    """The recent changes and those in the run of `focus`, and the oldest recent run."""
     every = changes.ChangeFilter(watch=watch_id, is_part=False, redacted=False)
     if limit is None:
         return _with_parts(store, changes.oldest(store, every)), 0
@@ -251,7 +251,7 @@ def _recorded(
 
 
 def _with_parts(store: Store, found: list[Change]) -> list[Change]:
-    """Not those of a redesign, which is replayed as a whole."""
+    """Add the changes' parts. A redesign is replayed as a whole, so its parts are left out."""
     parents = [each for each in found if not (each.kind is ChangeKind.SITEWIDE and each.title)]
     return [*found, *changes.with_parts(store, parents, redacted=False)[len(parents) :]]
 
@@ -259,7 +259,7 @@ def _with_parts(store: Store, found: list[Change]) -> list[Change]:
 def _chosen(
     history: dict[Page, list[Check]], limit: int | None, focus: Change | None, first_run: int
 ) -> tuple[dict[Page, list[Check]], int, int]:
-    """The checks to replay, and how many comparisons they are and leave out."""
+    """The checks to replay, the number of comparisons made, and the number left out."""
     wanted = {(focus.run, key) for key in _keys(focus)} if focus else set()
     every = [
         (page, place)

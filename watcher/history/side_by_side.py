@@ -94,7 +94,7 @@ def _at(blocks: Sequence[Block], position: int | None) -> Block | None:
 
 
 def _locate(edits: Sequence[Edit], old: Document, new: Document) -> list[Edit]:
-    """The edits with their positions. One that has no place in the body has none."""
+    """Fill in the edits' positions. An edit outside the body keeps None."""
     taken = [{edit.positions[side] for edit in edits} - {None} for side in (0, 1)]
 
     def position(side: int, block: Block | None, known: int | None) -> int | None:
@@ -133,7 +133,7 @@ def _field_pairs(old: Document, new: Document, edits: list[Edit]) -> Iterator[_B
 
 
 def _body_pairs(old: Document, new: Document, edits: list[Edit]) -> Iterator[_BlockPair]:
-    """In the order of the new version. A block that went follows the one that it followed."""
+    """In the new version's order. A removed block comes after the block that was before it."""
     edited = {edit.positions: edit for edit in edits if edit.positions != (None, None)}
     match = _match_members if old.is_data and new.is_data else _match_text
     old_of = {j: i for i, j in (*edited, *match(old.blocks, new.blocks, edited)) if j is not None}
@@ -186,8 +186,8 @@ def _match_members(
         for i in sorted(left):
             waiting[old[i].owner, getattr(old[i], attribute)].append(i)
         for j in sorted(right):
-            if namesakes := waiting[new[j].owner, getattr(new[j], attribute)]:
-                i = namesakes.popleft()
+            if candidates := waiting[new[j].owner, getattr(new[j], attribute)]:
+                i = candidates.popleft()
                 left.remove(i)
                 right.remove(j)
                 yield i, j
@@ -231,7 +231,7 @@ def _spans(block: Block | None, other: Block | None) -> list[Span]:
 
 
 def _marked(rows: list[BlockRow]) -> list[BlockRow]:
-    """With the changed words marked; with all of them, if the edit is in none."""
+    """Mark the changed words. If no word differs, mark the whole text."""
     old, new = mark_words(
         [Line("text", [row.old for row in rows])], [Line("text", [row.new for row in rows])]
     )

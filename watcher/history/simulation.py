@@ -48,7 +48,7 @@ class Simulation:
     def __init__(self, policy: Policy, targets: Mapping[str, WatchedValue]) -> None:
         self._policy, self._targets = policy, targets
         self._pages: dict[Page, Page] = {}
-        """For each stored page, how it stands in the simulation."""
+        """For each stored page, its state in the simulation."""
         self._waiting: dict[Page, Check] = {}
         """Pages that are pending here, though the real runs had no reason to store more checks."""
         self._told: dict[str, int] = {}

@@ -29,7 +29,7 @@ class PageEvent(Record):
     to: str | None
 
 
-class Stay(NamedTuple):
+class Period(NamedTuple):
     """A time for which a version was on its page. One that was removed and came back has two."""
 
     version: int
@@ -40,7 +40,7 @@ class Stay(NamedTuple):
 
 
 class Timelines:
-    """Those of one watch. Pages share one when the newer is only the older at a new address."""
+    """The timelines of one watch. A page that moved shares one with its new address."""
 
     def __init__(self, store: Store, watch_id: str) -> None:
         self._store = store
@@ -61,16 +61,16 @@ class Timelines:
             self._join(old, new)
 
     def _follow(self, moves: list[PresenceChange], pages: dict[str, PageRuns]) -> None:
-        """A redirect to a page with a life of its own is no move, nor is one that has ended."""
+        """Join moved pages. Skip a redirect to an existing page, and one that has been undone."""
         last_arrival = {pages[move.to or ""].id: move.run for move in moves}
         taken = set()
         for move in moves:
             old, new = pages[move.url], pages[move.to or ""]
-            is_heir = new.first_run >= move.run or new.id in self.pages(old.id)
+            is_successor = new.first_run >= move.run or new.id in self.pages(old.id)
             has_returned = (old.is_live and last_arrival.get(old.id, 0) <= move.run) or any(
                 each.kind == ChangeKind.ADDED and each.run > move.run for each in self._told[old.id]
             )
-            if is_heir and not has_returned and (new.id, move.run) not in taken:
+            if is_successor and not has_returned and (new.id, move.run) not in taken:
                 taken.add((new.id, move.run))
                 self._followed.add(move)
                 self._join(old.id, new.id)
@@ -101,7 +101,7 @@ class Timelines:
         ]
 
     def absences(self, page_id: int) -> list[PresenceChange]:
-        """The times that the page went and came back, without the moves that it was followed in."""
+        """When the page was removed and came back. Moves within its timeline do not count."""
         told = (each for page in self.pages(page_id) for each in self._told.get(page, ()))
         return [each for each in told if each not in self._followed]
 
@@ -111,7 +111,7 @@ class Timelines:
         found = (e for e in told if version.run < e.run and (last_run is None or e.run <= last_run))
         return sorted(found, key=lambda change: change.run)
 
-    def stays(self, page_id: int) -> list[Stay]:
+    def periods(self, page_id: int) -> list[Period]:
         own, found = self.versions(page_id), []
         follows = None
         for place, version in enumerate(own):
@@ -122,9 +122,9 @@ class Timelines:
                     start = start or (None if is_replaced else change.at)
                 elif start and change not in self._followed:
                     end = min(version.last_seen, change.run_before_at)
-                    found.append(Stay(version.id, start, max(start, end), follows))
+                    found.append(Period(version.id, start, max(start, end), follows))
                     start = follows = None
             if start:
-                found.append(Stay(version.id, start, max(start, version.last_seen), follows))
+                found.append(Period(version.id, start, max(start, version.last_seen), follows))
                 follows = version.id
         return found

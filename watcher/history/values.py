@@ -71,7 +71,7 @@ class ValueHistory:
         for start in range(0, len(stale), PAGES_AT_ONCE):
             self._index.of_pages(stale[start : start + PAGES_AT_ONCE])
         found = [each for row in self._newest() for each in self.of_page(row.page)]
-        return _each_once(found) + self.of_targets()
+        return _without_duplicates(found) + self.of_targets()
 
     def latest(self) -> list[ProductHistory]:
         """Each product without its rows, which is quick for a large shop."""
@@ -81,7 +81,7 @@ class ValueHistory:
             for row in self._newest()
             for _, new in match_products((), row.facts or ())
         ]
-        return _each_once(found) + self.of_targets()
+        return _without_duplicates(found) + self.of_targets()
 
     def of_targets(self) -> list[ProductHistory]:
         page_ids = facts.target_pages(self._store, self._watch_id)
@@ -117,8 +117,8 @@ def _advance(products: list[ProductHistory], row: VersionFacts) -> None:
         product.product, product.key = latest.product, latest.key
 
 
-def _each_once(found: list[ProductHistory]) -> list[ProductHistory]:
-    """A listed product is left out if its own page tells of it. Else its listings are joined."""
+def _without_duplicates(found: list[ProductHistory]) -> list[ProductHistory]:
+    """Use a product's own page if it is watched. Otherwise merge the listings that show it."""
     own_pages = {page_key(each.url) for each in found if not each.own_page}
     listed = defaultdict(list)
     for each in found:
@@ -128,7 +128,7 @@ def _each_once(found: list[ProductHistory]) -> list[ProductHistory]:
 
 
 def _joined(listings: list[ProductHistory]) -> ProductHistory:
-    """A product that leaves one listing may only have moved to another, so that is no row."""
+    """Leaving a listing adds no row, because the product may have moved to another."""
     if len(listings) == 1:
         return listings[0]
     last: dict[str, object] = {}

@@ -165,7 +165,7 @@ class History:
     def _ends(
         self, first: int, last: int
     ) -> Iterator[tuple[Version | None, Version | None, Change | None]]:
-        """For each page that differs: its version after each run, and the change of its going."""
+        """For each page that differs: its version after each run, and its removal or move."""
         by_page: dict[int, list[Version]] = defaultdict(list)
         for version in versions.of_watch(self._store, self._watch.id):
             by_page[version.page].append(version)

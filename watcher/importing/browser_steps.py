@@ -11,7 +11,7 @@ _WHAT = "browser_steps"
 
 
 def import_steps(job: ImportedJob, watch: Fields) -> None:
-    """A step with no equal ends the import of steps, since those after it may depend on it."""
+    """Stop at the first step that has no equivalent, because later steps may depend on it."""
     steps: list[dict[str, object]] = []
     for number, table in enumerate(watch.items(_WHAT), 1):
         given = Fields(table, "a browser step")
@@ -22,7 +22,7 @@ def import_steps(job: ImportedJob, watch: Fields) -> None:
             continue
         if operation == "Goto site" and not steps:
             continue
-        step = _equal(operation, selector, value)
+        step = _equivalent(operation, selector, value)
         if job.method != "GET":
             job.skip(_WHAT, "steps need a page that is fetched with GET")
         elif TEMPLATE.search(selector + value) or PLACEHOLDER.search(selector + value):
@@ -38,9 +38,9 @@ def import_steps(job: ImportedJob, watch: Fields) -> None:
     job.set("steps", steps, _WHAT)
 
 
-def _equal(operation: str, selector: str, value: str) -> dict[str, object] | None:
+def _equivalent(operation: str, selector: str, value: str) -> dict[str, object] | None:
     with_text = f":contains({json.dumps(value.strip(), ensure_ascii=False)})"
-    equals: dict[str, dict[str, object]] = {
+    equivalents: dict[str, dict[str, object]] = {
         "Click element": {"click": selector},
         "Click element if exists": {"click": selector, "repeat": 1},
         "Click element containing text": {"click": with_text},
@@ -56,4 +56,4 @@ def _equal(operation: str, selector: str, value: str) -> dict[str, object] | Non
         "Wait for text": {"wait_for": f"body{with_text}"},
         "Wait for text in element": {"wait_for": selector + with_text},
     }
-    return equals.get(operation)
+    return equivalents.get(operation)

@@ -50,7 +50,7 @@ _UNSUPPORTED = {
 
 @dataclass
 class Datastore:
-    """A watch, or a tag, that could not be parsed stands as its UsageError."""
+    """For a watch or a tag that could not be parsed, the value is the UsageError."""
 
     settings: object = None
     watches: dict[str, object] = field(default_factory=dict)

@@ -75,10 +75,10 @@ def _text_jobs(text: str, max_jobs: int, folder: Path | None) -> Iterator[Import
         return read_jobs(text, folder)
     if text.count("\n") > max_jobs * _LINES_PER_ROW:
         raise _too_many(max_jobs)
-    return _unless_prose(read_list(text))
+    return _require_an_address(read_list(text))
 
 
-def _unless_prose(jobs: Iterator[ImportedJob]) -> Iterator[ImportedJob]:
+def _require_an_address(jobs: Iterator[ImportedJob]) -> Iterator[ImportedJob]:
     """A text with no address in it gets one error, and not one for each line."""
     seen = []
     for job in jobs:

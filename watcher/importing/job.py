@@ -46,7 +46,7 @@ _METHODS = ("GET", "POST", "PUT", "PATCH")
 
 
 def first_word(name: str) -> str:
-    """For a report: what follows may be a command or a secret that was typed into the name."""
+    """The part of a name that is safe to show. The rest may be a command or a secret."""
     return re.split(r"[^\w-]", name)[0]
 
 

@@ -30,7 +30,7 @@ _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _QUOTED = re.compile(r"""["'“‘<]\s*([^"'”’>]*?)\s*["'”’>](.*)""")
 _SEPARATORS = ",; \t"
 _SECOND_CELL = re.compile(r'[^\s,;|]+[,;|](?:"|[^\W\d][^=/]*$)')
-# What makes a spreadsheet keep a cell as text.
+# A leading apostrophe, which makes a spreadsheet keep a cell as text.
 _APOSTROPHE = re.compile(r"^'(?=[-=+@＝＋－＠'\d])")
 _SECOND_IS_ADDRESS = re.compile(r"(?im)^(?!https?:)[^\s#][^\t\n]*\thttps?://")
 

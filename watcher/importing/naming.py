@@ -33,7 +33,7 @@ class NamedJob:
 
 
 def name_jobs(jobs: list[ImportedJob], existing: Mapping[str, Settings]) -> list[NamedJob]:
-    """The jobs that have settings. One that is given twice is present the second time."""
+    """Name the jobs that have settings. A repeated job counts as already present."""
     named, repeats = _candidates(jobs)
     # The surest matches go first, so that a new job is not taken for an edited one of its name.
     _match(named, existing, lambda each: [each.marked_id], lambda watch, job: True)

@@ -73,7 +73,7 @@ def find_header(table: Table) -> Header | None:
     for number, cells in islice(table.items(), MAX_TITLE_ROWS):
         texts = [cell.text for cell in cells if cell.text]
         if any(map(_WHOLE_ADDRESS.match, texts)):
-            # It may be a title that names a source, but a header after it has to be plain to see.
+            # This may be a title with a URL. A later header then needs two known headings.
             least = 2
         elif (known := sum(_key(t) in _KNOWN or is_url_heading(t) for t in texts)) >= least:
             headers.append(Header(number, (known, len(texts))))

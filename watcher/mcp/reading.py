@@ -193,7 +193,7 @@ class Reading:
         return watches.get_watch(watches.id_of(name, db=self.db), db=self.db).id
 
     def _with_problems(self, watch_id: str | None, facts: Row, untrusted: Row) -> CallToolResult:
-        """What is stored says nothing of the pages that could not be read, so the reply does."""
+        """Add the watches' problems, because unread pages are missing from the results."""
         db = self.db
         asked = [watches.get_watch(watch_id, db=db)] if watch_id else watches.list_watches(db=db)
         problems = [(each, problem) for each in asked if (problem := _problem(each))]
@@ -232,7 +232,7 @@ def change_row(entry: Change) -> Row:
 
 
 def _problem(watch: Watch) -> str | None:
-    """Why the store may lack changes. Health forgives one bad run, but a reader must know of it."""
+    """Why the store may lack changes. Unlike health, this reports even one bad run."""
     last = watch.last_run and watch.last_run.summary
     if watch.health not in (Health.OK, Health.NEW):
         return watch.problem or f"It is {watch.health}."

@@ -120,13 +120,15 @@ class _Run:
         failures = self._failures | {t.url: t.error for t in summary.targets if t.error}
         gaps = summary.stopped_by, summary.pages_failed, summary.unverified, summary.beyond_cap
         watch = get_watch(self._id, db=self._db)
-        is_blind = any(each.subject in (Subject.TARGET, Subject.SITEMAP) for each in watch.problems)
+        has_unread_source = any(
+            each.subject in (Subject.TARGET, Subject.SITEMAP) for each in watch.problems
+        )
         shown = most_important_first(entries(summary.changes))
         facts = row(
             watch=summary.watch,
             run=summary.run,
             outcome=f"{wording.outcome(summary)}; {wording.coverage(summary)}",
-            complete=not (failure or is_blind or any(gaps)),
+            complete=not (failure or has_unread_source or any(gaps)),
             health=watch.health,
             changes=len(shown),
             after=min((change.cursor - 1 for change in summary.changes), default=None),

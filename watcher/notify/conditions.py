@@ -1,6 +1,6 @@
 """Decides which changes meet `when`.
 
-A table is met when all its keys hold and one of them has just come to hold. Tables of the watch,
+A table is met when all its keys are true and one has just become true. Tables of the watch,
 the target and the receiver count together, as if they were one.
 """
 
@@ -194,7 +194,7 @@ class ConditionJudge:
         return False
 
     def _is_repeated(self, source: str, product: Product, state: ProductState) -> bool:
-        """Whether another page has sent the same since this one last changed, even a run ago."""
+        """Whether another page has sent the same alert since this product last changed."""
         own = (source, listing_of(source)) if product.url else (source,)
         for alias in state.sent_as:
             others = (self.states[k] for k in self._sent_as[alias] if k.split(" ")[0] not in own)

@@ -141,9 +141,9 @@ def _deliver_to(shared: Store, watch: StoredWatch, deadline: float, receiver: Re
 def _next_message(
     waiting: list[outbox.QueuedMessage], refused: list[outbox.QueuedMessage]
 ) -> outbox.QueuedMessage | None:
-    """The oldest. After a refusal the least refused, so that no message holds up the others.
+    """Pick the oldest message. After a refusal, pick the one with the fewest refusals.
 
-    A receiver that refuses everything is not sent its whole backlog again in each pass.
+    So one bad message does not block the queue. If a retry is refused again, stop for now.
     """
     if not refused:
         return next(iter(waiting), None)

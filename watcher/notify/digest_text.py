@@ -119,7 +119,7 @@ def _opening(overview: Overview, form: MessageFormat, fits: Fits) -> list[str]:
 
 
 def _degraded_lists(degraded: Sequence[DegradedWatch]) -> Iterator[list[str]]:
-    """Ever shorter ones."""
+    """Lists of the degraded watches, from the longest form to the shortest."""
     for length in _PROBLEM_LENGTHS:
         yield [f"{e.watch} ({e.health}): {one_line(e.problem, length)}" for e in degraded]
     yield [f"{', '.join(each.watch for each in degraded)}. See: watcher status"]

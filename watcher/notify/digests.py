@@ -50,13 +50,13 @@ class DigestSender:
         return with_headlines(changes.oldest(self.store, wanted))
 
     def resend_pending(self) -> None:
-        """The receiver may have it already, so newer changes do not join it."""
+        """Send an unconfirmed message again without additions: the receiver may have it."""
         pending, self.digest.pending = self.digest.pending, None
         if pending is None:
             return
         waiting, cursors = self.waiting(), set(pending.cursors)
         held = [each for each in waiting if each.cursor in cursors]
-        # One without changes is written anew, unless that would only repeat it to some recipients.
+        # A message with no changes is rebuilt, unless some recipients would then get it twice.
         if held or (pending.reached and not waiting):
             self._deliver(deque([(pending, _groups(held))]))
 

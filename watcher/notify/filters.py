@@ -54,7 +54,7 @@ def messages_for(
 def _passes(
     change: Change, receiver: Receiver, main_url: str, matcher: Matcher | None
 ) -> list[Reason] | None:
-    """None if it does not. There are no reasons if it passes as a whole, and with no words."""
+    """Why the change passes the filters. None if it fails, and empty if no reason is needed."""
     if change.kind in HEALTH and change.url == main_url:
         return []
     if receiver.url_patterns and not is_at(change, receiver.url_patterns):

@@ -109,7 +109,7 @@ def _narrowed(change: Change, reasons: Sequence[Reason]) -> Change:
 
 
 def _is_under(section: SectionChange, name: str) -> bool:
-    return name in " ".join([*section["path"], *_frame(section["after"].split("\n"))])
+    return name in " ".join([*section["path"], *_structure_lines(section["after"].split("\n"))])
 
 
 def _section(
@@ -127,7 +127,7 @@ def _section(
         ]
 
     before, after = section["before"].split("\n"), section["after"].split("\n")
-    frame = {*_frame(before), *_frame(after)}
+    frame = {*_structure_lines(before), *_structure_lines(after)}
     went, came = passed(before), passed(after)
     if not (went or came):
         return None
@@ -144,7 +144,7 @@ def _section(
     return {**section, "before": only(before, went), "after": only(after, came)}
 
 
-def _frame(lines: list[str]) -> list[str]:
+def _structure_lines(lines: list[str]) -> list[str]:
     """The Markdown lines that others need: a table's header, and the fences around code."""
     rules = [at for at, line in enumerate(lines) if _TABLE_RULE.match(line)]
     fences = [line for line in lines if line.startswith("```")]

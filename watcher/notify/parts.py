@@ -1,4 +1,4 @@
-"""A receiver gets each notice once, and never a part that matched without its entry."""
+"""Sends each notice to a receiver once. A part that matches is sent with its parent."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -30,8 +30,8 @@ def messages_by_entry(
         told = {entry[0].id for entry in earlier if passing(own, entry)}
         ids = {each for each in message.change_ids if parent_of.get(each) not in told}
         needed = set(map(parent_of.get, ids))
-        whatever_words = [structs.replace(each, match=()) for each in own if each.match]
-        for more in passing(whatever_words, [each for each in parents if each.id in needed]):
+        without_match = [structs.replace(each, match=()) for each in own if each.match]
+        for more in passing(without_match, [each for each in parents if each.id in needed]):
             ids.update(more.change_ids)
         if ids:
             yield replace(message, change_ids=sorted(ids))

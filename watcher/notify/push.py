@@ -59,7 +59,7 @@ def link_of(change: Change) -> str:
 
 
 def open_on_tap(service: Any, url: str) -> None:
-    """Unless the receiver's address names a link of its own."""
+    """Make a tap open `url`, unless the receiver's address names its own link."""
     url = safe_url_string(url)
     if service.service_name == "ntfy":
         # apprise quotes this link, even if it is quoted. A link that this would break is not set.

@@ -59,7 +59,7 @@ class Words:
 
     @cached_property
     def is_back_in_stock(self) -> bool:
-        """A product that only came to a listing or left it is not."""
+        """A product that was only added to a listing, or removed from it, does not count."""
         if self._change is None or self._change.kind is ChangeKind.ADDED:
             return False
         came, went = (

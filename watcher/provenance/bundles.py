@@ -87,7 +87,7 @@ class Bundle(_StrictStruct, frozen=True, omit_defaults=True):
 
 
 def _format_of(links: list[Link]) -> Format:
-    """The first wherever it will do, so that older verifiers can check the bundle."""
+    """Use format 1 if possible, so that older verifiers can check the bundle."""
     has_parts = any(chain.embedded_in(bytes.fromhex(link.record)) for link in links)
     return "watcher-proof-2" if has_parts else "watcher-proof-1"
 

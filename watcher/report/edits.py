@@ -31,7 +31,7 @@ _CHANGED_PICTURE = re.compile(r"Picture ?(.*) \(\d+ x \d+ pixels, \w+\) (changed
 
 
 def main_edit(change: Change, name: str) -> str:
-    """The weightiest thing that the change holds, and how many others there are."""
+    """The most important edit in the change, and how many others there are."""
     items = [item for item in change.items if item["kind"] != "edited"]
     if len(items) <= _LINES:
         items = [item for item in items if not _reads_as_an_edit(item, items)]
@@ -67,7 +67,7 @@ def _reads_as_an_edit(item: ItemChange, items: list[ItemChange]) -> bool:
 
 
 def _apart_from(titles: list[str], *sides: list[Line]) -> Iterator[list[Line]]:
-    """Without a line such as a ticker, which holds an item among others."""
+    """Drop the lines, such as a ticker, that link to an item with one of these titles."""
     for lines in sides:
         yield [line for line in lines if set(titles).isdisjoint(_links(line).values())]
 

@@ -22,7 +22,7 @@ from watcher.utils import count
 
 _CONTEXT = 160  # unchanged characters kept on each side of an edit, when room is short
 _SPAN_COST = 12  # so that a thousand tiny cells count for more than their letters
-_MIN_ROOM = 600  # for one part: better a few parts that can be read than many stubs
+_MIN_ROOM = 600  # for one section; with less, it would be too short to read
 
 
 @dataclass(frozen=True)

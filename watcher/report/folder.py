@@ -177,7 +177,7 @@ def _has_current_feeds(folder: Path, summary: Summary) -> bool:
 
 
 def _write(paths: Iterable[Path], contents: Iterable[Iterable[str]], mode: int) -> None:
-    """A piece of each file in turn, so that the feeds share each entry and none need be kept."""
+    """Write the files in parallel, so that each feed entry is built once and then freed."""
     # Not tempfile, whose files only their owner can read: a web server may have to read these.
     opener = partial(os.open, mode=mode & ANYONE)
     with ExitStack() as stack:

@@ -107,7 +107,7 @@ def item_line(item: ItemChange, lines: list[Line]) -> Line:
 
 
 def _named_cells(line: Line, title: str, href: str) -> list[list[Span]]:
-    """Those that add to the title and the address. A row's cells are named by their columns."""
+    """The cells that say more than the title and URL. A row's cells get their column names."""
     cells = []
     for place, (cell, text) in enumerate(zip(line.cells, cell_texts(line), strict=True)):
         value = text.partition(": ")[2] if line.kind == "code" else text

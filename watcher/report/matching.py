@@ -122,7 +122,7 @@ class Matcher:
         return "\n".join([change.title, *(each["after"] for each in change.sections)])
 
     def _texts(self, change: Change) -> Iterator[tuple[str, str]]:
-        """What says what the change is about, each with the kind of place where it stands."""
+        """The texts to search for the words, each with its kind, such as "title" or "item"."""
         if change.event:
             yield "label", change.event["label"]
         elif change.kind in (ChangeKind.ADDED, ChangeKind.REMOVED):
@@ -139,7 +139,7 @@ class Matcher:
             yield from (("text", text) for text in now if text not in had)
         for section in change.sections:
             if change.kind is ChangeKind.ADDED:
-                # With no site at hand, any link of a new page may speak for another page.
+                # Without the site's text, skip links: their words may describe another page.
                 section = {**section, "after": _LINK.sub("", section["after"])}
             yield from self._section_texts(change, section)
 
@@ -239,7 +239,7 @@ def _shared_a_line(change: Change, title: str) -> bool:
 
 
 def _new_notices(went: list[Sentence], sentence: Sentence) -> str:
-    """Of a ticker with nothing between its notices, those that came. Else the whole sentence."""
+    """The new notices in a ticker that has no separators. Otherwise the whole sentence."""
     from watcher.report.words import word_diff
 
     for old in went[:1]:

@@ -51,7 +51,7 @@ def weight(old: str, new: str) -> float:
 
 
 def edit_phrase(before: str, after: str, label: str, room: int) -> Phrase:
-    """The weightiest edit, with the words around it, in about `room` characters.
+    """The most important edit, with the words around it, in about `room` characters.
 
     >>> edit_phrase("Hi. The fee is due on 10 May.", "Hi. The fee is due on 5 May.", "", 80).text
     'The fee is due on 10 → 5 May'

@@ -77,7 +77,7 @@ def _of_spans(spans: list[Span]) -> Iterator[Sentence]:
 
 
 def _sentence_ends(text: str) -> Iterator[int]:
-    """In doubt a sentence goes on, as it does after "Rs." and into "It is put off."."""
+    """If unsure, do not split: not after "Rs.", and not before a pronoun such as "It"."""
     # Many languages write "5. Mai".
     has_ordinals = language_of(text) is not Language.ENGLISH
     for found in _END.finditer(text):

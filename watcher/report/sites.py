@@ -18,7 +18,7 @@ def title(comparison: SiteComparison) -> str:
 
 
 def outcome(comparison: SiteComparison) -> str:
-    """What was not compared in full is never just "no changes"."""
+    """An incomplete comparison is never reported as just "no changes"."""
     if comparison.error:
         return "comparison failed"
     if not comparison.changes and (comparison.unread or comparison.stopped_by):

@@ -28,7 +28,7 @@ def mark_query(lines: list[Line], query: Query) -> None:
 
 
 def _split(span: Span, offset: int, waiting: list[Range], best: Range) -> Iterator[Span]:
-    """`waiting` has the next range last, and loses those that end within the span."""
+    """`waiting` is a stack of ranges. Those that end within the span are popped."""
     done, size = 0, len(span.text)
     while waiting and waiting[-1][0] < offset + size:
         start, end = (max(each - offset, 0) for each in waiting[-1])

@@ -169,10 +169,10 @@ def _pages(
 
     found = []
     for ever in matches_by_page(store, scored):
-        # Where the page has held the words as a phrase, the hit tells of the phrase.
+        # Prefer the versions that have the words as a phrase.
         as_phrase = [each for each in ever if each.version in closeness]
         for own in filter(None, (as_phrase, ever)):
-            # A version that was seen in the period is a better witness than one that was not.
+            # Prefer the versions that a run saw within the period.
             if in_period := within(own) or within(without_gaps(own)):
                 closest = max([closeness[each.version] for each in in_period])
                 score = max([scored[each.version] for each in in_period])

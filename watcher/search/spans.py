@@ -34,8 +34,8 @@ def matches_by_page(store: Store, version_ids: Iterable[int]) -> Iterator[list[M
             yield own
         else:
             found = {match.version: match for match in own}
-            stays = (stay for stay in timelines.stays(page) if stay.version in found)
-            yield [found[stay.version]._replace(**stay._asdict()) for stay in stays]
+            periods = (period for period in timelines.periods(page) if period.version in found)
+            yield [found[period.version]._replace(**period._asdict()) for period in periods]
 
 
 def without_gaps(own: list[Match]) -> list[Match]:

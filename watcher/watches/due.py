@@ -49,7 +49,7 @@ def due_since(store: Store, watch: StoredWatch) -> datetime | None:
 
 
 def is_overdue(timing: Timing, now: datetime) -> bool:
-    """Cron is never punctual: a watch is overdue once it has missed half an interval."""
+    """A cron job may be late, so a watch is overdue only after half an interval more."""
     due = due_at(timing, now)
     if due is None or due > now:
         return False

@@ -25,7 +25,7 @@ def label_captures(store: Store, watch_id: str, settings: Settings, run: int | N
     captures.save_labels(
         store,
         (
-            # A site's digest leaves out its address, which an earlier run may have had a key in.
+            # A site's request hash omits its URL, which may have held a key in an earlier run.
             (request not in public or (made_in != run and carries_secret(url, {})), capture_id)
             for capture_id, made_in, url, request in unlabelled
         ),

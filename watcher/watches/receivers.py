@@ -79,7 +79,7 @@ class HandOver:
         changes = outbox.changes_of(self.store, message) if takers else []
         url = main_url(self.watch.settings)
         site = self._site if any(each.match for each in takers) else None
-        # Small steps that added up cannot be seen in one change, so what was met stays met.
+        # A condition may have been met over several runs, so only new conditions are checked again.
         judged = {r.when: self._judged(r, changes) for r in takers if r.when not in ((), *whens)}
 
         def met(receiver: Receiver, change: Change) -> list[Reason] | None:

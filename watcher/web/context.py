@@ -43,7 +43,7 @@ class Server:
     allow_private: bool = False
     has_scheduler: bool = True
     spare_token: str = field(default_factory=secrets.token_hex, repr=False)
-    """It lets the owner of a short token in while someone is guessing, until a restart."""
+    """Valid until a restart. It lets the owner in when guesses have locked a short token."""
     token_guesses: GuessLimit = field(default_factory=GuessLimit)
     feed_guesses: GuessLimit = field(default_factory=GuessLimit)
     """Counted apart, so that a feed reader with old addresses keeps nobody from signing in."""

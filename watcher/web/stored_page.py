@@ -24,7 +24,7 @@ _ACTIVE = "script, link, base, meta, iframe:not([srcdoc]), frame, object, embed,
 _MEDIA = 'video:not([poster^="data:"]), audio, canvas, source:not([srcset^="data:"])'
 _FRAME_SIZE = re.compile(r"([\d.]*)\s*([*%]?)")
 # These say something about the text, and need no other style to make sense.
-_TELLING_STYLE = re.compile(
+_MEANINGFUL_STYLE = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|(?:text-decoration(?:-line)?|font-weight|font-style"
     r"|white-space)\s*:[\w -]+)",
     re.I,
@@ -106,14 +106,14 @@ def _grid(node: LexborNode) -> str:
 
 
 def _holds_its_design(tree: LexborHTMLParser) -> bool:
-    """Whether all of it is in the page. Half a design hides text."""
+    """Whether all the styles are inside the page. With only some of them, text may be hidden."""
     styles = [node.text() for node in tree.css("style")]
     is_whole = not tree.css_first('link[rel~="stylesheet" i], link[as="style"], script[src]')
     return bool(styles) and is_whole and not any("@import" in each for each in styles)
 
 
 def _make_readable(tree: LexborHTMLParser, keeps_design: bool) -> None:
-    _disarm(tree)
+    _remove_active_content(tree)
     if not keeps_design:
         _remove_design(tree)
         _fold_menus(tree)
@@ -124,7 +124,7 @@ def _make_readable(tree: LexborHTMLParser, keeps_design: bool) -> None:
         tree.root.attrs["data-design"] = "own" if keeps_design else "plain"
 
 
-def _disarm(tree: LexborHTMLParser) -> None:
+def _remove_active_content(tree: LexborHTMLParser) -> None:
     """The Content-Security-Policy is the guard. This stops the rest, such as `preconnect`."""
     for node in reversed(tree.css(f"{_ACTIVE}, {_MEDIA}")):
         node.decompose()
@@ -145,7 +145,7 @@ def _remove_design(tree: LexborHTMLParser) -> None:
     for node in tree.css("style"):
         node.decompose()
     for node in tree.css("[style]"):
-        node.attrs["style"] = ";".join(_TELLING_STYLE.findall(node.attrs.sget("style")))
+        node.attrs["style"] = ";".join(_MEANINGFUL_STYLE.findall(node.attrs.sget("style")))
     # A script would have shown what is hidden around the content.
     around = _start(tree)
     while around:

@@ -59,7 +59,7 @@ class Calendars:
         wanted = [
             (url, promise.stamp)
             for promise in ots.promises(stamp)
-            for url in self._urls_to_start_request(promise.calendar)
+            for url in self._urls_to_ask(promise.calendar)
         ]
         unasked = {(url, part.msg) for url, part in wanted} - self._answers.keys()
         requests = {
@@ -76,7 +76,7 @@ class Calendars:
             if answer is not None and ots.claims(answer):
                 part.merge(answer)
 
-    def _urls_to_start_request(self, promised_by: str) -> list[str]:
+    def _urls_to_ask(self, promised_by: str) -> list[str]:
         """A URL in a reply cannot be trusted, so it is used only if it is a known calendar."""
         calendar = promised_by.rstrip("/")
         if calendar in DEFAULT_CALENDAR_WHITELIST:

@@ -19,7 +19,7 @@ from watcher.records import ChangeKind
 from watcher.report.text import dropped_note
 from watcher.web.context import server
 from watcher.web.feed_urls import feed_url
-from watcher.web.pages.faults import located
+from watcher.web.pages.field_errors import located
 from watcher.web.pages.forms import WHEN, Draft, Field, submitted, submitted_as_new, texts, unedited
 from watcher.web.pages.receiver_forms import SERVICES, chosen_service, read_receiver
 from watcher.web.pages.requests import go_to, number, show
@@ -104,7 +104,7 @@ def _filters(receiver: Mapping[str, Any]) -> list[set[object]]:
 
 
 def _marked(watch_id: str, draft: Draft, error: UsageError) -> UsageError:
-    """What is not the fault of a filter is that of the address."""
+    """Name the field with the error. If no filter caused it, the address did."""
     filters = replace(draft, fields=[field for field in _FIELDS if field.name in _FILTERS])
     entry = {"url": _ANY_ADDRESS}
     base = parse_settings({"when": server().get_watch(watch_id).settings.get("when")})

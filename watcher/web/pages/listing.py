@@ -8,7 +8,7 @@ from werkzeug.wrappers import Response
 
 from watcher.api.changes import activity
 from watcher.api.listing import BriefWatch, brief_watches, get_watches, site_addresses
-from watcher.api.review import newest_news
+from watcher.api.review import recent_entries
 from watcher.config.tags import has_any, tag_key
 from watcher.records import Watch
 from watcher.web.context import server
@@ -38,7 +38,7 @@ def show_list(error: str | None = None) -> Response:
         watches=shown,
         has_more=start + WATCHES_PER_PAGE < len(found),
         unread=unread,
-        recent=newest_news(shown, RECENT_CHANGES, db=db),
+        recent=recent_entries(shown, RECENT_CHANGES, db=db),
         activity=activity([watch.id for watch in shown], DAYS, db=db),
     )
 

@@ -10,7 +10,7 @@ from watcher.config.parse import settings_to_dict
 from watcher.config.schema import Settings
 from watcher.errors import AlreadyRunningError, SettingError, UsageError
 from watcher.web.context import server
-from watcher.web.pages.faults import located
+from watcher.web.pages.field_errors import located
 from watcher.web.pages.forms import STEPS_HINT, WHEN, Draft, Field, submitted, texts, unedited
 from watcher.web.pages.requests import go_to, lines, show
 

@@ -14,7 +14,7 @@ from watcher.errors import NotFoundError, UnreadableError, UsageError, WatcherEr
 from watcher.records import Watch
 from watcher.web.context import server
 from watcher.web.pages.display import site_address
-from watcher.web.pages.faults import located
+from watcher.web.pages.field_errors import located
 from watcher.web.pages.forms import (
     STEPS_HINT,
     WHEN,

@@ -1,4 +1,4 @@
-"""Finds the field of a form that a refusal is about, and words the refusal with its labels."""
+"""Finds the form field that caused an error, and puts the form's labels in the message."""
 
 import re
 from collections.abc import Callable
@@ -15,9 +15,9 @@ _KEY = re.compile(
 
 
 def located(draft: Draft, error: UsageError, check: Callable[[Draft], object]) -> UsageError:
-    """The edits are checked one more at a time, until the same error comes.
+    """Apply the edits one by one, until the same error is raised.
 
-    So any check marks its field, even one that is about two settings together.
+    This finds a field for any check, even one that involves two settings.
     """
     if isinstance(error, SettingError) or draft.clashes:
         return error
