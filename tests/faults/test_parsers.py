@@ -17,6 +17,12 @@ def test_a_yaml_tag_that_does_not_fit_its_value(tmp_path, value):
         load_config(tmp_path / "w.yaml")
 
 
+def test_a_yaml_escape_that_is_no_character(tmp_path):
+    (tmp_path / "w.yaml").write_text('id: w\nfeed_dir: "C:\\UFFFFFFFF"\n')
+    with pytest.raises(UsageError, match="line 2: an escape is out of range"):
+        load_config(tmp_path / "w.yaml")
+
+
 def test_yaml_aliases_that_double_on_each_line(tmp_path):
     lines = "".join(f" - &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
     (tmp_path / "w.yaml").write_text(f"max_pages:\n - &a0 [x]\n{lines}")

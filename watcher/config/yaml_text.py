@@ -66,6 +66,9 @@ def read_yaml(text: str) -> list[object]:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise YamlError("there is a control character; take it out", line) from None
+    except OverflowError:
+        # PyYAML passes the number after \U to chr().
+        raise YamlError(f"an escape is out of range; {_QUOTE_IT}", loader.line + 1) from None
     return [document for document in documents if document is not None]
 
 
