@@ -60,6 +60,18 @@ def edited(template, before, after):
             "8.1.3",
             "Exams: Bring version 8.1.2 → 8.1.3 with you",
         ),
+        (
+            "<p>It is £{} and starts on 3 May.",
+            "90",
+            "95",
+            "Exams: It is £90 → £95 and starts on 3 May",
+        ),
+        (
+            "<p>It is £{} and starts on 3 May, unless too few people have booked.",
+            "90",
+            "95",
+            "Exams: It is £90 → £95 and starts on 3…",
+        ),
         ("<p>{}", "Available", "Not available", "Exams: Available → Not available"),
         (
             "<p>Students may {} bring a phone.",

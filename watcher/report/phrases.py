@@ -83,7 +83,7 @@ def edit_phrase(before: str, after: str, label: str, room: int) -> Phrase:
     new = shortened(new.strip(), share - len(old))
     spare = room - len(old) - len(new) - 3
     lead = _last(lead, min(spare, _BEFORE))
-    tail = "" if new.endswith("…") else _first(tail, min(spare - len(lead), _AFTER))
+    tail = "" if new.endswith("…") else _rest(tail, spare - len(lead))
     return Phrase(f"{lead}{arrow(old, new, label + lead)}{tail}", found, label, others)
 
 
@@ -133,6 +133,15 @@ def _last(text: str, room: int) -> str:
 def _first(text: str, room: int) -> str:
     """The first words of the first sentence."""
     return "".join(_fitting(_WORDS.findall(_SENTENCE_END.split(text)[0]), room)).rstrip(" ,.:(")
+
+
+def _rest(text: str, room: int) -> str:
+    """The rest of the sentence if it is short. A cut is marked: "on 3" is not "on 3 March"."""
+    whole = _first(text, len(text))
+    if len(whole) <= min(room, 2 * _AFTER):
+        return whole
+    words = _first(text, min(room - 1, _AFTER))
+    return words and f"{words}…"
 
 
 def _fitting(words: list[str], room: int) -> list[str]:
