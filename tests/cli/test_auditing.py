@@ -41,6 +41,14 @@ def test_preview_shows_sections_chrome_and_masks_and_stores_nothing(site, watche
     assert not watcher.db.exists()
 
 
+def test_preview_takes_the_id_of_a_watch(site, watcher):
+    site["/"] = notices(1041, 7)
+    watcher.create(site.url(), ignore_selectors=[".stock"])
+    assert "[chrome: ignore-selector] 7 mugs left" in watcher("preview", "w").out
+    watcher.create(id="one", targets=[{"url": site.url(), "selector": ".stock"}])
+    assert "## Shop" in watcher("preview", "one").out
+
+
 def test_replay_shows_which_alerts_would_come_or_go_and_changes_nothing(site, watcher):
     site["/"] = notices(1041, 7)
     watcher.baseline(site.url())

@@ -8,10 +8,11 @@ import click
 
 from watcher.api import auditing as api
 from watcher.api.ignoring import ignore_change
-from watcher.api.watches import fetch_settings, get_watch
+from watcher.api.watches import fetch_settings, get_watch, watch_ids
 from watcher.cli import options, terminal
 from watcher.config.credentials import with_login_of
 from watcher.config.parse import parse_settings, settings_to_dict
+from watcher.errors import NotFoundError
 from watcher.history.replay import Effect, Replay
 from watcher.records import Change, ChangeKind
 from watcher.report.safety import one_line
@@ -68,7 +69,14 @@ def _explanation_lines(explanation: api.Explanation, where: str) -> Iterator[str
 def preview_command(
     url: str, watch_id: str | None, config: str | None, as_json: bool, **flags: Any
 ) -> None:
-    """Show a page as watcher sees it: sections, chrome and masks."""
+    """Show a page as watcher sees it, with what each noise rule holds back.
+
+    For a watch's own page, give its id in place of the URL.
+    """
+    if not watch_id and url in _known_ids():
+        watch_id = url
+        saved = parse_settings(fetch_settings(watch_id, db=options.db()))
+        url = saved.url or saved.targets[0].url
     stored = fetch_settings(watch_id, db=options.db()) if watch_id else {}
     url = with_login_of(stored.get("url"), parse_settings({"url": url}).url or url)
     if site_of(stored.get("url") or start_address(url)) != site_of(start_address(url)):
@@ -83,6 +91,13 @@ def preview_command(
         terminal.emit_json(seen, indent=2)
     else:
         terminal.emit_lines(_preview_lines(seen))
+
+
+def _known_ids() -> list[str]:
+    try:
+        return watch_ids(db=options.db())
+    except NotFoundError:  # A preview needs no store.
+        return []
 
 
 def _preview_lines(seen: api.Preview) -> Iterator[str]:
