@@ -42,5 +42,5 @@ def test_the_guide_runs_as_written(make_site, watcher, tmp_path):
     assert "Text (1)" in (tmp_path / "report.html").read_text()
     assert guide.blocks == []
 
-    [step] = yaml.safe_load(guide.text.partition("```yaml")[2].partition("```")[0])
+    [step] = yaml.safe_load(guide.listing("yaml"))
     assert set(step["with"]) <= set(ACTION["inputs"])
