@@ -224,6 +224,20 @@ def test_an_edit_in_either_known_language_is_told_once(site, watcher):
     assert day("en", fee=1300, extra={3: "<p>No classes this week.</p>"}) == []
 
 
+def test_known_languages_outlast_an_import_and_a_prune(site, watcher):
+    college = College(6)
+    start(site, watcher, college)
+    college.but(language="de").serve(site)
+    watcher.run()
+    assert watcher("backup", "w", "-o", "w.db").code == 0
+    assert watcher("import", "w.db", "--id", "copy").code == 0
+    assert watcher("delete", "w", "--yes").code == 0
+    assert watcher("prune", "copy", "--keep", 1).code == 0
+    college.but(fee=1300).serve(site)
+    ran = watcher.run(name="copy")
+    assert (ran["error"], ran.told) == (None, [("changed", college.path(1))])
+
+
 def test_a_first_flip_hides_no_new_paragraph_and_no_untranslated_edit(site, watcher):
     college = College(10, "divs", extra={2: "<p>This room is open for all of our students.</p>"})
     start(site, watcher, college)

@@ -120,5 +120,10 @@ def _renumbered(table: str, column: str, offsets: dict[str, int]) -> str:
     if (table, column) == ("held_back", "pages"):
         offset = offsets.get("page_states", 0)
         return f"(SELECT json_group_array(value + {offset}) FROM json_each(pages))"
+    if (table, column) == ("page_states", "memory"):
+        capture = f"json_extract(value, '$.capture.id') + {offsets.get('captures', 0)}"
+        each = f"json_replace(value, '$.capture.id', {capture})"
+        every = f"SELECT json_group_array({each}) FROM json_each(memory, '$.translations')"
+        return f"json_replace(memory, '$.translations', json(({every})))"
     numbered_by = table if column == "id" and table != "changes" else _NUMBERED_BY.get(column)
     return f'"{column}" + {offsets.get(numbered_by, 0)}' if numbered_by else f'"{column}"'
