@@ -152,7 +152,7 @@ def test_a_watch_that_renders_nothing_needs_no_playwright(site, watcher, render,
     ("prelude", "mend"),
     [
         ("import sys; sys.modules['playwright'] = None", "[browser] extra"),
-        ("import os; os.environ['PATH'] = ''", "no browser was found; install Chromium"),
+        ("import os; os.environ['PATH'] = ''", "no browser was found; put Chromium"),
     ],
 )
 def test_what_is_missing_is_named_once(site, watcher, prelude, mend):

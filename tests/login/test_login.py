@@ -340,15 +340,12 @@ def test_a_served_form_in_the_browser_then_steps_and_pictures(portal, site, make
 
 def test_the_guide_runs_as_written(portal, site, watcher):
     guide = Guide("watch-behind-a-login.md", watcher, {"https://portal.example": site.origin})
-    settings = guide.text.split("```toml\n")[1].split("```")[0]
-    (watcher.folder / "portal.toml").write_text(
-        settings.replace("https://portal.example", site.origin)
-    )
+    guide.save("toml", "portal.toml")
     watcher.env["PORTAL_PASSWORD"] = PASSWORD
     guide.run_block()
     portal.password = "another"
     done = watcher("run", "portal")
-    assert guide.text.split("```text\n")[1].split("\n")[0] in guide.as_written(done.out + done.err)
+    assert guide.listing("text") in guide.as_written(done.out + done.err)
     portal.password = PASSWORD
     guide.run_block()
     assert guide.blocks == []
