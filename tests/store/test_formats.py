@@ -1,10 +1,12 @@
 """What a release stored must open, whole, in every later one. Never regenerate a fixture."""
 
+import json
 import lzma
 from pathlib import Path
 
 import pytest
 
+from tests.store import second_release
 from tests.store.first_release import serve
 from watcher.config.parse import parse_settings, settings_to_dict
 from watcher.config.schema import Settings
@@ -16,9 +18,38 @@ from watcher.utils import digest
 FIXTURES = Path(__file__).with_name("fixtures")
 
 
-def test_a_store_of_the_first_format_opens_whole_and_carries_on(site, watcher):
+def restore(watcher, name):
     watcher.db.parent.mkdir()
-    watcher.db.write_bytes(lzma.decompress((FIXTURES / "format1.db.xz").read_bytes()))
+    watcher.db.write_bytes(lzma.decompress((FIXTURES / f"{name}.db.xz").read_bytes()))
+
+
+def test_a_store_of_the_second_format_opens_whole_and_carries_on(site, hook, watcher):
+    restore(watcher, "format2")
+    stored = watcher("changes", "--json").json
+    assert [(change["kind"], change["review_note"]) for change in stored] == [
+        *[("changed", "Told the bursar")] * 3,
+        ("removed", None),
+    ]
+    assert watcher("verify").code == 0
+    assert len(watcher("search", "40 crowns", "--json").json["hits"]) == 1
+    assert "The fee is **40** crowns." in watcher("history", "w", "/fees", "1").out
+    assert "+ Visitors: 1003" in watcher("explain", "w").out
+    values = watcher("values", "w", "/kettle", "--format", "json").json
+    assert [each["value"] for each in values if each["name"] == "price"] == [249, 199]
+
+    watcher.env |= {"http_proxy": site.origin, "no_proxy": "127.0.0.1", "HOOK": hook.url()}
+    second_release.serve(site, 4)
+    ran = watcher.run()
+    assert sorted(ran.told) == [("changed", "/fees"), ("changed", "/fees"), ("changed", "/kettle")]
+    assert ran["warnings"] == []
+    assert watcher("digest", "send", "weekly").code == 0
+    *waited, digest = (json.loads(hit.body) for hit in hook.hits)
+    assert [message["run"] for message in waited] == [2, 3, 4]
+    assert len(digest["changes"]) == 7
+
+
+def test_a_store_of_the_first_format_opens_whole_and_carries_on(site, watcher):
+    restore(watcher, "format1")
     stored = watcher("changes", "--json").json
     assert [change["kind"] for change in stored] == ["changed", "changed", "removed"]
     assert all("40 → 45" in change["headline"] for change in stored[:2])
@@ -34,8 +65,7 @@ def test_a_store_of_the_first_format_opens_whole_and_carries_on(site, watcher):
 
 
 def test_an_outage_that_the_first_format_told_is_not_told_again(site, watcher):
-    watcher.db.parent.mkdir()
-    watcher.db.write_bytes(lzma.decompress((FIXTURES / "format1.db.xz").read_bytes()))
+    restore(watcher, "format1")
     watcher.query(
         "UPDATE page_states SET status = 'failed', error = 'HTTP 500', memory = json_set(memory,"
         " '$.failures', 4, '$.told_unreachable', json('true')) WHERE url LIKE '%/fees'"
@@ -59,8 +89,7 @@ def test_an_outage_that_the_first_format_told_is_not_told_again(site, watcher):
     ids=["the page came back", "the watch was reset"],
 )
 def test_replay_knows_the_baselines_of_the_first_format(watcher, story):
-    watcher.db.parent.mkdir()
-    watcher.db.write_bytes(lzma.decompress((FIXTURES / "format1.db.xz").read_bytes()))
+    restore(watcher, "format1")
     watcher.query(story)
     watcher.query("DELETE FROM changes WHERE kind = 'changed' AND event IS NULL")
     assert watcher("replay", "w", "--json").json["alerts"] == []
