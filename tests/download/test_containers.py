@@ -55,6 +55,18 @@ def test_what_counts_as_an_empty_container(html, is_found):
     assert "<script" in html or not containers("<script src=/analytics.js></script>")
 
 
+def test_the_parser_rules_out_no_element_that_is_empty(monkeypatch):
+    insides = ["", "Loading…", "Text", "<a></a>", "<div></div>", "<dt></dt>", "<pre></pre>"]
+    wrappers = ["{}", "<li>{}</li>", "<p>{}</p>", "<noscript>{}</noscript>", "<nav>{}</nav>"]
+    held = [wrapper.format(inside) for wrapper in wrappers for inside in insides]
+    html = "".join(f"<ul id={'a' * n}b>{each}</ul>" for n, each in enumerate(held))
+    source = Source(page("A", html, head="<script src=/app.js></script>").encode(), "http://a/")
+    quick = empty_containers(source)
+    assert 5 < len(quick) < len(held)
+    monkeypatch.setattr("watcher.content.html.containers._CANDIDATES", ":is(:blank,ul,div)")
+    assert empty_containers(source) == quick
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("first", [(), ("piano",)])
 @pytest.mark.parametrize("selector", [None, "#posts"])

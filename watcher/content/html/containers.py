@@ -1,8 +1,10 @@
 """Finds the empty elements in a page's content that its scripts may fill."""
 
 import re
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -15,6 +17,9 @@ _LISTS = ("ul", "ol", "dl", "table", "tbody")
 _BLOCKS = ("div", "section", "article", "aside")
 _INLINE = ("p", "span", "li", "tr", "td", "em", "i", "b")
 _UNSEEN = ("-comment", "script", "noscript", "template", "style", "br")
+_MAY_BE_EMPTY = frozenset((*_BLOCKS, *_LISTS, *_INLINE))
+# Most elements are ruled out by a child, which the parser finds far sooner than `_placeholder`.
+_CANDIDATES = f":is(:blank,{','.join(_BLOCKS + _LISTS)}):not(:has(> :is(div,a,dt,pre), > li > a))"
 _OUTSIDE_CONTENT = ("nav", "header", "footer", "dialog", "button", "a", "pre", "code", "svg")
 _ROLES_OUTSIDE_CONTENT = ("navigation", "banner", "contentinfo", "search", "dialog")
 _SCRIPT = re.compile("<script", re.I | re.A)
@@ -22,7 +27,7 @@ _SPINNER = re.compile("load|spin", re.I)
 _EDGE_OF_WORD = re.compile(r"\b")
 _MOST_PLACEHOLDER_PARTS = 12
 _MOST_NAMES = 500
-_FILE_NAME = re.compile(r"(?:[^?]*/)?([a-z_]*)", re.I)
+_AFTER_A_WORD = re.compile("[^a-z_]", re.I)
 
 
 def empty_containers(source: Source) -> dict[str, str]:
@@ -39,21 +44,18 @@ def containers_in(text: str, tree: LexborHTMLParser) -> dict[str, str]:
     if not scripts or content is None:
         return {}
     code = " ".join(node.text() for node in scripts)
-    files = sorted({_FILE_NAME.findall(node.attrs.sget("src"))[0] for node in scripts})
-    nodes = content.css(f":is(:blank,{','.join(_BLOCKS + _LISTS)})")
-    held = ((node, _placeholder(node)) for node in nodes)
-    leaves = [(node, words) for node, words in held if words is not None and _is_in_content(node)]
+    files = sorted({_file_name(node.attrs.sget("src")) for node in scripts})
     found = {}
-    # Once for each name, since each is looked for in the whole page.
-    for name, (node, placeholder) in list({_name(e[0]): e for e in leaves}.items())[:_MOST_NAMES]:
+    for name, node, placeholder in islice(_empty_elements(content), _MOST_NAMES):
         own = node.attrs.sget("id")
         is_in_code = any(_is_named(each, code) for each in (own, *node.attrs.sget("class").split()))
-        if is_in_code or node.tag in _LISTS or "-" in (node.tag or "") or _hooks(node):
+        if is_in_code or node.tag in _LISTS or "-" in (node.tag or "") or _hooks(node.attributes):
             is_container = True
-        elif node.tag in _BLOCKS:
-            # A link's anchor is none, and nor is what a page repeats for its layout.
-            is_alone = name != node.tag and text.count(f'"{node.attrs.sget("class")}"') <= 1
-            is_container = f'#{own}"' not in text if own else is_alone
+        elif node.tag in _BLOCKS and own:
+            is_container = f'#{own}"' not in text  # A link's anchor is none.
+        elif node.tag in _BLOCKS and name != node.tag:
+            # Nor is what a page repeats for its layout.
+            is_container = text.count(f'"{node.attrs.sget("class")}"') <= 1
         else:
             is_container = False
         if is_container or placeholder:
@@ -70,9 +72,25 @@ def count_textless(source: Source, names: Collection[str]) -> Counter[str]:
     return Counter(name for name, text in texts if not text or is_placeholder(text))
 
 
+def _empty_elements(content: LexborNode) -> Iterator[tuple[str, LexborNode, str]]:
+    """The last of each name, with its placeholder. A page may have thousands that are alike."""
+    by_name = defaultdict(list)
+    for node in content.css(_CANDIDATES):
+        if (words := _placeholder(node)) is not None:
+            by_name[_name(node)].append((node, words))
+    for name, alike in by_name.items():
+        if last := next((each for each in reversed(alike) if _is_in_content(each[0])), None):
+            yield name, *last
+
+
+def _file_name(address: str) -> str:
+    """Its first word, without a version or a hash."""
+    return _AFTER_A_WORD.split(address.partition("?")[0].rpartition("/")[2], maxsplit=1)[0]
+
+
 def _placeholder(node: LexborNode) -> str | None:
     """The words that stand in for a container's content, if any. None if it is not empty."""
-    if node.tag not in (*_BLOCKS, *_LISTS, *_INLINE) and "-" not in (node.tag or ""):
+    if node.tag not in _MAY_BE_EMPTY and "-" not in (node.tag or ""):
         return None
     text, waiting = "", [node]
     for _ in range(_MOST_PLACEHOLDER_PARTS):
@@ -104,14 +122,19 @@ def _is_in_content(node: LexborNode | None) -> bool:
 
 
 def _name(node: LexborNode) -> str:
+    attributes = node.attributes
+    return _name_from(node.tag, attributes.get("id") or attributes.get("class"), *attributes)
+
+
+@lru_cache(maxsize=1024)
+def _name_from(tag: str | None, own: str | None, *attributes: str) -> str:
     """Without numbers, which differ between the pages of a template."""
-    own = node.attrs.sget("id") or node.attrs.sget("class")
-    return re.sub(r"\d+", "", " ".join(filter(None, [node.tag, own, *_hooks(node)])))
+    return re.sub(r"\d+", "", " ".join(filter(None, [tag, own, *_hooks(attributes)])))
 
 
-def _hooks(node: LexborNode) -> list[str]:
+def _hooks(attributes: Iterable[str]) -> list[str]:
     """The attributes that are meant for scripts, such as `data-src` and `hx-get`."""
-    return sorted(name for name in node.attributes if "-" in name and not name.startswith("aria-"))
+    return sorted(name for name in attributes if "-" in name and not name.startswith("aria-"))
 
 
 def _is_named(name: str, code: str) -> bool:
