@@ -167,6 +167,7 @@ class Outline(Struct, frozen=True, gc=False):
     """A digest of the words of the content, without chrome and fields."""
     embeds: tuple[Embed, ...] = ()
     too_much: str = ""
+    lacks_facts: bool = False
 
 
 def outline_of(document: Document) -> Outline:
@@ -179,6 +180,7 @@ def outline_of(document: Document) -> Outline:
         links=document.links,
         embeds=document.embeds,
         too_much=document.too_much,
+        lacks_facts=not document.facts,
         content_hash=hashlib.sha256(content.encode(errors="replace")).hexdigest()[:32],
     )
 

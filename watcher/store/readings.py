@@ -70,6 +70,8 @@ def words(store: Store, watch_id: str, key: str) -> Sequence[Words | Block] | No
 
 
 def facts(store: Store, watch_id: str, key: str) -> tuple[Fact, ...] | None:
+    if (known := outline(store, watch_id, key)) and known.lacks_facts:
+        return ()  # As on most pages, which spares unpacking the document.
     found = _parsed_and_patch(store, watch_id, key)
     return _facts.decode(found[1]).facts if found else None
 
