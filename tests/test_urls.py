@@ -84,7 +84,15 @@ def random_addresses(count):
     origins = ["https://example.edu", "http://www.a.org:80", "http://127.0.0.1:8000"] * 4
     origins += ["http://0x7f.1", "http://a..b", "http://a:99999", "https://a.:0443", "http://xn--"]
     pieces = ["/", "/", "/", "../", "a", "B1", "b.c", "index.html", "-", "~", "?q=1"] * 4
-    pieces += [*"./?&=+,:;#% é\n'", "./", "..", "%41", "&utm_source=x", "/(S(" + "a" * 20 + "))"]
+    pieces += [
+        *"./?&=+,:;#%@ é\n'",
+        "?@a=%2f%zz",
+        "./",
+        "..",
+        "%41",
+        "&utm_source=x",
+        "/(S(" + "a" * 20 + "))",
+    ]
 
     def path():
         return "".join(choose.choices(pieces, k=choose.randrange(6)))

@@ -67,7 +67,7 @@ _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:.]*:[0-9a-f:.]*")
 # makes real pages a sixth slower to read.
 _SEGMENT = r"[\w~-][\w.~-]*+"
 _TAIL = rf"(?:{_SEGMENT}/)*+(?:{_SEGMENT})?"
-_QUERY = r"\?[\w.~=&+,:/-]++"
+_QUERY = r"\?[\w.~=&+,:/@%-]++"
 _PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]++(?::\d++)?(?=/)", re.A)
 _PLAIN_URL = re.compile(rf"({_PLAIN_ORIGIN.pattern})(/{_TAIL})({_QUERY})?", re.A)
 _PLAIN_HREF = re.compile(rf"(\.?/|(?:\.\./)++|(?=[\w~-]))({_TAIL}(?:{_QUERY})?)", re.A)
@@ -269,6 +269,8 @@ def without_forwarding_signature(url: str) -> str:
     'https://example.net/out?to=/fees&n=2'
     """
     path, _, query = url.partition("?")
+    if not query:
+        return url
     pairs = {pair: unquote_plus(pair.partition("=")[2]) for pair in query.split("&")}
     addresses = [pair for pair, value in pairs.items() if _is_address(value)]
     if not addresses:
