@@ -39,8 +39,9 @@ def frame_around(page: PageStructure, main: MainText) -> Iterator[tuple[str, Ite
     last = range(max(main.indices.stop, len(page.blocks) - _FEWEST_ENTRIES), len(page.blocks))
     yield "advert", [index for index in last if _is_beacon(page.blocks[index])]
     end = 0
-    for region in page.regions:
-        if region.start < end or not main.is_beside(region.indices) or page.in_main(region):
+    start, stop = main.indices.start, main.indices.stop
+    for region in (each for each in page.regions if each.start >= stop or each.end <= start):
+        if region.start < end or page.in_main(region):
             continue
         end = region.end
         if all(block.chrome for block in page.blocks_in(region)):

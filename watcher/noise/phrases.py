@@ -178,7 +178,12 @@ def looks_like_notice(block: Block) -> bool:
 
 
 def is_notice_heading(block: Block) -> bool:
-    return word_count(block.text) <= 4 and NOTICE_HEADING.search(block.text) is not None
+    return word_count(block.text) <= 4 and _has_notice_heading(block.text)
+
+
+@lru_cache(maxsize=4096)
+def _has_notice_heading(text: str) -> bool:
+    return NOTICE_HEADING.search(text) is not None
 
 
 def links_a_document(block: Block) -> bool:

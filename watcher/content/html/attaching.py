@@ -56,7 +56,9 @@ def attach_classes(blocks: list[Block], regions: list[Region]) -> None:
     for region in regions:
         is_small = 0 < region.end - region.start <= _MOST_BLOCKS_A_CLASS and region.tag != "body"
         if is_small and region.attributes and (names := class_names(region.attributes)):
-            at = next((index for index in region.indices if blocks[index].text), region.start)
+            at = region.start
+            if not blocks[at].text:
+                at = next((index for index in region.indices if blocks[index].text), at)
             blocks[at] = replace(blocks[at], classes=f"{blocks[at].classes} {names}".lstrip())
 
 
