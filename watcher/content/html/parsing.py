@@ -38,7 +38,10 @@ from watcher.records import Document, Embed, Format, Role
 from watcher.urls import route_of
 
 _UNSEEN = "head,script,style,template,title,desc,defs,symbol,path,noembed,noframes,datalist"
-_OF_INTEREST = f"{_UNSEEN},meta,link,base,input,noscript,iframe,xmp,plaintext"
+# Each name is tried on each element, so ruling out the commonest first halves the search.
+_OF_INTEREST = (
+    f":not(span,a,p,li,code,div):is({_UNSEEN},meta,link,base,input,noscript,iframe,xmp,plaintext)"
+)
 _UNSEEN_TAGS = frozenset(_UNSEEN.split(","))
 # Highlighted code is mostly plain spans, and every later step is quicker without them.
 _SPAN_OR_COMMENT = re.compile(r'<(?:/span>|span(?: class="[a-z0-9]{1,4}")?>|!--.*?-->)', re.S)
