@@ -91,6 +91,9 @@ def test_an_agent_follows_a_site(site, watcher):
         listed = agent("list_versions", watch="w", url="/fees", offset=1)
         assert (listed["total"], listed["versions"][0]["version"]) == (2, hit["version"])
         assert "40 euros" in agent("read_version", watch="w", version=hit["version"])["text"]
+        assert agent("read_version", watch="w", url="/fees", version=hit["version"])["text"]
+        other = agent("read_version", watch="w", url="/kettle", version=hit["version"], fails=True)
+        assert "That page has no version" in other["error"]
         values = agent("list_values", watch="w", url="/kettle")["values"]
         assert [each["value"] for each in values if each["name"] == "price"] == [199, 249]
         assert "1300" in agent("list_held_back", watch="w")["held_back"][0]["after"]

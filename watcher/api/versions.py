@@ -225,8 +225,14 @@ def newest_versions(
         return [_describe(store, settings, timelines, own, place) for place in places]
 
 
-def get_version(watch_id: str, version_id: int, *, db: StorePath = None) -> VersionDetails:
+def get_version(
+    watch_id: str, version_id: int, *, of: PageName | None = None, db: StorePath = None
+) -> VersionDetails:
+    """With `of`, it must be a version of that page."""
     with Store(db) as store:
+        if of and version_id not in (ids := [each.id for each in _versions(store, of)]):
+            newest = ", ".join(map(str, ids[-5:]))
+            raise NotFoundError(f"That page has no version {version_id}; its newest are {newest}.")
         version = stored_version(store, watch_id, version_id)
         timelines = Timelines(store, watch_id)
         own = timelines.versions(version.page)

@@ -136,10 +136,11 @@ class Reading:
         """
         watch = self._id(watch)
         if version is not None:
-            found = versions.get_version(watch, version, db=self.db).version
+            name = PageName(watch, url, target) if url else None
+            found = versions.get_version(watch, version, of=name, db=self.db).version
         elif url:
-            name = PageName(watch, url, target)
-            found = versions.newest_versions(name, 1, 0, db=self.db)[0].version
+            newest = versions.newest_versions(PageName(watch, url, target), 1, 0, db=self.db)
+            found = newest[0].version
         else:
             raise UsageError("No page is named; give a url or a version.")
         facts = row(
