@@ -46,3 +46,12 @@ def test_refreshes_scripts_and_gzipped_data(site, watcher):
     assert values == ["/a2 costs 45 EUR", "/b2 costs 45 EUR", "Desk: 45 EUR"]
     changed = {path for path, status in watcher.statuses().items() if status == "changed"}
     assert changed >= pages - {"/", "/c"} and not site.asked_for("/logout")
+
+
+def test_a_refresh_header_beside_bare_words(site, watcher):
+    site["/"] = page("Home", to=["/a", "/b", "/fees.csv"])
+    for path, kind in (("/a", "text/html"), ("/b", "text/plain"), ("/fees.csv", "text/csv")):
+        site[path] = Reply("Moved", content_type=kind, headers={"Refresh": f"3; url=/to{path[:2]}"})
+        site[f"/to{path[:2]}"] = page(f"Now {path}", f"<p>This was at {path}.")
+    watcher.baseline(site.url())
+    assert set(watcher.statuses()) == {"/", "/to/a", "/to/b", "/fees.csv"}

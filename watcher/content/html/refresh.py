@@ -46,7 +46,7 @@ def refresh_of(
 ) -> Refresh | None:
     head = page.body[:_HEAD_BYTES].lower()  # Far quicker than `re.I`.
     has_meta = b"refresh" in head and _META.search(head)
-    if not (header or has_meta) or (page.body.strip() and not is_html(page)):
+    if not (header or has_meta) or not (is_html(page) or _is_a_few_words(page)):
         return None
     text, _ = decode(Source(page.body[:_HEAD_BYTES], page.url, page.content_type))
     # The header has the syntax of the element, and comes first.
@@ -59,3 +59,9 @@ def refresh_of(
         if url and page_key(url) != key_without_route(page.url):
             return Refresh(url, delay or 0, page)
     return None
+
+
+def _is_a_few_words(page: Source) -> bool:
+    """Beside the header, a script may print nothing, or "Redirecting..." with no tags."""
+    is_text = page.content_type.lower().startswith(("text/html", "text/plain"))
+    return not page.body.strip() or (is_text and len(page.body) <= _MOST_CHARACTERS_OF_A_STUB)
