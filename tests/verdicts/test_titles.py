@@ -46,3 +46,20 @@ def test_new_and_edited_files(site, watcher):
 
     site["/0.pdf"] = Reply(pdf([*LETTER, "It is put off."]), content_type="application/pdf")
     assert titles("changed")[0] == NOTICE
+
+
+def test_files_that_are_listed_by_name_are_told_apart(site, watcher):
+    names = ["fees.pdf", "rules.pdf"]
+    listed = "".join(f'<li><a href="/{name}">{name}</a>' for name in names)
+    site["/"] = page("Home", f"<h2>Documents</h2><ul>{listed}</ul>")
+
+    def serve(*lines):
+        for name in names:
+            file = pdf([*LETTER, *(f"{line} {name}" for line in lines)])
+            site[f"/{name}"] = Reply(file, content_type="application/pdf")
+
+    serve("See")
+    watcher.baseline(site.url())
+    serve("See", "Withdrawn:")
+    titles = sorted(each["title"] for each in watcher.run()["changes"])
+    assert titles == ["Documents: fees.pdf", "Documents: rules.pdf"]

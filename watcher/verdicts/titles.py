@@ -42,7 +42,7 @@ def may_be_untitled(file: Document, site: Words) -> bool:
     """A PDF with no title of its own goes by its first line, which is often a letterhead."""
     title = words(file.title)
     is_first_line = any(words(block.text) == title for block in file.blocks[:1])
-    is_short = sum(map(str.isalpha, title)) < 2 or is_document(f"/{file.title}")
+    is_short = sum(map(str.isalpha, title)) < 2 or is_document(f"./{file.title}")
     return file.format is Format.BINARY or is_first_line or is_short or _agree(site, title)
 
 
@@ -75,6 +75,12 @@ def link_title(document: Document, key: str) -> str:
         lines = (x.replace(text, "").strip(_ENDS) if x.count(text) == 1 else x for x in lines)
         heading = next((block.text for block in blocks if block.level), "")
         above = (b.text for b in document.blocks[max(index - 2, 0) : index][::-1] if b.level)
+        beside = (*document.blocks[index - 1 : index], *document.blocks[index + 1 : index + 2])
+        # A heading over a list of file names does not tell them apart.
+        is_one_of_many = is_document(f"./{text}") and any(
+            is_document(f"./{b.text}") for b in beside
+        )
+        above = (f"{each}: {text}" if is_one_of_many else each for each in above)
         found = (heading, max((label, *lines), key=_weight), *above)
         titles += [each for each in found if _weight(each)]
     return shortened(next(iter(titles), ""), LONGEST_TITLE)
