@@ -1,5 +1,6 @@
 """The places in a change that may speak of a notice: a row, a card or a line of a ticker."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,9 @@ from watcher.records import NOT_TEXT, Block, BlockKind, Edit, Item
 from watcher.urls import key_without_route
 
 Words = frozenset[str]
+
+# Only a style parts a price from the badge beside it, as in "€6.50Sold out".
+_RUN_TOGETHER = re.compile(r"(?<=\d)(?=[A-Z][a-z])")
 
 FEW_WORDS = 4
 """As many as a date, a department or "Read more" adds to a notice's title."""
@@ -38,7 +42,7 @@ class Mention:
 
 
 def words(*texts: str) -> Words:
-    return frozenset(spaced_terms(composed(" ".join(texts))).split())
+    return frozenset(spaced_terms(composed(_RUN_TOGETHER.sub(" ", " ".join(texts)))).split())
 
 
 def other_words(text: Words, known: Words) -> int:
