@@ -315,3 +315,15 @@ def test_a_watch_of_a_sitemap_that_cannot_be_read(site, watcher):
 @pytest.mark.parametrize("command", [["log", "w"], ["changes"], ["show", "w"], ["notify"]])
 def test_looking_into_a_missing_store_does_not_create_it(watcher, command):
     assert (watcher(*command).code, watcher.db.exists()) == (2, False)
+
+
+def test_an_outage_is_not_said_again_for_each_target(site, watcher):
+    site["/"] = site["/b"] = page("Plans", "<b>9</b>")
+    targets = [{"url": site.url(path), "selector": "b"} for path in ("/", "/b")]
+    watcher.baseline(targets=targets, retries=0)
+    site["/b"] = Reply("Down", status=500)
+    (warning,) = watcher("run", "w", "--json").json["warnings"]
+    assert "could not be checked: HTTP 500" in warning
+    site["/"] = Reply("Down", status=500)
+    summary = watcher("run", "w", "--json").json
+    assert "HTTP 500" in summary["error"] and not summary["warnings"]

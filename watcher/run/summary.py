@@ -55,7 +55,7 @@ def summarize(run: Run, judged: RunVerdict) -> Summary:
             near_duplicates += page.near_duplicate_of is not None
             has_read_site |= not page.target
     error = run.error or (None if _only_waits(run, judged) else _outage(judged, statuses))
-    warnings = dict.fromkeys(_warnings(run, judged, statuses))
+    warnings = dict.fromkeys(_warnings(run, judged, statuses, error or ""))
     summary = Summary(
         watch=run.watch.id,
         run=run.number,
@@ -138,8 +138,12 @@ def _outage(judged: RunVerdict, statuses: Counter[PageStatus | None]) -> str | N
     return f"Nothing could be read from {failed[0].page.url if failed else 'the watch'}: {reason}."
 
 
-def _warnings(run: Run, judged: RunVerdict, statuses: Counter[PageStatus | None]) -> Iterator[str]:
-    for target in judged.targets:
+def _warnings(
+    run: Run, judged: RunVerdict, statuses: Counter[PageStatus | None], error: str
+) -> Iterator[str]:
+    # When every target fails as the run did, the run's error says it all.
+    is_said = all(each.report.error and each.report.error in error for each in judged.targets)
+    for target in () if is_said else judged.targets:
         incident = judged.incidents.get(incident_key(target.verdict.page))
         yield from _target_warnings(run, target, is_waiting=bool(incident and incident.is_waiting))
     if again := statuses[PageStatus.BASELINE] and _new_baselines(run, judged):
