@@ -178,3 +178,15 @@ def test_editing_a_watch_to_another_host_points_to_compare(watcher):
     watcher.create("http://127.0.0.1:1/")
     assert "watcher compare" in watcher("edit", "w", "--url", "http://127.0.0.1:2/").err
     assert not watcher("edit", "w", "--url", "http://127.0.0.1:2/news/").err
+
+
+def test_the_ending_of_the_output_gives_the_format(watcher, tmp_path):
+    old, new = (write(tmp_path / name, {"index.html": page(name)}) for name in "ab")
+    for name, flags, start in [
+        ("r.HTML", [], "<!doctype html"),
+        ("r.json", [], "{"),
+        ("r.log", [], "a: "),
+        ("r.md", ["--format", "text"], "a: "),
+    ]:
+        assert watcher("compare", old, new, "-o", tmp_path / name, *flags).code == 0
+        assert (tmp_path / name).read_text().lower().startswith(start)

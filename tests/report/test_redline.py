@@ -64,10 +64,11 @@ def test_the_command_writes_it_and_replaces_no_other_file(watcher, site, tmp_pat
     watcher.run()
     output = tmp_path / "redline.html"
     for which, period in ((["/"], "From version 1 ("), (["--from", 1], "From run 1 (")):
-        assert watcher("diff", "w", *which, "--format", "html", "--output", output).code == 0
+        assert watcher("diff", "w", *which, "--output", output).code == 0
         assert lines(output.read_text()) == ["Notice is [-30-]{+14+} days."]
         assert period in output.read_text()
     output.write_text("My notes")
     assert (watcher("diff", "w", "-o", output).code, output.read_text()) == (2, "My notes")
-    assert watcher("diff", "w", "-o", output, "--force", "--fail-on-change").code == 1
+    flags = "--format", "text", "--force", "--fail-on-change"
+    assert watcher("diff", "w", "-o", output, *flags).code == 1
     assert output.read_text() == watcher("diff", "w", "--format", "text").out

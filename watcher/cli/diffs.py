@@ -12,6 +12,8 @@ from watcher.errors import ExitCode
 from watcher.report.records import json_array
 from watcher.report.text import changes_text
 
+_FORMATS = ("text", "json", "html")
+
 
 @click.command("diff")
 @options.id_argument
@@ -21,9 +23,8 @@ from watcher.report.text import changes_text
 @click.option(
     "--format",
     "fmt",
-    type=click.Choice(("text", "json", "html"), case_sensitive=False),
-    default="text",
-    help="html is a redline that can be mailed. Default: text.",
+    type=click.Choice(_FORMATS, case_sensitive=False),
+    help="html is a redline that can be mailed. Default: by the ending of --output, or else text.",
 )
 @click.option("--output", "-o", metavar="FILE", default="-", help="Write to this file.")
 @click.option("--force", is_flag=True, help="Replace a file that is no redline.")
@@ -31,13 +32,14 @@ from watcher.report.text import changes_text
 @target_option
 @options.json_option
 def diff_command(
-    fmt: str, output: str, force: bool, fail_on_change: bool, as_json: bool, **which: Any
+    fmt: str | None, output: str, force: bool, fail_on_change: bool, as_json: bool, **which: Any
 ) -> int:
     """Compare a site between two runs, or two versions of a page.
 
     With ID alone, shows the changes of the last run that found any.
     """
-    found, fmt = diff(**which, db=options.db()), "json" if as_json else fmt
+    found = diff(**which, db=options.db())
+    fmt = "json" if as_json else fmt or options.format_for(output, _FORMATS)
     render = {
         "text": lambda: changes_text(found.changes),
         "json": lambda: "".join(json_array(found.changes)),

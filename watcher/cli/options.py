@@ -1,9 +1,10 @@
 """Options that several commands share."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 import click
@@ -226,3 +227,10 @@ def _as_typed(value: object) -> str:
 def format_option(choices: tuple[str, ...]) -> click.Option:
     kind = click.Choice(choices, case_sensitive=False)
     return click.Option(["--format", "fmt"], type=kind, default="text", help="Default: text.")
+
+
+def format_for(output: str, choices: Iterable[str]) -> str:
+    """The format that a file's ending names, or else text."""
+    ending = PurePath(output).suffix[1:].lower()
+    ending = {"htm": "html", "markdown": "md"}.get(ending, ending)
+    return ending if ending in choices else "text"

@@ -26,9 +26,15 @@ def _header_option(flag: str, purpose: str) -> Callable[[Any], Any]:
     return click.option(flag, multiple=True, metavar="'NAME: VALUE'", help=purpose)
 
 
-@click.command("compare", params=[options.format_option(tuple(_FORMATS))])
+@click.command("compare")
 @click.argument("a", metavar="URL_A")
 @click.argument("b", metavar="URL_B")
+@click.option(
+    "--format",
+    "fmt",
+    type=click.Choice(tuple(_FORMATS), case_sensitive=False),
+    help="Default: by the ending of --output, or else text.",
+)
 @click.option(
     "--fail-on",
     type=click.Choice(("any", "structural"), case_sensitive=False),
@@ -60,7 +66,7 @@ def _header_option(flag: str, purpose: str) -> Callable[[Any], Any]:
 def compare_command(
     a: str,
     b: str,
-    fmt: str,
+    fmt: str | None,
     fail_on: FailOn | None,
     expect_noindex: bool,
     output: str,
@@ -85,7 +91,7 @@ def compare_command(
             expect_noindex=expect_noindex,
             on_event=update_bar,
         )
-    fmt = "json" if as_json else fmt
+    fmt = "json" if as_json else fmt or options.format_for(output, _FORMATS)
     if output != "-":
         _write(Path(output), _FORMATS[fmt](found))
         terminal.print_note(f"Wrote {output}: {report.outcome(found)}; {report.coverage(found)}.")
