@@ -54,3 +54,11 @@ def test_the_field_works_on_a_phone(site, watcher, serve, tab, check_accessibili
     tab.wait_for_url("**done=saved")
     assert settings(watcher)["when"] == [{"below": 200}, {"back_in_stock": True}]
     check_accessibility()
+
+
+def test_a_receiver_shows_the_filters_that_it_has_from_the_watch(site, watcher, client):
+    receivers = [site.url("/all"), {"url": site.url("/own"), "match": ["mug"]}]
+    watcher.create(site.url(), when={"below": 200}, match=["kettle"], notify=receivers)
+    shown = client.get("/watch/w/alerts").text
+    assert shown.count("When below 200 (from Settings)") == 2
+    assert shown.count("Mentioning kettle (from Settings)") == shown.count("Mentioning mug<") == 1

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.shop import product_page
 from tests.support.site import page
@@ -63,3 +64,19 @@ def test_the_chart_in_a_browser(shop, watcher, serve, tab, check_accessibility):
     assert highest["y"] < lowest["y"]
     assert highest["x"] < band.bounding_box()["x"] < lowest["x"]
     assert tab.get_by_role("row").count() == 7
+
+
+def test_a_first_price_on_a_phone(site, watcher, serve, tab):
+    site["/"] = product_page("Gooseneck kettle", 249)
+    watcher.create(site.url())
+    tab.set_viewport_size({"width": 375, "height": 800})
+    base = serve("--allow-private", "--no-scheduler")
+    tab.goto(f"{base}/watch/w?token={TOKEN}")
+    tab.get_by_role("button", name="Run now").first.click()
+    expect(tab.get_by_role("link", name="Values")).to_be_visible(timeout=60_000)
+
+    site["/"] = product_page("Gooseneck kettle", 199)
+    watcher.run()
+    tab.goto(f"{base}/watch")
+    headline = tab.get_by_role("link", name="249.00 → 199.00")
+    assert headline.evaluate("link => link.scrollWidth <= link.clientWidth"), "It is cut short."
