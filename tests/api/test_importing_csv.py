@@ -40,7 +40,8 @@ def test_a_file_of_one_column(imported):
 def test_a_bad_row_is_named_and_costs_no_other(imported):
     rows = [f"a,{FEES},x", "b,,x", "c,ask Ann,", f"d,{MENU},x", f"e,{FEES} {FEES},"]
     good, *bad = imported("name,url,owner\n" + "\n".join(rows))
-    assert (good.url, good.not_carried) == (FEES, ["column 'owner': not read in any row."])
+    unused = "column 'owner': not used by watcher, in this row or any other."
+    assert (good.url, good.not_carried) == (FEES, [unused])
     causes = ["no url", "not a web address", "put quotes", "more than one address"]
     for number, (each, cause) in enumerate(zip(bad, causes, strict=True), 3):
         assert each.not_carried[0].startswith(f"line {number}:") and cause in each.not_carried[0]

@@ -100,8 +100,8 @@ def check_conditions(settings: Settings) -> None:
                 raise UsageError(f'{label} has an empty table; give it a key, like "below": 200.')
             if cause := conflict([table]):
                 raise UsageError(
-                    f"{label} could never hold, as {cause}. All keys of a table must hold; "
-                    "to be told of either, give a list of two tables."
+                    f"{label} could never hold, as {cause}. To be told of either, "
+                    'put "or" between them, or in a file give a list of two tables.'
                 )
         _refuse_conflict(f"{label} and the watch's when", settings.when, when)
     own = list(targets.values())

@@ -110,7 +110,8 @@ def read_table(
             job = read_job(f"{row_word} {number}", partial(_fill, columns, row, index, delimiter))
             if job.settings and unread:
                 names = [dict(enumerate(headings)).get(i) or i + 1 for i in sorted(unread)[:20]]
-                job.skip(f"column {', '.join(map(repr, names))}", "not read in any row")
+                what = f"column{'s' * (len(names) > 1)} {', '.join(map(repr, names))}"
+                job.skip(what, "not used by watcher, in this row or any other")
                 unread.clear()
             yield job
 
