@@ -13,3 +13,11 @@ def test_every_screen_shows_why_a_watch_is_degraded(site, watcher, client):
     metrics = client.get("/metrics").text
     assert 'watcher_degraded{watch="w"} 1.0' in metrics
     assert 'watcher_problems{cause="denied",watch="w"} 2.0' in metrics
+
+
+def test_a_first_run_that_fails_does_not_blame_the_address(site, watcher, client):
+    site["/"] = 401
+    watcher.create(site.url())
+    assert watcher("run", "w").code == 3
+    above, said, _ = client.get("/watch/w").text.partition("The reason is above.")
+    assert said and "HTTP 401" in above
