@@ -53,9 +53,11 @@ class BrowserTries:
     def rounds(self, site: SiteCrawl) -> Iterator[list[Fetch]]:
         """For the pages read since the last call. Record each round before asking for the next."""
         self._loader.before_parse = None
-        for key, result in site.results.items() if self._is_on else ():
-            address, capture = site.frontier.addresses[key], result.capture
-            if capture and not (capture.rendered or address.scanned or key in self._seen):
+        for key in site.results if self._is_on else ():
+            address = site.frontier.addresses[key]
+            if address.scanned or key in self._seen:
+                continue
+            if (capture := site.results[key].capture) and not capture.rendered:
                 self._seen.add(key)
                 self._waiting[key] = self._containers(capture)
                 if self._is_settled(key):

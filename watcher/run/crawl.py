@@ -41,7 +41,8 @@ class SiteCrawl:
     ) -> None:
         is_same_site = memory.start_url == main_url(settings)
         self.pages = pages
-        self.results: dict[str, FetchResult] = {}
+        max_pages = settings.max_pages or DEFAULT_PAGES_PER_RUN
+        self.results = loader.page_mapping(FetchResult, max_pages)
         """By key, in the order in which the pages were handed out."""
         self.confirmations: dict[str, list[Capture]] = {}
         self.further_checks: Counter[str] = Counter()
@@ -62,7 +63,7 @@ class SiteCrawl:
         self.frontier = Frontier(
             addresses,
             run=run,
-            max_pages=settings.max_pages or DEFAULT_PAGES_PER_RUN,
+            max_pages=max_pages,
             max_depth=None if settings.crawl_mode == "sitemap" else settings.max_depth,
             wanted=self.scope.wants,
             slow=slow,
