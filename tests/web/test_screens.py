@@ -144,7 +144,7 @@ def test_runs_come_and_go_without_disturbing_the_page(
     button("Cancel run").press("Enter")
     sees("Run cancelled")
     expect(button("Run now")).to_be_focused()
-    button("Pause").dblclick(delay=100)
+    button("Pause").dblclick(delay=1100)  # So slow that the second click lands on Resume.
     sees("Paused")
     button("Save the settings").click()
     expect(tab.get_by_label("Schedule")).to_be_focused()

@@ -111,9 +111,10 @@ function followRuns() {
 }
 
 // The second click of a double click would land on Resume, or on whatever has moved there.
-let sentAt = -Infinity;
+let hasSent = false;
+document.addEventListener("mousedown", (event) => (hasSent &&= event.detail > 1));
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.timeStamp - sentAt < 1000) event.preventDefault();
+  if (event.detail > 1 && hasSent) event.preventDefault();
 });
 
 async function send(form, body) {
@@ -132,7 +133,7 @@ document.addEventListener("submit", async (event) => {
   if (!("inPlace" in form.dataset)) return;
   event.preventDefault();
   if (submitter.ariaDisabled === "true") return;
-  sentAt = event.timeStamp;
+  hasSent = true;
   const body = new URLSearchParams(new FormData(form, submitter));
   const setBusy = (isBusy) => {
     submitter.ariaDisabled = String(isBusy);
