@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 DOCUMENTS_IN_MEMORY = 4
 BYTES_PER_BLOCK = 200
-PAGES_IN_MEMORY = 50_000
+PAGES_IN_MEMORY = 20_000
 """For more pages, even their small records are kept on disk, which takes a little longer."""
 
 _V = TypeVar("_V")
