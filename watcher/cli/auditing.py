@@ -73,11 +73,10 @@ def preview_command(
 
     For a watch's own page, give its id in place of the URL.
     """
-    if not watch_id and url in _known_ids():
-        watch_id = url
-        saved = parse_settings(fetch_settings(watch_id, db=options.db()))
-        url = saved.url or saved.targets[0].url
     stored = fetch_settings(watch_id, db=options.db()) if watch_id else {}
+    if not watch_id and url in _known_ids():
+        stored = fetch_settings(url, db=options.db())
+        url = stored.get("url") or stored["targets"][0]["url"]
     url = with_login_of(stored.get("url"), parse_settings({"url": url}).url or url)
     if site_of(stored.get("url") or start_address(url)) != site_of(start_address(url)):
         stored.pop("headers", None)

@@ -1,7 +1,7 @@
 """The crawl of a site within one run: what to fetch next, and what each result means for that."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, MutableMapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from sys import intern
@@ -34,7 +34,7 @@ class SiteCrawl:
         run: int,
         loader: DocumentLoader,
         addresses: dict[str, Address],
-        pages: dict[str, Page],
+        pages: MutableMapping[str, Page],
         slow: Container[str],
         *,
         resets: bool,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from typing import cast
 
 from msgspec.structs import replace
 
@@ -96,14 +95,7 @@ def _begin(store: Store, watch: StoredWatch, settings: Settings, *, reset: bool)
     if settings.url:
         urls = addresses.load(store, watch.id)
         site = SiteCrawl(
-            settings,
-            watch.memory,
-            number,
-            documents,
-            urls,
-            cast(dict[str, Page], known),
-            slow,
-            resets=resets,
+            settings, watch.memory, number, documents, urls, known, slow, resets=resets
         )
     requests = {start_request(settings), *(target.request for target in targets)}
     is_overridden = start_request(settings) != start_request(watch.settings)

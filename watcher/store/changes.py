@@ -76,8 +76,8 @@ def oldest(store: Store, wanted: ChangeFilter, limit: int | None = None) -> list
 def stream(store: Store, wanted: ChangeFilter) -> Iterator[Change]:
     """As `oldest`, but only a few are in memory at a time."""
     rows = store.table("changes").rows_where(*wanted.where(), "cursor")
-    while batch := [from_row(Change, row, *_JSON_COLUMNS) for row in islice(rows, _ROWS_AT_ONCE)]:
-        yield from _redacted(store, batch) if wanted.redacted else batch
+    while batch := _from_rows(store, islice(rows, _ROWS_AT_ONCE), redacted=wanted.redacted):
+        yield from batch
 
 
 def total(store: Store, wanted: ChangeFilter) -> int:
@@ -102,8 +102,7 @@ def with_parts(store: Store, found: list[Change], *, redacted: bool = True) -> l
         [to_json([change.id for change in found]), to_json({change.watch for change in found})],
         order_by="+cursor",
     )
-    parts = [from_row(Change, row, *_JSON_COLUMNS) for row in rows]
-    return [*found, *(_redacted(store, parts) if redacted else parts)]
+    return [*found, *_from_rows(store, rows, redacted=redacted)]
 
 
 def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
@@ -125,8 +124,12 @@ def for_feed(store: Store, watch_id: str | None, limit: int) -> list[Change]:
 def _select(store: Store, wanted: ChangeFilter, order: str, limit: int | None) -> list[Change]:
     limit = -1 if limit is None else int(limit)  # sqlite-utils writes it into the SQL.
     rows = store.table("changes").rows_where(*wanted.where(), f"cursor {order}", limit=limit)
+    return _from_rows(store, rows, redacted=wanted.redacted)
+
+
+def _from_rows(store: Store, rows: Iterable[dict[str, Any]], *, redacted: bool) -> list[Change]:
     found = [from_row(Change, row, *_JSON_COLUMNS) for row in rows]
-    return _redacted(store, found) if wanted.redacted else found
+    return _redacted(store, found) if redacted else found
 
 
 def _redacted(store: Store, found: list[Change]) -> list[Change]:

@@ -11,6 +11,7 @@ from watcher.content.formats import decode, extract
 from watcher.content.html.selecting import Selectors
 from watcher.content.html.shell import is_html
 from watcher.errors import UnreadableError
+from watcher.file_types import media_type
 from watcher.records import Source
 from watcher.urls import key_without_route, page_key, resolve
 
@@ -63,5 +64,5 @@ def refresh_of(
 
 def _is_a_few_words(page: Source) -> bool:
     """Beside the header, a script may print nothing, or "Redirecting..." with no tags."""
-    is_text = page.content_type.lower().startswith(("text/html", "text/plain"))
+    is_text = media_type(page.content_type) in ("text/html", "text/plain")
     return not page.body.strip() or (is_text and len(page.body) <= _MOST_CHARACTERS_OF_A_STUB)
